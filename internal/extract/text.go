@@ -1,0 +1,144 @@
+package extract
+
+import (
+	"bytes"
+	"strings"
+
+	"golang.org/x/net/html/atom"
+)
+
+// region follows one open element by counting nested tags of its name.
+type region struct {
+	tag   atom.Atom
+	depth int
+}
+
+func (r *region) open(tag atom.Atom) {
+	if r.depth > 0 && tag == r.tag {
+		r.depth++
+	}
+}
+
+// close reports whether the region ended.
+func (r *region) close(tag atom.Atom) bool {
+	if r.depth == 0 || tag != r.tag {
+		return false
+	}
+	r.depth--
+	return r.depth == 0
+}
+
+// textCollector gathers a page's prose and leaves out its furniture.
+type textCollector struct {
+	all                    []byte
+	gap                    byte // the space or line break owed before the next word
+	skipped, main, article region
+	mainStart, mainEnd     int
+}
+
+func (c *textCollector) open(tag atom.Atom, a *attributes, selfClosing bool) {
+	c.separate(tag)
+	if selfClosing {
+		return
+	}
+	c.skipped.open(tag)
+	c.main.open(tag)
+	c.article.open(tag)
+	switch {
+	case (tag == atom.Main || hasWord(a.role, "main")) && c.main.depth == 0 && c.mainEnd == 0:
+		// Furniture never holds the main content: its tag was left unclosed or misnamed.
+		c.main, c.mainStart, c.skipped = region{tag, 1}, len(c.all), region{}
+	case c.skipped.depth > 0:
+	case c.isFurniture(tag, a):
+		c.skipped = region{tag, 1}
+	case tag == atom.Article && c.article.depth == 0:
+		c.article = region{tag, 1}
+	}
+}
+
+func (c *textCollector) isFurniture(tag atom.Atom, a *attributes) bool {
+	inContent := c.main.depth > 0 || c.article.depth > 0
+	switch tag {
+	case atom.Nav, atom.Aside, atom.Footer, atom.Template, atom.Svg, atom.Select, atom.Button, atom.Dialog:
+		return true
+	case atom.Header:
+		return !inContent
+	case atom.Div, atom.Section, atom.Ul, atom.Ol, atom.Form, atom.Table, atom.Span:
+		return a.hidden || hasWord(a.role, "navigation", "banner", "contentinfo", "complementary", "search") ||
+			!inContent && (hasWord(a.class, furnitureNames...) || hasWord(a.id, furnitureNames...))
+	default:
+		return false
+	}
+}
+
+var furnitureNames = []string{"nav", "navbar", "navigation", "navheader", "navfooter", "menu", "sidebar", "breadcrumb", "breadcrumbs", "footer", "cookie-banner"}
+
+func (c *textCollector) close(tag atom.Atom) {
+	c.separate(tag)
+	c.skipped.close(tag)
+	c.article.close(tag)
+	if c.main.close(tag) && len(c.all) > c.mainStart {
+		c.mainEnd = len(c.all)
+	}
+}
+
+func (c *textCollector) separate(tag atom.Atom) {
+	switch tag {
+	case atom.P, atom.Div, atom.Br, atom.Li, atom.Tr, atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6, atom.Dt, atom.Dd,
+		atom.Pre, atom.Blockquote, atom.Section, atom.Article, atom.Main, atom.Header, atom.Footer, atom.Nav, atom.Aside,
+		atom.Ul, atom.Ol, atom.Table, atom.Hr, atom.Figcaption, atom.Summary, atom.Address:
+		c.gap = '\n'
+	case atom.Td, atom.Th, atom.Img:
+		c.space()
+	default:
+	}
+}
+
+func (c *textCollector) space() {
+	if c.gap == 0 {
+		c.gap = ' '
+	}
+}
+
+// add copies text with runs of white space and control bytes folded into one gap.
+func (c *textCollector) add(text []byte) {
+	for len(text) > 0 {
+		if isBlank(text[0]) {
+			c.space()
+			text = text[1:]
+			continue
+		}
+		// Words joined by single spaces are copied as one run.
+		end := 1
+		for end < len(text) && (!isBlank(text[end]) || text[end] == ' ' && end+1 < len(text) && !isBlank(text[end+1])) {
+			end++
+		}
+		if c.gap != 0 && len(c.all) > 0 {
+			c.all = append(c.all, c.gap)
+		}
+		if len(c.all) == 0 {
+			c.all = append(c.all, bytes.TrimPrefix(text[:end], []byte("\ufeff"))...)
+		} else {
+			c.all = append(c.all, text[:end]...)
+		}
+		c.gap, text = 0, text[end:]
+	}
+}
+
+func isBlank(b byte) bool { return b <= ' ' || b == 0x7f }
+
+func (c *textCollector) String() string {
+	text := c.all
+	if c.mainEnd > 0 {
+		text = text[c.mainStart:c.mainEnd]
+	} else if c.main.depth > 0 && len(text) > c.mainStart {
+		text = text[c.mainStart:]
+	}
+	return strings.ToValidUTF8(string(bytes.TrimSpace(text)), "\uFFFD")
+}
+
+func oneLine(text []byte, limit int) string {
+	var line textCollector
+	line.add(text)
+	return strings.ToValidUTF8(string(line.all[:min(len(line.all), limit)]), "")
+}

@@ -1,0 +1,38 @@
+package policy
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/doorstep-bot/doorstep/internal/site"
+)
+
+// MaxQueuedURLBytes is the longest URL that the crawler will queue.
+const MaxQueuedURLBytes = 2048
+
+// IsTrap reports whether a link looks like one of an endless series.
+func (c Crawl) IsTrap(u site.URL) bool {
+	if len(u.String()) > MaxQueuedURLBytes {
+		return true
+	}
+	if strings.Count(u.Target, "/")+strings.Count(u.Target, "&") < c.MaxPathRepeats {
+		return false
+	}
+	seen := map[string]int{}
+	for part := range strings.FieldsFuncSeq(u.Target, func(r rune) bool { return r == '/' || r == '?' || r == '&' }) {
+		if seen[part]++; seen[part] > c.MaxPathRepeats {
+			return true
+		}
+	}
+	return false
+}
+
+var (
+	loginPath = regexp.MustCompile(`(?i)[/=](?:special:user|wp-|service)?(?:log[-_]?[io]n|sign[-_]?[io]n|sso|saml2?|oauth2?|auth|authori[sz]e|authenticate|sessions?/new)(?:\.\w+)?(?:$|[/?&;])`)
+	loginHost = regexp.MustCompile(`^(?:login|signin|sso|auth|accounts)\..+\.`)
+)
+
+// IsLogin reports whether a redirect leads to a sign-in page.
+func IsLogin(u site.URL) bool {
+	return loginPath.MatchString(u.Target) || loginHost.MatchString(u.Host)
+}

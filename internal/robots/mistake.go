@@ -1,0 +1,76 @@
+package robots
+
+import (
+	"slices"
+	"strings"
+)
+
+// MistakeKind names something that the owner probably did not intend.
+type MistakeKind string
+
+// The mistakes that are reported.
+const (
+	Misspelt       MistakeKind = "misspelt"
+	MisspeltName   MistakeKind = "misspelt_name"
+	MissingColon   MistakeKind = "missing_colon"
+	UnknownLine    MistakeKind = "unknown_line"
+	OutsideGroup   MistakeKind = "outside_group"
+	NoLeadingSlash MistakeKind = "no_slash"
+	BadDelay       MistakeKind = "bad_delay"
+	HTML           MistakeKind = "html"
+	TooLarge       MistakeKind = "too_large"
+)
+
+const maxMistakes = 50
+
+// Mistake is a doubtful line, with the likely spelling where there is one.
+type Mistake struct {
+	Kind  MistakeKind
+	Line  Line
+	Meant string
+}
+
+func (f *File) note(kind MistakeKind, line Line, meant string) {
+	if len(f.Mistakes) < maxMistakes || kind == TooLarge {
+		f.Mistakes = append(f.Mistakes, Mistake{Kind: kind, Line: line, Meant: meant})
+	}
+}
+
+func (f *File) noteOnce(kind MistakeKind, line Line) {
+	if !slices.ContainsFunc(f.Mistakes, func(m Mistake) bool { return m.Kind == kind }) {
+		f.note(kind, line, "")
+	}
+}
+
+// NearMisses finds User-agent lines that look meant for one of the names but
+// select none of them.
+func (f *File) NearMisses(names []string) []Mistake {
+	var misses []Mistake
+	for _, g := range f.groups {
+		for _, a := range g.agents {
+			if slices.ContainsFunc(names, func(name string) bool { return a.selects(strings.ToLower(name)) }) {
+				continue
+			}
+			if i := slices.IndexFunc(names, a.resembles); i >= 0 && len(misses) < maxMistakes {
+				misses = append(misses, Mistake{Kind: MisspeltName, Line: a.line, Meant: names[i]})
+			}
+		}
+	}
+	return misses
+}
+
+func (a agent) resembles(name string) bool {
+	name = strings.ToLower(name)
+	return strings.Contains(nameNoise.Replace(strings.ToLower(a.line.Text)), nameNoise.Replace(name)) ||
+		a.token == strings.TrimSuffix(name, "bot") || withinEdits(a.token, name, min(2, len(name)/5))
+}
+
+func withinEdits(a, b string, edits int) bool {
+	for a != "" && b != "" && a[0] == b[0] {
+		a, b = a[1:], b[1:]
+	}
+	if a == "" || b == "" {
+		return len(a)+len(b) <= edits
+	}
+	return edits > 0 && (withinEdits(a[1:], b, edits-1) || withinEdits(a, b[1:], edits-1) || withinEdits(a[1:], b[1:], edits-1))
+}

@@ -1,0 +1,215 @@
+// Package robots parses robots.txt (RFC 9309) and explains its verdicts. Where
+// a file is sloppy, it is read in the site owner's favour.
+package robots
+
+import (
+	"bytes"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// MaxBytes is how much of a file is read; RFC 9309 asks for at least 500 KiB.
+const MaxBytes = 512 << 10
+
+// Longer than anyone will wait, yet safe to add to a time.
+const longestDelay = 100 * 365 * 24 * time.Hour
+
+// File is a parsed robots.txt.
+type File struct {
+	groups   []*group
+	Sitemaps []string
+	Mistakes []Mistake
+}
+
+// Line is one line of a file, numbered from 1. The zero Line means none.
+type Line struct {
+	Number int
+	Text   string
+}
+
+type group struct {
+	agents []agent
+	rules  []rule
+	delay  time.Duration
+	usage  []usageRule
+	closed bool // a rule was seen, so the next User-agent starts another group
+}
+
+type agent struct {
+	token string
+	line  Line
+}
+
+type rule struct {
+	allow   bool
+	pattern Pattern
+	line    Line
+}
+
+type field string
+
+const (
+	userAgent     field = "user-agent"
+	allow         field = "allow"
+	disallow      field = "disallow"
+	crawlDelay    field = "crawl-delay"
+	sitemap       field = "sitemap"
+	contentUsage  field = "content-usage"
+	contentSignal field = "content-signal"
+	foreign       field = "foreign" // known to other crawlers, and no mistake
+)
+
+// spellings is keyed by the name without spaces, hyphens or underscores. Allow
+// has no misspellings: a guess must not open what the owner closed.
+var spellings = map[string]field{
+	"useragent": userAgent, "useragents": userAgent, "usragent": userAgent, "useragnet": userAgent, "useagent": userAgent,
+	"allow": allow, "disallow": disallow, "dissallow": disallow, "dissalow": disallow, "disalow": disallow, "diasllow": disallow,
+	"disallaw": disallow, "dissallowed": disallow, "disallowed": disallow, "dislallow": disallow, "disllow": disallow, "desallow": disallow,
+	"crawldelay": crawlDelay, "crawlerdelay": crawlDelay, "crawldeley": crawlDelay, "crawdelay": crawlDelay,
+	"sitemap": sitemap, "sitemaps": sitemap, "contentusage": contentUsage, "contentsignal": contentSignal,
+	"host": foreign, "cleanparam": foreign, "requestrate": foreign, "visittime": foreign, "noindex": foreign, "license": foreign,
+}
+
+var (
+	nameNoise = strings.NewReplacer(" ", "", "-", "", "_", "", "\t", "")
+	newlines  = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+	lineTag   = regexp.MustCompile(`(?i)</?(?:!doctype|html|head|body|pre|br|p|div|span|font|code|title|meta)\b[^<>]*>`)
+	delayText = regexp.MustCompile(`^\+?\d*[.,]?\d+(?:[eE]\d+)?`)
+)
+
+// Lines splits a file into the lines that verdicts and mistakes refer to.
+func Lines(body []byte) []string {
+	cut := len(body) > MaxBytes
+	body = body[:min(len(body), MaxBytes)]
+	body, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), body)
+	// Some servers damage the byte-order mark and send only its start.
+	for _, mark := range []byte("\xef\xbb\xbf") {
+		var found bool
+		if body, found = bytes.CutPrefix(body, []byte{mark}); !found {
+			break
+		}
+	}
+	lines := strings.Split(newlines.Replace(string(body)), "\n")
+	if cut {
+		// Half an Allow line would allow more than the whole.
+		lines = lines[:len(lines)-1]
+	}
+	return lines
+}
+
+// Parse reads a robots.txt. It never fails: lines it cannot use become Mistakes.
+func Parse(body []byte) *File {
+	file := &File{}
+	for i, text := range Lines(body) {
+		line := Line{Number: i + 1, Text: strings.TrimSpace(text)}
+		content, _, _ := strings.Cut(text, "#")
+		if !strings.Contains(content, "<") || !lineTag.MatchString(content) {
+			file.read(line, content)
+			continue
+		}
+		file.noteOnce(HTML, line)
+		for _, part := range lineTag.Split(content, -1) {
+			file.read(line, part)
+		}
+	}
+	if len(body) > MaxBytes {
+		file.note(TooLarge, Line{}, "")
+	}
+	return file
+}
+
+func (f *File) read(line Line, content string) {
+	content = strings.TrimSpace(content)
+	if content == "" {
+		return
+	}
+	name, value, hasColon := strings.Cut(content, ":")
+	if words := strings.Fields(content); !hasColon && len(words) == 2 {
+		name, value = words[0], words[1]
+	} else if !hasColon {
+		name = ""
+	}
+	name, value = strings.ToLower(strings.TrimSpace(name)), strings.TrimSpace(value)
+	kind, known := spellings[nameNoise.Replace(name)]
+	switch {
+	case !known:
+		f.note(UnknownLine, line, "")
+		return
+	case kind == foreign:
+		return
+	case !hasColon:
+		f.note(MissingColon, line, "")
+	case name != string(kind):
+		f.note(Misspelt, line, strings.ToUpper(string(kind[:1]))+string(kind[1:]))
+	}
+	switch {
+	case kind == sitemap:
+		f.Sitemaps = append(f.Sitemaps, value)
+	case kind == userAgent:
+		f.addAgent(line, value)
+	case len(f.groups) == 0:
+		f.note(OutsideGroup, line, "")
+	default:
+		f.addToGroup(f.groups[len(f.groups)-1], line, kind, value)
+	}
+}
+
+func (f *File) addAgent(line Line, value string) {
+	if len(f.groups) == 0 || f.groups[len(f.groups)-1].closed {
+		f.groups = append(f.groups, &group{})
+	}
+	current := f.groups[len(f.groups)-1]
+	current.agents = append(current.agents, agent{token: productToken(value), line: line})
+}
+
+// productToken drops a version or comment after the name.
+func productToken(value string) string {
+	if value == "*" || strings.HasPrefix(value, "* ") {
+		return "*"
+	}
+	end := strings.IndexFunc(value+" ", func(r rune) bool {
+		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && r != '-' && r != '_'
+	})
+	return strings.ToLower(value[:end])
+}
+
+func (f *File) addToGroup(g *group, line Line, kind field, value string) {
+	switch kind {
+	case allow, disallow:
+		g.closed = true
+		if value == "" {
+			return
+		}
+		if value[0] != '/' && value[0] != '*' {
+			f.note(NoLeadingSlash, line, "")
+			if kind == allow {
+				return
+			}
+			value = pathOf(value)
+		}
+		g.rules = append(g.rules, rule{allow: kind == allow, pattern: NewPattern(value), line: line})
+	case crawlDelay:
+		seconds, err := strconv.ParseFloat(strings.Replace(delayText.FindString(value), ",", ".", 1), 64)
+		if err != nil && !math.IsInf(seconds, 1) {
+			f.note(BadDelay, line, "")
+			return
+		}
+		g.delay = max(g.delay, time.Duration(math.Ceil(min(seconds, longestDelay.Seconds())*1000))*time.Millisecond)
+	default:
+		g.usage = append(g.usage, newUsageRule(kind, value))
+	}
+}
+
+// pathOf reads "private/" or a full URL as the path that the owner meant.
+func pathOf(value string) string {
+	if _, rest, isURL := strings.Cut(value, "://"); isURL {
+		_, value, _ = strings.Cut(rest, "/")
+	}
+	return "/" + value
+}

@@ -1,0 +1,83 @@
+package robots
+
+import (
+	"slices"
+	"strings"
+	"time"
+)
+
+// Verdict is the answer for one URL.
+type Verdict struct {
+	Allowed bool
+	Line    Line // the deciding line; zero when no rule matched
+}
+
+// groupsFor returns the groups that name the agent, or else those for "*".
+func (f *File) groupsFor(name string) []*group {
+	for _, token := range []string{strings.ToLower(name), "*"} {
+		var found []*group
+		for _, g := range f.groups {
+			if slices.ContainsFunc(g.agents, func(a agent) bool { return a.selects(token) }) {
+				found = append(found, g)
+			}
+		}
+		if found != nil {
+			return found
+		}
+	}
+	return nil
+}
+
+// RFC 9309 ends a token at a digit, but real names have digits: both readings count.
+func (a agent) selects(token string) bool {
+	rest, found := strings.CutPrefix(a.token, token)
+	return found && (rest == "" || isDigit(rest[0]) && !isDigit(token[len(token)-1]))
+}
+
+func isDigit(b byte) bool { return '0' <= b && b <= '9' }
+
+// Check decides a normalised path and query for a crawler with several names.
+// Each name is evaluated alone and the stricter answer wins.
+func (f *File) Check(names []string, target string) Verdict {
+	verdict := Verdict{Allowed: true}
+	if target == "/robots.txt" {
+		return verdict
+	}
+	for _, name := range names {
+		if v := f.checkAs(name, target); !v.Allowed {
+			return v
+		} else if verdict.Line.Number == 0 {
+			verdict = v
+		}
+	}
+	return verdict
+}
+
+func (f *File) checkAs(name, target string) Verdict {
+	verdict, longest := Verdict{Allowed: true}, -1
+	literal, decoded := literals.Replace(target), decode(target)
+	for _, g := range f.groupsFor(name) {
+		for _, r := range g.rules {
+			p := r.pattern
+			if p.length < longest || (p.length == longest && (!r.allow || verdict.Allowed)) {
+				continue
+			}
+			// A Disallow also catches "%2F" for "/" and the like, which many servers treat alike.
+			if p.match(p.pieces, literal) || (!r.allow && p.match(p.decoded, decoded)) {
+				verdict, longest = Verdict{Allowed: r.allow, Line: r.line}, p.length
+			}
+		}
+	}
+	return verdict
+}
+
+// Delay returns the longest Crawl-delay that applies to any of the names.
+func (f *File) Delay(names []string) time.Duration {
+	var longest time.Duration
+	for _, name := range names {
+		for _, g := range f.groupsFor(name) {
+			longest = max(longest, g.delay)
+		}
+	}
+	return longest
+}

@@ -1,0 +1,166 @@
+package site
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Scope says how much a Rule covers.
+type Scope string
+
+// The scopes of an exclusion.
+const (
+	ScopeSite   Scope = "site"
+	ScopeDomain Scope = "domain"
+	ScopePrefix Scope = "prefix"
+	ScopeURL    Scope = "url"
+)
+
+// Scopes lists every scope.
+var Scopes = []Scope{ScopeSite, ScopeDomain, ScopePrefix, ScopeURL}
+
+// ParseScope reads a scope's name in any case.
+func ParseScope(name string) (Scope, error) {
+	scope := Scope(strings.ToLower(strings.TrimSpace(name)))
+	if !slices.Contains(Scopes, scope) {
+		return "", fmt.Errorf("unknown scope %q; use site, domain, prefix or url", name)
+	}
+	return scope, nil
+}
+
+// Rule is what an exclusion covers, on any scheme and port.
+type Rule struct {
+	Scope Scope
+	Site  Site
+	Path  string // with any query; empty for a site or a domain
+}
+
+const (
+	// A prefix ends where one of these begins the next part, so /blog is not /blogger.
+	dividers       = "/?&;"
+	maxPrefixParts = 32
+	// PostgreSQL indexes at most about 2,700 bytes of a key.
+	maxRulePathBytes = 2300
+)
+
+// Rule returns the rule that covers exactly this site.
+func (s Site) Rule() Rule { return Rule{Scope: ScopeSite, Site: s} }
+
+// ParseRule reads the target of a rule as people type it.
+func ParseRule(scope Scope, typed string) (Rule, error) {
+	switch scope {
+	case ScopeDomain:
+		typed = withoutWildcard(typed)
+		fallthrough
+	case ScopeSite:
+		name, err := Parse(typed)
+		return Rule{Scope: scope, Site: name}, err
+	}
+	u, err := parsePublic(typed)
+	if err != nil {
+		return Rule{}, err
+	}
+	path := loosenEscapes(u.Target)
+	if len(path) > maxRulePathBytes {
+		return Rule{}, TooLong
+	}
+	if scope == ScopePrefix {
+		path = "/" + strings.TrimRight(path[1:], dividers+"*")
+		if len(prefixesOf(path)) > maxPrefixParts {
+			return Rule{}, TooDeep
+		}
+	}
+	return Rule{Scope: scope, Site: u.Site, Path: path}, nil
+}
+
+// GuessRule takes the scope from the way a target is written: a wildcard is a
+// domain, an address with a path or query is a prefix, and the rest are sites.
+func GuessRule(typed string) (Rule, error) {
+	u, err := parsePublic(typed)
+	switch {
+	case err != nil && ProblemOf(err) == Wildcard:
+		return ParseRule(ScopeDomain, typed)
+	case err != nil:
+		return Rule{}, err
+	case u.Target == "/" || u.Target == "/*" || strings.HasPrefix(u.Target, "/?utm_"):
+		return u.Site.Rule(), nil
+	}
+	return ParseRule(ScopePrefix, typed)
+}
+
+func withoutWildcard(typed string) string {
+	text := webScheme.ReplaceAllString(unwrap(typed), "")
+	if rest, found := strings.CutPrefix(text, "*."); found {
+		return rest
+	}
+	return strings.TrimPrefix(text, ".")
+}
+
+// Target spells what the rule covers: a site, then any path.
+func (r Rule) Target() string {
+	if r.Path == "" {
+		return string(r.Site)
+	}
+	return r.Site.InURL() + r.Path
+}
+
+func (r Rule) String() string { return string(r.Scope) + " " + r.Target() }
+
+// Covers reports whether the rule applies to u.
+func (r Rule) Covers(u URL) bool {
+	if r.Scope == ScopeDomain && Site(u.Host).Within(r.Site) {
+		return true
+	}
+	if bareName(string(r.Site)) != bareName(u.Host) {
+		return false
+	}
+	if r.Path == "" {
+		return true
+	}
+	path := loosenEscapes(u.Target)
+	rest, found := strings.CutPrefix(path, r.Path)
+	if !found || rest == "" || r.Scope == ScopeURL {
+		return found && rest == ""
+	}
+	return r.Path == "/" || strings.ContainsRune(dividers, rune(rest[0]))
+}
+
+// bareName drops every www label, whatever the suffix list says today, so that
+// an update of the list cannot orphan an exclusion.
+func bareName(host string) string {
+	for strings.HasPrefix(host, "www.") {
+		host = host[len("www."):]
+	}
+	return host
+}
+
+// RuleSites lists the sites under which a rule covering u could be stored.
+func (u URL) RuleSites() []Site {
+	if u.Site.IsAddress() {
+		return []Site{u.Site}
+	}
+	bare := bareName(u.Host)
+	names := []Site{Site(bare), Site("www." + bare)}
+	for _, parent, _ := strings.Cut(bare, "."); strings.Contains(parent, "."); _, parent, _ = strings.Cut(parent, ".") {
+		names = append(names, Site(parent))
+	}
+	return names
+}
+
+// RulePaths lists the paths that a rule covering u could have.
+func (u URL) RulePaths() []string {
+	path := loosenEscapes(u.Target)
+	prefixes := prefixesOf(path)
+	return append(prefixes[:min(len(prefixes), maxPrefixParts+1)], "", "/", path)
+}
+
+func prefixesOf(path string) []string {
+	var prefixes []string
+	for i := 1; i < len(path); i++ {
+		if strings.ContainsRune(dividers, rune(path[i])) {
+			prefixes = append(prefixes, path[:i])
+		}
+	}
+	return prefixes
+}

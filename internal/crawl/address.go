@@ -1,0 +1,108 @@
+package crawl
+
+import (
+	"context"
+	"net/netip"
+	"sync"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/store"
+)
+
+// Beyond this many visits in line for one address, sites are sent away with an
+// appointment, so that one shared server cannot tie up every worker.
+const maxInLine = 3
+
+// addressQueue lines up this process's visits for each IP address. The store
+// arbitrates between processes.
+type addressQueue struct {
+	mu    sync.Mutex
+	lines map[netip.Addr]*addressLine
+}
+
+type addressLine struct {
+	front           chan struct{}
+	length          int
+	lastAppointment time.Time
+}
+
+// join returns the address's line, or else a time to come back.
+func (q *addressQueue) join(address netip.Addr, now time.Time, delay time.Duration) (*addressLine, time.Time) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.lines == nil {
+		q.lines = map[netip.Addr]*addressLine{}
+	}
+	line := q.lines[address]
+	if line == nil {
+		line = &addressLine{front: make(chan struct{}, 1)}
+		q.lines[address] = line
+	}
+	if line.length < maxInLine {
+		line.length++
+		return line, time.Time{}
+	}
+	if line.lastAppointment.Before(now) {
+		line.lastAppointment = now
+	}
+	line.lastAppointment = line.lastAppointment.Add(delay)
+	return nil, line.lastAppointment
+}
+
+func (q *addressQueue) leave(address netip.Addr) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	line := q.lines[address]
+	if line.length--; line.length == 0 {
+		delete(q.lines, address)
+	}
+}
+
+// addressTicket is a visit's place at the front of a line.
+type addressTicket struct {
+	address netip.Addr
+	line    *addressLine
+}
+
+// admit waits until the address may have a request. The address stays reserved
+// until the response has ended, so the delay holds however long connecting takes.
+func (v *visit) admit(ctx context.Context, address netip.Addr) error {
+	delay := v.Policy.Crawl.AddressDelay.Std()
+	if delay == 0 || v.ticket.address == address {
+		return nil
+	}
+	v.returnAddress(ctx)
+	line, appointment := v.addresses.join(address, v.store.Now(), delay)
+	if line == nil {
+		return &restError{Until: appointment, Reason: store.WaitPace}
+	}
+	select {
+	case line.front <- struct{}{}:
+		v.ticket = addressTicket{address: address, line: line}
+	case <-ctx.Done():
+		v.addresses.leave(address)
+		return ctx.Err()
+	}
+	for {
+		retryAt, err := v.store.TakeAddress(ctx, v.lease, address, store.LeaseTime+v.Policy.Crawl.Timeout.Std()+delay)
+		if err != nil || retryAt.IsZero() {
+			return err
+		}
+		if err := sleep(ctx, retryAt.Sub(v.store.Now())); err != nil {
+			return err
+		}
+	}
+}
+
+func (v *visit) returnAddress(ctx context.Context) {
+	ticket := v.ticket
+	if ticket.line == nil {
+		return
+	}
+	v.ticket = addressTicket{}
+	freeAt := v.store.Now().Add(v.Policy.Crawl.AddressDelay.Std() + time.Millisecond)
+	// If this fails the reservation runs out by itself, later.
+	_ = v.store.ReturnAddress(context.WithoutCancel(ctx), v.lease, ticket.address, freeAt)
+	<-ticket.line.front
+	v.addresses.leave(ticket.address)
+}

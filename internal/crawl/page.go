@@ -1,0 +1,177 @@
+package crawl
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/extract"
+	"github.com/doorstep-bot/doorstep/internal/fetch"
+	"github.com/doorstep-bot/doorstep/internal/policy"
+	"github.com/doorstep-bot/doorstep/internal/usage"
+	"github.com/doorstep-bot/doorstep/store"
+)
+
+const (
+	acceptPages       = "text/html, application/xhtml+xml, application/xml;q=0.9, */*;q=0.1"
+	maxValidatorBytes = 1024
+)
+
+// fetchEntry requests a URL that robots.txt allows.
+func (v *visit) fetchEntry(ctx context.Context, entry store.Entry) (*store.Step, error) {
+	a, err := v.request(ctx, fetch.Request{
+		URL: entry.URL, Accept: acceptPages, ETag: entry.ETag, Modified: entry.Modified,
+		Limit: func(r *fetch.Response) int64 { return v.bodyLimit(entry.Link, r) },
+	})
+	if err != nil {
+		return nil, err
+	}
+	step := &store.Step{Fetch: &a.log, UsedOrigin: v.rules.use(), Found: store.Discovery{SeededOnly: v.seededOnly(), MaxPerSite: v.Policy.Crawl.MaxURLsPerSite}}
+	if step.UsedOrigin != "" || entry.Seeded {
+		v.findSitemaps(step, entry.Link)
+	}
+	switch {
+	case a.log.Outcome == store.Interrupted:
+	case a.failed():
+		step.Entry = v.failedEntry(entry)
+	default:
+		v.state.Failures = 0
+		v.settle(step, entry, a)
+	}
+	return v.restIfLong(step), nil
+}
+
+// settle records a normal answer and sets the URL's next visit.
+func (v *visit) settle(step *store.Step, before store.Entry, a answer) {
+	entry := before
+	entry.Attempts, step.Entry = 0, &entry
+	if a.Status == http.StatusNotModified && (len(before.ETag) > 0 || len(before.Modified) > 0) {
+		v.confirm(step, a)
+	} else {
+		entry.Digest, entry.ETag, entry.Modified = nil, nil, nil
+		entry.Outcome = v.read(step, a)
+		step.Fetch.Outcome, step.DropPage = entry.Outcome, step.Page == nil
+		// Only these stay right if the answer is 304 and the policy has changed.
+		if entry.Outcome == store.Kept || entry.Outcome == store.Listed || entry.Outcome == store.NoIndex {
+			entry.ETag, entry.Modified = validator(a.Header, "ETag"), validator(a.Header, "Last-Modified")
+		}
+	}
+	crawl := v.Policy.Crawl
+	entry.Revisit = crawl.NextRevisit(before.Revisit, !bytes.Equal(entry.Digest, before.Digest))
+	if entry.Outcome == store.Listed && before.Revisit == 0 && crawl.MinRevisit > 0 {
+		entry.Revisit = crawl.MinRevisit.Std() // sitemaps and feeds are how new pages are found
+	}
+	entry.DueAt = a.log.At.Add(entry.Revisit + time.Millisecond)
+	if entry.Outcome == store.OtherFile {
+		entry.DueAt = time.Time{}
+	}
+}
+
+func validator(header http.Header, name string) []byte {
+	if value := header.Get(name); value != "" && len(value) <= maxValidatorBytes {
+		return []byte(value)
+	}
+	return nil
+}
+
+// confirm handles a 304, whose headers can still withdraw the page.
+func (v *visit) confirm(step *store.Step, a answer) {
+	entry := step.Entry
+	directives := v.headerDirectives(a.Header, extract.Directives{})
+	if refusal := v.refusal(directives, headerUsage(a.Header, v.rules.file.Usage(v.names, entry.URL.Target))); refusal != "" {
+		entry.Outcome, entry.ETag, entry.Modified = refusal, nil, nil
+		step.Fetch.Outcome, step.DropPage = refusal, true
+		return
+	}
+	step.Fetch.Outcome, step.Confirm = store.Unchanged, true
+}
+
+func (v *visit) read(step *store.Step, a answer) store.Outcome {
+	entry := step.Entry
+	switch {
+	case a.Status >= 400:
+		return store.Gone
+	case a.Status >= 300:
+		return v.redirect(step, a)
+	case a.Status != http.StatusOK && a.Status != http.StatusNonAuthoritativeInfo:
+		return store.Unreadable
+	case a.Limit == 0:
+		return store.OtherFile
+	case a.decode() != nil:
+		return store.Unreadable
+	}
+	isHTML := isHTML(a.mediaType())
+	if !isHTML || entry.Listing {
+		listing, err := extract.ReadListing(a.Body, a.Limit)
+		switch {
+		case err == nil:
+			return v.readListing(step, a, listing)
+		case isHTML:
+		case errors.Is(err, extract.ErrNotListing) && !entry.Listing:
+			return store.OtherFile
+		default:
+			return store.Unreadable
+		}
+	}
+	if limit := v.Policy.Crawl.MaxPageBytes; int64(len(a.Body)) > limit {
+		a.Body, a.Truncated = a.Body[:limit], true
+	}
+	return v.readHTML(step, a)
+}
+
+func (v *visit) readListing(step *store.Step, a answer, listing extract.Listing) store.Outcome {
+	digest := sha256.Sum256([]byte(strings.Join(listing.Pages, "\n") + strings.Join(listing.Sitemaps, "\n")))
+	step.Entry.Digest = digest[:]
+	if !v.headerDirectives(a.Header, extract.Directives{}).NoFollow {
+		v.findListed(step, listing)
+	}
+	return store.Listed
+}
+
+func (v *visit) readHTML(step *store.Step, a answer) store.Outcome {
+	entry, crawl := step.Entry, v.Policy.Crawl
+	document := extract.HTML(a.Body, a.Header.Get("Content-Type"), v.names)
+	directives := v.headerDirectives(a.Header, document.Directives)
+	page := &store.Page{
+		URL: entry.URL, Title: document.Title, Description: document.Description, Language: document.Language,
+		Usage:     headerUsage(a.Header, v.usageOf(v.rules, entry.URL)).WithTDM(document.TDMReservation, document.TDMPolicy),
+		NoArchive: directives.NoArchive, NoSnippet: directives.NoSnippet, MaxSnippet: directives.MaxSnippet,
+		FetchedAt: a.log.At, ExpiresAt: directives.UnavailableAfter,
+	}
+	if page.Language == "" {
+		page.Language = headerLanguage(a.Header)
+	}
+	if directives.NoAI {
+		page.Usage = page.Usage.Merge(usage.Preferences{AIUse: usage.No, TrainAI: usage.No})
+	}
+	page.SetText(document.Text)
+	entry.Digest = page.TextKey[:]
+	page.Canonical = v.findLinked(step, &document, directives.NoFollow)
+	if refusal := v.refusal(directives, page.Usage); refusal != "" {
+		return refusal
+	}
+	if len(crawl.Topics) > 0 && !document.Mentions(crawl.Topics) {
+		return store.OffTopic
+	}
+	if crawl.Keep == policy.KeepPages && !directives.NoArchive {
+		page.Response, page.Truncated = a.archived(), a.Truncated
+	}
+	step.Page = page
+	return store.Kept
+}
+
+// refusal returns why the publisher does not want a page kept, if it does not.
+func (v *visit) refusal(directives extract.Directives, preferences usage.Preferences) store.Outcome {
+	expires := directives.UnavailableAfter
+	switch {
+	case directives.NoIndex, !expires.IsZero() && !expires.After(v.store.Now()):
+		return store.NoIndex
+	case directives.NoAI && !v.Policy.Crawl.KeepNoAI, preferences.RefusesAny(v.Policy.Bot.Uses):
+		return store.UseRefused
+	}
+	return ""
+}

@@ -1,0 +1,157 @@
+package fetch
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"net/http"
+	"net/netip"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/site"
+)
+
+// Session sends requests one at a time over at most one connection. Each call
+// puts at most one request on the wire.
+type Session struct {
+	gate   *Gate
+	permit Permit
+	admit  Admit
+
+	conn    *http.ClientConn
+	origin  site.Origin
+	address netip.Addr
+}
+
+// Session starts a session; Close ends it.
+func (g *Gate) Session(permit Permit, admit Admit) *Session {
+	return &Session{gate: g, permit: permit, admit: admit}
+}
+
+// Close drops the connection.
+func (s *Session) Close() {
+	if s.conn != nil {
+		_ = s.conn.Close() // nothing more is wanted of it
+		s.conn = nil
+	}
+}
+
+// Request is a GET.
+type Request struct {
+	URL            site.URL
+	UserAgent      string
+	Accept         string
+	ETag, Modified []byte
+	// Timeout bounds the handshake, and then the whole exchange.
+	Timeout time.Duration
+	// Limit says from the headers how many bytes of the body are wanted.
+	Limit func(*Response) int64
+	// Sign, if set, adds signature headers.
+	Sign func(*http.Request) error
+}
+
+// Response is an answer with as much of its body as was wanted, still encoded.
+type Response struct {
+	Status    int
+	Header    http.Header
+	Body      []byte
+	Limit     int64
+	Truncated bool
+	Took      time.Duration
+}
+
+// Get never follows a redirect and never tries again.
+func (s *Session) Get(ctx context.Context, request Request) (*Response, error) {
+	outgoing, err := http.NewRequestWithContext(ctx, http.MethodGet, request.URL.String(), nil)
+	if err != nil {
+		return nil, &NetworkError{err}
+	}
+	outgoing.Header = request.header()
+	check := checker(request.URL, s.permit, s.gate.exclusions.Excluded)
+	if err := s.connect(ctx, request.URL, request.Timeout, check); err != nil {
+		return nil, err
+	}
+	if request.Sign != nil {
+		err = request.Sign(outgoing)
+	}
+	if err == nil {
+		err = check(ctx)
+	}
+	if err != nil {
+		s.Close()
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, request.Timeout)
+	defer cancel()
+	response, err := s.exchange(outgoing.WithContext(ctx), request.Limit)
+	if err != nil {
+		s.Close()
+		return nil, &NetworkError{err}
+	}
+	return response, nil
+}
+
+func (r Request) header() http.Header {
+	header := http.Header{"User-Agent": {r.UserAgent}, "Accept": {r.Accept}, "Accept-Encoding": {"gzip"}}
+	if len(r.ETag) > 0 {
+		header.Set("If-None-Match", string(r.ETag))
+	}
+	if len(r.Modified) > 0 {
+		header.Set("If-Modified-Since", string(r.Modified))
+	}
+	return header
+}
+
+// connect leaves a connection that can take a request at once, so that nothing
+// waits between the final check and the write.
+func (s *Session) connect(ctx context.Context, u site.URL, timeout time.Duration, check Permit) error {
+	if s.conn != nil && s.origin == u.Origin() {
+		if err := s.admit(ctx, s.address); err != nil {
+			return err
+		}
+		if s.conn.Reserve() == nil {
+			return nil
+		}
+	}
+	s.Close()
+	dialled, address, err := s.gate.dial(ctx, u, check, s.admit)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(context.WithValue(ctx, dialledKey{}, dialled), timeout)
+	defer cancel()
+	s.origin, s.address = u.Origin(), address
+	if s.conn, err = s.gate.transport.NewClientConn(ctx, u.Scheme, site.Site(u.Host).InURL()+":"+u.DialPort()); err == nil {
+		err = s.conn.Reserve()
+	}
+	if err != nil {
+		s.Close()
+		_ = dialled.Close() // closed already if the handshake began
+		return &NetworkError{err}
+	}
+	return nil
+}
+
+func (s *Session) exchange(outgoing *http.Request, limit func(*Response) int64) (*Response, error) {
+	started := time.Now()
+	incoming, err := s.conn.RoundTrip(outgoing)
+	if err != nil {
+		return nil, err
+	}
+	defer incoming.Body.Close()
+	response := &Response{Status: incoming.StatusCode, Header: incoming.Header}
+	response.Limit = limit(response)
+	if response.Limit > 0 {
+		body := bytes.NewBuffer(make([]byte, 0, min(max(incoming.ContentLength, 0), response.Limit, 1<<20)+bytes.MinRead))
+		read, err := body.ReadFrom(io.LimitReader(incoming.Body, response.Limit+1))
+		if err != nil {
+			return nil, err
+		}
+		response.Body, response.Truncated = body.Bytes()[:min(read, response.Limit)], read > response.Limit
+	}
+	if incoming.Close || response.Truncated || (response.Limit == 0 && incoming.Body != http.NoBody) {
+		s.Close()
+	}
+	response.Took = time.Since(started)
+	return response, nil
+}

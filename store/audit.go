@@ -1,0 +1,61 @@
+package store
+
+import (
+	"context"
+	"math"
+	"time"
+)
+
+// By says who is acting and why, for the audit log.
+type By struct {
+	Actor  string
+	Reason string
+}
+
+// Action names something that was done.
+type Action string
+
+// The actions in the audit log.
+const (
+	ActionExclude Action = "exclude"
+	ActionLift    Action = "lift"
+	ActionImport  Action = "import"
+	ActionExport  Action = "export"
+	ActionPause   Action = "pause"
+	ActionResume  Action = "resume"
+	ActionPublish Action = "publish"
+	ActionSeed    Action = "seed"
+)
+
+// AuditEntry is one line of the audit log.
+type AuditEntry struct {
+	ID int64
+	At time.Time
+	By
+	Action  Action
+	Subject string
+}
+
+func (c *conn) audit(by By, action Action, subject string) {
+	c.exec(`INSERT INTO audit (at, actor, action, subject, reason) VALUES ($1, $2, $3, $4, $5)`,
+		c.now, storable(by.Actor), action, storable(subject), storable(by.Reason))
+}
+
+// Audit records an action that changes nothing else in the store.
+func (s *Store) Audit(ctx context.Context, by By, action Action, subject string) error {
+	return s.write(ctx, urgent, func(c *conn) error {
+		c.audit(by, action, subject)
+		return nil
+	})
+}
+
+// AuditLog returns entries older than the ID before, newest first; 0 starts at the newest.
+func (s *Store) AuditLog(ctx context.Context, before int64, limit int) ([]AuditEntry, error) {
+	if before <= 0 {
+		before = math.MaxInt64
+	}
+	c := s.read(ctx)
+	entries := list(c, func(e *AuditEntry) fields { return fields{&e.ID, &e.At, &e.Actor, &e.Action, &e.Subject, &e.Reason} },
+		`SELECT id, at, actor, action, subject, reason FROM audit WHERE id < $1 ORDER BY id DESC LIMIT $2`, before, limit)
+	return entries, c.err
+}

@@ -1,0 +1,113 @@
+package store
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/site"
+)
+
+// Verdict is the exclusions that cover one URL.
+type Verdict []Exclusion
+
+// Excluded reports whether the URL must not be fetched.
+func (v Verdict) Excluded() bool { return len(v) > 0 }
+
+// Hidden reports whether a stored copy must not be shown either.
+func (v Verdict) Hidden() bool {
+	return slices.ContainsFunc(v, func(e Exclusion) bool { return e.hides })
+}
+
+// WholeSiteSince returns since when the URL's whole site is excluded, or zero.
+func (v Verdict) WholeSiteSince() (since time.Time) {
+	for _, e := range v {
+		if e.Path == "" && (since.IsZero() || e.Since.Before(since)) {
+			since = e.Since
+		}
+	}
+	return since
+}
+
+// Check returns a verdict for each URL, from the tables themselves.
+func (s *Store) Check(ctx context.Context, urls ...site.URL) ([]Verdict, error) {
+	c := s.read(ctx)
+	verdicts := c.check(urls)
+	return verdicts, c.err
+}
+
+// Excluded is Check for the gate.
+func (s *Store) Excluded(ctx context.Context, u site.URL) (bool, error) {
+	verdicts, err := s.Check(ctx, u)
+	return err != nil || verdicts[0].Excluded(), err
+}
+
+// SiteExcluded is Excluded for a connection whose URLs cannot be seen.
+func (s *Store) SiteExcluded(ctx context.Context, u site.URL) (bool, error) {
+	verdicts, err := s.Check(ctx, u)
+	return err != nil || !verdicts[0].WholeSiteSince().IsZero(), err
+}
+
+const urlsPerLookUp = 500
+
+func (c *conn) check(urls []site.URL) []Verdict {
+	verdicts := make([]Verdict, 0, len(urls))
+	for chunk := range slices.Chunk(urls, urlsPerLookUp) {
+		verdicts = append(verdicts, c.checkChunk(chunk)...)
+	}
+	return verdicts
+}
+
+func (c *conn) checkOne(u site.URL) Verdict { return c.checkChunk([]site.URL{u})[0] }
+
+// checkChunk reads all rules of the sites concerned in one query. Where a site
+// has too many for that, each URL's possible keys are looked up instead.
+func (c *conn) checkChunk(urls []site.URL) []Verdict {
+	candidates := map[string][]site.Site{}
+	var names textList
+	for _, u := range urls {
+		if candidates[u.Host] == nil {
+			candidates[u.Host] = u.RuleSites()
+			names = append(names, texts(candidates[u.Host])...)
+		}
+	}
+	limit := 2*len(urls) + 8
+	rules := list(c, exclusionFields, `SELECT `+exclusionColumns+` FROM exclusions WHERE site {texts $1} LIMIT $2`, names, limit)
+	verdicts := make([]Verdict, len(urls))
+	if len(rules) == 0 {
+		return verdicts
+	}
+	bySite := map[site.Site][]Exclusion{}
+	for _, e := range rules {
+		bySite[e.Site] = append(bySite[e.Site], e)
+	}
+	for i, u := range urls {
+		var possible []Exclusion
+		if len(rules) == limit {
+			possible = list(c, exclusionFields, `SELECT `+exclusionColumns+` FROM exclusions WHERE site {texts $1} AND path {texts $2}`,
+				texts(candidates[u.Host]), textList(u.RulePaths()))
+		} else {
+			for _, name := range candidates[u.Host] {
+				possible = append(possible, bySite[name]...)
+			}
+		}
+		verdicts[i] = slices.DeleteFunc(possible, func(e Exclusion) bool { return !e.Covers(u) })
+	}
+	return verdicts
+}
+
+// Standing is what anyone may know about a site's exclusion.
+type Standing struct {
+	Since    time.Time // zero unless the whole site is excluded
+	LiftedAt time.Time // when an exclusion of the whole site was last lifted
+}
+
+// Standing says nothing of URL and prefix exclusions.
+func (s *Store) Standing(ctx context.Context, name site.Site) (Standing, error) {
+	c := s.read(ctx)
+	standing := Standing{Since: c.checkOne(name.Home()).WholeSiteSince()}
+	if standing.Since.IsZero() {
+		standing.LiftedAt = value[time.Time](c, `SELECT max(at) FROM changes WHERE op = 'remove' AND site = $1 AND path = ''`, name)
+	}
+	return standing, c.err
+}

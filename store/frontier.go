@@ -1,0 +1,211 @@
+package store
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/policy"
+	"github.com/doorstep-bot/doorstep/internal/site"
+)
+
+// Link is a URL with its place in the crawl.
+type Link struct {
+	URL      site.URL
+	Seeded   bool
+	Listing  bool // announced as a sitemap or feed
+	Priority int
+	Depth    int
+	MaxDepth int // a seed's own limit; the policy's applies too
+	Hops     int // redirects and sitemap indexes in a row
+}
+
+// A URL that was never fetched is due at a "time" in the first minutes of 1970
+// that ranks it by priority and then depth, so one index orders the whole queue.
+const (
+	ranksPerPriority = policy.MaxDepth + 1
+	lastRank         = (MaxPriority + 1) * ranksPerPriority
+)
+
+func (l Link) rank() int64 { return int64(1 + (MaxPriority-l.Priority)*ranksPerPriority + l.Depth) }
+
+const insertURLs = `INSERT INTO urls (site, url, due_at, seeded, listing, priority, depth, max_depth, hops)`
+
+func (l Link) row() fields {
+	return fields{string(l.URL.Site), l.URL.String(), l.rank(), l.Seeded, l.Listing, l.Priority, l.Depth, l.MaxDepth, l.Hops}
+}
+
+// Entry is a URL in the queue, with what is remembered of its last fetch.
+type Entry struct {
+	ID int64
+	Link
+	Outcome  Outcome
+	DueAt    time.Time
+	Attempts int
+	Revisit  time.Duration
+	// ETag and Modified are the validators exactly as received.
+	ETag, Modified []byte
+	Digest         []byte
+}
+
+// urlColumn scans a stored URL. One that today's rules refuse, as after an
+// update of the suffix list, is left zero.
+type urlColumn site.URL
+
+func (u *urlColumn) Scan(src any) error {
+	text, _ := src.(string)
+	parsed, _ := site.ParseURL(text)
+	*u = urlColumn(parsed)
+	return nil
+}
+
+const entryColumns = `id, url, seeded, listing, priority, depth, max_depth, hops, outcome, due_at, attempts, revisit, etag, modified, digest`
+
+func (e *Entry) fields() fields {
+	return fields{&e.ID, (*urlColumn)(&e.URL), &e.Seeded, &e.Listing, &e.Priority, &e.Depth, &e.MaxDepth, &e.Hops,
+		&e.Outcome, &e.DueAt, &e.Attempts, &e.Revisit, &e.ETag, &e.Modified, &e.Digest}
+}
+
+// Pick narrows the choice of a site's next URL.
+type Pick struct {
+	DueBy    time.Time
+	Revisits bool // only URLs that were tried before
+	// Reachable passes over origins whose robots.txt failed.
+	Reachable bool
+}
+
+// NextEntry returns the site's most urgent URL, or ErrNotFound.
+func (s *Store) NextEntry(ctx context.Context, name site.Site, pick Pick) (Entry, error) {
+	query := `SELECT ` + entryColumns + ` FROM urls WHERE site = $1 AND due_at > $2 AND due_at <= $3`
+	if pick.Reachable {
+		query += ` AND NOT EXISTS (SELECT 1 FROM origins WHERE origins.site = $1 AND failures > 0 AND substr(url, 1, length(origin) + 1) = origin || '/')`
+	}
+	after := 0
+	if pick.Revisits {
+		after = lastRank
+	}
+	var entry Entry
+	err := s.read(ctx).mustGet(entry.fields(), query+` ORDER BY due_at, id LIMIT 1`, name, after, pick.DueBy)
+	return entry, err
+}
+
+// Discovery is links to queue, with the policy's bounds.
+type Discovery struct {
+	Links      []Link
+	SeededOnly bool
+	MaxPerSite int
+}
+
+// Discover queues links for the holder of a lease, a few at a time.
+func (s *Store) Discover(ctx context.Context, lease Lease, found Discovery) error {
+	for links := range slices.Chunk(found.Links, LinksPerStep) {
+		found.Links = links
+		held := false
+		err := s.write(ctx, batched, func(c *conn) error {
+			c.lockSites(found.sitesWith(lease.Site))
+			if held = c.holds(lease); held {
+				c.discover(lease.Site, found)
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		if !held {
+			return ErrLeaseLost
+		}
+	}
+	return nil
+}
+
+// LinksPerStep is the most links that one short transaction should queue.
+const LinksPerStep = 256
+
+func (d Discovery) sitesWith(own site.Site) []site.Site {
+	names := []site.Site{own}
+	for _, link := range d.Links {
+		if !slices.Contains(names, link.URL.Site) {
+			names = append(names, link.URL.Site)
+		}
+	}
+	return names
+}
+
+// notExcluded drops excluded and repeated links, and groups the rest by site.
+func (c *conn) notExcluded(links []Link) (bySite map[site.Site][]Link, excluded []Link) {
+	urls := make([]site.URL, len(links))
+	for i, link := range links {
+		urls[i] = link.URL
+	}
+	bySite = map[site.Site][]Link{}
+	seen := make(map[site.URL]bool, len(links))
+	for i, verdict := range c.check(urls) {
+		if verdict.Excluded() {
+			excluded = append(excluded, links[i])
+		} else if !seen[urls[i]] {
+			seen[urls[i]] = true
+			bySite[urls[i].Site] = append(bySite[urls[i].Site], links[i])
+		}
+	}
+	return bySite, excluded
+}
+
+func (c *conn) discover(own site.Site, found Discovery) {
+	if len(found.Links) == 0 {
+		return
+	}
+	bySite, _ := c.notExcluded(found.Links)
+	for _, name := range slices.Sorted(maps.Keys(bySite)) {
+		if name != own && !found.SeededOnly {
+			c.ensureSite(name)
+		}
+		var seeded bool
+		var discovered int
+		if !c.get(fields{&seeded, &discovered}, `SELECT seeded, discovered FROM sites WHERE site = $1`, name) || (found.SeededOnly && !seeded) {
+			continue
+		}
+		added := c.enqueue(bySite[name], found.MaxPerSite-discovered)
+		if added > 0 {
+			c.exec(`UPDATE sites SET discovered = discovered + $2 WHERE site = $1`, name, added)
+		}
+		if added > 0 && name != own {
+			c.wake(name)
+		}
+	}
+}
+
+func (c *conn) ensureSite(name site.Site) {
+	c.exec(`INSERT INTO sites (site, reversed) VALUES ($1, $2) ON CONFLICT DO NOTHING`, name, name.Reversed())
+}
+
+// enqueue adds at most room of one site's links. One that is waiting already
+// moves up if it has now been found nearer to a seed.
+func (c *conn) enqueue(links []Link, room int) (added int) {
+	for len(links) > 0 && added < room {
+		rows := make([]fields, min(len(links), room-added))
+		for i := range rows {
+			rows[i] = links[i].row()
+		}
+		links = links[len(rows):]
+		added += c.insert(insertURLs, rows, `ON CONFLICT (site, url) DO UPDATE SET depth = excluded.depth, due_at = excluded.due_at, outcome = 'queued'
+			WHERE urls.outcome IN ('queued', 'too_deep') AND urls.depth > excluded.depth`)
+	}
+	return added
+}
+
+func (c *conn) updateEntry(e *Entry) {
+	c.exec(`UPDATE urls SET outcome = $2, due_at = $3, attempts = $4, revisit = $5, etag = $6, modified = $7, digest = $8 WHERE id = $1`,
+		e.ID, string(e.Outcome), e.DueAt, e.Attempts, e.Revisit, e.ETag, e.Modified, e.Digest)
+}
+
+// Backlog counts the URLs that are due but put off, by the reason.
+func (s *Store) Backlog(ctx context.Context) (map[Wait]int, error) {
+	backlog := map[Wait]int{}
+	var reason Wait
+	var count int
+	c := s.read(ctx)
+	c.each(fields{&reason, &count}, func() { backlog[reason] = count }, `SELECT waiting, count(*) FROM sites JOIN urls USING (site)
+		WHERE sites.due_at <= $1 AND urls.due_at <= $1 AND waiting <> 'excluded' GROUP BY waiting`, c.now)
+	return backlog, c.err
+}

@@ -1,0 +1,151 @@
+package store
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"iter"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/internal/usage"
+)
+
+// Page is a stored page.
+type Page struct {
+	id, textID                   int64
+	URL                          site.URL
+	Title, Description, Language string
+	Text                         string
+	Usage                        usage.Preferences
+	Canonical                    site.URL // zero unless it is another URL of the same site
+	NoArchive, NoSnippet         bool
+	MaxSnippet                   int
+	FetchedAt, ExpiresAt         time.Time
+	// Response is the whole HTTP response, where that is kept.
+	Response  []byte
+	Truncated bool
+	// TextKey identifies the text; see SetText.
+	TextKey [sha256.Size]byte
+}
+
+// SetText sets the text and hashes it, so that the writer need not. Pages
+// without text are told apart by their titles.
+func (p *Page) SetText(text string) {
+	if p.Text = text; text == "" {
+		text = "\x00" + p.Title
+	}
+	p.TextKey = sha256.Sum256([]byte(text))
+}
+
+type usageColumn usage.Preferences
+
+func (u *usageColumn) Scan(src any) error {
+	text, _ := src.(string)
+	*u = usageColumn{}
+	return json.Unmarshal([]byte(text), u)
+}
+
+const pageColumns = `pages.id, text_id, pages.url, pages.title, description, language, usage, canonical, no_archive, no_snippet, max_snippet, fetched_at, expires_at`
+
+func (p *Page) fields() fields {
+	return fields{&p.id, &p.textID, (*urlColumn)(&p.URL), &p.Title, &p.Description, &p.Language, (*usageColumn)(&p.Usage),
+		(*urlColumn)(&p.Canonical), &p.NoArchive, &p.NoSnippet, &p.MaxSnippet, &p.FetchedAt, &p.ExpiresAt}
+}
+
+func (p *Page) fieldsWithText() fields { return append(p.fields(), &p.Text) }
+
+func (c *conn) isKept(name site.Site, u site.URL) bool {
+	return u != site.URL{} && c.exists(`SELECT 1 FROM urls JOIN pages USING (id) WHERE site = $1 AND urls.url = $2`, name, u.String())
+}
+
+func (c *conn) savePage(entry *Entry, p *Page) {
+	var oldText int64
+	var aliases bool
+	address := entry.URL.String()
+	c.get(fields{&oldText, &aliases}, `SELECT coalesce((SELECT text_id FROM pages WHERE id = $1), 0), EXISTS (SELECT 1 FROM pages WHERE canonical = $2)`, entry.ID, address)
+	textID := c.saveText(p)
+	preferences, err := json.Marshal(p.Usage)
+	c.fail(err)
+	c.exec(`INSERT INTO pages (id, url, text_id, title, description, language, usage, canonical, no_archive, no_snippet, max_snippet, fetched_at, expires_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, nullif($8, ''), $9, $10, $11, $12, $13)
+		ON CONFLICT (id) DO UPDATE SET text_id = $3, title = $4, description = $5, language = $6, usage = $7, canonical = nullif($8, ''),
+			no_archive = $9, no_snippet = $10, max_snippet = $11, fetched_at = $12, expires_at = $13, seq = NULL`,
+		entry.ID, address, textID, p.Title, p.Description, p.Language, string(preferences), p.Canonical.String(),
+		p.NoArchive, p.NoSnippet, p.MaxSnippet, p.FetchedAt, p.ExpiresAt)
+	if oldText != 0 {
+		c.exec(`DELETE FROM responses WHERE id = $1`, entry.ID)
+		c.releaseText(oldText)
+	}
+	if p.Response != nil {
+		c.exec(`INSERT INTO responses (id, truncated, raw) VALUES ($1, $2, $3)`, entry.ID, p.Truncated, p.Response)
+	}
+	if aliases {
+		rows := list(c, func(row *urlRow) fields { return fields{&row.id, (*urlColumn)(&row.url)} }, `SELECT id, url FROM pages WHERE canonical = $1`, address)
+		c.deletePages(rows)
+		c.exec(`UPDATE urls SET outcome = $2, etag = NULL, modified = NULL WHERE id {ids $1}`, idsOf(rows), Duplicate)
+	}
+}
+
+// deletePages is the only way that pages leave the store. It returns how many did.
+func (c *conn) deletePages(rows []urlRow) (deleted int) {
+	for _, row := range rows {
+		var textID int64
+		var address string
+		if !c.get(fields{&textID, &address}, `DELETE FROM pages WHERE id = $1 RETURNING text_id, url`, row.id) {
+			continue
+		}
+		c.exec(`DELETE FROM responses WHERE id = $1`, row.id)
+		c.exec(`INSERT INTO removals (at, url) VALUES ($1, $2)`, c.now, address)
+		c.releaseText(textID)
+		deleted++
+	}
+	if deleted > 0 && !c.dialect.rowLocks {
+		c.bump(scrubCounter, deleted)
+	}
+	return deleted
+}
+
+// shown reports for each page whether today's exclusions and its own expiry let it out.
+func (c *conn) shown(pages []Page) []bool {
+	urls := make([]site.URL, len(pages))
+	for i := range pages {
+		urls[i] = pages[i].URL
+	}
+	shown := make([]bool, len(pages))
+	for i, verdict := range c.check(urls) {
+		expires := pages[i].ExpiresAt
+		shown[i] = c.err == nil && urls[i] != site.URL{} && !verdict.Hidden() && (expires.IsZero() || expires.After(c.now))
+	}
+	return shown
+}
+
+func (c *conn) onlyShown(pages []Page) []Page {
+	var kept []Page
+	for i, shown := range c.shown(pages) {
+		if shown {
+			kept = append(kept, pages[i])
+		}
+	}
+	return kept
+}
+
+// Pages yields every page that may be shown, with its text and any response.
+func (s *Store) Pages(ctx context.Context) iter.Seq2[Page, error] {
+	var after int64
+	return paged(func(Page) ([]Page, error) {
+		for {
+			c := s.read(ctx)
+			pages := list(c, func(p *Page) fields { return append(p.fieldsWithText(), &p.Response, &p.Truncated) },
+				`SELECT `+pageColumns+`, body, raw, coalesce(truncated, FALSE) FROM pages JOIN texts ON texts.id = text_id
+				LEFT JOIN responses ON responses.id = pages.id WHERE pages.id > $1 ORDER BY pages.id LIMIT 50`, after)
+			if len(pages) == 0 {
+				return nil, c.err
+			}
+			after = pages[len(pages)-1].id
+			if pages = c.onlyShown(pages); len(pages) > 0 || c.err != nil {
+				return pages, c.err
+			}
+		}
+	})
+}

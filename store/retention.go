@@ -1,0 +1,29 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/policy"
+)
+
+// Prune deletes log rows older than retention, and bookkeeping that has run out.
+func (s *Store) Prune(ctx context.Context, retention time.Duration) error {
+	cutoff := s.Now().Add(-retention)
+	// IDs grow with time, so the oldest rows are found without an index on it.
+	for _, table := range []string{"fetches", "removals"} {
+		for deleted := 1; deleted > 0; {
+			var err error
+			deleted, err = s.exec(ctx, background, `DELETE FROM `+table+` WHERE at < $1 AND id IN (SELECT id FROM `+table+` ORDER BY id LIMIT 500)`, cutoff)
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return s.write(ctx, background, func(c *conn) error {
+		c.exec(`DELETE FROM tallies WHERE hour < $1`, cutoff)
+		c.exec(`DELETE FROM workers WHERE seen_at < $1`, c.now.Add(-policy.Day))
+		c.exec(`DELETE FROM addresses WHERE free_at < $1`, c.now.Add(-time.Minute))
+		return nil
+	})
+}

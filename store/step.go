@@ -1,0 +1,112 @@
+package store
+
+import (
+	"context"
+
+	"github.com/doorstep-bot/doorstep/internal/site"
+)
+
+// Step is everything that one turn of a visit changes. Unset parts change nothing.
+type Step struct {
+	Pace  Pace
+	Fetch *Fetch
+	Entry *Entry
+	// Page replaces the entry's stored page; DropPage deletes it; Confirm notes that it is still current.
+	Page     *Page
+	DropPage bool
+	Confirm  bool
+	Origins  []Origin
+	// UsedOrigin is set when a reading of robots.txt has served its first page.
+	UsedOrigin site.Origin
+	// Errand is over, unless Onward replaces it.
+	Errand, Onward *Errand
+	Found          Discovery
+	// Rest, when set, ends the visit and gives the site back.
+	Rest *Rest
+}
+
+// Complete writes a step if the lease still holds, and refreshes the site's
+// settings in state. If the URL was excluded while its request was under way,
+// the response is thrown away and the step's outcome becomes Excluded.
+func (s *Store) Complete(ctx context.Context, lease Lease, step *Step, state *SiteState) error {
+	held := false
+	err := s.write(ctx, batched, func(c *conn) error {
+		if c.dialect.rowLocks {
+			c.lockSites(step.sitesWith(lease.Site))
+		}
+		p := step.Pace
+		held = c.get(state.settingFields(), `UPDATE sites SET last_done = $3, last_took = $4, failures = $5, backoff_until = $6, requests = $7
+			WHERE site = $1 AND lease = $2 RETURNING `+settingColumns, string(lease.Site), lease.token, p.LastDone, p.LastTook, p.Failures, p.BackoffUntil, p.Requests)
+		if held {
+			c.complete(lease, step)
+		}
+		return nil
+	})
+	if err == nil && !held {
+		return ErrLeaseLost
+	}
+	return err
+}
+
+func (step *Step) sitesWith(own site.Site) []site.Site {
+	names := step.Found.sitesWith(own)
+	if step.Onward != nil {
+		names = append(names, step.Onward.URL.Site)
+	}
+	return names
+}
+
+func (c *conn) complete(lease Lease, step *Step) {
+	if step.Fetch != nil && c.checkOne(step.Fetch.URL).Excluded() && c.err == nil {
+		step.discardResponse()
+	}
+	if step.Entry != nil {
+		c.completeEntry(step)
+	}
+	if step.Fetch != nil {
+		c.logFetch(lease.Site, *step.Fetch)
+	}
+	for i := range step.Origins {
+		c.saveOrigin(&step.Origins[i])
+	}
+	if step.UsedOrigin != "" {
+		c.exec(`UPDATE origins SET used = TRUE WHERE site = $1 AND origin = $2`, lease.Site, step.UsedOrigin)
+	}
+	if step.Onward != nil {
+		c.sendErrand(step.Onward)
+	} else if step.Errand != nil {
+		c.endErrand(step.Errand)
+	}
+	c.discover(lease.Site, step.Found)
+	if step.Rest != nil {
+		c.release(lease, *step.Rest)
+	}
+}
+
+func (step *Step) discardResponse() {
+	step.Fetch.Outcome = Excluded
+	*step = Step{Pace: step.Pace, Fetch: step.Fetch, Errand: step.Errand, Rest: step.Rest, Entry: step.Entry}
+	if entry := step.Entry; entry != nil {
+		step.Entry = &Entry{ID: entry.ID, Link: entry.Link, Outcome: Excluded}
+	}
+}
+
+func (c *conn) completeEntry(step *Step) {
+	entry := step.Entry
+	switch {
+	case entry.Outcome == Excluded:
+		if !c.checkOne(entry.URL).Excluded() {
+			return // lifted in the meantime, so it stays queued
+		}
+	case step.Page != nil && c.isKept(entry.URL.Site, step.Page.Canonical):
+		entry.Outcome, step.Fetch.Outcome, entry.ETag, entry.Modified = Duplicate, Duplicate, nil, nil
+		c.deletePages([]urlRow{{id: entry.ID, url: entry.URL}})
+	case step.Page != nil:
+		c.savePage(entry, step.Page)
+	case step.DropPage:
+		c.deletePages([]urlRow{{id: entry.ID, url: entry.URL}})
+	case step.Confirm:
+		c.exec(`UPDATE pages SET fetched_at = $2 WHERE id = $1`, entry.ID, c.now)
+	}
+	c.updateEntry(entry)
+}

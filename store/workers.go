@@ -1,0 +1,46 @@
+package store
+
+import (
+	"context"
+	"time"
+)
+
+// WorkerState is what a crawling process is doing.
+type WorkerState string
+
+// The states of a worker.
+const (
+	Working    WorkerState = "working"
+	Paused     WorkerState = "paused"
+	Superseded WorkerState = "superseded"
+	Stopped    WorkerState = "stopped"
+)
+
+// HeartbeatInterval is how often a worker reports.
+const HeartbeatInterval = 5 * time.Second
+
+// Worker is one crawling process.
+type Worker struct {
+	Name    string
+	SeenAt  time.Time
+	State   WorkerState
+	Fetched int
+}
+
+// Heartbeat records that a worker lives and has made so many more requests.
+func (s *Store) Heartbeat(ctx context.Context, name string, state WorkerState, fetched int) error {
+	return s.write(ctx, batched, func(c *conn) error {
+		c.exec(`INSERT INTO workers (name, seen_at, state, fetched) VALUES ($1, $2, $3, $4)
+			ON CONFLICT (name) DO UPDATE SET seen_at = $2, state = $3, fetched = workers.fetched + $4`, name, c.now, state, fetched)
+		c.tally(TallyFetches, fetched)
+		return nil
+	})
+}
+
+// Workers returns the workers that have reported lately.
+func (s *Store) Workers(ctx context.Context) ([]Worker, error) {
+	c := s.read(ctx)
+	workers := list(c, func(w *Worker) fields { return fields{&w.Name, &w.SeenAt, &w.State, &w.Fetched} },
+		`SELECT name, seen_at, state, fetched FROM workers WHERE seen_at > $1 AND state <> $2 ORDER BY name`, c.now.Add(-3*HeartbeatInterval), Stopped)
+	return workers, c.err
+}

@@ -98,14 +98,16 @@ func (c *conn) checkChunk(urls []site.URL) []Verdict {
 
 // Standing is what anyone may know about a site's exclusion.
 type Standing struct {
-	Since    time.Time // zero unless the whole site is excluded
-	LiftedAt time.Time // when an exclusion of the whole site was last lifted
+	Subdomains bool
+	Since      time.Time // zero unless the whole site is excluded
+	LiftedAt   time.Time // when an exclusion of the whole site was last lifted
 }
 
 // Standing says nothing of URL and prefix exclusions.
 func (s *Store) Standing(ctx context.Context, name site.Site) (Standing, error) {
 	c := s.read(ctx)
-	standing := Standing{Since: c.checkOne(name.Home()).WholeSiteSince()}
+	verdict := c.checkOne(name.Home())
+	standing := Standing{Since: verdict.WholeSiteSince(), Subdomains: slices.ContainsFunc(verdict, func(e Exclusion) bool { return e.Scope == site.ScopeDomain })}
 	if standing.Since.IsZero() {
 		standing.LiftedAt = value[time.Time](c, `SELECT max(at) FROM changes WHERE op = 'remove' AND site = $1 AND path = ''`, name)
 	}

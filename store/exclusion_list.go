@@ -1,8 +1,11 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"iter"
+	"slices"
+	"strconv"
 )
 
 // ExclusionsAfter returns, in key order, the exclusions after one whose sites
@@ -41,4 +44,24 @@ func paged[Row any](next func(last Row) ([]Row, error)) iter.Seq2[Row, error] {
 			}
 		}
 	}
+}
+
+// Import adds exclusions in short transactions, so that the form keeps
+// answering, and reports progress in entries. It sorts them. added counts the
+// rules that were not in force before.
+func (s *Store) Import(ctx context.Context, entries []Exclusion, by By, progress func(done int)) (added int, err error) {
+	// In key order, each transaction touches few pages of the table.
+	slices.SortStableFunc(entries, func(a, b Exclusion) int { return cmp.Compare(a.Site, b.Site) })
+	if err := s.Audit(ctx, by, ActionImport, strconv.Itoa(len(entries))); err != nil {
+		return 0, err
+	}
+	for chunk := range slices.Chunk(entries, rowsPerImportStep) {
+		var addedNow int
+		if err := s.write(ctx, background, func(c *conn) error { _, addedNow = c.exclude(chunk); return nil }); err != nil {
+			return added, err
+		}
+		added += addedNow
+		progress(len(chunk))
+	}
+	return added, nil
 }

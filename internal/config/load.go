@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	_ "embed"
 	"errors"
 	"fmt"
 	"io"
@@ -16,6 +17,11 @@ import (
 
 // DefaultFile is read when no other is named, if it exists.
 const DefaultFile = "doorstep.toml"
+
+// Template is a configuration file with every key, its default and what it does.
+//
+//go:embed doorstep.example.toml
+var Template []byte
 
 const maxFileBytes = 1 << 20
 

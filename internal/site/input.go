@@ -202,3 +202,20 @@ func startsSite(piece string) bool {
 	name, err := ParseAnyPage(piece)
 	return err == nil && (name.UnlistedEnding() == "" || name.Within("example") || name.Within("test") || strings.Contains(piece, "//"))
 }
+
+// ParseAny takes a well-formed URL exactly as it is, and repairs anything else.
+func ParseAny(typed string) (URL, error) {
+	if u, err := ParseURL(typed); err == nil && !u.Private {
+		return u, nil
+	}
+	return ParseTyped(typed)
+}
+
+// ParseTarget returns the path and query of a URL, or of a path given alone.
+func ParseTarget(typed string) (string, error) {
+	if strings.HasPrefix(typed, "/") {
+		typed = "http://example.com" + typed
+	}
+	u, err := ParseAny(typed)
+	return u.Target, err
+}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // Scope says how much a Rule covers.
@@ -57,6 +58,9 @@ func ParseRule(scope Scope, typed string) (Rule, error) {
 		name, err := Parse(typed)
 		return Rule{Scope: scope, Site: name}, err
 	}
+	if isBarePath(typed) {
+		typed += "#" // its last bytes are part of the path, whatever they are
+	}
 	u, err := parsePublic(typed)
 	if err != nil {
 		return Rule{}, err
@@ -72,6 +76,12 @@ func ParseRule(scope Scope, typed string) (Rule, error) {
 		}
 	}
 	return Rule{Scope: scope, Site: u.Site, Path: path}, nil
+}
+
+// isBarePath reports whether typed has a path and nothing wrapped around it.
+func isBarePath(typed string) bool {
+	return strings.Contains(webScheme.ReplaceAllString(typed, ""), "/") && typed == strings.TrimSpace(typed) &&
+		(!notHostRune(unicode.ToLower(rune(typed[0]))) || isBracketedAddress(typed))
 }
 
 // GuessRule takes the scope from the way a target is written: a wildcard is a

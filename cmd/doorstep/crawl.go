@@ -1,0 +1,100 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/crawl"
+	"github.com/doorstep-bot/doorstep/internal/fetch"
+	"github.com/doorstep-bot/doorstep/internal/terminal"
+	"github.com/doorstep-bot/doorstep/store"
+)
+
+type crawlCommand struct {
+	Once bool     `help:"Exit when every queued URL is fetched, refused or put off."`
+	URLs []string `arg:"" optional:"" name:"url" help:"Seeds to add first."`
+	seedOptions
+}
+
+func (c crawlCommand) Run(e *environment) error {
+	seeds, err := c.parse(c.URLs)
+	if err == nil {
+		err = e.open()
+	}
+	if err == nil {
+		err = e.store.Publish(e.ctx, e.config.Policy(), store.ByCrawl)
+	}
+	if err == nil && len(seeds) > 0 {
+		_, err = e.addSeeds(seeds, c.by(), nil)
+	}
+	if err == nil {
+		err = e.store.ReviewQueue(e.ctx)
+	}
+	if err != nil {
+		return err
+	}
+	crawler, started := e.crawler(), time.Now()
+	err = c.crawl(e, crawler)
+	backlog, unread := e.store.Backlog(context.WithoutCancel(e.ctx))
+	terminal.Summary(crawler.Stats.Snapshot(), backlog, time.Since(started))
+	return errors.Join(err, unread)
+}
+
+func (c crawlCommand) crawl(e *environment, crawler *crawl.Crawler) error {
+	ctx, stop := context.WithCancel(e.ctx)
+	var helpers sync.WaitGroup
+	helpers.Go(func() { crawl.Sweep(ctx, e.log, e.chores()) })
+	helpers.Go(func() { terminal.Follow(ctx, &crawler.Stats) })
+	var err error
+	if c.Once {
+		err = crawler.Once(ctx)
+	} else {
+		crawler.Run(ctx)
+	}
+	stop()
+	helpers.Wait()
+	if c.Once && err == nil {
+		return crawl.SweepOnce(e.ctx, e.chores())
+	}
+	return err
+}
+
+func (e *environment) gate() *fetch.Gate {
+	return fetch.New(e.store, fetch.Options{
+		Resolver: fetch.NewResolver(e.config.Network.DNSServer), AllowPrivate: e.config.Network.AllowPrivate, Reachable: e.config.Policy().Reachable(),
+	})
+}
+
+func (e *environment) crawler() *crawl.Crawler {
+	policy := e.config.Policy()
+	if !policy.Reachable() {
+		e.log.Warn(fetch.ErrAnonymous.Error())
+	}
+	return crawl.New(e.store, e.gate(), crawl.Options{Policy: policy, UserAgent: policy.UserAgent(e.config.LocalURL()), Log: e.log})
+}
+
+func (e *environment) chores() []crawl.Chore {
+	return crawl.StoreChores(e.store, e.config.Crawl.Search, e.config.Store.Retention.Std())
+}
+
+type (
+	pauseCommand  struct{ audited }
+	resumeCommand struct{ audited }
+)
+
+func (c pauseCommand) Run(e *environment) error  { return e.setPaused(true, c.by()) }
+func (c resumeCommand) Run(e *environment) error { return e.setPaused(false, c.by()) }
+
+func (e *environment) setPaused(paused bool, by store.By) error {
+	if err := e.open(); err != nil {
+		return err
+	}
+	if err := e.store.SetPaused(e.ctx, paused, by); err != nil {
+		return err
+	}
+	fmt.Println(map[bool]string{true: "paused", false: "resumed"}[paused])
+	return nil
+}

@@ -1,0 +1,152 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/doorstep-bot/doorstep/internal/lists"
+	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/internal/terminal"
+	"github.com/doorstep-bot/doorstep/store"
+)
+
+type excludeCommands struct {
+	Add    excludeAddCommand    `cmd:"" help:"Exclude sites, domains, prefixes or URLs."`
+	Remove excludeRemoveCommand `cmd:"" help:"Lift exclusions."`
+	Import excludeImportCommand `cmd:"" help:"Add the exclusions in a file."`
+	Export excludeExportCommand `cmd:"" help:"Write all exclusions to standard output."`
+	Check  excludeCheckCommand  `cmd:"" help:"Say whether URLs are excluded."`
+}
+
+type targets struct {
+	Scope   site.Scope `default:"site" enum:"site,domain,prefix,url" help:"One of: ${enum}."`
+	Targets []string   `arg:"" name:"target"`
+	audited
+}
+
+func (t targets) open(e *environment) ([]site.Rule, error) {
+	if err := e.open(); err != nil {
+		return nil, err
+	}
+	return parseAll(t.Targets, func(typed string) (site.Rule, error) { return site.ParseRule(t.Scope, typed) })
+}
+
+type excludeAddCommand struct{ targets }
+
+func (c excludeAddCommand) Run(e *environment) error {
+	rules, err := c.open(e)
+	if err == nil {
+		_, err = e.store.Exclude(e.ctx, rules, store.FromStaff, c.by())
+	}
+	if err != nil {
+		return err
+	}
+	for _, rule := range rules {
+		fmt.Println("excluded", rule)
+	}
+	return nil
+}
+
+type excludeRemoveCommand struct {
+	targets
+	Source []store.Source `default:"form,owner,staff,import" enum:"form,owner,staff,import,case" help:"Lift only from these sources. A takedown is lifted only if case is named."`
+}
+
+func (c excludeRemoveCommand) Run(e *environment) error {
+	rules, err := c.open(e)
+	if err != nil {
+		return err
+	}
+	var outcome error
+	for _, rule := range rules {
+		lifted, remaining, err := e.store.Lift(e.ctx, rule, c.Source, c.by())
+		if err != nil {
+			return err
+		}
+		if lifted > 0 {
+			fmt.Println("lifted", rule)
+		}
+		if len(remaining) > 0 {
+			note("%s stays in force from %v; see --source", rule, remaining)
+		} else if lifted == 0 {
+			note("there is no exclusion %s; see --scope", rule)
+		}
+		if lifted == 0 {
+			outcome = errReported
+		}
+	}
+	return outcome
+}
+
+type excludeImportCommand struct {
+	File string `arg:"" help:"A list, table, hosts file or JSON, or - for standard input."`
+	audited
+}
+
+func (c excludeImportCommand) Run(e *environment) error {
+	if err := e.open(); err != nil {
+		return err
+	}
+	var list lists.Exclusions
+	if err := readFile(c.File, func(input io.Reader) (err error) { list, err = lists.ReadExclusions(input); return err }); err != nil {
+		return err
+	}
+	added, err := e.store.Import(e.ctx, list.Entries, c.by(), terminal.Bar("importing", len(list.Entries)))
+	if err != nil {
+		return fmt.Errorf("stopped after adding %d; importing the file again is safe: %w", added, err)
+	}
+	fmt.Printf("added %d, already present %d, rejected %d\n", added, len(list.Entries)-added, len(list.Rejected))
+	if list.Sections > 0 {
+		note("note: addresses with a path exclude that section only, not their whole site: %d", list.Sections)
+	}
+	if list.UnreadDates > 0 {
+		note("note: dates that are ambiguous or unreadable were replaced with today's (write them as 2006-01-31): %d", list.UnreadDates)
+	}
+	return tell(list.Report)
+}
+
+type excludeExportCommand struct {
+	Format lists.Format `default:"text" help:"One of: text, csv, json, squid, nutch, heritrix, stormcrawler."`
+}
+
+func (c excludeExportCommand) Run(e *environment) error {
+	if !slices.Contains(lists.Formats, c.Format) {
+		return usageError{fmt.Errorf("--format must be one of %v", lists.Formats)}
+	}
+	if err := e.open(); err != nil {
+		return err
+	}
+	omitted, err := lists.Export(os.Stdout, c.Format, e.store.Exclusions(e.ctx))
+	if len(omitted) > 0 {
+		note("left out, because the format %s cannot hold them: %s", c.Format, omitted)
+	}
+	return err
+}
+
+type excludeCheckCommand struct {
+	URLs []string `arg:"" name:"url"`
+}
+
+func (c excludeCheckCommand) Run(e *environment) error {
+	if err := e.open(); err != nil {
+		return err
+	}
+	urls, err := parseAll(c.URLs, site.ParseAny)
+	if err != nil {
+		return err
+	}
+	verdicts, err := e.store.Check(e.ctx, urls...)
+	if err != nil {
+		return err
+	}
+	for i, verdict := range verdicts {
+		if verdict.Excluded() {
+			fmt.Printf("excluded %s (%s, from %s)\n", urls[i], verdict[0].Rule, verdict[0].Source)
+		} else {
+			fmt.Println("allowed", urls[i])
+		}
+	}
+	return nil
+}

@@ -1,0 +1,135 @@
+// Command doorstep is a crawler's bot page, opt-out store, polite crawler and
+// takedown console in one binary.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"os/user"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/doorstep-bot/doorstep/internal/config"
+	"github.com/doorstep-bot/doorstep/store"
+)
+
+type commands struct {
+	Config  string           `help:"Configuration file (default: doorstep.toml if it exists)." placeholder:"FILE"`
+	Verbose bool             `help:"Also log each request that fails."`
+	Version kong.VersionFlag `help:"Print the version."`
+
+	Serve   serveCommand    `cmd:"" help:"Serve the bot page, the console and the API, and crawl."`
+	Init    initCommand     `cmd:"" help:"Write a commented doorstep.toml."`
+	Crawl   crawlCommand    `cmd:"" help:"Crawl without serving."`
+	Seed    seedCommands    `cmd:"" help:"Queue starting points."`
+	Exclude excludeCommands `cmd:"" help:"Manage exclusions."`
+	Robots  robotsCommands  `cmd:"" help:"Try out a robots.txt."`
+	Pages   pagesCommands   `cmd:"" help:"Search and export stored pages."`
+	Pause   pauseCommand    `cmd:"" help:"Stop all fetching, on every worker."`
+	Resume  resumeCommand   `cmd:"" help:"Start fetching again."`
+}
+
+// version is set by the release build.
+var version string
+
+// usageError is wrong usage or a bad configuration: exit status 2.
+type usageError struct{ error }
+
+// errReported is a failure whose details are on standard error already.
+var errReported = errors.New("failed")
+
+func main() { os.Exit(run()) }
+
+func run() int {
+	var cli commands
+	parser := kong.Must(&cli, kong.Name("doorstep"), kong.Vars{"version": "doorstep " + buildVersion()},
+		kong.Description("A bot page, an opt-out form and a crawler that obeys them."), kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
+	chosen, err := parser.Parse(os.Args[1:])
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "doorstep: %v\nRun \"doorstep --help\" for the commands.\n", err)
+		return 2
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	level := slog.LevelInfo
+	if cli.Verbose {
+		level = slog.LevelDebug
+	}
+	e := &environment{ctx: ctx, configFile: cli.Config, log: slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: level}))}
+	err = chosen.Run(e)
+	if e.store != nil {
+		err = errors.Join(err, e.store.Close())
+	}
+	return exitStatus(err)
+}
+
+func exitStatus(err error) int {
+	if err == nil {
+		return 0
+	}
+	if !errors.Is(err, errReported) {
+		fmt.Fprintln(os.Stderr, "doorstep:", err)
+	}
+	_, wrongUsage := errors.AsType[usageError](err)
+	if _, wrongPolicy := errors.AsType[*store.PolicyMismatchError](err); wrongUsage || wrongPolicy {
+		return 2
+	}
+	return 1
+}
+
+func buildVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
+		return info.Main.Version
+	}
+	return version
+}
+
+// environment is what a command runs in. config and store are set by open.
+type environment struct {
+	ctx        context.Context
+	configFile string
+	log        *slog.Logger
+	config     config.Config
+	store      *store.Store
+}
+
+func (e *environment) loadConfig() (err error) {
+	if e.config, err = config.Load(e.configFile, os.Environ()); err != nil {
+		return usageError{err}
+	}
+	return nil
+}
+
+func (e *environment) open() error {
+	if err := e.loadConfig(); err != nil {
+		return err
+	}
+	return e.openStore()
+}
+
+func (e *environment) openStore() (err error) {
+	e.store, err = store.Open(e.ctx, e.config.Store.URL, nil)
+	return err
+}
+
+// audited is embedded by commands that appear in the audit log.
+type audited struct {
+	Reason string `help:"Why, for the audit log."`
+}
+
+func (a audited) by() store.By {
+	by := store.By{Actor: "command", Reason: a.Reason}
+	if account, err := user.Current(); err == nil {
+		by.Actor += ":" + account.Username
+	}
+	return by
+}
+
+func note(format string, args ...any) { fmt.Fprintf(os.Stderr, format+"\n", args...) }

@@ -1,0 +1,53 @@
+package main
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/doorstep-bot/doorstep/internal/robots"
+	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/internal/terminal"
+)
+
+type robotsCommands struct {
+	Test robotsTestCommand `cmd:"" help:"Say what a robots.txt allows, and which line decides."`
+}
+
+type robotsTestCommand struct {
+	Agent string   `help:"The robots.txt name to test as (default: bot.name)." placeholder:"NAME"`
+	File  string   `arg:"" help:"The robots.txt, or - for standard input."`
+	URLs  []string `arg:"" name:"url" help:"URLs or paths."`
+}
+
+func (c robotsTestCommand) Run(e *environment) error {
+	if err := e.loadConfig(); err != nil {
+		return err
+	}
+	names := []string{c.Agent}
+	if c.Agent == "" {
+		names[0] = e.config.Bot.Name
+	}
+	targets, err := parseAll(c.URLs, site.ParseTarget)
+	var body []byte
+	if err == nil {
+		err = readFile(c.File, func(input io.Reader) (err error) {
+			body, err = io.ReadAll(io.LimitReader(input, robots.MaxBytes+1))
+			return err
+		})
+	}
+	if err != nil {
+		return err
+	}
+	file := robots.Parse(body)
+	for i, target := range targets {
+		verdict, why := file.Check(names, target), "no rule matches"
+		if verdict.Line.Number > 0 {
+			why = fmt.Sprintf("line %d: %s", verdict.Line.Number, terminal.Printable(verdict.Line.Text))
+		}
+		fmt.Printf("%s %s (%s)\n", map[bool]string{true: "allowed", false: "disallowed"}[verdict.Allowed], terminal.Printable(c.URLs[i]), why)
+	}
+	if delay := file.Delay(names); delay > 0 {
+		note("Crawl-delay: %s", delay)
+	}
+	return nil
+}

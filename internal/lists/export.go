@@ -1,0 +1,131 @@
+package lists
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"io"
+	"iter"
+	"strings"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/store"
+)
+
+// Format is a way of writing exclusions.
+type Format string
+
+// The formats.
+const (
+	Text Format = "text"
+	CSV  Format = "csv"
+	JSON Format = "json"
+)
+
+// Formats lists every format.
+var Formats = []Format{Text, CSV, JSON}
+
+// Source yields every exclusion in key order, as often as it is ranged over.
+type Source = iter.Seq2[store.Exclusion, error]
+
+// Omitted counts by scope the rules that a format cannot hold.
+type Omitted map[site.Scope]int
+
+func (o Omitted) String() string {
+	var parts []string
+	for _, scope := range site.Scopes {
+		if o[scope] > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", o[scope], scope))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// exporter keeps the first error of its source; its buffer keeps that of the output.
+type exporter struct {
+	*bufio.Writer
+	source  Source
+	omitted Omitted
+	err     error
+}
+
+// Export writes the exclusions. A rule is written exactly or not at all.
+func Export(out io.Writer, format Format, source Source) (Omitted, error) {
+	e := &exporter{Writer: bufio.NewWriter(out), source: source, omitted: Omitted{}}
+	write, known := map[Format]func(){Text: e.text, CSV: e.csv, JSON: e.json}[format]
+	if !known {
+		return nil, fmt.Errorf("unknown format %q", format)
+	}
+	if write(); e.err != nil {
+		return nil, e.err
+	}
+	return e.omitted, e.Flush()
+}
+
+func (e *exporter) printf(format string, args ...any) { fmt.Fprintf(e, format, args...) }
+
+func (e *exporter) exclusions(yield func(store.Exclusion) bool) {
+	for exclusion, err := range e.source {
+		if err != nil {
+			e.err = err
+		}
+		if err != nil || !yield(exclusion) {
+			return
+		}
+	}
+}
+
+// rules yields each rule once, whatever its sources.
+func (e *exporter) rules(yield func(site.Rule) bool) {
+	var last site.Rule
+	for exclusion := range e.exclusions {
+		if exclusion.Rule != last && !yield(exclusion.Rule) {
+			return
+		}
+		last = exclusion.Rule
+	}
+}
+
+func (e *exporter) text() {
+	for rule := range e.rules {
+		if rule.Scope == site.ScopeSite {
+			e.printf("%s\n", rule.Site)
+		} else {
+			e.omitted[rule.Scope]++
+		}
+	}
+}
+
+// No cell can hold a quote or a line break, which are escaped in paths.
+func (e *exporter) csv() {
+	e.printf("scope,target,source,since\n")
+	for exclusion := range e.exclusions {
+		target := exclusion.Target()
+		if strings.ContainsAny(target[:1], "=+-@") {
+			target = "'" + target // or a spreadsheet would take it for a formula
+		}
+		// Semicolons too, which some spreadsheets split at.
+		if strings.ContainsAny(target, ",;") {
+			target = `"` + target + `"`
+		}
+		e.printf("%s,%s,%s,%s\n", exclusion.Scope, target, exclusion.Source, exclusion.Since.Format(time.RFC3339))
+	}
+}
+
+func (e *exporter) json() {
+	type entry struct {
+		Scope  site.Scope   `json:"scope"`
+		Target string       `json:"target"`
+		Source store.Source `json:"source"`
+		Since  string       `json:"since"`
+	}
+	separator := ""
+	e.printf("[")
+	for exclusion := range e.exclusions {
+		line, _ := json.Marshal(entry{exclusion.Scope, exclusion.Target(), exclusion.Source, exclusion.Since.Format(time.RFC3339)}) // strings always encode
+		e.printf("%s\n%s", separator, line)
+		separator = ","
+	}
+	e.printf("\n]\n")
+}

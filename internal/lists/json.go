@@ -1,0 +1,105 @@
+package lists
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var jsonStart = regexp.MustCompile(`^\s*(\{\s*["}]|\[\s*["{\]])`)
+
+func looksLikeJSON(data []byte) bool { return jsonStart.Match(data[:min(len(data), 1024)]) }
+
+// jsonReader takes lists of addresses or objects, on their own, one a line, or
+// inside a wrapping object.
+type jsonReader struct {
+	*json.Decoder
+	data    []byte
+	counted int64
+	line    int
+	rows    []row
+}
+
+func readJSON(data []byte, visit func(row)) error {
+	r := &jsonReader{Decoder: json.NewDecoder(bytes.NewReader(data)), data: data, line: 1}
+	r.UseNumber()
+	for {
+		token, err := r.Token()
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err == nil {
+			err = r.entry(token, 0)
+		}
+		if err != nil {
+			return fmt.Errorf("line %d: %w: %w", r.currentLine(), BadJSON, err)
+		}
+	}
+	for _, found := range r.rows {
+		visit(found)
+	}
+	return nil
+}
+
+func (r *jsonReader) currentLine() int {
+	r.line += bytes.Count(r.data[r.counted:r.InputOffset()], []byte("\n"))
+	r.counted = r.InputOffset()
+	return r.line
+}
+
+func (r *jsonReader) entry(token json.Token, depth int) error {
+	const maxDepth = 8
+	switch {
+	case depth > maxDepth || len(r.rows) > MaxRows:
+		return TooLarge
+	case token == json.Delim('{'):
+		return r.object(depth)
+	case token == nil:
+		return nil
+	case token != json.Delim('['):
+		r.rows = append(r.rows, rowsOf(r.currentLine(), []string{fmt.Sprint(token)})...)
+		return nil
+	}
+	for {
+		next, err := r.Token()
+		if err != nil || next == json.Delim(']') {
+			return err
+		}
+		if err := r.entry(next, depth+1); err != nil {
+			return err
+		}
+	}
+}
+
+func (r *jsonReader) object(depth int) error {
+	line, rowsBefore := r.currentLine(), len(r.rows)
+	var names, cells []string
+	wraps := false
+	for r.More() {
+		name, err := r.Token()
+		if err != nil {
+			return err
+		}
+		value, err := r.Token()
+		if _, nested := value.(json.Delim); nested {
+			wraps, err = true, r.entry(value, depth+1)
+		} else if value != nil {
+			names, cells = append(names, fmt.Sprint(name)), append(cells, strings.TrimSpace(fmt.Sprint(value)))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if h, found := readHeader(names); found {
+		r.rows = append(r.rows[:rowsBefore], h.row(line, cells)) // anything nested was a detail of this entry
+	} else if !wraps && len(names) > 0 {
+		r.rows = append(r.rows, row{line: line, cells: [columnCount]string{addressColumn: strings.Join(slices.Concat(names, cells), " ")}, err: BadJSON})
+	}
+	_, err := r.Token()
+	return err
+}

@@ -1,0 +1,110 @@
+// Package lists reads lists of addresses as people save them, and writes
+// exclusions for other programs.
+package lists
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// The limits on one file.
+const (
+	MaxBytes = 256 << 20
+	MaxRows  = 5_000_000
+)
+
+// Cause is why a row or a file cannot be used, where the address itself is not at fault.
+type Cause string
+
+// The causes.
+const (
+	TooLarge       Cause = "too_large"
+	NotText        Cause = "not_text"
+	BadJSON        Cause = "bad_json"
+	AmbiguousSplit Cause = "ambiguous_split"
+	SeveralColumns Cause = "several_columns"
+	NotUTF8        Cause = "not_utf8"
+	BadScope       Cause = "bad_scope"
+)
+
+var explanations = map[Cause]string{
+	TooLarge:       fmt.Sprintf("the file has more than %d bytes or %d rows; split it", MaxBytes, MaxRows),
+	NotText:        "not a text file; save it as CSV or plain text in UTF-8, uncompressed",
+	BadJSON:        "not a JSON list of addresses or of objects with a target, site or url",
+	AmbiguousSplit: `cannot tell whether the separator is part of these addresses; add a header line such as "url" or "url,note"`,
+	SeveralColumns: `several columns hold an address; add a header line that calls the right one "url" or "site"`,
+	NotUTF8:        "the address is not in UTF-8; save the file as UTF-8",
+	BadScope:       "unknown scope; use site, domain, prefix or url",
+}
+
+func (c Cause) Error() string { return explanations[c] }
+
+// row is one address with the cells beside it.
+type row struct {
+	line  int
+	cells [columnCount]string
+	err   error
+}
+
+// Rejection is a row that was left out.
+type Rejection struct {
+	Line  int
+	Text  string
+	Cause error
+}
+
+func (r Rejection) String() string {
+	return fmt.Sprintf("line %d: %.120q: %v", r.Line, r.Text, r.Cause)
+}
+
+// Report is what reading a file found besides its entries.
+type Report struct {
+	Rejected []Rejection
+	// Titles are the lines before the list that were passed over.
+	Titles []int
+}
+
+// read passes each row to use, and reports those that it returns an error for.
+func read(input io.Reader, use func(row) error) (Report, error) {
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(input, unicode.BOMOverride(transform.Nop)), MaxBytes+1))
+	switch {
+	case err != nil:
+		return Report{}, err
+	case len(data) > MaxBytes, bytes.Count(data, []byte("\n")) > MaxRows+maxTitleLines:
+		return Report{}, TooLarge
+	case bytes.IndexByte(data, 0) >= 0:
+		return Report{}, NotText
+	}
+	var report Report
+	visit := func(r row) {
+		address := r.cells[addressColumn]
+		if r.err == nil && (!utf8.ValidString(address) || strings.ContainsRune(address, utf8.RuneError)) {
+			r.err = NotUTF8
+		}
+		if r.err == nil {
+			r.err = use(r)
+		}
+		if r.err != nil {
+			report.Rejected = append(report.Rejected, Rejection{Line: r.line, Text: address, Cause: r.err})
+		}
+	}
+	if looksLikeJSON(data) {
+		err = readJSON(data, visit)
+	} else {
+		report.Titles, err = readTable(string(data), visit)
+	}
+	return report, err
+}
+
+// CauseOf returns the Cause in an error, or "".
+func CauseOf(err error) Cause {
+	cause, _ := errors.AsType[Cause](err)
+	return cause
+}

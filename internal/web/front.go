@@ -1,0 +1,107 @@
+// Package web is what the public pages, the console and the API share: the
+// language, the frame around a page, form reading, limits and protective headers.
+package web
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/doorstep-bot/doorstep/internal/config"
+	"github.com/doorstep-bot/doorstep/locales"
+	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/templates"
+)
+
+// Front is one server's face.
+type Front struct {
+	Store  *store.Store
+	Config config.Config
+	Log    *slog.Logger
+	Frame  templates.Frame
+
+	assets        map[string]*Document
+	published     atomic.Pointer[store.Published]
+	crossOrigin   *http.CrossOriginProtection
+	ignoredHeader sync.Once
+}
+
+// NewFront loads the languages, the assets and the published policy.
+func NewFront(ctx context.Context, st *store.Store, settings config.Config, log *slog.Logger) (*Front, error) {
+	address, err := url.Parse(settings.URL())
+	if err != nil {
+		return nil, err
+	}
+	f := &Front{Store: st, Config: settings, Log: log, assets: map[string]*Document{}, crossOrigin: http.NewCrossOriginProtection()}
+	f.Frame = templates.Frame{URL: settings.URL(), Base: address.Path}
+	if f.Frame.Catalog, err = locales.Load(nil, nil); err != nil {
+		return nil, err
+	}
+	f.addBuiltInAssets()
+	// A proxy in front may change the Host header.
+	if err := f.crossOrigin.AddTrustedOrigin(address.Scheme + "://" + address.Host); err != nil {
+		return nil, err
+	}
+	return f, f.Refresh(ctx)
+}
+
+// Refresh picks up a policy that another process has published. Pages keep
+// rendering the last one while the store is away.
+func (f *Front) Refresh(ctx context.Context) error {
+	control, err := f.Store.Control(ctx)
+	if current := f.published.Load(); err != nil || (current != nil && current.Version == control.PolicyVersion) {
+		return err
+	}
+	published, err := f.Store.Published(ctx)
+	if err == nil {
+		f.published.Store(&published)
+	}
+	return err
+}
+
+// Policy returns the published policy.
+func (f *Front) Policy() *store.Published { return f.published.Load() }
+
+type languageKey struct{}
+
+// View returns the request's language and place.
+func (f *Front) View(r *http.Request) templates.View {
+	view := templates.View{Frame: &f.Frame, Policy: f.Policy(), Here: r.URL.EscapedPath()}
+	if named, ok := r.Context().Value(languageKey{}).(*locales.Printer); ok {
+		view.Printer, view.Prefix = named, "/"+named.Tag
+	} else {
+		view.Printer = f.Frame.Catalog.Negotiate(r.Header.Get("Accept-Language"))
+	}
+	return view
+}
+
+// InLanguage fixes a request's language.
+func InLanguage(r *http.Request, printer *locales.Printer) *http.Request {
+	return r.WithContext(context.WithValue(r.Context(), languageKey{}, printer))
+}
+
+// StripLanguage serves /LANG/PATH as /PATH in that language.
+func (f *Front) StripLanguage(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		first, _, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/")
+		if printer := f.Frame.Catalog.Named(first); printer != nil {
+			r = InLanguage(withoutPrefix(r, "/"+first), printer)
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+func withoutPrefix(r *http.Request, prefix string) *http.Request {
+	rest, found := strings.CutPrefix(r.URL.Path+"/", prefix+"/")
+	if prefix == "" || !found {
+		return r
+	}
+	stripped, address := *r, *r.URL
+	address.Path, address.RawPath = "/"+strings.TrimSuffix(rest, "/"), ""
+	stripped.URL = &address
+	return &stripped
+}

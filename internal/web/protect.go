@@ -1,0 +1,49 @@
+package web
+
+import (
+	"fmt"
+	"net/http"
+	"runtime/debug"
+)
+
+var protectiveHeaders = http.Header{
+	"Content-Security-Policy": {"default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"},
+	"X-Content-Type-Options":  {"nosniff"},
+	"Referrer-Policy":         {"same-origin"},
+}
+
+// Protect wraps a whole listener. It adds the protective headers, serves the
+// assets, and accepts paths with or without the public URL's own.
+func (f *Front) Protect(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		header := w.Header()
+		for name, values := range protectiveHeaders {
+			header[name] = values
+		}
+		r = withoutPrefix(r, f.Frame.Base)
+		if asset := f.assets[r.URL.Path]; asset != nil && (r.Method == http.MethodGet || r.Method == http.MethodHead) {
+			asset.ServeHTTP(w, r)
+			return
+		}
+		// net/http would log a panic with the visitor's address.
+		defer func() {
+			if cause := recover(); cause == http.ErrAbortHandler { //nolint:errorlint // as net/http compares it
+				panic(cause)
+			} else if cause != nil {
+				f.Fail(w, r, fmt.Errorf("panic: %v\n%s", cause, debug.Stack()))
+			}
+		}()
+		next.ServeHTTP(w, r)
+	})
+}
+
+// SameOrigin refuses what a browser posts from another site.
+func (f *Front) SameOrigin(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if f.crossOrigin.Check(r) != nil {
+			f.Refuse(w, r, http.StatusForbidden, "cross_origin")
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}

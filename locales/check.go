@@ -1,0 +1,53 @@
+package locales
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/nicksnyder/go-i18n/v2/i18n"
+
+	"github.com/doorstep-bot/doorstep/internal/phrase"
+)
+
+var placeholder = regexp.MustCompile(`\{\{\.(\w+)\}\}`)
+
+func forms(m *i18n.Message) map[string]string {
+	all := map[string]string{"zero": m.Zero, "one": m.One, "two": m.Two, "few": m.Few, "many": m.Many, "other": m.Other}
+	for form, text := range all {
+		if text == "" && form != "other" {
+			delete(all, form)
+		}
+	}
+	return all
+}
+
+func placeholders(text string) []string {
+	names := placeholder.FindAllString(text, -1)
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// checkAgainst makes sure that a message carries the same values as its English
+// source, so that no wording can drop a limit from a promise.
+func checkAgainst(source, message *i18n.Message) error {
+	if source == nil {
+		return errors.New("there is no such message")
+	}
+	want := placeholders(source.Other)
+	for form, text := range forms(message) {
+		got := placeholders(text)
+		// Forms that stand for one number may spell it out.
+		if form == "zero" || form == "one" || form == "two" {
+			if count := "{{." + phrase.CountName + "}}"; slices.Contains(want, count) {
+				got = placeholders(text + count)
+			}
+		}
+		if strings.TrimSpace(text) == "" || !slices.Equal(got, want) || strings.Contains(placeholder.ReplaceAllString(text, ""), "{{") {
+			return fmt.Errorf("the form %q must be text with exactly the placeholders %v", form, want)
+		}
+	}
+	return nil
+}

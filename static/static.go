@@ -1,0 +1,12 @@
+// Package static embeds the stylesheets and the default logo.
+package static
+
+import _ "embed"
+
+// The embedded files.
+var (
+	//go:embed style.css
+	Style []byte
+	//go:embed logo.svg
+	Logo []byte
+)

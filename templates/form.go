@@ -1,0 +1,130 @@
+package templates
+
+import (
+	"net/url"
+	"strings"
+
+	"github.com/a-h/templ"
+
+	"github.com/doorstep-bot/doorstep/internal/phrase"
+	"github.com/doorstep-bot/doorstep/internal/site"
+)
+
+// Form is what a person typed, with what is wrong with it.
+type Form struct {
+	Values url.Values
+	Faults []Fault
+}
+
+// Fault is one mistake. Code and Input are what JSON answers carry; Field is
+// empty when the trouble is not the person's.
+type Fault struct {
+	Field   string        `json:"-"`
+	Input   string        `json:"input"`
+	Code    string        `json:"code"`
+	Message phrase.Phrase `json:"-"`
+}
+
+// Refuse adds a fault.
+func (f *Form) Refuse(field string, id phrase.ID, args ...phrase.Arg) {
+	f.Faults = append(f.Faults, Fault{Field: field, Code: strings.TrimPrefix(string(id), "problem_"), Message: phrase.New(id, args...)})
+}
+
+// RefuseAddress adds the fault for an address that did not parse.
+func (f *Form) RefuseAddress(field, typed string, err error) {
+	f.Faults = append(f.Faults, Fault{Field: field, Input: typed, Code: string(site.ProblemOf(err)), Message: AddressProblem(typed, err)})
+}
+
+// AddressProblem says what is wrong with an address and how to put it right.
+func AddressProblem(typed string, err error) phrase.Phrase {
+	const longestQuote = 80
+	if quoted := []rune(typed); len(quoted) > longestQuote {
+		typed = string(quoted[:longestQuote]) + "…"
+	}
+	problem := site.ProblemOf(err)
+	if problem == site.TooMany {
+		return phrase.New("problem_too_many", phrase.Count(site.MaxPerSubmission))
+	}
+	return phrase.New(phrase.ID("problem_"+string(problem)), phrase.Text("Input", typed))
+}
+
+// OK reports whether nothing is wrong so far.
+func (f *Form) OK() bool { return len(f.Faults) == 0 }
+
+func (f Form) faultsOf(field string) (messages []phrase.Phrase) {
+	for _, fault := range f.Faults {
+		if fault.Field == field {
+			messages = append(messages, fault.Message)
+		}
+	}
+	return messages
+}
+
+// Field describes one control of a form.
+type Field struct {
+	Name, Label, Hint string
+	// ID tells apart fields of the same name on one page.
+	ID string
+	// Type is the input's type; "address" is text laid out for a URL.
+	Type       string
+	Rows       int
+	Options    []Option
+	Attributes templ.Attributes
+}
+
+// Option is one choice in a list.
+type Option struct{ Value, Label string }
+
+// Options lists an enumeration's values with their messages.
+func Options[Value ~string](v View, kind string, values []Value) []Option {
+	options := make([]Option, len(values))
+	for i, value := range values {
+		options[i] = Option{Value: string(value), Label: Named(v, kind, value)}
+	}
+	return options
+}
+
+func (f Field) id() string {
+	if f.ID != "" {
+		return f.ID
+	}
+	return f.Name
+}
+
+func (f Field) attributes(form Form) templ.Attributes {
+	attributes := templ.Attributes{"id": f.id(), "name": f.Name}
+	var describedBy []string
+	if f.Hint != "" {
+		describedBy = append(describedBy, f.id()+"-hint")
+	}
+	if len(form.faultsOf(f.Name)) > 0 {
+		describedBy, attributes["aria-invalid"] = append(describedBy, f.id()+"-fault"), "true"
+	}
+	if describedBy != nil {
+		attributes["aria-describedby"] = strings.Join(describedBy, " ")
+	}
+	if f.Type == "address" {
+		attributes["dir"], attributes["inputmode"], attributes["autocapitalize"], attributes["spellcheck"] = "ltr", "url", "none", "false"
+	}
+	for name, value := range f.Attributes {
+		attributes[name] = value
+	}
+	return attributes
+}
+
+func (f Field) inputType() string {
+	if f.Type == "" || f.Type == "address" {
+		return "text"
+	}
+	return f.Type
+}
+
+// A one-line field would run the lines together.
+var onOneLine = strings.NewReplacer("\r\n", " ", "\n", " ", "\r", " ")
+
+func (f Field) value(form Form) string {
+	if f.Type == "password" {
+		return ""
+	}
+	return onOneLine.Replace(strings.Join(form.Values[f.Name], " "))
+}

@@ -1,0 +1,91 @@
+// Package templates holds the templ components of the public pages, and the
+// pieces that the console shares with them.
+package templates
+
+//go:generate go tool templ generate -log-level warn
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/a-h/templ"
+
+	"github.com/doorstep-bot/doorstep/internal/phrase"
+	"github.com/doorstep-bot/doorstep/internal/policy"
+	"github.com/doorstep-bot/doorstep/locales"
+	"github.com/doorstep-bot/doorstep/store"
+)
+
+// Frame is what all pages of a server have in common.
+type Frame struct {
+	Catalog *locales.Catalog
+	// URL is the bot page's address, and Base the path in it.
+	URL, Base string
+	// Style and Logo are paths below Base.
+	Style, Logo string
+}
+
+// View is one request's language and place.
+type View struct {
+	*Frame
+	*locales.Printer
+	Policy *store.Published
+	// Prefix is "/LANG" if the request named its language, else empty.
+	Prefix string
+	// Here is the path and query that show this page in another language.
+	Here string
+}
+
+// Link returns the address of a public path in the view's language.
+func (v View) Link(path string) templ.SafeURL { return templ.SafeURL(v.Base + v.Prefix + path) }
+
+// BotName fills {{.Name}}.
+func (v View) BotName() phrase.Arg { return phrase.Text("Name", v.Policy.Bot.Name) }
+
+// Moment writes a date and time.
+func (v View) Moment(at time.Time) string { return v.Value(phrase.Moment("", at)) }
+
+// Number writes a count.
+func (v View) Number(count int) string { return v.Value(phrase.Number("", count)) }
+
+// Named writes the message for one value of an enumeration, such as "use_search".
+func Named[Value ~string](v View, kind string, value Value, args ...phrase.Arg) string {
+	return v.T(phrase.ID(kind+"_"+string(value)), args...)
+}
+
+// Direction is the value of the dir attribute.
+func (v View) Direction() string {
+	if v.RightToLeft {
+		return "rtl"
+	}
+	return "ltr"
+}
+
+// Title is the text of the browser's tab. Without JavaScript to move the focus,
+// it is how a screen reader first learns of mistakes in a form.
+func (v View) Title(page string, form Form) string {
+	if len(form.Faults) > 0 {
+		return v.T("format_title_error", phrase.Text("Page", page), v.BotName())
+	}
+	return v.T("format_title", phrase.Text("Page", page), v.BotName())
+}
+
+// ownWords picks the operator's text for the view's language, else the nearest there is.
+func (v View) ownWords(words policy.Words) (tag, text string) {
+	base, _, _ := strings.Cut(v.Tag, "-")
+	written := slices.Sorted(maps.Keys(words))
+	regional := slices.DeleteFunc(slices.Clone(written), func(tag string) bool { return !strings.HasPrefix(tag, base+"-") })
+	for _, tag := range slices.Concat([]string{v.Tag, base}, regional, []string{v.Catalog.Printers[0].Tag, "en"}, written) {
+		if text := strings.TrimSpace(words[tag]); text != "" {
+			return tag, text
+		}
+	}
+	return "", ""
+}
+
+func (v View) hasOwnWords(words policy.Words) bool {
+	_, text := v.ownWords(words)
+	return text != ""
+}

@@ -8,11 +8,14 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"reflect"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/doorstep-bot/doorstep/internal/policy"
 )
 
 // DefaultFile is read when no other is named, if it exists.
@@ -79,5 +82,36 @@ func (c *Config) decode(text []byte) error {
 		}
 		return fmt.Errorf("line %d: %s: %s", line, strings.TrimSpace(where), strings.TrimPrefix(fault.Error(), "toml: "))
 	}
-	return err
+	var document map[string]any
+	if err == nil {
+		err = toml.Unmarshal(text, &document)
+	}
+	return errors.Join(err, requireUnits("", document, reflect.TypeFor[Config]()))
+}
+
+// requireUnits refuses "min_delay = 5", which the decoder takes for nanoseconds.
+func requireUnits(key string, written any, target reflect.Type) error {
+	var faults []error
+	switch value := written.(type) {
+	case int64:
+		if value != 0 && target == reflect.TypeFor[policy.Duration]() {
+			return fmt.Errorf(`%s: needs quotes and a unit, such as "%ds"`, key[1:], value)
+		}
+	case []any:
+		for _, item := range value {
+			if target.Kind() == reflect.Slice {
+				faults = append(faults, requireUnits(key, item, target.Elem()))
+			}
+		}
+	case map[string]any:
+		for name, item := range value {
+			if target.Kind() != reflect.Struct {
+				break
+			}
+			if field := fieldNamed(reflect.Zero(target), strings.ToLower(name)); field.IsValid() {
+				faults = append(faults, requireUnits(key+"."+name, item, field.Type()))
+			}
+		}
+	}
+	return errors.Join(faults...)
 }

@@ -1,0 +1,164 @@
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
+
+	"github.com/doorstep-bot/doorstep/internal/testbed"
+	"github.com/doorstep-bot/doorstep/locales"
+)
+
+// browser is a Chromium tab the size of a phone, with JavaScript off.
+type browser struct {
+	t   *testing.T
+	ctx context.Context
+}
+
+func openBrowser(t *testing.T) *browser {
+	t.Helper()
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(need(t, "chromium")), chromedp.DisableGPU, chromedp.StartTimeout(time.Minute),
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("hide-scrollbars", true),
+		chromedp.Flag("no-proxy-server", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
+	if os.Geteuid() == 0 {
+		options = append(options, chromedp.NoSandbox)
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), 8*time.Minute)
+	ctx, closeProgram := chromedp.NewExecAllocator(ctx, options...)
+	ctx, closeTab := chromedp.NewContext(ctx)
+	t.Cleanup(func() { closeTab(); closeProgram(); cancel() })
+	b := &browser{t: t, ctx: ctx}
+	b.resize(360, 640)
+	b.allowScripts(false)
+	return b
+}
+
+func (b *browser) do(steps ...chromedp.Action[chromedp.Void]) {
+	b.t.Helper()
+	testbed.Must(b.t, chromedp.Do(b.ctx, steps...))
+}
+
+func (b *browser) allowScripts(allowed bool) {
+	_, err := chromedp.Call(b.ctx, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: !allowed})
+	testbed.Must(b.t, err)
+}
+
+func (b *browser) setScheme(scheme string) {
+	_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}})
+	testbed.Must(b.t, err)
+}
+
+func (b *browser) resize(width, height int64) { b.do(chromedp.EmulateViewport(width, height)) }
+
+func (b *browser) visit(address string) {
+	b.t.Helper()
+	b.do(chromedp.Navigate(address))
+}
+
+// inspect evaluates through the debugger, which works with the page's scripts off.
+func inspect[T any](b *browser, expression string) T {
+	b.t.Helper()
+	value, err := chromedp.Run(b.ctx, chromedp.Evaluate[T](expression, chromedp.EvalAwaitPromise))
+	if err != nil {
+		b.t.Fatalf("%.200s: %v", expression, err)
+	}
+	return value
+}
+
+func (b *browser) must(selector string) string {
+	b.t.Helper()
+	element := fmt.Sprintf("document.querySelector(%q)", selector)
+	if !inspect[bool](b, "!!"+element) {
+		b.t.Fatalf("no %s in:\n%s", selector, b.text("body"))
+	}
+	return element
+}
+
+func (b *browser) text(selector string) string {
+	b.t.Helper()
+	return inspect[string](b, b.must(selector)+".innerText")
+}
+
+func (b *browser) fill(selector, text string) {
+	b.t.Helper()
+	inspect[string](b, b.must(selector)+`.value = ""`)
+	b.do(chromedp.SendKeys(chromedp.CSS(selector), text))
+}
+
+func (b *browser) tick(selector string) {
+	b.t.Helper()
+	b.must(selector)
+	b.do(chromedp.Click(chromedp.CSS(selector)))
+}
+
+// follow clicks a link or a button and waits for the next page.
+func (b *browser) follow(selector string) {
+	b.t.Helper()
+	b.must(selector)
+	_, err := chromedp.RunResponse(b.ctx, chromedp.Click(chromedp.CSS(selector)))
+	testbed.Must(b.t, err)
+	testbed.Lacks(b.t, b.text("body"), locales.Missing)
+}
+
+func (b *browser) location() string { return inspect[string](b, "location.href") }
+
+// photograph saves the whole page if TEST_SCREENSHOTS names a folder.
+func (b *browser) photograph(name string) {
+	b.t.Helper()
+	if folder := os.Getenv("TEST_SCREENSHOTS"); folder != "" {
+		image, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
+		testbed.Must(b.t, err)
+		testbed.Must(b.t, os.WriteFile(filepath.Join(folder, name+".png"), image, 0o600))
+	}
+}
+
+func allLanguages(t *testing.T) []*locales.Printer {
+	t.Helper()
+	catalog, err := locales.Load(nil, nil)
+	testbed.Must(t, err)
+	return catalog.Printers
+}
+
+func TestOptOutOnAPhoneInEachLanguage(t *testing.T) {
+	d := deploy(t)
+	d.set(map[string]string{"BOT_OPERATOR": "Example Library", "BOT_CONTACT": "bot@example.org", "CRAWL_MIN_DELAY": "5s", "CRAWL_DAILY_CAP": "200"})
+	s, b := d.serve(), openBrowser(t)
+	b.visit(s.url)
+	for i, language := range allLanguages(t) {
+		b.setScheme([]string{"light", "dark"}[i%2])
+		b.follow(".brand")
+		b.tick(".languages summary")
+		b.follow(`.languages a[lang="` + language.Tag + `"]`)
+		testbed.Equal(t, "lang", inspect[string](b, "document.documentElement.lang"), language.Tag)
+		if bottom := inspect[float64](b, b.must(".hero button")+".getBoundingClientRect().bottom"); bottom > 560 {
+			t.Errorf("%s: the button ends at %v px, below a small phone's first screen", language.Tag, bottom)
+		}
+		b.photograph("home-" + language.Tag)
+
+		name := fmt.Sprintf("site%d.example.com", i)
+		b.fill("#site", "me@"+name)
+		b.follow("main button")
+		testbed.Equal(t, "kept text", inspect[string](b, b.must("#site[aria-invalid]")+".value"), "me@"+name)
+		b.photograph("mistake-" + language.Tag)
+		b.fill("#site", "https://www."+name+"/blog")
+		b.follow("main button")
+		testbed.Equal(t, "question", b.text("h1"), language.T("path_title"))
+		b.photograph("question-" + language.Tag)
+		b.follow(`button[name="scope"]`)
+		testbed.Contains(t, b.text("main"), language.T("done_title"), "www."+name, "shop."+name)
+		b.photograph("done-" + language.Tag)
+		testbed.Contains(t, d.run("exclude", "check", name), "excluded")
+	}
+	b.resize(1280, 800)
+	for _, scheme := range []string{"light", "dark"} {
+		b.setScheme(scheme)
+		b.visit(s.url + "/en/")
+		b.photograph("desktop-" + scheme)
+	}
+}

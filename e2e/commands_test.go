@@ -1,0 +1,106 @@
+package e2e
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/nlnwa/gowarc/v3"
+
+	"github.com/doorstep-bot/doorstep/internal/testbed"
+)
+
+func TestServeWithNoConfiguration(t *testing.T) {
+	d := deploy(t)
+	d.settings = map[string]string{"SERVER_LISTEN": "127.0.0.1:0"}
+	s := d.serve()
+	testbed.Contains(t, s.get("/").body, "DoorstepBot/1.0 (+"+s.url+")")
+	testbed.Contains(t, s.log(), "until server.public_url and bot.contact are set")
+	s.optOut("www.example.com")
+	testbed.Contains(t, d.run("exclude", "check", "http://example.com/a", "shop.example.com"), "excluded http://example.com/a", "\nallowed https://shop.example.com/")
+}
+
+func TestExcludeCommands(t *testing.T) {
+	d := deploy(t)
+	d.run("init")
+	d.wantFailure(1, "exists", "init")
+	d.run("exclude", "add", "--config", "doorstep.toml", "z.test", "bücher.example")
+	d.run("exclude", "add", "--scope", "prefix", "a.test/blog")
+	stdout, stderr, _ := d.try("exclude", "export")
+	testbed.Equal(t, "export", stdout, "xn--bcher-kva.example\nz.test\n")
+	testbed.Contains(t, stderr, "1 prefix")
+	d.wantFailure(1, "has a path", "exclude", "add", "b.test", "a.test/blog")
+	d.run("exclude", "remove", "BÜCHER.example")
+	d.wantFailure(1, "no exclusion", "exclude", "remove", "b.test")
+	testbed.Equal(t, "export", d.run("exclude", "export"), "z.test\n")
+}
+
+func TestWrongUsageAndBadConfiguration(t *testing.T) {
+	d := deploy(t)
+	d.wantFailure(2, "nonsense", "nonsense")
+	d.wantFailure(2, "--scope", "exclude", "add", "--scope", "world", "a.test")
+	d.wantFailure(2, "missing.toml", "pause", "--config", "missing.toml")
+	d.wantFailure(2, "crawl.speed", "serve", "--config", d.write("bad.toml", "[crawl]\nspeed = 11"))
+	d.run("pause")
+	testbed.Exec(t, d.storeURL, `INSERT INTO goose_db_version (version_id, is_applied) VALUES (999, TRUE)`)
+	d.wantFailure(1, "newer than this doorstep", "serve")
+}
+
+func TestRobotsTest(t *testing.T) {
+	d := deploy(t)
+	d.settings["BOT_FORMER_NAMES"] = "OldBot"
+	file := d.write("robots.txt", "User-agent: OldBot\nDisallow: /\n\nUser-agent: *\nDisallow: /a\n")
+	testbed.Equal(t, "verdicts", d.run("robots", "test", "--agent", "NewBot", file, "http://x.test/a", "/b"),
+		"disallowed http://x.test/a (line 5: Disallow: /a)\nallowed /b (no rule matches)\n")
+}
+
+// warcRecords has an independent reader check every record and its digests.
+func warcRecords(t *testing.T, warc string) map[string]int {
+	t.Helper()
+	reader, err := gowarc.NewWarcFileReaderFromStream(bufio.NewReader(strings.NewReader(warc)), 0, gowarc.WithStrictValidation())
+	testbed.Must(t, err)
+	kinds := map[string]int{}
+	for {
+		record, err := reader.Next()
+		if errors.Is(err, io.EOF) {
+			return kinds
+		}
+		testbed.Must(t, errors.Join(append(record.Validation, err)...))
+		kinds[record.WarcRecord.Type().String()]++
+		testbed.Must(t, record.Close())
+	}
+}
+
+func TestExamplesRun(t *testing.T) {
+	for name, c := range map[string]struct {
+		promises []string
+		records  string
+	}{
+		"general":       {[]string{"following links from other sites"}, "conversion"},
+		"search-engine": {[]string{"former names: ", "at least 1 second after", "its copy is 24 hours old"}, "conversion"},
+		"fact-check":    {[]string{"full copy of each page", "already read from it are kept", "comes back to a page after 30 days."}, "response"},
+		"interests":     {[]string{"at least 5 seconds after", "first 2 MB of a page", "each time: 24 hours."}, "conversion"},
+		"topic":         {[]string{"only the sites that its operator has listed", "at least 2 seconds", "at most 200 requests", "5 minutes, 15 minutes", "mention one of these"}, "conversion"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			d := deploy(t)
+			for key := range d.settings {
+				if strings.HasPrefix(key, "CRAWL_") {
+					delete(d.settings, key)
+				}
+			}
+			example, err := filepath.Abs("../examples/" + name + ".toml")
+			testbed.Must(t, err)
+			d.Page("a.test/", "Notes on beekeeping")
+			testbed.Contains(t, d.serve("--no-crawl", "--config", example).get("/").body, c.promises...)
+			testbed.Contains(t, d.run("crawl", "--once", "--config", example, d.URL("a.test/")), "requests: 2", "1  kept")
+			testbed.Equal(t, "requests", d.Paths(), "/robots.txt /")
+			page := decode[struct{ URL, Text string }](t, d.run("pages", "export", "--config", example))
+			testbed.Equal(t, "export", []string{page.URL, page.Text}, []string{d.URL("a.test/"), "Notes on beekeeping"})
+			testbed.Equal(t, "WARC", warcRecords(t, d.run("pages", "export", "--format", "warc", "--config", example)), map[string]int{"warcinfo": 1, c.records: 1})
+		})
+	}
+}

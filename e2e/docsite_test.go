@@ -1,0 +1,87 @@
+package e2e
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/testbed"
+)
+
+func freeAddress(t *testing.T) string {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	testbed.Must(t, err)
+	defer listener.Close()
+	return listener.Addr().String()
+}
+
+func awaitListener(t *testing.T, address string) {
+	t.Helper()
+	testbed.Eventually(t, address, func() bool {
+		conn, err := net.Dial("tcp", address)
+		return err == nil && conn.Close() == nil
+	})
+}
+
+// nginx runs the given part of an http block.
+func (d *deployment) nginx(address, block string) {
+	d.Helper()
+	settings := d.write("nginx.conf", `daemon off; master_process off; pid nginx.pid; events {}
+		http { client_body_temp_path tmp; proxy_temp_path tmp; fastcgi_temp_path tmp; uwsgi_temp_path tmp; scgi_temp_path tmp; `+block+` }`)
+	p := launch(d.T, exec.Command(need(d.T, "nginx"), "-p", d.dir, "-c", settings, "-e", "error.log"))
+	d.Cleanup(func() { p.stop(syscall.SIGTERM) })
+	awaitListener(d.T, address)
+}
+
+func TestCrawlsARealDocumentationSite(t *testing.T) {
+	const docs = "/usr/share/doc/python3/html" // Debian's python3-doc
+	d := deploy(t)
+	if _, err := os.Stat(docs); err != nil {
+		lacking(t, "python3-doc")
+	}
+	address := freeAddress(t)
+	d.nginx(address, fmt.Sprintf(`types { text/html html; } default_type application/octet-stream; gzip on;
+		log_format brief '$status $request_uri $sent_http_content_type'; server { listen %s; root %s; access_log access.log brief; }`, address, docs))
+	read := 0
+	newLogLines := func() []string {
+		log, err := os.ReadFile(filepath.Join(d.dir, "access.log"))
+		testbed.Must(t, err)
+		lines := strings.Split(strings.TrimSpace(string(log[read:])), "\n")
+		read = len(log)
+		return slices.Sorted(slices.Values(lines))
+	}
+	htmlIn := func(lines []string) []string {
+		return slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return !strings.HasPrefix(line, "200 ") || !strings.HasSuffix(line, "text/html") })
+	}
+	_ = exec.Command(need(t, "wget"), "--no-proxy", "-q", "-r", "-l", "inf", "-P", t.TempDir(), "http://"+address+"/index.html").Run() // broken links make it exit 8
+	theirs := htmlIn(newLogLines())
+
+	d.set(map[string]string{"CRAWL_MIN_DELAY": "0s", "CRAWL_KEEP": "pages", "CRAWL_REVISIT": "1ms", "CRAWL_MIN_REVISIT": "1ms", "CRAWL_MAX_DEPTH": "50"})
+	_, port, _ := net.SplitHostPort(address)
+	d.run("crawl", "--once", "http://docs.test:"+port+"/index.html")
+	ours := newLogLines()
+	testbed.Equal(t, "HTML pages found", htmlIn(ours), theirs)
+	testbed.Equal(t, "requests, without repeats", len(slices.Compact(slices.Clone(ours))), len(ours))
+	if t.Logf("%d pages", len(theirs)); len(theirs) < 400 {
+		t.Errorf("only %d pages", len(theirs))
+	}
+
+	time.Sleep(10 * time.Millisecond)
+	d.run("crawl", "--once")
+	again := newLogLines()
+	unchanged := slices.DeleteFunc(slices.Clone(again), func(line string) bool { return !strings.HasPrefix(line, "304 ") })
+	testbed.Equal(t, "pages sent again, and 304s", []int{len(htmlIn(again)), len(unchanged)}, []int{0, len(theirs)})
+
+	for query, page := range map[string]string{"json encoder decoder": "/library/json.html", "regular expression howto": "/howto/regex.html", "sqlite3 cursor": "/library/sqlite3.html"} {
+		testbed.Contains(t, d.run("pages", "search", "--limit", "3", query), page)
+	}
+	testbed.Equal(t, "WARC", warcRecords(t, d.run("pages", "export", "--format", "warc")), map[string]int{"warcinfo": 1, "response": len(theirs)})
+}

@@ -1,0 +1,113 @@
+package e2e
+
+import (
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/testbed"
+)
+
+func TestUnreadableStoreStopsAllFetching(t *testing.T) {
+	d := deploy(t)
+	s := d.serve()
+	stillCrawling := d.keepCrawling("a.test")
+	stillCrawling()
+	testbed.Exec(t, d.storeURL, `ALTER TABLE exclusions RENAME TO mislaid`)
+	broken := time.Now()
+
+	answer := s.post("/es/opt-out", url.Values{"site": {"b.test"}})
+	testbed.Equal(t, "form, readiness and page", []int{answer.status, s.get("/readyz").status, s.get("/").status}, []int{503, 503, 200})
+	testbed.Contains(t, answer.body, `value="b.test"`)
+	testbed.Contains(t, s.post("/opt-out", url.Values{"site": {"b.test"}}).body, "was not saved")
+	time.Sleep(time.Second)
+	if late := d.since(broken); late > 1 {
+		t.Errorf("%d requests without a store", late)
+	}
+	testbed.Exec(t, d.storeURL, `ALTER TABLE mislaid RENAME TO exclusions`)
+	stillCrawling()
+}
+
+// burst opts out new sites from several clients until the server stops answering.
+type burst struct {
+	clients   sync.WaitGroup
+	mu        sync.Mutex
+	confirmed map[string]time.Time
+}
+
+func startBurst(s *server, label string) *burst {
+	b := &burst{confirmed: map[string]time.Time{}}
+	for sender := range 8 {
+		b.clients.Go(func() {
+			for i := range 100_000 {
+				name := fmt.Sprintf("%s-%d-%d.test", label, sender, i)
+				if answer, err := send(http.MethodPost, s.url+"/opt-out", "site="+name, wantJSON); err != nil || answer.status != http.StatusOK {
+					return
+				}
+				b.mu.Lock()
+				b.confirmed[name] = time.Now()
+				b.mu.Unlock()
+			}
+		})
+	}
+	return b
+}
+
+func (b *burst) count() int {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return len(b.confirmed)
+}
+
+func (d *deployment) wantStored(bursts ...*burst) {
+	d.Helper()
+	stored := strings.Fields(d.run("exclude", "export"))
+	for _, b := range bursts {
+		for name := range b.confirmed {
+			if _, found := slices.BinarySearch(stored, name); !found {
+				d.Errorf("%s was confirmed and is lost", name)
+			}
+		}
+	}
+}
+
+func TestConfirmedOptOutsSurviveKill(t *testing.T) {
+	d := deploy(t)
+	d.settings["SERVER_OPT_OUTS_PER_HOUR"] = "0"
+	s := d.serve()
+	b := startBurst(s, "burst")
+	testbed.Eventually(t, "a burst", func() bool { return b.count() > 300 })
+	s.kill()
+	b.clients.Wait()
+	d.wantStored(b)
+}
+
+func TestNothingAboutThePersonIsKept(t *testing.T) {
+	for _, proxies := range []string{"127.0.0.0/8", ""} {
+		t.Run("trusting "+proxies, func(t *testing.T) {
+			d := deploy(t)
+			d.settings["SERVER_TRUSTED_PROXIES"] = proxies
+			s := d.serve("--verbose")
+			marked := []string{"X-Forwarded-For: 203.0.113.77", "User-Agent: MarkedAgent", "Referer: https://marked-referrer.test/"}
+			for _, typed := range []string{"https://markeduser:markedpassword@kept.test/?markedquery", "markedmail@other.test", "other.test/markedpath"} {
+				answer := s.post("/opt-out", url.Values{"site": {typed}}, marked...)
+				testbed.Lacks(t, fmt.Sprint(answer.header), "marked", "Set-Cookie")
+				s.get("/status?site="+url.QueryEscape(typed), marked...)
+			}
+			testbed.Exec(t, d.storeURL, `ALTER TABLE changes RENAME TO mislaid`)
+			testbed.Equal(t, "a failing save", s.post("/opt-out", url.Values{"site": {"https://u:markedpassword@lost.test"}}, marked...).status, 503)
+			evidence := d.storeBytes()
+			s.stop(os.Interrupt)
+			evidence += d.storeBytes() + s.log()
+			testbed.Contains(t, evidence, "kept.test", "a request failed")
+			testbed.Lacks(t, strings.ToLower(evidence), "marked", "203.0.113")
+			testbed.Equal(t, "warnings about ignored headers", strings.Count(s.log(), "ignoring forwarding headers"), map[bool]int{true: 1}[proxies == ""])
+		})
+	}
+}

@@ -15,8 +15,8 @@ fi
 
 if ! command -v golangci-lint >/dev/null; then
   if command -v micromamba >/dev/null; then
-    micromamba create -y -q -p "$tools/lint" -c conda-forge "golangci-lint=(devel)"
+    micromamba create -y -q -p "$tools/lint" -c conda-forge "golangci-lint=2.12.2"
   else
-    GOBIN=$tools/lint/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v(devel)
+    GOBIN=$tools/lint/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
   fi
 fi

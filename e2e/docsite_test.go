@@ -59,7 +59,9 @@ func TestCrawlsARealDocumentationSite(t *testing.T) {
 		return slices.Sorted(slices.Values(lines))
 	}
 	htmlIn := func(lines []string) []string {
-		return slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return !strings.HasPrefix(line, "200 ") || !strings.HasSuffix(line, "text/html") })
+		return slices.DeleteFunc(slices.Clone(lines), func(line string) bool {
+			return !strings.HasPrefix(line, "200 ") || !strings.HasSuffix(line, "text/html")
+		})
 	}
 	_ = exec.Command(need(t, "wget"), "--no-proxy", "-q", "-r", "-l", "inf", "-P", t.TempDir(), "http://"+address+"/index.html").Run() // broken links make it exit 8
 	theirs := htmlIn(newLogLines())

@@ -31,7 +31,7 @@ func (d *deployment) keepCrawling(host string) (stillCrawling func()) {
 
 func TestOptOutStopsEveryProcessAndOutlivesARestart(t *testing.T) {
 	d := deploy(t)
-	d.set(map[string]string{"CRAWL_ROBOTS_TTL": "0s", "CRAWL_SCOPE": "web"})
+	d.settings["CRAWL_SCOPE"] = "web"
 	stopped := []string{"a.test", "www.a.test"}
 	d.Endless("a.test")
 	d.Endless("www.a.test")
@@ -49,6 +49,7 @@ func TestOptOutStopsEveryProcessAndOutlivesARestart(t *testing.T) {
 	s.stop(os.Interrupt)
 	second.stop(os.Interrupt)
 	restarted := time.Now()
+	d.settings["CRAWL_ROBOTS_TTL"] = "0s"
 	d.Redirect("b.test/go", d.URL("www.a.test/there"))
 	d.Page("b.test/", "links", "/go", d.URL("a.test./new"))
 	d.Redirect("c.test/robots.txt", d.URL("a.test/robots.txt"))
@@ -107,7 +108,7 @@ func TestARequestOnADyingConnectionIsNotResent(t *testing.T) {
 				panic(http.ErrAbortHandler)
 			})
 			s := d.serve()
-			d.run("seed", "add", address("a.test/a"), address("a.test/b"))
+			d.run("seed", "add", address("a.test/a"), address("a.test/b"), address("a.test/c"))
 			<-reached
 			testbed.Equal(t, "connections, so /b came on a reused one", d.Connections(), 1)
 			s.optOut("a.test")

@@ -12,18 +12,20 @@ import (
 	"github.com/go-chi/chi/v5/middleware"
 
 	"github.com/doorstep-bot/doorstep/internal/web"
+	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/templates"
 )
 
 type public struct {
 	*web.Front
-	homePages sync.Map
-	optOuts   *web.Limiter[netip.Prefix]
+	homePages      sync.Map
+	optOuts, cases *web.Limiter[netip.Prefix]
 }
 
 // New returns the public routes, each also under /LANG.
 func New(front *web.Front) http.Handler {
 	p := &public{Front: front}
-	p.optOuts = p.hourly(front.Config.Server.OptOutsPerHour)
+	p.optOuts, p.cases = p.hourly(front.Config.Server.OptOutsPerHour), p.hourly(front.Config.Cases.PerHour)
 
 	router := chi.NewRouter()
 	router.Use(middleware.GetHead)
@@ -38,6 +40,15 @@ func New(front *web.Front) http.Handler {
 		forms.Post("/opt-out", p.optOut)
 		forms.Get("/opt-out/done", p.optedOut)
 		forms.Get("/status", p.status)
+		forms.Get("/takedown", p.caseForm(templates.Takedown))
+		forms.Post("/takedown", p.openCase(templates.Takedown, store.Takedown))
+		forms.Get("/report", p.caseForm(templates.Report))
+		forms.Post("/report", p.openCase(templates.Report, store.ReportKinds...))
+	})
+	router.Group(func(private chi.Router) {
+		private.Use(front.PrivateLink)
+		private.Get("/case/{link}", p.showCase)
+		private.Post("/case/{link}", p.replyToCase)
 	})
 	return front.StripLanguage(router)
 }
@@ -59,4 +70,21 @@ func plainText(w http.ResponseWriter, status int, text string) {
 	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
 	w.WriteHeader(status)
 	_, _ = io.WriteString(w, text) // the client has gone
+}
+
+// save does what a form asks, unless the form has faults or the client is past
+// its limit. If the form has faults afterwards, the result is the status for them.
+func (p *public) save(w http.ResponseWriter, r *http.Request, form *templates.Form, limit *web.Limiter[netip.Prefix], cost int, do func() error) int {
+	if !form.OK() {
+		return http.StatusUnprocessableEntity
+	}
+	client := p.Client(r)
+	if wait := limit.Take(client, cost); wait > 0 {
+		return web.TooMany(w, form, wait)
+	}
+	if err := do(); err != nil {
+		limit.Refund(client, cost)
+		return p.NotSaved(r, form, err)
+	}
+	return http.StatusUnprocessableEntity
 }

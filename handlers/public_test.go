@@ -40,8 +40,9 @@ func newRig(t *testing.T, adjust func(*config.Config)) *rig {
 	r.store = testbed.OpenStore(t, testbed.StoreURL(t), r.clock.Now)
 	testbed.Must(t, r.store.Publish(t.Context(), settings.Policy(), store.ByServe))
 	var err error
-	r.front, err = web.NewFront(t.Context(), r.store, settings, slog.New(slog.DiscardHandler))
+	r.front, err = web.NewFront(r.store, settings, slog.New(slog.DiscardHandler))
 	testbed.Must(t, err)
+	testbed.Must(t, r.front.Refresh(t.Context()))
 	r.handler = r.front.Protect(New(r.front))
 	return r
 }

@@ -15,7 +15,7 @@ import (
 // answered the request.
 func (p *public) lookUp(w http.ResponseWriter, r *http.Request, view *templates.View) (sites []templates.SiteStanding, ok bool) {
 	form := templates.Form{Values: r.URL.Query()}
-	names := sitesIn(&form, true)
+	names := web.Sites(&form, "site", true)
 	if !form.OK() {
 		p.Reject(w, r, http.StatusUnprocessableEntity, form, templates.Status(*view, form, nil))
 		return nil, false

@@ -9,6 +9,7 @@ CREATE TABLE unindexed (id {id});
 
 CREATE TABLE pages (
     id          {id},          -- the same as in urls
+    site        {key} NOT NULL,
     url         TEXT NOT NULL,
     text_id     BIGINT NOT NULL,
     title       TEXT NOT NULL,
@@ -23,6 +24,7 @@ CREATE TABLE pages (
     expires_at  BIGINT,
     seq         BIGINT         -- place in the page feed; NULL until it is next read
 );
+CREATE INDEX pages_by_site ON pages (site, id);
 CREATE INDEX pages_by_text ON pages (text_id);
 CREATE INDEX pages_by_seq ON pages (seq);
 CREATE INDEX pages_by_canonical ON pages (canonical) WHERE canonical IS NOT NULL;

@@ -7,6 +7,8 @@ import _ "embed"
 var (
 	//go:embed style.css
 	Style []byte
+	//go:embed console.css
+	Console []byte
 	//go:embed logo.svg
 	Logo []byte
 )

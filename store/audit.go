@@ -25,6 +25,26 @@ const (
 	ActionResume  Action = "resume"
 	ActionPublish Action = "publish"
 	ActionSeed    Action = "seed"
+
+	ActionLiftBurst   Action = "lift_burst"
+	ActionThrottle    Action = "throttle"
+	ActionScore       Action = "score"
+	ActionEnterCase   Action = "enter_case"
+	ActionRescope     Action = "rescope"
+	ActionMessage     Action = "message"
+	ActionApprove     Action = "approve"
+	ActionReject      Action = "reject"
+	ActionHold        Action = "hold"
+	ActionReleaseHold Action = "release_hold"
+	ActionDeletePages Action = "delete_pages"
+
+	ActionInvite      Action = "invite"
+	ActionSetPassword Action = "set_password"
+	ActionSignIn      Action = "sign_in"
+	ActionDisable     Action = "disable"
+	ActionSetRole     Action = "set_role"
+	ActionCreateToken Action = "create_token"
+	ActionRevokeToken Action = "revoke_token"
 )
 
 // AuditEntry is one line of the audit log.

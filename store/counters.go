@@ -8,10 +8,11 @@ import (
 type counter string
 
 const (
-	changeCounter   counter = "changes"    // the last number in the change feed
-	reviewedCounter counter = "reviewed"   // the last change that the queue reflects
-	pageCounter     counter = "pages"      // the last number in the page feed
-	scrubCounter    counter = "unscrubbed" // deletions that the files may still show
+	changeCounter   counter = "changes"         // the last number in the change feed
+	reviewedCounter counter = "reviewed"        // the last change that the queue reflects
+	pageCounter     counter = "pages"           // the last number in the page feed
+	burstCounter    counter = "burst_announced" // when a burst of opt-outs last was
+	scrubCounter    counter = "unscrubbed"      // deletions that the files may still show
 )
 
 // bump adds to a counter and returns its new value. The row stays locked until

@@ -6,6 +6,8 @@ import (
 	"iter"
 	"slices"
 	"strconv"
+
+	"github.com/doorstep-bot/doorstep/internal/site"
 )
 
 // ExclusionsAfter returns, in key order, the exclusions after one whose sites
@@ -64,4 +66,20 @@ func (s *Store) Import(ctx context.Context, entries []Exclusion, by By, progress
 		progress(len(chunk))
 	}
 	return added, nil
+}
+
+// CountNew says how many rules an import would put in force.
+func (s *Store) CountNew(ctx context.Context, entries []Exclusion) (count int, err error) {
+	seen := make(map[site.Rule]bool, len(entries))
+	c := s.read(ctx)
+	for chunk := range slices.Chunk(entries, rowsPerImportStep) {
+		inForce := c.sourcesOf(rulesOf(chunk))
+		for _, e := range chunk {
+			if !seen[e.Rule] && len(inForce[e.Rule]) == 0 {
+				count++
+			}
+			seen[e.Rule] = true
+		}
+	}
+	return count, c.err
 }

@@ -78,15 +78,20 @@ func exclusionsOf(rules []site.Rule, source Source) []Exclusion {
 	return exclusions
 }
 
+func rulesOf(exclusions []Exclusion) []site.Rule {
+	rules := make([]site.Rule, len(exclusions))
+	for i, e := range exclusions {
+		rules[i] = e.Rule
+	}
+	return rules
+}
+
 // exclude returns how many rows it inserted, and how many of those put a rule in force.
 func (c *conn) exclude(wanted []Exclusion) (inserted, added int) {
 	// Taking the counter first makes writers of exclusions take turns.
 	last := c.bump(changeCounter, 0)
 	crawl := c.removalPolicy()
-	rules := make([]site.Rule, len(wanted))
-	for i, e := range wanted {
-		rules[i] = e.Rule
-	}
+	rules := rulesOf(wanted)
 	sources, crawled := c.sourcesOf(rules), c.crawledAmong(rules)
 	var rows, changes []fields
 	for _, e := range wanted {
@@ -175,6 +180,7 @@ func (c *conn) lift(rules []site.Rule, sources []Source) int {
 				changes = append(changes, changeRow(last, c.now, OpRemove, Exclusion{Rule: rule, Source: source}, left == 0))
 			}
 		}
+		delete(inForce, rule) // in case it is named twice
 	}
 	c.appendChanges(changes)
 	return len(changes)

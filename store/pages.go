@@ -13,7 +13,7 @@ import (
 
 // Page is a stored page.
 type Page struct {
-	id, textID                   int64
+	ID, textID                   int64
 	URL                          site.URL
 	Title, Description, Language string
 	Text                         string
@@ -49,7 +49,7 @@ func (u *usageColumn) Scan(src any) error {
 const pageColumns = `pages.id, text_id, pages.url, pages.title, description, language, usage, canonical, no_archive, no_snippet, max_snippet, fetched_at, expires_at`
 
 func (p *Page) fields() fields {
-	return fields{&p.id, &p.textID, (*urlColumn)(&p.URL), &p.Title, &p.Description, &p.Language, (*usageColumn)(&p.Usage),
+	return fields{&p.ID, &p.textID, (*urlColumn)(&p.URL), &p.Title, &p.Description, &p.Language, (*usageColumn)(&p.Usage),
 		(*urlColumn)(&p.Canonical), &p.NoArchive, &p.NoSnippet, &p.MaxSnippet, &p.FetchedAt, &p.ExpiresAt}
 }
 
@@ -67,12 +67,12 @@ func (c *conn) savePage(entry *Entry, p *Page) {
 	textID := c.saveText(p)
 	preferences, err := json.Marshal(p.Usage)
 	c.fail(err)
-	c.exec(`INSERT INTO pages (id, url, text_id, title, description, language, usage, canonical, no_archive, no_snippet, max_snippet, fetched_at, expires_at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, nullif($8, ''), $9, $10, $11, $12, $13)
+	c.exec(`INSERT INTO pages (id, url, text_id, title, description, language, usage, canonical, no_archive, no_snippet, max_snippet, fetched_at, expires_at, site)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, nullif($8, ''), $9, $10, $11, $12, $13, $14)
 		ON CONFLICT (id) DO UPDATE SET text_id = $3, title = $4, description = $5, language = $6, usage = $7, canonical = nullif($8, ''),
 			no_archive = $9, no_snippet = $10, max_snippet = $11, fetched_at = $12, expires_at = $13, seq = NULL`,
 		entry.ID, address, textID, p.Title, p.Description, p.Language, string(preferences), p.Canonical.String(),
-		p.NoArchive, p.NoSnippet, p.MaxSnippet, p.FetchedAt, p.ExpiresAt)
+		p.NoArchive, p.NoSnippet, p.MaxSnippet, p.FetchedAt, p.ExpiresAt, string(entry.URL.Site))
 	if oldText != 0 {
 		c.exec(`DELETE FROM responses WHERE id = $1`, entry.ID)
 		c.releaseText(oldText)
@@ -87,14 +87,16 @@ func (c *conn) savePage(entry *Entry, p *Page) {
 	}
 }
 
-// deletePages is the only way that pages leave the store. It returns how many did.
+// deletePages is the only way that pages leave the store, and spares those under
+// a legal hold. It returns how many it deleted.
 func (c *conn) deletePages(rows []urlRow) (deleted int) {
 	for _, row := range rows {
 		var textID int64
 		var address string
-		if !c.get(fields{&textID, &address}, `DELETE FROM pages WHERE id = $1 RETURNING text_id, url`, row.id) {
+		if !c.get(fields{&textID, &address}, `SELECT text_id, url FROM pages WHERE id = $1 {lock}`, row.id) || c.isHeld(row.url) {
 			continue
 		}
+		c.exec(`DELETE FROM pages WHERE id = $1`, row.id)
 		c.exec(`DELETE FROM responses WHERE id = $1`, row.id)
 		c.exec(`INSERT INTO removals (at, url) VALUES ($1, $2)`, c.now, address)
 		c.releaseText(textID)
@@ -142,7 +144,7 @@ func (s *Store) Pages(ctx context.Context) iter.Seq2[Page, error] {
 			if len(pages) == 0 {
 				return nil, c.err
 			}
-			after = pages[len(pages)-1].id
+			after = pages[len(pages)-1].ID
 			if pages = c.onlyShown(pages); len(pages) > 0 || c.err != nil {
 				return pages, c.err
 			}

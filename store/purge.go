@@ -6,9 +6,12 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/site"
 )
 
-// Purge deletes the pages of exclusions whose grace is over and pages past
-// their own expiry, and then clears them from the store's files.
+// Purge deletes the pages of approved cases, of exclusions whose grace is over
+// and those past their own expiry, and then clears them from the store's files.
 func (s *Store) Purge(ctx context.Context) error {
+	if err := s.purgeCases(ctx); err != nil {
+		return err
+	}
 	for {
 		c := s.read(ctx)
 		due := list(c, exclusionFields, `SELECT `+exclusionColumns+` FROM exclusions WHERE purge_at <= $1 LIMIT 100`, c.now)
@@ -33,8 +36,10 @@ func (s *Store) Purge(ctx context.Context) error {
 const dueExclusion = `site = $1 AND path = $2 AND scope = $3 AND source = $4 AND purge_at <= $5`
 
 func (s *Store) purgeExclusion(ctx context.Context, e Exclusion) error {
-	_, err := s.deleteCovered(ctx, e.Rule, func(c *conn) bool {
-		return c.exists(`SELECT 1 FROM exclusions WHERE `+dueExclusion, e.Site, e.Path, e.Scope, e.Source, c.now)
+	err := s.deleteCovered(ctx, []site.Rule{e.Rule}, func(c *conn, rows []urlRow) {
+		if c.exists(`SELECT 1 FROM exclusions WHERE `+dueExclusion, e.Site, e.Path, e.Scope, e.Source, c.now) {
+			c.forget(rows)
+		}
 	})
 	if err == nil {
 		_, err = s.exec(ctx, background, `UPDATE exclusions SET purge_at = NULL WHERE `+dueExclusion, e.Site, e.Path, e.Scope, e.Source, s.Now())
@@ -42,26 +47,26 @@ func (s *Store) purgeExclusion(ctx context.Context, e Exclusion) error {
 	return err
 }
 
-// deleteCovered deletes the pages under a rule and forgets its URLs, for as
-// long as stillWanted. Seeds stay, as the operator's own input.
-func (s *Store) deleteCovered(ctx context.Context, rule site.Rule, stillWanted func(*conn) bool) (deleted int, err error) {
+// deleteCovered passes the URLs under the rules to remove, a few at a time.
+func (s *Store) deleteCovered(ctx context.Context, rules []site.Rule, remove func(*conn, []urlRow)) error {
 	r := s.read(ctx)
-	for name, rules := range r.rulesBySite([]site.Rule{rule}) {
-		err := s.walkSite(ctx, name, coveredBy(rules), func(c *conn, rows []urlRow) {
-			if !stillWanted(c) {
-				return
-			}
-			deleted += c.deletePages(rows)
-			const pageless = `id {ids $1} AND NOT EXISTS (SELECT 1 FROM pages WHERE pages.id = urls.id)`
-			forgotten := c.exec(`DELETE FROM urls WHERE NOT seeded AND `+pageless, idsOf(rows))
-			c.exec(`UPDATE urls SET outcome = $2, due_at = NULL, etag = NULL, modified = NULL, digest = NULL, revisit = 0 WHERE `+pageless, idsOf(rows), Excluded)
-			c.exec(`UPDATE sites SET discovered = {greatest}(discovered - $2, 0) WHERE site = $1`, name, forgotten)
-		})
-		if err != nil {
-			return deleted, err
+	for name, rules := range r.rulesBySite(rules) {
+		if err := s.walkSite(ctx, name, coveredBy(rules), remove); err != nil {
+			return err
 		}
 	}
-	return deleted, r.err
+	return r.err
+}
+
+// forget deletes one site's pages and URLs, and returns how many pages there
+// were. Seeds stay, as the operator's own input.
+func (c *conn) forget(rows []urlRow) (pages int) {
+	pages = c.deletePages(rows)
+	const pageless = `id {ids $1} AND NOT EXISTS (SELECT 1 FROM pages WHERE pages.id = urls.id)`
+	forgotten := c.exec(`DELETE FROM urls WHERE NOT seeded AND `+pageless, idsOf(rows))
+	c.exec(`UPDATE urls SET outcome = $2, due_at = NULL, etag = NULL, modified = NULL, digest = NULL, revisit = 0 WHERE `+pageless, idsOf(rows), Excluded)
+	c.exec(`UPDATE sites SET discovered = {greatest}(discovered - $2, 0) WHERE site = $1`, rows[0].url.Site, forgotten)
+	return pages
 }
 
 func (s *Store) purgeExpired(ctx context.Context) error {

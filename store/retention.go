@@ -11,7 +11,7 @@ import (
 func (s *Store) Prune(ctx context.Context, retention time.Duration) error {
 	cutoff := s.Now().Add(-retention)
 	// IDs grow with time, so the oldest rows are found without an index on it.
-	for _, table := range []string{"fetches", "removals"} {
+	for _, table := range []string{"fetches", "removals", "announcements"} {
 		for deleted := 1; deleted > 0; {
 			var err error
 			deleted, err = s.exec(ctx, background, `DELETE FROM `+table+` WHERE at < $1 AND id IN (SELECT id FROM `+table+` ORDER BY id LIMIT 500)`, cutoff)
@@ -24,6 +24,9 @@ func (s *Store) Prune(ctx context.Context, retention time.Duration) error {
 		c.exec(`DELETE FROM tallies WHERE hour < $1`, cutoff)
 		c.exec(`DELETE FROM workers WHERE seen_at < $1`, c.now.Add(-policy.Day))
 		c.exec(`DELETE FROM addresses WHERE free_at < $1`, c.now.Add(-time.Minute))
+		c.exec(`DELETE FROM sessions WHERE expires_at < $1`, c.now)
+		c.exec(`DELETE FROM invitations WHERE expires_at < $1`, c.now)
+		c.exec(`DELETE FROM uploads WHERE hash IN (SELECT hash FROM uploads WHERE part = 0 AND at < $1)`, c.now.Add(-UploadLife))
 		return nil
 	})
 }

@@ -79,7 +79,7 @@ func (c *conn) appendHits(hits []Hit, ranked []int64, match string, within site.
 		return hits
 	}
 	best := map[int64]Page{}
-	for _, page := range c.onlyShown(list(c, (*Page).fields, `SELECT `+pageColumns+` FROM pages JOIN urls USING (id)
+	for _, page := range c.onlyShown(list(c, (*Page).fields, `SELECT `+pageColumns+` FROM pages
 		WHERE text_id {ids $1} AND ($2 = '' OR site = $2) ORDER BY length(pages.url) DESC, pages.id DESC`, idList(ranked), within)) {
 		best[page.textID] = page // the shortest URL comes last
 	}

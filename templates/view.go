@@ -25,6 +25,8 @@ type Frame struct {
 	URL, Base string
 	// Style and Logo are paths below Base.
 	Style, Logo string
+	// Score is the operator's name for a site's score.
+	Score string
 }
 
 // View is one request's language and place.
@@ -36,6 +38,7 @@ type View struct {
 	Prefix string
 	// Here is the path and query that show this page in another language.
 	Here string
+	Now  time.Time
 }
 
 // Link returns the address of a public path in the view's language.

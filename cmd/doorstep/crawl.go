@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"sync"
 	"time"
 
@@ -62,9 +63,11 @@ func (c crawlCommand) crawl(e *environment, crawler *crawl.Crawler) error {
 	return err
 }
 
+func (e *environment) resolver() *net.Resolver { return fetch.NewResolver(e.config.Network.DNSServer) }
+
 func (e *environment) gate() *fetch.Gate {
 	return fetch.New(e.store, fetch.Options{
-		Resolver: fetch.NewResolver(e.config.Network.DNSServer), AllowPrivate: e.config.Network.AllowPrivate, Reachable: e.config.Policy().Reachable(),
+		Resolver: e.resolver(), AllowPrivate: e.config.Network.AllowPrivate, Reachable: e.config.Policy().Reachable(),
 	})
 }
 

@@ -25,6 +25,7 @@ type commands struct {
 	Version kong.VersionFlag `help:"Print the version."`
 
 	Serve   serveCommand    `cmd:"" help:"Serve the bot page, the console and the API, and crawl."`
+	Demo    demoCommand     `cmd:"" help:"Serve on a throw-away store, crawling sample sites on this machine."`
 	Init    initCommand     `cmd:"" help:"Write a commented doorstep.toml."`
 	Crawl   crawlCommand    `cmd:"" help:"Crawl without serving."`
 	Seed    seedCommands    `cmd:"" help:"Queue starting points."`
@@ -33,6 +34,8 @@ type commands struct {
 	Pages   pagesCommands   `cmd:"" help:"Search and export stored pages."`
 	Pause   pauseCommand    `cmd:"" help:"Stop all fetching, on every worker."`
 	Resume  resumeCommand   `cmd:"" help:"Start fetching again."`
+	Staff   staffCommands   `cmd:"" help:"Manage the console's accounts."`
+	Token   tokenCommands   `cmd:"" help:"Manage API tokens."`
 }
 
 // version is set by the release build.
@@ -64,10 +67,7 @@ func run() int {
 	}
 	e := &environment{ctx: ctx, configFile: cli.Config, log: slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: level}))}
 	err = chosen.Run(e)
-	if e.store != nil {
-		err = errors.Join(err, e.store.Close())
-	}
-	return exitStatus(err)
+	return exitStatus(errors.Join(err, e.closeStore()))
 }
 
 func exitStatus(err error) int {
@@ -117,6 +117,14 @@ func (e *environment) open() error {
 func (e *environment) openStore() (err error) {
 	e.store, err = store.Open(e.ctx, e.config.Store.URL, nil)
 	return err
+}
+
+func (e *environment) closeStore() error {
+	opened := e.store
+	if e.store = nil; opened == nil {
+		return nil
+	}
+	return opened.Close()
 }
 
 // audited is embedded by commands that appear in the audit log.

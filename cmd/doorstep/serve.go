@@ -3,18 +3,17 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
-	"log"
 	"net"
 	"net/http"
-	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/doorstep-bot/doorstep/handlers"
+	"github.com/doorstep-bot/doorstep/handlers/staff"
 	"github.com/doorstep-bot/doorstep/internal/crawl"
 	"github.com/doorstep-bot/doorstep/internal/web"
+	"github.com/doorstep-bot/doorstep/internal/webhook"
 	"github.com/doorstep-bot/doorstep/store"
 )
 
@@ -26,64 +25,86 @@ func (c serveCommand) Run(e *environment) error {
 	if err := e.open(); err != nil {
 		return err
 	}
-	return c.serve(e)
+	return c.serve(e, func() error {
+		token, err := e.store.InviteFirstAdmin(e.ctx)
+		if token != "" {
+			fmt.Printf("Set up the first staff account at this one-time link:\n%s\n", staff.SetupURL(e.config.ConsoleURL(), token))
+		}
+		return err
+	})
 }
 
-func (c serveCommand) serve(e *environment) error {
-	// Listening comes first, so that a serve that cannot start publishes nothing.
-	public, err := listen(e.ctx, "server.listen", &e.config.Server.Listen)
+// listeners are nil where their address is not set.
+type listeners struct{ public, console net.Listener }
+
+func (e *environment) listen() (l listeners, err error) {
+	server := &e.config.Server
+	for _, each := range []struct {
+		key      string
+		address  *string
+		listener *net.Listener
+	}{{"server.listen", &server.Listen, &l.public}, {"server.staff_listen", &server.StaffListen, &l.console}} {
+		if *each.listener, err = listen(e.ctx, each.key, each.address); err != nil {
+			break
+		}
+	}
+	return l, err
+}
+
+// serve calls welcome once the addresses are known.
+func (c serveCommand) serve(e *environment, welcome func() error) error {
+	// Whatever can fail comes first, so that a serve that cannot start publishes nothing.
+	l, err := e.listen()
 	if err != nil {
 		return err
+	}
+	front, err := web.NewFront(e.store, e.config, e.log)
+	if err != nil {
+		return usageError{err}
 	}
 	if err := e.store.Publish(e.ctx, e.config.Policy(), store.ByServe); err != nil {
 		return err
 	}
-	front, err := web.NewFront(e.ctx, e.store, e.config, e.log)
-	if err != nil {
+	if err := front.Refresh(e.ctx); err != nil {
+		return err
+	}
+	if err := welcome(); err != nil {
 		return err
 	}
 	group, ctx := errgroup.WithContext(e.ctx)
-	group.Go(func() error { return serveHTTP(ctx, public, front.Protect(handlers.New(front))) })
-	chores := append(e.chores(), crawl.Chore{Name: "reading the published policy", Every: time.Second, Do: front.Refresh})
-	group.Go(func() error { crawl.Sweep(ctx, e.log, chores); return nil })
+	for listener, handler := range e.routes(front, l) {
+		group.Go(func() error { return serveHTTP(ctx, listener, handler) })
+	}
+	group.Go(func() error { crawl.Sweep(ctx, e.log, e.serverChores(front)); return nil })
 	if !c.NoCrawl {
 		crawler := e.crawler()
 		group.Go(func() error { crawler.Run(ctx); return nil })
 	}
-	e.log.Info("serving the bot page", "url", e.config.LocalURL())
+	e.log.Info("serving the bot page", "url", e.config.LocalURL(), "console", e.config.ConsoleURL()+staff.Prefix)
 	return group.Wait()
 }
 
-// listen replaces port 0 in the address with the port that it was given.
-func listen(ctx context.Context, key string, address *string) (net.Listener, error) {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", *address)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", key, err)
+func (e *environment) routes(front *web.Front, l listeners) map[net.Listener]http.Handler {
+	public, console := handlers.New(front), staff.New(front, e.resolver())
+	routes := map[net.Listener]http.Handler{}
+	if l.console == nil {
+		public = web.Mount(staff.Prefix, console, public)
+	} else {
+		routes[l.console] = front.Protect(web.Mount(staff.Prefix, console, http.RedirectHandler(e.config.ConsoleURL()+staff.Prefix, http.StatusSeeOther)))
 	}
-	if strings.HasSuffix(*address, ":0") {
-		*address = listener.Addr().String()
-	}
-	return listener, nil
+	routes[l.public] = front.Protect(public)
+	return routes
 }
 
-// serveHTTP serves until ctx ends, and then lets answers under way finish.
-func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler) error {
-	server := &http.Server{
-		Handler: handler, MaxHeaderBytes: 64 << 10,
-		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 30 * time.Second, WriteTimeout: time.Minute, IdleTimeout: time.Minute,
-		ErrorLog: log.New(io.Discard, "", 0), // its lines name visitors' addresses
+func (e *environment) serverChores(front *web.Front) []crawl.Chore {
+	cases := e.config.Cases
+	chores := append(e.chores(),
+		crawl.Chore{Name: "reading the published policy", Every: time.Second, Do: front.Refresh},
+		crawl.Chore{Name: "erasing closed cases", Every: 10 * time.Second, Do: func(ctx context.Context) error { return e.store.EraseCaseTexts(ctx, cases.EraseAfter.Std()) }},
+	)
+	if cases.Webhook != "" {
+		sender := webhook.New(e.store, cases.Webhook, e.config.ConsoleURL()+staff.Prefix, cases.Burst, e.resolver())
+		chores = append(chores, crawl.Chore{Name: "calling cases.webhook", Every: 2 * time.Second, Do: sender.Send})
 	}
-	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
-	}
-	patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
-	defer cancel()
-	if server.Shutdown(patience) != nil {
-		return server.Close()
-	}
-	return nil
+	return chores
 }

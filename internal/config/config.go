@@ -7,6 +7,7 @@ import (
 	"net/netip"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/policy"
 )
@@ -18,20 +19,33 @@ type Config struct {
 	Store   Store        `toml:"store"`
 	Crawl   policy.Crawl `toml:"crawl"`
 	Network Network      `toml:"network"`
+	Cases   Cases        `toml:"cases"`
 }
 
 // Server configures the listeners and the public forms.
 type Server struct {
-	Listen         string         `toml:"listen"`
-	PublicURL      string         `toml:"public_url"`
-	TrustedProxies []netip.Prefix `toml:"trusted_proxies"`
-	OptOutsPerHour int            `toml:"opt_outs_per_hour"`
+	Listen         string          `toml:"listen"`
+	PublicURL      string          `toml:"public_url"`
+	TrustedProxies []netip.Prefix  `toml:"trusted_proxies"`
+	OptOutsPerHour int             `toml:"opt_outs_per_hour"`
+	StaffListen    string          `toml:"staff_listen"`
+	StaffURL       string          `toml:"staff_url"`
+	StaffSession   policy.Duration `toml:"staff_session"`
 }
 
 // Store says where the data is and how long logs last.
 type Store struct {
 	URL       string          `toml:"url"`
 	Retention policy.Duration `toml:"retention"`
+}
+
+// Cases configures takedowns and other reports.
+type Cases struct {
+	Due        policy.Duration `toml:"due"`
+	EraseAfter policy.Duration `toml:"erase_after"`
+	PerHour    int             `toml:"per_hour"`
+	Webhook    string          `toml:"webhook"`
+	Burst      int             `toml:"burst"`
 }
 
 // Network configures outgoing connections.
@@ -50,7 +64,9 @@ func Default() Config {
 			Listen:         "127.0.0.1:8080",
 			TrustedProxies: []netip.Prefix{netip.MustParsePrefix("127.0.0.0/8"), netip.MustParsePrefix("::1/128")},
 			OptOutsPerHour: 200,
+			StaffSession:   policy.Duration(12 * time.Hour),
 		},
+		Cases: Cases{Due: policy.Duration(3 * policy.Day), EraseAfter: policy.Duration(30 * policy.Day), PerHour: 20, Burst: 100},
 		Store: Store{URL: "doorstep.db", Retention: policy.Duration(30 * policy.Day)},
 	}
 }
@@ -66,6 +82,17 @@ func (c Config) LocalURL() string { return listenURL(c.Server.Listen) }
 // URL is the address of the bot page.
 func (c Config) URL() string { return c.Policy().URL(c.LocalURL()) }
 
+// ConsoleURL is the address below which /staff is reached.
+func (c Config) ConsoleURL() string {
+	switch {
+	case c.Server.StaffURL != "":
+		return strings.TrimRight(c.Server.StaffURL, "/")
+	case c.Server.StaffListen != "":
+		return listenURL(c.Server.StaffListen)
+	}
+	return c.URL()
+}
+
 func listenURL(listen string) string {
 	if strings.HasPrefix(listen, ":") {
 		listen = "localhost" + listen
@@ -79,13 +106,22 @@ func (c *Config) normalise() error {
 	c.Bot, c.Crawl, c.Server.PublicURL = p.Bot, p.Crawl, p.Server.PublicURL
 
 	faults.Require(c.Server.Listen != "", "server.listen", "must be set")
-	for key, address := range map[string]string{"server.listen": c.Server.Listen, "network.dns_server": c.Network.DNSServer} {
+	for key, address := range map[string]string{
+		"server.listen": c.Server.Listen, "server.staff_listen": c.Server.StaffListen, "network.dns_server": c.Network.DNSServer,
+	} {
 		faults.Require(address == "" || isHostPort(address), key, `must be HOST:PORT, such as "127.0.0.1:8080"`)
 	}
 	policy.Between(&faults, "server.opt_outs_per_hour", c.Server.OptOutsPerHour, 0, 1_000_000_000)
 	faults.Require(c.Store.URL != "" && (!strings.Contains(c.Store.URL, "://") || strings.HasPrefix(c.Store.URL, "postgres")),
 		"store.url", "must be a SQLite file name or postgres://...")
 	faults.Require(c.Store.Retention.Std() >= policy.Day, "store.retention", "must be at least 24h, because the daily cap counts logged requests")
+	faults.Require(c.Server.StaffURL == "" || policy.IsBaseURL(c.Server.StaffURL), "server.staff_url", `must be an address such as "https://staff.example.org"`)
+	faults.Require(c.Server.StaffSession.Std() >= time.Minute, "server.staff_session", "must be at least 1m")
+	faults.Require(c.Cases.Due > 0, "cases.due", "must be more than 0")
+	policy.Between(&faults, "cases.per_hour", c.Cases.PerHour, 0, 1_000_000_000)
+	policy.Between(&faults, "cases.burst", c.Cases.Burst, 1, 1_000_000)
+	webhook, _, _ := strings.Cut(c.Cases.Webhook, "?")
+	faults.Require(c.Cases.Webhook == "" || policy.IsBaseURL(webhook), "cases.webhook", "must be an http or https address")
 	return errors.Join(faults...)
 }
 

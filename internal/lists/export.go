@@ -26,6 +26,14 @@ const (
 // Formats lists every format.
 var Formats = []Format{Text, CSV, JSON}
 
+// FileName is the usual name for a file in the format.
+func (f Format) FileName() string {
+	if f == Text {
+		return "exclusions.txt"
+	}
+	return "exclusions." + string(f)
+}
+
 // Source yields every exclusion in key order, as often as it is ranged over.
 type Source = iter.Seq2[store.Exclusion, error]
 

@@ -43,7 +43,7 @@ var savedLists = map[string]string{
 	`{"version": 1, "sites": ["example.com", {"URL": "example.org", "tags": ["x"]}]}`:  twoSites,
 	"{\"site\": \"example.com\"}\n{\"site\": \"example.org\"}":                         twoSites,
 
-	".a.test\n*.b.test":                                 "domain a.test | domain b.test",
+	".a.test\n*.b.test": "domain a.test | domain b.test",
 	"a.test/blog/\nb.test/index.html\nc.test/?user=1":   "prefix a.test/blog | prefix b.test/index.html | prefix c.test/?user=1",
 	"domain,url\na.test,https://a.test/me\nb.test,":     "prefix a.test/me | site b.test",
 	"host,path\na.test,/me":                             "prefix a.test/me",

@@ -48,6 +48,14 @@ const (
 // Rule returns the rule that covers exactly this site.
 func (s Site) Rule() Rule { return Rule{Scope: ScopeSite, Site: s} }
 
+// RuleAt returns the site's rule of a scope; the path counts for prefixes and URLs.
+func (s Site) RuleAt(scope Scope, path string) (Rule, error) {
+	if scope == ScopeSite || scope == ScopeDomain {
+		return Rule{Scope: scope, Site: s}, nil
+	}
+	return ParseRule(scope, s.InURL()+"/"+strings.TrimPrefix(path, "/"))
+}
+
 // ParseRule reads the target of a rule as people type it.
 func ParseRule(scope Scope, typed string) (Rule, error) {
 	switch scope {
@@ -97,6 +105,20 @@ func GuessRule(typed string) (Rule, error) {
 		return u.Site.Rule(), nil
 	}
 	return ParseRule(ScopePrefix, typed)
+}
+
+// RequestedRule is GuessRule for the takedown form, where an address is one page
+// unless it ends in a slash or a star.
+func RequestedRule(typed string) (Rule, error) {
+	rule, err := GuessRule(typed)
+	if rule.Scope != ScopePrefix && (err == nil || ProblemOf(err) != TooDeep) {
+		return rule, err
+	}
+	page, pageErr := ParseRule(ScopeURL, typed)
+	if strings.HasSuffix(page.Path, "/") || strings.HasSuffix(page.Path, "*") {
+		return rule, err
+	}
+	return page, pageErr
 }
 
 func withoutWildcard(typed string) string {

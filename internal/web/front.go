@@ -30,8 +30,8 @@ type Front struct {
 	ignoredHeader sync.Once
 }
 
-// NewFront loads the languages, the assets and the published policy.
-func NewFront(ctx context.Context, st *store.Store, settings config.Config, log *slog.Logger) (*Front, error) {
+// NewFront loads the languages and the assets. Refresh must be called before it serves.
+func NewFront(st *store.Store, settings config.Config, log *slog.Logger) (*Front, error) {
 	address, err := url.Parse(settings.URL())
 	if err != nil {
 		return nil, err
@@ -43,10 +43,15 @@ func NewFront(ctx context.Context, st *store.Store, settings config.Config, log 
 	}
 	f.addBuiltInAssets()
 	// A proxy in front may change the Host header.
-	if err := f.crossOrigin.AddTrustedOrigin(address.Scheme + "://" + address.Host); err != nil {
-		return nil, err
+	for _, own := range []string{settings.URL(), settings.ConsoleURL()} {
+		if address, err = url.Parse(own); err == nil {
+			err = f.crossOrigin.AddTrustedOrigin(address.Scheme + "://" + address.Host)
+		}
+		if err != nil {
+			return nil, err
+		}
 	}
-	return f, f.Refresh(ctx)
+	return f, nil
 }
 
 // Refresh picks up a policy that another process has published. Pages keep
@@ -70,7 +75,7 @@ type languageKey struct{}
 
 // View returns the request's language and place.
 func (f *Front) View(r *http.Request) templates.View {
-	view := templates.View{Frame: &f.Frame, Policy: f.Policy(), Here: r.URL.EscapedPath()}
+	view := templates.View{Frame: &f.Frame, Policy: f.Policy(), Here: r.URL.EscapedPath(), Now: f.Store.Now()}
 	if named, ok := r.Context().Value(languageKey{}).(*locales.Printer); ok {
 		view.Printer, view.Prefix = named, "/"+named.Tag
 	} else {
@@ -104,4 +109,15 @@ func withoutPrefix(r *http.Request, prefix string) *http.Request {
 	address.Path, address.RawPath = "/"+strings.TrimSuffix(rest, "/"), ""
 	stripped.URL = &address
 	return &stripped
+}
+
+// Mount serves the paths below prefix with inner, without the prefix, and the rest with other.
+func Mount(prefix string, inner, other http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if stripped := withoutPrefix(r, prefix); stripped != r {
+			inner.ServeHTTP(w, stripped)
+		} else {
+			other.ServeHTTP(w, r)
+		}
+	})
 }

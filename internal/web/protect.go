@@ -47,3 +47,16 @@ func (f *Front) SameOrigin(next http.Handler) http.Handler {
 		next.ServeHTTP(w, r)
 	})
 }
+
+// PrivateLink guards pages whose address is a secret: it is never sent on as a referrer.
+func (f *Front) PrivateLink(next http.Handler) http.Handler {
+	guarded := f.SameOrigin(next)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Referrer-Policy", "no-referrer")
+		// That policy makes browsers hide their origin too. Only a holder of the link can post here.
+		if r.Header.Get("Origin") == "null" {
+			r.Header.Del("Origin")
+		}
+		guarded.ServeHTTP(w, r)
+	})
+}

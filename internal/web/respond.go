@@ -44,6 +44,7 @@ func (f *Front) Render(w http.ResponseWriter, r *http.Request, status int, page 
 	w.Header().Set("Content-Type", HTML)
 	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("Vary", "Accept, Accept-Language")
+	w.Header().Set("X-Robots-Tag", "noindex")
 	w.WriteHeader(status)
 	_, _ = w.Write(body.Bytes()) // the visitor has gone
 }
@@ -138,4 +139,22 @@ func (f *Front) ReadForm(w http.ResponseWriter, r *http.Request, limit int64) (t
 		return templates.Form{}, false
 	}
 	return templates.Form{Values: r.PostForm}, true
+}
+
+// BulkTime is how long an import or an export may take.
+const BulkTime = 15 * time.Minute
+
+// AllowTime replaces the server's usual time limits for one request.
+func AllowTime(w http.ResponseWriter, length time.Duration) {
+	control, deadline := http.NewResponseController(w), time.Now().Add(length)
+	// Where deadlines are not supported there are none to move.
+	_ = control.SetReadDeadline(deadline)
+	_ = control.SetWriteDeadline(deadline)
+}
+
+// Attach makes the response a download.
+func Attach(w http.ResponseWriter, fileName string) {
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	w.Header().Set("Content-Disposition", `attachment; filename="`+fileName+`"`)
+	w.Header().Set("Cache-Control", "no-store")
 }

@@ -1,0 +1,97 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/doorstep-bot/doorstep/handlers/staff"
+	"github.com/doorstep-bot/doorstep/store"
+)
+
+type staffCommands struct {
+	Add     staffAddCommand     `cmd:"" help:"Print a one-time link that creates an account or resets its password."`
+	Disable staffDisableCommand `cmd:"" help:"Disable an account and end its sessions."`
+}
+
+type staffAddCommand struct {
+	Name string      `arg:""`
+	Role *store.Role `enum:"admin,reviewer" help:"admin or reviewer (default: the account's own, else reviewer)."`
+	audited
+}
+
+func (c staffAddCommand) Run(e *environment) error {
+	if err := e.open(); err != nil {
+		return err
+	}
+	var role store.Role
+	if c.Role != nil {
+		role = *c.Role
+	}
+	token, err := e.store.Invite(e.ctx, c.Name, role, c.by())
+	if err == nil {
+		fmt.Println(staff.SetupURL(e.config.ConsoleURL(), token))
+	}
+	return err
+}
+
+// named is a command about an account or a token that exists.
+type named struct {
+	Name string `arg:""`
+	audited
+}
+
+func (n named) apply(e *environment, change func(name string) error) error {
+	if err := e.open(); err != nil {
+		return err
+	}
+	if err := change(strings.ToLower(n.Name)); err != nil {
+		return fmt.Errorf("%q: %w", n.Name, err)
+	}
+	return nil
+}
+
+type staffDisableCommand struct{ named }
+
+func (c staffDisableCommand) Run(e *environment) error {
+	return c.apply(e, func(name string) error { return e.store.DisableMember(e.ctx, name, c.by()) })
+}
+
+type tokenCommands struct {
+	Create tokenCreateCommand `cmd:"" help:"Print a new token for the API and the proxy."`
+	List   tokenListCommand   `cmd:"" help:"List the tokens and their scopes."`
+	Revoke tokenRevokeCommand `cmd:"" help:"Revoke a token."`
+}
+
+type tokenCreateCommand struct {
+	named
+	Scope []store.Grant `default:"check,feed,seeds,pages,proxy" enum:"check,feed,seeds,pages,proxy" help:"What it may do; any of: ${enum}."`
+}
+
+func (c tokenCreateCommand) Run(e *environment) error {
+	return c.apply(e, func(name string) error {
+		token, err := e.store.CreateToken(e.ctx, name, c.Scope, c.by())
+		if err == nil {
+			fmt.Println(token)
+		}
+		return err
+	})
+}
+
+type tokenListCommand struct{}
+
+func (tokenListCommand) Run(e *environment) error {
+	if err := e.open(); err != nil {
+		return err
+	}
+	tokens, err := e.store.Tokens(e.ctx)
+	for _, token := range tokens {
+		fmt.Printf("%s\t%s\n", token.Name, token.Scopes)
+	}
+	return err
+}
+
+type tokenRevokeCommand struct{ named }
+
+func (c tokenRevokeCommand) Run(e *environment) error {
+	return c.apply(e, func(name string) error { return e.store.RevokeToken(e.ctx, name, c.by()) })
+}

@@ -1,0 +1,35 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/doorstep-bot/doorstep/handlers/staff"
+	"github.com/doorstep-bot/doorstep/internal/demo"
+)
+
+type demoCommand struct{}
+
+func (demoCommand) Run(e *environment) (err error) {
+	if err := e.loadConfig(); err != nil {
+		return err
+	}
+	sample, err := demo.Start(e.ctx)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, e.closeStore(), sample.Close()) }()
+	e.config = sample.Config(e.config)
+	if err := e.openStore(); err != nil {
+		return err
+	}
+	password, err := sample.Fill(e.ctx, e.store)
+	if err != nil {
+		return err
+	}
+	return serveCommand{}.serve(e, func() error {
+		fmt.Printf("\nBot page:  %s\nConsole:   %s\nName:      %s\nPassword:  %s\nCrawling:  %v, all on this machine\n\nCtrl-C ends the demo and deletes its store.\n",
+			e.config.URL(), e.config.ConsoleURL()+staff.Prefix, demo.Account, password, demo.Sites)
+		return nil
+	})
+}

@@ -1,0 +1,137 @@
+package handlers
+
+import (
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/a-h/templ"
+	"github.com/go-chi/chi/v5"
+
+	"github.com/doorstep-bot/doorstep/internal/config"
+	"github.com/doorstep-bot/doorstep/internal/secret"
+	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/internal/web"
+	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/templates"
+)
+
+// A hundred long URLs and details in any script, all percent-encoded.
+const maxCaseBytes = 256 << 10
+
+type casePage func(templates.View, templates.Form, config.Cases) templ.Component
+
+// caseForm fills the form in from the query, for links from other pages.
+func (p *public) caseForm(page casePage) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		view := p.View(r)
+		if query := r.URL.Query().Encode(); query != "" {
+			view.Here += "?" + query
+		}
+		p.Render(w, r, http.StatusOK, page(view, templates.Form{Values: r.URL.Query()}, p.Config.Cases))
+	}
+}
+
+func (p *public) openCase(page casePage, kinds ...store.CaseKind) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		form, ok := p.ReadForm(w, r, maxCaseBytes)
+		if !ok {
+			return
+		}
+		view, request := p.View(r), web.CaseRequest(&form, kinds)
+		var link secret.Token
+		status := p.save(w, r, &form, p.cases, 1, func() (err error) {
+			_, link, err = p.Store.OpenCase(r.Context(), request, p.Config.Cases.Due.Std())
+			return err
+		})
+		if !form.OK() {
+			p.Reject(w, r, status, form, page(view, form, p.Config.Cases))
+			return
+		}
+		created(w, r, view, "case_url", "/case/"+string(link))
+	}
+}
+
+// created sends the person to their new private page, or names it in JSON.
+func created(w http.ResponseWriter, r *http.Request, view templates.View, key, path string) {
+	if web.WantsJSON(r) {
+		web.JSON(w, http.StatusCreated, map[string]string{key: view.URL + view.Prefix + path})
+		return
+	}
+	web.SeeOther(w, r, view.Link(path))
+}
+
+func linkOf(r *http.Request) secret.Token { return secret.Token(chi.URLParam(r, "link")) }
+
+func (p *public) showCase(w http.ResponseWriter, r *http.Request) {
+	k, err := p.Store.CaseByLink(r.Context(), linkOf(r))
+	switch {
+	case err != nil:
+		p.Fail(w, r, err)
+	case web.WantsJSON(r):
+		web.JSON(w, http.StatusOK, caseAnswerOf(k))
+	default:
+		p.Render(w, r, http.StatusOK, templates.Case(p.View(r), templates.Form{}, k, p.Config.Cases))
+	}
+}
+
+func (p *public) replyToCase(w http.ResponseWriter, r *http.Request) {
+	k, err := p.Store.CaseByLink(r.Context(), linkOf(r))
+	if err != nil {
+		p.Fail(w, r, err)
+		return
+	}
+	form, ok := p.ReadForm(w, r, web.MaxFormBytes)
+	if !ok {
+		return
+	}
+	view, message := p.View(r), web.Text(&form, "message", true, store.MaxMessageLength)
+	status := p.save(w, r, &form, p.cases, 1, func() error {
+		err := p.Store.Reply(r.Context(), k.ID, message)
+		if errors.Is(err, store.ErrCaseClosed) || errors.Is(err, store.ErrCaseFull) {
+			form.Refuse("message", "problem_case_closed")
+			return nil
+		}
+		return err
+	})
+	switch {
+	case !form.OK():
+		p.Reject(w, r, status, form, templates.Case(view, form, k, p.Config.Cases))
+	case web.WantsJSON(r):
+		p.showCase(w, r)
+	default:
+		web.SeeOther(w, r, view.Link(view.Here+"#messages"))
+	}
+}
+
+type caseAnswer struct {
+	Kind     store.CaseKind  `json:"kind"`
+	State    store.CaseState `json:"state"`
+	DueAt    time.Time       `json:"due_at"`
+	Deleted  int             `json:"pages_deleted"`
+	Targets  []caseTarget    `json:"targets"`
+	Messages []caseMessage   `json:"messages"`
+	Proof    string          `json:"proof_token,omitempty"`
+}
+
+type caseTarget struct {
+	Scope  site.Scope `json:"scope"`
+	Target string     `json:"target"`
+}
+
+type caseMessage struct {
+	At        time.Time `json:"at"`
+	FromStaff bool      `json:"from_staff"`
+	Text      string    `json:"text"`
+}
+
+func caseAnswerOf(k *store.Case) caseAnswer {
+	answer := caseAnswer{Kind: k.Kind, State: k.State, DueAt: k.DueAt, Deleted: k.Deleted, Proof: string(k.Proof), Targets: []caseTarget{}, Messages: []caseMessage{}}
+	for _, rule := range k.Targets {
+		answer.Targets = append(answer.Targets, caseTarget{rule.Scope, rule.Target()})
+	}
+	for _, message := range k.Messages {
+		answer.Messages = append(answer.Messages, caseMessage{message.At, message.Author != "", message.Body})
+	}
+	return answer
+}

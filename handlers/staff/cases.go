@@ -1,0 +1,196 @@
+package staff
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/phrase"
+	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/internal/web"
+	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/templates/console"
+)
+
+// A reviewer waits this long for a deletion or a DNS answer. The sweep finishes a longer deletion.
+const patience = 4 * time.Second
+
+func (s *server) queue(x *exchange) error {
+	query := x.form.Values
+	filter := store.CaseFilter{AnyState: query.Get("state") == "all", Overdue: query.Get("state") == "overdue"}
+	if state := store.CaseState(query.Get("state")); slices.Contains(store.CaseStates, state) {
+		filter.State = state
+	}
+	if kind := store.CaseKind(query.Get("kind")); slices.Contains(store.CaseKinds, kind) {
+		filter.Kind = kind
+	}
+	if typed := query.Get("site"); typed != "" {
+		var err error
+		if filter.Site, err = site.ParseAnyPage(typed); err != nil {
+			x.form.RefuseAddress("site", typed, err)
+		}
+	}
+	cases, err := s.Store.Queue(x.ctx, filter, int(x.after()), rowsPerPage+1)
+	if err != nil {
+		return err
+	}
+	cases, cursor := onePage(cases, func(store.Case) string { return strconv.FormatInt(x.after()+rowsPerPage, 10) })
+	return x.render(console.Queue(x.view, x.form, cases, cursor))
+}
+
+func (s *server) newCaseForm(x *exchange) error { return x.render(console.NewCase(x.view, x.form)) }
+
+func (s *server) newCase(x *exchange) error {
+	request := web.CaseRequest(&x.form, console.EnterableKinds)
+	if request.EnteredBy = x.view.Member.Name; !x.form.OK() {
+		return s.newCaseForm(x)
+	}
+	id, link, err := s.Store.OpenCase(x.ctx, request, s.Config.Cases.Due.Std())
+	if err != nil {
+		return err
+	}
+	return x.render(console.Secret(x.view, phrase.New("staff_secret_case"), s.Frame.URL+"/case/"+string(link), console.CasePath(id)))
+}
+
+func (s *server) loadCase(x *exchange) (*store.Case, error) {
+	id, err := x.id()
+	if err != nil {
+		return nil, err
+	}
+	return s.Store.Case(x.ctx, id)
+}
+
+func (s *server) showCase(x *exchange) error {
+	k, err := s.loadCase(x)
+	if err != nil {
+		return err
+	}
+	x.view.Path = console.CasePath(k.ID)
+	review := &console.Review{Case: k, ProvedInDNS: s.provedInDNS(x.ctx, k)}
+	if k.Kind != store.Takedown {
+		return x.render(console.Case(x.view, x.form, review))
+	}
+	if review.Touched, review.FirstTouched, err = s.Store.Touched(x.ctx, k.Targets, rowsPerPage); err != nil {
+		return err
+	}
+	consumers, err := s.consumers(x)
+	if err != nil {
+		return err
+	}
+	for _, consumer := range consumers {
+		if k.State == store.CaseApproved && consumer.Acked < k.LastChange {
+			review.Unconfirmed = append(review.Unconfirmed, consumer.Name)
+		}
+	}
+	return x.render(console.Case(x.view, x.form, review))
+}
+
+func (s *server) provedInDNS(ctx context.Context, k *store.Case) bool {
+	if k.Kind != store.LiftOptOut || k.Closed() {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	return !slices.ContainsFunc(k.Targets, func(rule site.Rule) bool {
+		found, _ := k.Proof.InDNS(ctx, s.resolver, rule.Site) // no answer is no proof
+		return !found
+	})
+}
+
+func (s *server) actOnCase(x *exchange) error {
+	k, err := s.loadCase(x)
+	if err != nil {
+		return err
+	}
+	action, by := web.Choice(&x.form, "action", []string{"approve", "reject", "ask"}), x.actor()
+	decision := store.Decision{
+		Revision: web.Whole(&x.form, "revision", 1<<30), Approve: action == "approve", Hold: x.form.Values.Get("hold") == "1",
+		Message: web.Text(&x.form, "message", action != "approve", store.MaxMessageLength),
+	}
+	if by.Reason = string(k.Reason); decision.Approve && k.Kind == store.LiftOptOut && !k.Closed() {
+		if by.Reason = "DNS TXT"; !s.provedInDNS(x.ctx, k) {
+			by.Reason = web.Text(&x.form, "proof", true, maxReasonLength)
+		}
+	}
+	switch {
+	case !x.form.OK():
+	case action == "ask":
+		err = s.Store.Ask(x.ctx, k.ID, decision.Message, x.actor())
+	default:
+		err = s.Store.Decide(x.ctx, k.ID, decision, by)
+	}
+	if x.conflicts(err) {
+		return s.showCase(x)
+	}
+	if err != nil {
+		return err
+	}
+	s.purge(x, k.ID)
+	return s.nextCase(x, map[string]string{"approve": "approved", "reject": "rejected", "ask": "asked"}[action], k.ID)
+}
+
+// conflicts turns another reviewer's getting there first into a fault.
+func (x *exchange) conflicts(err error) bool {
+	for cause, message := range map[error]phrase.ID{store.ErrCaseClosed: "problem_decided", store.ErrCaseChanged: "problem_changed"} {
+		if errors.Is(err, cause) {
+			x.form.Refuse("", message)
+			x.status = http.StatusConflict
+		}
+	}
+	return !x.form.OK()
+}
+
+func (s *server) purge(x *exchange, id int64) {
+	ctx, cancel := context.WithTimeout(x.ctx, patience)
+	defer cancel()
+	if err := s.Store.PurgeCase(ctx, id); err != nil && ctx.Err() == nil {
+		s.LogFailure(x.r, err)
+	}
+}
+
+// nextCase goes straight on to the most urgent open case, if there is one.
+func (s *server) nextCase(x *exchange, confirmation string, id int64) error {
+	path := "/cases"
+	if open, err := s.Store.Queue(x.ctx, store.CaseFilter{State: store.CaseOpen}, 0, 1); err == nil && len(open) > 0 {
+		path = console.CasePath(open[0].ID)
+	}
+	return x.done(path, confirmation, id)
+}
+
+func (s *server) rescope(x *exchange) error {
+	id, err := x.id()
+	if err != nil {
+		return err
+	}
+	var scopes []site.Scope
+	for _, chosen := range x.form.Values["scope"] {
+		scope, _ := site.ParseScope(chosen) // anything else leaves the target out
+		scopes = append(scopes, scope)
+	}
+	if !slices.ContainsFunc(scopes, func(scope site.Scope) bool { return scope != "" }) {
+		x.form.Refuse("", "problem_no_targets")
+		return s.showCase(x)
+	}
+	err = s.Store.Rescope(x.ctx, id, web.Whole(&x.form, "revision", 1<<30), scopes, x.actor())
+	if errors.Is(err, site.TooDeep) {
+		x.form.RefuseAddress("", "…", err)
+	}
+	x.conflicts(err)
+	return x.save(s.showCase, console.CasePath(id), func() error { return err })
+}
+
+func (s *server) releaseHold(x *exchange) error {
+	id, err := x.id()
+	if err != nil {
+		return err
+	}
+	by := x.by()
+	return x.save(s.showCase, console.CasePath(id), func() error {
+		err := s.Store.ReleaseHold(x.ctx, id, by)
+		s.purge(x, id)
+		return err
+	})
+}

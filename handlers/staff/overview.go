@@ -1,0 +1,67 @@
+package staff
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/policy"
+	"github.com/doorstep-bot/doorstep/internal/web"
+	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/templates/console"
+)
+
+const (
+	chartDays = 30
+	// Bursts are pointed out for as long as pages wait to be deleted, by default.
+	burstHours = 7 * 24
+	maxBursts  = 5
+)
+
+func (s *server) overview(x *exchange) error {
+	var summary console.Summary
+	var control store.Control
+	var hours []store.Tally
+	var errs [9]error
+	summary.Counts, errs[0] = s.Store.CountCases(x.ctx)
+	summary.Overdue, errs[1] = s.Store.Queue(x.ctx, store.CaseFilter{Overdue: true}, 0, 10)
+	summary.OptOuts, errs[2] = s.Store.Tallies(x.ctx, store.TallyOptOuts, policy.Day, chartDays)
+	summary.Fetches, errs[3] = s.Store.Tallies(x.ctx, store.TallyFetches, policy.Day, chartDays)
+	hours, errs[4] = s.Store.Tallies(x.ctx, store.TallyOptOuts, time.Hour, burstHours)
+	summary.Workers, errs[5] = s.Store.Workers(x.ctx)
+	summary.Consumers, errs[6] = s.consumers(x)
+	summary.LastChange, errs[7] = s.Store.LastChange(x.ctx)
+	control, errs[8] = s.Store.Control(x.ctx)
+	if err := errors.Join(errs[:]...); err != nil {
+		return err
+	}
+	summary.Paused = control.Paused
+	for _, hour := range slices.Backward(hours) {
+		if hour.Count < s.Config.Cases.Burst || len(summary.Bursts) == maxBursts {
+			continue
+		}
+		// One that has been lifted needs no more attention.
+		standing, err := s.Store.IsBurst(x.ctx, store.Window{From: hour.From, To: hour.From.Add(time.Hour)}, s.Config.Cases.Burst)
+		if err != nil {
+			return err
+		}
+		if standing {
+			summary.Bursts = append(summary.Bursts, hour)
+		}
+	}
+	return x.render(console.Overview(x.view, x.form, &summary))
+}
+
+// consumers returns the tokens that follow the change feed.
+func (s *server) consumers(x *exchange) ([]store.APIToken, error) {
+	tokens, err := s.Store.Tokens(x.ctx)
+	return slices.DeleteFunc(tokens, func(token store.APIToken) bool { return token.AckedAt.IsZero() }), err
+}
+
+func (s *server) setPaused(paused bool) func(*exchange) error {
+	return func(x *exchange) error {
+		// Stopping may be urgent, so only starting again needs a reason.
+		by := store.By{Actor: x.view.Member.Name, Reason: web.Text(&x.form, "why", !paused, maxReasonLength)}
+		return x.save(s.overview, "/", func() error { return s.Store.SetPaused(x.ctx, paused, by) })
+	}
+}

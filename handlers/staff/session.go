@@ -1,0 +1,166 @@
+package staff
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/a-h/templ"
+	"github.com/go-chi/chi/v5"
+
+	"github.com/doorstep-bot/doorstep/internal/phrase"
+	"github.com/doorstep-bot/doorstep/internal/secret"
+	"github.com/doorstep-bot/doorstep/internal/web"
+	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/templates/console"
+)
+
+const (
+	sessionCookie  = "doorstep_session"
+	languageCookie = "doorstep_language"
+)
+
+type memberKey struct{}
+
+func (s *server) setCookie(w http.ResponseWriter, name, value string, life time.Duration) {
+	http.SetCookie(w, &http.Cookie{
+		Name: name, Value: value, Path: s.root, MaxAge: int(life.Seconds()), HttpOnly: true, Secure: s.secure, SameSite: http.SameSiteLaxMode,
+	})
+}
+
+func cookie(r *http.Request, name string) string {
+	if found, err := r.Cookie(name); err == nil {
+		return found.Value
+	}
+	return ""
+}
+
+func (s *server) chooseLanguage(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		printer := s.Frame.Catalog.Named(r.URL.Query().Get("lang"))
+		if printer != nil {
+			s.setCookie(w, languageCookie, printer.Tag, 365*24*time.Hour)
+		} else {
+			printer = s.Frame.Catalog.Named(cookie(r, languageCookie))
+		}
+		if printer != nil {
+			r = web.InLanguage(r, printer)
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+// require asks the store on every request, so that disabling an account ends its sessions at once.
+func (s *server) require(role store.Role) func(http.Handler) http.Handler {
+	return func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			member, err := s.Store.SessionMember(r.Context(), secret.Token(cookie(r, sessionCookie)))
+			r = r.WithContext(context.WithValue(r.Context(), memberKey{}, member))
+			switch {
+			case errors.Is(err, store.ErrNotFound):
+				view, back := s.exchange(w, r).view, ""
+				if r.Method == http.MethodGet && view.Path != "/" {
+					back = r.URL.RequestURI()
+				}
+				web.SeeOther(w, r, view.To("/login", "next", back))
+			case err != nil:
+				s.Fail(w, r, err)
+			case role == store.Admin && member.Role != store.Admin:
+				s.Render(w, r, http.StatusForbidden, console.Forbidden(s.exchange(w, r).view))
+			default:
+				next.ServeHTTP(w, r)
+			}
+		})
+	}
+}
+
+func (s *server) loginForm(x *exchange) error { return x.render(console.Login(x.view, x.form)) }
+
+func (s *server) login(x *exchange) error {
+	name, _ := store.CanonicalName(x.form.Values.Get("name")) // a bad name is simply unknown
+	client := s.Client(x.r)
+	// The attempt is counted first, so that parallel guesses cannot slip past the limit.
+	wait := s.failuresByClient.Take(client, 1)
+	if wait == 0 {
+		wait = s.failuresByName.Take(name, 1)
+	}
+	if wait > 0 {
+		x.status = web.TooMany(x.w, &x.form, wait)
+		return s.loginForm(x)
+	}
+	member, err := s.Store.Member(x.ctx, name)
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return err
+	}
+	if !member.Password.Matches(x.form.Values.Get("password")) || member.Disabled {
+		x.form.Refuse("password", "problem_sign_in")
+		x.status = http.StatusForbidden
+		return s.loginForm(x)
+	}
+	s.failuresByClient.Refund(client, 1)
+	s.failuresByName.Refund(name, 1)
+	return s.startSession(x, name)
+}
+
+func (s *server) startSession(x *exchange, name string) error {
+	life := s.Config.Server.StaffSession.Std()
+	token, err := s.Store.StartSession(x.ctx, name, life)
+	if err != nil {
+		return err
+	}
+	s.setCookie(x.w, sessionCookie, string(token), life)
+	next := x.view.Query.Get("next")
+	if !strings.HasPrefix(next, "/") || strings.Contains(next, "..") || strings.Contains(next, `\`) {
+		next = "/"
+	}
+	web.SeeOther(x.w, x.r, templ.SafeURL(s.root+next))
+	return nil
+}
+
+func (s *server) logout(x *exchange) error {
+	if err := s.Store.EndSession(x.ctx, secret.Token(cookie(x.r, sessionCookie))); err != nil {
+		return err
+	}
+	s.setCookie(x.w, sessionCookie, "", -time.Second)
+	web.SeeOther(x.w, x.r, x.view.To("/login"))
+	return nil
+}
+
+// SetupURL is the one-time link for an invitation.
+func SetupURL(consoleURL string, token secret.Token) string {
+	return consoleURL + Prefix + "/setup/" + string(token)
+}
+
+func (s *server) setupForm(x *exchange) error {
+	name, err := s.Store.Invitation(x.ctx, secret.Token(chi.URLParam(x.r, "link")))
+	if errors.Is(err, store.ErrNotFound) {
+		s.Refuse(x.w, x.r, http.StatusNotFound, "staff_spent_link")
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return x.render(console.Setup(x.view, x.form, name))
+}
+
+func (s *server) setup(x *exchange) error {
+	link, password := secret.Token(chi.URLParam(x.r, "link")), x.form.Values.Get("password")
+	if length := utf8.RuneCountInString(password); length < secret.MinPasswordLength || length > secret.MaxPasswordLength {
+		x.form.Refuse("password", "problem_password", phrase.Number("Least", secret.MinPasswordLength), phrase.Number("Most", secret.MaxPasswordLength))
+	}
+	// A stranger's made-up link is not worth a hash.
+	if _, err := s.Store.Invitation(x.ctx, link); err != nil || !x.form.OK() {
+		return s.setupForm(x)
+	}
+	name, err := s.Store.AcceptInvitation(x.ctx, link, x.form.Values.Get("name"), secret.HashPassword(password))
+	if x.refusedName(err) {
+		return s.setupForm(x)
+	}
+	if err != nil {
+		return err
+	}
+	return s.startSession(x, name)
+}

@@ -1,0 +1,134 @@
+package staff
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+
+	"github.com/doorstep-bot/doorstep/internal/lists"
+	"github.com/doorstep-bot/doorstep/internal/secret"
+	"github.com/doorstep-bot/doorstep/internal/web"
+	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/templates"
+	"github.com/doorstep-bot/doorstep/templates/console"
+)
+
+// unhurried lifts the time limits for bulk work, which also outlasts a closed tab.
+func (x *exchange) unhurried() context.Context {
+	web.AllowTime(x.w, web.BulkTime)
+	return context.WithoutCancel(x.ctx)
+}
+
+func (s *server) transferForm(x *exchange) error { return x.render(console.Transfer(x.view, x.form)) }
+
+func uploadedFile(r *http.Request) ([]byte, error) {
+	if r.ContentLength > lists.MaxBytes+maxFormBytes {
+		return nil, lists.TooLarge
+	}
+	parts, err := r.MultipartReader()
+	for err == nil {
+		part, next := parts.NextPart()
+		if err = next; err == nil && part.FormName() == "file" {
+			return io.ReadAll(io.LimitReader(part, lists.MaxBytes+1))
+		}
+	}
+	return nil, err
+}
+
+func (s *server) upload(x *exchange) error {
+	ctx := x.unhurried()
+	data, err := uploadedFile(x.r)
+	var list lists.Exclusions
+	if err == nil {
+		list, err = lists.ReadExclusions(bytes.NewReader(data))
+	}
+	switch {
+	case lists.CauseOf(err) != "":
+		x.form.Faults = append(x.form.Faults, templates.Fault{Field: "file", Message: console.RowProblem("", err)})
+	case err != nil || len(data) == 0:
+		x.form.Refuse("file", "problem_required")
+	}
+	if !x.form.OK() {
+		return s.transferForm(x)
+	}
+	token, err := s.Store.SaveUpload(ctx, data)
+	if err != nil {
+		return err
+	}
+	x.form.Values.Set("upload", string(token))
+	return s.previewImport(x, &list)
+}
+
+func (s *server) previewImport(x *exchange, list *lists.Exclusions) error {
+	fresh, err := s.Store.CountNew(x.ctx, list.Entries)
+	if err != nil {
+		return err
+	}
+	x.view.Path = "/exclusions/import"
+	return x.render(console.ImportPreview(x.view, x.form, list, fresh))
+}
+
+func (s *server) uploadedList(x *exchange) (lists.Exclusions, error) {
+	file, err := s.Store.Upload(x.unhurried(), secret.Token(x.form.Values.Get("upload")))
+	if err != nil {
+		return lists.Exclusions{}, err
+	}
+	return lists.ReadExclusions(file)
+}
+
+func (s *server) confirmImport(x *exchange) error {
+	list, err := s.uploadedList(x)
+	if errors.Is(err, store.ErrNotFound) {
+		x.form.Refuse("file", "problem_upload_expired")
+		return s.transferForm(x)
+	}
+	if err != nil {
+		return err
+	}
+	by := x.by()
+	if !x.form.OK() {
+		return s.previewImport(x, &list)
+	}
+	added, err := s.Store.Import(x.unhurried(), list.Entries, by, func(int) {})
+	if err != nil {
+		return err
+	}
+	return x.done("/exclusions", "imported", int64(added))
+}
+
+func (s *server) rejectedRows(x *exchange) error {
+	list, err := s.uploadedList(x)
+	if err != nil {
+		return err
+	}
+	web.Attach(x.w, "rejected.txt")
+	for _, row := range list.Rejected {
+		_, _ = fmt.Fprintf(x.w, "%d: %.200q: %s\n", row.Line, row.Text, x.view.Say(console.RowProblem(row.Text, row.Cause))) // the reader has gone
+	}
+	return nil
+}
+
+func (s *server) export(x *exchange) error {
+	format := web.Choice(&x.form, "format", lists.Formats)
+	if !x.form.OK() {
+		return s.transferForm(x)
+	}
+	ctx := x.unhurried()
+	var file bytes.Buffer
+	omitted, err := lists.Export(&file, format, s.Store.Exclusions(ctx))
+	if err != nil {
+		return err
+	}
+	if len(omitted) > 0 && !x.form.Values.Has("partial") {
+		return x.render(console.PartialExport(x.view, format, omitted))
+	}
+	if err := s.Store.Audit(ctx, x.actor(), store.ActionExport, string(format)); err != nil {
+		return err
+	}
+	web.Attach(x.w, format.FileName())
+	_, _ = file.WriteTo(x.w) // the reader has gone
+	return nil
+}

@@ -1,0 +1,123 @@
+// Package webhook tells the operator's own endpoint about cases and bursts of
+// opt-outs. It sends nothing that a requester wrote, not even the addresses.
+package webhook
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/store"
+)
+
+const (
+	timeout = 10 * time.Second
+	// With the waits below, about two days of trying.
+	maxAttempts = 55
+)
+
+func retryAfter(attempts int) time.Duration { return min(15*time.Second<<min(attempts, 10), time.Hour) }
+
+// Sender delivers announcements at least once.
+type Sender struct {
+	store                *store.Store
+	endpoint, consoleURL string
+	burst                int
+	client               *http.Client
+}
+
+// New makes a sender. consoleURL includes /staff.
+func New(st *store.Store, endpoint, consoleURL string, burst int, resolver *net.Resolver) *Sender {
+	return &Sender{store: st, endpoint: endpoint, consoleURL: consoleURL, burst: burst, client: &http.Client{
+		Timeout:       timeout,
+		Transport:     &http.Transport{Proxy: http.ProxyFromEnvironment, DialContext: (&net.Dialer{Resolver: resolver}).DialContext, DisableKeepAlives: true},
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}}
+}
+
+type payload struct {
+	ID      int64          `json:"id"`
+	Event   store.Event    `json:"event"`
+	At      time.Time      `json:"at"`
+	URL     string         `json:"url"`
+	Case    int64          `json:"case,omitempty"`
+	Kind    store.CaseKind `json:"kind,omitempty"`
+	Urgent  bool           `json:"urgent,omitempty"`
+	DueAt   time.Time      `json:"due_at,omitzero"`
+	OptOuts int64          `json:"opt_outs,omitempty"`
+	// Text is the same in a line, under the name that chat services look for.
+	Text string `json:"text"`
+}
+
+// Send delivers what is due, and stops at the first failure.
+func (s *Sender) Send(ctx context.Context) error {
+	if err := s.store.NoteEvents(ctx, s.burst); err != nil {
+		return err
+	}
+	for {
+		announcement, err := s.store.ClaimAnnouncement(ctx, retryAfter)
+		if errors.Is(err, store.ErrNotFound) {
+			return nil
+		}
+		if err == nil {
+			err = s.post(ctx, announcement)
+		}
+		if err == nil || announcement.Attempts+1 >= maxAttempts {
+			err = errors.Join(err, s.store.SettleAnnouncement(ctx, announcement.ID))
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (s *Sender) describe(ctx context.Context, a store.Announcement) (payload, error) {
+	p := payload{ID: a.ID, Event: a.Event, At: a.At}
+	if a.Event == store.OptOutBurst {
+		p.OptOuts, p.URL = a.Number, s.consoleURL+"/"
+		p.Text = fmt.Sprintf("%d opt-outs within an hour: %s", a.Number, p.URL)
+		return p, nil
+	}
+	k, err := s.store.Case(ctx, a.Number)
+	if err != nil {
+		return p, err
+	}
+	p.Case, p.Kind, p.Urgent, p.DueAt, p.URL = k.ID, k.Kind, k.Urgent, k.DueAt, fmt.Sprint(s.consoleURL, "/cases/", k.ID)
+	p.Text = fmt.Sprintf("%s case %d (%s%s): %s", map[store.Event]string{store.CaseOpened: "New", store.CaseOverdue: "Overdue"}[a.Event],
+		k.ID, map[bool]string{true: "urgent "}[k.Urgent], k.Kind, p.URL)
+	return p, nil
+}
+
+func (s *Sender) post(ctx context.Context, a store.Announcement) error {
+	message, err := s.describe(ctx, a)
+	if err != nil {
+		return err
+	}
+	body, err := json.Marshal(message)
+	if err != nil {
+		return err
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.endpoint, bytes.NewReader(body))
+	if err != nil {
+		return err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	response, err := s.client.Do(request)
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		return failure.Err // the address often holds a secret, and this error is logged
+	}
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode/100 != 2 {
+		return fmt.Errorf("the endpoint answered %d", response.StatusCode)
+	}
+	return nil
+}

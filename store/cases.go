@@ -1,0 +1,235 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/policy"
+	"github.com/doorstep-bot/doorstep/internal/proof"
+	"github.com/doorstep-bot/doorstep/internal/secret"
+	"github.com/doorstep-bot/doorstep/internal/site"
+)
+
+// CaseKind is what a case is about.
+type CaseKind string
+
+// The kinds of case.
+const (
+	Takedown   CaseKind = "takedown"
+	Traffic    CaseKind = "traffic"
+	Impostor   CaseKind = "impostor"
+	Security   CaseKind = "security"
+	LiftOptOut CaseKind = "lift"
+	Submission CaseKind = "submission"
+)
+
+// CaseState is where a case stands.
+type CaseState string
+
+// The states of a case.
+const (
+	CaseOpen     CaseState = "open"
+	CaseWaiting  CaseState = "waiting" // for the requester
+	CaseApproved CaseState = "approved"
+	CaseRejected CaseState = "rejected"
+)
+
+// Reason is why a takedown is asked for.
+type Reason string
+
+// The lists of kinds, states and reasons.
+var (
+	ReportKinds = []CaseKind{Traffic, Impostor, Security, LiftOptOut}
+	CaseKinds   = []CaseKind{Takedown, Traffic, Impostor, Security, LiftOptOut, Submission}
+	CaseStates  = []CaseState{CaseOpen, CaseWaiting, CaseApproved, CaseRejected}
+	Reasons     = []Reason{"privacy", "copyright", "legal", "other"}
+)
+
+// The limits on a case's conversation.
+const (
+	MaxMessageLength = 5000 // characters
+	MaxMessages      = 100  // from the requester
+)
+
+// The reasons for which a case cannot be changed.
+var (
+	ErrCaseClosed  = errors.New("the case has been decided already")
+	ErrCaseChanged = errors.New("the case has changed since it was shown")
+	ErrCaseFull    = errors.New("the case has too many messages")
+)
+
+// Request is what opens a case.
+type Request struct {
+	Kind    CaseKind
+	Reason  Reason
+	Urgent  bool
+	Targets []site.Rule
+	Details string
+	Seed    site.URL // for a submitted site
+	// EnteredBy names the member of staff who typed in a request that came another way.
+	EnteredBy string
+}
+
+// Case is a request with what has become of it.
+type Case struct {
+	ID int64
+	Request
+	State           CaseState
+	Revision        int
+	OpenedAt, DueAt time.Time
+	Proof           proof.Token
+	ClosedAt        time.Time
+	DecidedBy       string
+	Hold, Deleting  bool
+	Deleted         int
+	LastChange      int64
+	Erased          bool
+	Messages        []Message
+}
+
+// Message is one turn of a case's conversation. Author is empty for the requester.
+type Message struct {
+	At           time.Time
+	Author, Body string
+}
+
+// Closed reports whether the case is decided.
+func (k *Case) Closed() bool { return k.State == CaseApproved || k.State == CaseRejected }
+
+// Overdue reports whether staff owe an answer.
+func (k *Case) Overdue(now time.Time) bool { return k.State == CaseOpen && k.DueAt.Before(now) }
+
+const caseColumns = `id, kind, reason, urgent, seed, entered_by, state, revision, opened_at, due_at, proof, closed_at, decided_by, hold, deleting, deleted, last_change, erased`
+
+func (k *Case) fields() fields {
+	return fields{&k.ID, &k.Kind, &k.Reason, &k.Urgent, (*urlColumn)(&k.Seed), &k.EnteredBy, &k.State, &k.Revision, &k.OpenedAt, &k.DueAt,
+		&k.Proof, &k.ClosedAt, &k.DecidedBy, &k.Hold, &k.Deleting, &k.Deleted, &k.LastChange, &k.Erased}
+}
+
+func caseSubject(id int64) string { return fmt.Sprint("case ", id) }
+
+// OpenCase returns the case's number and the only copy of its private link's token.
+func (s *Store) OpenCase(ctx context.Context, request Request, due time.Duration) (id int64, link secret.Token, err error) {
+	link = secret.New()
+	err = s.write(ctx, urgent, func(c *conn) error {
+		dueAt, state, token := c.now.Add(due), CaseOpen, ""
+		if endOfDay := c.now.Truncate(policy.Day).Add(policy.Day - time.Millisecond); request.Urgent && endOfDay.Before(dueAt) {
+			dueAt = endOfDay
+		}
+		if request.Kind == LiftOptOut {
+			state, token = CaseWaiting, string(secret.New())
+		}
+		id = value[int64](c, `INSERT INTO cases (link, kind, reason, urgent, state, opened_at, due_at, entered_by, proof, seed)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) RETURNING id`,
+			link.Hash(), request.Kind, request.Reason, request.Urgent, state, c.now, dueAt, request.EnteredBy, token, request.Seed.String())
+		rows := make([]fields, len(request.Targets))
+		for i, rule := range request.Targets {
+			rows[i] = fields{id, i, rule.Scope, rule.Site, rule.Path, rule.Path}
+		}
+		c.insert(`INSERT INTO case_targets (case_id, position, scope, site, path, asked)`, rows, ``)
+		c.addMessage(id, "", request.Details)
+		if request.EnteredBy != "" {
+			c.audit(By{Actor: request.EnteredBy}, ActionEnterCase, caseSubject(id))
+		}
+		return nil
+	})
+	return id, link, err
+}
+
+// Case returns a case with its targets and messages, or ErrNotFound.
+func (s *Store) Case(ctx context.Context, id int64) (*Case, error) {
+	return s.read(ctx).wholeCase(`id = $1`, id)
+}
+
+// CaseByLink is Case for the holder of its private link.
+func (s *Store) CaseByLink(ctx context.Context, link secret.Token) (*Case, error) {
+	return s.read(ctx).wholeCase(`link = $1`, link.Hash())
+}
+
+func (c *conn) wholeCase(condition string, key any) (*Case, error) {
+	k := &Case{}
+	if err := c.mustGet(k.fields(), `SELECT `+caseColumns+` FROM cases WHERE `+condition, key); err != nil {
+		return nil, err
+	}
+	k.Targets = c.targetsOf(k.ID)
+	k.Messages = list(c, func(m *Message) fields { return fields{&m.At, &m.Author, &m.Body} }, `SELECT at, author, body FROM messages WHERE case_id = $1 ORDER BY id`, k.ID)
+	return k, c.err
+}
+
+func ruleFields(r *site.Rule) fields { return fields{&r.Scope, &r.Site, &r.Path} }
+
+func (c *conn) targetsOf(id int64) []site.Rule {
+	return list(c, ruleFields, `SELECT scope, site, path FROM case_targets WHERE case_id = $1 ORDER BY position`, id)
+}
+
+func (c *conn) addMessage(id int64, author, body string) {
+	if body != "" {
+		c.exec(`INSERT INTO messages (case_id, at, author, body) VALUES ($1, $2, $3, $4)`, id, c.now, author, storable(body))
+	}
+}
+
+// changeCase runs change on an undecided case whose row is locked.
+func (s *Store) changeCase(ctx context.Context, id int64, change func(*conn, *Case) error) error {
+	return s.write(ctx, urgent, func(c *conn) error {
+		k, err := c.wholeCase(`id = $1 {lock}`, id)
+		switch {
+		case err != nil:
+			return err
+		case k.Closed():
+			return ErrCaseClosed
+		}
+		return change(c, k)
+	})
+}
+
+// Reply adds the requester's message and hands the case back to staff.
+func (s *Store) Reply(ctx context.Context, id int64, body string) error {
+	return s.changeCase(ctx, id, func(c *conn, k *Case) error {
+		if len(k.Messages) >= MaxMessages {
+			return ErrCaseFull
+		}
+		c.addMessage(id, "", body)
+		c.exec(`UPDATE cases SET state = $2, revision = revision + 1 WHERE id = $1`, id, CaseOpen)
+		return nil
+	})
+}
+
+// Ask adds a message from staff; the case then waits for the requester.
+func (s *Store) Ask(ctx context.Context, id int64, body string, by By) error {
+	return s.changeCase(ctx, id, func(c *conn, _ *Case) error {
+		c.addMessage(id, by.Actor, body)
+		c.exec(`UPDATE cases SET state = $2, revision = revision + 1 WHERE id = $1`, id, CaseWaiting)
+		c.audit(by, ActionMessage, caseSubject(id))
+		return nil
+	})
+}
+
+// Rescope sets the scope of each of a case's targets; an empty scope drops one.
+func (s *Store) Rescope(ctx context.Context, id int64, revision int, scopes []site.Scope, by By) error {
+	return s.changeCase(ctx, id, func(c *conn, k *Case) error {
+		if k.Revision != revision || len(scopes) != len(k.Targets) {
+			return ErrCaseChanged
+		}
+		type target struct {
+			position int
+			asked    string
+		}
+		targets := list(c, func(t *target) fields { return fields{&t.position, &t.asked} }, `SELECT position, asked FROM case_targets WHERE case_id = $1 ORDER BY position`, id)
+		for i, t := range targets {
+			if scopes[i] == "" {
+				c.exec(`DELETE FROM case_targets WHERE case_id = $1 AND position = $2`, id, t.position)
+				continue
+			}
+			rule, err := k.Targets[i].Site.RuleAt(scopes[i], t.asked)
+			if err != nil {
+				return err
+			}
+			c.exec(`UPDATE case_targets SET scope = $3, path = $4 WHERE case_id = $1 AND position = $2`, id, t.position, rule.Scope, rule.Path)
+		}
+		c.exec(`UPDATE cases SET revision = revision + 1 WHERE id = $1`, id)
+		c.audit(by, ActionRescope, caseSubject(id))
+		return nil
+	})
+}

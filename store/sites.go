@@ -1,0 +1,119 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/policy"
+	"github.com/doorstep-bot/doorstep/internal/site"
+)
+
+// MaxQueuedCounted bounds the counting of one site's queue.
+const MaxQueuedCounted = 10_000
+
+// SiteReport is why a site is or is not being crawled.
+type SiteReport struct {
+	Site  site.Site
+	Known bool
+	SiteState
+	Priority   int
+	Score      *float64
+	Leased     bool
+	Rest       Rest
+	NextWork   time.Time // zero when nothing is queued
+	CrawlDelay time.Duration
+	Queued     int
+	Pages      int
+	// Exclusions holds those of the whole site, then the first of its paths.
+	Exclusions    []Exclusion
+	ExcludedSince time.Time
+}
+
+// ReportOn works for unknown sites too.
+func (s *Store) ReportOn(ctx context.Context, name site.Site) (*SiteReport, error) {
+	delay, err := s.CrawlDelay(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	c, r := s.read(ctx), &SiteReport{Site: name, CrawlDelay: delay}
+	r.Known = c.get(append(r.fields(), &r.Priority, &r.Score, &r.Leased, &r.Rest.Until, &r.Rest.Reason),
+		`SELECT `+stateColumns+`, priority, score, lease IS NOT NULL, not_before, waiting FROM sites WHERE site = $1`, name)
+	r.NextWork = c.earliestWork(name)
+	r.Queued = value[int](c, `SELECT count(*) FROM (SELECT 1 FROM urls WHERE site = $1 AND due_at <= $2 LIMIT $3) AS due`, name, c.now, MaxQueuedCounted)
+	r.Pages = value[int](c, `SELECT count(*) FROM pages WHERE site = $1`, name)
+	verdict := c.checkOne(name.Home())
+	for _, e := range verdict {
+		if e.Path == "" {
+			r.Exclusions = append(r.Exclusions, e)
+		}
+	}
+	r.ExcludedSince = verdict.WholeSiteSince()
+	r.Exclusions = append(r.Exclusions, list(c, exclusionFields, `SELECT `+exclusionColumns+` FROM exclusions WHERE site = $1 AND path > '' ORDER BY path LIMIT 100`, name)...)
+	return r, c.err
+}
+
+// Throttle sets staff's limits for a site; zero values remove them.
+func (s *Store) Throttle(ctx context.Context, name site.Site, limits policy.Limits, by By) error {
+	return s.write(ctx, urgent, func(c *conn) error {
+		c.ensureSite(name)
+		c.exec(`UPDATE sites SET staff_delay = $2, staff_cap = $3 WHERE site = $1`, name, limits.Delay, limits.DailyCap)
+		c.reconsider(name)
+		c.audit(by, ActionThrottle, fmt.Sprintf("%s: %s, %d", name, limits.Delay, limits.DailyCap))
+		return nil
+	})
+}
+
+// SetScore sets the operator's own measure of a site; nil removes it.
+func (s *Store) SetScore(ctx context.Context, name site.Site, score *float64, by By) error {
+	return s.write(ctx, urgent, func(c *conn) error {
+		c.ensureSite(name)
+		c.exec(`UPDATE sites SET score = $2 WHERE site = $1`, name, score)
+		subject := string(name)
+		if score != nil {
+			subject += fmt.Sprint(": ", *score)
+		}
+		c.audit(by, ActionScore, subject)
+		return nil
+	})
+}
+
+// SitesAfter lists known sites that start with prefix, in order.
+func (s *Store) SitesAfter(ctx context.Context, prefix, after string, limit int) ([]site.Site, error) {
+	c := s.read(ctx)
+	prefix, after = storable(prefix), storable(after)
+	names := column[site.Site](c, `SELECT site FROM sites WHERE site >= $1 AND site <> $2 AND site < $3 ORDER BY site LIMIT $4`, max(prefix, after), after, afterPrefix(prefix), limit)
+	return names, c.err
+}
+
+// StoredPage is a page as staff see it: hidden ones too.
+type StoredPage struct {
+	Page
+	Hidden bool
+}
+
+func (c *conn) withVisibility(pages []Page) []StoredPage {
+	stored := make([]StoredPage, len(pages))
+	for i, shown := range c.shown(pages) {
+		stored[i] = StoredPage{Page: pages[i], Hidden: !shown}
+	}
+	return stored
+}
+
+// PagesOf lists a site's pages after an ID, without their text.
+func (s *Store) PagesOf(ctx context.Context, name site.Site, after int64, limit int) ([]StoredPage, error) {
+	c := s.read(ctx)
+	pages := c.withVisibility(list(c, (*Page).fields, `SELECT `+pageColumns+` FROM pages WHERE site = $1 AND id > $2 ORDER BY id LIMIT $3`, name, after, limit))
+	return pages, c.err
+}
+
+// PageByID returns a page with its text, or ErrNotFound.
+func (s *Store) PageByID(ctx context.Context, id int64) (StoredPage, error) {
+	var page Page
+	c := s.read(ctx)
+	if err := c.mustGet(page.fieldsWithText(), `SELECT `+pageColumns+`, body FROM pages JOIN texts ON texts.id = text_id WHERE pages.id = $1`, id); err != nil {
+		return StoredPage{}, err
+	}
+	stored := c.withVisibility([]Page{page})[0]
+	return stored, c.err
+}

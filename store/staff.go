@@ -1,0 +1,163 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/secret"
+)
+
+// Role is what a member of staff may do.
+type Role string
+
+// The roles.
+const (
+	Reviewer Role = "reviewer"
+	Admin    Role = "admin"
+)
+
+// Roles lists every role.
+var Roles = []Role{Reviewer, Admin}
+
+// InvitationLife is how long a set-up link works.
+const InvitationLife = 72 * time.Hour
+
+// The errors about names of staff and tokens.
+var (
+	ErrBadName   = errors.New("a name has 1 to 64 letters, digits or . _ - @")
+	ErrNameTaken = errors.New("that name is taken")
+)
+
+var nameSyntax = regexp.MustCompile(`^[\p{L}\p{N}][\p{L}\p{M}\p{N}._@-]{0,63}$`)
+
+// CanonicalName gives an account's or a token's name its one spelling.
+func CanonicalName(typed string) (string, error) {
+	name := strings.ToLower(strings.TrimSpace(typed))
+	if !nameSyntax.MatchString(name) {
+		return "", ErrBadName
+	}
+	return name, nil
+}
+
+// Member is a staff account.
+type Member struct {
+	Name     string
+	Role     Role
+	Disabled bool
+	Password secret.PasswordHash // empty while an invitation is outstanding
+}
+
+const memberColumns = `name, role, disabled, password`
+
+func (m *Member) fields() fields { return fields{&m.Name, &m.Role, &m.Disabled, &m.Password} }
+
+// Members lists the accounts and the people who are invited.
+func (s *Store) Members(ctx context.Context) ([]Member, error) {
+	c := s.read(ctx)
+	members := list(c, (*Member).fields, `SELECT `+memberColumns+` FROM staff ORDER BY disabled, name`)
+	members = append(members, list(c, (*Member).fields, `SELECT name, role, FALSE, '' FROM invitations
+		WHERE name <> '' AND expires_at > $1 AND NOT EXISTS (SELECT 1 FROM staff WHERE staff.name = invitations.name) ORDER BY name`, c.now)...)
+	return members, c.err
+}
+
+// Member returns an account, or ErrNotFound.
+func (s *Store) Member(ctx context.Context, name string) (Member, error) {
+	var member Member
+	err := s.read(ctx).mustGet(member.fields(), `SELECT `+memberColumns+` FROM staff WHERE name = $1`, name)
+	return member, err
+}
+
+const anAdmin = `SELECT 1 FROM staff WHERE role = 'admin' AND NOT disabled`
+
+// InviteFirstAdmin returns a set-up link's token, or "" if there is an administrator.
+func (s *Store) InviteFirstAdmin(ctx context.Context) (token secret.Token, err error) {
+	err = s.write(ctx, urgent, func(c *conn) error {
+		if token = ""; !c.exists(anAdmin) {
+			token = c.invite("", Admin)
+		}
+		return nil
+	})
+	return token, err
+}
+
+// Invite makes a link that creates an account, or sets a new password for an
+// existing one and enables it. An empty role keeps the account's, or is Reviewer.
+func (s *Store) Invite(ctx context.Context, typedName string, role Role, by By) (token secret.Token, err error) {
+	name, err := CanonicalName(typedName)
+	if err != nil {
+		return "", err
+	}
+	err = s.write(ctx, urgent, func(c *conn) error {
+		if role == "" {
+			role = value[Role](c, `SELECT coalesce((SELECT role FROM staff WHERE name = $1), $2)`, name, Reviewer)
+		}
+		c.exec(`DELETE FROM invitations WHERE name = $1`, name)
+		token = c.invite(name, role)
+		c.audit(by, ActionInvite, name+" ("+string(role)+")")
+		return nil
+	})
+	return token, err
+}
+
+func (c *conn) invite(name string, role Role) secret.Token {
+	token := secret.New()
+	c.exec(`INSERT INTO invitations (hash, name, role, expires_at) VALUES ($1, $2, $3, $4)`, token.Hash(), name, role, c.now.Add(InvitationLife))
+	return token
+}
+
+const liveInvitation = `hash = $1 AND expires_at > $2 AND (name <> '' OR NOT EXISTS (` + anAdmin + `))`
+
+// Invitation returns the name that a link is for, empty if it may be chosen.
+func (s *Store) Invitation(ctx context.Context, token secret.Token) (name string, err error) {
+	c := s.read(ctx)
+	err = c.mustGet(fields{&name}, `SELECT name FROM invitations WHERE `+liveInvitation, token.Hash(), c.now)
+	return name, err
+}
+
+// AcceptInvitation uses a link up and ends the account's sessions. It returns the account's name.
+func (s *Store) AcceptInvitation(ctx context.Context, token secret.Token, chosenName string, password secret.PasswordHash) (name string, err error) {
+	err = s.write(ctx, urgent, func(c *conn) (err error) {
+		var role Role
+		if err := c.mustGet(fields{&name, &role}, `DELETE FROM invitations WHERE `+liveInvitation+` RETURNING name, role`, token.Hash(), c.now); err != nil {
+			return err
+		}
+		if name == "" {
+			if name, err = CanonicalName(chosenName); err != nil {
+				return err
+			}
+			c.exec(`DELETE FROM invitations WHERE name = ''`)
+		}
+		c.exec(`INSERT INTO staff (name, role, password, disabled) VALUES ($1, $2, $3, FALSE)
+			ON CONFLICT (name) DO UPDATE SET role = $2, password = $3, disabled = FALSE`, name, role, password)
+		c.exec(`DELETE FROM sessions WHERE name = $1`, name)
+		c.audit(By{Actor: name}, ActionSetPassword, name)
+		return nil
+	})
+	return name, err
+}
+
+// DisableMember ends an account's sessions and invitations at once.
+func (s *Store) DisableMember(ctx context.Context, name string, by By) error {
+	return s.write(ctx, urgent, func(c *conn) error {
+		if c.exec(`UPDATE staff SET disabled = TRUE WHERE name = $1`, name)+c.exec(`DELETE FROM invitations WHERE name = $1 AND name <> ''`, name) == 0 {
+			return ErrNotFound
+		}
+		c.exec(`DELETE FROM sessions WHERE name = $1`, name)
+		c.audit(by, ActionDisable, name)
+		return nil
+	})
+}
+
+// SetRole takes effect in the account's sessions at once.
+func (s *Store) SetRole(ctx context.Context, name string, role Role, by By) error {
+	return s.write(ctx, urgent, func(c *conn) error {
+		if c.exec(`UPDATE staff SET role = $2 WHERE name = $1`, name, role)+c.exec(`UPDATE invitations SET role = $2 WHERE name = $1 AND name <> ''`, name, role) == 0 {
+			return ErrNotFound
+		}
+		c.audit(by, ActionSetRole, name+" ("+string(role)+")")
+		return nil
+	})
+}

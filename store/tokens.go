@@ -1,0 +1,94 @@
+package store
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/secret"
+)
+
+// Grant is something that an API token may do.
+type Grant string
+
+// The grants.
+const (
+	GrantCheck Grant = "check"
+	GrantFeed  Grant = "feed"
+	GrantSeeds Grant = "seeds"
+	GrantPages Grant = "pages"
+	GrantProxy Grant = "proxy"
+)
+
+// Grants lists every grant.
+var Grants = []Grant{GrantCheck, GrantFeed, GrantSeeds, GrantPages, GrantProxy}
+
+// APIToken is a program's access. It is a consumer of the change feed from its
+// first acknowledgement on.
+type APIToken struct {
+	Name      string
+	Scopes    string // grants, separated by spaces
+	CreatedAt time.Time
+	Acked     int64
+	AckedAt   time.Time
+}
+
+// Allows reports whether the token has a grant.
+func (t APIToken) Allows(grant Grant) bool {
+	return slices.Contains(strings.Fields(t.Scopes), string(grant))
+}
+
+const tokenColumns = `name, scopes, created_at, acked, acked_at`
+
+func (t *APIToken) fields() fields {
+	return fields{&t.Name, &t.Scopes, &t.CreatedAt, &t.Acked, &t.AckedAt}
+}
+
+// CreateToken returns the only copy of a new token.
+func (s *Store) CreateToken(ctx context.Context, typedName string, grants []Grant, by By) (secret.Token, error) {
+	name, err := CanonicalName(typedName)
+	if err != nil {
+		return "", err
+	}
+	token, scopes := "dst_"+secret.New(), strings.Join(texts(grants), " ")
+	return token, s.write(ctx, urgent, func(c *conn) error {
+		if c.exec(`INSERT INTO tokens (name, hash, scopes, created_at) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`, name, token.Hash(), scopes, c.now) == 0 {
+			return ErrNameTaken
+		}
+		c.audit(by, ActionCreateToken, name+" ("+scopes+")")
+		return nil
+	})
+}
+
+// RevokeToken takes effect with the token's next use.
+func (s *Store) RevokeToken(ctx context.Context, name string, by By) error {
+	return s.write(ctx, urgent, func(c *conn) error {
+		if c.exec(`DELETE FROM tokens WHERE name = $1`, name) == 0 {
+			return ErrNotFound
+		}
+		c.audit(by, ActionRevokeToken, name)
+		return nil
+	})
+}
+
+// Tokens lists the tokens by name.
+func (s *Store) Tokens(ctx context.Context) ([]APIToken, error) {
+	c := s.read(ctx)
+	tokens := list(c, (*APIToken).fields, `SELECT `+tokenColumns+` FROM tokens ORDER BY name`)
+	return tokens, c.err
+}
+
+// Token looks a token up, or returns ErrNotFound.
+func (s *Store) Token(ctx context.Context, token secret.Token) (APIToken, error) {
+	var found APIToken
+	err := s.read(ctx).mustGet(found.fields(), `SELECT `+tokenColumns+` FROM tokens WHERE hash = $1`, token.Hash())
+	return found, err
+}
+
+// Acknowledge records that a consumer has applied the change feed up to a
+// number. It may go back, as after restoring the consumer from a backup.
+func (s *Store) Acknowledge(ctx context.Context, name string, seq int64) error {
+	_, err := s.exec(ctx, urgent, `UPDATE tokens SET acked = $2, acked_at = $3 WHERE name = $1`, name, seq, s.Now())
+	return err
+}

@@ -1,0 +1,89 @@
+// Package console holds the templ components of the staff console. Crawled
+// content appears in them only as text, never as a link or markup.
+package console
+
+import (
+	"fmt"
+	"net/url"
+	"time"
+
+	"github.com/a-h/templ"
+
+	"github.com/doorstep-bot/doorstep/internal/phrase"
+	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/templates"
+)
+
+// View is a request to the console.
+type View struct {
+	templates.View
+	Member store.Member // zero before sign-in
+	// Root is the console's path, and Sheet that of its stylesheet below Base.
+	Root, Sheet string
+	// Path and Query are the request's, below Root.
+	Path  string
+	Query url.Values
+	// Done confirms what the last request did.
+	Done phrase.Phrase
+}
+
+type (
+	form  = templates.Form
+	field = templates.Field
+)
+
+// To returns the address of a console path, with a query from pairs of names and values.
+func (v View) To(path string, pairs ...string) templ.SafeURL {
+	query := url.Values{}
+	for i := 0; i < len(pairs); i += 2 {
+		if pairs[i+1] != "" {
+			query.Set(pairs[i], pairs[i+1])
+		}
+	}
+	return v.toQuery(path, query)
+}
+
+func (v View) toQuery(path string, query url.Values) templ.SafeURL {
+	if len(query) == 0 {
+		return templ.SafeURL(v.Root + path)
+	}
+	return templ.SafeURL(v.Root + path + "?" + query.Encode())
+}
+
+// with returns this page's address with one parameter changed.
+func (v View) with(name, value string) templ.SafeURL {
+	query := url.Values{name: {value}}
+	for key, values := range v.Query {
+		if key != name && key != "done" && key != "n" {
+			query[key] = values
+		}
+	}
+	return v.toQuery(v.Path, query)
+}
+
+func (v View) isAdmin() bool { return v.Member.Role == store.Admin }
+
+// CasePath is where a case is reviewed.
+func CasePath(id int64) string { return fmt.Sprint("/cases/", id) }
+
+// SitePath is where a site is shown.
+func SitePath(name site.Site) string { return "/sites/" + string(name) }
+
+func (v View) caseName(id int64) string {
+	return v.T("staff_case", phrase.Text("Number", fmt.Sprint(id)))
+}
+
+func (v View) reasonField(id string) field {
+	return field{Name: "why", ID: id, Label: v.T("staff_why"), Attributes: templ.Attributes{"required": true}}
+}
+
+// orAny puts the choice of no filter first.
+func (v View) orAny(anything phrase.ID, options []templates.Option) []templates.Option {
+	return append([]templates.Option{{Label: v.T(anything)}}, options...)
+}
+
+// WindowLayout is how a datetime-local field writes a time.
+const WindowLayout = "2006-01-02T15:04:05"
+
+func stamp(at time.Time) string { return at.Format("2006-01-02 15:04") }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/http"
 
+	"github.com/doorstep-bot/doorstep/internal/identity"
 	"github.com/doorstep-bot/doorstep/internal/web"
 	"github.com/doorstep-bot/doorstep/templates"
 )
@@ -28,6 +29,7 @@ func (p *public) home(w http.ResponseWriter, r *http.Request) {
 		}
 		page = web.NewDocument(body.Bytes(), http.Header{
 			"Content-Type": {web.HTML}, "Content-Language": {view.Tag}, "Cache-Control": {"no-cache"}, "Vary": {"Accept-Language"},
+			"Link": {"<" + view.URL + identity.RangesPath + `>; rel="client-ranges"`},
 		})
 		p.homePages.Store(key, page)
 	}

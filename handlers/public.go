@@ -11,6 +11,8 @@ import (
 	"github.com/go-chi/chi/v5"
 	"github.com/go-chi/chi/v5/middleware"
 
+	"github.com/doorstep-bot/doorstep/internal/botauth"
+	"github.com/doorstep-bot/doorstep/internal/identity"
 	"github.com/doorstep-bot/doorstep/internal/web"
 	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/templates"
@@ -18,14 +20,15 @@ import (
 
 type public struct {
 	*web.Front
-	homePages      sync.Map
-	optOuts, cases *web.Limiter[netip.Prefix]
+	homePages             sync.Map
+	optOuts, cases, tools *web.Limiter[netip.Prefix]
 }
 
 // New returns the public routes, each also under /LANG.
 func New(front *web.Front) http.Handler {
 	p := &public{Front: front}
 	p.optOuts, p.cases = p.hourly(front.Config.Server.OptOutsPerHour), p.hourly(front.Config.Cases.PerHour)
+	p.tools = p.hourly(front.Config.Server.ToolsPerHour)
 
 	router := chi.NewRouter()
 	router.Use(middleware.GetHead)
@@ -34,6 +37,10 @@ func New(front *web.Front) http.Handler {
 	router.Get("/", p.home)
 	router.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { plainText(w, http.StatusOK, "ok\n") })
 	router.Get("/readyz", p.ready)
+	router.Get("/robots.txt", p.ownRobots)
+	router.Get(identity.RangesPath, p.ranges)
+	router.Get("/.well-known/security.txt", p.securityTxt)
+	router.Get(botauth.DirectoryPath, p.keyDirectory)
 	router.Group(func(forms chi.Router) {
 		forms.Use(front.SameOrigin)
 		forms.Get("/opt-out", p.optOutForm)
@@ -44,11 +51,23 @@ func New(front *web.Front) http.Handler {
 		forms.Post("/takedown", p.openCase(templates.Takedown, store.Takedown))
 		forms.Get("/report", p.caseForm(templates.Report))
 		forms.Post("/report", p.openCase(templates.Report, store.ReportKinds...))
+		forms.Get("/robots-test", p.testRobots)
+		forms.Post("/robots-test", p.testRobots)
+		forms.Get("/verify", p.verify)
+		forms.Post("/verify", p.verify)
+		forms.Get("/owner", p.ownerForm)
+		forms.Post("/owner", p.startProof)
+		if front.Config.Server.Submissions {
+			forms.Get("/submit", p.submitForm)
+			forms.Post("/submit", p.submit)
+		}
 	})
 	router.Group(func(private chi.Router) {
 		private.Use(front.PrivateLink)
 		private.Get("/case/{link}", p.showCase)
 		private.Post("/case/{link}", p.replyToCase)
+		private.Get("/owner/{link}", p.showOwner)
+		private.Post("/owner/{link}", p.actAsOwner)
 	})
 	return front.StripLanguage(router)
 }
@@ -87,4 +106,12 @@ func (p *public) save(w http.ResponseWriter, r *http.Request, form *templates.Fo
 		return p.NotSaved(r, form, err)
 	}
 	return http.StatusUnprocessableEntity
+}
+
+// readEither reads a look-up's fields from a posted form, or else from the query.
+func (p *public) readEither(w http.ResponseWriter, r *http.Request, limit int64) (templates.Form, bool) {
+	if r.Method == http.MethodPost {
+		return p.ReadForm(w, r, limit)
+	}
+	return templates.Form{Values: r.URL.Query()}, true
 }

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/config"
+	"github.com/doorstep-bot/doorstep/internal/fetch"
+	"github.com/doorstep-bot/doorstep/internal/loopback"
 	"github.com/doorstep-bot/doorstep/internal/policy"
 	"github.com/doorstep-bot/doorstep/internal/site"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
@@ -26,6 +28,7 @@ type rig struct {
 	clock   *testbed.Clock
 	store   *store.Store
 	front   *web.Front
+	dns     *loopback.DNS
 	handler http.Handler
 }
 
@@ -40,7 +43,10 @@ func newRig(t *testing.T, adjust func(*config.Config)) *rig {
 	r.store = testbed.OpenStore(t, testbed.StoreURL(t), r.clock.Now)
 	testbed.Must(t, r.store.Publish(t.Context(), settings.Policy(), store.ByServe))
 	var err error
-	r.front, err = web.NewFront(r.store, settings, slog.New(slog.DiscardHandler))
+	r.dns, err = loopback.StartDNS()
+	testbed.Must(t, err)
+	t.Cleanup(r.dns.Close)
+	r.front, err = web.NewFront(r.store, settings, fetch.NewResolver(r.dns.Addr()), slog.New(slog.DiscardHandler))
 	testbed.Must(t, err)
 	testbed.Must(t, r.front.Refresh(t.Context()))
 	r.handler = r.front.Protect(New(r.front))

@@ -45,6 +45,9 @@ const (
 	ActionSetRole     Action = "set_role"
 	ActionCreateToken Action = "create_token"
 	ActionRevokeToken Action = "revoke_token"
+	ActionProve       Action = "prove"
+	ActionCreateKey   Action = "create_key"
+	ActionBackup      Action = "backup"
 )
 
 // AuditEntry is one line of the audit log.

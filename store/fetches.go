@@ -43,3 +43,15 @@ func (s *Store) Fetches(ctx context.Context, name site.Site, limit int) ([]Fetch
 		`SELECT at, url, status, bytes, took, outcome FROM fetches WHERE site = $1 ORDER BY at DESC, id DESC LIMIT $2`, name, limit)
 	return fetches, c.err
 }
+
+// StatusCount is how often a site gave one status.
+type StatusCount struct{ Status, Count int }
+
+// History sums up a site's logged requests of the last days.
+func (s *Store) History(ctx context.Context, name site.Site, days int) (byDay []Tally, statuses []StatusCount, err error) {
+	c := s.read(ctx)
+	byDay = c.series(policy.Day, days, `SELECT min(at), count(*) FROM fetches WHERE at >= $1 AND site = $2 GROUP BY at / 86400000`, name)
+	statuses = list(c, func(s *StatusCount) fields { return fields{&s.Status, &s.Count} },
+		`SELECT status, count(*) FROM fetches WHERE site = $1 AND at >= $2 GROUP BY status ORDER BY status`, name, byDay[0].From)
+	return byDay, statuses, c.err
+}

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 
+	"github.com/doorstep-bot/doorstep/internal/proof"
 	"github.com/doorstep-bot/doorstep/internal/site"
 )
 
@@ -20,7 +21,9 @@ type Step struct {
 	UsedOrigin site.Origin
 	// Errand is over, unless Onward replaces it.
 	Errand, Onward *Errand
-	Found          Discovery
+	// Proved is how the check that Errand was for went.
+	Proved proof.Result
+	Found  Discovery
 	// Rest, when set, ends the visit and gives the site back.
 	Rest *Rest
 }
@@ -76,6 +79,9 @@ func (c *conn) complete(lease Lease, step *Step) {
 		c.sendErrand(step.Onward)
 	} else if step.Errand != nil {
 		c.endErrand(step.Errand)
+		if e := step.Errand; e.Purpose == ForProof {
+			c.recordCheck(e.proofID(), proof.MethodAt(e.URL), e.URL, step.Proved, ByOwner)
+		}
 	}
 	c.discover(lease.Site, step.Found)
 	if step.Rest != nil {
@@ -85,7 +91,7 @@ func (c *conn) complete(lease Lease, step *Step) {
 
 func (step *Step) discardResponse() {
 	step.Fetch.Outcome = Excluded
-	*step = Step{Pace: step.Pace, Fetch: step.Fetch, Errand: step.Errand, Rest: step.Rest, Entry: step.Entry}
+	*step = Step{Pace: step.Pace, Fetch: step.Fetch, Errand: step.Errand, Proved: proof.Excluded, Rest: step.Rest, Entry: step.Entry}
 	if entry := step.Entry; entry != nil {
 		step.Entry = &Entry{ID: entry.ID, Link: entry.Link, Outcome: Excluded}
 	}

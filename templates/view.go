@@ -26,7 +26,8 @@ type Frame struct {
 	// Style and Logo are paths below Base.
 	Style, Logo string
 	// Score is the operator's name for a site's score.
-	Score string
+	Score       string
+	Submissions bool
 }
 
 // View is one request's language and place.

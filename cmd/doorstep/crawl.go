@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/doorstep-bot/doorstep/internal/botauth"
 	"github.com/doorstep-bot/doorstep/internal/crawl"
 	"github.com/doorstep-bot/doorstep/internal/fetch"
 	"github.com/doorstep-bot/doorstep/internal/terminal"
@@ -25,6 +26,10 @@ func (c crawlCommand) Run(e *environment) error {
 	if err == nil {
 		err = e.open()
 	}
+	var crawler *crawl.Crawler
+	if err == nil {
+		crawler, err = e.crawler()
+	}
 	if err == nil {
 		err = e.store.Publish(e.ctx, e.config.Policy(), store.ByCrawl)
 	}
@@ -37,7 +42,7 @@ func (c crawlCommand) Run(e *environment) error {
 	if err != nil {
 		return err
 	}
-	crawler, started := e.crawler(), time.Now()
+	started := time.Now()
 	err = c.crawl(e, crawler)
 	backlog, unread := e.store.Backlog(context.WithoutCancel(e.ctx))
 	terminal.Summary(crawler.Stats.Snapshot(), backlog, time.Since(started))
@@ -71,12 +76,17 @@ func (e *environment) gate() *fetch.Gate {
 	})
 }
 
-func (e *environment) crawler() *crawl.Crawler {
+func (e *environment) crawler() (*crawl.Crawler, error) {
 	policy := e.config.Policy()
 	if !policy.Reachable() {
 		e.log.Warn(fetch.ErrAnonymous.Error())
 	}
-	return crawl.New(e.store, e.gate(), crawl.Options{Policy: policy, UserAgent: policy.UserAgent(e.config.LocalURL()), Log: e.log})
+	options := crawl.Options{Policy: policy, UserAgent: policy.UserAgent(e.config.LocalURL()), Log: e.log}
+	var err error
+	if options.Sign, err = botauth.RequestSigner(e.ctx, policy.Bot.Signature, e.config.URL(), e.store); errors.Is(err, botauth.ErrNoKey) {
+		err = usageError{err}
+	}
+	return crawl.New(e.store, e.gate(), options), err
 }
 
 func (e *environment) chores() []crawl.Chore {

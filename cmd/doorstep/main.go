@@ -36,6 +36,8 @@ type commands struct {
 	Resume  resumeCommand   `cmd:"" help:"Start fetching again."`
 	Staff   staffCommands   `cmd:"" help:"Manage the console's accounts."`
 	Token   tokenCommands   `cmd:"" help:"Manage API tokens."`
+	Keys    keysCommands    `cmd:"" help:"Manage the keys that sign requests."`
+	Score   scoreCommand    `cmd:"" help:"Set the score that a site's verified owner sees."`
 }
 
 // version is set by the release build.

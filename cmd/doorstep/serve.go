@@ -58,9 +58,13 @@ func (c serveCommand) serve(e *environment, welcome func() error) error {
 	if err != nil {
 		return err
 	}
-	front, err := web.NewFront(e.store, e.config, e.log)
+	front, err := web.NewFront(e.store, e.config, e.resolver(), e.log)
 	if err != nil {
 		return usageError{err}
+	}
+	crawler, err := e.crawler()
+	if err != nil {
+		return err
 	}
 	if err := e.store.Publish(e.ctx, e.config.Policy(), store.ByServe); err != nil {
 		return err
@@ -77,7 +81,6 @@ func (c serveCommand) serve(e *environment, welcome func() error) error {
 	}
 	group.Go(func() error { crawl.Sweep(ctx, e.log, e.serverChores(front)); return nil })
 	if !c.NoCrawl {
-		crawler := e.crawler()
 		group.Go(func() error { crawler.Run(ctx); return nil })
 	}
 	e.log.Info("serving the bot page", "url", e.config.LocalURL(), "console", e.config.ConsoleURL()+staff.Prefix)
@@ -85,7 +88,7 @@ func (c serveCommand) serve(e *environment, welcome func() error) error {
 }
 
 func (e *environment) routes(front *web.Front, l listeners) map[net.Listener]http.Handler {
-	public, console := handlers.New(front), staff.New(front, e.resolver())
+	public, console := handlers.New(front), staff.New(front)
 	routes := map[net.Listener]http.Handler{}
 	if l.console == nil {
 		public = web.Mount(staff.Prefix, console, public)
@@ -102,6 +105,7 @@ func (e *environment) serverChores(front *web.Front) []crawl.Chore {
 		crawl.Chore{Name: "reading the published policy", Every: time.Second, Do: front.Refresh},
 		crawl.Chore{Name: "erasing closed cases", Every: 10 * time.Second, Do: func(ctx context.Context) error { return e.store.EraseCaseTexts(ctx, cases.EraseAfter.Std()) }},
 	)
+	chores = append(chores, crawl.RecheckChore(e.store, e.resolver()))
 	if cases.Webhook != "" {
 		sender := webhook.New(e.store, cases.Webhook, e.config.ConsoleURL()+staff.Prefix, cases.Burst, e.resolver())
 		chores = append(chores, crawl.Chore{Name: "calling cases.webhook", Every: 2 * time.Second, Do: sender.Send})

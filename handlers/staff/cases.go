@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/phrase"
+	"github.com/doorstep-bot/doorstep/internal/proof"
 	"github.com/doorstep-bot/doorstep/internal/site"
 	"github.com/doorstep-bot/doorstep/internal/web"
 	"github.com/doorstep-bot/doorstep/store"
@@ -94,10 +95,7 @@ func (s *server) provedInDNS(ctx context.Context, k *store.Case) bool {
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	return !slices.ContainsFunc(k.Targets, func(rule site.Rule) bool {
-		found, _ := k.Proof.InDNS(ctx, s.resolver, rule.Site) // no answer is no proof
-		return !found
-	})
+	return !slices.ContainsFunc(k.Targets, func(rule site.Rule) bool { return k.Proof.InDNS(ctx, s.Resolver, rule.Site) != proof.Found })
 }
 
 func (s *server) actOnCase(x *exchange) error {

@@ -2,11 +2,14 @@ package staff
 
 import (
 	"errors"
+	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/go-chi/chi/v5"
 
+	"github.com/doorstep-bot/doorstep/internal/proof"
 	"github.com/doorstep-bot/doorstep/internal/site"
 	"github.com/doorstep-bot/doorstep/internal/web"
 	"github.com/doorstep-bot/doorstep/store"
@@ -54,7 +57,7 @@ func (s *server) showSite(x *exchange) error {
 	}
 	d.Paused, x.view.Path = control.Paused, console.SitePath(name)
 	if !x.form.Values.Has("delay") {
-		x.form.Values = templates.LimitValues(d.Staff)
+		maps.Copy(x.form.Values, templates.LimitValues(d.Staff))
 	}
 	return x.render(console.Site(x.view, x.form, &d))
 }
@@ -84,6 +87,23 @@ func (s *server) actOnSite(x *exchange) error {
 		_, err := s.Store.Exclude(x.ctx, []site.Rule{name.Rule()}, store.FromStaff, by)
 		return err
 	})
+}
+
+// vouch is proof of control by staff, for owners who cannot edit their DNS.
+func (s *server) vouch(x *exchange) error {
+	name, err := x.site()
+	if err != nil {
+		return err
+	}
+	token := strings.TrimPrefix(strings.TrimSpace(x.form.Values.Get("token")), proof.MetaName+"=")
+	claim, err := s.Store.ProofByToken(x.ctx, name, proof.Token(token))
+	if errors.Is(err, store.ErrNotFound) {
+		x.form.Refuse("token", "problem_unknown_token")
+	} else if err != nil {
+		return err
+	}
+	by := store.By{Actor: x.view.Member.Name, Reason: web.Text(&x.form, "seen", true, maxReasonLength)}
+	return x.save(s.showSite, console.SitePath(name), func() error { return s.Store.RecordCheck(x.ctx, claim, proof.Staff, proof.Found, by) })
 }
 
 func (s *server) showPage(x *exchange) error {

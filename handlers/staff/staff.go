@@ -2,7 +2,6 @@
 package staff
 
 import (
-	"net"
 	"net/netip"
 	"net/url"
 	"time"
@@ -25,7 +24,6 @@ const (
 
 type server struct {
 	*web.Front
-	resolver    *net.Resolver
 	root, sheet string
 	secure      bool
 
@@ -34,10 +32,10 @@ type server struct {
 }
 
 // New returns the console's routes, to be served with Prefix stripped.
-func New(front *web.Front, resolver *net.Resolver) chi.Router {
+func New(front *web.Front) chi.Router {
 	address, _ := url.Parse(front.Config.ConsoleURL()) // the configuration has checked it
 	s := &server{
-		Front: front, resolver: resolver, root: address.Path + Prefix, secure: address.Scheme == "https",
+		Front: front, root: address.Path + Prefix, secure: address.Scheme == "https",
 		sheet:            front.AddAsset("console.css", web.CSS, static.Console),
 		failuresByClient: web.NewLimiter[netip.Prefix](10, 15*time.Minute, front.Store.Now),
 		failuresByName:   web.NewLimiter[string](30, 15*time.Minute, front.Store.Now),
@@ -87,6 +85,7 @@ func (s *server) adminRoutes(r chi.Router) {
 	r.Post("/exclusions/import/confirm", s.handle(s.confirmImport))
 	r.Get("/exclusions/import/rejected", s.handle(s.rejectedRows))
 	r.Get("/exclusions/export", s.handle(s.export))
+	r.Post("/sites/{site}/owner", s.handle(s.vouch))
 	r.Get("/audit", s.handle(s.audit))
 	r.Get("/people", s.handle(s.people))
 	r.Post("/people", s.handle(s.invite))

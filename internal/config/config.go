@@ -31,6 +31,11 @@ type Server struct {
 	StaffListen    string          `toml:"staff_listen"`
 	StaffURL       string          `toml:"staff_url"`
 	StaffSession   policy.Duration `toml:"staff_session"`
+	Languages      []string        `toml:"languages"`
+	Theme          string          `toml:"theme"`
+	Submissions    bool            `toml:"submissions"`
+	ScoreName      string          `toml:"score_name"`
+	ToolsPerHour   int             `toml:"tools_per_hour"`
 }
 
 // Store says where the data is and how long logs last.
@@ -64,6 +69,7 @@ func Default() Config {
 			Listen:         "127.0.0.1:8080",
 			TrustedProxies: []netip.Prefix{netip.MustParsePrefix("127.0.0.0/8"), netip.MustParsePrefix("::1/128")},
 			OptOutsPerHour: 200,
+			ToolsPerHour:   60,
 			StaffSession:   policy.Duration(12 * time.Hour),
 		},
 		Cases: Cases{Due: policy.Duration(3 * policy.Day), EraseAfter: policy.Duration(30 * policy.Day), PerHour: 20, Burst: 100},
@@ -117,6 +123,7 @@ func (c *Config) normalise() error {
 	faults.Require(c.Store.Retention.Std() >= policy.Day, "store.retention", "must be at least 24h, because the daily cap counts logged requests")
 	faults.Require(c.Server.StaffURL == "" || policy.IsBaseURL(c.Server.StaffURL), "server.staff_url", `must be an address such as "https://staff.example.org"`)
 	faults.Require(c.Server.StaffSession.Std() >= time.Minute, "server.staff_session", "must be at least 1m")
+	policy.Between(&faults, "server.tools_per_hour", c.Server.ToolsPerHour, 0, 1_000_000_000)
 	faults.Require(c.Cases.Due > 0, "cases.due", "must be more than 0")
 	policy.Between(&faults, "cases.per_hour", c.Cases.PerHour, 0, 1_000_000_000)
 	policy.Between(&faults, "cases.burst", c.Cases.Burst, 1, 1_000_000)

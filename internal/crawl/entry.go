@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/fetch"
+	"github.com/doorstep-bot/doorstep/internal/site"
 	"github.com/doorstep-bot/doorstep/store"
 )
 
@@ -53,16 +54,22 @@ func (v *visit) advance(ctx context.Context, entry store.Entry) (*store.Step, er
 	case fresh && !v.needsTDMRep():
 		return v.fetchEntry(ctx, entry)
 	}
-	// A URL that is excluded is no reason to ask for anything else.
-	if excluded, err := v.store.Excluded(ctx, entry.URL); err != nil {
+	if err := v.refuseExcluded(ctx, entry.URL); err != nil {
 		return nil, err
-	} else if excluded {
-		return nil, fetch.ErrExcluded
 	}
 	if fresh {
 		return v.readTDMRep(ctx)
 	}
 	return v.seekRules(ctx)
+}
+
+// refuseExcluded keeps an excluded URL from being the reason to ask for its origin's rules.
+func (v *visit) refuseExcluded(ctx context.Context, u site.URL) error {
+	excluded, err := v.store.Excluded(ctx, u)
+	if err == nil && excluded {
+		return fetch.ErrExcluded
+	}
+	return err
 }
 
 // setAside takes an excluded URL out of the queue, or the whole site at once.

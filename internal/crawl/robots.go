@@ -71,7 +71,7 @@ func (v *visit) seekRules(ctx context.Context) (*store.Step, error) {
 		if origin.RetryAt.After(now) {
 			return nil, &restError{Until: origin.RetryAt, Reason: store.WaitBackoff}
 		}
-		return v.readRobots(ctx, &store.Errand{Purpose: store.ForRobots, Subject: string(origin.Root.Origin()), URL: origin.Root.At(robotsPath)}, false)
+		return v.readRobots(ctx, store.RobotsErrandFor(origin.Root), false)
 	case err != nil:
 		return nil, err
 	}
@@ -133,6 +133,10 @@ func (v *visit) followRobots(step *store.Step, origin store.Origin, a answer) {
 		v.unreachable(step, origin, a)
 		return
 	}
+	sendOn(step, target)
+}
+
+func sendOn(step *store.Step, target site.URL) {
 	onward := *step.Errand
 	onward.URL, onward.Hops = target, onward.Hops+1
 	step.Fetch.Outcome, step.Onward = store.Redirected, &onward

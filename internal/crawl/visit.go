@@ -136,7 +136,10 @@ func (v *visit) write(ctx context.Context, step *store.Step) error {
 func (v *visit) next(ctx context.Context) (*store.Step, error) {
 	if !v.noErrands {
 		errand, err := v.store.NextErrand(ctx, v.lease.Site)
-		if err == nil {
+		switch {
+		case err == nil && errand.Purpose == store.ForProof:
+			return v.checkProof(ctx, &errand)
+		case err == nil:
 			return v.readRobots(ctx, &errand, true)
 		}
 		if v.noErrands = errors.Is(err, store.ErrNotFound); !v.noErrands {

@@ -37,11 +37,27 @@ type Bot struct {
 	Operator    string         `toml:"operator" promise:"about"`
 	Contact     string         `toml:"contact" promise:"about"`
 	IPRanges    []netip.Prefix `toml:"ip_ranges" promise:"about"`
+	ReverseDNS  site.Site      `toml:"reverse_dns" promise:"about"`
+	Signature   Signature      `toml:"signature" promise:"signed"`
 	Uses        []usage.Use    `toml:"uses" promise:"usage"`
 	Purpose     Words          `toml:"purpose" promise:"about"`
 	Practices   Words          `toml:"practices" promise:"about"`
 	Credits     Words          `toml:"credits" promise:"about"`
 }
+
+// Signature is the form of Web Bot Auth that requests carry.
+type Signature string
+
+// One Signature-Agent header cannot satisfy both kinds of verifier.
+const (
+	Unsigned       Signature = "off"
+	SignIETF       Signature = "ietf"
+	SignCloudflare Signature = "cloudflare"
+)
+
+// ErrandsPerDay is how often visitors may have a site's robots.txt read again,
+// and how often a site is asked for an owner's token.
+const ErrandsPerDay = 6
 
 // Scope says which sites the crawler may visit.
 type Scope string
@@ -106,7 +122,7 @@ const Day = 24 * time.Hour
 func Default() Policy {
 	const day = Duration(Day)
 	return Policy{
-		Bot: Bot{Name: "DoorstepBot", Version: "1.0", Uses: []usage.Use{usage.Search}},
+		Bot: Bot{Name: "DoorstepBot", Version: "1.0", Signature: Unsigned, Uses: []usage.Use{usage.Search}},
 		Crawl: Crawl{
 			Scope: ScopeSeeds, Workers: 64,
 			MinDelay: Duration(5 * time.Second), LatencyFactor: 5, AddressDelay: Duration(time.Second), DailyCap: 200,

@@ -19,6 +19,7 @@ func fullest() Policy {
 	p := Default()
 	p.Bot.FormerNames, p.Bot.Uses, p.Crawl.Topics = []string{"Old"}, []usage.Use{usage.Research}, []string{"bees"}
 	p.Bot.IPRanges, p.Bot.Purpose = []netip.Prefix{netip.MustParsePrefix("192.0.2.0/24")}, Words{"en": "Line one\nline two"}
+	p.Bot.Signature = SignIETF
 	p.Crawl.Sites = []Override{{Site: "a.test", DailyCap: 1}}
 	return p
 }

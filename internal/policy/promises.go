@@ -69,6 +69,7 @@ func (p Policy) Promises() []Promise {
 
 	list.topic = TopicReading
 	list.add("identity")
+	list.addIf(p.Bot.Signature != Unsigned, "signed")
 	list.add("get_only")
 	list.addWording("scope", string(c.Scope))
 	list.add("depth", phrase.Count(c.MaxDepth))
@@ -77,6 +78,7 @@ func (p Policy) Promises() []Promise {
 	list.add("sitemaps", phrase.Bytes("Size", c.MaxSitemapBytes))
 	list.add("other_files")
 	list.add("traps", phrase.Number("Limit", c.MaxURLsPerSite), phrase.Count(c.MaxPathRepeats))
+	list.add("proof_checks", phrase.Count(ErrandsPerDay))
 
 	list.topic = TopicKeeping
 	list.addWording("keep", string(c.Keep))

@@ -69,6 +69,12 @@ func (b *Bot) check(f *Faults) {
 	}
 	address, err := mail.ParseAddress(b.Contact)
 	f.Require(b.Contact == "" || (err == nil && address.Address == b.Contact), "bot.contact", "must be a bare e-mail address")
+	OneOf(f, "bot.signature", b.Signature, Unsigned, SignIETF, SignCloudflare)
+	if b.ReverseDNS != "" {
+		rule, err := site.ParseRule(site.ScopeDomain, string(b.ReverseDNS))
+		f.Require(err == nil, "bot.reverse_dns", fmt.Sprint(err))
+		b.ReverseDNS = rule.Site
+	}
 	f.Require(len(b.Uses) > 0, "bot.uses", "must name at least one use")
 	for _, use := range b.Uses {
 		OneOf(f, "bot.uses", use, usage.Uses...)

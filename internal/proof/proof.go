@@ -8,6 +8,7 @@ import (
 	"net"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/site"
 )
@@ -36,20 +37,74 @@ func (t Token) Among(values []string) bool {
 	})
 }
 
-// InDNS looks for the token's TXT record. An error means that DNS did not answer.
-func (t Token) InDNS(ctx context.Context, resolver *net.Resolver, name site.Site) (bool, error) {
+// InDNS looks for the token's TXT record.
+func (t Token) InDNS(ctx context.Context, resolver *net.Resolver, name site.Site) Result {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	result := Missing
 	if name.IsAddress() {
-		return false, nil
+		return result
 	}
-	var failure error
 	for _, host := range []string{RecordName(name), string(name)} {
 		records, err := resolver.LookupTXT(ctx, host+".")
 		if t.Among(records) {
-			return true, nil
+			return Found
 		}
 		if dns, ok := errors.AsType[*net.DNSError](err); err != nil && (!ok || !dns.IsNotFound) {
-			failure = err
+			result = Unreachable
 		}
 	}
-	return false, failure
+	return result
+}
+
+// Method is a way of showing control.
+type Method string
+
+// The methods.
+const (
+	DNS   Method = "dns"
+	File  Method = "file"
+	Meta  Method = "meta"
+	Staff Method = "staff"
+)
+
+// Result is how a check went.
+type Result string
+
+// The results.
+const (
+	Found       Result = "found"
+	Pending     Result = "pending"
+	Missing     Result = "missing"
+	Unreachable Result = "unreachable"
+	Disallowed  Result = "disallowed"
+	Redirected  Result = "redirected"
+	Excluded    Result = "excluded"
+)
+
+// URL is the only address that a file or tag check asks for, on the default port.
+func (m Method) URL(name site.Site, plainHTTP bool) site.URL {
+	u := name.Home()
+	if plainHTTP {
+		u.Scheme = "http"
+	}
+	if m == File {
+		u.Target = FilePath
+	}
+	return u
+}
+
+// MethodAt is the inverse of URL.
+func MethodAt(u site.URL) Method {
+	if u.Target == FilePath {
+		return File
+	}
+	return Meta
+}
+
+// MayFollow allows a redirect only to the same path on the same site, on a
+// default port, and never from https to http. Anything else could lead to
+// content that someone other than the owner controls.
+func MayFollow(from, to site.URL) bool {
+	return to.Site == from.Site && to.Target == from.Target && (to.Port == "" || to.Port == from.Port) && (to.Scheme == "https" || from.Scheme == "http")
 }

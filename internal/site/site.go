@@ -138,6 +138,16 @@ func (s Site) Within(domain Site) bool {
 	return found && (rest == "" || strings.HasSuffix(rest, "."))
 }
 
+// OwnsSubdomains is false where the suffix list hands the names below to others.
+func (s Site) OwnsSubdomains() bool { return !s.IsAddress() && Site("a."+s).SameOwner(s) }
+
+// SameOwner reports whether two sites lie under one registered domain.
+func (s Site) SameOwner(other Site) bool {
+	ours, err := publicsuffix.EffectiveTLDPlusOne(string(s))
+	theirs, _ := publicsuffix.EffectiveTLDPlusOne(string(other))
+	return err == nil && ours == theirs
+}
+
 // Hosts lists the usual host names of the site: its own and, where that is the
 // same site, the one with "www.".
 func (s Site) Hosts() []string {

@@ -16,6 +16,7 @@ var outcomes = map[store.Outcome]string{
 	store.Unchanged:   "unchanged since the last visit",
 	store.Listed:      "sitemaps and feeds read",
 	store.Rules:       "robots.txt and TDMRep look-ups",
+	store.Checked:     "ownership checks",
 	store.Redirected:  "redirected",
 	store.Unfollowed:  "redirects not followed: to a sign-in page, or too many",
 	store.Gone:        "missing or forbidden (4xx)",

@@ -8,8 +8,6 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
-
-	"github.com/doorstep-bot/doorstep/static"
 )
 
 // Document is a response that is prepared once and sent many times.
@@ -66,8 +64,3 @@ func (f *Front) AddAsset(name, contentType string, body []byte) string {
 
 // CSS is the content type of a stylesheet.
 const CSS = "text/css; charset=utf-8"
-
-func (f *Front) addBuiltInAssets() {
-	f.Frame.Style = f.AddAsset("style.css", CSS, static.Style)
-	f.Frame.Logo = f.AddAsset("logo.svg", "image/svg+xml", static.Logo)
-}

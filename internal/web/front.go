@@ -5,6 +5,7 @@ package web
 import (
 	"context"
 	"log/slog"
+	"net"
 	"net/http"
 	"net/url"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"sync/atomic"
 
 	"github.com/doorstep-bot/doorstep/internal/config"
+	"github.com/doorstep-bot/doorstep/internal/theme"
 	"github.com/doorstep-bot/doorstep/locales"
 	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/templates"
@@ -19,10 +21,11 @@ import (
 
 // Front is one server's face.
 type Front struct {
-	Store  *store.Store
-	Config config.Config
-	Log    *slog.Logger
-	Frame  templates.Frame
+	Store    *store.Store
+	Config   config.Config
+	Log      *slog.Logger
+	Resolver *net.Resolver
+	Frame    templates.Frame
 
 	assets        map[string]*Document
 	published     atomic.Pointer[store.Published]
@@ -31,17 +34,20 @@ type Front struct {
 }
 
 // NewFront loads the languages and the assets. Refresh must be called before it serves.
-func NewFront(st *store.Store, settings config.Config, log *slog.Logger) (*Front, error) {
+func NewFront(st *store.Store, settings config.Config, resolver *net.Resolver, log *slog.Logger) (*Front, error) {
 	address, err := url.Parse(settings.URL())
 	if err != nil {
 		return nil, err
 	}
-	f := &Front{Store: st, Config: settings, Log: log, assets: map[string]*Document{}, crossOrigin: http.NewCrossOriginProtection()}
-	f.Frame = templates.Frame{URL: settings.URL(), Base: address.Path}
-	if f.Frame.Catalog, err = locales.Load(nil, nil); err != nil {
+	f := &Front{Store: st, Config: settings, Log: log, Resolver: resolver, assets: map[string]*Document{}, crossOrigin: http.NewCrossOriginProtection()}
+	f.Frame = templates.Frame{URL: settings.URL(), Base: address.Path, Score: settings.Server.ScoreName, Submissions: settings.Server.Submissions}
+	look, err := theme.Load(settings.Server.Theme, settings.Server.Languages)
+	if err != nil {
 		return nil, err
 	}
-	f.addBuiltInAssets()
+	f.Frame.Catalog = look.Catalog
+	f.Frame.Style = f.AddAsset("style.css", CSS, look.Style)
+	f.Frame.Logo = f.AddAsset(look.LogoName, look.LogoType, look.Logo)
 	// A proxy in front may change the Host header.
 	for _, own := range []string{settings.URL(), settings.ConsoleURL()} {
 		if address, err = url.Parse(own); err == nil {

@@ -1,0 +1,55 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"time"
+)
+
+type keysCommands struct {
+	Create keysCreateCommand `cmd:"" help:"Create the first signing key."`
+	Rotate keysRotateCommand `cmd:"" help:"Publish a new key, and switch to it after an overlap."`
+	List   keysListCommand   `cmd:"" help:"List the published keys."`
+}
+
+type keysCreateCommand struct{ audited }
+
+func (c keysCreateCommand) Run(e *environment) error {
+	return e.listKeysAfter(func() error { return e.store.CreateKey(e.ctx, c.by()) })
+}
+
+type keysRotateCommand struct {
+	Overlap time.Duration `default:"24h" help:"How long the new key is published before it signs, and the old one after. 0 withdraws the old key at once."`
+	audited
+}
+
+func (c keysRotateCommand) Run(e *environment) error {
+	if c.Overlap < 0 || c.Overlap > 365*24*time.Hour {
+		return usageError{errors.New("--overlap must be from 0 to a year")}
+	}
+	return e.listKeysAfter(func() error { return e.store.RotateKey(e.ctx, c.Overlap, c.by()) })
+}
+
+type keysListCommand struct{}
+
+func (keysListCommand) Run(e *environment) error {
+	return e.listKeysAfter(func() error { return nil })
+}
+
+func (e *environment) listKeysAfter(change func() error) error {
+	if err := e.open(); err != nil {
+		return err
+	}
+	if err := change(); err != nil {
+		return err
+	}
+	keys, err := e.store.SigningKeys(e.ctx)
+	for _, key := range keys {
+		line := key.ID() + " signs from " + key.SignsFrom.Format(time.RFC3339)
+		if !key.RetiresAt.IsZero() {
+			line += ", published until " + key.RetiresAt.Format(time.RFC3339)
+		}
+		fmt.Println(line)
+	}
+	return err
+}

@@ -85,7 +85,9 @@ func TestOnlyTheGateOpensConnections(t *testing.T) {
 				continue
 			}
 			if from, ok := selector.X.(*ast.Ident); ok && dialling.MatchString(from.Name+"."+selector.Sel.Name) {
-				if found++; !slices.Contains(allowed, path.Dir(name)) {
+				// The proxy's relay is given the gate as its transport.
+				relay := name == "handlers/proxy/proxy.go" && selector.Sel.Name == "ReverseProxy"
+				if found++; !relay && !slices.Contains(allowed, path.Dir(name)) {
 					t.Errorf("%s uses %s.%s", name, from.Name, selector.Sel.Name)
 				}
 			}

@@ -51,8 +51,10 @@ func New(front *web.Front) http.Handler {
 		forms.Post("/takedown", p.openCase(templates.Takedown, store.Takedown))
 		forms.Get("/report", p.caseForm(templates.Report))
 		forms.Post("/report", p.openCase(templates.Report, store.ReportKinds...))
-		forms.Get("/robots-test", p.testRobots)
-		forms.Post("/robots-test", p.testRobots)
+		if front.Config.Policy().IsBuiltIn() {
+			forms.Get("/robots-test", p.testRobots)
+			forms.Post("/robots-test", p.testRobots)
+		}
 		forms.Get("/verify", p.verify)
 		forms.Post("/verify", p.verify)
 		forms.Get("/owner", p.ownerForm)

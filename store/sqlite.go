@@ -46,6 +46,7 @@ func jsonArray[T string | int64](list []T) string {
 
 // sqliteEngine has one writing connection and a pool of readers.
 type sqliteEngine struct {
+	path    string
 	clock   Clock
 	readers *sql.DB
 	reads   *prepared
@@ -71,7 +72,7 @@ func openSQLite(ctx context.Context, name string, clock Clock) (engine, error) {
 	if err := migrateSQLite(ctx, path); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	e := &sqliteEngine{clock: clock}
+	e := &sqliteEngine{path: path, clock: clock}
 	if clock == nil {
 		e.clock = time.Now
 	}

@@ -88,3 +88,16 @@ func (s *Store) exec(ctx context.Context, level urgency, query string, args ...a
 	})
 	return changed, err
 }
+
+// Examine checks that the store can be written, and that a SQLite file is not damaged.
+func (s *Store) Examine(ctx context.Context) error {
+	if c := s.read(ctx); !c.dialect.rowLocks {
+		if verdict := value[string](c, `PRAGMA quick_check(1)`); c.err != nil || verdict != "ok" {
+			return errors.Join(c.err, fmt.Errorf("the store is damaged: %s", verdict))
+		}
+	}
+	return s.write(ctx, urgent, func(c *conn) error {
+		c.bump(scrubCounter, 1) // a real change, and a harmless one
+		return nil
+	})
+}

@@ -11,13 +11,15 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/botauth"
 	"github.com/doorstep-bot/doorstep/internal/crawl"
 	"github.com/doorstep-bot/doorstep/internal/fetch"
+	"github.com/doorstep-bot/doorstep/internal/metrics"
 	"github.com/doorstep-bot/doorstep/internal/terminal"
 	"github.com/doorstep-bot/doorstep/store"
 )
 
 type crawlCommand struct {
-	Once bool     `help:"Exit when every queued URL is fetched, refused or put off."`
-	URLs []string `arg:"" optional:"" name:"url" help:"Seeds to add first."`
+	Once    bool     `help:"Exit when every queued URL is fetched, refused or put off."`
+	URLs    []string `arg:"" optional:"" name:"url" help:"Seeds to add first."`
+	Metrics string   `help:"Serve Prometheus metrics at this address." placeholder:"HOST:PORT"`
 	seedOptions
 }
 
@@ -50,11 +52,17 @@ func (c crawlCommand) Run(e *environment) error {
 }
 
 func (c crawlCommand) crawl(e *environment, crawler *crawl.Crawler) error {
+	listener, err := listen(e.ctx, "--metrics", &c.Metrics)
+	if err != nil {
+		return err
+	}
 	ctx, stop := context.WithCancel(e.ctx)
 	var helpers sync.WaitGroup
+	if listener != nil {
+		helpers.Go(func() { _ = serveHTTP(ctx, listener, metrics.New(e.store, &crawler.Stats).Handler()) }) // the crawl goes on without them
+	}
 	helpers.Go(func() { crawl.Sweep(ctx, e.log, e.chores()) })
 	helpers.Go(func() { terminal.Follow(ctx, &crawler.Stats) })
-	var err error
 	if c.Once {
 		err = crawler.Once(ctx)
 	} else {

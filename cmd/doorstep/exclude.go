@@ -18,6 +18,7 @@ type excludeCommands struct {
 	Import excludeImportCommand `cmd:"" help:"Add the exclusions in a file."`
 	Export excludeExportCommand `cmd:"" help:"Write all exclusions to standard output."`
 	Check  excludeCheckCommand  `cmd:"" help:"Say whether URLs are excluded."`
+	Filter excludeFilterCommand `cmd:"" help:"Copy a URL list or JSON Lines to standard output without what is excluded."`
 }
 
 type targets struct {
@@ -121,6 +122,26 @@ func (c excludeExportCommand) Run(e *environment) error {
 	omitted, err := lists.Export(os.Stdout, c.Format, e.store.Exclusions(e.ctx))
 	if len(omitted) > 0 {
 		note("left out, because the format %s cannot hold them: %s", c.Format, omitted)
+	}
+	return err
+}
+
+type excludeFilterCommand struct {
+	File  string `arg:"" default:"-" help:"The list or data set; standard input by default."`
+	Field string `default:"url" help:"The JSON field that holds the URL."`
+}
+
+func (c excludeFilterCommand) Run(e *environment) error {
+	if err := e.openExisting(); err != nil {
+		return err
+	}
+	filter := lists.Filter{
+		Field: c.Field, Reject: func(row lists.Rejection) { note("%s", row) },
+		Check: func(urls ...site.URL) ([]store.Verdict, error) { return e.store.Check(e.ctx, urls...) },
+	}
+	err := readFile(c.File, func(input io.Reader) error { return filter.Run(input, os.Stdout) })
+	if note("kept %d, removed %d, rejected %d", filter.Kept, filter.Removed, filter.Rejected); err == nil && filter.Rejected > 0 {
+		return errReported
 	}
 	return err
 }

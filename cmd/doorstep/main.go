@@ -38,6 +38,9 @@ type commands struct {
 	Token   tokenCommands   `cmd:"" help:"Manage API tokens."`
 	Keys    keysCommands    `cmd:"" help:"Manage the keys that sign requests."`
 	Score   scoreCommand    `cmd:"" help:"Set the score that a site's verified owner sees."`
+	Backup  backupCommand   `cmd:"" help:"Write a consistent copy of a live SQLite store."`
+	Copy    copyCommand     `cmd:"" help:"Copy a SQLite store into PostgreSQL."`
+	Doctor  doctorCommand   `cmd:"" help:"Check the configuration, the store, the public URL and the keys."`
 }
 
 // version is set by the release build.
@@ -112,6 +115,18 @@ func (e *environment) loadConfig() (err error) {
 func (e *environment) open() error {
 	if err := e.loadConfig(); err != nil {
 		return err
+	}
+	return e.openStore()
+}
+
+// openExisting is for commands whose result would look right, and be wrong, on a
+// store that a mistyped path had just created.
+func (e *environment) openExisting() error {
+	if err := e.loadConfig(); err != nil {
+		return err
+	}
+	if _, err := os.Stat(e.config.Store.URL); err != nil && !store.IsPostgres(e.config.Store.URL) {
+		return fmt.Errorf("store.url: %w", err)
 	}
 	return e.openStore()
 }

@@ -7,7 +7,6 @@ import (
 	"strconv"
 
 	"github.com/doorstep-bot/doorstep/internal/lists"
-	"github.com/doorstep-bot/doorstep/internal/policy"
 	"github.com/doorstep-bot/doorstep/internal/terminal"
 	"github.com/doorstep-bot/doorstep/store"
 )
@@ -24,15 +23,9 @@ type seedOptions struct {
 }
 
 func (o seedOptions) defaults() (store.Seed, error) {
-	seed := store.Seed{Priority: o.Priority, MaxDepth: policy.MaxDepth}
-	if o.Depth != nil {
-		seed.MaxDepth = *o.Depth
-	}
-	var faults policy.Faults
-	policy.Between(&faults, "--priority", seed.Priority, 0, store.MaxPriority)
-	policy.Between(&faults, "--depth", seed.MaxDepth, 0, policy.MaxDepth)
-	if len(faults) > 0 {
-		return seed, usageError{faults[0]}
+	seed, err := lists.NewSeed(o.Priority, o.Depth)
+	if err != nil {
+		return seed, usageError{err}
 	}
 	return seed, nil
 }

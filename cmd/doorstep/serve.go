@@ -10,8 +10,12 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/doorstep-bot/doorstep/handlers"
+	"github.com/doorstep-bot/doorstep/handlers/api"
+	"github.com/doorstep-bot/doorstep/handlers/proxy"
 	"github.com/doorstep-bot/doorstep/handlers/staff"
+	"github.com/doorstep-bot/doorstep/internal/config"
 	"github.com/doorstep-bot/doorstep/internal/crawl"
+	"github.com/doorstep-bot/doorstep/internal/metrics"
 	"github.com/doorstep-bot/doorstep/internal/web"
 	"github.com/doorstep-bot/doorstep/internal/webhook"
 	"github.com/doorstep-bot/doorstep/store"
@@ -35,7 +39,7 @@ func (c serveCommand) Run(e *environment) error {
 }
 
 // listeners are nil where their address is not set.
-type listeners struct{ public, console net.Listener }
+type listeners struct{ public, console, proxy, metrics net.Listener }
 
 func (e *environment) listen() (l listeners, err error) {
 	server := &e.config.Server
@@ -43,7 +47,10 @@ func (e *environment) listen() (l listeners, err error) {
 		key      string
 		address  *string
 		listener *net.Listener
-	}{{"server.listen", &server.Listen, &l.public}, {"server.staff_listen", &server.StaffListen, &l.console}} {
+	}{
+		{"server.listen", &server.Listen, &l.public}, {"server.staff_listen", &server.StaffListen, &l.console},
+		{"server.proxy_listen", &server.ProxyListen, &l.proxy}, {"server.metrics_listen", &server.MetricsListen, &l.metrics},
+	} {
 		if *each.listener, err = listen(e.ctx, each.key, each.address); err != nil {
 			break
 		}
@@ -76,8 +83,9 @@ func (c serveCommand) serve(e *environment, welcome func() error) error {
 		return err
 	}
 	group, ctx := errgroup.WithContext(e.ctx)
-	for listener, handler := range e.routes(front, l) {
-		group.Go(func() error { return serveHTTP(ctx, listener, handler) })
+	e.startListeners(ctx, group, l, front, &crawler.Stats)
+	if e.config.PromisesTooMuch() {
+		e.log.Warn(config.PromiseWarning + "; list those that hold in bot.promises")
 	}
 	group.Go(func() error { crawl.Sweep(ctx, e.log, e.serverChores(front)); return nil })
 	if !c.NoCrawl {
@@ -87,16 +95,32 @@ func (c serveCommand) serve(e *environment, welcome func() error) error {
 	return group.Wait()
 }
 
-func (e *environment) routes(front *web.Front, l listeners) map[net.Listener]http.Handler {
-	public, console := handlers.New(front), staff.New(front)
-	routes := map[net.Listener]http.Handler{}
+// startListeners serves each face on its listener, counted if metrics are on.
+func (e *environment) startListeners(ctx context.Context, group *errgroup.Group, l listeners, front *web.Front, stats *crawl.Stats) {
+	counters := metrics.New(e.store, stats)
+	start := func(name string, listener net.Listener, handler http.Handler) {
+		if l.metrics != nil {
+			handler = counters.Count(name, handler)
+		}
+		group.Go(func() error { return serveHTTP(ctx, listener, handler) })
+	}
+	public, console := web.Mount(api.Prefix, api.New(ctx, front), handlers.New(front)), staff.New(front)
 	if l.console == nil {
 		public = web.Mount(staff.Prefix, console, public)
 	} else {
-		routes[l.console] = front.Protect(web.Mount(staff.Prefix, console, http.RedirectHandler(e.config.ConsoleURL()+staff.Prefix, http.StatusSeeOther)))
+		start("staff", l.console, front.Protect(web.Mount(staff.Prefix, console, http.RedirectHandler(e.config.ConsoleURL()+staff.Prefix, http.StatusSeeOther))))
 	}
-	routes[l.public] = front.Protect(public)
-	return routes
+	start("public", l.public, front.Protect(public))
+	if l.proxy != nil {
+		forward := proxy.New(e.store, e.gate(), e.log)
+		start("proxy", l.proxy, forward)
+		group.Go(func() error { forward.Watch(ctx); return nil })
+		e.log.Info("serving the proxy", "address", e.config.Server.ProxyListen)
+	}
+	if l.metrics != nil {
+		start("metrics", l.metrics, counters.Handler())
+		e.log.Info("serving metrics", "address", e.config.Server.MetricsListen)
+	}
 }
 
 func (e *environment) serverChores(front *web.Front) []crawl.Chore {
@@ -104,8 +128,8 @@ func (e *environment) serverChores(front *web.Front) []crawl.Chore {
 	chores := append(e.chores(),
 		crawl.Chore{Name: "reading the published policy", Every: time.Second, Do: front.Refresh},
 		crawl.Chore{Name: "erasing closed cases", Every: 10 * time.Second, Do: func(ctx context.Context) error { return e.store.EraseCaseTexts(ctx, cases.EraseAfter.Std()) }},
+		crawl.RecheckChore(e.store, e.resolver()),
 	)
-	chores = append(chores, crawl.RecheckChore(e.store, e.resolver()))
 	if cases.Webhook != "" {
 		sender := webhook.New(e.store, cases.Webhook, e.config.ConsoleURL()+staff.Prefix, cases.Burst, e.resolver())
 		chores = append(chores, crawl.Chore{Name: "calling cases.webhook", Every: 2 * time.Second, Do: sender.Send})

@@ -31,6 +31,8 @@ type Server struct {
 	StaffListen    string          `toml:"staff_listen"`
 	StaffURL       string          `toml:"staff_url"`
 	StaffSession   policy.Duration `toml:"staff_session"`
+	ProxyListen    string          `toml:"proxy_listen"`
+	MetricsListen  string          `toml:"metrics_listen"`
 	Languages      []string        `toml:"languages"`
 	Theme          string          `toml:"theme"`
 	Submissions    bool            `toml:"submissions"`
@@ -99,6 +101,12 @@ func (c Config) ConsoleURL() string {
 	return c.URL()
 }
 
+// PromiseWarning goes with PromisesTooMuch.
+const PromiseWarning = "the proxy is on, yet the bot page makes every promise of the built-in crawler"
+
+// PromisesTooMuch reports whether another crawler may be running under this one's promises.
+func (c Config) PromisesTooMuch() bool { return c.Server.ProxyListen != "" && len(c.Bot.Promises) == 0 }
+
 func listenURL(listen string) string {
 	if strings.HasPrefix(listen, ":") {
 		listen = "localhost" + listen
@@ -114,6 +122,7 @@ func (c *Config) normalise() error {
 	faults.Require(c.Server.Listen != "", "server.listen", "must be set")
 	for key, address := range map[string]string{
 		"server.listen": c.Server.Listen, "server.staff_listen": c.Server.StaffListen, "network.dns_server": c.Network.DNSServer,
+		"server.proxy_listen": c.Server.ProxyListen, "server.metrics_listen": c.Server.MetricsListen,
 	} {
 		faults.Require(address == "" || isHostPort(address), key, `must be HOST:PORT, such as "127.0.0.1:8080"`)
 	}

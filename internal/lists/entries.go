@@ -1,6 +1,7 @@
 package lists
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -80,6 +81,18 @@ func ReadSeeds(input io.Reader, defaults store.Seed) (seeds []store.Seed, report
 		return nil
 	})
 	return seeds, report, err
+}
+
+// NewSeed checks a priority and an optional depth.
+func NewSeed(priority int, depth *int) (store.Seed, error) {
+	seed := store.Seed{Priority: priority, MaxDepth: policy.MaxDepth}
+	if depth != nil {
+		seed.MaxDepth = *depth
+	}
+	var faults policy.Faults
+	policy.Between(&faults, "priority", seed.Priority, 0, store.MaxPriority)
+	policy.Between(&faults, "depth", seed.MaxDepth, 0, policy.MaxDepth)
+	return seed, errors.Join(faults...)
 }
 
 // ParseSeed reads a starting point.

@@ -18,20 +18,24 @@ type Format string
 
 // The formats.
 const (
-	Text Format = "text"
-	CSV  Format = "csv"
-	JSON Format = "json"
+	Text         Format = "text"
+	CSV          Format = "csv"
+	JSON         Format = "json"
+	Squid        Format = "squid"
+	Nutch        Format = "nutch"
+	Heritrix     Format = "heritrix"
+	StormCrawler Format = "stormcrawler"
 )
 
 // Formats lists every format.
-var Formats = []Format{Text, CSV, JSON}
+var Formats = []Format{Text, CSV, JSON, Squid, Nutch, Heritrix, StormCrawler}
 
 // FileName is the usual name for a file in the format.
 func (f Format) FileName() string {
-	if f == Text {
-		return "exclusions.txt"
-	}
-	return "exclusions." + string(f)
+	return map[Format]string{
+		Text: "exclusions.txt", CSV: "exclusions.csv", JSON: "exclusions.json", Squid: "squid-exclusions.txt",
+		Nutch: "fast-urlfilter.txt", Heritrix: "exclusions.surts", StormCrawler: "fast.urlfilter.json",
+	}[f]
 }
 
 // Source yields every exclusion in key order, as often as it is ranged over.
@@ -61,7 +65,9 @@ type exporter struct {
 // Export writes the exclusions. A rule is written exactly or not at all.
 func Export(out io.Writer, format Format, source Source) (Omitted, error) {
 	e := &exporter{Writer: bufio.NewWriter(out), source: source, omitted: Omitted{}}
-	write, known := map[Format]func(){Text: e.text, CSV: e.csv, JSON: e.json}[format]
+	write, known := map[Format]func(){
+		Text: e.text, CSV: e.csv, JSON: e.json, Squid: e.squid, Nutch: e.nutch, Heritrix: e.heritrix, StormCrawler: e.stormCrawler,
+	}[format]
 	if !known {
 		return nil, fmt.Errorf("unknown format %q", format)
 	}

@@ -40,6 +40,7 @@ type Bot struct {
 	ReverseDNS  site.Site      `toml:"reverse_dns" promise:"about"`
 	Signature   Signature      `toml:"signature" promise:"signed"`
 	Uses        []usage.Use    `toml:"uses" promise:"usage"`
+	Promises    []string       `toml:"promises" promise:"about"`
 	Purpose     Words          `toml:"purpose" promise:"about"`
 	Practices   Words          `toml:"practices" promise:"about"`
 	Credits     Words          `toml:"credits" promise:"about"`

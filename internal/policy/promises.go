@@ -1,6 +1,10 @@
 package policy
 
-import "github.com/doorstep-bot/doorstep/internal/phrase"
+import (
+	"slices"
+
+	"github.com/doorstep-bot/doorstep/internal/phrase"
+)
 
 // Topic groups promises under a heading of the bot page.
 type Topic string
@@ -42,8 +46,20 @@ func (l *promiseList) addIf(applies bool, name string, args ...phrase.Arg) {
 	}
 }
 
-// Promises lists what the crawler does under this policy.
+// Promises lists what the bot page says under this policy.
 func (p Policy) Promises() []Promise {
+	return slices.DeleteFunc(p.builtInPromises(), func(promise Promise) bool { return !p.Makes(promise.Name) })
+}
+
+// Makes is false for a promise that an operator with another crawler has not chosen.
+func (p Policy) Makes(name string) bool {
+	return p.IsBuiltIn() || slices.Contains(p.Bot.Promises, name)
+}
+
+// IsBuiltIn reports whether the page describes the built-in crawler and no other.
+func (p Policy) IsBuiltIn() bool { return len(p.Bot.Promises) == 0 }
+
+func (p Policy) builtInPromises() []Promise {
 	c, list := p.Crawl, promiseList{topic: TopicRobots}
 	list.add("stop")
 	list.add("robots", phrase.Text("Name", p.Bot.Name))

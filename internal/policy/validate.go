@@ -47,6 +47,13 @@ func (p *Policy) Normalise() error {
 	var faults Faults
 	p.Bot.check(&faults)
 	p.Crawl.check(&faults)
+	var names []string
+	for _, promise := range p.builtInPromises() {
+		names = append(names, promise.Name)
+	}
+	for _, name := range p.Bot.Promises {
+		OneOf(&faults, "bot.promises", name, names...)
+	}
 	p.Server.PublicURL = strings.TrimRight(p.Server.PublicURL, "/")
 	faults.Require(p.Server.PublicURL == "" || IsBaseURL(p.Server.PublicURL), "server.public_url", `must be an ASCII address such as "https://bot.example.org"`)
 	return errors.Join(faults...)

@@ -1,0 +1,148 @@
+// Package api serves /api/v1, as described by openapi.json.
+package api
+
+import (
+	"context"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/go-chi/chi/v5"
+
+	"github.com/doorstep-bot/doorstep/internal/secret"
+	"github.com/doorstep-bot/doorstep/internal/web"
+	"github.com/doorstep-bot/doorstep/store"
+)
+
+// Prefix is where the API is mounted.
+const Prefix = "/api/v1"
+
+const (
+	maxBatch     = 10_000
+	maxBodyBytes = 16 << 20
+)
+
+//go:embed openapi.json
+var description []byte
+
+type server struct {
+	*web.Front
+	// stopping ends long polls when the process does.
+	stopping <-chan struct{}
+}
+
+// New returns the API's routes, to be served with Prefix stripped.
+func New(ctx context.Context, front *web.Front) chi.Router {
+	s := &server{Front: front, stopping: ctx.Done()}
+	r := chi.NewRouter()
+	r.NotFound(func(w http.ResponseWriter, _ *http.Request) {
+		refuse(http.StatusNotFound, "not_found", "see "+Prefix+"/openapi.json").send(w)
+	})
+	r.MethodNotAllowed(func(w http.ResponseWriter, _ *http.Request) {
+		refuse(http.StatusMethodNotAllowed, "method", "see "+Prefix+"/openapi.json").send(w)
+	})
+	r.Get("/openapi.json", func(w http.ResponseWriter, _ *http.Request) { web.JSON(w, http.StatusOK, json.RawMessage(description)) })
+	r.Get("/check", s.handle(store.GrantCheck, s.checkOne))
+	r.Post("/check", s.handle(store.GrantCheck, s.checkMany))
+	r.Get("/exclusions", s.handle(store.GrantFeed, s.changes))
+	r.Post("/exclusions/ack", s.handle(store.GrantFeed, s.acknowledge))
+	r.Get("/exclusions/export", s.handle(store.GrantFeed, s.export))
+	r.Post("/seeds", s.handle(store.GrantSeeds, s.addSeeds))
+	r.Put("/sites/{site}/score", s.handle(store.GrantSeeds, s.setScore))
+	r.Get("/search", s.handle(store.GrantPages, s.search))
+	r.Get("/pages", s.handle(store.GrantPages, s.pages))
+	return r
+}
+
+// refusal is an error that is the client's to know.
+type refusal struct {
+	status  int
+	Code    string `json:"code"`
+	Message string `json:"message"`
+}
+
+func refuse(status int, code, message string) *refusal {
+	return &refusal{status: status, Code: code, Message: message}
+}
+
+func invalid(format string, args ...any) *refusal {
+	return refuse(http.StatusUnprocessableEntity, "invalid", fmt.Sprintf(format, args...))
+}
+
+func (r *refusal) Error() string { return r.Message }
+
+func (r *refusal) send(w http.ResponseWriter) {
+	web.JSON(w, r.status, map[string][]*refusal{"errors": {r}})
+}
+
+// call is one authorised request.
+type call struct {
+	w     http.ResponseWriter
+	r     *http.Request
+	ctx   context.Context
+	token store.APIToken
+}
+
+func (c call) by() store.By { return store.By{Actor: "token:" + c.token.Name} }
+
+func (s *server) handle(grant store.Grant, serve func(call) error) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		scheme, presented, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+		token, err := s.Store.Token(r.Context(), secret.Token(strings.TrimSpace(presented)))
+		switch {
+		case errors.Is(err, store.ErrNotFound), !strings.EqualFold(scheme, "Bearer"):
+			w.Header().Set("WWW-Authenticate", "Bearer")
+			err = refuse(http.StatusUnauthorized, "token", "send a valid token as Authorization: Bearer TOKEN")
+		case err != nil:
+		case !token.Allows(grant):
+			err = refuse(http.StatusForbidden, "scope", "this needs a token with the scope "+string(grant))
+		default:
+			err = serve(call{w: w, r: r, ctx: r.Context(), token: token})
+		}
+		if refused, ok := errors.AsType[*refusal](err); ok {
+			refused.send(w)
+		} else if err != nil {
+			s.LogFailure(r, err)
+			refuse(http.StatusServiceUnavailable, "unavailable", "the store does not answer; treat every URL as excluded").send(w)
+		}
+	}
+}
+
+func readBody[Body any](c call) (body Body, err error) {
+	decoder := json.NewDecoder(http.MaxBytesReader(c.w, c.r.Body, maxBodyBytes))
+	decoder.DisallowUnknownFields()
+	if c.r.ContentLength <= maxBodyBytes {
+		err = decoder.Decode(&body)
+	}
+	switch {
+	case c.r.ContentLength > maxBodyBytes, errors.As(err, new(*http.MaxBytesError)):
+		return body, refuse(http.StatusRequestEntityTooLarge, "too_large", fmt.Sprintf("the body is larger than %d bytes", maxBodyBytes))
+	case err != nil:
+		return body, refuse(http.StatusBadRequest, "bad_json", err.Error())
+	}
+	return body, nil
+}
+
+// number reads an optional query parameter.
+func (c call) number(name string, unset, least, most int) (int, error) {
+	text := c.r.URL.Query().Get(name)
+	if text == "" {
+		return unset, nil
+	}
+	number, err := strconv.Atoi(text)
+	if err != nil || number < least || number > most {
+		return 0, invalid("%s must be a whole number from %d to %d", name, least, most)
+	}
+	return number, nil
+}
+
+func checkBatch(name string, given bool, size int) error {
+	if !given || size > maxBatch {
+		return invalid("%s must be a list of up to %d", name, maxBatch)
+	}
+	return nil
+}

@@ -1,0 +1,151 @@
+package api
+
+import (
+	"bytes"
+	"cmp"
+	"net/http"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/lists"
+	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/internal/web"
+	"github.com/doorstep-bot/doorstep/store"
+)
+
+const (
+	maxWaitSeconds = 300
+	pollInterval   = 100 * time.Millisecond
+)
+
+// feedPage is one answer of either feed.
+type feedPage[Change any] struct {
+	Changes []Change `json:"changes"`
+	Cursor  string   `json:"cursor"`
+	More    bool     `json:"more"`
+}
+
+// poll asks next until it has changes or the client's wait is over.
+func poll[Change any](s *server, c call, next func() (feedPage[Change], error)) error {
+	seconds, err := c.number("wait", 0, 0, maxWaitSeconds)
+	if err != nil {
+		return err
+	}
+	wait := time.Duration(seconds) * time.Second
+	web.AllowTime(c.w, wait+time.Minute)
+	timeUp := time.After(wait)
+	for waiting := wait > 0; ; {
+		page, err := next()
+		if err != nil {
+			return err
+		}
+		if len(page.Changes) > 0 || page.More || !waiting {
+			page.Changes = append([]Change{}, page.Changes...) // [] rather than null
+			web.JSON(c.w, http.StatusOK, page)
+			return nil
+		}
+		select {
+		case <-time.After(pollInterval):
+		case <-timeUp:
+			waiting = false
+		case <-s.stopping:
+			waiting = false
+		case <-c.ctx.Done():
+			return c.ctx.Err()
+		}
+	}
+}
+
+var errStartAgain = refuse(http.StatusGone, "start_again", "this cursor is too old or comes from another copy of the store; start again without one")
+
+// position reads a place in a feed that has reached last.
+func position(cursor string, last int64) (int64, error) {
+	seq, err := strconv.ParseInt(cmp.Or(cursor, "0"), 10, 64)
+	switch {
+	case err != nil || seq < 0:
+		return 0, invalid("the cursor must be one that this feed gave")
+	case seq > last:
+		return 0, errStartAgain
+	}
+	return seq, nil
+}
+
+func (s *server) changePosition(c call, cursor string) (int64, error) {
+	last, err := s.Store.LastChange(c.ctx)
+	if err != nil {
+		return 0, err
+	}
+	return position(cursor, last)
+}
+
+type change struct {
+	Op     store.Op   `json:"op"`
+	Scope  site.Scope `json:"scope"`
+	Target string     `json:"target"`
+}
+
+func (s *server) changes(c call) error {
+	limit, err := c.number("limit", 1000, 1, maxBatch)
+	if err != nil {
+		return err
+	}
+	after, err := s.changePosition(c, c.r.URL.Query().Get("after"))
+	if err != nil {
+		return err
+	}
+	return poll(s, c, func() (page feedPage[change], err error) {
+		recorded, err := s.Store.Changes(c.ctx, after, limit+1)
+		for _, entry := range recorded[:min(len(recorded), limit)] {
+			if after = entry.Seq; entry.Effective {
+				page.Changes = append(page.Changes, change{entry.Op, entry.Scope, entry.Target()})
+			}
+		}
+		page.Cursor, page.More = strconv.FormatInt(after, 10), len(recorded) > limit
+		return page, err
+	})
+}
+
+func (s *server) acknowledge(c call) error {
+	body, err := readBody[struct {
+		Cursor string `json:"cursor"`
+	}](c)
+	if err != nil {
+		return err
+	}
+	seq, err := s.changePosition(c, cmp.Or(body.Cursor, "missing"))
+	if err == nil {
+		err = s.Store.Acknowledge(c.ctx, c.token.Name, seq)
+	}
+	if err == nil {
+		c.w.WriteHeader(http.StatusNoContent)
+	}
+	return err
+}
+
+func (s *server) export(c call) error {
+	format := lists.Format(cmp.Or(c.r.URL.Query().Get("format"), string(lists.Text)))
+	if !slices.Contains(lists.Formats, format) {
+		return invalid("format must be one of %v", lists.Formats)
+	}
+	web.AllowTime(c.w, web.BulkTime)
+	// The cursor is taken first, so that following the feed from it misses nothing.
+	last, err := s.Store.LastChange(c.ctx)
+	if err != nil {
+		return err
+	}
+	// In memory, so that a failure half-way cannot pass for a shorter list.
+	var file bytes.Buffer
+	omitted, err := lists.Export(&file, format, s.Store.Exclusions(c.ctx))
+	if err != nil {
+		return err
+	}
+	web.Attach(c.w, format.FileName())
+	c.w.Header().Set("Content-Length", strconv.Itoa(file.Len()))
+	c.w.Header().Set("Doorstep-Cursor", strconv.FormatInt(last, 10))
+	if len(omitted) > 0 {
+		c.w.Header().Set("Doorstep-Omitted", omitted.String())
+	}
+	_, _ = file.WriteTo(c.w) // the client has gone
+	return nil
+}

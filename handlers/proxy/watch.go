@@ -1,0 +1,106 @@
+package proxy
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/fetch"
+	"github.com/doorstep-bot/doorstep/internal/secret"
+	"github.com/doorstep-bot/doorstep/internal/site"
+)
+
+// Together these stay under a second, even if the store hangs.
+const (
+	watchInterval = 150 * time.Millisecond
+	watchPatience = 800 * time.Millisecond
+)
+
+// connection is a tunnel or a forwarded request under way.
+type connection struct {
+	url    site.URL
+	token  secret.Token
+	tunnel bool
+	cut    context.CancelCauseFunc
+}
+
+type connections struct {
+	mu  sync.Mutex
+	all map[*connection]bool
+}
+
+func (s *connections) add(c *connection) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.all == nil {
+		s.all = map[*connection]bool{}
+	}
+	if len(s.all) >= maxConnections {
+		return false
+	}
+	s.all[c] = true
+	return true
+}
+
+func (s *connections) remove(c *connection) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.all, c)
+}
+
+func (s *connections) list() []*connection {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Collect(maps.Keys(s.all))
+}
+
+// Watch cuts connections that may no longer be open, until ctx ends. When the
+// store cannot say, it cuts them all.
+func (p *Proxy) Watch(ctx context.Context) {
+	for ctx.Err() == nil {
+		select {
+		case <-ctx.Done():
+		case <-time.After(watchInterval):
+		}
+		open := p.open.list()
+		if len(open) == 0 {
+			continue
+		}
+		if err := p.review(ctx, open); err != nil {
+			for _, c := range open {
+				c.cut(err)
+			}
+		}
+	}
+}
+
+func (p *Proxy) review(ctx context.Context, open []*connection) error {
+	ctx, cancel := context.WithTimeout(ctx, watchPatience)
+	defer cancel()
+	urls := make([]site.URL, len(open))
+	for i, c := range open {
+		urls[i] = c.url
+	}
+	verdicts, err := p.store.Check(ctx, urls...)
+	if err != nil {
+		return err
+	}
+	tokens := map[secret.Token]error{}
+	for i, c := range open {
+		if !verdicts[i].WholeSiteSince().IsZero() || !c.tunnel && verdicts[i].Excluded() {
+			c.cut(fetch.ErrExcluded)
+		}
+		if _, asked := tokens[c.token]; !asked {
+			tokens[c.token] = p.authorise(ctx, c.token)
+		}
+		if err := tokens[c.token]; errors.Is(err, errNoToken) {
+			c.cut(err)
+		} else if err != nil {
+			return err
+		}
+	}
+	return p.permit(ctx)
+}

@@ -1,0 +1,121 @@
+package lists
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/store"
+)
+
+const (
+	// MaxLineBytes is the longest line that Filter takes.
+	MaxLineBytes  = 64 << 20
+	linesPerCheck = 1000
+	bytesPerCheck = 4 << 20
+)
+
+// Filter copies a URL list or JSON Lines, a batch at a time, without the lines
+// whose URL is excluded. A line that cannot be judged is left out too.
+type Filter struct {
+	Field  string // of a JSON object that holds its URL
+	Check  func(urls ...site.URL) ([]store.Verdict, error)
+	Reject func(Rejection)
+
+	Kept, Removed, Rejected int
+
+	out     *bufio.Writer
+	waiting [][]byte
+	urls    []site.URL
+	size    int
+}
+
+// Run filters input into output. Lines that stay are copied byte for byte.
+func (f *Filter) Run(input io.Reader, output io.Writer) error {
+	f.out = bufio.NewWriter(output)
+	lines := bufio.NewScanner(transform.NewReader(input, unicode.BOMOverride(transform.Nop)))
+	lines.Buffer(nil, MaxLineBytes)
+	lines.Split(withLineEnds)
+	number := 0
+	for lines.Scan() {
+		number++
+		text := bytes.TrimSpace(lines.Bytes())
+		if len(text) == 0 || text[0] == '#' {
+			continue
+		}
+		u, err := f.urlIn(text)
+		if err != nil {
+			f.Rejected++
+			f.Reject(Rejection{Line: number, Text: string(text[:min(len(text), 200)]), Cause: err})
+			continue
+		}
+		f.waiting, f.urls, f.size = append(f.waiting, bytes.Clone(lines.Bytes())), append(f.urls, u), f.size+len(text)
+		if len(f.urls) < linesPerCheck && f.size < bytesPerCheck {
+			continue
+		}
+		if err := f.flush(); err != nil {
+			return err
+		}
+	}
+	if err := lines.Err(); err != nil {
+		return fmt.Errorf("line %d (the limit is %d bytes): %w", number+1, MaxLineBytes, err)
+	}
+	return f.flush()
+}
+
+func withLineEnds(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	end := bytes.IndexAny(data, "\r\n")
+	switch {
+	case atEOF && end < 0 && len(data) > 0:
+		return len(data), data, nil
+	case end < 0, !atEOF && data[end] == '\r' && end+1 == len(data):
+		return 0, nil, nil
+	case bytes.HasPrefix(data[end:], []byte("\r\n")):
+		end++
+	}
+	return end + 1, data[:end+1], nil
+}
+
+func (f *Filter) urlIn(line []byte) (site.URL, error) {
+	if line[0] != '{' {
+		text := string(line)
+		address := split(text, separatorIn(text))[0]
+		if !hasPath(address) {
+			address, _, _ = strings.Cut(address, " ")
+		}
+		if !strings.ContainsAny(address, ".:") {
+			return site.URL{}, site.NotASite
+		}
+		return site.ParseAny(unquote(address))
+	}
+	var object map[string]json.RawMessage
+	var address string
+	if json.Unmarshal(line, &object) != nil || json.Unmarshal(object[f.Field], &address) != nil {
+		return site.URL{}, fmt.Errorf("not a JSON object with the text field %q", f.Field)
+	}
+	return site.ParseAny(address)
+}
+
+func (f *Filter) flush() error {
+	verdicts, err := f.Check(f.urls...)
+	if err != nil {
+		return err
+	}
+	for i, verdict := range verdicts {
+		if verdict.Excluded() {
+			f.Removed++
+			continue
+		}
+		f.Kept++
+		_, _ = f.out.Write(f.waiting[i]) // Flush reports it
+	}
+	f.waiting, f.urls, f.size = f.waiting[:0], f.urls[:0], 0
+	return f.out.Flush()
+}

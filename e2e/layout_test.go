@@ -22,7 +22,7 @@ const module = "github.com/doorstep-bot/doorstep/"
 // layers is the table in docs/architecture.md, top first. A package that it
 // does not name is pure logic, in the bottom layer.
 var layers = []string{
-	`cmd/.*|internal/testbed`,
+	`cmd/.*|internal/(testbed|webtest)`,
 	`internal/(demo|doctor|terminal|metrics)`,
 	`handlers.*`,
 	`internal/web`,

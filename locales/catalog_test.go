@@ -109,6 +109,7 @@ func TestTranslationsFollowTodaysEnglish(t *testing.T) {
 func TestNegotiation(t *testing.T) {
 	catalog := load(t)
 	for header, want := range map[string]string{
+		"zh-CN": "zh-Hans", "zh-TW": "zh-Hans", "ar-EG": "ar", "de-CH": "de",
 		"": "en", "*": "en", ";;;q=x": "en", "tlh": "en", "pt-BR,pt;q=0.9": "pt", "pt-PT": "pt", "es-419": "es", "en;q=0.1, ES": "es", "fi, pt;q=0.5": "pt",
 	} {
 		if got := catalog.Negotiate(header).Tag; got != want {
@@ -128,6 +129,9 @@ func TestValues(t *testing.T) {
 		{"en", phrase.Bytes("", 2<<20), "2 MiB"},
 		{"en", phrase.Bytes("", 12345), "12,345 bytes"},
 		{"en", phrase.Moment("", time.Date(2030, 1, 2, 3, 4, 5, 0, time.FixedZone("", 3600))), "2 January 2030, 02:04 UTC"},
+		{"pl", phrase.Span("", time.Second, 2*time.Second, 5*time.Second, 1500*time.Millisecond), "1 sekunda, 2 sekundy, 5 sekund, 1,5 sekundy"},
+		{"hi", phrase.Number("", 100000), "1,00,000"},
+		{"ja", phrase.Day("", time.Date(2030, 3, 2, 0, 0, 0, 0, time.UTC)), "2030年3月2日"},
 		{"es", phrase.Span("", 1500*time.Millisecond), "1,5 segundos"},
 		{"pt", phrase.Day("", time.Date(2030, 3, 2, 0, 0, 0, 0, time.UTC)), "2 de março de 2030"},
 	} {

@@ -53,17 +53,20 @@ func (s *Store) CountCases(ctx context.Context) (CaseCounts, error) {
 // the addresses in those that excluded nothing. A legal hold puts this off.
 func (s *Store) EraseCaseTexts(ctx context.Context, after time.Duration) error {
 	r := s.read(ctx)
-	for _, id := range column[int64](r, `SELECT id FROM cases WHERE NOT erased AND NOT hold AND closed_at <= $1`, r.now.Add(-after)) {
+	due := column[int64](r, `SELECT id FROM cases WHERE NOT erased AND NOT hold AND closed_at <= $1`, r.now.Add(-after))
+	if len(due) == 0 {
+		return r.err
+	}
+	for _, id := range due {
 		err := s.write(ctx, background, func(c *conn) error {
 			c.exec(`DELETE FROM messages WHERE case_id = $1`, id)
 			c.exec(`DELETE FROM case_targets WHERE case_id IN (SELECT id FROM cases WHERE id = $1 AND (state = 'rejected' OR kind <> 'takedown'))`, id)
 			c.exec(`UPDATE cases SET erased = TRUE WHERE id = $1`, id)
-			c.bump(scrubCounter, 1)
 			return nil
 		})
 		if err != nil {
 			return err
 		}
 	}
-	return r.err
+	return s.obliterate(ctx)
 }

@@ -87,6 +87,8 @@ type Case struct {
 	LastChange      int64
 	Erased          bool
 	Messages        []Message
+	// StillExcluded is set if an approved request to lift has left a site excluded by something else.
+	StillExcluded time.Time
 }
 
 // Message is one turn of a case's conversation. Author is empty for the requester.
@@ -126,7 +128,11 @@ func (s *Store) OpenCase(ctx context.Context, request Request, due time.Duration
 			link.Hash(), request.Kind, request.Reason, request.Urgent, state, c.now, dueAt, request.EnteredBy, token, request.Seed.String())
 		rows := make([]fields, len(request.Targets))
 		for i, rule := range request.Targets {
-			rows[i] = fields{id, i, rule.Scope, rule.Site, rule.Path, rule.Path}
+			asked := rule.Path
+			if rule.Scope == site.ScopePrefix && asked != "/" {
+				asked += "/" // as it was typed, should a reviewer narrow it to that one page
+			}
+			rows[i] = fields{id, i, rule.Scope, rule.Site, rule.Path, asked}
 		}
 		c.insert(`INSERT INTO case_targets (case_id, position, scope, site, path, asked)`, rows, ``)
 		c.addMessage(id, "", request.Details)
@@ -154,6 +160,11 @@ func (c *conn) wholeCase(condition string, key any) (*Case, error) {
 		return nil, err
 	}
 	k.Targets = c.targetsOf(k.ID)
+	for _, rule := range k.Targets {
+		if k.Kind == LiftOptOut && k.State == CaseApproved {
+			k.StillExcluded = latest(k.StillExcluded, c.checkOne(rule.Site.Home()).WholeSiteSince())
+		}
+	}
 	k.Messages = list(c, func(m *Message) fields { return fields{&m.At, &m.Author, &m.Body} }, `SELECT at, author, body FROM messages WHERE case_id = $1 ORDER BY id`, k.ID)
 	return k, c.err
 }
@@ -197,8 +208,11 @@ func (s *Store) Reply(ctx context.Context, id int64, body string) error {
 }
 
 // Ask adds a message from staff; the case then waits for the requester.
-func (s *Store) Ask(ctx context.Context, id int64, body string, by By) error {
-	return s.changeCase(ctx, id, func(c *conn, _ *Case) error {
+func (s *Store) Ask(ctx context.Context, id int64, revision int, body string, by By) error {
+	return s.changeCase(ctx, id, func(c *conn, k *Case) error {
+		if k.Revision != revision {
+			return ErrCaseChanged
+		}
 		c.addMessage(id, by.Actor, body)
 		c.exec(`UPDATE cases SET state = $2, revision = revision + 1 WHERE id = $1`, id, CaseWaiting)
 		c.audit(by, ActionMessage, caseSubject(id))

@@ -28,7 +28,7 @@ func (s *Store) Decide(ctx context.Context, id int64, decision Decision, by By) 
 		state, action := CaseRejected, ActionReject
 		if decision.Approve {
 			state, action = CaseApproved, ActionApprove
-			c.grant(k)
+			c.grant(k, by)
 		}
 		removes := decision.Approve && k.Kind == Takedown
 		c.addMessage(id, by.Actor, decision.Message)
@@ -45,7 +45,7 @@ func (s *Store) Decide(ctx context.Context, id int64, decision Decision, by By) 
 // OwnersSources are those of the exclusions that a site's owner may lift.
 var OwnersSources = []Source{FromForm, FromOwner}
 
-func (c *conn) grant(k *Case) {
+func (c *conn) grant(k *Case, by By) {
 	switch k.Kind {
 	case Takedown:
 		c.exclude(exclusionsOf(k.Targets, FromCase))
@@ -54,7 +54,11 @@ func (c *conn) grant(k *Case) {
 			c.exec(`UPDATE exclusions SET purge_at = NULL WHERE site = $1 AND path = $2 AND scope = $3 AND source = $4`, rule.Site, rule.Path, rule.Scope, FromCase)
 		}
 	case LiftOptOut:
-		c.lift(k.Targets, OwnersSources)
+		for _, rule := range k.Targets {
+			if c.lift([]site.Rule{rule}, OwnersSources) > 0 {
+				c.audit(by, ActionLift, rule.String())
+			}
+		}
 	case Submission:
 		c.seed([]Seed{{URL: k.Seed, MaxDepth: policy.MaxDepth}})
 	default:
@@ -108,7 +112,7 @@ func (s *Store) PurgeCase(ctx context.Context, id int64) error {
 		}
 	})
 	if err == nil {
-		err = s.scrub(ctx)
+		err = s.obliterate(ctx)
 	}
 	if err != nil {
 		return err

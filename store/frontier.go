@@ -21,6 +21,9 @@ type Link struct {
 	Hops     int // redirects and sitemap indexes in a row
 }
 
+// IsStart reports whether the link is a seed, or where one redirects to.
+func (l Link) IsStart() bool { return l.Seeded || l.Depth == 0 && l.Hops > 0 }
+
 // A URL that was never fetched is due at a "time" in the first minutes of 1970
 // that ranks it by priority and then depth, so one index orders the whole queue.
 const (
@@ -71,23 +74,34 @@ func (e *Entry) fields() fields {
 type Pick struct {
 	DueBy    time.Time
 	Revisits bool // only URLs that were tried before
-	// Reachable passes over origins whose robots.txt failed.
+	// Reachable passes over origins whose robots.txt failed. If that leaves
+	// nothing, it picks from the origin that may be tried again first.
 	Reachable bool
 }
 
 // NextEntry returns the site's most urgent URL, or ErrNotFound.
 func (s *Store) NextEntry(ctx context.Context, name site.Site, pick Pick) (Entry, error) {
 	query := `SELECT ` + entryColumns + ` FROM urls WHERE site = $1 AND due_at > $2 AND due_at <= $3`
-	if pick.Reachable {
-		query += ` AND NOT EXISTS (SELECT 1 FROM origins WHERE origins.site = $1 AND failures > 0 AND substr(url, 1, length(origin) + 1) = origin || '/')`
-	}
 	after := 0
 	if pick.Revisits {
 		after = lastRank
 	}
 	var entry Entry
-	err := s.read(ctx).mustGet(entry.fields(), query+` ORDER BY due_at, id LIMIT 1`, name, after, pick.DueBy)
-	return entry, err
+	c := s.read(ctx)
+	const first = ` ORDER BY due_at, id LIMIT 1`
+	if !pick.Reachable {
+		err := c.mustGet(entry.fields(), query+first, name, after, pick.DueBy)
+		return entry, err
+	}
+	found := c.get(entry.fields(), query+` AND NOT EXISTS (SELECT 1 FROM origins WHERE origins.site = $1 AND failures > 0
+		AND substr(url, 1, length(origin) + 1) = origin || '/')`+first, name, after, pick.DueBy)
+	for _, root := range column[string](c, `SELECT origin || '/' FROM origins WHERE site = $1 AND failures > 0 ORDER BY retry_at`, name) {
+		found = found || c.get(entry.fields(), query+` AND url >= $4 AND url < $5`+first, name, after, pick.DueBy, root, afterPrefix(root))
+	}
+	if !found && c.err == nil {
+		return entry, ErrNotFound
+	}
+	return entry, c.err
 }
 
 // Discovery is links to queue, with the policy's bounds.

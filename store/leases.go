@@ -202,6 +202,9 @@ func (c *conn) release(lease Lease, rest Rest) {
 	if rest.Reason == WaitExcluded && c.checkOne(lease.Site.Home()).WholeSiteSince().IsZero() {
 		rest = Rest{} // lifted in the meantime
 	}
+	if rest.Reason == WaitScope && c.exists(`SELECT 1 FROM errands WHERE site = $1 UNION ALL SELECT 1 FROM sites WHERE site = $1 AND seeded`, lease.Site) {
+		rest = Rest{} // given work in the meantime
+	}
 	var ready time.Time
 	if !due.IsZero() && rest.Reason != WaitExcluded && rest.Reason != WaitScope {
 		ready = latest(c.now, due, rest.Until)

@@ -173,7 +173,8 @@ func (e *postgresEngine) commit(ctx context.Context, work func(*conn) error) err
 }
 
 // Deleted rows stay in PostgreSQL's files until it vacuums them.
-func (e *postgresEngine) scrub(context.Context) error { return nil }
+func (e *postgresEngine) scrub(context.Context) error    { return nil }
+func (e *postgresEngine) wipeGaps(context.Context) error { return nil }
 
 func (e *postgresEngine) close() error {
 	e.stop()

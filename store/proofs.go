@@ -91,6 +91,9 @@ func (c *conn) recordCheck(id int64, method proof.Method, at site.URL, result pr
 	if !c.get(p.fields(), `UPDATE proofs SET result = $2, touched_at = $3 WHERE id = $1 RETURNING `+proofColumns, id, result, c.now) || result != proof.Found {
 		return
 	}
+	if p.Method == proof.DNS && method != proof.DNS && p.Valid(c.now) {
+		return // DNS proof covers more
+	}
 	c.exec(`UPDATE proofs SET method = $2, found_at = $3, expires_at = $4, recheck_at = $5 WHERE id = $1`,
 		id, method, at.String(), c.now.Add(ProofLife), c.now.Add(ProofLife/2))
 	c.ensureSite(p.Site)

@@ -89,6 +89,14 @@ func (s *Store) purgeExpired(ctx context.Context) error {
 	}
 }
 
+// obliterate is for what a person was promised is gone.
+func (s *Store) obliterate(ctx context.Context) error {
+	if err := s.engine.wipeGaps(ctx); err != nil {
+		return err
+	}
+	return s.engine.scrub(ctx)
+}
+
 func (s *Store) scrub(ctx context.Context) error {
 	c := s.read(ctx)
 	pending := c.counter(scrubCounter)

@@ -49,7 +49,7 @@ func (s *Store) ReportOn(ctx context.Context, name site.Site) (*SiteReport, erro
 		}
 	}
 	r.ExcludedSince = verdict.WholeSiteSince()
-	r.Exclusions = append(r.Exclusions, list(c, exclusionFields, `SELECT `+exclusionColumns+` FROM exclusions WHERE site = $1 AND path > '' ORDER BY path LIMIT 100`, name)...)
+	r.Exclusions = append(r.Exclusions, list(c, exclusionFields, `SELECT `+exclusionColumns+` FROM exclusions WHERE site = $1 AND path > '' ORDER BY source <> 'owner', path LIMIT 200`, name)...)
 	return r, c.err
 }
 

@@ -79,7 +79,7 @@ func openSQLite(ctx context.Context, name string, clock Clock) (engine, error) {
 	if e.readers, err = sql.Open("sqlite", sqliteDSN(path, "busy_timeout(5000)", "query_only(1)")); err != nil {
 		return nil, err
 	}
-	size := max(4, runtime.GOMAXPROCS(0))
+	size := max(8, runtime.GOMAXPROCS(0))
 	e.readers.SetMaxOpenConns(size)
 	e.readers.SetMaxIdleConns(size)
 	e.reads = &prepared{prepare: e.readers.PrepareContext}

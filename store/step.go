@@ -19,6 +19,8 @@ type Step struct {
 	Origins  []Origin
 	// UsedOrigin is set when a reading of robots.txt has served its first page.
 	UsedOrigin site.Origin
+	// Idle says that no page waits, so no reading need outlive its TTL.
+	Idle bool
 	// Errand is over, unless Onward replaces it.
 	Errand, Onward *Errand
 	// Proved is how the check that Errand was for went.
@@ -72,8 +74,8 @@ func (c *conn) complete(lease Lease, step *Step) {
 	for i := range step.Origins {
 		c.saveOrigin(&step.Origins[i])
 	}
-	if step.UsedOrigin != "" {
-		c.exec(`UPDATE origins SET used = TRUE WHERE site = $1 AND origin = $2`, lease.Site, step.UsedOrigin)
+	if step.UsedOrigin != "" || step.Idle {
+		c.exec(`UPDATE origins SET used = TRUE WHERE site = $1 AND NOT used AND $2 IN (origin, '')`, lease.Site, step.UsedOrigin)
 	}
 	if step.Onward != nil {
 		c.sendErrand(step.Onward)

@@ -27,6 +27,8 @@ type engine interface {
 	transact(ctx context.Context, level urgency, work func(*conn) error) error
 	// scrub removes deleted content from the engine's files, where it can.
 	scrub(ctx context.Context) error
+	// wipeGaps also finds stray copies of it, by reading the whole store. scrub must follow.
+	wipeGaps(ctx context.Context) error
 	close() error
 }
 

@@ -19,6 +19,8 @@ const (
 	watchPatience = 800 * time.Millisecond
 )
 
+var errSlowStore = errors.New("the store is too slow to answer")
+
 // connection is a tunnel or a forwarded request under way.
 type connection struct {
 	url    site.URL
@@ -69,11 +71,16 @@ func (p *Proxy) Watch(ctx context.Context) {
 		if len(open) == 0 {
 			continue
 		}
-		if err := p.review(ctx, open); err != nil {
+		cutAll := func(cause error) {
 			for _, c := range open {
-				c.cut(err)
+				c.cut(cause)
 			}
 		}
+		overdue := time.AfterFunc(watchPatience, func() { cutAll(errSlowStore) })
+		if err := p.review(ctx, open); err != nil {
+			cutAll(err)
+		}
+		overdue.Stop()
 	}
 }
 

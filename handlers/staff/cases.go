@@ -19,6 +19,8 @@ import (
 // A reviewer waits this long for a deletion or a DNS answer. The sweep finishes a longer deletion.
 const patience = 4 * time.Second
 
+const maxRevision = 1 << 30
+
 func (s *server) queue(x *exchange) error {
 	query := x.form.Values
 	filter := store.CaseFilter{AnyState: query.Get("state") == "all", Overdue: query.Get("state") == "overdue"}
@@ -103,9 +105,12 @@ func (s *server) actOnCase(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	action, by := web.Choice(&x.form, "action", []string{"approve", "reject", "ask"}), x.actor()
+	action, by := web.Choice(&x.form, "action", []string{"approve", "reject", "ask", "preview"}), x.actor()
+	if scopes := x.changedScopes(k); action == "preview" || action == "approve" && scopes != nil {
+		return s.rescope(x, k, scopes)
+	}
 	decision := store.Decision{
-		Revision: web.Whole(&x.form, "revision", 1<<30), Approve: action == "approve", Hold: x.form.Values.Get("hold") == "1",
+		Revision: web.Whole(&x.form, "revision", maxRevision), Approve: action == "approve", Hold: x.form.Values.Get("hold") == "1",
 		Message: web.Text(&x.form, "message", action != "approve", store.MaxMessageLength),
 	}
 	if by.Reason = string(k.Reason); decision.Approve && k.Kind == store.LiftOptOut && !k.Closed() {
@@ -116,7 +121,7 @@ func (s *server) actOnCase(x *exchange) error {
 	switch {
 	case !x.form.OK():
 	case action == "ask":
-		err = s.Store.Ask(x.ctx, k.ID, decision.Message, x.actor())
+		err = s.Store.Ask(x.ctx, k.ID, decision.Revision, decision.Message, x.actor())
 	default:
 		err = s.Store.Decide(x.ctx, k.ID, decision, by)
 	}
@@ -158,26 +163,39 @@ func (s *server) nextCase(x *exchange, confirmation string, id int64) error {
 	return x.done(path, confirmation, id)
 }
 
-func (s *server) rescope(x *exchange) error {
-	id, err := x.id()
-	if err != nil {
-		return err
-	}
-	var scopes []site.Scope
+// changedScopes returns the scopes chosen on the page if they are not the case's own.
+func (x *exchange) changedScopes(k *store.Case) (scopes []site.Scope) {
 	for _, chosen := range x.form.Values["scope"] {
 		scope, _ := site.ParseScope(chosen) // anything else leaves the target out
 		scopes = append(scopes, scope)
 	}
-	if !slices.ContainsFunc(scopes, func(scope site.Scope) bool { return scope != "" }) {
+	if k.Kind != store.Takedown || slices.EqualFunc(scopes, k.Targets, func(scope site.Scope, rule site.Rule) bool { return scope == rule.Scope }) {
+		return nil
+	}
+	return scopes
+}
+
+// rescope saves new scopes and shows what they touch. Nothing is ever approved
+// that the reviewer has not previewed.
+func (s *server) rescope(x *exchange, k *store.Case, scopes []site.Scope) error {
+	var err error
+	switch {
+	case scopes == nil:
+	case !slices.ContainsFunc(scopes, func(scope site.Scope) bool { return scope != "" }):
 		x.form.Refuse("", "problem_no_targets")
-		return s.showCase(x)
+	default:
+		err = s.Store.Rescope(x.ctx, k.ID, web.Whole(&x.form, "revision", maxRevision), scopes, x.actor())
 	}
-	err = s.Store.Rescope(x.ctx, id, web.Whole(&x.form, "revision", 1<<30), scopes, x.actor())
-	if errors.Is(err, site.TooDeep) {
+	switch {
+	case errors.Is(err, site.TooDeep):
 		x.form.RefuseAddress("", "…", err)
+	case x.conflicts(err):
+	case err != nil:
+		return err
+	default:
+		x.view.Done = phrase.New("staff_done_rescoped")
 	}
-	x.conflicts(err)
-	return x.save(s.showCase, console.CasePath(id), func() error { return err })
+	return s.showCase(x)
 }
 
 func (s *server) releaseHold(x *exchange) error {

@@ -80,6 +80,10 @@ func (s *server) actOnSite(x *exchange) error {
 		return err
 	}
 	action, limits, by := web.Choice(&x.form, "action", []string{"throttle", "block"}), web.Limits(&x.form), x.by()
+	// A private host is taken out of network.allow_private instead.
+	if _, err := site.Parse(name.InURL()); err != nil && action == "block" {
+		x.form.RefuseAddress("", string(name), err)
+	}
 	return x.save(s.showSite, console.SitePath(name), func() error {
 		if action == "throttle" {
 			return s.Store.Throttle(x.ctx, name, limits, by)

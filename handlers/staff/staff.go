@@ -64,7 +64,6 @@ func (s *server) reviewerRoutes(r chi.Router) {
 	r.Post("/cases/new", s.handle(s.newCase))
 	r.Get("/cases/{id}", s.handle(s.showCase))
 	r.Post("/cases/{id}", s.handle(s.actOnCase))
-	r.Post("/cases/{id}/scopes", s.handle(s.rescope))
 	r.Get("/exclusions", s.handle(s.exclusions))
 	r.Post("/exclusions", s.handle(s.exclude))
 	r.Get("/exclusions/burst", s.handle(s.burst))

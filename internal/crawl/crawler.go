@@ -96,8 +96,14 @@ type dispatcher struct {
 }
 
 func (d *dispatcher) loop(ctx context.Context) error {
-	once, lastAnswer := d.horizon != endOfTime, time.Now()
+	once, lastAnswer, away := d.horizon != endOfTime, time.Now(), false
 	for ctx.Err() == nil {
+		// Steps that waited for the store get to commit before their sites are taken
+		// over, or the back-offs in them would be lost.
+		if away && d.store.Ping(ctx) == nil {
+			_ = sleep(ctx, 3*commitRetryInterval) // the next call sees ctx
+		}
+		away = false
 		wait, err := d.dispatch(ctx)
 		if err == nil && once && d.active == 0 {
 			var unfinished bool
@@ -111,8 +117,8 @@ func (d *dispatcher) loop(ctx context.Context) error {
 		case once && (errors.Is(err, store.ErrPaused) || errors.Is(err, store.ErrSuperseded) || time.Since(lastAnswer) > oncePatience):
 			return err
 		default:
-			wait = pollInterval
 			d.notices.warn(ctx, "nothing is being fetched", err)
+			wait, away = pollInterval, !errors.Is(err, store.ErrPaused) && !errors.Is(err, store.ErrSuperseded)
 		}
 		d.await(ctx, wait)
 	}

@@ -83,14 +83,13 @@ func (v *visit) setAside(ctx context.Context, entry store.Entry) (*store.Step, e
 	return step, err
 }
 
-// refuse settles a URL without a request. Only robots.txt is expected to change its mind.
+// refuse settles a URL without a request. DNS and robots.txt may change their minds.
 func (v *visit) refuse(entry store.Entry, outcome store.Outcome) *store.Step {
 	entry.Outcome, entry.DueAt = outcome, time.Time{}
-	if outcome != store.Disallowed {
-		return &store.Step{Entry: &entry}
+	if outcome == store.Disallowed || outcome == store.NotPublic {
+		entry.DueAt, entry.ETag, entry.Modified = v.store.Now().Add(v.Policy.Crawl.NextRevisit(0, false)), nil, nil
 	}
-	entry.DueAt, entry.ETag, entry.Modified = v.store.Now().Add(v.Policy.Crawl.NextRevisit(0, false)), nil, nil
-	return &store.Step{Entry: &entry, DropPage: true}
+	return &store.Step{Entry: &entry, DropPage: outcome == store.Disallowed}
 }
 
 // failedEntry keeps the URL's page and validators, and tries it again behind the new ones.

@@ -88,7 +88,7 @@ func (v *visit) findLinked(step *store.Step, document *extract.Page, noFollow bo
 func (v *visit) findListed(step *store.Step, listing extract.Listing) {
 	parent := step.Entry.Link
 	// One that turned up as a page costs depth, or a chain of them would never end.
-	announced := parent.Listing || parent.Seeded
+	announced := parent.Listing || parent.IsStart()
 	add := func(addresses []string, isListing bool) {
 		for _, address := range addresses {
 			u, err := parent.URL.Resolve(address)

@@ -33,8 +33,12 @@ func (v *visit) rest(now time.Time) store.Rest {
 	consider(v.state.BackoffUntil, store.WaitBackoff)
 	consider(v.state.Owner.PausedUntil, store.WaitOwner)
 	consider(v.state.Owner.QuietUntil(now), store.WaitQuiet)
-	if rest.Reason == store.WaitPace && v.state.BackoffUntil.After(now) {
+	switch {
+	case rest.Reason != store.WaitPace:
+	case v.state.BackoffUntil.After(now):
 		rest.Reason = store.WaitBackoff
+	case v.crawlDelay >= policy.Day:
+		rest.Reason = store.WaitCap // no reading of robots.txt lasts that long, so a single run must not wait
 	}
 	return rest
 }

@@ -66,7 +66,8 @@ func (v *visit) settle(step *store.Step, before store.Entry, a answer) {
 		entry.Revisit = crawl.MinRevisit.Std() // sitemaps and feeds are how new pages are found
 	}
 	entry.DueAt = a.log.At.Add(entry.Revisit + time.Millisecond)
-	if entry.Outcome == store.OtherFile {
+	// What was a page until now may only be showing a passing notice.
+	if entry.Outcome == store.OtherFile && before.Digest == nil {
 		entry.DueAt = time.Time{}
 	}
 }
@@ -111,7 +112,7 @@ func (v *visit) read(step *store.Step, a answer) store.Outcome {
 		case err == nil:
 			return v.readListing(step, a, listing)
 		case isHTML:
-		case errors.Is(err, extract.ErrNotListing) && !entry.Listing:
+		case errors.Is(err, extract.ErrNotListing) && !entry.Listing && !entry.IsStart() && len(a.Body) > 0:
 			return store.OtherFile
 		default:
 			return store.Unreadable

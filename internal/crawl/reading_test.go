@@ -197,3 +197,25 @@ func TestBaseAndCanonicalLinks(t *testing.T) {
 	r.wantKept("a.test/", "a.test/dir/real", "a.test/dir/foreign")
 	r.wantAsked("b.test", "")
 }
+
+func TestASeededSitemapMayRedirect(t *testing.T) {
+	r := newRig(t)
+	r.Redirect("a.test/list.txt", "/moved.txt")
+	r.Reply("a.test/moved.txt", 200, r.URL("a.test/listed"))
+	r.seed("a.test/list.txt")
+	r.run()
+	r.wantAsked("a.test", "/robots.txt /list.txt /moved.txt /listed")
+}
+
+func TestAPassingNoticeDoesNotRetireAPage(t *testing.T) {
+	r := newRig(t)
+	r.Page("a.test/", "home", "/page")
+	r.Page("a.test/page", "text")
+	r.seed("a.test/")
+	r.run()
+	r.Reply("a.test/page", 200, "down for maintenance")
+	r.runAfter(31 * day)
+	r.Page("a.test/page", "text")
+	r.runAfter(31 * day)
+	r.wantKept("a.test/", "a.test/page")
+}

@@ -32,7 +32,7 @@ func (v *visit) bodyLimit(link store.Link, r *fetch.Response) int64 {
 	switch {
 	case r.Status/100 != 2:
 		return 0
-	case link.Listing && (mayBeListing || kind == "" || isHTML(kind)), link.Seeded && mayBeListing:
+	case link.Listing && (mayBeListing || kind == "" || isHTML(kind)), link.IsStart() && mayBeListing:
 		return crawl.MaxSitemapBytes
 	case isHTML(kind), kind == "", isXML:
 		return crawl.MaxPageBytes

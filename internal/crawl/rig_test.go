@@ -3,6 +3,7 @@ package crawl
 import (
 	"context"
 	"log/slog"
+	"net/http"
 	"net/netip"
 	"slices"
 	"strings"
@@ -30,6 +31,7 @@ type rig struct {
 	store    *store.Store
 	policy   policy.Policy
 	crawl    *policy.Crawl
+	sign     func(*http.Request) error
 }
 
 func newRig(t *testing.T) *rig {
@@ -75,7 +77,7 @@ func (r *rig) newCrawler() *Crawler {
 	gate := fetch.New(r.store, fetch.Options{
 		Resolver: fetch.NewResolver(r.DNS.Addr()), AllowPrivate: []netip.Prefix{netip.MustParsePrefix("127.0.0.0/24")}, Roots: r.Roots,
 	})
-	return New(r.store, gate, Options{Policy: r.policy, UserAgent: r.policy.UserAgent("http://bot.test"), Log: slog.New(slog.DiscardHandler)})
+	return New(r.store, gate, Options{Policy: r.policy, UserAgent: r.policy.UserAgent("http://bot.test"), Sign: r.sign, Log: slog.New(slog.DiscardHandler)})
 }
 
 // run crawls what is due, moving the clock over waits for a site's pace.

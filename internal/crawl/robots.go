@@ -160,10 +160,10 @@ func (v *visit) adoptRobots(ctx context.Context, step *store.Step, origin store.
 		}
 	}
 	file := robots.Parse(a.Body)
-	for _, origin := range origins {
-		changed := origin.Status != 0 && !bytes.Equal(origin.Robots, a.Body)
+	for i, origin := range origins {
+		changed := (origin.Status != 0 || origin.Failures > 0) && !bytes.Equal(origin.Robots, a.Body)
 		origin.Status, origin.Robots, origin.Delay = a.Status, a.Body, file.Delay(v.names)
-		origin.ReadAt, origin.Used, origin.Failures, origin.RetryAt = a.log.At, false, 0, time.Time{}
+		origin.ReadAt, origin.Used, origin.Failures, origin.RetryAt = a.log.At, i > 0, 0, time.Time{} // no page waits for the twin
 		step.Origins = append(step.Origins, origin)
 		if origin.Root.Site == v.lease.Site {
 			v.crawlDelay = max(v.crawlDelay, origin.Delay)

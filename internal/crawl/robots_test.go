@@ -129,3 +129,44 @@ func TestPromiseCrawlDelay(t *testing.T) {
 	r.wantGap(10*time.Hour, 4, "long.test")
 	r.wantAsked("long.test", "/robots.txt /1 /robots.txt /2")
 }
+
+func TestAnOriginRecoversBehindADeadOne(t *testing.T) {
+	r := newRig(t)
+	r.Reply("www.a.test/robots.txt", 403, "")
+	r.Reply("a.test/robots.txt", 503, "")
+	r.seed("www.a.test/dead", "a.test/alive")
+	r.run()
+	r.Robots("a.test", "")
+	r.runAfter(time.Hour)
+	r.wantAsked("a.test", "/robots.txt /robots.txt /alive")
+}
+
+func TestManySitesKeepTheirRulesOnOneUnseededHost(t *testing.T) {
+	r := newRig(t)
+	for i := range 40 {
+		r.Redirect(fmt.Sprintf("s%d.test/robots.txt", i), r.URL("cdn.test/rules"))
+		r.seed(fmt.Sprintf("s%d.test/", i))
+	}
+	testbed.Equal(t, "requests", r.run().Requests, 3*40)
+}
+
+func TestRulesThatChangeDuringAnOutageAreApplied(t *testing.T) {
+	r := newRig(t)
+	r.Page("a.test/", "text")
+	r.seed("a.test/")
+	r.run()
+	r.Handle("a.test/robots.txt", func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
+	r.seed("a.test/new")
+	r.runAfter(2 * time.Hour)
+	r.Robots("a.test", "User-agent: *\nDisallow: /")
+	r.runAfter(time.Hour)
+	r.wantKept()
+}
+
+func TestADelayOfADayDoesNotHoldUpASingleRun(t *testing.T) {
+	r := newRig(t)
+	r.Robots("a.test", "User-agent: *\nCrawl-delay: 86400")
+	r.seed("a.test/")
+	r.run()
+	r.wantAsked("a.test", "/robots.txt")
+}

@@ -111,6 +111,10 @@ func (v *visit) commit(process context.Context, step *store.Step) error {
 			// The lease is left to run out, which counts the request and restarts the gap.
 			return store.ErrLeaseLost
 		}
+		// A failure counts against the step only if the store takes other writes.
+		if _, away := v.store.Renew(ctx, []store.Lease{v.lease}); away != nil {
+			attempt--
+		}
 		if attempt == commitsBeforeGivingUp && step.Entry != nil && step.Fetch != nil {
 			*step = store.Step{Pace: step.Pace, Fetch: step.Fetch, Rest: step.Rest, Entry: v.failedEntry(store.Entry{ID: step.Entry.ID, Link: step.Entry.Link})}
 			step.Entry.DueAt = v.store.Now().Add(v.Policy.Crawl.NextRevisit(0, true))
@@ -151,8 +155,7 @@ func (v *visit) next(ctx context.Context) (*store.Step, error) {
 	}
 	entry, err := v.nextEntry(ctx)
 	if errors.Is(err, store.ErrNotFound) {
-		// A reading of robots.txt outlives its TTL only while a page waits for it.
-		return &store.Step{UsedOrigin: v.rules.use(), Rest: &store.Rest{}}, nil
+		return &store.Step{Idle: true, Rest: &store.Rest{}}, nil
 	}
 	if err != nil {
 		return nil, err

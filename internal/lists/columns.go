@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"github.com/doorstep-bot/doorstep/internal/site"
 )
 
 type column int
@@ -62,15 +64,28 @@ func (h *header) row(line int, cells []string) row {
 	r := row{line: line}
 	for c, places := range h {
 		for _, i := range places {
-			if i < len(cells) && r.cells[c] == "" {
+			if i < len(cells) && (r.cells[c] == "" || column(c) == addressColumn && isPageOf(cells[i], r.cells[c])) {
 				r.cells[c] = cells[i]
 			}
 		}
 	}
-	if address, path := r.cells[addressColumn], r.cells[pathColumn]; address != "" && path != "" && !hasPath(address) {
-		r.cells[addressColumn] = strings.TrimSuffix(address, "/") + "/" + strings.TrimPrefix(path, "/")
-	}
 	return r
+}
+
+// address joins a host and a path that have cells of their own.
+func (r row) address() string {
+	address, path := r.cells[addressColumn], r.cells[pathColumn]
+	if address == "" || path == "" || hasPath(address) {
+		return address
+	}
+	return strings.TrimSuffix(address, "/") + "/" + strings.TrimPrefix(path, "/")
+}
+
+// isPageOf reports whether a cell narrows down another that names only a site.
+func isPageOf(cell, siteCell string) bool {
+	page, _ := site.GuessRule(cell)
+	whole, _ := site.GuessRule(siteCell)
+	return page.Path != "" && whole.Path == "" && page.Site.Within(whole.Site)
 }
 
 func hasPath(address string) bool {

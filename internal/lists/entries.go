@@ -50,7 +50,7 @@ func ReadExclusions(input io.Reader) (list Exclusions, err error) {
 }
 
 func ruleOf(r row) (site.Rule, error) {
-	address := r.cells[addressColumn]
+	address := r.address()
 	if strings.HasPrefix(address, "'-") {
 		address = address[1:] // as the CSV export guards it
 	}
@@ -68,7 +68,7 @@ func ruleOf(r row) (site.Rule, error) {
 func ReadSeeds(input io.Reader, defaults store.Seed) (seeds []store.Seed, report Report, err error) {
 	report, err = read(input, func(r row) (err error) {
 		seed := defaults
-		if seed.URL, err = ParseSeed(r.cells[addressColumn]); err != nil {
+		if seed.URL, err = ParseSeed(r.address()); err != nil {
 			return err
 		}
 		if err := setNumber(&seed.Priority, "priority", r.cells[priorityColumn], store.MaxPriority); err != nil {

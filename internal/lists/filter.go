@@ -50,14 +50,14 @@ func (f *Filter) Run(input io.Reader, output io.Writer) error {
 		if len(text) == 0 || text[0] == '#' {
 			continue
 		}
-		u, err := f.urlIn(text)
+		whole, first, err := f.urlsIn(text)
 		if err != nil {
 			f.Rejected++
 			f.Reject(Rejection{Line: number, Text: string(text[:min(len(text), 200)]), Cause: err})
 			continue
 		}
-		f.waiting, f.urls, f.size = append(f.waiting, bytes.Clone(lines.Bytes())), append(f.urls, u), f.size+len(text)
-		if len(f.urls) < linesPerCheck && f.size < bytesPerCheck {
+		f.waiting, f.urls, f.size = append(f.waiting, bytes.Clone(lines.Bytes())), append(f.urls, whole, first), f.size+len(text)
+		if len(f.waiting) < linesPerCheck && f.size < bytesPerCheck {
 			continue
 		}
 		if err := f.flush(); err != nil {
@@ -83,18 +83,28 @@ func withLineEnds(data []byte, atEOF bool) (advance int, line []byte, err error)
 	return end + 1, data[:end+1], nil
 }
 
-func (f *Filter) urlIn(line []byte) (site.URL, error) {
-	if line[0] != '{' {
-		text := string(line)
-		address := split(text, separatorIn(text))[0]
-		if !hasPath(address) {
-			address, _, _ = strings.Cut(address, " ")
-		}
-		if !strings.ContainsAny(address, ".:") {
-			return site.URL{}, site.NotASite
-		}
-		return site.ParseAny(unquote(address))
+// urlsIn gives two readings of a line: all of it, and its first cell. A comma or
+// a space may be part of the URL or not, and either being excluded removes it.
+func (f *Filter) urlsIn(line []byte) (whole, first site.URL, err error) {
+	if line[0] == '{' {
+		whole, err = f.urlInObject(line)
+		return whole, whole, err
 	}
+	text := string(line)
+	cell, _, _ := strings.Cut(text[1:], `"`)
+	if text[0] != '"' {
+		cell = text[:strings.IndexAny(text+" ", separators+" ")]
+	}
+	if first, err = site.ParseAny(cell); err == nil && !strings.ContainsAny(cell, ".:") {
+		err = site.NotASite
+	}
+	if whole, _ = site.ParseAny(split(text, separatorIn(text))[0]); whole.Host == "" {
+		whole = first
+	}
+	return whole, first, err
+}
+
+func (f *Filter) urlInObject(line []byte) (site.URL, error) {
 	var object map[string]json.RawMessage
 	var address string
 	if json.Unmarshal(line, &object) != nil || json.Unmarshal(object[f.Field], &address) != nil {
@@ -108,13 +118,13 @@ func (f *Filter) flush() error {
 	if err != nil {
 		return err
 	}
-	for i, verdict := range verdicts {
-		if verdict.Excluded() {
+	for i, line := range f.waiting {
+		if verdicts[2*i].Excluded() || verdicts[2*i+1].Excluded() {
 			f.Removed++
 			continue
 		}
 		f.Kept++
-		_, _ = f.out.Write(f.waiting[i]) // Flush reports it
+		_, _ = f.out.Write(line) // Flush reports it
 	}
 	f.waiting, f.urls, f.size = f.waiting[:0], f.urls[:0], 0
 	return f.out.Flush()

@@ -121,6 +121,8 @@ func rowsAmong(line int, text string, cells []string) []row {
 			found.cells[dateColumn] = cell
 		} else if _, err := site.ParseScope(cell); err == nil {
 			found.cells[scopeColumn] = cell
+		} else if cell[0] == '/' {
+			found.cells[pathColumn] = cell
 		}
 	}
 	return []row{found}

@@ -96,7 +96,12 @@ func (r *jsonReader) object(depth int) error {
 		}
 	}
 	if h, found := readHeader(names); found {
-		r.rows = append(r.rows[:rowsBefore], h.row(line, cells)) // anything nested was a detail of this entry
+		entry := h.row(line, cells)
+		// What is nested is a detail of this entry, unless it could be what was meant.
+		if slices.ContainsFunc(r.rows[rowsBefore:], func(nested row) bool { return isAddress(nested.address()) || strings.HasPrefix(nested.address(), "/") }) {
+			entry.err = BadJSON
+		}
+		r.rows = append(r.rows[:rowsBefore], entry)
 	} else if !wraps && len(names) > 0 {
 		r.rows = append(r.rows, row{line: line, cells: [columnCount]string{addressColumn: strings.Join(slices.Concat(names, cells), " ")}, err: BadJSON})
 	}

@@ -84,7 +84,7 @@ func read(input io.Reader, use func(row) error) (Report, error) {
 	}
 	var report Report
 	visit := func(r row) {
-		address := r.cells[addressColumn]
+		address := r.address()
 		if r.err == nil && (!utf8.ValidString(address) || strings.ContainsRune(address, utf8.RuneError)) {
 			r.err = NotUTF8
 		}

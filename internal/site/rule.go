@@ -2,6 +2,7 @@ package site
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -92,6 +93,8 @@ func isBarePath(typed string) bool {
 		(!notHostRune(unicode.ToLower(rune(typed[0]))) || isBracketedAddress(typed))
 }
 
+var onlyTracking = regexp.MustCompile(`^/\?(utm_\w+=[^&]*&?)+$`)
+
 // GuessRule takes the scope from the way a target is written: a wildcard is a
 // domain, an address with a path or query is a prefix, and the rest are sites.
 func GuessRule(typed string) (Rule, error) {
@@ -101,7 +104,7 @@ func GuessRule(typed string) (Rule, error) {
 		return ParseRule(ScopeDomain, typed)
 	case err != nil:
 		return Rule{}, err
-	case u.Target == "/" || u.Target == "/*" || strings.HasPrefix(u.Target, "/?utm_"):
+	case u.Target == "/" || u.Target == "/*" || onlyTracking.MatchString(u.Target):
 		return u.Site.Rule(), nil
 	}
 	return ParseRule(ScopePrefix, typed)

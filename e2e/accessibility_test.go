@@ -1,0 +1,172 @@
+package e2e
+
+import (
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+
+	"github.com/doorstep-bot/doorstep/internal/testbed"
+	"github.com/doorstep-bot/doorstep/locales"
+)
+
+// screen is a page, or the page that pressing a button on it leads to.
+type screen struct {
+	name, path string
+	press      string
+}
+
+func publicScreens(s *server, d *deployment) []screen {
+	private := func(path, key string, form url.Values) string {
+		return strings.TrimPrefix(decode[map[string]string](s.t, s.post(path, form, wantJSON).body)[key], s.url)
+	}
+	newOwner := func(name string) string { return private("/owner", "owner_url", url.Values{"site": {name}}) }
+	proved := newOwner("a.test")
+	d.DNS.SetTexts("a.test", decode[struct{ Record string }](s.t, s.get(proved, wantJSON).body).Record)
+	s.post(proved, url.Values{"action": {"check"}, "method": {"dns"}})
+	s.post(proved, url.Values{"action": {"exclude"}, "path": {"/private"}})
+	takedown := private("/takedown", "case_url", url.Values{"urls": {"a.test/1/ a.test/2"}, "reason": {"privacy"}, "details": {"Please remove this."}, "urgent": {"1"}})
+	const button = "main form button"
+	return []screen{
+		{"home", "/", ""}, {"opt-out-mistake", "/", button}, {"done", "/opt-out/done?site=gone.example", ""}, {"not-found", "/nowhere", ""},
+		{"status", "/status?site=a.test", ""}, {"status-mistake", "/status?site=co.uk", ""},
+		{"takedown", "/takedown", ""}, {"takedown-mistake", "/takedown", button}, {"report-mistake", "/report?kind=impostor", button},
+		{"case", takedown, ""}, {"case-mistake", takedown, button}, {"case-lift", private("/report", "case_url", url.Values{"kind": {"lift"}, "urls": {"gone.example"}}), ""},
+		{"tester-mistake", "/robots-test", button}, {"tester", "/robots-test?site=a.test&urls=/closed/1%0A/open", ""},
+		{"verify", "/verify?ip=192.0.2.1+93.184.216.34+10.0.0.1", ""}, {"verify-mistake", "/verify", button},
+		{"owner-mistake", "/owner", button}, {"owner-proof", newOwner("b.test"), `[value="dns"]`}, {"owner-excluded", newOwner("gone.example"), ""},
+		{"owner", proved, ""}, {"owner-path-mistake", proved, "#exclude button"}, {"submit-mistake", "/submit", button},
+	}
+}
+
+var staffScreens = []screen{
+	{"overview", "/", ""}, {"queue", "/cases", ""}, {"case", "/cases/1", ""}, {"case-mistake", "/cases/1", `[value="reject"]`}, {"case-lift", "/cases/2", ""},
+	{"new-case-mistake", "/cases/new", "main button"}, {"exclusions", "/exclusions", ""}, {"burst", "/exclusions/burst", ""},
+	{"lift", "/exclusions/lift?scope=site&source=form&target=gone.example", ""}, {"import-mistake", "/exclusions/import", "main button"},
+	{"export", "/exclusions/export?format=squid", ""}, {"sites", "/sites", ""}, {"site", "/sites/a.test", ""}, {"site-search", "/sites/a.test?q=test", ""},
+	{"page", "/pages/1", ""}, {"audit", "/audit", ""}, {"people", "/people", ""}, {"invitation", "/people", "tbody button"}, {"tokens", "/tokens", ""},
+}
+
+// inspector looks at each screen at the narrowest width that WCAG names.
+type inspector struct {
+	*browser
+	axe string
+}
+
+func (i inspector) show(address, press string) {
+	if i.visit(address); press != "" {
+		i.follow(press)
+	}
+}
+
+func (i inspector) check(name, tag string) {
+	i.t.Helper()
+	testbed.Lacks(i.t, i.text("body"), locales.Missing)
+	if width := inspect[int](i.browser, `document.querySelectorAll("details").forEach(d => d.open = true), document.documentElement.scrollWidth`); width > 320 {
+		i.t.Errorf("%s in %s is %d px wide", name, tag, width)
+	}
+	inspect[bool](i.browser, `document.querySelector(".languages").open = false`)
+	if i.photograph(name + "-" + tag); tag != "en" && tag != "ar" {
+		return
+	}
+	found := inspect[[]string](i.browser, i.axe+`;axe.run({preload: false, runOnly: ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]})
+		.then(r => r.violations.flatMap(v => v.nodes.slice(0, 2).map(n => v.id + ": " + n.html.slice(0, 150) + " " + n.failureSummary)))`)
+	for _, violation := range found {
+		i.t.Errorf("%s in %s: %s", name, tag, violation)
+	}
+}
+
+func TestEveryScreenIsAccessibleAndFitsASmallPhone(t *testing.T) {
+	d := deploy(t)
+	axe, err := os.ReadFile(filepath.Join(needModule(t, "axe-core"), "axe.min.js"))
+	testbed.Must(t, err)
+	d.set(map[string]string{
+		"BOT_OPERATOR": "Example Library", "BOT_CONTACT": "bot@example.org", "BOT_IP_RANGES": "192.0.2.0/24", "BOT_FORMER_NAMES": "OldBot", "CRAWL_DAILY_CAP": "12",
+		"SERVER_SUBMISSIONS": "true", "SERVER_TOOLS_PER_HOUR": "0", "CASES_BURST": "1",
+	})
+	d.Endless("a.test")
+	d.Robots("a.test", "Disallow: /early\nUser-agent: *\nDisalow: /closed/\n")
+	d.run("crawl", "--once", d.URL("a.test/"))
+	d.run("token", "create", "search")
+	s, look := d.serve(), inspector{openBrowser(t), string(axe)}
+	s.optOut("gone.example")
+	public := publicScreens(s, d)
+	look.allowScripts(true)
+	look.resize(320, 640)
+
+	setup := s.setupLink()
+	for _, tag := range []string{"ar", "en"} {
+		look.visit(setup + "?lang=" + tag)
+		look.fill("#name", "admin")
+		look.follow("main button")
+		look.check("staff-setup-mistake", tag)
+		look.signIn(s, "nobody", "wrong")
+		look.check("staff-login-mistake", tag)
+	}
+	s.signIn()
+	look.signIn(s, "admin", password)
+	for _, language := range allLanguages(t) {
+		look.setScheme(map[bool]string{true: "dark", false: "light"}[language.RightToLeft])
+		for _, screen := range public {
+			look.show(s.url+"/"+language.Tag+screen.path, screen.press)
+			look.check(screen.name, language.Tag)
+		}
+		look.visit(s.url + "/" + language.Tag + "/opt-out")
+		look.fill("#site", "a.test/part")
+		look.follow("main button")
+		look.check("question", language.Tag)
+		look.visit(s.url + "/staff/exclusions/import?lang=" + language.Tag)
+		look.do(chromedp.SetUploadFiles(chromedp.CSS("#file"), []string{d.write("list.txt", "Our list\nc.test\nc.test/path\nco.uk")}))
+		look.follow("main button")
+		look.check("staff-import", language.Tag)
+		for _, screen := range staffScreens {
+			look.show(s.url+"/staff"+screen.path, screen.press)
+			look.check("staff-"+screen.name, language.Tag)
+		}
+	}
+}
+
+func TestBotPageIsSmall(t *testing.T) {
+	s := deploy(t).serve("--no-crawl")
+	for _, language := range allLanguages(t) {
+		home := "/" + language.Tag + "/"
+		assets := regexp.MustCompile(`<link rel="(?:stylesheet|icon)" href="([^"]+)"`).FindAllStringSubmatch(s.get(home).body, -1)
+		size := len(s.get(home, "Accept-Encoding: gzip").body)
+		for _, asset := range assets {
+			size += len(s.get(asset[1], "Accept-Encoding: gzip").body)
+		}
+		if t.Log(language.Tag, size); size > 50_000 || len(assets) != 2 {
+			t.Errorf("%s: %d bytes with %d assets", language.Tag, size, len(assets))
+		}
+	}
+}
+
+func TestDemo(t *testing.T) {
+	d := deploy(t)
+	s, b := serving(t, d.start("demo")), openBrowser(t)
+	b.resize(1280, 800)
+	b.signIn(s, "demo", s.await(t, `Password: +(\w+)`))
+	testbed.Eventually(t, "sample pages", func() bool {
+		b.visit(s.url + "/staff/cases/1")
+		return strings.Contains(b.text("#touched"), "1 stored page")
+	})
+	for _, path := range []string{"", "cases", "sites/recipes.example", "sites/busy.example", "exclusions"} {
+		b.visit(s.url + "/staff/" + path)
+		b.photograph("demo-" + strings.ReplaceAll(path, "/", "-"))
+	}
+	b.visit(s.url + "/staff/cases/1")
+	for number := 1; number <= 3; number++ {
+		testbed.Contains(t, b.text("h1"), fmt.Sprint("Case ", number))
+		b.photograph(fmt.Sprint("demo-case-", number))
+		b.follow(`[value="approve"]`)
+	}
+	testbed.Contains(t, b.text("main"), "Case 3 is approved", "Waiting for the requester")
+	s.stop(os.Interrupt)
+	testbed.Equal(t, "exit status", s.ProcessState.ExitCode(), 0)
+	testbed.Equal(t, "exclusions in the operator's own store", d.run("exclude", "export"), "")
+}

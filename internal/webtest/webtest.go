@@ -1,0 +1,118 @@
+// Package webtest runs handlers for tests, on a real store and a movable clock.
+package webtest
+
+import (
+	"html"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/doorstep-bot/doorstep/internal/config"
+	"github.com/doorstep-bot/doorstep/internal/fetch"
+	"github.com/doorstep-bot/doorstep/internal/loopback"
+	"github.com/doorstep-bot/doorstep/internal/testbed"
+	"github.com/doorstep-bot/doorstep/internal/web"
+	"github.com/doorstep-bot/doorstep/locales"
+	"github.com/doorstep-bot/doorstep/store"
+)
+
+// WantJSON is the header that asks for JSON.
+const WantJSON = "Accept: application/json"
+
+// Rig is a server's front, to which Serve adds the handler under test.
+type Rig struct {
+	*testing.T
+	Clock    *testbed.Clock
+	StoreURL string
+	Store    *store.Store
+	DNS      *loopback.DNS
+	Front    *web.Front
+	handler  http.Handler
+}
+
+// New makes a rig whose configuration adjust may change.
+func New(t *testing.T, adjust func(*config.Config)) *Rig {
+	t.Helper()
+	t.Parallel()
+	settings := config.Default()
+	if adjust != nil {
+		adjust(&settings)
+	}
+	r := &Rig{T: t, Clock: &testbed.Clock{}, StoreURL: testbed.StoreURL(t)}
+	r.Store = testbed.OpenStore(t, r.StoreURL, r.Clock.Now)
+	testbed.Must(t, r.Store.Publish(t.Context(), settings.Policy(), store.ByServe))
+	var err error
+	r.DNS, err = loopback.StartDNS()
+	testbed.Must(t, err)
+	t.Cleanup(r.DNS.Close)
+	r.Front, err = web.NewFront(r.Store, settings, fetch.NewResolver(r.DNS.Addr()), slog.New(slog.NewTextHandler(t.Output(), nil)))
+	testbed.Must(t, err)
+	testbed.Must(t, r.Front.Refresh(t.Context()))
+	return r
+}
+
+// Serve mounts the handler under a prefix, which may be empty.
+func (r *Rig) Serve(prefix string, handler http.Handler) {
+	r.handler = r.Front.Protect(web.Mount(prefix, handler, handler))
+}
+
+// Reply is a recorded answer.
+type Reply struct {
+	Status int
+	Header http.Header
+	Body   string
+}
+
+// Hidden returns a page's hidden fields.
+func (r Reply) Hidden() url.Values {
+	values := url.Values{}
+	for _, field := range regexp.MustCompile(`type="hidden" name="(\w+)" value="([^"]*)"`).FindAllStringSubmatch(r.Body, -1) {
+		values.Add(field[1], html.UnescapeString(field[2]))
+	}
+	return values
+}
+
+// Do takes headers as "Name: value"; "Peer" sets the connection's address. It
+// checks what must be true of every answer.
+func (r *Rig) Do(method, path, body string, headers ...string) Reply {
+	r.Helper()
+	request := httptest.NewRequest(method, path, strings.NewReader(body))
+	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	for _, header := range headers {
+		name, value, _ := strings.Cut(header, ": ")
+		if request.Header.Set(name, value); name == "Peer" {
+			request.RemoteAddr = value
+		}
+	}
+	recorder := httptest.NewRecorder()
+	r.handler.ServeHTTP(recorder, request)
+	testbed.Lacks(r, recorder.Body.String(), locales.Missing, "<script", " style=")
+	testbed.Contains(r, recorder.Header().Get("Content-Security-Policy"), "default-src 'none'")
+	if !strings.HasPrefix(path, "/staff") {
+		testbed.Equal(r, "cookies", recorder.Header().Get("Set-Cookie"), "")
+	}
+	return Reply{recorder.Code, recorder.Header(), recorder.Body.String()}
+}
+
+// Get requests a page.
+func (r *Rig) Get(path string, headers ...string) Reply {
+	r.Helper()
+	return r.Do(http.MethodGet, path, "", headers...)
+}
+
+// Post sends a form.
+func (r *Rig) Post(path string, form url.Values, headers ...string) Reply {
+	r.Helper()
+	return r.Do(http.MethodPost, path, form.Encode(), headers...)
+}
+
+// Want checks an answer's status and pieces of its body.
+func (r *Rig) Want(answer Reply, status int, pieces ...string) {
+	r.Helper()
+	testbed.Equal(r, "status", answer.Status, status)
+	testbed.Contains(r, answer.Body, pieces...)
+}

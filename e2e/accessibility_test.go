@@ -82,6 +82,9 @@ func (i inspector) check(name, tag string) {
 }
 
 func TestEveryScreenIsAccessibleAndFitsASmallPhone(t *testing.T) {
+	if testbed.OnPostgres() {
+		t.Skip("the pages look the same on either engine")
+	}
 	d := deploy(t)
 	axe, err := os.ReadFile(filepath.Join(needModule(t, "axe-core"), "axe.min.js"))
 	testbed.Must(t, err)

@@ -56,7 +56,7 @@ func (p *Page) fields() fields {
 func (p *Page) fieldsWithText() fields { return append(p.fields(), &p.Text) }
 
 func (c *conn) isKept(name site.Site, u site.URL) bool {
-	return u != site.URL{} && c.exists(`SELECT 1 FROM urls JOIN pages USING (id) WHERE site = $1 AND urls.url = $2`, name, u.String())
+	return u != site.URL{} && c.exists(`SELECT 1 FROM urls JOIN pages USING (id) WHERE urls.site = $1 AND urls.url = $2`, name, u.String())
 }
 
 func (c *conn) savePage(entry *Entry, p *Page) {

@@ -29,8 +29,10 @@ var postgresDialect = &dialect{
 	ids:         func(list idList) any { return []int64(list) },
 	rowLocks:    true,
 	search: searchSQL{
+		// Without translate, the parser would take paths, tags and e-mail addresses for single words.
 		index: `INSERT INTO text_index (id, words)
-			SELECT id, setweight(to_tsvector('simple', title), 'A') || to_tsvector('simple', body) FROM indexed_texts WHERE id {ids $1}
+			SELECT id, setweight(to_tsvector('simple', translate(title, '/<>@', '    ')), 'A') || to_tsvector('simple', translate(body, '/<>@', '    '))
+			FROM indexed_texts WHERE id {ids $1}
 			ON CONFLICT DO NOTHING`,
 		unindex: `DELETE FROM text_index WHERE id {ids $1}`,
 		rank: `SELECT id FROM text_index, websearch_to_tsquery('simple', $1) AS query

@@ -77,7 +77,15 @@ func (r *rig) newCrawler() *Crawler {
 	gate := fetch.New(r.store, fetch.Options{
 		Resolver: fetch.NewResolver(r.DNS.Addr()), AllowPrivate: []netip.Prefix{netip.MustParsePrefix("127.0.0.0/24")}, Roots: r.Roots,
 	})
-	return New(r.store, gate, Options{Policy: r.policy, UserAgent: r.policy.UserAgent("http://bot.test"), Sign: r.sign, Log: slog.New(slog.DiscardHandler)})
+	return New(r.store, gate, Options{Policy: r.policy, UserAgent: r.policy.UserAgent("http://bot.test"), Sign: r.sign, Log: slog.New(slog.NewTextHandler(complaints{r.T}, nil))})
+}
+
+// complaints fails the test on a warning, which a retry would otherwise hide.
+type complaints struct{ t *testing.T }
+
+func (c complaints) Write(line []byte) (int, error) {
+	c.t.Errorf("the crawler logged: %s", line)
+	return len(line), nil
 }
 
 // run crawls what is due, moving the clock over waits for a site's pace.

@@ -1,0 +1,188 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+)
+
+var client = &http.Client{
+	Timeout: time.Minute, Transport: &http.Transport{MaxIdleConnsPerHost: 64, DisableCompression: true},
+	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+}
+
+func send(method, url, body string, header http.Header) (*http.Response, []byte, error) {
+	request := must(http.NewRequest(method, url, strings.NewReader(body)))
+	if header != nil {
+		request.Header = header.Clone()
+	}
+	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	response, err := client.Do(request)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer response.Body.Close()
+	content, err := io.ReadAll(response.Body)
+	if err == nil && response.StatusCode >= 400 {
+		err = fmt.Errorf("%s: status %d", url, response.StatusCode)
+	}
+	return response, content, err
+}
+
+func fetch(method, url, body string, header http.Header) (http.Header, []byte) {
+	response, content, err := send(method, url, body, header) //nolint:bodyclose // send has
+	check(err)
+	return response.Header, content
+}
+
+func requestsPerSecond(url string) func() float64 {
+	return func() float64 {
+		output := must(exec.Command("wrk", "-t1", "-c32", "-d3s", url).Output())
+		if strings.Contains(string(output), "Non-2xx") {
+			panic(string(output))
+		}
+		return must(strconv.ParseFloat(string(regexp.MustCompile(`Requests/sec:\s+(\S+)`).FindSubmatch(output)[1]), 64))
+	}
+}
+
+func (b *bench) page() {
+	d := b.deploy()
+	s := d.serve()
+	defer s.stop()
+	_, page := fetch(http.MethodGet, s.url, "", nil)
+	bare := must(net.Listen("tcp", "127.0.0.1:0"))
+	defer bare.Close()
+	go http.Serve(bare, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { //nolint:errcheck // it ends with the listener
+		w.Header().Set("Content-Type", "text/html; charset=utf-8")
+		w.Header().Set("Content-Length", strconv.Itoa(len(page)))
+		_, _ = w.Write(page)
+	}))
+	address := freeAddress()
+	check(os.WriteFile(filepath.Join(d.folder, "index.html"), page, 0o600))
+	check(os.WriteFile(filepath.Join(d.folder, "nginx.conf"), fmt.Appendf(nil,
+		`daemon off; master_process off; pid nginx.pid; events {} http { access_log off; server { listen %s; root %s; } }`, address, d.folder), 0o600))
+	defer start(exec.Command("nginx", "-p", d.folder, "-c", "nginx.conf", "-e", "error.log")).stop()
+	rates := medians(requestsPerSecond(s.url+"/"), requestsPerSecond("http://"+bare.Addr().String()+"/"), requestsPerSecond("http://"+address+"/index.html"))
+	report(fmt.Sprintf("The bot page (%d KB)", len(page)/1000), "0.85× `net/http`", rates[0] >= 0.85*rates[1],
+		"%.0f requests/s (%.2f×); bare `net/http` %.0f; nginx %.0f", rates[0], rates[0]/rates[1], rates[1], rates[2])
+}
+
+type load struct {
+	latencies []time.Duration
+	errors    int
+}
+
+func (l load) percentile(rank int) (milliseconds float64) {
+	return slices.Sorted(slices.Values(l.latencies))[(len(l.latencies)-1)*rank/100].Seconds() * 1000
+}
+
+func (s server) optOutsUntil(clients int, pause time.Duration, finished <-chan struct{}) (result load) {
+	var mu sync.Mutex
+	var running sync.WaitGroup
+	for number := range clients {
+		running.Go(func() {
+			for i := 0; ; i++ {
+				select {
+				case <-finished:
+					return
+				case <-time.After(pause):
+				}
+				started := time.Now()
+				_, _, err := send(http.MethodPost, s.url+"/opt-out", fmt.Sprintf("site=owner-%d-%d.example", number, i), nil) //nolint:bodyclose // send has
+				mu.Lock()
+				if result.latencies = append(result.latencies, time.Since(started)); err != nil {
+					result.errors++
+				}
+				mu.Unlock()
+			}
+		})
+	}
+	running.Wait()
+	return result
+}
+
+func (b *bench) optOuts() {
+	d := b.deploy("CRAWL_SEARCH=true")
+	defer d.remove()
+	d.run(append([]string{"seed", "add"}, b.origin.homes(5*hosts)...)...)
+	s := d.serve()
+	time.Sleep(time.Second)
+	b.origin.take()
+	const length = 10 * time.Second
+	finished := make(chan struct{})
+	time.AfterFunc(length, func() { close(finished) })
+	result := s.optOutsUntil(32, 0, finished)
+	pages, _ := b.origin.take()
+	check(s.Process.Kill())
+	_ = s.Wait()
+	lost := len(result.latencies) - result.errors - len(strings.Fields(d.run("exclude", "export")))
+	report("Opt-outs from 32 clients while crawling and indexing", "p99 under 100 ms, no errors, none lost", result.percentile(99) < 100 && result.errors == 0 && lost == 0,
+		"%.0f/s beside %.0f pages/s; p99 %.0f ms; %d errors; %d lost after `kill -9`",
+		float64(len(result.latencies))/length.Seconds(), float64(pages)/length.Seconds(), result.percentile(99), result.errors, lost)
+}
+
+func (b *bench) check() {
+	d := b.deployMillion()
+	defer d.remove()
+	bearer := http.Header{"Authorization": {"Bearer " + d.run("token", "create", "bench")}}
+	s := d.serve("--no-crawl")
+	defer s.stop()
+	const size, batches = 10_000, 20
+	var bodies []string
+	for batch := range batches {
+		urls := make([]string, size)
+		for i := range urls {
+			urls[i] = fmt.Sprintf("https://www.%s/articles/%d?page=2", excludedName(batch*size+i+i%2*million), i) // every other one is excluded
+		}
+		bodies = append(bodies, string(must(json.Marshal(map[string][]string{"urls": urls}))))
+	}
+	rate := medians(func() float64 {
+		started := time.Now()
+		for _, body := range bodies {
+			if _, answer := fetch(http.MethodPost, s.url+"/api/v1/check", body, bearer); strings.Count(string(answer), "true") != size/2 {
+				panic("wrong verdicts")
+			}
+		}
+		return size * batches / time.Since(started).Seconds()
+	})[0]
+	report("Batch check among a million exclusions, one client, every URL on another site", "50,000 URLs/s", rate >= 50_000, "%.0f URLs/s", rate)
+}
+
+func (b *bench) console() {
+	d := b.deployMillion("CRAWL_SEARCH=true")
+	defer d.remove()
+	d.run(append([]string{"crawl", "--once"}, b.origin.homes(20)...)...)
+	d.exec(fmt.Sprintf(`WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < %d)
+		INSERT INTO fetches (site, at, url, status, bytes, took, outcome) SELECT 'h' || (i %% 2) || '.test', %d - i, 'http://h0.test/' || i, 200, 1, 1, 'kept' FROM n`,
+		million, time.Now().UnixMilli()))
+	link := d.run("staff", "add", "bench", "--role", "admin")
+	s := d.serve()
+	defer s.stop()
+	fetch(http.MethodPost, s.url+"/takedown", "reason=other&urls=h0.test/1/+h1.test", nil)
+	header, _ := fetch(http.MethodPost, link, "password=correct+horse+battery", nil)
+	session := http.Header{"Cookie": {strings.Split(header.Get("Set-Cookie"), ";")[0]}}
+	slowest, which := 0.0, ""
+	for _, path := range strings.Fields(`/ /cases /cases/1 /exclusions /exclusions?q=f /exclusions?q=nothing /exclusions?after=ffff.example++site+import
+		/exclusions/burst /exclusions/import /sites /sites/h0.test /sites/h0.test?q=test /pages/1 /audit /people /tokens`) {
+		took := medians(func() float64 {
+			started := time.Now()
+			fetch(http.MethodGet, s.url+"/staff"+path, "", session)
+			return time.Since(started).Seconds() * 1000
+		})[0]
+		if took > slowest {
+			slowest, which = took, path
+		}
+	}
+	report("Console with a million exclusions and a million fetches", "under 200 ms", slowest < 200, "slowest of 16 pages %.0f ms (`/staff%s`)", slowest, which)
+}

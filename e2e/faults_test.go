@@ -1,0 +1,150 @@
+//go:build unix
+
+package e2e
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/testbed"
+)
+
+func onlyOnSQLite(t *testing.T) {
+	t.Helper()
+	if testbed.OnPostgres() {
+		t.Skip("this is about SQLite")
+	}
+}
+
+// TEST_KILLS sets the number of rounds.
+func TestRandomKillsLoseNothingAndBreakNoPromise(t *testing.T) {
+	const gap = 60 * time.Millisecond
+	rounds, err := strconv.Atoi(cmp.Or(os.Getenv("TEST_KILLS"), "8"))
+	testbed.Must(t, err)
+	d, random := deploy(t), rand.New(rand.NewPCG(7, 8))
+	d.set(map[string]string{"SERVER_OPT_OUTS_PER_HOUR": "0", "CRAWL_MIN_DELAY": gap.String()})
+	var bursts []*burst
+	var hosts []string
+	confirmed := map[string]time.Time{}
+	for round := range rounds {
+		fresh := fmt.Sprintf("s%d.test", round)
+		hosts = append(hosts, fresh, "out."+fresh)
+		d.keepCrawling(fresh)
+		d.keepCrawling("out." + fresh)
+		s := d.serve()
+		bursts = append(bursts, startBurst(s, fmt.Sprint("round", round)))
+		d.awaitMore(2, "out."+fresh)
+		confirmed["out."+fresh] = s.optOut("out." + fresh)
+		time.Sleep(time.Duration(random.IntN(300)) * time.Millisecond)
+		s.kill()
+		bursts[round].clients.Wait()
+	}
+	d.serve()
+	for round := range rounds {
+		d.awaitMore(1, hosts[2*round])
+	}
+	d.wantStored(bursts...)
+	for _, host := range hosts {
+		if at, out := confirmed[host]; out && d.since(at, host) > 1 {
+			t.Errorf("%s: %d requests after its opt-out", host, d.since(at, host))
+		}
+		if shortest := testbed.ShortestGap(d.Requests(host)); shortest < gap {
+			t.Errorf("%s: a gap of %s", host, shortest)
+		}
+	}
+	stdout, _, _ := d.try("doctor")
+	testbed.Contains(t, stdout, "the store is sound")
+}
+
+func TestAFullDiskConfirmsNothingAndStopsTheCrawl(t *testing.T) {
+	onlyOnSQLite(t)
+	d := deploy(t)
+	disk := t.TempDir()
+	if output, err := exec.Command("mount", "-t", "tmpfs", "-o", "size=24m", "tmpfs", disk).CombinedOutput(); err != nil {
+		t.Skipf("cannot mount a small disk: %s", output)
+	}
+	t.Cleanup(func() { _ = exec.Command("umount", "-l", disk).Run() })
+	d.set(map[string]string{"STORE_URL": disk + "/doorstep.db", "SERVER_OPT_OUTS_PER_HOUR": "0"})
+	s := d.serve()
+	stillCrawling := d.keepCrawling("a.test")
+	stillCrawling()
+	testbed.Contains(t, fmt.Sprint(os.WriteFile(disk+"/ballast", make([]byte, 24<<20), 0o600)), "no space")
+
+	b := startBurst(s, "full")
+	b.clients.Wait()
+	testbed.Eventually(t, "a refusal", func() bool {
+		name := fmt.Sprint("late", b.count(), ".test")
+		answer := s.post("/opt-out", url.Values{"site": {name}})
+		if answer.status == http.StatusSeeOther {
+			b.confirmed[name] = time.Now()
+		}
+		return strings.Contains(answer.body, "was not saved")
+	})
+	s.await(t, "disk is full")
+	full := time.Now()
+	time.Sleep(time.Second)
+	if late := d.since(full); late > 1 {
+		t.Errorf("%d requests that could not be recorded", late)
+	}
+	testbed.Must(t, os.Remove(disk+"/ballast"))
+	b.confirmed["after.test"] = s.optOut("after.test")
+	stillCrawling()
+	s.kill()
+	d.wantStored(b)
+}
+
+func TestALockedStoreConfirmsNothingAndStopsTheCrawl(t *testing.T) {
+	onlyOnSQLite(t)
+	d := deploy(t)
+	s := d.serve()
+	stillCrawling := d.keepCrawling("a.test")
+	stillCrawling()
+	db := testbed.Raw(t, d.storeURL)
+	defer db.Close()
+	db.SetMaxOpenConns(1)
+	_, err := db.Exec(`BEGIN EXCLUSIVE`)
+	testbed.Must(t, err)
+	locked := time.Now()
+	testbed.Contains(t, s.post("/opt-out", url.Values{"site": {"b.test"}}).body, "was not saved")
+	if late := d.since(locked); late > 1 {
+		t.Errorf("%d requests that could not be recorded", late)
+	}
+	_, err = db.Exec(`ROLLBACK`)
+	testbed.Must(t, err)
+	s.optOut("b.test")
+	stillCrawling()
+}
+
+func TestSlowClientsHoldNobodyUpAndAreDropped(t *testing.T) {
+	onlyOnSQLite(t)
+	s := deploy(t).serve("--no-crawl")
+	var slow []net.Conn
+	for i := range 200 {
+		conn, err := net.Dial("tcp", strings.TrimPrefix(s.url, "http://"))
+		testbed.Must(t, err)
+		t.Cleanup(func() { _ = conn.Close() })
+		_, err = io.WriteString(conn, "POST /opt-out HTTP/1.1\r\nHost: x\r\n"+
+			[]string{"", "Content-Type: application/x-www-form-urlencoded\r\nContent-Length: 99\r\n\r\nsite=half.test"}[i%2])
+		testbed.Must(t, err)
+		slow = append(slow, conn)
+	}
+	s.optOut("a.test")
+	for _, conn := range slow {
+		testbed.Must(t, conn.SetReadDeadline(time.Now().Add(time.Minute)))
+		if _, err := io.Copy(io.Discard, conn); os.IsTimeout(err) {
+			t.Fatal("a slow client was kept")
+		}
+	}
+	testbed.Contains(t, s.get("/status?site=half.test", wantJSON).body, `"excluded":false`)
+}

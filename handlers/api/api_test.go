@@ -1,0 +1,233 @@
+package api
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/doorstep-bot/doorstep/internal/policy"
+	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/internal/testbed"
+	"github.com/doorstep-bot/doorstep/internal/webtest"
+	"github.com/doorstep-bot/doorstep/store"
+)
+
+type operation struct {
+	Security   []map[string][]store.Grant
+	Parameters []struct{ Name string }
+	Responses  map[string]struct {
+		Ref string `json:"$ref"`
+	}
+}
+
+// rig checks every exchange against the OpenAPI document.
+type rig struct {
+	*webtest.Rig
+	router  chi.Router
+	paths   map[string]map[string]operation
+	schemas *jsonschema.Compiler
+	bearer  string
+}
+
+func newRig(t *testing.T) *rig {
+	t.Helper()
+	r := &rig{Rig: webtest.New(t, nil), schemas: jsonschema.NewCompiler()}
+	r.router = New(t.Context(), r.Front)
+	r.Serve(Prefix, r.router)
+	served := r.Get(Prefix + "/openapi.json").Body
+	r.paths = decode[struct {
+		Paths map[string]map[string]operation
+	}](t, served).Paths
+	document, err := jsonschema.UnmarshalJSON(strings.NewReader(served))
+	testbed.Must(t, err)
+	testbed.Must(t, r.schemas.AddResource("urn:api", document))
+	r.bearer = r.token("all", store.Grants...)
+	return r
+}
+
+func decode[T any](t *testing.T, text string) (value T) {
+	t.Helper()
+	testbed.Must(t, json.Unmarshal([]byte(text), &value))
+	return value
+}
+
+func (r *rig) token(name string, grants ...store.Grant) string {
+	token, err := r.Store.CreateToken(r.Context(), name, grants, store.By{})
+	testbed.Must(r, err)
+	return "Authorization: Bearer " + string(token)
+}
+
+func (r *rig) conforms(pointer, body string) {
+	r.Helper()
+	schema, err := r.schemas.Compile("urn:api" + pointer + "/content/application~1json/schema")
+	testbed.Must(r, err)
+	instance, err := jsonschema.UnmarshalJSON(bytes.NewReader([]byte(body)))
+	testbed.Must(r, err)
+	testbed.Must(r, schema.Validate(instance))
+}
+
+func (r *rig) call(method, target, body string, headers ...string) webtest.Reply {
+	r.Helper()
+	answer := r.Do(method, Prefix+target, body, append([]string{r.bearer}, headers...)...)
+	address, _ := url.Parse(target)
+	route := r.router.Find(chi.NewRouteContext(), method, address.Path)
+	op, pointer := r.paths[route][strings.ToLower(method)], "#/paths/"+url.PathEscape(strings.ReplaceAll(route, "/", "~1"))+"/"+strings.ToLower(method)
+	for name := range address.Query() {
+		if !slices.ContainsFunc(op.Parameters, func(p struct{ Name string }) bool { return p.Name == name }) {
+			r.Errorf("%s: the parameter %s is not described", route, name)
+		}
+	}
+	response, described := op.Responses[strconv.Itoa(answer.Status)]
+	switch {
+	case !described:
+		r.Errorf("%s %s: the status %d is not described", method, route, answer.Status)
+	case response.Ref != "":
+		r.conforms(response.Ref, answer.Body)
+	case answer.Header.Get("Content-Type") == "application/json":
+		r.conforms(pointer+"/responses/"+strconv.Itoa(answer.Status), answer.Body)
+	}
+	if body != "" && answer.Status < 300 {
+		r.conforms(pointer+"/requestBody", body)
+	}
+	return answer
+}
+
+func (r *rig) get(target string) webtest.Reply { return r.call(http.MethodGet, target, "") }
+
+func (r *rig) exclude(source store.Source, rules ...site.Rule) {
+	if _, err := r.Store.Exclude(r.Context(), rules, source, store.By{}); err != nil {
+		r.Error(err)
+	}
+}
+
+func TestEveryRouteIsDescribedAndNeedsItsScope(t *testing.T) {
+	r := newRig(t)
+	tokens := map[store.Grant]string{}
+	for _, grant := range store.Grants {
+		tokens[grant] = r.token(string(grant), grant)
+	}
+	revoked := r.token("revoked", store.Grants...)
+	testbed.Must(t, r.Store.RevokeToken(t.Context(), "revoked", store.By{}))
+	described := 0
+	for _, operations := range r.paths {
+		described += len(operations)
+	}
+	testbed.Must(t, chi.Walk(r.router, func(method, route string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
+		if described--; route == "/openapi.json" {
+			return nil
+		}
+		path, needed := strings.Replace(route, "{site}", "a.test", 1), r.paths[route][strings.ToLower(method)].Security[0]["token"][0]
+		r.Want(r.call(method, path, "", revoked), 401)
+		r.Want(r.call(method, path, "", "Authorization: "), 401)
+		for grant, bearer := range tokens {
+			testbed.Equal(t, fmt.Sprint(route, " refuses ", grant), r.call(method, path, "", bearer).Status == 403, grant != needed)
+		}
+		return nil
+	}))
+	testbed.Equal(t, "operations without a route", described, 0)
+}
+
+func TestCheck(t *testing.T) {
+	r := newRig(t)
+	r.exclude(store.FromStaff, site.Rule{Scope: site.ScopePrefix, Site: "a.test", Path: "/blog"})
+	r.Want(r.get("/check?url=http://www.a.test/blog/1"), 200, `{"url":"http://www.a.test/blog/1","excluded":true}`)
+	r.Want(r.get("/check?url=ftp://a.test"), 422, `"code":"scheme"`)
+	r.Want(r.call(http.MethodPost, "/check", `{"urls":["http://a.test/blogger","http://co.uk/","a.test/blog"]}`), 200,
+		`/blogger","excluded":false},{"url":"http://co.uk/","excluded":true,"error":"public_suffix"},{"url":"a.test/blog","excluded":true}`)
+	batch := func(size int) string { return `{"urls":[` + strings.Repeat(`"b.test",`, size-1) + `"a.test/blog"]}` }
+	r.Want(r.call(http.MethodPost, "/check", batch(10_000)), 200, `"excluded":true}]}`)
+	r.Want(r.call(http.MethodPost, "/check", batch(10_001)), 422)
+	r.Want(r.call(http.MethodPost, "/check", `{"url":"a.test"}`), 400)
+	r.Want(r.call(http.MethodPost, "/check", strings.Repeat(" ", maxBodyBytes+1)), 413)
+	testbed.Exec(t, r.StoreURL, `DROP TABLE exclusions`)
+	r.Want(r.get("/check?url=b.test"), 503)
+}
+
+func TestChangeFeed(t *testing.T) {
+	r := newRig(t)
+	rule := site.Site("a.test").Rule()
+	r.exclude(store.FromForm, rule)
+	r.exclude(store.FromStaff, rule)
+	r.Want(r.get("/exclusions?limit=1"), 200, `{"changes":[{"op":"add","scope":"site","target":"a.test"}],"cursor":"1","more":true}`)
+	r.Want(r.get("/exclusions?after=1"), 200, `{"changes":[],"cursor":"2","more":false}`)
+	r.Want(r.get("/exclusions?after=3"), 410)
+	r.Want(r.get("/exclusions?after=x&wait=1"), 422)
+
+	var lifting sync.WaitGroup
+	lifting.Go(func() {
+		time.Sleep(2 * pollInterval)
+		if _, _, err := r.Store.Lift(t.Context(), rule, store.Sources, store.By{}); err != nil {
+			t.Error(err)
+		}
+	})
+	r.Want(r.get("/exclusions?after=2&wait=60"), 200, `{"changes":[{"op":"remove","scope":"site","target":"a.test"}],"cursor":"4"`)
+	lifting.Wait()
+	r.Want(r.call(http.MethodPost, "/exclusions/ack", `{"cursor":"4"}`), 204)
+	testbed.Equal(t, "acknowledged", testbed.Count(t, r.StoreURL, `SELECT acked FROM tokens`), 4)
+
+	r.exclude(store.FromStaff, rule, site.Rule{Scope: site.ScopeURL, Site: "b.test", Path: "/x"})
+	export := r.get("/exclusions/export?format=squid")
+	testbed.Equal(t, "export", []string{export.Body, export.Header.Get("Doorstep-Cursor"), export.Header.Get("Doorstep-Omitted")}, []string{"a.test\nwww.a.test\n", "6", "1 url"})
+}
+
+func TestSeedsAndScores(t *testing.T) {
+	r := newRig(t)
+	r.exclude(store.FromForm, site.Site("out.test").Rule())
+	r.Want(r.call(http.MethodPost, "/seeds", `{"seeds":[{"url":"http://a.test/"},{"url":"b.test","priority":10}]}`), 422, "seeds[1]: priority")
+	r.Want(r.call(http.MethodPost, "/seeds", `{"seeds":[{"url":"http://a.test/","priority":3,"depth":0},{"url":"out.test"}]}`), 200,
+		`{"added":1,"already_present":0,"excluded":["https://out.test/"]}`)
+	r.Want(r.call(http.MethodPut, "/sites/www.a.test/score", `{"score":0.5}`), 204)
+	testbed.Equal(t, "stored", testbed.Count(t, r.StoreURL, `SELECT count(*) FROM urls JOIN sites USING (site) WHERE urls.priority = 3 AND max_depth = 0 AND score = 0.5`), 1)
+}
+
+// mirror is a search engine behind the page feed.
+type mirror struct {
+	cursor string
+	texts  map[string]string
+}
+
+func (m *mirror) catchUp(r *rig) []string {
+	r.Helper()
+	testbed.Must(r, r.Store.ReviewQueue(r.Context()))
+	for more := true; more; {
+		page := decode[feedPage[pageChange]](r.T, r.get("/pages?limit=2&after="+m.cursor).Body)
+		for _, change := range page.Changes {
+			if delete(m.texts, change.URL); change.Op == "put" {
+				m.texts[change.URL] = change.Page.Text
+			}
+		}
+		m.cursor, more = page.Cursor, page.More
+	}
+	return slices.Sorted(maps.Values(m.texts))
+}
+
+func TestASearchEngineCanSitBehindThePageFeed(t *testing.T) {
+	r, m := newRig(t), mirror{texts: map[string]string{}}
+	testbed.StorePages(t, r.Store, "", map[string]string{"a.test/1": "a one", "a.test/2": "a two", "b.test/": "b one", "c.test/": "c"})
+	testbed.Must(t, r.Store.IndexTexts(t.Context()))
+	r.Want(r.get("/search?q=one&site=b.test&limit=5"), 200, `{"results":[{"url":"https://b.test/","title":"Title of /","snippet":"b one"`)
+	r.Want(r.get("/search?q=*"), 422)
+	testbed.Equal(t, "at first", m.catchUp(r), []string{"a one", "a two", "b one", "c"})
+
+	r.exclude(store.FromForm, site.Site("a.test").Rule())
+	testbed.Must(t, r.Store.ExcludeAsOwner(t.Context(), site.Site("b.test").Rule(), true))
+	testbed.Must(t, r.Store.Purge(t.Context()))
+	testbed.Equal(t, "after an opt-out and a deletion", m.catchUp(r), []string{"c"})
+	_, _, err := r.Store.Lift(t.Context(), site.Site("a.test").Rule(), store.Sources, store.By{})
+	testbed.Must(t, err)
+	testbed.Equal(t, "after lifting", m.catchUp(r), []string{"a one", "a two", "c"})
+	r.Clock.Advance(30 * policy.Day)
+	r.Want(r.get("/pages?after="+m.cursor), 410)
+}

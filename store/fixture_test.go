@@ -1,0 +1,90 @@
+package store_test
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/policy"
+	"github.com/doorstep-bot/doorstep/internal/proof"
+	"github.com/doorstep-bot/doorstep/internal/secret"
+	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/internal/testbed"
+	"github.com/doorstep-bot/doorstep/store"
+)
+
+var writeFixture = flag.String("write-fixture", "", "write a sample store of today's format to this new file")
+
+const fixturePassword = "correct horse battery"
+
+func fixtureTime() time.Time { return time.Date(2026, 12, 25, 12, 0, 0, 0, time.UTC) }
+
+func fillFixture(t *testing.T, path string) {
+	st, ctx := testbed.OpenStore(t, filepath.Join(t.TempDir(), "new.db"), fixtureTime), t.Context()
+	published := policy.Default()
+	published.Bot.Name = "FixtureBot"
+	testbed.Must(t, st.Publish(ctx, published, store.ByServe))
+	testbed.StorePages(t, st, "User-agent: *\nDisallow: /x", map[string]string{"a.test/": "a walrus", "a.test/held": "evidence", "b.test/": "hidden"})
+	testbed.Must(t, st.IndexTexts(ctx))
+	_, err := st.OptOut(ctx, []site.Site{"b.test"})
+	testbed.Must(t, err)
+	_, err = st.Exclude(ctx, []site.Rule{{Scope: site.ScopeDomain, Site: "c.test"}, {Scope: site.ScopePrefix, Site: "d.test", Path: "/blog"}}, store.FromStaff, staff)
+	testbed.Must(t, err)
+	id, _, err := st.OpenCase(ctx, store.Request{Kind: store.Takedown, Reason: "legal", Details: "Señal", Targets: []site.Rule{{Scope: site.ScopeURL, Site: "a.test", Path: "/held"}}}, policy.Day)
+	testbed.Must(t, err)
+	testbed.Must(t, st.Decide(ctx, id, store.Decision{Approve: true, Hold: true}, staff))
+	link, err := st.Invite(ctx, "admin", store.Admin, staff)
+	testbed.Must(t, err)
+	_, err = st.AcceptInvitation(ctx, link, "", secret.HashPassword(fixturePassword))
+	testbed.Must(t, err)
+	_, err = st.CreateToken(ctx, "search", store.Grants, staff)
+	testbed.Must(t, err)
+	link, err = st.StartProof(ctx, "a.test")
+	testbed.Must(t, err)
+	claim, err := st.ProofByLink(ctx, link)
+	testbed.Must(t, err)
+	testbed.Must(t, st.RecordCheck(ctx, claim, proof.DNS, proof.Found, staff))
+	testbed.Must(t, st.SetWishes(ctx, "a.test", policy.Wishes{Limits: policy.Limits{Delay: time.Minute}}))
+	testbed.Must(t, st.CreateKey(ctx, staff))
+	testbed.Must(t, st.Backup(ctx, path))
+}
+
+// Each file in testdata was written by the release of its format and is never rewritten.
+func TestStoresOfEveryFormatOpenWhole(t *testing.T) {
+	if *writeFixture != "" {
+		fillFixture(t, *writeFixture)
+	}
+	names, _ := filepath.Glob("testdata/format-*.db")
+	if len(names) == 0 {
+		t.Fatal("no fixtures")
+	}
+	for _, name := range names {
+		content, err := os.ReadFile(name)
+		testbed.Must(t, err)
+		path := filepath.Join(t.TempDir(), "copy.db")
+		testbed.Must(t, os.WriteFile(path, content, 0o600))
+		r := &rig{T: t, Store: testbed.OpenStore(t, path, fixtureTime)}
+		testbed.Equal(t, name, r.describeFixture(), "FixtureBot [true true true true false] hits 1 0; Señal true; true; tokens 1, keys 1; 1m0s 5 2; User-agent: *\nDisallow: /x")
+		r.exclude(store.FromForm, site.Site("new.test").Rule())
+		testbed.Must(t, r.Examine(t.Context()))
+	}
+}
+
+func (r *rig) describeFixture() string {
+	ctx := r.Context()
+	published, _ := r.Published(ctx)
+	k, err := r.Case(ctx, 1)
+	testbed.Must(r, err)
+	admin, _ := r.Member(ctx, "admin")
+	tokens, _ := r.Tokens(ctx)
+	keys, _ := r.SigningKeys(ctx)
+	report, err := r.ReportOn(ctx, "a.test")
+	testbed.Must(r, err)
+	origin, _ := r.Origin(ctx, parseURL(r, "a.test"))
+	excluded := []bool{r.excluded("www.b.test"), r.excluded("x.c.test"), r.excluded("d.test/blog/1"), r.excluded("a.test/held"), r.excluded("a.test")}
+	return fmt.Sprintf("%s %v hits %d %d; %s %v; %v; tokens %d, keys %d; %s %d %d; %s", published.Bot.Name, excluded, r.hits("walrus"), r.hits("hidden"),
+		k.Messages[0].Body, k.Hold, admin.Password.Matches(fixturePassword), len(tokens), len(keys), report.Owner.Delay, report.Priority, report.Pages, origin.Robots)
+}

@@ -2,10 +2,11 @@ package store
 
 import (
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"iter"
 	"time"
+
+	"golang.org/x/crypto/blake2b"
 
 	"github.com/doorstep-bot/doorstep/internal/site"
 	"github.com/doorstep-bot/doorstep/internal/usage"
@@ -26,7 +27,7 @@ type Page struct {
 	Response  []byte
 	Truncated bool
 	// TextKey identifies the text; see SetText.
-	TextKey [sha256.Size]byte
+	TextKey [blake2b.Size256]byte
 }
 
 // SetText sets the text and hashes it, so that the writer need not. Pages
@@ -35,7 +36,7 @@ func (p *Page) SetText(text string) {
 	if p.Text = text; text == "" {
 		text = "\x00" + p.Title
 	}
-	p.TextKey = sha256.Sum256([]byte(text))
+	p.TextKey = blake2b.Sum256([]byte(text))
 }
 
 type usageColumn usage.Preferences

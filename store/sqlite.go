@@ -102,7 +102,7 @@ func createPrivately(path string) error {
 // Two processes that start on a new file at once can both begin a migration.
 // The loser's is rolled back, and it finds the work done when it tries again.
 func migrateSQLite(ctx context.Context, path string) error {
-	db, err := sql.Open("sqlite", sqliteDSN(path, "busy_timeout(5000)", "journal_mode(WAL)", "synchronous(FULL)")+"&_txlock=immediate")
+	db, err := sql.Open("sqlite", sqliteDSN(path, "busy_timeout(5000)", "page_size(8192)", "journal_mode(WAL)", "synchronous(FULL)")+"&_txlock=immediate")
 	if err != nil {
 		return err
 	}

@@ -52,7 +52,7 @@ type batchStep struct {
 func openSQLiteWriter(ctx context.Context, path string, e *sqliteEngine) (*sqliteWriter, error) {
 	// secure_delete overwrites what is deleted; temp_store keeps it out of temporary files.
 	db, err := sql.Open("sqlite", sqliteDSN(path, "busy_timeout(5000)", "synchronous(FULL)", "secure_delete(1)",
-		"temp_store(MEMORY)", "cache_size(-16000)", "journal_size_limit(33554432)"))
+		"temp_store(MEMORY)", "cache_size(-16000)", "wal_autocheckpoint(3000)", "journal_size_limit(33554432)"))
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"os"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -85,6 +87,10 @@ func (e *environment) gate() *fetch.Gate {
 }
 
 func (e *environment) crawler() (*crawl.Crawler, error) {
+	// A crawl's heap is small and short-lived, so collecting less often costs little memory.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(200)
+	}
 	policy := e.config.Policy()
 	if !policy.Reachable() {
 		e.log.Warn(fetch.ErrAnonymous.Error())

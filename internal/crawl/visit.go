@@ -30,6 +30,7 @@ type visit struct {
 	ticket  addressTicket
 
 	crawlDelay   time.Duration
+	noRevisits   bool
 	noErrands    bool
 	rules        *originRules
 	changedRules []*originRules
@@ -164,9 +165,9 @@ func (v *visit) next(ctx context.Context) (*store.Step, error) {
 }
 
 func (v *visit) nextEntry(ctx context.Context) (store.Entry, error) {
-	if v.state.Requests%revisitEvery == 0 {
+	if v.state.Requests%revisitEvery == 0 && !v.noRevisits {
 		entry, err := v.store.NextEntry(ctx, v.lease.Site, store.Pick{DueBy: v.dueBy(), Revisits: true})
-		if !errors.Is(err, store.ErrNotFound) {
+		if v.noRevisits = errors.Is(err, store.ErrNotFound); !v.noRevisits {
 			return entry, err
 		}
 	}

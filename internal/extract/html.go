@@ -3,6 +3,7 @@ package extract
 
 import (
 	"bytes"
+	"io"
 	"slices"
 	"strings"
 
@@ -48,9 +49,10 @@ type reader struct {
 // HTML reads a page in one pass. names are the crawler's, for meta tags
 // addressed to it.
 func HTML(body []byte, contentType string, names []string) Page {
-	decoded, err := charset.NewReader(bytes.NewReader(body), contentType)
-	if err != nil {
-		return Page{}
+	var decoded io.Reader = bytes.NewReader(body)
+	// UTF-8 needs no decoding, and what is kept of it is made valid below.
+	if encoding, name, _ := charset.DetermineEncoding(body, contentType); name != "utf-8" {
+		decoded = encoding.NewDecoder().Reader(decoded)
 	}
 	r := reader{names: names, page: Page{HeadMeta: map[string][]string{}}}
 	r.text.all = make([]byte, 0, len(body))
@@ -86,7 +88,7 @@ func (r *reader) open(tokens *html.Tokenizer, selfClosing bool) {
 	name, hasAttributes := tokens.TagName()
 	tag := atom.Lookup(name)
 	var a attributes
-	for hasAttributes {
+	for hasAttributes && !slices.Contains(proseElements, tag) {
 		var key, value []byte
 		key, value, hasAttributes = tokens.TagAttr()
 		a.set(key, value)
@@ -127,6 +129,9 @@ func (r *reader) open(tokens *html.Tokenizer, selfClosing bool) {
 	r.inBody = r.inBody || len(r.text.all) > 0 || !slices.Contains(headElements, tag)
 	r.text.open(tag, &a, selfClosing)
 }
+
+// The commonest elements, none of whose attributes matter here.
+var proseElements = []atom.Atom{atom.P, atom.Li, atom.Td, atom.Tr, atom.Img, atom.Code, atom.Em, atom.Strong}
 
 var headElements = []atom.Atom{atom.Html, atom.Head, atom.Meta, atom.Link, atom.Title, atom.Script, atom.Style, atom.Base, atom.Noscript}
 

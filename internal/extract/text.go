@@ -3,6 +3,7 @@ package extract
 import (
 	"bytes"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/net/html/atom"
 )
@@ -134,7 +135,10 @@ func (c *textCollector) String() string {
 	} else if c.main.depth > 0 && len(text) > c.mainStart {
 		text = text[c.mainStart:]
 	}
-	return strings.ToValidUTF8(string(bytes.TrimSpace(text)), "\uFFFD")
+	if text = bytes.TrimSpace(text); utf8.Valid(text) { // many times quicker than repairing
+		return string(text)
+	}
+	return strings.ToValidUTF8(string(text), "\uFFFD")
 }
 
 func oneLine(text []byte, limit int) string {

@@ -71,7 +71,14 @@ func New(front *web.Front) http.Handler {
 		private.Get("/owner/{link}", p.showOwner)
 		private.Post("/owner/{link}", p.actAsOwner)
 	})
-	return front.StripLanguage(router)
+	return front.StripLanguage(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// The bot page is most of the traffic, and routing would copy each request.
+		if r.URL.Path == "/" && r.Method == http.MethodGet {
+			p.home(w, r)
+		} else {
+			router.ServeHTTP(w, r)
+		}
+	}))
 }
 
 func (p *public) hourly(limit int) *web.Limiter[netip.Prefix] {

@@ -71,15 +71,12 @@ func errandRefusal(form *templates.Form, field string, err error) error {
 
 // heldCopy prefers the origin that was typed, then its host, then the latest read.
 func (p *public) heldCopy(ctx context.Context, form *templates.Form) (*store.Origin, error) {
-	typed := form.Values.Get("site")
-	if strings.TrimSpace(typed) == "" {
+	if strings.TrimSpace(form.Values.Get("site")) == "" {
 		form.Refuse("robots", "problem_tester_empty")
 		return nil, nil
 	}
-	u, refusal := site.ParseTyped(typed)
-	if refusal != nil || u.Private {
-		_, refusal = site.ParseAnyPage(typed)
-		form.RefuseAddress("site", typed, refusal)
+	u := oneSite(form)
+	if !form.OK() {
 		return nil, nil
 	}
 	origins, err := p.Store.Origins(ctx, u.Site)
@@ -124,7 +121,7 @@ func targetsIn(form *templates.Form, held *store.Origin) (targets []string) {
 
 func runTrial(trial *templates.Trial, body []byte, targets []string, view templates.View) {
 	file, names := robots.Parse(body), view.Policy.Bot.Names()
-	trial.Lines, trial.Mistakes = robots.Lines(body), append(file.Mistakes, file.NearMisses(names)...)
+	trial.Lines, trial.Mistakes = robots.Lines(body), slices.Concat(file.Mistakes, file.NearMisses(names))
 	slices.SortStableFunc(trial.Mistakes, func(a, b robots.Mistake) int { return a.Line.Number - b.Line.Number })
 	trial.Delay = max(file.Delay(names), view.Policy.Crawl.MinDelay.Std())
 	for _, target := range targets {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/doorstep-bot/doorstep/internal/site"
 )
 
@@ -31,9 +33,20 @@ func (v Verdict) WholeSiteSince() (since time.Time) {
 
 // Check returns a verdict for each URL, from the tables themselves.
 func (s *Store) Check(ctx context.Context, urls ...site.URL) ([]Verdict, error) {
-	c := s.read(ctx)
-	verdicts := c.check(urls)
-	return verdicts, c.err
+	verdicts := make([]Verdict, len(urls))
+	checkPart := func(from, to int) error {
+		c := s.read(ctx)
+		copy(verdicts[from:], c.check(urls[from:to]))
+		return c.err
+	}
+	if len(urls) <= urlsPerLookUp {
+		return verdicts, checkPart(0, len(urls))
+	}
+	// Two readers halve a long batch's time and leave the rest of the pool to the gate.
+	var halves errgroup.Group
+	halves.Go(func() error { return checkPart(0, len(urls)/2) })
+	halves.Go(func() error { return checkPart(len(urls)/2, len(urls)) })
+	return verdicts, halves.Wait()
 }
 
 // Excluded is Check for the gate.

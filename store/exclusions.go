@@ -46,7 +46,7 @@ func (s *Store) OptOut(ctx context.Context, names []site.Site) (since []time.Tim
 	for i, name := range names {
 		wanted[i], homes[i] = Exclusion{Rule: name.Rule(), Source: FromForm}, name.Home()
 	}
-	err = s.write(ctx, urgent, func(c *conn) error {
+	err = s.write(ctx, crowded, func(c *conn) error {
 		inserted, _ := c.exclude(wanted)
 		c.tally(TallyOptOuts, inserted)
 		since = since[:0]

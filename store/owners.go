@@ -46,14 +46,16 @@ func (s *Store) ExcludeAsOwner(ctx context.Context, rule site.Rule, deleteNow bo
 // is seeded or has one. It reports whether the site waits for staff.
 func (s *Store) Submit(ctx context.Context, home site.URL, review bool, due time.Duration) (waits bool, err error) {
 	r := s.read(ctx)
+	seeded := r.exists(`SELECT 1 FROM sites WHERE site = $1 AND seeded`, home.Site)
+	waits = r.exists(`SELECT 1 FROM cases JOIN case_targets ON case_id = id WHERE site = $1 AND kind = $2 AND closed_at IS NULL`, home.Site, Submission)
 	switch {
-	case r.exists(`SELECT 1 FROM sites WHERE site = $1 AND seeded`, home.Site), r.err != nil:
+	case seeded, r.err != nil:
 		return false, r.err
 	case !review:
 		_, err = s.AddSeeds(ctx, []Seed{{URL: home, MaxDepth: policy.MaxDepth}}, nil)
 		return false, err
-	case r.exists(`SELECT 1 FROM cases JOIN case_targets ON case_id = id WHERE site = $1 AND kind = $2 AND closed_at IS NULL`, home.Site, Submission), r.err != nil:
-		return true, r.err
+	case waits:
+		return true, nil
 	}
 	_, _, err = s.OpenCase(ctx, Request{Kind: Submission, Targets: []site.Rule{home.Site.Rule()}, Seed: home}, due)
 	return true, err

@@ -143,7 +143,7 @@ func (e *postgresEngine) reader(ctx context.Context) *conn {
 func (e *postgresEngine) transact(ctx context.Context, level urgency, work func(*conn) error) error {
 	ctx, cancel := context.WithTimeout(ctx, postgresPatience)
 	defer cancel()
-	if level != urgent {
+	if level == background || level == batched {
 		select {
 		case e.background <- struct{}{}:
 			defer func() { <-e.background }()

@@ -39,7 +39,7 @@ type sqliteWriter struct {
 	background sync.Mutex
 	busyFor    time.Duration
 
-	steps   chan batchStep
+	steps   map[urgency]chan batchStep
 	closing chan struct{}
 	batcher sync.WaitGroup
 }
@@ -52,11 +52,12 @@ type batchStep struct {
 func openSQLiteWriter(ctx context.Context, path string, e *sqliteEngine) (*sqliteWriter, error) {
 	// secure_delete overwrites what is deleted; temp_store keeps it out of temporary files.
 	db, err := sql.Open("sqlite", sqliteDSN(path, "busy_timeout(5000)", "synchronous(FULL)", "secure_delete(1)",
-		"temp_store(MEMORY)", "cache_size(-16000)", "wal_autocheckpoint(3000)", "journal_size_limit(33554432)"))
+		"temp_store(MEMORY)", "cache_size(-16000)", "wal_autocheckpoint(1000)", "journal_size_limit(33554432)"))
 	if err != nil {
 		return nil, err
 	}
-	w := &sqliteWriter{engine: e, db: db, turn: make(chan struct{}, 1), steps: make(chan batchStep), closing: make(chan struct{})}
+	w := &sqliteWriter{engine: e, db: db, turn: make(chan struct{}, 1), closing: make(chan struct{})}
+	w.steps = map[urgency]chan batchStep{batched: make(chan batchStep), crowded: make(chan batchStep)}
 	if w.conn, err = db.Conn(ctx); err == nil {
 		// SQLite's own wait sleeps up to 100 ms at a time and loses to a busy process; begin polls instead.
 		_, err = w.conn.ExecContext(ctx, `PRAGMA busy_timeout = 0`)
@@ -65,17 +66,18 @@ func openSQLiteWriter(ctx context.Context, path string, e *sqliteEngine) (*sqlit
 		return nil, errors.Join(err, db.Close())
 	}
 	w.run = &prepared{prepare: w.conn.PrepareContext}
-	w.batcher.Go(w.commitBatches)
+	w.batcher.Go(func() { w.commitBatches(w.steps[batched], background) })
+	w.batcher.Go(func() { w.commitBatches(w.steps[crowded], urgent) })
 	return w, nil
 }
 
 func (w *sqliteWriter) transact(ctx context.Context, level urgency, work func(*conn) error) error {
-	if level != batched {
+	if w.steps[level] == nil {
 		return w.inTurn(ctx, level, func(deadline time.Time) error { return w.commit(deadline, work) })
 	}
 	step := batchStep{work: work, done: make(chan error, 1)}
 	select {
-	case w.steps <- step:
+	case w.steps[level] <- step:
 		return <-step.done
 	case <-w.closing:
 		return errClosed
@@ -143,26 +145,26 @@ func (w *sqliteWriter) begin(ctx context.Context, deadline time.Time) error {
 }
 
 // commitBatches lets the steps that wait while one commit is synced share the next.
-func (w *sqliteWriter) commitBatches() {
+func (w *sqliteWriter) commitBatches(steps <-chan batchStep, level urgency) {
 	for {
 		select {
 		case <-w.closing:
 			return
-		case first := <-w.steps:
-			w.commitBatch(first)
+		case first := <-steps:
+			w.commitBatch(first, steps, level)
 		}
 	}
 }
 
-func (w *sqliteWriter) commitBatch(first batchStep) {
+func (w *sqliteWriter) commitBatch(first batchStep, steps <-chan batchStep, level urgency) {
 	batch := []batchStep{first}
-	err := w.transact(context.Background(), background, func(c *conn) error {
+	err := w.transact(context.Background(), level, func(c *conn) error {
 		for started := time.Now(); ; {
 			if err := c.do(batch[len(batch)-1].work); err != nil || time.Since(started) > batchTime {
 				return err
 			}
 			select {
-			case next := <-w.steps:
+			case next := <-steps:
 				batch = append(batch, next)
 			default:
 				return nil
@@ -172,7 +174,7 @@ func (w *sqliteWriter) commitBatch(first batchStep) {
 	for _, step := range batch {
 		if err != nil && len(batch) > 1 {
 			// One step's fault must not fail the others.
-			step.done <- w.transact(context.Background(), background, step.work)
+			step.done <- w.transact(context.Background(), level, step.work)
 		} else {
 			step.done <- err
 		}

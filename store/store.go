@@ -37,6 +37,7 @@ type urgency int
 
 const (
 	urgent     urgency = iota // a person is waiting
+	crowded                   // the same, for opt-outs, which come in bursts and share commits
 	background                // sweeps and imports
 	batched                   // crawl steps, which share commits
 )

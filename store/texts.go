@@ -1,9 +1,6 @@
 package store
 
-import (
-	"context"
-	"time"
-)
+import "context"
 
 func (c *conn) saveText(p *Page) int64 {
 	for c.err == nil {
@@ -39,28 +36,31 @@ func (c *conn) releaseText(id int64) {
 	}
 }
 
-// indexTime bounds one transaction of indexing, and so an opt-out's wait for it.
-const indexTime = 20 * time.Millisecond
+// bytesPerIndexStep bounds one transaction of indexing, and so an opt-out's wait
+// for it. Its texts go in one statement, since FTS5 writes a segment for each.
+const bytesPerIndexStep = 200 << 10
 
 // IndexTexts makes stored texts searchable until none is waiting.
 func (s *Store) IndexTexts(ctx context.Context) error {
 	for {
+		var ids idList
+		var id, size, total int64
 		r := s.read(ctx)
-		if !r.exists(`SELECT 1 FROM unindexed`) {
+		r.each(fields{&id, &size}, func() {
+			if total += size; total <= bytesPerIndexStep || ids == nil {
+				ids = append(ids, id)
+			}
+		}, `SELECT id, coalesce((SELECT octet_length(body) FROM texts WHERE texts.id = unindexed.id), 0) FROM unindexed ORDER BY id LIMIT 64`)
+		if ids == nil {
 			return r.err
 		}
-		indexed := 0
 		err := s.write(ctx, background, func(c *conn) error {
-			for started := time.Now(); time.Since(started) < indexTime; indexed++ {
-				var id int64
-				if !c.get(fields{&id}, `DELETE FROM unindexed WHERE id = (SELECT id FROM unindexed ORDER BY id LIMIT 1 {skip_locked}) RETURNING id`) {
-					break
-				}
-				c.exec(c.dialect.search.index, idList{id})
-			}
+			// Another process may have taken some of them meanwhile.
+			taken := column[int64](c, `DELETE FROM unindexed WHERE id {ids $1} RETURNING id`, ids)
+			c.exec(c.dialect.search.index, idList(taken))
 			return nil
 		})
-		if err != nil || indexed == 0 {
+		if err != nil {
 			return err
 		}
 	}

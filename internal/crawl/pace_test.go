@@ -100,11 +100,11 @@ func TestPromiseBackoff(t *testing.T) {
 	}
 	r.run()
 	for _, rung := range []time.Duration{5 * time.Minute, 15 * time.Minute, time.Hour, 4 * time.Hour, day} {
-		r.wantNextAfter("a.test", rung)
+		r.wantNextAfter(rung)
 	}
 	r.Page("a.test/6", "well again")
-	r.wantNextAfter("a.test", day)
-	r.wantNextAfter("a.test", 5*time.Minute)
+	r.wantNextAfter(day)
+	r.wantNextAfter(5 * time.Minute)
 }
 
 // Field fault retry-after-as-date.
@@ -123,7 +123,7 @@ func TestPromiseRetryAfter(t *testing.T) {
 			r.Reply("a.test/1", 429, "", c.headers...)
 			r.seed("a.test/1", "a.test/2")
 			r.run()
-			r.wantNextAfter("a.test", c.wait)
+			r.wantNextAfter(c.wait)
 		})
 	}
 }
@@ -142,7 +142,7 @@ func TestPromiseRevisit(t *testing.T) {
 			r.seed("a.test/")
 			r.run()
 			for _, days := range c.days {
-				r.wantNextAfter("a.test", days*day)
+				r.wantNextAfter(days * day)
 			}
 		})
 	}

@@ -121,15 +121,13 @@ func (r *rig) runAfter(wait time.Duration) Counts {
 	return r.run()
 }
 
-// start crawls in the background until the returned function is called.
-func (r *rig) start() (stop func()) {
+// start crawls in the background until the test ends.
+func (r *rig) start() {
 	crawler := r.newCrawler()
 	ctx, cancel := context.WithCancel(r.Context())
 	done := make(chan struct{})
 	go func() { crawler.Run(ctx); close(done) }()
-	stop = func() { cancel(); <-done }
-	r.Cleanup(stop)
-	return stop
+	r.Cleanup(func() { cancel(); <-done })
 }
 
 func (r *rig) optOut(name site.Site) {
@@ -181,10 +179,11 @@ func (r *rig) asked(host, target string) (times int) {
 	return times
 }
 
-// wantNextAfter checks that nothing goes to a host just before a wait is over,
+// wantNextAfter checks that nothing goes to a.test just before a wait is over,
 // and something just after.
-func (r *rig) wantNextAfter(host string, wait time.Duration) {
+func (r *rig) wantNextAfter(wait time.Duration) {
 	r.Helper()
+	const host = "a.test"
 	log := r.Requests(host)
 	r.runAfter(log[len(log)-1].Start.Add(wait - 20*time.Second).Sub(r.clock.Now()))
 	if got := len(r.Requests(host)); got != len(log) {

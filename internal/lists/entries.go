@@ -35,7 +35,8 @@ func ReadExclusions(input io.Reader) (list Exclusions, err error) {
 		if source := store.Source(strings.ToLower(r.cells[sourceColumn])); r.cells[scopeColumn] != "" && slices.Contains(store.Sources, source) {
 			entry.Source = source
 		}
-		if date, understood := r.cells[dateColumn], true; date != "" {
+		if date := r.cells[dateColumn]; date != "" {
+			var understood bool
 			if entry.Since, understood = parseDate(date); !understood {
 				list.UnreadDates++
 			}

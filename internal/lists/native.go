@@ -116,7 +116,7 @@ func denial(rule site.Rule) string {
 		switch {
 		case len(piece) > 1:
 			return "(?i:" + piece + ")"
-		case strings.Contains(".?&;", piece):
+		case strings.ContainsAny(piece, ".?&;"):
 			return regexp.QuoteMeta(piece)
 		}
 		return fmt.Sprintf("(?i:%s|%%%02X)", regexp.QuoteMeta(piece), piece[0])

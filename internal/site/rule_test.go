@@ -65,7 +65,7 @@ func TestResolve(t *testing.T) {
 	base, _ := ParseURL("http://a.example/b/c/d?q")
 	for link, want := range map[string]string{
 		"g": "http://a.example/b/c/g", "../../../g": "http://a.example/g", "?y": "http://a.example/b/c/d?y", "#s": "http://a.example/b/c/d?q",
-		"//u:p@B.example:80": "http://b.example/", "./": "http://a.example/b/c/", "..": "http://a.example/b/", " /a b\n%zz ": "http://a.example/a%20b%25zz",
+		"//u:p@B.example:80": "http://b.example/", "./": "http://a.example/b/c/", "..": "http://a.example/b/", "\t/a b\n%zz\r": "http://a.example/a%20b%25zz",
 		`\x\%2e%2E\y`: "http://a.example/y", "HTTPS://a.example:443/é?é": "https://a.example/%C3%A9?%C3%A9", "a/b:c": "http://a.example/b/c/a/b:c",
 		"mailto:x@a.example": "", "javascript:void(0)": "", "http://co.uk/": "",
 	} {

@@ -139,7 +139,7 @@ func (s Site) Within(domain Site) bool {
 }
 
 // OwnsSubdomains is false where the suffix list hands the names below to others.
-func (s Site) OwnsSubdomains() bool { return !s.IsAddress() && Site("a."+s).SameOwner(s) }
+func (s Site) OwnsSubdomains() bool { return !s.IsAddress() && ("a." + s).SameOwner(s) }
 
 // SameOwner reports whether two sites lie under one registered domain.
 func (s Site) SameOwner(other Site) bool {

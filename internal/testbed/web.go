@@ -169,7 +169,7 @@ func (w *Web) ServeHTTP(out http.ResponseWriter, r *http.Request) {
 	entry := &Request{Host: host, Target: r.RequestURI, Method: r.Method, Protocol: r.ProtoMajor, Header: r.Header, Start: w.now()}
 	w.mu.Lock()
 	w.log = append(w.log, entry)
-	handler := http.HandlerFunc(http.NotFound)
+	handler := http.NotFound
 	for _, route := range []string{"*", host + "/*", host + r.URL.Path} {
 		if found := w.routes[route]; found != nil {
 			handler = found

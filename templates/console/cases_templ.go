@@ -648,7 +648,7 @@ func Case(v View, f form, r *Review) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = input(v, f, v.reasonField("why")).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = input(v, f, v.reasonField()).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

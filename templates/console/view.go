@@ -74,8 +74,8 @@ func (v View) caseName(id int64) string {
 	return v.T("staff_case", phrase.Text("Number", fmt.Sprint(id)))
 }
 
-func (v View) reasonField(id string) field {
-	return field{Name: "why", ID: id, Label: v.T("staff_why"), Attributes: templ.Attributes{"required": true}}
+func (v View) reasonField() field {
+	return field{Name: "why", Label: v.T("staff_why"), Attributes: templ.Attributes{"required": true}}
 }
 
 // orAny puts the choice of no filter first.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -114,12 +115,12 @@ func setNumber(number *int, name, cell string, most int) error {
 	if cell == "" {
 		return nil
 	}
-	// Spreadsheets write 3 as "3.0" or "3,0".
-	whole, fraction, _ := strings.Cut(strings.Replace(cell, ",", ".", 1), ".")
-	parsed, err := strconv.Atoi(whole)
-	if err != nil || strings.Trim(fraction, "0") != "" || len(fraction) > 2 || parsed < 0 || parsed > most {
+	// Spreadsheets write 3 as "3.0", "3,0" or "3E+00". "1,000" could be one or a thousand.
+	cell = strings.Replace(cell, ",", ".", 1)
+	parsed, err := strconv.ParseFloat(cell, 64)
+	if err != nil || strings.HasSuffix(cell, ".000") || parsed != math.Trunc(parsed) || parsed < 0 || parsed > float64(most) {
 		return fmt.Errorf("%s %q is not a whole number from 0 to %d", name, cell, most)
 	}
-	*number = parsed
+	*number = int(parsed)
 	return nil
 }

@@ -37,6 +37,7 @@ var savedLists = map[string]string{
 	"note,domain\n\"two\nlines, quoted\",example.com\nsee other.org,example.org":       twoSites,
 	"Dominio\tFecha\nexample.com\t01/02/2024\nexample.org\t":                           twoSites,
 	"1|example.com|j.doe\n2|example.org|me@mail.com":                                   twoSites,
+	"```csv\nexample.com\nexample.org\n```":                                            twoSites,
 	"example.com, example.org":                                                         twoSites,
 	"example.com 2024-01-02\n2024-01-03 example.org":                                   twoSites,
 	"127.0.0.1 localhost\n::1 ip6-localhost\n0.0.0.0\texample.com  example.org # ads":  twoSites,
@@ -81,7 +82,7 @@ func TestAmbiguousDatesAreNotGuessed(t *testing.T) {
 }
 
 func TestSeeds(t *testing.T) {
-	seeds, report, err := ReadSeeds(strings.NewReader("URL;Priority;Depth\nhttp://a.test/x;3,0;\nb.test;;0\nc.test;high;1\nd.test;10;1"), store.Seed{Priority: 1, MaxDepth: 7})
+	seeds, report, err := ReadSeeds(strings.NewReader("URL;Priority;Depth\nhttp://a.test/x;3,0;\nb.test;;0E+00\nc.test;high;1\nd.test;10;1"), store.Seed{Priority: 1, MaxDepth: 7})
 	testbed.Must(t, err)
 	testbed.Equal(t, "seeds", fmt.Sprint(seeds), "[{http://a.test/x 3 7} {https://b.test/ 1 0}]")
 	testbed.Contains(t, fmt.Sprint(report.Rejected), `line 4: "c.test": priority "high"`, "line 5")

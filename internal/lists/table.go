@@ -34,7 +34,7 @@ func records(text string) []record {
 		r := record{line: i + 1, text: strings.Trim(lines[i], " \u00a0\ufeff\x1a")}
 		bare := strings.Trim(r.text, separators+` "`)
 		if bare == "" || bare[0] == '#' && !strings.HasPrefix(r.text, "#,") && !strings.HasPrefix(r.text, "#;") || bare[0] == '!' ||
-			strings.HasPrefix(bare, "// ") || strings.HasPrefix(strings.ToLower(bare[:min(4, len(bare))]), "sep=") {
+			strings.HasPrefix(bare, "// ") || strings.HasPrefix(bare, "```") || strings.HasPrefix(strings.ToLower(bare[:min(4, len(bare))]), "sep=") {
 			continue
 		}
 		if extra := quotedLines(r.text, lines[i+1:]); extra > 0 {

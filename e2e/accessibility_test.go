@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -123,6 +124,10 @@ func TestEveryScreenIsAccessibleAndFitsASmallPhone(t *testing.T) {
 		look.fill("#site", "a.test/part")
 		look.follow("main button")
 		look.check("question", language.Tag)
+		// The console in every language doubles the time, so it goes with the screenshots. German has the longest words.
+		if !slices.Contains([]string{"en", "ar", "de"}, language.Tag) && os.Getenv("TEST_SCREENSHOTS") == "" {
+			continue
+		}
 		look.visit(s.url + "/staff/exclusions/import?lang=" + language.Tag)
 		look.do(chromedp.SetUploadFiles(chromedp.CSS("#file"), []string{d.write("list.txt", "Our list\nc.test\nc.test/path\nco.uk")}))
 		look.follow("main button")

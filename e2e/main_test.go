@@ -5,6 +5,7 @@ package e2e
 import (
 	"bytes"
 	"errors"
+	"flag"
 	"fmt"
 	"maps"
 	"os"
@@ -21,7 +22,13 @@ import (
 
 var binary string
 
-func TestMain(m *testing.M) { os.Exit(installAndRun(m)) }
+func TestMain(m *testing.M) {
+	// These tests mostly wait for other processes, so even a small machine can run several.
+	if err := flag.Set("test.parallel", "4"); err != nil {
+		panic(err)
+	}
+	os.Exit(installAndRun(m))
+}
 
 func installAndRun(m *testing.M) int {
 	folder, err := os.MkdirTemp("", "doorstep-e2e")

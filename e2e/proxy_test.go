@@ -101,7 +101,7 @@ func TestOpenTunnelsAreCut(t *testing.T) {
 	awaitCut(other, "revoking the token")
 }
 
-// Each client queues both pages of late.test behind the one whose request opts it out.
+// Each client has two more pages of late.test queued when its request for the first opts it out.
 func TestOutsideCrawlersNeverReachAnOptedOutSite(t *testing.T) {
 	for name, command := range map[string]func(t *testing.T, start string, links []string) *exec.Cmd{
 		"wget": func(t *testing.T, start string, _ []string) *exec.Cmd {
@@ -112,7 +112,7 @@ func TestOutsideCrawlersNeverReachAnOptedOutSite(t *testing.T) {
 		},
 		"Scrapy": func(t *testing.T, start string, _ []string) *exec.Cmd {
 			spider, _ := filepath.Abs("../examples/scrapy_spider.py")
-			return exec.Command(need(t, "scrapy"), "runspider", spider, "-a", "start="+start, "-s", "CONCURRENT_REQUESTS=1", "-s", "DEPTH_PRIORITY=1",
+			return exec.Command(need(t, "scrapy"), "runspider", spider, "-a", "start="+start, "-s", "CONCURRENT_REQUESTS=1", "-s", "SCHEDULER_PRIORITY_QUEUE=scrapy.pqueues.ScrapyPriorityQueue",
 				"-s", "SCHEDULER_MEMORY_QUEUE=scrapy.squeues.FifoMemoryQueue", "-s", "RETRY_ENABLED=0")
 		},
 		"Colly": func(t *testing.T, start string, _ []string) *exec.Cmd {
@@ -125,22 +125,22 @@ func TestOutsideCrawlersNeverReachAnOptedOutSite(t *testing.T) {
 				at := map[string]func(string) string{"http": d.URL, "https": d.SecureURL}[scheme]
 				s, proxy, token := d.serveProxy()
 				s.optOut("out.test")
-				links := []string{at("out.test/"), at("a.test/go"), at("late.test/first"), at("a.test/trigger"), at("late.test/1"), at("late.test/2"), at("shop.out.test/")}
+				links := []string{at("out.test/"), at("a.test/go"), at("late.test/first"), at("late.test/1"), at("late.test/2"), at("shop.out.test/")}
 				d.Page("*", "text")
 				d.Page("a.test/", "start", links...)
 				d.Redirect("a.test/go", at("www.out.test/there"))
 				confirmed := make(chan time.Time, 1)
-				d.Handle("a.test/trigger", func(http.ResponseWriter, *http.Request) {
+				d.Handle("late.test/first", func(_ http.ResponseWriter, r *http.Request) {
 					if answer, err := send(http.MethodPost, s.url+"/opt-out", "site=late.test"); err == nil && answer.status == http.StatusSeeOther {
-						time.Sleep(time.Second) // what a tunnel is allowed
 						confirmed <- time.Now()
+						<-r.Context().Done() // the proxy hangs up
 					}
 				})
 				client := command(t, at("a.test/"), links)
 				setting := "http://crawler:" + token + "@" + proxy
 				client.Dir, client.Env = d.dir, []string{"http_proxy=" + setting, "https_proxy=" + setting, "SSL_CERT_FILE=roots.pem", "HOME=" + d.dir}
 				output, _ := client.CombinedOutput() // refusals are errors to some
-				if len(confirmed) == 0 || !strings.Contains(d.Paths("late.test"), "/first") || !strings.HasSuffix(d.Paths("shop.out.test"), "/") {
+				if len(confirmed) == 0 || !strings.HasSuffix(d.Paths("shop.out.test"), "/") {
 					t.Fatalf("the crawl did not get through: %s\n%s", d.Paths(), output)
 				}
 				testbed.Equal(t, "requests to the site that was out from the start", d.Paths("out.test", "www.out.test"), "")

@@ -35,8 +35,9 @@ var postgresDialect = &dialect{
 			FROM indexed_texts WHERE id {ids $1}
 			ON CONFLICT DO NOTHING`,
 		unindex: `DELETE FROM text_index WHERE id {ids $1}`,
+		// Ranked as if any word would do: for "and", ts_rank looks only at how close the words are.
 		rank: `SELECT id FROM text_index, websearch_to_tsquery('simple', $1) AS query
-			WHERE words @@ query ORDER BY ts_rank(words, query, 1) DESC, id LIMIT $2 OFFSET $3`,
+			WHERE words @@ query ORDER BY ts_rank(words, replace(query::text, '&', '|')::tsquery, 1) DESC, id LIMIT $2 OFFSET $3`,
 		snippet: `SELECT ts_headline('simple', body, websearch_to_tsquery('simple', $1), 'StartSel="", StopSel="", MinWords=25, MaxWords=30')
 			FROM indexed_texts WHERE id = $2`,
 	},

@@ -13,6 +13,10 @@ import (
 // appointment, so that one shared server cannot tie up every worker.
 const maxInLine = 3
 
+// Appointments closer than a turn really takes would only bring sites back to
+// be sent away again, and that work would crowd out the requests.
+const leastAppointmentGap = 200 * time.Millisecond
+
 // addressQueue lines up this process's visits for each IP address. The store
 // arbitrates between processes.
 type addressQueue struct {
@@ -45,7 +49,7 @@ func (q *addressQueue) join(address netip.Addr, now time.Time, delay time.Durati
 	if line.lastAppointment.Before(now) {
 		line.lastAppointment = now
 	}
-	line.lastAppointment = line.lastAppointment.Add(delay)
+	line.lastAppointment = line.lastAppointment.Add(max(delay, leastAppointmentGap))
 	return nil, line.lastAppointment
 }
 

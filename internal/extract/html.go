@@ -3,11 +3,9 @@ package extract
 
 import (
 	"bytes"
-	"io"
 	"slices"
 	"strings"
 
-	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 	"golang.org/x/net/html/charset"
 )
@@ -32,137 +30,75 @@ type Page struct {
 	HeadMeta map[string][]string
 }
 
-// attributes holds those that matter here, valid until the next token.
-type attributes struct {
-	href, src, rel, name, content, httpEquiv, kind, lang, role, class, id []byte
-	hidden                                                                bool
-}
-
 type reader struct {
+	scanner
 	page   Page
 	names  []string
-	text   textCollector
+	prose  textCollector
 	inBody bool
-	raw    atom.Atom // the element whose content the next text token is, if not prose
 }
 
 // HTML reads a page in one pass. names are the crawler's, for meta tags
 // addressed to it.
 func HTML(body []byte, contentType string, names []string) Page {
-	var decoded io.Reader = bytes.NewReader(body)
-	// UTF-8 needs no decoding, and what is kept of it is made valid below.
+	// UTF-8 needs no decoding, and what is kept of it is made valid later.
 	if encoding, name, _ := charset.DetermineEncoding(body, contentType); name != "utf-8" {
-		decoded = encoding.NewDecoder().Reader(decoded)
+		body, _ = encoding.NewDecoder().Bytes(body) // these decoders replace what they cannot read
 	}
-	r := reader{names: names, page: Page{HeadMeta: map[string][]string{}}}
-	r.text.all = make([]byte, 0, len(body))
-	tokens := html.NewTokenizer(decoded)
-	for {
-		switch kind := tokens.Next(); kind {
-		case html.ErrorToken:
-			r.page.Text = r.text.String()
-			return r.page
-		case html.TextToken:
-			r.readText(tokens)
-		case html.StartTagToken, html.SelfClosingTagToken:
-			r.open(tokens, kind == html.SelfClosingTagToken)
-		case html.EndTagToken:
-			name, _ := tokens.TagName()
-			r.raw = 0
-			r.text.close(atom.Lookup(name))
+	r := reader{scanner: scanner{body}, names: names, page: Page{HeadMeta: map[string][]string{}}}
+	r.prose.all = make([]byte, 0, len(body))
+	var t tag
+	for len(r.rest) > 0 {
+		if text := r.text(); r.prose.skipped.depth == 0 {
+			r.prose.add(unescape(text))
+		}
+		switch {
+		case !r.tag(&t):
+		case t.isEnd:
+			r.prose.close(t.element)
 		default:
+			r.open(&t)
 		}
 	}
+	r.page.Text = r.prose.String()
+	return r.page
 }
 
-func (r *reader) readText(tokens *html.Tokenizer) {
-	switch {
-	case r.raw == atom.Title && r.page.Title == "" && r.text.skipped.depth == 0:
-		r.page.Title = oneLine(tokens.Text(), maxTitleBytes)
-	case r.raw == 0 && r.text.skipped.depth == 0:
-		r.text.add(tokens.Text())
-	}
-}
-
-func (r *reader) open(tokens *html.Tokenizer, selfClosing bool) {
-	name, hasAttributes := tokens.TagName()
-	tag := atom.Lookup(name)
-	var a attributes
-	for hasAttributes && !slices.Contains(proseElements, tag) {
-		var key, value []byte
-		key, value, hasAttributes = tokens.TagAttr()
-		a.set(key, value)
-	}
-	r.raw = 0
-	switch tag {
+func (r *reader) open(t *tag) {
+	switch t.element {
 	case atom.A, atom.Area:
-		if !hasWord(a.rel, "nofollow") {
-			r.link(a.href)
+		if !hasWord(t.rel, "nofollow") {
+			r.link(t.href)
 		}
-	case atom.Frame:
-		r.link(a.src)
-	case atom.Iframe:
-		r.link(a.src)
-		r.raw = tag
-	case atom.Noscript:
-		// The crawler runs no scripts, so this content is meant for it.
-		tokens.NextIsNotRawText()
-	case atom.Title, atom.Script, atom.Style, atom.Textarea, atom.Noframes, atom.Noembed:
-		r.raw = tag
+	case atom.Frame, atom.Iframe:
+		r.link(t.src)
 	case atom.Html:
-		r.page.Language = oneLine(a.lang, maxLanguageBytes)
+		r.page.Language = oneLine(t.lang, maxLanguageBytes)
 	case atom.Base:
 		if r.page.Base == "" {
-			r.page.Base = string(a.href)
+			r.page.Base = string(t.href)
 		}
 	case atom.Link:
-		r.readLink(&a)
+		r.readLink(&t.attributes)
 	case atom.Meta:
-		r.readMeta(&a)
+		r.readMeta(&t.attributes)
 	default:
 	}
-	if selfClosing {
-		// XHTML closes <script/> on the spot.
-		tokens.NextIsNotRawText()
-		r.raw = 0
+	r.inBody = r.inBody || len(r.prose.all) > 0 || !slices.Contains(headElements, t.element)
+	r.prose.open(t)
+	if !t.holdsRawText() {
+		return
 	}
-	r.inBody = r.inBody || len(r.text.all) > 0 || !slices.Contains(headElements, tag)
-	r.text.open(tag, &a, selfClosing)
+	switch content := r.rawText(t.element); {
+	case r.prose.skipped.depth > 0:
+	case t.element == atom.Title && r.page.Title == "":
+		r.page.Title = oneLine(unescape(content), maxTitleBytes)
+	case t.element == atom.Xmp, t.element == atom.Plaintext:
+		r.prose.add(content)
+	}
 }
-
-// The commonest elements, none of whose attributes matter here.
-var proseElements = []atom.Atom{atom.P, atom.Li, atom.Td, atom.Tr, atom.Img, atom.Code, atom.Em, atom.Strong}
 
 var headElements = []atom.Atom{atom.Html, atom.Head, atom.Meta, atom.Link, atom.Title, atom.Script, atom.Style, atom.Base, atom.Noscript}
-
-func (a *attributes) set(key, value []byte) {
-	switch string(key) {
-	case "href":
-		a.href = value
-	case "src":
-		a.src = value
-	case "rel":
-		a.rel = value
-	case "name":
-		a.name = value
-	case "content":
-		a.content = value
-	case "http-equiv":
-		a.httpEquiv = value
-	case "type":
-		a.kind = value
-	case "lang":
-		a.lang = value
-	case "role":
-		a.role = value
-	case "class":
-		a.class = value
-	case "id":
-		a.id = value
-	case "hidden":
-		a.hidden = true
-	}
-}
 
 func (r *reader) link(href []byte) {
 	if len(href) > 0 && href[0] != '#' && len(r.page.Links) < MaxLinks {

@@ -10,19 +10,19 @@ import (
 
 // region follows one open element by counting nested tags of its name.
 type region struct {
-	tag   atom.Atom
-	depth int
+	element atom.Atom
+	depth   int
 }
 
-func (r *region) open(tag atom.Atom) {
-	if r.depth > 0 && tag == r.tag {
+func (r *region) open(element atom.Atom) {
+	if r.depth > 0 && element == r.element {
 		r.depth++
 	}
 }
 
 // close reports whether the region ended.
-func (r *region) close(tag atom.Atom) bool {
-	if r.depth == 0 || tag != r.tag {
+func (r *region) close(element atom.Atom) bool {
+	if r.depth == 0 || element != r.element {
 		return false
 	}
 	r.depth--
@@ -37,35 +37,36 @@ type textCollector struct {
 	mainStart, mainEnd     int
 }
 
-func (c *textCollector) open(tag atom.Atom, a *attributes, selfClosing bool) {
-	c.separate(tag)
-	if selfClosing {
+func (c *textCollector) open(t *tag) {
+	element, a := t.element, &t.attributes
+	c.separate(element)
+	if t.selfClosing {
 		return
 	}
-	c.skipped.open(tag)
-	c.main.open(tag)
-	c.article.open(tag)
+	c.skipped.open(element)
+	c.main.open(element)
+	c.article.open(element)
 	switch {
-	case (tag == atom.Main || hasWord(a.role, "main")) && c.main.depth == 0 && c.mainEnd == 0:
+	case (element == atom.Main || hasWord(a.role, "main")) && c.main.depth == 0 && c.mainEnd == 0:
 		// Furniture never holds the main content: its tag was left unclosed or misnamed.
-		c.main, c.mainStart, c.skipped = region{tag, 1}, len(c.all), region{}
+		c.main, c.mainStart, c.skipped = region{element, 1}, len(c.all), region{}
 	case c.skipped.depth > 0:
-	case c.isFurniture(tag, a):
-		c.skipped = region{tag, 1}
-	case tag == atom.Article && c.article.depth == 0:
-		c.article = region{tag, 1}
+	case c.isFurniture(element, a):
+		c.skipped = region{element, 1}
+	case element == atom.Article && c.article.depth == 0:
+		c.article = region{element, 1}
 	}
 }
 
-func (c *textCollector) isFurniture(tag atom.Atom, a *attributes) bool {
+func (c *textCollector) isFurniture(element atom.Atom, a *attributes) bool {
 	inContent := c.main.depth > 0 || c.article.depth > 0
-	switch tag {
+	switch element {
 	case atom.Nav, atom.Aside, atom.Footer, atom.Template, atom.Svg, atom.Select, atom.Button, atom.Dialog:
 		return true
 	case atom.Header:
 		return !inContent
 	case atom.Div, atom.Section, atom.Ul, atom.Ol, atom.Form, atom.Table, atom.Span:
-		return a.hidden || hasWord(a.role, "navigation", "banner", "contentinfo", "complementary", "search") ||
+		return a.hidden != nil || hasWord(a.role, "navigation", "banner", "contentinfo", "complementary", "search") ||
 			!inContent && (hasWord(a.class, furnitureNames...) || hasWord(a.id, furnitureNames...))
 	default:
 		return false
@@ -74,17 +75,17 @@ func (c *textCollector) isFurniture(tag atom.Atom, a *attributes) bool {
 
 var furnitureNames = []string{"nav", "navbar", "navigation", "navheader", "navfooter", "menu", "sidebar", "breadcrumb", "breadcrumbs", "footer", "cookie-banner"}
 
-func (c *textCollector) close(tag atom.Atom) {
-	c.separate(tag)
-	c.skipped.close(tag)
-	c.article.close(tag)
-	if c.main.close(tag) && len(c.all) > c.mainStart {
+func (c *textCollector) close(element atom.Atom) {
+	c.separate(element)
+	c.skipped.close(element)
+	c.article.close(element)
+	if c.main.close(element) && len(c.all) > c.mainStart {
 		c.mainEnd = len(c.all)
 	}
 }
 
-func (c *textCollector) separate(tag atom.Atom) {
-	switch tag {
+func (c *textCollector) separate(element atom.Atom) {
+	switch element {
 	case atom.P, atom.Div, atom.Br, atom.Li, atom.Tr, atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6, atom.Dt, atom.Dd,
 		atom.Pre, atom.Blockquote, atom.Section, atom.Article, atom.Main, atom.Header, atom.Footer, atom.Nav, atom.Aside,
 		atom.Ul, atom.Ol, atom.Table, atom.Hr, atom.Figcaption, atom.Summary, atom.Address:

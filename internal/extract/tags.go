@@ -1,0 +1,249 @@
+package extract
+
+import (
+	"bytes"
+	"io"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+// scanner finds the tags of a page that is whole in memory. x/net's tokenizer
+// reads a byte at a time and copies every attribute, which would be a third of
+// a crawl's CPU time. It is still asked about character references and about
+// comments in scripts, and FuzzScanner holds the two to the same result.
+type scanner struct{ rest []byte }
+
+// tag is a start or end tag. Its element is 0 if HTML has none of that name.
+type tag struct {
+	element            atom.Atom
+	isEnd, selfClosing bool
+	attributes
+}
+
+// holdsRawText leaves out noscript, which is meant for a crawler that runs no
+// scripts, and XHTML's <script/>, which ends on the spot.
+func (t *tag) holdsRawText() bool {
+	switch t.element {
+	case atom.Title, atom.Script, atom.Style, atom.Textarea, atom.Iframe, atom.Noframes, atom.Noembed, atom.Xmp, atom.Plaintext:
+		return !t.isEnd && !t.selfClosing
+	default:
+		return false
+	}
+}
+
+// attributes holds those that matter here. One that is absent is nil.
+type attributes struct {
+	href, src, rel, name, content, httpEquiv, kind, lang, role, class, id, hidden []byte
+}
+
+func (a *attributes) field(key []byte) *[]byte {
+	switch lookUp(key) {
+	case atom.Href:
+		return &a.href
+	case atom.Src:
+		return &a.src
+	case atom.Rel:
+		return &a.rel
+	case atom.Name:
+		return &a.name
+	case atom.Content:
+		return &a.content
+	case atom.HttpEquiv:
+		return &a.httpEquiv
+	case atom.Type:
+		return &a.kind
+	case atom.Lang:
+		return &a.lang
+	case atom.Class:
+		return &a.class
+	case atom.Id:
+		return &a.id
+	case atom.Hidden:
+		return &a.hidden
+	default:
+		if isName(key, "role") {
+			return &a.role
+		}
+		return nil
+	}
+}
+
+// text returns what comes before the next tag or comment, still escaped.
+func (s *scanner) text() []byte {
+	for at := 0; ; at++ {
+		if at = indexFrom(s.rest, at, '<'); at >= len(s.rest)-1 || string(s.rest[at:]) == "</" {
+			return s.take(len(s.rest))
+		}
+		if next := s.rest[at+1]; isLetter(next) || next == '/' || next == '!' || next == '?' {
+			return s.take(at)
+		}
+	}
+}
+
+// tag reads what follows text. It reports false for a comment, a doctype, and
+// a tag that the page breaks off in.
+func (s *scanner) tag(t *tag) bool {
+	if len(s.rest) == 0 {
+		return false
+	}
+	*t = tag{isEnd: s.rest[1] == '/'}
+	opening := len("<")
+	if t.isEnd {
+		opening = len("</")
+	}
+	if !isLetter(s.rest[opening]) {
+		s.skipComment()
+		return false
+	}
+	s.take(opening)
+	t.element = lookUp(s.take(s.until(0, space|slash|closing)))
+	for len(s.rest) > 0 {
+		switch first := s.rest[0]; {
+		case first == '>':
+			s.take(1)
+			return true
+		case byteClasses[first]&(space|slash) != 0:
+			s.take(1)
+			t.selfClosing = first == '/'
+		default:
+			s.attribute(&t.attributes)
+			t.selfClosing = false
+		}
+	}
+	return false
+}
+
+func (s *scanner) attribute(a *attributes) {
+	start := s.rest
+	field := a.field(s.take(s.until(1, space|slash|closing|equals)))
+	value := start[:0]
+	if s.skipSpace(); len(s.rest) > 0 && s.rest[0] == '=' {
+		s.take(1)
+		if s.skipSpace(); len(s.rest) > 0 && (s.rest[0] == '"' || s.rest[0] == '\'') {
+			end := indexFrom(s.rest, 1, s.rest[0])
+			value = s.take(end + 1)[1:end]
+		} else {
+			value = s.take(s.until(0, space|closing))
+		}
+	}
+	if field == nil || *field != nil { // the first of a name counts
+		return
+	}
+	if *field = value; bytes.ContainsAny(value, "&\r\x00") {
+		_, *field, _ = tokenizeAfter("<a ", slices.Concat(start[:len(start)-len(s.rest)], []byte(">"))).TagAttr()
+	}
+}
+
+func (s *scanner) skipComment() {
+	end := indexFrom(s.rest, 0, '>')
+	if bytes.HasPrefix(s.rest, []byte("<!--")) {
+		for end < len(s.rest) && !bytes.HasSuffix(s.rest[:end], []byte("--")) && !bytes.HasSuffix(s.rest[len("<!--"):end], []byte("--!")) {
+			end = indexFrom(s.rest, end+1, '>')
+		}
+	}
+	s.take(end + 1)
+}
+
+// rawText returns the content of an element that cannot hold tags, such as a script.
+func (s *scanner) rawText(element atom.Atom) []byte {
+	if element == atom.Plaintext {
+		return s.take(len(s.rest))
+	}
+	end := indexFrom(s.rest, 0, '<')
+	for end < len(s.rest) && !isEndTag(s.rest[end:], element.String()) {
+		end = indexFrom(s.rest, end+1, '<')
+	}
+	if element == atom.Script && bytes.Contains(s.rest[:end], []byte("<!--")) {
+		tokens := tokenizeAfter("<script>", s.rest)
+		tokens.Next()
+		end = len(tokens.Raw())
+	}
+	return s.take(end)
+}
+
+// tokenizeAfter returns x/net's tokenizer, standing on the tag that opening starts.
+func tokenizeAfter(opening string, rest []byte) *html.Tokenizer {
+	tokens := html.NewTokenizer(io.MultiReader(strings.NewReader(opening), bytes.NewReader(rest)))
+	tokens.Next()
+	return tokens
+}
+
+func isEndTag(text []byte, name string) bool {
+	after := len("</") + len(name)
+	return len(text) > after && text[1] == '/' && isName(text[2:after], name) && byteClasses[text[after]]&(space|slash|closing) != 0
+}
+
+func (s *scanner) take(length int) (taken []byte) {
+	length = min(length, len(s.rest))
+	taken, s.rest = s.rest[:length], s.rest[length:]
+	return taken
+}
+
+type byteClass uint8
+
+const (
+	space byteClass = 1 << iota
+	slash
+	closing
+	equals
+)
+
+var byteClasses = [256]byteClass{' ': space, '\t': space, '\n': space, '\r': space, '\f': space, '/': slash, '>': closing, '=': equals}
+
+func (s *scanner) until(from int, stops byteClass) int {
+	for i, b := range s.rest[from:] {
+		if byteClasses[b]&stops != 0 {
+			return from + i
+		}
+	}
+	return len(s.rest)
+}
+
+func (s *scanner) skipSpace() {
+	for len(s.rest) > 0 && byteClasses[s.rest[0]] == space {
+		s.rest = s.rest[1:]
+	}
+}
+
+// indexFrom returns len(text) where the byte is not found.
+func indexFrom(text []byte, from int, wanted byte) int {
+	if at := bytes.IndexByte(text[from:], wanted); at >= 0 {
+		return from + at
+	}
+	return len(text)
+}
+
+func isLetter(b byte) bool { return 'a' <= lower(b) && lower(b) <= 'z' }
+
+func lower(b byte) byte {
+	if 'A' <= b && b <= 'Z' {
+		return b + 'a' - 'A'
+	}
+	return b
+}
+
+// With equal lengths, no letter from beyond ASCII can fold to one of name's.
+func isName(text []byte, name string) bool {
+	return len(text) == len(name) && bytes.EqualFold(text, []byte(name))
+}
+
+func lookUp(name []byte) atom.Atom {
+	var lowered [32]byte
+	if len(name) > len(lowered) {
+		return 0
+	}
+	for i, b := range name {
+		lowered[i] = lower(b)
+	}
+	return atom.Lookup(lowered[:len(name)])
+}
+
+func unescape(text []byte) []byte {
+	if bytes.IndexByte(text, '&') < 0 {
+		return text
+	}
+	return []byte(html.UnescapeString(string(text)))
+}

@@ -76,6 +76,11 @@ func (o *origin) take() (pages, duplicates int) {
 	return pages, duplicates
 }
 
+type pageBuffer [pageBytes + 1000]byte
+
+// The origin shares the cores with the crawlers, so it should cost little.
+var buffers = sync.Pool{New: func() any { return new(pageBuffer) }}
+
 func (o *origin) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if r.URL.Path == "/robots.txt" {
 		_, _ = w.Write([]byte("User-agent: *\nDisallow: /private/\n"))
@@ -95,7 +100,9 @@ func (o *origin) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_, _ = hash.Write([]byte(key))
 	random := rand.New(rand.NewPCG(hash.Sum64(), 0))
 	number, _ := strconv.Atoi(strings.TrimPrefix(r.URL.Path, "/"))
-	page := fmt.Appendf(make([]byte, 0, pageBytes+1000), `<!doctype html><html lang="en"><meta charset="utf-8"><title>%s</title><nav>`, key)
+	buffer, _ := buffers.Get().(*pageBuffer)
+	defer buffers.Put(buffer)
+	page := fmt.Appendf(buffer[:0], `<!doctype html><html lang="en"><meta charset="utf-8"><title>%s</title><nav>`, key)
 	for i := range 10 {
 		page = fmt.Appendf(page, `<a href="/%d">Section</a> <a href="/%d">More</a> `, i, (number*10+i)%pagesPerHost)
 	}

@@ -105,16 +105,12 @@ func (c *textCollector) space() {
 // add copies text with runs of white space and control bytes folded into one gap.
 func (c *textCollector) add(text []byte) {
 	for len(text) > 0 {
-		if isBlank(text[0]) {
+		if blankWeights[text[0]] > 0 {
 			c.space()
 			text = text[1:]
 			continue
 		}
-		// Words joined by single spaces are copied as one run.
-		end := 1
-		for end < len(text) && (!isBlank(text[end]) || text[end] == ' ' && end+1 < len(text) && !isBlank(text[end+1])) {
-			end++
-		}
+		end := runLength(text)
 		if c.gap != 0 && len(c.all) > 0 {
 			c.all = append(c.all, c.gap)
 		}
@@ -127,7 +123,28 @@ func (c *textCollector) add(text []byte) {
 	}
 }
 
-func isBlank(b byte) bool { return b <= ' ' || b == 0x7f }
+// runLength measures the words at the start of text that single spaces join.
+// Its test adds up weights, since a branch taken at every space would be slow.
+func runLength(text []byte) int {
+	var last uint8
+	for i, b := range text {
+		weight := blankWeights[b]
+		if last+weight > 1 {
+			return i - int(last)
+		}
+		last = weight
+	}
+	return len(text) - int(last)
+}
+
+// A space weighs 1, other white space and control bytes 2.
+var blankWeights = func() (weights [256]uint8) {
+	for b := range ' ' {
+		weights[b] = 2
+	}
+	weights[' '], weights[0x7f] = 1, 2
+	return weights
+}()
 
 func (c *textCollector) String() string {
 	text := c.all

@@ -40,7 +40,10 @@ const (
 	crowded                   // the same, for opt-outs, which come in bursts and share commits
 	background                // sweeps and imports
 	batched                   // crawl steps, which share commits
+	repeatable                // indexing, which is simply done again if a power cut undoes it
 )
+
+func (level urgency) personWaits() bool { return level == urgent || level == crowded }
 
 // Clock tells the time.
 type Clock func() time.Time

@@ -85,7 +85,10 @@ func (c *conn) checkChunk(urls []site.URL) []Verdict {
 		}
 	}
 	limit := 2*len(urls) + 8
-	rules := list(c, exclusionFields, `SELECT `+exclusionColumns+` FROM exclusions WHERE site {texts $1} LIMIT $2`, names, limit)
+	slices.Sort(names)
+	// For IN, SQLite would build a table on each call; for a bare $2, it would plan the query anew.
+	rules := list(c, exclusionFields, `SELECT `+exclusionColumns+` FROM {each_text $1} AS wanted
+		CROSS JOIN exclusions WHERE site = wanted.value LIMIT $2 + 0`, slices.Compact(names), limit)
 	verdicts := make([]Verdict, len(urls))
 	if len(rules) == 0 {
 		return verdicts

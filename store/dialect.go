@@ -24,6 +24,7 @@ type dialect struct {
 // searchSQL is an engine's full-text search.
 type searchSQL struct {
 	index, unindex string // take a list of text IDs
+	adding         string // optional; takes 1 before index and 0 after it
 	rank           string // takes a query, a limit and an offset; gives text IDs
 	snippet        string // takes a query and a text ID
 }

@@ -23,13 +23,17 @@ var sqliteDialect = &dialect{
 	macros: map[string]string{
 		"id": "INTEGER PRIMARY KEY", "key": "TEXT", "blob": "BLOB", "clustered": "WITHOUT ROWID",
 		"texts": "IN (SELECT value FROM json_each($N))", "ids": "IN (SELECT value FROM json_each($N))",
-		"greatest": "max", "least": "min", "lock": "", "skip_locked": "",
+		"each_text": "(SELECT value FROM json_each($N))",
+		"greatest":  "max", "least": "min", "lock": "", "skip_locked": "",
 	},
 	placeholder: func(int) string { return "?" },
 	texts:       func(list textList) any { return jsonArray(list) },
 	ids:         func(list idList) any { return jsonArray(list) },
 	search: searchSQL{
-		index:   `INSERT INTO text_index (rowid, title, body) SELECT id, title, body FROM indexed_texts WHERE id {ids $1}`,
+		index: `INSERT INTO text_index (rowid, title, body) SELECT id, title, body FROM indexed_texts WHERE id {ids $1}`,
+		// With secure-delete on, FTS5 takes a frequent word's long position list for a
+		// deletion and searches every segment for it: a quarter of the work of indexing.
+		adding:  `INSERT INTO text_index (text_index, rank) VALUES ('secure-delete', 1 - $1)`,
 		unindex: `INSERT INTO text_index (text_index, rowid, title, body) SELECT 'delete', id, title, body FROM indexed_texts WHERE id {ids $1}`,
 		rank:    `SELECT rowid FROM text_index WHERE text_index MATCH $1 ORDER BY rank LIMIT $2 OFFSET $3`,
 		snippet: `SELECT snippet(text_index, 1, '', '', '…', 30) FROM text_index WHERE text_index MATCH $1 AND rowid = $2`,

@@ -39,10 +39,8 @@ func (s *Store) Complete(ctx context.Context, lease Lease, step *Step, state *Si
 		if c.dialect.rowLocks {
 			c.lockSites(step.sitesWith(lease.Site))
 		}
-		p := step.Pace
-		held = c.get(state.settingFields(), `UPDATE sites SET last_done = $3, last_took = $4, failures = $5, backoff_until = $6, requests = $7
-			WHERE site = $1 AND lease = $2 RETURNING `+settingColumns, string(lease.Site), lease.token, p.LastDone, p.LastTook, p.Failures, p.BackoffUntil, p.Requests)
-		if held {
+		// Not UPDATE with RETURNING, for which SQLite builds a table each time.
+		if held = c.get(state.settingFields(), `SELECT `+settingColumns+` FROM sites WHERE site = $1 AND lease = $2`, string(lease.Site), lease.token); held {
 			c.complete(lease, step)
 		}
 		return nil
@@ -62,6 +60,9 @@ func (step *Step) sitesWith(own site.Site) []site.Site {
 }
 
 func (c *conn) complete(lease Lease, step *Step) {
+	p := step.Pace
+	c.exec(`UPDATE sites SET last_done = $2, last_took = $3, failures = $4, backoff_until = $5, requests = $6 WHERE site = $1`,
+		string(lease.Site), p.LastDone, p.LastTook, p.Failures, p.BackoffUntil, p.Requests)
 	if step.Fetch != nil && c.checkOne(step.Fetch.URL).Excluded() && c.err == nil {
 		step.discardResponse()
 	}

@@ -1,16 +1,19 @@
 package store
 
-import "context"
+import (
+	"context"
+	"time"
+)
 
 func (c *conn) saveText(p *Page) int64 {
 	for c.err == nil {
 		var id int64
-		if c.get(fields{&id}, `INSERT INTO texts (digest, title, body) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING RETURNING id`, p.TextKey[:], p.Title, p.Text) {
-			c.exec(`INSERT INTO unindexed (id) VALUES ($1)`, id)
-			return id
-		}
+		isNew := c.exec(`INSERT INTO texts (digest, title, body) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, p.TextKey[:], p.Title, p.Text) > 0
 		// The lock keeps another writer from deleting it before the page refers to it.
 		if c.get(fields{&id}, `SELECT id FROM texts WHERE digest = $1 {lock}`, p.TextKey[:]) {
+			if isNew {
+				c.exec(`INSERT INTO unindexed (id) VALUES ($1)`, id)
+			}
 			return id
 		}
 	}
@@ -36,9 +39,13 @@ func (c *conn) releaseText(id int64) {
 	}
 }
 
-// bytesPerIndexStep bounds one transaction of indexing, and so an opt-out's wait
-// for it. Its texts go in one statement, since FTS5 writes a segment for each.
-const bytesPerIndexStep = 200 << 10
+// One transaction of indexing is what an opt-out may have to wait for. Long ones
+// are quicker, as FTS5 writes a segment for each, but opt-outs come in bursts.
+const (
+	bytesPerIndexStep        = 600 << 10
+	bytesPerIndexStepInBurst = 100 << 10
+	burstAfterglow           = 5 * time.Second
+)
 
 // IndexTexts makes stored texts searchable until none is waiting.
 func (s *Store) IndexTexts(ctx context.Context) error {
@@ -46,22 +53,34 @@ func (s *Store) IndexTexts(ctx context.Context) error {
 		var ids idList
 		var id, size, total int64
 		r := s.read(ctx)
+		limit := int64(bytesPerIndexStep)
+		if r.now.Sub(value[time.Time](r, `SELECT at FROM changes ORDER BY seq DESC LIMIT 1`)) < burstAfterglow {
+			limit = bytesPerIndexStepInBurst
+		}
 		r.each(fields{&id, &size}, func() {
-			if total += size; total <= bytesPerIndexStep || ids == nil {
+			if total += size; total <= limit || ids == nil {
 				ids = append(ids, id)
 			}
-		}, `SELECT id, coalesce((SELECT octet_length(body) FROM texts WHERE texts.id = unindexed.id), 0) FROM unindexed ORDER BY id LIMIT 64`)
+		}, `SELECT id, coalesce((SELECT octet_length(body) FROM texts WHERE texts.id = unindexed.id), 0) FROM unindexed ORDER BY id LIMIT 256`)
 		if ids == nil {
 			return r.err
 		}
-		err := s.write(ctx, background, func(c *conn) error {
+		err := s.write(ctx, repeatable, func(c *conn) error {
 			// Another process may have taken some of them meanwhile.
 			taken := column[int64](c, `DELETE FROM unindexed WHERE id {ids $1} RETURNING id`, ids)
-			c.exec(c.dialect.search.index, idList(taken))
+			c.index(taken)
 			return nil
 		})
 		if err != nil {
 			return err
 		}
 	}
+}
+
+func (c *conn) index(ids idList) {
+	if adding := c.dialect.search.adding; adding != "" {
+		c.exec(adding, 1)
+		defer c.exec(adding, 0)
+	}
+	c.exec(c.dialect.search.index, ids)
 }

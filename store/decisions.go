@@ -138,7 +138,7 @@ func (s *Store) Touched(ctx context.Context, rules []site.Rule, limit int) (coun
 		}
 		var row urlRow
 		covered := coveredBy(rules)
-		c.each(fields{&row.id, (*urlColumn)(&row.url)}, func() {
+		c.each(idAndURL(&row), func() {
 			if !covered(row) {
 				return
 			}

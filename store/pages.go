@@ -82,7 +82,7 @@ func (c *conn) savePage(entry *Entry, p *Page) {
 		c.exec(`INSERT INTO responses (id, truncated, raw) VALUES ($1, $2, $3)`, entry.ID, p.Truncated, p.Response)
 	}
 	if aliases {
-		rows := list(c, func(row *urlRow) fields { return fields{&row.id, (*urlColumn)(&row.url)} }, `SELECT id, url FROM pages WHERE canonical = $1`, address)
+		rows := list(c, idAndURL, `SELECT id, url FROM pages WHERE canonical = $1`, address)
 		c.deletePages(rows)
 		c.exec(`UPDATE urls SET outcome = $2, etag = NULL, modified = NULL WHERE id {ids $1}`, idsOf(rows), Duplicate)
 	}

@@ -72,8 +72,7 @@ func (c *conn) forget(rows []urlRow) (pages int) {
 func (s *Store) purgeExpired(ctx context.Context) error {
 	for after := int64(0); ; {
 		r := s.read(ctx)
-		rows := list(r, func(row *urlRow) fields { return fields{&row.id, (*urlColumn)(&row.url)} },
-			`SELECT id, url FROM pages WHERE expires_at <= $1 AND id + 0 > $2 ORDER BY id + 0 LIMIT $3`, r.now, after, rowsPerSweepStep)
+		rows := list(r, idAndURL, `SELECT id, url FROM pages WHERE expires_at <= $1 AND id + 0 > $2 ORDER BY id + 0 LIMIT $3`, r.now, after, rowsPerSweepStep)
 		if len(rows) == 0 {
 			return r.err
 		}

@@ -16,6 +16,8 @@ type urlRow struct {
 	stored  bool
 }
 
+func idAndURL(row *urlRow) fields { return fields{&row.id, (*urlColumn)(&row.url)} }
+
 func idsOf(rows []urlRow) idList {
 	ids := make(idList, len(rows))
 	for i, row := range rows {

@@ -169,7 +169,7 @@ func FuzzListing(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, body []byte) {
 		listing, _ := ReadListing(body, 1<<16)
-		if len(listing.Pages) > MaxEntries || slices.Contains(listing.Pages, "") {
+		if len(listing.Pages) > maxEntries || slices.Contains(listing.Pages, "") {
 			t.Fatalf("%q", listing.Pages)
 		}
 	})

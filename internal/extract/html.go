@@ -10,8 +10,8 @@ import (
 	"golang.org/x/net/html/charset"
 )
 
-// MaxLinks is the most links taken from one page.
-const MaxLinks = 25_000
+// maxLinks is the most links taken from one page.
+const maxLinks = 25_000
 
 const (
 	maxTitleBytes       = 500
@@ -101,7 +101,7 @@ func (r *reader) open(t *tag) {
 var headElements = []atom.Atom{atom.Html, atom.Head, atom.Meta, atom.Link, atom.Title, atom.Script, atom.Style, atom.Base, atom.Noscript}
 
 func (r *reader) link(href []byte) {
-	if len(href) > 0 && href[0] != '#' && len(r.page.Links) < MaxLinks {
+	if len(href) > 0 && href[0] != '#' && len(r.page.Links) < maxLinks {
 		r.page.Links = append(r.page.Links, string(href))
 	}
 }
@@ -114,7 +114,7 @@ func (r *reader) readLink(a *attributes) {
 			r.page.Canonical = string(a.href)
 		}
 	case hasWord(a.rel, "sitemap"), hasWord(a.rel, "alternate") && hasWord(a.kind, "application/rss+xml", "application/atom+xml"):
-		if len(r.page.Feeds) < MaxLinks {
+		if len(r.page.Feeds) < maxLinks {
 			r.page.Feeds = append(r.page.Feeds, string(a.href))
 		}
 	case hasWord(a.rel, "next", "prev"), hasWord(a.rel, "alternate") && len(a.kind) == 0 && !hasWord(a.rel, "stylesheet"):

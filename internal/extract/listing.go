@@ -15,9 +15,9 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// MaxEntries is the most addresses taken from one sitemap or feed, as the
+// maxEntries is the most addresses taken from one sitemap or feed, as the
 // sitemap protocol sets it.
-const MaxEntries = 50_000
+const maxEntries = 50_000
 
 const maxNesting = 64
 
@@ -61,7 +61,7 @@ func ReadListing(body []byte, limit int64) (Listing, error) {
 	var listing Listing
 	for line := range bytes.Lines(body) {
 		address := strings.TrimSpace(string(line))
-		if (strings.HasPrefix(address, "http://") || strings.HasPrefix(address, "https://")) && len(listing.Pages) < MaxEntries {
+		if (strings.HasPrefix(address, "http://") || strings.HasPrefix(address, "https://")) && len(listing.Pages) < maxEntries {
 			listing.Pages = append(listing.Pages, address)
 		}
 	}
@@ -84,7 +84,7 @@ func readXML(body []byte) (Listing, error) {
 	var path []string
 	var text []byte
 	recognised, entryLink := false, ""
-	for len(listing.Pages)+len(listing.Sitemaps) < MaxEntries && len(path) < maxNesting {
+	for len(listing.Pages)+len(listing.Sitemaps) < maxEntries && len(path) < maxNesting {
 		token, err := decoder.Token()
 		if err != nil {
 			break

@@ -14,8 +14,8 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/site"
 )
 
-// MaxAddresses is the most that are taken from one text.
-const MaxAddresses = 5
+// maxAddresses is the most that are taken from one text.
+const maxAddresses = 5
 
 // AddressesIn finds the IP addresses in a log line. Only whole words count, so
 // that the version in "Chrome/120.0.0.0" does not.
@@ -27,7 +27,7 @@ func AddressesIn(text string) (found []netip.Addr) {
 			withPort, _ := netip.ParseAddrPort(strings.TrimRight(word, "]"))
 			address = withPort.Addr()
 		}
-		if address = address.Unmap().WithZone(""); address.IsValid() && !slices.Contains(found, address) && len(found) < MaxAddresses {
+		if address = address.Unmap().WithZone(""); address.IsValid() && !slices.Contains(found, address) && len(found) < maxAddresses {
 			found = append(found, address)
 		}
 	}

@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// MaxLineBytes is the longest line that Filter takes.
-	MaxLineBytes  = 64 << 20
+	// maxLineBytes is the longest line that Filter takes.
+	maxLineBytes  = 64 << 20
 	linesPerCheck = 1000
 	bytesPerCheck = 4 << 20
 )
@@ -41,7 +41,7 @@ type Filter struct {
 func (f *Filter) Run(input io.Reader, output io.Writer) error {
 	f.out = bufio.NewWriter(output)
 	lines := bufio.NewScanner(transform.NewReader(input, unicode.BOMOverride(transform.Nop)))
-	lines.Buffer(nil, MaxLineBytes)
+	lines.Buffer(nil, maxLineBytes)
 	lines.Split(withLineEnds)
 	number := 0
 	for lines.Scan() {
@@ -65,7 +65,7 @@ func (f *Filter) Run(input io.Reader, output io.Writer) error {
 		}
 	}
 	if err := lines.Err(); err != nil {
-		return fmt.Errorf("line %d (the limit is %d bytes): %w", number+1, MaxLineBytes, err)
+		return fmt.Errorf("line %d (the limit is %d bytes): %w", number+1, maxLineBytes, err)
 	}
 	return f.flush()
 }

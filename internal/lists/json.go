@@ -55,7 +55,7 @@ func (r *jsonReader) currentLine() int {
 func (r *jsonReader) entry(token json.Token, depth int) error {
 	const maxDepth = 8
 	switch {
-	case depth > maxDepth || len(r.rows) > MaxRows:
+	case depth > maxDepth || len(r.rows) > maxRows:
 		return TooLarge
 	case token == json.Delim('{'):
 		return r.object(depth)

@@ -17,7 +17,7 @@ import (
 // The limits on one file.
 const (
 	MaxBytes = 256 << 20
-	MaxRows  = 5_000_000
+	maxRows  = 5_000_000
 )
 
 // Cause is why a row or a file cannot be used, where the address itself is not at fault.
@@ -35,7 +35,7 @@ const (
 )
 
 var explanations = map[Cause]string{
-	TooLarge:       fmt.Sprintf("the file has more than %d bytes or %d rows; split it", MaxBytes, MaxRows),
+	TooLarge:       fmt.Sprintf("the file has more than %d bytes or %d rows; split it", MaxBytes, maxRows),
 	NotText:        "not a text file; save it as CSV or plain text in UTF-8, uncompressed",
 	BadJSON:        "not a JSON list of addresses or of objects with a target, site or url",
 	AmbiguousSplit: `cannot tell whether the separator is part of these addresses; add a header line such as "url" or "url,note"`,
@@ -77,7 +77,7 @@ func read(input io.Reader, use func(row) error) (Report, error) {
 	switch {
 	case err != nil:
 		return Report{}, err
-	case len(data) > MaxBytes, bytes.Count(data, []byte("\n")) > MaxRows+maxTitleLines:
+	case len(data) > MaxBytes, bytes.Count(data, []byte("\n")) > maxRows+maxTitleLines:
 		return Report{}, TooLarge
 	case bytes.IndexByte(data, 0) >= 0:
 		return Report{}, NotText

@@ -67,8 +67,8 @@ func RetryAfter(header http.Header, now time.Time) time.Duration {
 	return max(until.Sub(now), 0)
 }
 
-// RevisitRange returns the shortest, first and longest wait between two reads of a page.
-func (c Crawl) RevisitRange() (shortest, first, longest time.Duration) {
+// revisitRange returns the shortest, first and longest wait between two reads of a page.
+func (c Crawl) revisitRange() (shortest, first, longest time.Duration) {
 	first = max(c.Revisit, c.MinRevisit).Std()
 	return c.MinRevisit.Std(), first, max(c.MaxRevisit.Std(), first)
 }
@@ -76,7 +76,7 @@ func (c Crawl) RevisitRange() (shortest, first, longest time.Duration) {
 // NextRevisit halves the wait for a page that changed and doubles it for one
 // that did not. A zero last means the page was read for the first time.
 func (c Crawl) NextRevisit(last time.Duration, changed bool) time.Duration {
-	shortest, first, longest := c.RevisitRange()
+	shortest, first, longest := c.revisitRange()
 	switch {
 	case last == 0:
 		return first

@@ -80,7 +80,7 @@ func (p Policy) builtInPromises() []Promise {
 	list.addIf(c.DailyCap > 0, "daily_cap", phrase.Count(c.DailyCap))
 	list.add("backoff", phrase.Span("Times", c.Backoff...))
 	list.add("retry_after", phrase.Span("Time", c.MaxRetryAfter))
-	list.promises = append(list.promises, Promise{Name: "revisit", Topic: TopicPace, Phrase: c.RevisitPromise()})
+	list.promises = append(list.promises, Promise{Name: "revisit", Topic: TopicPace, Phrase: c.revisitPromise()})
 	list.add("validators")
 
 	list.topic = TopicReading
@@ -104,9 +104,9 @@ func (p Policy) builtInPromises() []Promise {
 	return append(list.promises, Promise{Name: "on_opt_out", Topic: TopicKeeping, Phrase: c.OptOutPromise()})
 }
 
-// RevisitPromise says how often a page is read again.
-func (c Crawl) RevisitPromise() phrase.Phrase {
-	shortest, first, longest := c.RevisitRange()
+// revisitPromise says how often a page is read again.
+func (c Crawl) revisitPromise() phrase.Phrase {
+	shortest, first, longest := c.revisitRange()
 	if shortest == longest {
 		return phrase.New("promise_revisit_fixed", phrase.Span("Time", first))
 	}

@@ -37,8 +37,8 @@ func Between[N ~int | ~int64 | ~float64](f *Faults, key string, value, low, high
 	f.Require(low <= value && value <= high, key, fmt.Sprintf("must be from %v to %v", low, high))
 }
 
-// OneOf requires one of the listed values.
-func OneOf[T ~string](f *Faults, key string, value T, allowed ...T) {
+// oneOf requires one of the listed values.
+func oneOf[T ~string](f *Faults, key string, value T, allowed ...T) {
 	f.Require(slices.Contains(allowed, value), key, fmt.Sprintf("%q is not one of %q", value, allowed))
 }
 
@@ -52,7 +52,7 @@ func (p *Policy) Normalise() error {
 		names = append(names, promise.Name)
 	}
 	for _, name := range p.Bot.Promises {
-		OneOf(&faults, "bot.promises", name, names...)
+		oneOf(&faults, "bot.promises", name, names...)
 	}
 	p.Server.PublicURL = strings.TrimRight(p.Server.PublicURL, "/")
 	faults.Require(p.Server.PublicURL == "" || IsBaseURL(p.Server.PublicURL), "server.public_url", `must be an ASCII address such as "https://bot.example.org"`)
@@ -76,7 +76,7 @@ func (b *Bot) check(f *Faults) {
 	}
 	address, err := mail.ParseAddress(b.Contact)
 	f.Require(b.Contact == "" || (err == nil && address.Address == b.Contact), "bot.contact", "must be a bare e-mail address")
-	OneOf(f, "bot.signature", b.Signature, Unsigned, SignIETF, SignCloudflare)
+	oneOf(f, "bot.signature", b.Signature, Unsigned, SignIETF, SignCloudflare)
 	if b.ReverseDNS != "" {
 		rule, err := site.ParseRule(site.ScopeDomain, string(b.ReverseDNS))
 		f.Require(err == nil, "bot.reverse_dns", fmt.Sprint(err))
@@ -84,7 +84,7 @@ func (b *Bot) check(f *Faults) {
 	}
 	f.Require(len(b.Uses) > 0, "bot.uses", "must name at least one use")
 	for _, use := range b.Uses {
-		OneOf(f, "bot.uses", use, usage.Uses...)
+		oneOf(f, "bot.uses", use, usage.Uses...)
 	}
 	for i, prefix := range b.IPRanges {
 		f.Require(prefix.IsValid(), "bot.ip_ranges", "must be CIDR ranges")
@@ -99,9 +99,9 @@ func (b *Bot) check(f *Faults) {
 }
 
 func (c *Crawl) check(f *Faults) {
-	OneOf(f, "crawl.scope", c.Scope, ScopeSeeds, ScopeWeb)
-	OneOf(f, "crawl.keep", c.Keep, KeepText, KeepPages)
-	OneOf(f, "crawl.on_opt_out", c.OnOptOut, RemoveOnOptOut, KeepOnOptOut)
+	oneOf(f, "crawl.scope", c.Scope, ScopeSeeds, ScopeWeb)
+	oneOf(f, "crawl.keep", c.Keep, KeepText, KeepPages)
+	oneOf(f, "crawl.on_opt_out", c.OnOptOut, RemoveOnOptOut, KeepOnOptOut)
 	Between(f, "crawl.workers", c.Workers, 1, 4096)
 	Between(f, "crawl.latency_factor", c.LatencyFactor, 0, 1000)
 	Between(f, "crawl.daily_cap", c.DailyCap, 0, 10_000_000)

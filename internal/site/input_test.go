@@ -64,7 +64,7 @@ var typedKinds = map[string][]string{
 	"!email":                  {"<me@example.com>", "MAILTO:me@example.com?subject=x"},
 	"!wildcard":               {".example.com", "https://*.example.com/", "example.*"},
 	"!has_path":               {"example.com/~me/", "example.com/me/index.html", "example.com/wiki/A_(b)"},
-	"!too_long":               {"example.com/" + strings.Repeat("a", MaxURLBytes)},
+	"!too_long":               {"example.com/" + strings.Repeat("a", maxURLBytes)},
 }
 
 func TestEachKindOfTypedAddress(t *testing.T) {

@@ -33,7 +33,7 @@ var explanations = map[Problem]string{
 	NotPublic:    "not on the public internet",
 	Wildcard:     "a wildcard; name the site and use the scope domain",
 	HasPath:      "has a path; use the scope prefix or url, or give the site alone",
-	TooLong:      fmt.Sprintf("longer than %d bytes", MaxURLBytes),
+	TooLong:      fmt.Sprintf("longer than %d bytes", maxURLBytes),
 	TooMany:      fmt.Sprintf("more than %d addresses", MaxPerSubmission),
 	TooDeep:      fmt.Sprintf("a prefix of more than %d parts", maxPrefixParts),
 }

@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// MaxURLBytes is the longest URL that is accepted anywhere.
-const MaxURLBytes = 4096
+// maxURLBytes is the longest URL that is accepted anywhere.
+const maxURLBytes = 4096
 
 // URL is a normalised http or https address without credentials or fragment.
 type URL struct {
@@ -35,7 +35,7 @@ func ParseURL(raw string) (URL, error) { return URL{}.Resolve(raw) }
 
 // Resolve parses a link found at u.
 func (u URL) Resolve(link string) (URL, error) {
-	if len(link) > MaxURLBytes {
+	if len(link) > maxURLBytes {
 		return URL{}, TooLong
 	}
 	link = lineBreaks.Replace(strings.TrimFunc(link, func(r rune) bool { return r <= ' ' }))
@@ -73,7 +73,7 @@ func (u URL) Resolve(link string) (URL, error) {
 		path = base[:strings.LastIndexByte(base, '/')+1] + path
 	}
 	u.Target = removeDotSegments(NormaliseEscapes(path)) + query
-	if len(u.Scheme)+len(u.Host)+len(u.Port)+len(u.Target)+len("://[]:") > MaxURLBytes {
+	if len(u.Scheme)+len(u.Host)+len(u.Port)+len(u.Target)+len("://[]:") > maxURLBytes {
 		return URL{}, TooLong
 	}
 	return u, nil

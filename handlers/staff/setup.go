@@ -1,0 +1,50 @@
+package staff
+
+import (
+	"errors"
+	"net/http"
+	"unicode/utf8"
+
+	"github.com/go-chi/chi/v5"
+
+	"github.com/doorstep-bot/doorstep/internal/phrase"
+	"github.com/doorstep-bot/doorstep/internal/secret"
+	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/templates/console"
+)
+
+// SetupURL is the one-time link for an invitation.
+func SetupURL(consoleURL string, token secret.Token) string {
+	return consoleURL + Prefix + "/setup/" + string(token)
+}
+
+func (s *server) setupForm(x *exchange) error {
+	name, err := s.Store.Invitation(x.ctx, secret.Token(chi.URLParam(x.r, "link")))
+	if errors.Is(err, store.ErrNotFound) {
+		s.Refuse(x.w, x.r, http.StatusNotFound, "staff_spent_link")
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return x.render(console.Setup(x.view, x.form, name))
+}
+
+func (s *server) setup(x *exchange) error {
+	link, password := secret.Token(chi.URLParam(x.r, "link")), x.form.Values.Get("password")
+	if length := utf8.RuneCountInString(password); length < secret.MinPasswordLength || length > secret.MaxPasswordLength {
+		x.form.Refuse("password", "problem_password", phrase.Number("Least", secret.MinPasswordLength), phrase.Number("Most", secret.MaxPasswordLength))
+	}
+	// A stranger's made-up link is not worth a hash.
+	if _, err := s.Store.Invitation(x.ctx, link); err != nil || !x.form.OK() {
+		return s.setupForm(x)
+	}
+	name, err := s.Store.AcceptInvitation(x.ctx, link, x.form.Values.Get("name"), secret.HashPassword(password))
+	if x.refusedName(err) {
+		return s.setupForm(x)
+	}
+	if err != nil {
+		return err
+	}
+	return s.startSession(x, name)
+}

@@ -3,6 +3,8 @@ package crawl
 import (
 	"fmt"
 	"net/http"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -96,8 +98,9 @@ func TestRobotsRedirects(t *testing.T) {
 	r.optOut("out.test")
 	r.seed("a.test/1", "a.test/2", "b.test/1", "b.test/2", "c.test/", "loop.test/", "d.test/", "www.d.test/")
 	r.run()
-	r.wantAsked("a.test", "/robots.txt /for-b /2")
-	r.wantAsked("b.test", "/robots.txt /for-a /1")
+	// The other site's errand may arrive at any point.
+	testbed.Equal(t, "requests to a.test", slices.Sorted(strings.FieldsSeq(r.Paths("a.test"))), []string{"/2", "/for-b", "/robots.txt"})
+	testbed.Equal(t, "requests to b.test", slices.Sorted(strings.FieldsSeq(r.Paths("b.test"))), []string{"/1", "/for-a", "/robots.txt"})
 	r.wantGap(3*time.Second, 3, "a.test")
 	r.wantGap(3*time.Second, 3, "b.test")
 	r.wantAsked("c.test", "/robots.txt")

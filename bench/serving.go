@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"os"
@@ -56,26 +57,32 @@ func requestsPerSecond(url string) func() float64 {
 	}
 }
 
+// serveBare gives every request one answer, for as long as the process lives.
+func serveBare(header http.Header, body []byte) (url string) {
+	listener := must(net.Listen("tcp", "127.0.0.1:0"))
+	go http.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { //nolint:errcheck // it ends with the process
+		maps.Copy(w.Header(), header)
+		_, _ = w.Write(body)
+	}))
+	return "http://" + listener.Addr().String() + "/"
+}
+
 func (b *bench) page() {
 	d := b.deploy()
 	s := d.serve()
 	defer s.stop()
-	_, page := fetch(http.MethodGet, s.url, "", nil)
-	bare := must(net.Listen("tcp", "127.0.0.1:0"))
-	defer bare.Close()
-	go http.Serve(bare, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { //nolint:errcheck // it ends with the listener
-		w.Header().Set("Content-Type", "text/html; charset=utf-8")
-		w.Header().Set("Content-Length", strconv.Itoa(len(page)))
-		_, _ = w.Write(page)
-	}))
+	header, page := fetch(http.MethodGet, s.url, "", nil)
+	header.Del("Date")
+	bodyOnly := http.Header{"Content-Type": header["Content-Type"], "Content-Length": header["Content-Length"]}
 	address := freeAddress()
 	check(os.WriteFile(filepath.Join(d.folder, "index.html"), page, 0o600))
 	check(os.WriteFile(filepath.Join(d.folder, "nginx.conf"), fmt.Appendf(nil,
 		`daemon off; master_process off; pid nginx.pid; events {} http { access_log off; server { listen %s; root %s; } }`, address, d.folder), 0o600))
 	defer start(exec.Command("nginx", "-p", d.folder, "-c", "nginx.conf", "-e", "error.log")).stop()
-	rates := medians(requestsPerSecond(s.url+"/"), requestsPerSecond("http://"+bare.Addr().String()+"/"), requestsPerSecond("http://"+address+"/index.html"))
-	report(fmt.Sprintf("The bot page (%d KB)", len(page)/1000), "0.85× `net/http`", rates[0] >= 0.85*rates[1],
-		"%.0f requests/s (%.2f×); bare `net/http` %.0f; nginx %.0f", rates[0], rates[0]/rates[1], rates[1], rates[2])
+	rates := medians(requestsPerSecond(s.url+"/"), requestsPerSecond(serveBare(header, page)), requestsPerSecond(serveBare(bodyOnly, page)),
+		requestsPerSecond("http://"+address+"/index.html"))
+	report(fmt.Sprintf("The bot page (%d KB)", len(page)/1000), "0.85× `net/http` with the same bytes", rates[0] >= 0.85*rates[1],
+		"%.0f requests/s: %.2f× bare `net/http` with the same headers and body, %.2f× with the body alone; nginx %.0f", rates[0], rates[0]/rates[1], rates[0]/rates[2], rates[3])
 }
 
 type load struct {

@@ -79,12 +79,23 @@ func ParseRule(scope Scope, typed string) (Rule, error) {
 		return Rule{}, TooLong
 	}
 	if scope == ScopePrefix {
-		path = "/" + strings.TrimRight(path[1:], dividers+"*")
+		path = trimPrefixTail(path)
 		if len(prefixesOf(path)) > maxPrefixParts {
 			return Rule{}, TooDeep
 		}
 	}
 	return Rule{Scope: scope, Site: u.Site, Path: path}, nil
+}
+
+// Dropping the star of /blog/.* lays bare a dot segment, which no URL has.
+var dotTail = regexp.MustCompile(`(/\.\.?|[` + dividers + `*])+$`)
+
+// trimPrefixTail drops the dividers and stars that people end a prefix with.
+func trimPrefixTail(path string) string {
+	if path = strings.TrimRight(path, dividers+"*"); !strings.Contains(path, "?") {
+		path = dotTail.ReplaceAllString(path, "")
+	}
+	return "/" + strings.TrimPrefix(path, "/")
 }
 
 // isBarePath reports whether typed has a path and nothing wrapped around it.

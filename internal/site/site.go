@@ -106,10 +106,15 @@ func siteOf(host string) (Site, error) {
 	for {
 		rest, found := strings.CutPrefix(host, "www.")
 		if !found || len(rest) <= len(suffix) || isPublicSuffix(rest) {
-			return Site(host), nil
+			break
 		}
 		host = rest
 	}
+	// No real ending has an underscore, and the form would read these two as emphasis.
+	if strings.HasPrefix(host, "_") && strings.HasSuffix(host, "_") {
+		return Site(host), NotASite
+	}
+	return Site(host), nil
 }
 
 func isPublicSuffix(host string) bool {

@@ -120,6 +120,12 @@ func (b *bench) fleet() {
 	const length = 20 * time.Second
 	worker := start(d.command("crawl"))
 	time.Sleep(length)
+	// Indexing lags behind, and is part of what a page costs.
+	d.run("pause")
+	for waiting := true; waiting; {
+		time.Sleep(time.Second)
+		check(db.QueryRow(`SELECT EXISTS (SELECT 1 FROM unindexed)`).Scan(&waiting))
+	}
 	worker.stop()
 	pages, _ := b.origin.take()
 	after := read()

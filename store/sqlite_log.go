@@ -19,6 +19,7 @@ const (
 // Unlike the store's other files it carries no locks that closing it would drop.
 func openLog(c *conn) (*os.File, error) {
 	c.exists(`SELECT 1 FROM control`) // makes SQLite create it
+	// SQLite follows symbolic links, so the log may not lie beside the configured path.
 	path := value[string](c, `SELECT file FROM pragma_database_list WHERE name = 'main'`)
 	if c.err != nil {
 		return nil, c.err

@@ -4,8 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"sync"
-
-	_ "modernc.org/sqlite" // registers the driver
 )
 
 // prepared compiles each statement once, which the driver does not do by itself.

@@ -20,10 +20,15 @@ func Parse(typed string) (Site, error) {
 	if err != nil {
 		return "", err
 	}
-	if !frontDoor.MatchString(strings.TrimRight(u.Path(), sentenceEnds)) {
+	if !IsFrontDoor(u.Path()) {
 		return u.Site, HasPath
 	}
 	return u.Site, nil
+}
+
+// IsFrontDoor reports whether a path stands for its whole site, as /index.html does.
+func IsFrontDoor(path string) bool {
+	return frontDoor.MatchString(strings.TrimRight(path, SentenceEnds))
 }
 
 // ParseAnyPage is Parse for callers that want the site of any address on it.
@@ -60,7 +65,7 @@ func ParseTyped(typed string) (URL, error) {
 	prefix := webScheme.FindString(text)
 	rest := text[len(prefix):]
 	end := strings.IndexAny(rest+"/", "/?#")
-	authority, target := strings.TrimRight(rest[:end], sentenceEnds), rest[end:]
+	authority, target := strings.TrimRight(rest[:end], SentenceEnds), rest[end:]
 	user, host, hasUser := strings.Cut(authority, "@")
 	switch {
 	case strings.HasPrefix(strings.ToLower(rest), "mailto:"),
@@ -102,9 +107,23 @@ func ParseAny(typed string) (URL, error) {
 
 // ParseTarget returns the path and query of a URL, or of a path given alone.
 func ParseTarget(typed string) (string, error) {
-	if strings.HasPrefix(typed, "/") {
-		typed = "http://example.com" + typed
+	if IsPath(typed) {
+		typed = "http://example.com/" + strings.TrimPrefix(typed, "/")
 	}
 	u, err := ParseAny(typed)
 	return u.Target, err
+}
+
+// IsPath reports whether typed is a path rather than an address, even without
+// its first slash, as in "private/page.html".
+func IsPath(typed string) bool {
+	first := typed[:strings.IndexAny(typed+"/", "/?#")]
+	if typed == "" || strings.Contains(first, ":") {
+		return false
+	}
+	name, err := ParseAnyPage(first)
+	if err != nil {
+		return ProblemOf(err) != NotPublic
+	}
+	return name.HasUnknownEnding()
 }

@@ -22,6 +22,8 @@ const (
 	TooLong      Problem = "too_long"
 	TooMany      Problem = "too_many"
 	TooDeep      Problem = "too_deep"
+	Pattern      Problem = "pattern"
+	Prose        Problem = "prose"
 )
 
 var explanations = map[Problem]string{
@@ -36,6 +38,8 @@ var explanations = map[Problem]string{
 	TooLong:      fmt.Sprintf("longer than %d bytes", maxURLBytes),
 	TooMany:      fmt.Sprintf("more than %d addresses", MaxPerSubmission),
 	TooDeep:      fmt.Sprintf("a prefix of more than %d parts", maxPrefixParts),
+	Pattern:      "a pattern or a part after #, which no exclusion can match",
+	Prose:        "a log line or a sentence, not a list of addresses",
 }
 
 func (p Problem) Error() string { return explanations[p] }

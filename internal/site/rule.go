@@ -2,10 +2,12 @@ package site
 
 import (
 	"fmt"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // Scope says how much a Rule covers.
@@ -151,7 +153,33 @@ func (r Rule) Target() string {
 	return r.Site.InURL() + r.Path
 }
 
+// Readable is Target as its owner would write it. Escapes that hide spaces or
+// invisible characters stay.
+func (r Rule) Readable() string {
+	if r.Path == "" {
+		return r.Site.Unicode()
+	}
+	path := escapedText.ReplaceAllStringFunc(r.Path, func(escapes string) string {
+		text, _ := url.PathUnescape(escapes) // the pattern matches only whole escapes
+		if !utf8.ValidString(text) || strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) || isInvisible(r) }) {
+			return escapes
+		}
+		return text
+	})
+	return Site(r.Site.Unicode()).InURL() + path
+}
+
+var escapedText = regexp.MustCompile(`(%[89A-F][0-9A-F])+`)
+
 func (r Rule) String() string { return string(r.Scope) + " " + r.Target() }
+
+// Start returns the first URL that the rule covers.
+func (r Rule) Start() URL {
+	if r.Path == "" {
+		return r.Site.Home()
+	}
+	return r.Site.Home().At(r.Path)
+}
 
 // Covers reports whether the rule applies to u.
 func (r Rule) Covers(u URL) bool {

@@ -192,6 +192,12 @@ func (s Site) UnlistedEnding() string {
 	return suffix
 }
 
+// IsExample reports whether the site's ending is set aside for examples and tests.
+func (s Site) IsExample() bool { return s.Within("example") || s.Within("test") }
+
+// HasUnknownEnding is true of a name that no site can have, not even in an example.
+func (s Site) HasUnknownEnding() bool { return s.UnlistedEnding() != "" && !s.IsExample() }
+
 // Reversed returns the labels in reverse order, each followed by a dot, so that
 // a domain and its subdomains sort together.
 func (s Site) Reversed() string {

@@ -21,7 +21,7 @@ func Split(field string) []string {
 			bare := strings.TrimRight(piece, commas)
 			if inPath && !startsSite(bare) {
 				addresses[len(addresses)-1] += piece
-			} else if strings.Trim(unwrap(bare), sentenceEnds+"-–—*") != "" {
+			} else if strings.Trim(unwrap(bare), SentenceEnds+"-–—*") != "" {
 				addresses = append(addresses, piece)
 				inPath = strings.ContainsAny(webScheme.ReplaceAllString(unwrap(bare), ""), "/?#")
 			}
@@ -41,5 +41,5 @@ func splitAfterCommas(word string) []string { return afterComma.FindAllString(wo
 
 func startsSite(piece string) bool {
 	name, err := ParseAnyPage(piece)
-	return err == nil && (name.UnlistedEnding() == "" || name.Within("example") || name.Within("test") || strings.Contains(piece, "//"))
+	return err == nil && (!name.HasUnknownEnding() || strings.Contains(piece, "//"))
 }

@@ -10,7 +10,8 @@ import (
 	"golang.org/x/text/width"
 )
 
-const sentenceEnds = ".,;:!?…。、"
+// SentenceEnds is the punctuation that sticks to an address copied out of a sentence.
+const SentenceEnds = ".,;:!?…。、"
 
 var (
 	markdownLink = regexp.MustCompile(`\[[^\]]*\]\(([^\s]+)\)`)
@@ -29,7 +30,7 @@ func unwrap(typed string) string {
 	for {
 		before := text
 		text = strings.TrimFunc(text, func(r rune) bool { return unicode.IsSpace(r) || isJoiner(r) })
-		bare := strings.TrimRight(text, sentenceEnds)
+		bare := strings.TrimRight(text, SentenceEnds)
 		first, firstSize := utf8.DecodeRuneInString(text)
 		last, lastSize := utf8.DecodeLastRuneInString(bare)
 		switch {

@@ -1,6 +1,7 @@
 package robots
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -19,6 +20,17 @@ const (
 	BadDelay       MistakeKind = "bad_delay"
 	HTML           MistakeKind = "html"
 	TooLarge       MistakeKind = "too_large"
+
+	TwoPaths        MistakeKind = "two_paths"
+	TwoDirectives   MistakeKind = "two_directives"
+	FullURL         MistakeKind = "full_url"
+	DelayUnit       MistakeKind = "delay_unit"
+	NoIndex         MistakeKind = "noindex"
+	NotObeyed       MistakeKind = "not_obeyed"
+	JoinedGroups    MistakeKind = "joined_groups"
+	MergedGroups    MistakeKind = "merged_groups"
+	ReplacesGeneral MistakeKind = "replaces_general"
+	MoreMistakes    MistakeKind = "more"
 )
 
 const maxMistakes = 50
@@ -31,8 +43,36 @@ type Mistake struct {
 }
 
 func (f *File) note(kind MistakeKind, line Line, meant string) {
-	if len(f.Mistakes) < maxMistakes || kind == TooLarge {
+	switch {
+	case len(f.Mistakes) < maxMistakes, kind == TooLarge, kind == HTML:
 		f.Mistakes = append(f.Mistakes, Mistake{Kind: kind, Line: line, Meant: meant})
+	case !f.cutShort:
+		f.Mistakes, f.cutShort = append(f.Mistakes, Mistake{Kind: MoreMistakes}), true
+	}
+}
+
+var (
+	secondDirective = regexp.MustCompile(`(?i)[\s;,](user-?agent|(dis)?allow|crawl-?delay|sitemap)\s*:`)
+	secondPath      = regexp.MustCompile(`\s[/*]|[,;]/`)
+	secondsUnit     = regexp.MustCompile(`(?i)^\s*(s|secs?|seconds?)?[.;]?$`)
+)
+
+// noteValue looks for what will not be read as it was meant.
+func (f *File) noteValue(line Line, kind field, value string) {
+	isRule := (kind == allow || kind == disallow) && value != ""
+	switch {
+	case strings.Contains(value, ":") && secondDirective.MatchString(value):
+		f.note(TwoDirectives, line, "")
+	case isRule && strings.ContainsAny(value, " \t,;") && secondPath.MatchString(value):
+		f.note(TwoPaths, line, "")
+	case isRule && value[0] != '/' && strings.Contains(value, "://"):
+		f.note(FullURL, line, pathOf(value))
+	case isRule && value[0] != '/' && value[0] != '*':
+		f.note(NoLeadingSlash, line, "")
+	case kind == crawlDelay:
+		if number := delayText.FindString(value); number != "" && !secondsUnit.MatchString(value[len(number):]) {
+			f.note(DelayUnit, line, number)
+		}
 	}
 }
 

@@ -25,6 +25,9 @@ type File struct {
 	groups   []*group
 	Sitemaps []string
 	Mistakes []Mistake
+	inherits bool // some group does
+	cutShort bool // Mistakes is full
+	gap      bool // an empty line or a directive has come since the last User-agent
 }
 
 // Line is one line of a file, numbered from 1. The zero Line means none.
@@ -39,6 +42,15 @@ type group struct {
 	delay  time.Duration
 	usage  []usageRule
 	closed bool // a rule was seen, so the next User-agent starts another group
+	// directives are its lines apart from User-agent, as they were written.
+	directives []directive
+	inherits   bool // see inheritComment
+}
+
+type directive struct {
+	kind  field
+	value string
+	line  Line
 }
 
 type agent struct {
@@ -63,6 +75,8 @@ const (
 	contentUsage  field = "content-usage"
 	contentSignal field = "content-signal"
 	foreign       field = "foreign" // known to other crawlers, and no mistake
+	noIndex       field = "noindex"
+	foreignPace   field = "foreign pace" // asks for what only Crawl-delay gets
 )
 
 // spellings is keyed by the name without spaces, hyphens or underscores. Allow
@@ -73,7 +87,7 @@ var spellings = map[string]field{
 	"disallaw": disallow, "dissallowed": disallow, "disallowed": disallow, "dislallow": disallow, "disllow": disallow, "desallow": disallow,
 	"crawldelay": crawlDelay, "crawlerdelay": crawlDelay, "crawldeley": crawlDelay, "crawdelay": crawlDelay,
 	"sitemap": sitemap, "sitemaps": sitemap, "contentusage": contentUsage, "contentsignal": contentSignal,
-	"host": foreign, "cleanparam": foreign, "requestrate": foreign, "visittime": foreign, "noindex": foreign, "license": foreign,
+	"host": foreign, "cleanparam": foreign, "requestrate": foreignPace, "visittime": foreignPace, "noindex": noIndex, "license": foreign,
 }
 
 var (
@@ -108,6 +122,7 @@ func Parse(body []byte) *File {
 	file := &File{}
 	for i, text := range Lines(body) {
 		line := Line{Number: i + 1, Text: strings.TrimSpace(text)}
+		file.readLayout(line)
 		content, _, _ := strings.Cut(text, "#")
 		if !strings.Contains(content, "<") || !lineTag.MatchString(content) {
 			file.read(line, content)
@@ -122,6 +137,14 @@ func Parse(body []byte) *File {
 		file.note(TooLarge, Line{}, "")
 	}
 	return file
+}
+
+// readLayout notes the lines that hold no directive and still matter.
+func (f *File) readLayout(line Line) {
+	f.gap = f.gap || line.Text == ""
+	if len(f.groups) > 0 && strings.EqualFold(line.Text, inheritComment) {
+		f.groups[len(f.groups)-1].inherits, f.inherits = true, true
+	}
 }
 
 func (f *File) read(line Line, content string) {
@@ -143,16 +166,24 @@ func (f *File) read(line Line, content string) {
 		return
 	case kind == foreign:
 		return
+	case kind == noIndex:
+		f.note(NoIndex, line, "")
+		return
+	case kind == foreignPace:
+		f.note(NotObeyed, line, "")
+		return
 	case !hasColon:
 		f.note(MissingColon, line, "")
 	case name != string(kind):
 		f.note(Misspelt, line, strings.ToUpper(string(kind[:1]))+string(kind[1:]))
 	}
+	f.noteValue(line, kind, value)
 	switch {
 	case kind == sitemap:
 		f.Sitemaps = append(f.Sitemaps, value)
 	case kind == userAgent:
 		f.addAgent(line, value)
+	case len(f.groups) == 0 && value == "":
 	case len(f.groups) == 0:
 		f.note(OutsideGroup, line, "")
 	default:
@@ -165,6 +196,10 @@ func (f *File) addAgent(line Line, value string) {
 		f.groups = append(f.groups, &group{})
 	}
 	current := f.groups[len(f.groups)-1]
+	if len(current.agents) > 0 && f.gap {
+		f.note(JoinedGroups, line, "")
+	}
+	f.gap = false
 	current.agents = append(current.agents, agent{token: productToken(value), line: line})
 }
 
@@ -180,6 +215,7 @@ func productToken(value string) string {
 }
 
 func (f *File) addToGroup(g *group, line Line, kind field, value string) {
+	g.directives, f.gap = append(g.directives, directive{kind: kind, value: value, line: line}), true
 	switch kind {
 	case allow, disallow:
 		g.closed = true
@@ -187,7 +223,6 @@ func (f *File) addToGroup(g *group, line Line, kind field, value string) {
 			return
 		}
 		if value[0] != '/' && value[0] != '*' {
-			f.note(NoLeadingSlash, line, "")
 			if kind == allow {
 				return
 			}

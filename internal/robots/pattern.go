@@ -39,6 +39,11 @@ func decode(normalised string) string {
 // Matches reports whether the pattern covers a normalised path and query.
 func (p Pattern) Matches(target string) bool { return p.match(p.pieces, literals.Replace(target)) }
 
+// mayOverlap is false where no path can match both patterns.
+func (p Pattern) mayOverlap(other Pattern) bool {
+	return strings.HasPrefix(p.pieces[0], other.pieces[0]) || strings.HasPrefix(other.pieces[0], p.pieces[0])
+}
+
 // Taking each piece at its first occurrence needs no backtracking.
 func (p Pattern) match(pieces []string, target string) bool {
 	rest, found := strings.CutPrefix(target, pieces[0])

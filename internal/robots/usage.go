@@ -29,7 +29,7 @@ func newUsageRule(kind field, value string) usageRule {
 // Within each kind the longest path counts; across kinds and names a refusal wins.
 func (f *File) Usage(names []string, target string) usage.Preferences {
 	var all usage.Preferences
-	for _, name := range names {
+	for _, name := range f.withInherited(names) {
 		for _, kind := range []field{contentUsage, contentSignal} {
 			all = all.Merge(longestUsage(f.groupsFor(name), kind, target))
 		}

@@ -14,18 +14,20 @@ type Verdict struct {
 
 // groupsFor returns the groups that name the agent, or else those for "*".
 func (f *File) groupsFor(name string) []*group {
-	for _, token := range []string{strings.ToLower(name), "*"} {
-		var found []*group
-		for _, g := range f.groups {
-			if slices.ContainsFunc(g.agents, func(a agent) bool { return a.selects(token) }) {
-				found = append(found, g)
-			}
-		}
-		if found != nil {
-			return found
+	if own := f.groupsNaming(name); own != nil {
+		return own
+	}
+	return f.groupsNaming("*")
+}
+
+func (f *File) groupsNaming(name string) (found []*group) {
+	token := strings.ToLower(name)
+	for _, g := range f.groups {
+		if slices.ContainsFunc(g.agents, func(a agent) bool { return a.selects(token) }) {
+			found = append(found, g)
 		}
 	}
-	return nil
+	return found
 }
 
 // RFC 9309 ends a token at a digit, but real names have digits: both readings count.
@@ -43,7 +45,7 @@ func (f *File) Check(names []string, target string) Verdict {
 	if target == "/robots.txt" {
 		return verdict
 	}
-	for _, name := range names {
+	for _, name := range f.withInherited(names) {
 		if v := f.checkAs(name, target); !v.Allowed {
 			return v
 		} else if verdict.Line.Number == 0 {
@@ -74,7 +76,7 @@ func (f *File) checkAs(name, target string) Verdict {
 // Delay returns the longest Crawl-delay that applies to any of the names.
 func (f *File) Delay(names []string) time.Duration {
 	var longest time.Duration
-	for _, name := range names {
+	for _, name := range f.withInherited(names) {
 		for _, g := range f.groupsFor(name) {
 			longest = max(longest, g.delay)
 		}

@@ -1,0 +1,79 @@
+package robots
+
+import (
+	"slices"
+	"strings"
+)
+
+// Review lists what the owner probably did not intend, for a crawler with these
+// names, in the order of the lines.
+func (f *File) Review(names []string) []Mistake {
+	mistakes := slices.Concat(f.Mistakes, f.NearMisses(names), f.mergedGroups(names), f.lostRules(names))
+	// Notes on the whole file have no line, and come first.
+	slices.SortStableFunc(mistakes, func(a, b Mistake) int { return a.Line.Number - b.Line.Number })
+	return mistakes
+}
+
+// mergedGroups finds a second group for a name, which adds to the first and does not replace it.
+func (f *File) mergedGroups(names []string) (mistakes []Mistake) {
+	for _, name := range append(slices.Clone(names), "*") {
+		if groups := f.groupsNaming(name); len(groups) > 1 {
+			mistakes = append(mistakes, Mistake{Kind: MergedGroups, Line: groups[1].lineNaming(name), Meant: name})
+		}
+	}
+	return mistakes
+}
+
+func (g *group) lineNaming(name string) Line {
+	return g.agents[slices.IndexFunc(g.agents, func(a agent) bool { return a.selects(strings.ToLower(name)) })].line
+}
+
+// lostRules finds the lines for * that the crawler does not follow, because it has a group of its own.
+func (f *File) lostRules(names []string) []Mistake {
+	const mostTried, mostNamed = 100, 5
+	own := f.groupsNaming(names[0])
+	if len(own) == 0 {
+		return nil
+	}
+	var general []directive
+	for _, g := range f.groupsNaming("*") {
+		general = append(general, g.directives...)
+	}
+	var lost []string
+	for _, d := range general[:min(len(general), mostTried)] {
+		if !f.isLost(d, names) {
+			continue
+		}
+		if len(lost) == mostNamed {
+			lost = append(lost, "…")
+			break
+		}
+		lost = append(lost, d.line.Text)
+	}
+	if len(lost) == 0 {
+		return nil
+	}
+	return []Mistake{{Kind: ReplacesGeneral, Line: own[0].lineNaming(names[0]), Meant: strings.Join(lost, ", ")}}
+}
+
+// An example of what a pattern matches.
+var withoutWildcards = strings.NewReplacer("*", "", "$", "")
+
+func (f *File) isLost(d directive, names []string) bool {
+	if !f.Check(names, "/").Allowed && d.kind != disallow {
+		return false // a crawler that is shut out needs no pace
+	}
+	switch d.kind {
+	case disallow:
+		example := "/" + strings.TrimPrefix(withoutWildcards.Replace(d.value), "/")
+		return f.Check(names, example).Allowed && !f.Check([]string{"*"}, example).Allowed && d.value != ""
+	case crawlDelay:
+		return f.Delay(names) == 0 && f.Delay([]string{"*"}) > 0
+	case contentUsage, contentSignal:
+		return !slices.ContainsFunc(f.withInherited(names), func(name string) bool {
+			return slices.ContainsFunc(f.groupsFor(name), func(g *group) bool { return len(g.usage) > 0 })
+		})
+	default:
+		return false
+	}
+}

@@ -150,7 +150,7 @@ func TestOptOutOnAPhoneInEachLanguage(t *testing.T) {
 		b.follow("main button")
 		testbed.Equal(t, "question", b.text("h1"), language.T("path_title"))
 		b.photograph("question-" + language.Tag)
-		b.follow(`button[name="scope"]`)
+		b.follow(`button[name="scope"][value="site"]`)
 		testbed.Contains(t, b.text("main"), language.T("done_title"), "www."+name, "shop."+name)
 		b.photograph("done-" + language.Tag)
 		testbed.Contains(t, d.run("exclude", "check", name), "excluded")

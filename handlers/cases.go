@@ -1,6 +1,7 @@
 package handlers
 
 import (
+	"context"
 	"errors"
 	"net/http"
 	"time"
@@ -24,11 +25,7 @@ type casePage func(templates.View, templates.Form, config.Cases) templ.Component
 // caseForm fills the form in from the query, for links from other pages.
 func (p *public) caseForm(page casePage) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		view := p.View(r)
-		if query := r.URL.Query().Encode(); query != "" {
-			view.Here += "?" + query
-		}
-		p.Render(w, r, http.StatusOK, page(view, templates.Form{Values: r.URL.Query()}, p.Config.Cases))
+		p.Render(w, r, http.StatusOK, page(p.view(r), templates.Form{Values: r.URL.Query()}, p.Config.Cases))
 	}
 }
 
@@ -38,9 +35,14 @@ func (p *public) openCase(page casePage, kinds ...store.CaseKind) http.HandlerFu
 		if !ok {
 			return
 		}
-		view, request := p.View(r), web.CaseRequest(&form, kinds)
+		view, request := p.view(r), web.CaseRequest(&form, kinds)
 		var link secret.Token
 		status := p.save(w, r, &form, p.cases, 1, func() (err error) {
+			if request.Kind == store.LiftOptOut {
+				if request.Targets, err = p.optOutsAt(r.Context(), &form); err != nil {
+					return err
+				}
+			}
 			_, link, err = p.Store.OpenCase(r.Context(), request, p.Config.Cases.Due.Std())
 			return err
 		})
@@ -50,6 +52,20 @@ func (p *public) openCase(page casePage, kinds ...store.CaseKind) http.HandlerFu
 		}
 		created(w, r, view, "case_url", "/case/"+string(link))
 	}
+}
+
+// optOutsAt finds what a request to lift means: the section that is stopped at
+// each address, or else its whole site.
+func (p *public) optOutsAt(ctx context.Context, form *templates.Form) (rules []site.Rule, err error) {
+	standings, err := p.lookUp(ctx, form, "urls")
+	for _, s := range standings {
+		rule := s.Site.Rule()
+		if s.Section.Path != "" {
+			rule = s.Section.Rule
+		}
+		rules = appendNew(rules, []site.Rule{rule})
+	}
+	return rules, err
 }
 
 // created sends the person to their new private page, or names it in JSON.
@@ -71,7 +87,7 @@ func (p *public) showCase(w http.ResponseWriter, r *http.Request) {
 	case web.WantsJSON(r):
 		web.JSON(w, http.StatusOK, caseAnswerOf(k))
 	default:
-		p.Render(w, r, http.StatusOK, templates.Case(p.View(r), templates.Form{}, k, p.Config.Cases))
+		p.Render(w, r, http.StatusOK, templates.Case(p.view(r), templates.Form{}, k, p.Config.Cases))
 	}
 }
 
@@ -85,7 +101,7 @@ func (p *public) replyToCase(w http.ResponseWriter, r *http.Request) {
 	if !ok {
 		return
 	}
-	view, message := p.View(r), web.Text(&form, "message", true, store.MaxMessageLength)
+	view, message := p.view(r), web.Text(&form, "message", true, store.MaxMessageLength)
 	status := p.save(w, r, &form, p.cases, 1, func() error {
 		err := p.Store.Reply(r.Context(), k.ID, message)
 		if errors.Is(err, store.ErrCaseClosed) || errors.Is(err, store.ErrCaseFull) {

@@ -4,15 +4,27 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
+	"github.com/doorstep-bot/doorstep/internal/intent"
+	"github.com/doorstep-bot/doorstep/internal/secret"
 	"github.com/doorstep-bot/doorstep/internal/site"
 	"github.com/doorstep-bot/doorstep/internal/web"
 	"github.com/doorstep-bot/doorstep/templates"
 )
 
+// optOutForm shows what posting its query would ask, and never saves.
 func (p *public) optOutForm(w http.ResponseWriter, r *http.Request) {
-	p.Render(w, r, http.StatusOK, templates.OptOut(p.View(r), templates.Form{}))
+	view, form := p.view(r), templates.Form{Values: r.URL.Query()}
+	if form.Values.Has("site") {
+		if _, question := readOptOut(&form); question != nil {
+			p.Render(w, r, http.StatusOK, templates.Ask(view, form, question))
+			return
+		}
+	}
+	p.Render(w, r, http.StatusOK, templates.OptOut(view, form))
 }
 
 func (p *public) optOut(w http.ResponseWriter, r *http.Request) {
@@ -20,49 +32,111 @@ func (p *public) optOut(w http.ResponseWriter, r *http.Request) {
 	if !ok {
 		return
 	}
-	view := p.View(r)
-	names := web.Sites(&form, "site", form.Values.Get("scope") == string(site.ScopeSite))
-	var since []time.Time
-	status := p.save(w, r, &form, p.optOuts, len(names), func() (err error) {
-		since, err = p.Store.OptOut(r.Context(), names)
-		return err
-	})
-	switch {
-	case form.OK():
-		confirm(w, r, view, names, since)
-	case slices.ContainsFunc(form.Faults, func(f templates.Fault) bool { return f.Code != string(site.HasPath) }):
-		p.Reject(w, r, status, form, templates.OptOut(view, form))
-	default:
-		p.Reject(w, r, status, form, templates.WholeSiteQuestion(view, form, names, cleanAddresses(&form)))
-	}
-}
-
-// cleanAddresses spells the typed addresses without any password in them.
-func cleanAddresses(form *templates.Form) (addresses []string) {
-	for _, typed := range web.Addresses(form, "site") {
-		if u, err := site.ParseTyped(typed); err == nil {
-			addresses = append(addresses, u.String())
-		}
-	}
-	return addresses
-}
-
-func confirm(w http.ResponseWriter, r *http.Request, view templates.View, names []site.Site, since []time.Time) {
-	type stopped struct {
-		Site  site.Site `json:"site"`
-		Since time.Time `json:"since"`
-	}
-	var answer struct {
-		Sites []stopped `json:"sites"`
-	}
-	query := url.Values{}
-	for i, name := range names {
-		answer.Sites = append(answer.Sites, stopped{Site: name, Since: since[i].Truncate(time.Second)})
-		query.Add("site", string(name))
-	}
 	if web.WantsJSON(r) {
-		web.JSON(w, http.StatusOK, answer)
+		p.optOutInJSON(w, r, form)
 		return
 	}
+	view := p.lookUpView(r, form.Values)
+	rules, question := readOptOut(&form)
+	if question != nil {
+		p.Render(w, r, http.StatusUnprocessableEntity, templates.Ask(view, form, question))
+		return
+	}
+	undo := secret.New()
+	status := p.save(w, r, &form, p.optOuts, len(rules), func() error {
+		_, err := p.Store.Stop(r.Context(), rules, undo)
+		return err
+	})
+	if !form.OK() {
+		p.Render(w, r, status, templates.OptOut(view, form))
+		return
+	}
+	query := url.Values{"site": templates.Targets(rules), "undo": {string(undo)}}
 	web.SeeOther(w, r, view.Link("/opt-out/done?"+query.Encode()))
+}
+
+// readOptOut returns what the HTML form asks to stop, or else the question that
+// must be answered first. A form with a mistake gives neither.
+func readOptOut(form *templates.Form) (rules []site.Rule, question []intent.Entry) {
+	typed, answered := strings.Join(form.Values["site"], "\n"), form.Values.Has(templates.AnsweredField)
+	entries := intent.Read(typed, site.Scope(form.Values.Get("scope")))
+	// Answers are numbers, so a question is always put and read without a scope.
+	if answered || slices.ContainsFunc(entries, func(entry intent.Entry) bool { return entry.Doubt != intent.NoDoubt }) {
+		entries = intent.Read(typed, "")
+	}
+	for _, entry := range entries {
+		if entry.Err != nil {
+			form.RefuseAddress("site", entry.Typed, entry.Err)
+		}
+	}
+	if !form.OK() {
+		return nil, nil
+	}
+	for i, entry := range entries {
+		field := templates.ChoiceField(i)
+		choice, settled := chosenOf(entry, form.Values.Get(field))
+		if !settled {
+			question = entries
+		}
+		if !settled && answered {
+			form.Refuse(field, "problem_choose")
+		}
+		rules = appendNew(rules, choice.Rules)
+	}
+	if question == nil && len(rules) == 0 {
+		form.RefuseAddress("site", "", site.Empty) // every entry was left out
+	}
+	return rules, question
+}
+
+func chosenOf(entry intent.Entry, answer string) (choice intent.Choice, settled bool) {
+	if entry.Doubt == intent.NoDoubt {
+		return entry.Choices[0], true
+	}
+	number, err := strconv.Atoi(answer)
+	if err != nil || number < 0 || number >= len(entry.Choices) {
+		return intent.Choice{}, answer == templates.LeaveOut
+	}
+	return entry.Choices[number], true
+}
+
+func appendNew(rules, more []site.Rule) []site.Rule {
+	for _, rule := range more {
+		if !slices.Contains(rules, rule) {
+			rules = append(rules, rule)
+		}
+	}
+	return rules
+}
+
+type stopped struct {
+	Site  site.Site `json:"site"`
+	Path  string    `json:"path,omitempty"`
+	Since time.Time `json:"since"`
+}
+
+// optOutInJSON takes a program's list at its word, and asks no questions.
+func (p *public) optOutInJSON(w http.ResponseWriter, r *http.Request, form templates.Form) {
+	var rules []site.Rule
+	if scope := site.Scope(form.Values.Get("scope")); scope == site.ScopePrefix {
+		rules = web.Rules(&form, "site", intent.Section)
+	} else {
+		for _, name := range web.Sites(&form, "site", scope == site.ScopeSite) {
+			rules = append(rules, name.Rule())
+		}
+	}
+	var since []time.Time
+	status := p.save(w, r, &form, p.optOuts, len(rules), func() (err error) {
+		since, err = p.Store.Stop(r.Context(), rules, "")
+		return err
+	})
+	if !form.OK() {
+		web.JSON(w, status, web.Faults{Errors: form.Faults})
+		return
+	}
+	var sites []stopped
+	for i, rule := range rules {
+		sites = append(sites, stopped{Site: rule.Site, Path: rule.Path, Since: since[i].Truncate(time.Second)})
+	}
+	web.JSON(w, http.StatusOK, map[string][]stopped{"sites": sites})
 }

@@ -2,10 +2,10 @@ package handlers
 
 import (
 	"errors"
-	"maps"
 	"net/http"
 	"net/url"
 
+	"github.com/doorstep-bot/doorstep/internal/proof"
 	"github.com/doorstep-bot/doorstep/internal/secret"
 	"github.com/doorstep-bot/doorstep/internal/site"
 	"github.com/doorstep-bot/doorstep/internal/web"
@@ -19,7 +19,7 @@ const (
 )
 
 func (p *public) ownerForm(w http.ResponseWriter, r *http.Request) {
-	p.Render(w, r, http.StatusOK, templates.OwnerStart(p.View(r), templates.Form{Values: r.URL.Query()}))
+	p.Render(w, r, http.StatusOK, templates.OwnerStart(p.view(r), prefilledSite(r)))
 }
 
 func (p *public) startProof(w http.ResponseWriter, r *http.Request) {
@@ -27,10 +27,10 @@ func (p *public) startProof(w http.ResponseWriter, r *http.Request) {
 	if !ok {
 		return
 	}
-	view, home := p.View(r), oneSite(&form)
+	view, home := p.lookUpView(r, form.Values), oneSite(&form)
 	var link secret.Token
 	status := p.save(w, r, &form, p.tools, 1, func() (err error) {
-		link, err = p.Store.StartProof(r.Context(), home.Site)
+		link, err = p.Store.StartProofAt(r.Context(), home)
 		return err
 	})
 	if !form.OK() {
@@ -40,10 +40,23 @@ func (p *public) startProof(w http.ResponseWriter, r *http.Request) {
 	created(w, r, view, "owner_url", "/owner/"+string(link))
 }
 
-// ownerOf is the one place that decides which site a private link may act on:
-// its own, or a subdomain that its proof covers.
+// ownerOf returns what the request's private link may do.
 func (p *public) ownerOf(r *http.Request) (*templates.Owner, error) {
 	claim, err := p.Store.ProofByLink(r.Context(), linkOf(r))
+	if err != nil {
+		return nil, err
+	}
+	owner, err := p.ownerWith(r, claim)
+	if err != nil || !owner.Proved || p.Store.Now().Sub(claim.UsedAt) < noteEvery {
+		return owner, err
+	}
+	return owner, p.Store.NoteUse(r.Context(), claim)
+}
+
+// ownerWith is the one place that decides which site a proof may act on: its
+// own, or a subdomain that it covers.
+func (p *public) ownerWith(r *http.Request, claim *store.Proof) (*templates.Owner, error) {
+	claim, err := p.stillInDNS(r.Context(), claim)
 	if err != nil {
 		return nil, err
 	}
@@ -63,35 +76,42 @@ func (p *public) showOwner(w http.ResponseWriter, r *http.Request) {
 		p.Fail(w, r, err)
 		return
 	}
-	owner.Saved = r.URL.Query().Has("saved")
 	p.renderOwner(w, r, http.StatusOK, templates.Form{Values: url.Values{}}, owner)
 }
 
 func (p *public) renderOwner(w http.ResponseWriter, r *http.Request, status int, form templates.Form, owner *templates.Owner) {
-	ctx := r.Context()
-	var standing store.Standing
-	var control store.Control
-	var errs [5]error
-	standing, errs[0] = p.Store.Standing(ctx, owner.Proof.Site)
-	if owner.Proved {
-		control, errs[1] = p.Store.Control(ctx)
-		owner.Report, errs[2] = p.Store.ReportOn(ctx, owner.Subject)
-		owner.Fetches, errs[3] = p.Store.Fetches(ctx, owner.Subject, historyFetches)
-		owner.ByDay, owner.Statuses, errs[4] = p.Store.History(ctx, owner.Subject, historyDays)
-	}
-	if err := errors.Join(errs[:]...); err != nil {
+	view := p.view(r)
+	if err := p.loadOwner(r, owner); err != nil {
 		p.Fail(w, r, err)
 		return
 	}
-	owner.Excluded, owner.Paused = !standing.Since.IsZero(), control.Paused
-	if owner.Proved && !form.Values.Has("delay") {
-		maps.Copy(form.Values, templates.WishValues(owner.Report.Owner))
-	}
 	if form.OK() && web.WantsJSON(r) {
-		web.JSON(w, status, ownerAnswer{owner.Subject, owner.Proof.Token.Record(), owner.Proved, string(owner.Proof.Result)})
+		web.JSON(w, status, ownerAnswerOf(owner, view))
 		return
 	}
-	p.Reject(w, r, status, form, templates.OwnerPage(p.View(r), form, owner))
+	p.Reject(w, r, status, form, templates.OwnerPage(view, form, owner))
+}
+
+func (p *public) loadOwner(r *http.Request, owner *templates.Owner) error {
+	ctx := r.Context()
+	standing, err := p.Store.Standing(ctx, owner.Proof.Site)
+	owner.Excluded = !standing.Since.IsZero()
+	if err = errors.Join(err, p.explainPending(ctx, owner)); err != nil || !owner.Proved {
+		return err
+	}
+	var control store.Control
+	var errs [6]error
+	control, errs[0] = p.Store.Control(ctx)
+	owner.Report, errs[1] = p.Store.ReportOn(ctx, owner.Subject)
+	owner.Fetches, errs[2] = p.Store.Fetches(ctx, owner.Subject, historyFetches)
+	owner.ByDay, owner.Statuses, errs[3] = p.Store.History(ctx, owner.Subject, historyDays)
+	owner.Changes, errs[4] = p.Store.OwnersHistory(ctx, owner.Subject, templates.MaxChangesListed)
+	owner.Links, errs[5] = p.Store.LinksTo(ctx, owner.Subject)
+	owner.Paused = control.Paused
+	if err := errors.Join(errs[:]...); err != nil {
+		return err
+	}
+	return p.reportOutcome(ctx, r.URL.Query(), owner)
 }
 
 type ownerAnswer struct {
@@ -99,4 +119,22 @@ type ownerAnswer struct {
 	Record    string    `json:"record"`
 	Verified  bool      `json:"verified"`
 	LastCheck string    `json:"last_check,omitempty"`
+	Asked     string    `json:"asked,omitempty"`
+	Status    int       `json:"status,omitempty"`
+	Waiting   string    `json:"waiting,omitempty"`
+	FeedURL   string    `json:"feed_url,omitempty"`
+}
+
+func ownerAnswerOf(owner *templates.Owner, view templates.View) ownerAnswer {
+	claim := owner.Proof
+	answer := ownerAnswer{Site: owner.Subject, Record: claim.Token.Record(), Verified: owner.Proved, LastCheck: string(claim.Result)}
+	if claim.Result == proof.Pending {
+		answer.Asked, answer.Waiting = claim.CheckAt.String(), view.Say(owner.Wait)
+	} else {
+		answer.Asked, answer.Status = claim.Reply.Asked, claim.Reply.Status
+	}
+	if owner.Proved {
+		answer.FeedURL = owner.FeedURL(view)
+	}
+	return answer
 }

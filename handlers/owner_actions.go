@@ -2,23 +2,34 @@ package handlers
 
 import (
 	"context"
+	"errors"
 	"net/http"
-	"strings"
-	"time"
+	"net/url"
+	"slices"
+	"strconv"
 
 	"github.com/doorstep-bot/doorstep/internal/phrase"
-	"github.com/doorstep-bot/doorstep/internal/policy"
-	"github.com/doorstep-bot/doorstep/internal/proof"
-	"github.com/doorstep-bot/doorstep/internal/site"
 	"github.com/doorstep-bot/doorstep/internal/web"
 	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/templates"
 )
 
-const longestPause = 366 * policy.Day
-
 // ownerAction reads a form and returns the change that it asks for.
-type ownerAction func(ctx context.Context, form *templates.Form, owner *templates.Owner) (change func() error)
+type ownerAction func(ctx context.Context, form *templates.Form, owner *templates.Owner) ownerChange
+
+type ownerChange struct {
+	do func() error
+	// outcome is the query with which the owner's page then reports what came of it.
+	outcome url.Values
+	// warning returns what to confirm first, or nil if the change can be undone.
+	warning func() (*templates.Warning, error)
+}
+
+func (p *public) ownerActionNamed(name string) ownerAction {
+	return map[string]ownerAction{
+		"check": p.checkProof, "pace": p.setPace, "pause": p.setPause, "exclude": p.excludeAsOwner, "lift": p.liftAsOwner, "end": p.endLink,
+	}[name]
+}
 
 func (p *public) actAsOwner(w http.ResponseWriter, r *http.Request) {
 	owner, err := p.ownerOf(r)
@@ -31,81 +42,78 @@ func (p *public) actAsOwner(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	name := form.Values.Get("action")
-	action := map[string]ownerAction{"check": p.checkProof, "pace": p.setWishes, "exclude": p.excludeAsOwner, "lift": p.liftAsOwner}[name]
-	if action == nil || (name != "check" && !owner.Proved) {
-		form.Refuse("", "owner_expired")
+	action := p.ownerActionNamed(name)
+	if action == nil || (name != "check" && !owner.Proved) || !owner.Proof.EndedAt.IsZero() {
+		form.RefuseAs("owner_expired", "", phrase.New("owner_refused"))
 		p.renderOwner(w, r, http.StatusForbidden, form, owner)
 		return
 	}
-	status := p.save(w, r, &form, p.tools, 1, action(r.Context(), &form, owner))
+	change := action(r.Context(), &form, owner)
+	if form.OK() && change.warning != nil && p.warnFirst(w, r, form, owner, change) {
+		return
+	}
+	status := p.save(w, r, &form, p.tools, 1, change.do)
+	if slices.ContainsFunc(form.Faults, func(fault templates.Fault) bool { return fault.Code == staleCode }) {
+		status = http.StatusConflict
+	}
 	if !form.OK() {
 		p.renderOwner(w, r, status, form, owner)
 		return
 	}
-	view, next := p.View(r), "?site="+string(owner.Subject)
-	if name != "check" {
-		next += "&saved"
+	view, next := p.View(r), "?site="+url.QueryEscape(owner.Subject.InURL())
+	if len(change.outcome) > 0 {
+		next += "&" + change.outcome.Encode()
 	}
 	web.SeeOther(w, r, view.Link(view.Here+next))
 }
 
-func (p *public) checkProof(ctx context.Context, form *templates.Form, owner *templates.Owner) func() error {
-	claim, method := owner.Proof, web.Choice(form, "method", []proof.Method{proof.DNS, proof.File, proof.Meta})
-	return func() error {
-		if method == proof.DNS {
-			return p.Store.RecordCheck(ctx, claim, method, claim.Token.InDNS(ctx, p.Resolver, claim.Site), store.ByOwner)
-		}
-		return errandRefusal(form, "", p.Store.RequestCheck(ctx, claim, method.URL(claim.Site, form.Values.Get("plain") == "1")))
+// warnFirst holds back what cannot be undone until the token has been seen
+// lately and a person has confirmed it. It reports whether it has answered.
+func (p *public) warnFirst(w http.ResponseWriter, r *http.Request, form templates.Form, owner *templates.Owner, change ownerChange) bool {
+	warning, err := change.warning()
+	if err == nil && warning == nil {
+		return false
 	}
-}
-
-func (p *public) setWishes(ctx context.Context, form *templates.Form, owner *templates.Owner) func() error {
-	const lastHour = 23
-	wishes := policy.Wishes{Limits: web.Limits(form), QuietFrom: web.Whole(form, "quiet_from", lastHour), QuietTo: web.Whole(form, "quiet_to", lastHour)}
-	if from, to := form.Values.Get("quiet_from"), form.Values.Get("quiet_to"); (from == "") != (to == "") {
-		form.Refuse(map[bool]string{true: "quiet_from", false: "quiet_to"}[from == ""], "problem_required")
+	if err == nil {
+		warning.CheckFirst, err = p.needsFreshCheck(r.Context(), owner.Proof)
 	}
-	if typed := form.Values.Get("pause"); typed != "" {
-		var err error
-		latest := p.Store.Now().Add(longestPause)
-		if wishes.PausedUntil, err = time.Parse(time.DateOnly, typed); err != nil || wishes.PausedUntil.After(latest) {
-			form.Refuse("pause", "problem_pause_date", phrase.Day("Date", latest))
-		}
+	if err == nil && warning.CheckFirst {
+		owner.Wait, err = p.checkAfresh(r.Context(), owner.Proof)
 	}
-	return func() error { return p.Store.SetWishes(ctx, owner.Subject, wishes) }
-}
-
-func (p *public) excludeAsOwner(ctx context.Context, form *templates.Form, owner *templates.Owner) func() error {
-	rule, typed := owner.Subject.Rule(), strings.TrimSpace(form.Values.Get("path"))
-	if u, err := site.ParseAny(typed); err == nil && u.Site == owner.Subject && typed[0] != '/' {
-		typed = u.Target
-	}
-	var err error
+	confirmed := form.Values.Has(templates.ConfirmField) || web.WantsJSON(r)
+	form.Values.Del(templates.ConfirmField)
 	switch {
-	case form.Values.Get("subdomains") == "1":
-		if rule.Scope = site.ScopeDomain; !owner.CoversSubdomains() {
-			form.Refuse("", "owner_dns_text")
-		}
-	case typed == "/":
+	case err != nil:
+		p.Fail(w, r, err)
+	case warning.CheckFirst:
+		refusal := templates.Form{Faults: []templates.Fault{{Code: "check_first"}}}
+		p.Reject(w, r, http.StatusConflict, refusal, templates.Warn(p.view(r), form, owner, warning))
+	case !confirmed:
+		p.Render(w, r, http.StatusUnprocessableEntity, templates.Warn(p.view(r), form, owner, warning))
 	default:
-		if rule, err = owner.Subject.RuleAt(site.ScopePrefix, typed); err != nil || !strings.HasPrefix(typed, "/") {
-			form.Refuse("path", "problem_path")
-		}
+		return false
 	}
-	return func() error { return p.Store.ExcludeAsOwner(ctx, rule, form.Values.Get("delete") == "1") }
+	return true
 }
 
-// liftAsOwner builds the rule on the proved site, so that the form cannot name another.
-func (p *public) liftAsOwner(ctx context.Context, form *templates.Form, owner *templates.Owner) func() error {
-	rule, err := owner.Subject.RuleAt(web.Choice(form, "scope", site.Scopes), form.Values.Get("rule_path"))
-	if err != nil || !owner.MayLift(store.Exclusion{Rule: rule, Source: store.FromOwner}) {
-		form.Refuse("", "owner_lift_staff")
-	}
-	return func() error {
-		lifted, _, err := p.Store.Lift(ctx, rule, store.OwnersSources, store.ByOwner)
-		if err == nil && lifted == 0 {
-			form.Refuse("", "owner_lift_staff")
-		}
-		return err
+func (p *public) endLink(ctx context.Context, form *templates.Form, owner *templates.Owner) ownerChange {
+	id, _ := strconv.ParseInt(form.Values.Get("link"), 10, 64) // 0 is no link's
+	return ownerChange{
+		outcome: url.Values{"ended": {strconv.FormatInt(id, 10)}},
+		warning: func() (*templates.Warning, error) {
+			links, err := p.Store.LinksTo(ctx, owner.Subject)
+			if i := slices.IndexFunc(links, func(link store.Proof) bool { return link.ID == id && link.Site == owner.Subject }); i >= 0 {
+				return &templates.Warning{Link: &links[i]}, err
+			}
+			return nil, err
+		},
+		do: func() error {
+			err := p.Store.EndLink(ctx, owner.Subject, id, store.ByOwner)
+			if errors.Is(err, store.ErrNotFound) {
+				form.Refuse("", "problem_no_link")
+				return nil
+			}
+			return err
+		},
 	}
 }

@@ -112,7 +112,7 @@ func TestOwnerSeesStandingDeletesCopiesAndMustRenew(t *testing.T) {
 	r.Want(r.Get(link), 200, "Trust rank", "0.75", "5, on a scale", "https://a.test/old/1", "<svg", "<td>200</td><td>2</td>")
 	r.Want(r.Post(link, url.Values{"action": {"pace"}, "delay": {"-1"}, "quiet_from": {"9"}, "pause": {"2999-01-01"}}), 422, "whole number", "Fill this in", "no later than")
 	for i, path := range []string{"/old", "/"} {
-		r.Want(r.Post(link, url.Values{"action": {"exclude"}, "path": {path}, "delete": {"1"}}), 303)
+		r.Want(r.Post(link, url.Values{"action": {"exclude"}, "path": {path}, "delete": {"1"}, "confirm": {"1"}}), 303)
 		testbed.Must(t, r.Store.Purge(t.Context()))
 		testbed.Equal(t, "pages left", r.count("pages"), 1-i)
 	}

@@ -41,36 +41,8 @@ func New(front *web.Front) http.Handler {
 	router.Get(identity.RangesPath, p.ranges)
 	router.Get("/.well-known/security.txt", p.securityTxt)
 	router.Get(botauth.DirectoryPath, p.keyDirectory)
-	router.Group(func(forms chi.Router) {
-		forms.Use(front.SameOrigin)
-		forms.Get("/opt-out", p.optOutForm)
-		forms.Post("/opt-out", p.optOut)
-		forms.Get("/opt-out/done", p.optedOut)
-		forms.Get("/status", p.status)
-		forms.Get("/takedown", p.caseForm(templates.Takedown))
-		forms.Post("/takedown", p.openCase(templates.Takedown, store.Takedown))
-		forms.Get("/report", p.caseForm(templates.Report))
-		forms.Post("/report", p.openCase(templates.Report, store.ReportKinds...))
-		if front.Config.Policy().IsBuiltIn() {
-			forms.Get("/robots-test", p.testRobots)
-			forms.Post("/robots-test", p.testRobots)
-		}
-		forms.Get("/verify", p.verify)
-		forms.Post("/verify", p.verify)
-		forms.Get("/owner", p.ownerForm)
-		forms.Post("/owner", p.startProof)
-		if front.Config.Server.Submissions {
-			forms.Get("/submit", p.submitForm)
-			forms.Post("/submit", p.submit)
-		}
-	})
-	router.Group(func(private chi.Router) {
-		private.Use(front.PrivateLink)
-		private.Get("/case/{link}", p.showCase)
-		private.Post("/case/{link}", p.replyToCase)
-		private.Get("/owner/{link}", p.showOwner)
-		private.Post("/owner/{link}", p.actAsOwner)
-	})
+	router.With(front.SameOrigin).Group(p.formRoutes)
+	router.With(front.PrivateLink).Group(p.privateRoutes)
 	return front.StripLanguage(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// The bot page is most of the traffic, and routing would copy each request.
 		if r.URL.Path == "/" && r.Method == http.MethodGet {
@@ -79,6 +51,44 @@ func New(front *web.Front) http.Handler {
 			router.ServeHTTP(w, r)
 		}
 	}))
+}
+
+func (p *public) formRoutes(r chi.Router) {
+	// These report the present state, so Back must ask again.
+	r.Get("/opt-out/done", p.optedOut)
+	r.Get("/status", p.status)
+	if p.Config.Server.Submissions {
+		r.Get("/submit/status", p.submission)
+	}
+
+	r = r.With(keepForBack)
+	r.Get("/opt-out", p.optOutForm)
+	r.Post("/opt-out", p.optOut)
+	r.Post("/opt-out/undo", p.undo)
+	r.Get("/takedown", p.caseForm(templates.Takedown))
+	r.Post("/takedown", p.openCase(templates.Takedown, store.Takedown))
+	r.Get("/report", p.caseForm(templates.Report))
+	r.Post("/report", p.openCase(templates.Report, store.ReportKinds...))
+	if p.Config.Policy().IsBuiltIn() {
+		r.Get("/robots-test", p.testRobots)
+		r.Post("/robots-test", p.testRobots)
+	}
+	r.Get("/verify", p.verify)
+	r.Post("/verify", p.verify)
+	r.Get("/owner", p.ownerForm)
+	r.Post("/owner", p.startProof)
+	if p.Config.Server.Submissions {
+		r.Get("/submit", p.submitForm)
+		r.Post("/submit", p.submit)
+	}
+}
+
+func (p *public) privateRoutes(r chi.Router) {
+	r.Get("/case/{link}", p.showCase)
+	r.With(keepForBack).Post("/case/{link}", p.replyToCase)
+	r.Get("/owner/{link}", p.showOwner)
+	r.With(keepForBack).Post("/owner/{link}", p.actAsOwner)
+	r.Get("/owner/feed/{key}", p.ownerFeed)
 }
 
 func (p *public) hourly(limit int) *web.Limiter[netip.Prefix] {
@@ -98,29 +108,4 @@ func plainText(w http.ResponseWriter, status int, text string) {
 	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
 	w.WriteHeader(status)
 	_, _ = io.WriteString(w, text) // the client has gone
-}
-
-// save does what a form asks, unless the form has faults or the client is past
-// its limit. If the form has faults afterwards, the result is the status for them.
-func (p *public) save(w http.ResponseWriter, r *http.Request, form *templates.Form, limit *web.Limiter[netip.Prefix], cost int, do func() error) int {
-	if !form.OK() {
-		return http.StatusUnprocessableEntity
-	}
-	client := p.Client(r)
-	if wait := limit.Take(client, cost); wait > 0 {
-		return web.TooMany(w, form, wait)
-	}
-	if err := do(); err != nil {
-		limit.Refund(client, cost)
-		return p.NotSaved(r, form, err)
-	}
-	return http.StatusUnprocessableEntity
-}
-
-// readEither reads a look-up's fields from a posted form, or else from the query.
-func (p *public) readEither(w http.ResponseWriter, r *http.Request, limit int64) (templates.Form, bool) {
-	if r.Method == http.MethodPost {
-		return p.ReadForm(w, r, limit)
-	}
-	return templates.Form{Values: r.URL.Query()}, true
 }

@@ -53,7 +53,7 @@ func TestPageBelowAPath(t *testing.T) {
 	}
 	r.Want(r.Get("/bot"+r.Front.Frame.Style), 200, "prefers-color-scheme")
 	answer := r.Post("/bot/es/opt-out", url.Values{"site": {"a.test"}}, "Origin: https://example.org")
-	testbed.Equal(t, "location", answer.Header.Get("Location"), "/bot/es/opt-out/done?site=a.test")
+	testbed.Contains(t, answer.Header.Get("Location"), "/bot/es/opt-out/done?site=a.test&undo=")
 }
 
 func TestPageShowsThePublishedPolicy(t *testing.T) {
@@ -87,7 +87,7 @@ func TestOptOutIsAllOrNothingAndKeepsTheFirstTime(t *testing.T) {
 func TestAnAddressWithAPathIsAskedAbout(t *testing.T) {
 	r := newRig(t, nil)
 	r.Want(r.optOut("a.test/~me", wantJSON), 422, `"code":"has_path"`)
-	r.Want(r.optOut("a.test/~me b.test"), 422, "Is the whole site yours?", `name="site" value="a.test b.test"`)
+	r.Want(r.optOut("a.test/~me b.test"), 422, "Is the whole site yours?", "These will be stopped too")
 	r.Want(r.Get("/opt-out/done?site=a.test"), 200, "is not excluded")
 	r.Want(r.Post("/opt-out", url.Values{"site": {"a.test/~me"}, "scope": {"site"}}, wantJSON), 200, `"site":"a.test"`)
 }
@@ -98,7 +98,8 @@ func TestConfirmationSaysWhatIsCovered(t *testing.T) {
 	answer := confirmation("example.com")
 	r.Want(answer, 200, "Crawling has stopped", "example.com, www.example.com: every page", "shop.example.com", "deleted after 7 days", " UTC")
 	testbed.Lacks(t, answer.Body, "not a known ending")
-	r.Want(confirmation("example.con"), 200, "“.con” is not a known ending")
+	r.Want(r.Follow(r.Press(r.optOut("example.con"), "right as typed", nil)), 200, "“.con” is not a known ending")
+	r.Want(confirmation("bücher.example"), 200, "bücher.example, www.bücher.example: every page")
 	testbed.Lacks(t, confirmation("93.184.216.34").Body, "www.93", "shop.93")
 }
 

@@ -1,51 +1,46 @@
 package handlers
 
 import (
+	"context"
 	"net/http"
-	"net/url"
 	"slices"
 	"time"
 
+	"github.com/doorstep-bot/doorstep/internal/intent"
 	"github.com/doorstep-bot/doorstep/internal/site"
 	"github.com/doorstep-bot/doorstep/internal/web"
 	"github.com/doorstep-bot/doorstep/templates"
 )
 
-// lookUp reads the standing of the sites in the query. If it cannot, it has
-// answered the request.
-func (p *public) lookUp(w http.ResponseWriter, r *http.Request, view *templates.View) (sites []templates.SiteStanding, ok bool) {
-	form := templates.Form{Values: r.URL.Query()}
-	names := web.Sites(&form, "site", true)
-	if !form.OK() {
-		p.Reject(w, r, http.StatusUnprocessableEntity, form, templates.Status(*view, form, nil))
-		return nil, false
+// standingOf says whether a site, or a section of it, is stopped.
+func (p *public) standingOf(ctx context.Context, rule site.Rule) (standing templates.SiteStanding, err error) {
+	standing = templates.SiteStanding{Site: rule.Site, Path: rule.Path, Typed: rule.Target()}
+	if standing.Standing, err = p.Store.Standing(ctx, rule.Site); err != nil || rule.Path == "" {
+		return standing, err
 	}
-	query := url.Values{}
-	for _, name := range names {
-		standing, err := p.Store.Standing(r.Context(), name)
-		if err != nil {
-			p.Fail(w, r, err)
-			return nil, false
-		}
-		sites = append(sites, templates.SiteStanding{Site: name, Standing: standing})
-		query.Add("site", string(name))
-	}
-	view.Here += "?" + query.Encode()
-	return sites, true
+	standing.Section, err = p.Store.StoppedSection(ctx, rule)
+	return standing, err
 }
 
-// optedOut confirms only what the store holds, whatever the link says.
-func (p *public) optedOut(w http.ResponseWriter, r *http.Request) {
-	view := p.View(r)
-	sites, ok := p.lookUp(w, r, &view)
-	if !ok {
-		return
+// lookUp returns the standing of each address in a field that has no faults.
+func (p *public) lookUp(ctx context.Context, form *templates.Form, field string) (sites []templates.SiteStanding, err error) {
+	for _, typed := range web.Addresses(form, field) {
+		rule, err := intent.Section(typed)
+		if err != nil {
+			name, _ := site.ParseAnyPage(typed) // the form has no faults
+			rule = name.Rule()
+		}
+		standing, err := p.standingOf(ctx, rule)
+		if err != nil {
+			return nil, err
+		}
+		// The button beside the answer must mean what was typed, and no more.
+		standing.Typed = typed
+		if !slices.ContainsFunc(sites, func(s templates.SiteStanding) bool { return s.Site == rule.Site && s.Path == rule.Path }) {
+			sites = append(sites, standing)
+		}
 	}
-	page := templates.OptedOut(view, sites)
-	if slices.ContainsFunc(sites, func(s templates.SiteStanding) bool { return s.Since.IsZero() }) {
-		page = templates.Status(view, templates.Form{}, sites)
-	}
-	p.Render(w, r, http.StatusOK, page)
+	return sites, nil
 }
 
 type statusAnswer struct {
@@ -53,23 +48,36 @@ type statusAnswer struct {
 	Excluded bool      `json:"excluded"`
 	Since    time.Time `json:"since,omitzero"`
 	LiftedAt time.Time `json:"lifted_at,omitzero"`
+	Section  stopped   `json:"section,omitzero"`
+}
+
+func statusAnswerOf(s templates.SiteStanding) statusAnswer {
+	return statusAnswer{
+		Site: s.Site, Excluded: !s.Since.IsZero(), Since: s.Since.Truncate(time.Second), LiftedAt: s.LiftedAt.Truncate(time.Second),
+		Section: stopped{Site: s.Section.Site, Path: s.Section.Path, Since: s.Section.Since.Truncate(time.Second)},
+	}
 }
 
 func (p *public) status(w http.ResponseWriter, r *http.Request) {
-	view := p.View(r)
-	if !r.URL.Query().Has("site") && !web.WantsJSON(r) {
-		p.Render(w, r, http.StatusOK, templates.Status(view, templates.Form{}, nil))
+	view, form := p.view(r), templates.Form{Values: r.URL.Query()}
+	if !form.Values.Has("site") && !web.WantsJSON(r) {
+		p.Render(w, r, http.StatusOK, templates.Status(view, form, nil))
 		return
 	}
-	sites, ok := p.lookUp(w, r, &view)
+	if names := web.Sites(&form, "site", true); form.OK() && len(names) > 1 && web.WantsJSON(r) {
+		form.RefuseAddress("site", form.Values.Get("site"), site.TooMany)
+	}
+	if !form.OK() {
+		p.Reject(w, r, http.StatusUnprocessableEntity, form, templates.Status(view, form, nil))
+		return
+	}
+	sites, err := p.lookUp(r.Context(), &form, "site")
 	switch {
-	case !ok:
-	case !web.WantsJSON(r):
-		p.Render(w, r, http.StatusOK, templates.Status(view, templates.Form{}, sites))
-	case len(sites) > 1:
-		web.JSON(w, http.StatusUnprocessableEntity, web.Faults{Errors: []templates.Fault{{Input: r.URL.Query().Get("site"), Code: string(site.TooMany)}}})
+	case err != nil:
+		p.Fail(w, r, err)
+	case web.WantsJSON(r):
+		web.JSON(w, http.StatusOK, statusAnswerOf(sites[0]))
 	default:
-		s := sites[0]
-		web.JSON(w, http.StatusOK, statusAnswer{Site: s.Site, Excluded: !s.Since.IsZero(), Since: s.Since.Truncate(time.Second), LiftedAt: s.LiftedAt.Truncate(time.Second)})
+		p.Render(w, r, http.StatusOK, templates.Status(view, form, templates.WithDoubts(sites, form.Values.Get("site"))))
 	}
 }

@@ -2,25 +2,26 @@ package handlers
 
 import (
 	"net/http"
+	"net/url"
 
+	"github.com/doorstep-bot/doorstep/internal/phrase"
 	"github.com/doorstep-bot/doorstep/internal/policy"
+	"github.com/doorstep-bot/doorstep/internal/secret"
 	"github.com/doorstep-bot/doorstep/internal/site"
 	"github.com/doorstep-bot/doorstep/internal/web"
+	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/templates"
 )
 
 func (p *public) submitForm(w http.ResponseWriter, r *http.Request) {
-	p.Render(w, r, http.StatusOK, templates.Submit(p.View(r), templates.Form{}))
+	p.Render(w, r, http.StatusOK, templates.Submit(p.view(r), prefilledSite(r)))
 }
 
-// oneSite reads a field that names a single site, by any address on it.
-func oneSite(form *templates.Form) site.URL {
-	typed := form.Values.Get("site")
-	if _, err := site.ParseAnyPage(typed); err != nil {
-		form.RefuseAddress("site", typed, err)
-	}
-	u, _ := site.ParseTyped(typed)
-	return u.At("/")
+type submitAnswer struct {
+	Site      string                `json:"site"`
+	State     store.SubmissionState `json:"state"`
+	StatusURL string                `json:"status_url,omitempty"`
+	CaseURL   string                `json:"case_url,omitempty"`
 }
 
 func (p *public) submit(w http.ResponseWriter, r *http.Request) {
@@ -28,24 +29,66 @@ func (p *public) submit(w http.ResponseWriter, r *http.Request) {
 	if !ok {
 		return
 	}
-	view, home := p.View(r), oneSite(&form)
+	ctx, view, home := r.Context(), p.lookUpView(r, form.Values), oneSite(&form)
 	var waits bool
+	var link secret.Token
 	status := p.save(w, r, &form, p.tools, 1, func() error {
-		excluded, err := p.Store.SiteExcluded(r.Context(), home)
+		excluded, err := p.Store.SiteExcluded(ctx, home)
 		if err == nil && excluded {
 			form.Refuse("site", "problem_site_excluded")
-		} else if err == nil {
-			waits, err = p.Store.Submit(r.Context(), home, view.Policy.Crawl.Scope == policy.ScopeSeeds, p.Config.Cases.Due.Std())
 		}
+		if excluded {
+			return err
+		}
+		var exists bool
+		if home.Host, exists = p.existingHost(ctx, home); !exists {
+			form.Refuse("site", "problem_no_such_site", phrase.Text("Site", home.Site.Unicode()))
+			return nil
+		}
+		waits, link, err = p.Store.Suggest(ctx, home, view.Policy.Crawl.Scope == policy.ScopeSeeds, p.Config.Cases.Due.Std())
 		return err
 	})
-	state := map[bool]string{true: "review", false: "queued"}[waits]
-	switch {
-	case !form.OK():
+	if !form.OK() {
 		p.Reject(w, r, status, form, templates.Submit(view, form))
+		return
+	}
+	view.Here, view.Query, view.Posted = "/submit/status", "site="+url.QueryEscape(home.Site.InURL()), ""
+	answer := submitAnswer{Site: string(home.Site), State: store.SubmissionQueued, StatusURL: view.URL + view.Prefix + view.Here + "?" + view.Query}
+	if waits {
+		answer.State = store.SubmissionReview
+	}
+	if link != "" {
+		answer.CaseURL = view.URL + view.Prefix + "/case/" + string(link)
+	}
+	switch {
 	case web.WantsJSON(r):
-		web.JSON(w, http.StatusAccepted, map[string]string{"site": string(home.Site), "state": state})
+		web.JSON(w, http.StatusAccepted, answer)
+	case link != "":
+		web.SeeOther(w, r, view.Link("/case/"+string(link)))
 	default:
-		p.Render(w, r, http.StatusOK, templates.Submitted(view, home.Site, state))
+		p.showSubmission(w, r, view, home.Site)
+	}
+}
+
+// submission shows what has become of a suggested site.
+func (p *public) submission(w http.ResponseWriter, r *http.Request) {
+	view, form := p.view(r), templates.Form{Values: r.URL.Query()}
+	home := oneSite(&form)
+	if !form.OK() {
+		p.Reject(w, r, http.StatusUnprocessableEntity, form, templates.Submit(view, form))
+		return
+	}
+	p.showSubmission(w, r, view, home.Site)
+}
+
+func (p *public) showSubmission(w http.ResponseWriter, r *http.Request, view templates.View, name site.Site) {
+	state, err := p.Store.SubmissionOf(r.Context(), name)
+	switch {
+	case err != nil:
+		p.Fail(w, r, err)
+	case web.WantsJSON(r):
+		web.JSON(w, http.StatusOK, submitAnswer{Site: string(name), State: state})
+	default:
+		p.Render(w, r, http.StatusOK, templates.Submitted(view, name, string(state)))
 	}
 }

@@ -1,13 +1,11 @@
 package handlers
 
 import (
-	"context"
-	"errors"
 	"net/http"
-	"slices"
 	"strings"
 	"time"
 
+	"github.com/doorstep-bot/doorstep/internal/intent"
 	"github.com/doorstep-bot/doorstep/internal/phrase"
 	"github.com/doorstep-bot/doorstep/internal/robots"
 	"github.com/doorstep-bot/doorstep/internal/site"
@@ -25,28 +23,36 @@ func (p *public) testRobots(w http.ResponseWriter, r *http.Request) {
 	if !ok {
 		return
 	}
-	view, status := p.View(r), http.StatusUnprocessableEntity
-	if len(form.Values) == 0 && r.Method != http.MethodPost && !web.WantsJSON(r) {
+	refresh := r.Method == http.MethodPost && form.Values.Has("refresh")
+	form.Values.Del("refresh") // changing the language must not ask again
+	view, status := p.lookUpView(r, form.Values), http.StatusUnprocessableEntity
+	if !form.Values.Has("robots") && !form.Values.Has("site") && r.Method != http.MethodPost && !web.WantsJSON(r) {
 		p.Render(w, r, http.StatusOK, templates.Tester(view, form, nil))
 		return
 	}
 	trial, body := &templates.Trial{}, []byte(form.Values.Get("robots"))
+	var err error
 	if strings.TrimSpace(string(body)) == "" {
-		var err error
-		if trial.Copy, err = p.heldCopy(r.Context(), &form); err != nil {
-			p.Fail(w, r, err)
-			return
+		if trial.Copy, err = p.heldCopy(r.Context(), &form); trial.Copy != nil {
+			body = trial.Copy.Robots
 		}
 	}
+	targets := targetsIn(&form, trial.Copy)
+	if form.Values.Get("change") != "" && form.OK() {
+		trial.Changed = rewrite(&form, body, trial.Copy, view)
+		body = []byte(trial.Changed)
+	}
 	if trial.Copy != nil {
-		body = trial.Copy.Robots
+		if refresh {
+			status = p.save(w, r, &form, p.tools, 1, func() error { return p.refreshRobots(r.Context(), &form, trial.Copy.Root) })
+		}
+		trial.Wait, err = p.refreshWait(r.Context(), trial.Copy.Root)
+		trial.RefreshAsked = trial.Wait.ID != ""
 	}
-	runTrial(trial, body, targetsIn(&form, trial.Copy), view)
-	if r.Method == http.MethodPost && form.Values.Has("refresh") && trial.Copy != nil {
-		status = p.save(w, r, &form, p.tools, 1, func() error { return errandRefusal(&form, "site", p.Store.RequestRobots(r.Context(), trial.Copy.Root)) })
-		trial.RefreshAsked = form.OK()
-	}
+	runTrial(trial, body, targets, view)
 	switch {
+	case err != nil:
+		p.Fail(w, r, err)
 	case !form.OK():
 		p.Reject(w, r, status, form, templates.Tester(view, form, nil))
 	case web.WantsJSON(r):
@@ -56,44 +62,40 @@ func (p *public) testRobots(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// errandRefusal turns the store's reasons for not sending the crawler into faults.
-func errandRefusal(form *templates.Form, field string, err error) error {
-	switch {
-	case errors.Is(err, store.ErrExcluded):
-		form.Refuse(field, "problem_site_excluded")
-	case errors.Is(err, store.ErrDailyLimit):
-		form.Refuse(field, "problem_daily_limit")
-	default:
-		return err
-	}
-	return nil
-}
-
-// heldCopy prefers the origin that was typed, then its host, then the latest read.
-func (p *public) heldCopy(ctx context.Context, form *templates.Form) (*store.Origin, error) {
-	if strings.TrimSpace(form.Values.Get("site")) == "" {
-		form.Refuse("robots", "problem_tester_empty")
-		return nil, nil
-	}
-	u := oneSite(form)
-	if !form.OK() {
-		return nil, nil
-	}
-	origins, err := p.Store.Origins(ctx, u.Site)
-	if err != nil {
-		return nil, err
-	}
-	for _, fits := range []func(store.Origin) bool{
-		func(o store.Origin) bool { return o.Root.Origin() == u.Origin() },
-		func(o store.Origin) bool { return o.Root.Host == u.Host },
-		func(store.Origin) bool { return true },
-	} {
-		if i := slices.IndexFunc(origins, fits); i >= 0 {
-			return &origins[i], nil
+// rewrite makes the change that the form asks for.
+func rewrite(form *templates.Form, body []byte, held *store.Origin, view templates.View) string {
+	var change robots.Change
+	switch web.Choice(form, "change", templates.RobotsChanges) {
+	case templates.BlockAll:
+		change.Disallow = "/"
+	case templates.BlockFolder:
+		change.Disallow = folderIn(form)
+	case templates.SlowDown:
+		change.Delay = web.Limits(form).Delay
+		if least := view.Policy.Crawl.MinDelay; form.OK() && change.Delay <= least.Std() {
+			form.Refuse("delay", "problem_not_slower", phrase.Span("Time", least))
 		}
 	}
-	form.Refuse("site", "problem_no_copy")
-	return nil, nil
+	if !form.OK() {
+		return ""
+	}
+	changed, err := robots.Rewrite(body, view.Policy.Bot.Name, change)
+	if err != nil || held != nil && held.ReadAt.IsZero() {
+		form.Refuse("robots", "problem_cannot_rewrite", phrase.Bytes("Size", robots.MaxBytes))
+	}
+	return changed
+}
+
+func folderIn(form *templates.Form) string {
+	typed := strings.TrimSpace(form.Values.Get("folder"))
+	folder, err := site.ParseTarget(typed)
+	switch {
+	case err != nil, folder == "/", strings.Contains(typed, "#"), intent.IsSeveralPaths(typed):
+		form.Refuse("folder", "problem_path")
+	case !strings.ContainsAny(folder[strings.LastIndexByte(folder, '/'):], ".?*$"):
+		return strings.TrimSuffix(folder, "/") + "/" // or /blog would close /blogroll too
+	}
+	return folder
 }
 
 func targetsIn(form *templates.Form, held *store.Origin) (targets []string) {
@@ -108,21 +110,24 @@ func targetsIn(form *templates.Form, held *store.Origin) (targets []string) {
 		target, err := site.ParseTarget(line)
 		if u, _ := site.ParseAny(line); err != nil {
 			form.RefuseAddress("urls", line, err)
-		} else if held != nil && line[0] != '/' && u.Site != held.Root.Site {
+		} else if held != nil && !site.IsPath(line) && u.Site != held.Root.Site {
 			form.Refuse("urls", "problem_other_site", phrase.Text("Input", line))
 		}
 		targets = append(targets, target)
 	}
-	if len(targets) == 0 {
-		return []string{"/"}
+	if len(targets) > 0 {
+		return targets
 	}
-	return targets
+	// Someone who names a page as their site wants to know about that page.
+	if u, err := site.ParseTyped(form.Values.Get("site")); err == nil && u.Target != "/robots.txt" {
+		return []string{u.Target}
+	}
+	return []string{"/"}
 }
 
 func runTrial(trial *templates.Trial, body []byte, targets []string, view templates.View) {
 	file, names := robots.Parse(body), view.Policy.Bot.Names()
-	trial.Lines, trial.Mistakes = robots.Lines(body), slices.Concat(file.Mistakes, file.NearMisses(names))
-	slices.SortStableFunc(trial.Mistakes, func(a, b robots.Mistake) int { return a.Line.Number - b.Line.Number })
+	trial.Lines, trial.Mistakes = robots.Lines(body), file.Review(names)
 	trial.Delay = max(file.Delay(names), view.Policy.Crawl.MinDelay.Std())
 	for _, target := range targets {
 		verdict := file.Check(names, target)
@@ -138,6 +143,8 @@ type trialAnswer struct {
 	DelaySeconds float64        `json:"delay_seconds"`
 	Mistakes     []trialMistake `json:"mistakes"`
 	ReadAt       time.Time      `json:"read_at,omitzero"`
+	Changed      string         `json:"robots,omitempty"`
+	Waiting      string         `json:"waiting,omitempty"`
 }
 
 type trialResult struct {
@@ -154,9 +161,12 @@ type trialMistake struct {
 }
 
 func trialAnswerOf(trial *templates.Trial, view templates.View) trialAnswer {
-	answer := trialAnswer{DelaySeconds: trial.Delay.Seconds(), Mistakes: []trialMistake{}}
+	answer := trialAnswer{DelaySeconds: trial.Delay.Seconds(), Mistakes: []trialMistake{}, Changed: trial.Changed}
 	if trial.Copy != nil {
 		answer.ReadAt = trial.Copy.ReadAt
+	}
+	if trial.RefreshAsked {
+		answer.Waiting = view.Say(trial.Wait)
 	}
 	for _, result := range trial.Results {
 		answer.Results = append(answer.Results, trialResult{result.Target, result.Allowed, result.Line.Number, result.Line.Text})

@@ -3,62 +3,95 @@ package handlers
 import (
 	"net/http"
 	"net/netip"
+	"slices"
+	"strings"
 
 	"github.com/doorstep-bot/doorstep/internal/identity"
 	"github.com/doorstep-bot/doorstep/internal/web"
 	"github.com/doorstep-bot/doorstep/templates"
 )
 
+// A hundred long lines of JSON, percent-encoded.
+const maxVerifyBytes = 512 << 10
+
 // verdict has a null Ours when nobody can tell.
 type verdict struct {
-	IP     netip.Addr      `json:"ip"`
-	Ours   *bool           `json:"ours"`
-	Reason identity.Answer `json:"reason,omitempty"`
-	Others []verdict       `json:"others,omitempty"`
+	IP        netip.Addr      `json:"ip"`
+	Ours      *bool           `json:"ours"`
+	Reason    identity.Answer `json:"reason,omitempty"`
+	Line      int             `json:"line,omitempty"`
+	Others    []verdict       `json:"others,omitempty"`
+	Unchecked int             `json:"unchecked,omitempty"`
+	NoAddress []int           `json:"lines_without_address,omitempty"`
 }
 
-func verdictOn(checked templates.Checked) verdict {
-	if checked.Answer == identity.Unknown || checked.Answer == identity.Unconfigured {
-		return verdict{IP: checked.Address, Reason: checked.Answer}
+func verdictOn(log *templates.CheckedLog) verdict {
+	verdicts := make([]verdict, len(log.Visits))
+	for i, visit := range log.Visits {
+		answer := log.Answers[visit.Address]
+		verdicts[i] = verdict{IP: visit.Address, Ours: new(answer == identity.Ours)}
+		if answer == identity.Unknown || answer == identity.Unconfigured {
+			verdicts[i].Ours, verdicts[i].Reason = nil, answer
+		}
+		if log.HasLines() {
+			verdicts[i].Line = visit.Line
+		}
 	}
-	return verdict{IP: checked.Address, Ours: new(checked.Answer == identity.Ours)}
+	first := verdicts[0]
+	first.Others, first.Unchecked, first.NoAddress = verdicts[1:], log.Unchecked, log.NoAddress
+	return first
 }
 
 func (p *public) verify(w http.ResponseWriter, r *http.Request) {
-	form, ok := p.readEither(w, r, web.MaxFormBytes)
+	form, ok := p.readEither(w, r, maxVerifyBytes)
 	if !ok {
 		return
 	}
-	view := p.View(r)
+	view := p.lookUpView(r, form.Values)
 	if !form.Values.Has("ip") && !web.WantsJSON(r) {
-		p.Render(w, r, http.StatusOK, templates.Verify(view, form, nil))
+		p.Render(w, r, http.StatusOK, templates.VerifyLog(view, form, nil))
 		return
 	}
-	addresses := identity.AddressesIn(form.Values.Get("ip"))
-	if len(addresses) == 0 {
+	log := readLog(strings.Join(form.Values["ip"], "\n"))
+	if len(log.Visits) == 0 {
 		form.Refuse("ip", "problem_no_ip")
 	}
-	lookUps := 0
+	addresses, cost := distinctAddresses(log.Visits), 0
 	if view.Policy.Bot.ReverseDNS != "" {
-		lookUps = 1
+		const addressesPerUnit = 20
+		cost = 1 + len(addresses)/addressesPerUnit
 	}
-	var results []templates.Checked
-	status := p.save(w, r, &form, p.tools, lookUps, func() error {
-		for _, address := range addresses {
-			results = append(results, templates.Checked{Address: address, Answer: identity.Check(r.Context(), view.Policy.Bot, p.Resolver, address)})
+	status := p.withinLimit(w, r, &form, p.tools, cost, func() error {
+		for i, answer := range identity.CheckAll(r.Context(), view.Policy.Bot, p.Resolver, addresses) {
+			log.Answers[addresses[i]] = answer
 		}
 		return nil
 	})
 	switch {
 	case !form.OK():
-		p.Reject(w, r, status, form, templates.Verify(view, form, nil))
+		p.Reject(w, r, status, form, templates.VerifyLog(view, form, nil))
 	case web.WantsJSON(r):
-		answer := verdictOn(results[0])
-		for _, other := range results[1:] {
-			answer.Others = append(answer.Others, verdictOn(other))
-		}
-		web.JSON(w, http.StatusOK, answer)
+		web.JSON(w, http.StatusOK, verdictOn(log))
 	default:
-		p.Render(w, r, http.StatusOK, templates.Verify(view, form, results))
+		p.Render(w, r, http.StatusOK, templates.VerifyLog(view, form, log))
 	}
+}
+
+func readLog(text string) *templates.CheckedLog {
+	log := &templates.CheckedLog{Answers: map[netip.Addr]identity.Answer{}}
+	log.Visits, log.NoAddress = identity.VisitsIn(text)
+	if len(log.Visits) > identity.MaxVisits {
+		log.Unchecked, log.FirstUnchecked = len(log.Visits)-identity.MaxVisits, log.Visits[identity.MaxVisits].Line
+		log.Visits = log.Visits[:identity.MaxVisits]
+	}
+	return log
+}
+
+func distinctAddresses(visits []identity.Visit) (addresses []netip.Addr) {
+	for _, visit := range visits {
+		if !slices.Contains(addresses, visit.Address) {
+			addresses = append(addresses, visit.Address)
+		}
+	}
+	return addresses
 }

@@ -17,6 +17,9 @@ import (
 //go:embed *.toml
 var builtIn embed.FS
 
+// An operator's own catalogue may still word these messages, which no page shows any more.
+var retired = []string{"path_part", "problem_daily_limit"}
+
 // Catalog is the languages that a server offers. The first is its default.
 type Catalog struct {
 	Printers []*Printer
@@ -76,7 +79,7 @@ func addFiles(bundle *i18n.Bundle, files fs.FS, source map[string]*i18n.Message)
 			if file.Tag == language.English {
 				english[message.ID] = message
 			}
-			if source == nil {
+			if source == nil || slices.Contains(retired, message.ID) {
 				continue
 			}
 			if err := checkAgainst(source[message.ID], message); err != nil {

@@ -18,6 +18,8 @@ import (
 // Missing starts what is shown for a message that no catalogue has.
 const Missing = "⟦"
 
+const isolateStart, isolateEnd = "\u2068", "\u2069"
+
 // Printer writes phrases in one language.
 type Printer struct {
 	Tag         string
@@ -48,6 +50,19 @@ func (p *Printer) T(id phrase.ID, args ...phrase.Arg) string {
 	text, _ := p.localize(id, args)
 	if text == "" || strings.Contains(text, "<no value>") && !slices.ContainsFunc(args, hasNoValueText) {
 		return Missing + string(id) + "⟧"
+	}
+	return withOneFullStop(text, args)
+}
+
+// withOneFullStop lets a value such as "Verein e.V." end its sentence by itself.
+func withOneFullStop(text string, args []phrase.Arg) string {
+	for _, arg := range args {
+		if len(arg.Texts) != 1 || !strings.HasSuffix(arg.Texts[0], ".") {
+			continue
+		}
+		for _, value := range []string{arg.Texts[0], arg.Texts[0] + isolateEnd} {
+			text = strings.ReplaceAll(text, value+".", value)
+		}
 	}
 	return text
 }
@@ -100,7 +115,7 @@ func (p *Printer) isolate(text string) string {
 	if !p.RightToLeft {
 		return text
 	}
-	return "\u2068" + text + "\u2069"
+	return isolateStart + text + isolateEnd
 }
 
 func (p *Printer) day(at time.Time) string {

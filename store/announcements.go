@@ -13,10 +13,11 @@ const (
 	CaseOpened  Event = "case.opened"
 	CaseOverdue Event = "case.overdue"
 	OptOutBurst Event = "opt_outs.burst"
+	OwnedOptOut Event = "opt_out.owned_site"
 )
 
-// Announcement is an event that waits to be delivered. Number is the case, or
-// the count of opt-outs in the last hour.
+// Announcement is an event that waits to be delivered. Number is the case, the
+// count of opt-outs in the last hour, or an opt-out's place in the record of changes.
 type Announcement struct {
 	ID       int64
 	At       time.Time

@@ -46,6 +46,7 @@ const (
 	ActionCreateToken Action = "create_token"
 	ActionRevokeToken Action = "revoke_token"
 	ActionProve       Action = "prove"
+	ActionEndLink     Action = "end_link"
 	ActionCreateKey   Action = "create_key"
 	ActionBackup      Action = "backup"
 )

@@ -23,13 +23,19 @@ type Change struct {
 	Effective bool
 }
 
+const changeColumns = `seq, at, op, site, path, scope, source, effective`
+
+func (e *Change) fields() fields {
+	return fields{&e.Seq, &e.Since, &e.Op, &e.Site, &e.Path, &e.Scope, &e.Source, &e.Effective}
+}
+
 func changeRow(seq int64, at time.Time, op Op, e Exclusion, effective bool) fields {
 	return fields{seq, at, string(op), string(e.Site), e.Path, string(e.Scope), string(e.Source), effective}
 }
 
 func (c *conn) appendChanges(rows []fields) {
 	if len(rows) > 0 {
-		c.insert(`INSERT INTO changes (seq, at, op, site, path, scope, source, effective)`, rows, ``)
+		c.insert(`INSERT INTO changes (`+changeColumns+`)`, rows, ``)
 		c.bump(changeCounter, len(rows))
 	}
 }
@@ -37,9 +43,7 @@ func (c *conn) appendChanges(rows []fields) {
 // Changes returns entries after a sequence number, in order and without gaps.
 func (s *Store) Changes(ctx context.Context, after int64, limit int) ([]Change, error) {
 	c := s.read(ctx)
-	changes := list(c, func(e *Change) fields {
-		return fields{&e.Seq, &e.Since, &e.Op, &e.Site, &e.Path, &e.Scope, &e.Source, &e.Effective}
-	}, `SELECT seq, at, op, site, path, scope, source, effective FROM changes WHERE seq > $1 ORDER BY seq LIMIT $2`, after, limit)
+	changes := list(c, (*Change).fields, `SELECT `+changeColumns+` FROM changes WHERE seq > $1 ORDER BY seq LIMIT $2`, after, limit)
 	return changes, c.err
 }
 

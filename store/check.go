@@ -21,6 +21,11 @@ func (v Verdict) Hidden() bool {
 	return slices.ContainsFunc(v, func(e Exclusion) bool { return e.hides })
 }
 
+// leavesNoTrace is true where not even the URL is kept: on an excluded site, and under a takedown.
+func (v Verdict) leavesNoTrace() bool {
+	return slices.ContainsFunc(v, func(e Exclusion) bool { return e.Path == "" || e.Source == FromCase })
+}
+
 // WholeSiteSince returns since when the URL's whole site is excluded, or zero.
 func (v Verdict) WholeSiteSince() (since time.Time) {
 	for _, e := range v {

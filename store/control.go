@@ -117,7 +117,7 @@ func (c *conn) adopt(old, next policy.Crawl) {
 	}
 	grace := next.RemovalGrace.Std()
 	if old.OnOptOut == policy.KeepOnOptOut {
-		c.exec(`UPDATE exclusions SET hides = TRUE, purge_at = $1 WHERE NOT hides`, c.now.Add(grace))
+		c.exec(`UPDATE exclusions SET hides = TRUE, purge_at = $1 WHERE NOT hides AND path = ''`, c.now.Add(grace))
 	}
 	if next.RemovalGrace < old.RemovalGrace {
 		c.exec(`UPDATE exclusions SET purge_at = {least}(purge_at, since + $1) WHERE purge_at IS NOT NULL`, grace)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/doorstep-bot/doorstep/internal/policy"
 	"github.com/doorstep-bot/doorstep/internal/site"
 )
 
@@ -60,7 +59,7 @@ func (c *conn) grant(k *Case, by By) {
 			}
 		}
 	case Submission:
-		c.seed([]Seed{{URL: k.Seed, MaxDepth: policy.MaxDepth}})
+		c.seedSubmitted(k.Seed)
 	default:
 	}
 }
@@ -108,7 +107,7 @@ func (s *Store) PurgeCase(ctx context.Context, id int64) error {
 			return !slices.ContainsFunc(c.checkOne(row.url), func(e Exclusion) bool { return e.Source == FromCase })
 		})
 		if len(rows) > 0 {
-			c.exec(`UPDATE cases SET deleted = deleted + $2 WHERE id = $1`, id, c.forget(rows))
+			c.exec(`UPDATE cases SET deleted = deleted + $2 WHERE id = $1`, id, c.forget(rows, false))
 		}
 	})
 	if err == nil {

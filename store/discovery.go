@@ -50,8 +50,8 @@ func (d Discovery) sitesWith(own site.Site) []site.Site {
 	return names
 }
 
-// notExcluded drops excluded and repeated links, and groups the rest by site.
-func (c *conn) notExcluded(links []Link) (bySite map[site.Site][]Link, excluded []Link) {
+// sortLinks drops repeated links and those whose verdict is refused, and groups the rest by site.
+func (c *conn) sortLinks(links []Link, refused func(Verdict) bool) (bySite map[site.Site][]Link, excluded []Link) {
 	urls := make([]site.URL, len(links))
 	for i, link := range links {
 		urls[i] = link.URL
@@ -59,7 +59,7 @@ func (c *conn) notExcluded(links []Link) (bySite map[site.Site][]Link, excluded 
 	bySite = map[site.Site][]Link{}
 	seen := make(map[site.URL]bool, len(links))
 	for i, verdict := range c.check(urls) {
-		if verdict.Excluded() {
+		if refused(verdict) {
 			excluded = append(excluded, links[i])
 		} else if !seen[urls[i]] {
 			seen[urls[i]] = true
@@ -73,7 +73,8 @@ func (c *conn) discover(own site.Site, found Discovery) {
 	if len(found.Links) == 0 {
 		return
 	}
-	bySite, _ := c.notExcluded(found.Links)
+	// A link into an excluded section is queued and then set aside, so that lifting the section brings it back.
+	bySite, _ := c.sortLinks(found.Links, Verdict.leavesNoTrace)
 	for _, name := range slices.Sorted(maps.Keys(bySite)) {
 		if name != own && !found.SeededOnly {
 			c.ensureSite(name)

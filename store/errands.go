@@ -24,16 +24,22 @@ type Errand struct {
 	Subject string
 	URL     site.URL
 	Hops    int
+	// Asked marks what a person waits for. As read from the store, it is set on
+	// every errand of a site that has one such, since they may wait for each other.
+	Asked bool
 }
 
 func (e *Errand) fields() fields {
-	return fields{&e.Purpose, &e.Subject, (*urlColumn)(&e.URL), &e.Hops}
+	return fields{&e.Purpose, &e.Subject, (*urlColumn)(&e.URL), &e.Hops, &e.Asked}
 }
+
+const askedErrands = `SELECT 1 FROM errands WHERE site = $1 AND asked`
 
 // NextErrand returns an errand at the site, robots.txt first, or ErrNotFound.
 func (s *Store) NextErrand(ctx context.Context, name site.Site) (Errand, error) {
 	var errand Errand
-	err := s.read(ctx).mustGet(errand.fields(), `SELECT purpose, subject, url, hops FROM errands WHERE site = $1 ORDER BY purpose DESC LIMIT 1`, name)
+	err := s.read(ctx).mustGet(errand.fields(), `SELECT purpose, subject, url, hops, EXISTS (`+askedErrands+`)
+		FROM errands WHERE site = $1 ORDER BY purpose DESC LIMIT 1`, name)
 	return errand, err
 }
 
@@ -43,7 +49,7 @@ func (s *Store) RobotsErrand(ctx context.Context, origin site.Origin) (Errand, R
 	var errand Errand
 	var rest Rest
 	var leased bool
-	err := s.read(ctx).mustGet(append(errand.fields(), &rest.Until, &rest.Reason, &leased), `SELECT purpose, subject, url, hops, not_before, waiting, lease IS NOT NULL
+	err := s.read(ctx).mustGet(append(errand.fields(), &rest.Until, &rest.Reason, &leased), `SELECT purpose, subject, url, hops, asked, not_before, waiting, lease IS NOT NULL
 		FROM errands JOIN sites USING (site) WHERE purpose = $1 AND subject = $2`, ForRobots, origin)
 	if leased {
 		rest = Rest{Reason: WaitPace}
@@ -51,10 +57,13 @@ func (s *Store) RobotsErrand(ctx context.Context, origin site.Origin) (Errand, R
 	return errand, rest, err
 }
 
+// sendErrand adds an errand, or moves it on. At another site than the one that
+// it was asked for, it is an ordinary request.
 func (c *conn) sendErrand(e *Errand) {
 	c.ensureSite(e.URL.Site)
 	c.exec(`INSERT INTO errands (purpose, subject, site, url, hops) VALUES ($1, $2, $3, $4, $5)
-		ON CONFLICT (purpose, subject) DO UPDATE SET site = $3, url = $4, hops = $5`, e.Purpose, e.Subject, e.URL.Site, e.URL.String(), e.Hops)
+		ON CONFLICT (purpose, subject) DO UPDATE SET asked = errands.asked AND errands.site = $3, site = $3, url = $4, hops = $5`,
+		e.Purpose, e.Subject, e.URL.Site, e.URL.String(), e.Hops)
 	c.wake(e.URL.Site)
 }
 
@@ -68,34 +77,42 @@ var (
 	ErrDailyLimit = errors.New("the site's daily allowance is used up")
 )
 
-// requestErrand is sendErrand for one that a visitor asked for.
-func (c *conn) requestErrand(e *Errand) error {
-	c.ensureSite(e.URL.Site)
-	c.lockSites([]site.Site{e.URL.Site})
-	if c.checkOne(e.URL).Excluded() {
-		return ErrExcluded
-	}
-	used := value[int](c, `SELECT count(*) FROM allowances WHERE site = $1 AND purpose = $2 AND at > $3`, e.URL.Site, e.Purpose, c.now.Add(-policy.Day))
-	if used >= policy.ErrandsPerDay {
-		return ErrDailyLimit
-	}
-	c.exec(`INSERT INTO allowances (site, purpose, at) VALUES ($1, $2, $3)`, e.URL.Site, e.Purpose, c.now)
+// askErrand is sendErrand for one that a person waits for.
+func (c *conn) askErrand(e *Errand) {
 	c.sendErrand(e)
-	return nil
+	c.exec(`UPDATE errands SET asked = TRUE WHERE purpose = $1 AND subject = $2`, e.Purpose, e.Subject)
+	c.reconsider(e.URL.Site)
 }
 
-// RequestRobots asks the crawler to read again a robots.txt that it has read before.
+// RequestRobots asks the crawler to read again a robots.txt that it has read
+// before, and the site's others with it.
 func (s *Store) RequestRobots(ctx context.Context, root site.URL) error {
 	return s.write(ctx, urgent, func(c *conn) error {
+		c.lockSites([]site.Site{root.Site})
 		switch {
 		case !c.exists(`SELECT 1 FROM origins WHERE site = $1 AND origin = $2`, root.Site, root.Origin()):
 			return ErrNotFound
-		case c.exists(`SELECT 1 FROM errands WHERE purpose = $1 AND subject = $2`, ForRobots, root.Origin()):
+		case c.checkOne(RobotsErrandFor(root).URL).Excluded():
+			return ErrExcluded
+		case c.exists(`SELECT 1 FROM errands WHERE purpose = $1 AND subject = $2 AND asked`, ForRobots, root.Origin()):
 			return nil
+		case !nextFree(c.allowancesUsed(root.Site, ForRobots), policy.ErrandsPerDay).IsZero():
+			return ErrDailyLimit
 		}
-		return c.requestErrand(RobotsErrandFor(root))
+		c.useAllowance(root.Site, ForRobots, allowance{})
+		roots := list(c, func(u *site.URL) fields { return fields{(*urlColumn)(u)} },
+			`SELECT origin FROM origins WHERE site = $1 ORDER BY origin <> $2, coalesce(read_at, 0) DESC LIMIT $3`, root.Site, root.Origin(), maxOriginsRefreshed)
+		for _, held := range roots {
+			if held.Site == root.Site {
+				c.askErrand(RobotsErrandFor(held))
+			}
+		}
+		return nil
 	})
 }
+
+// With and without www, over http and https.
+const maxOriginsRefreshed = 4
 
 // RobotsErrandFor starts a reading of an origin's robots.txt.
 func RobotsErrandFor(root site.URL) *Errand {

@@ -39,25 +39,6 @@ func exclusionFields(e *Exclusion) fields {
 	return fields{&e.Site, &e.Path, &e.Scope, &e.Source, &e.Since, &e.hides}
 }
 
-// OptOut excludes sites from the public form, all or none, and returns since
-// when each has been excluded. It returns after the commit is on disk.
-func (s *Store) OptOut(ctx context.Context, names []site.Site) (since []time.Time, err error) {
-	wanted, homes := make([]Exclusion, len(names)), make([]site.URL, len(names))
-	for i, name := range names {
-		wanted[i], homes[i] = Exclusion{Rule: name.Rule(), Source: FromForm}, name.Home()
-	}
-	err = s.write(ctx, crowded, func(c *conn) error {
-		inserted, _ := c.exclude(wanted)
-		c.tally(TallyOptOuts, inserted)
-		since = since[:0]
-		for _, verdict := range c.check(homes) {
-			since = append(since, verdict.WholeSiteSince())
-		}
-		return nil
-	})
-	return since, err
-}
-
 // Exclude adds rules and returns how many were not in force before.
 func (s *Store) Exclude(ctx context.Context, rules []site.Rule, source Source, by By) (added int, err error) {
 	err = s.write(ctx, urgent, func(c *conn) error {
@@ -86,8 +67,8 @@ func rulesOf(exclusions []Exclusion) []site.Rule {
 	return rules
 }
 
-// exclude returns how many rows it inserted, and how many of those put a rule in force.
-func (c *conn) exclude(wanted []Exclusion) (inserted, added int) {
+// exclude returns the rows that it inserted, and how many of those put a rule in force.
+func (c *conn) exclude(wanted []Exclusion) (inserted []Change, added int) {
 	// Taking the counter first makes writers of exclusions take turns.
 	last := c.bump(changeCounter, 0)
 	crawl := c.removalPolicy()
@@ -106,17 +87,30 @@ func (c *conn) exclude(wanted []Exclusion) (inserted, added int) {
 		if e.Since.IsZero() || e.Since.After(c.now) {
 			e.Since = c.now
 		}
-		hides := e.Source == FromCase || e.Scope != site.ScopeSite || crawl.OnOptOut == policy.RemoveOnOptOut
+		hides := e.HidesUnder(crawl)
 		var purgeAt time.Time
 		if hides && (e.Scope == site.ScopeDomain || crawled[e.Site]) {
 			purgeAt = c.now.Add(crawl.RemovalGrace.Std())
 		}
 		rows = append(rows, fields{string(e.Site), e.Path, string(e.Scope), string(e.Source), e.Since, hides, purgeAt})
-		changes = append(changes, changeRow(last+int64(len(rows)), c.now, OpAdd, e, first))
+		seq := last + int64(len(rows))
+		changes = append(changes, changeRow(seq, c.now, OpAdd, e, first))
+		inserted = append(inserted, Change{Seq: seq, Op: OpAdd, Exclusion: e, Effective: first})
 	}
 	c.insert(`INSERT INTO exclusions (`+exclusionColumns+`, purge_at)`, rows, ``)
 	c.appendChanges(changes)
-	return len(rows), added
+	return inserted, added
+}
+
+// HidesUnder reports whether the exclusion, if added under a policy, hides and later deletes stored pages.
+func (e Exclusion) HidesUnder(crawl policy.Crawl) bool {
+	switch {
+	case e.Source == FromForm && e.Scope == site.ScopePrefix:
+		return false // anyone can stop a section, so that removes nothing
+	case e.Source == FromCase, e.Scope != site.ScopeSite:
+		return true
+	}
+	return crawl.OnOptOut == policy.RemoveOnOptOut
 }
 
 func sitesOf(rules []site.Rule) textList {
@@ -176,6 +170,9 @@ func (c *conn) lift(rules []site.Rule, sources []Source) int {
 			if slices.Contains(sources, source) {
 				left--
 				c.exec(`DELETE FROM exclusions WHERE site = $1 AND path = $2 AND scope = $3 AND source = $4`, rule.Site, rule.Path, rule.Scope, source)
+				if source == FromForm {
+					c.endUndo(rule)
+				}
 				last++
 				changes = append(changes, changeRow(last, c.now, OpRemove, Exclusion{Rule: rule, Source: source}, left == 0))
 			}

@@ -26,12 +26,17 @@ func (c *conn) logFetch(name site.Site, f Fetch) {
 // CapEnds returns when the site is next below a daily cap, or zero if it is now.
 func (s *Store) CapEnds(ctx context.Context, name site.Site, dailyCap int) (time.Time, error) {
 	c := s.read(ctx)
+	ends := c.capEnds(name, dailyCap)
+	return ends, c.err
+}
+
+func (c *conn) capEnds(name site.Site, dailyCap int) time.Time {
 	oldest := value[time.Time](c, `SELECT at FROM fetches WHERE site = $1 AND at >= $2 ORDER BY at DESC LIMIT 1 OFFSET $3`,
 		name, c.now.Add(-policy.Day), dailyCap-1)
 	if oldest.IsZero() {
-		return oldest, c.err
+		return oldest
 	}
-	return oldest.Add(policy.Day + time.Millisecond), c.err
+	return oldest.Add(policy.Day + time.Millisecond)
 }
 
 // Fetches returns a site's latest requests, newest first.

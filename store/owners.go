@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/policy"
@@ -14,12 +15,26 @@ var ByOwner = By{Actor: "verified owner"}
 
 // SetWishes replaces what a site's owner has asked for.
 func (s *Store) SetWishes(ctx context.Context, name site.Site, w policy.Wishes) error {
+	return s.ChangeWishes(ctx, name, func(policy.Wishes) (policy.Wishes, error) { return w, nil })
+}
+
+// ChangeWishes replaces an owner's wishes with what change makes of them, unless it fails.
+func (s *Store) ChangeWishes(ctx context.Context, name site.Site, change func(policy.Wishes) (policy.Wishes, error)) error {
 	return s.write(ctx, urgent, func(c *conn) error {
 		c.ensureSite(name)
-		c.exec(`UPDATE sites SET owner_delay = $2, owner_cap = $3, quiet_from = $4, quiet_to = $5, paused_until = $6 WHERE site = $1`,
-			name, w.Delay, w.DailyCap, w.QuietFrom, w.QuietTo, w.PausedUntil)
+		var state SiteState
+		c.get(state.settingFields(), `SELECT `+settingColumns+` FROM sites WHERE site = $1 {lock}`, name)
+		w, err := change(state.Owner)
+		if err != nil {
+			return err
+		}
+		c.exec(`UPDATE sites SET owner_delay = $2, owner_cap = $3, quiet_from = $4, quiet_to = $5, quiet_zone = $6, paused_until = $7 WHERE site = $1`,
+			name, w.Delay, w.DailyCap, w.QuietFrom, w.QuietTo, w.QuietZone, w.PausedUntil)
 		c.reconsider(name)
 		subject := fmt.Sprintf("%s: %s, %d, %d–%d", name, w.Delay, w.DailyCap, w.QuietFrom, w.QuietTo)
+		if w.QuietZone != "" {
+			subject += " " + string(w.QuietZone)
+		}
 		if !w.PausedUntil.IsZero() {
 			subject += ", " + w.PausedUntil.Format(time.DateOnly)
 		}
@@ -42,21 +57,36 @@ func (s *Store) ExcludeAsOwner(ctx context.Context, rule site.Rule, deleteNow bo
 	})
 }
 
-// Submit queues a suggested site, or with review opens a case for it unless it
-// is seeded or has one. It reports whether the site waits for staff.
-func (s *Store) Submit(ctx context.Context, home site.URL, review bool, due time.Duration) (waits bool, err error) {
-	r := s.read(ctx)
-	seeded := r.exists(`SELECT 1 FROM sites WHERE site = $1 AND seeded`, home.Site)
-	waits = r.exists(`SELECT 1 FROM cases JOIN case_targets ON case_id = id WHERE site = $1 AND kind = $2 AND closed_at IS NULL`, home.Site, Submission)
-	switch {
-	case seeded, r.err != nil:
-		return false, r.err
-	case !review:
-		_, err = s.AddSeeds(ctx, []Seed{{URL: home, MaxDepth: policy.MaxDepth}}, nil)
-		return false, err
-	case waits:
-		return true, nil
+// Effect is what an owner's exclusion has done to stored pages so far.
+type Effect struct {
+	Hides bool
+	// DeleteAt is zero when no deletion is to come.
+	DeleteAt        time.Time
+	Stored, Deleted int
+}
+
+// EffectOf returns ErrNotFound unless the owner's exclusion is in force.
+func (s *Store) EffectOf(ctx context.Context, rule site.Rule) (effect Effect, err error) {
+	// The pages are counted second, so that a deletion in between is never reported as held back.
+	err = s.read(ctx).mustGet(fields{&effect.Hides, &effect.DeleteAt, &effect.Deleted},
+		`SELECT hides, purge_at, deleted FROM exclusions WHERE site = $1 AND path = $2 AND scope = $3 AND source = $4`, rule.Site, rule.Path, rule.Scope, FromOwner)
+	if err != nil {
+		return effect, err
 	}
-	_, _, err = s.OpenCase(ctx, Request{Kind: Submission, Targets: []site.Rule{home.Site.Rule()}, Seed: home}, due)
-	return true, err
+	effect.Stored, _, err = s.Touched(ctx, []site.Rule{rule}, 0)
+	return effect, err
+}
+
+// SeenByOwner is false of what others had removed from a site, which is confidential.
+func (e Exclusion) SeenByOwner() bool {
+	return e.Path == "" || slices.Contains(OwnersSources, e.Source)
+}
+
+// OwnersHistory returns the latest changes to a site's exclusions that its owner
+// may see, newest first. Imported lists are left out.
+func (s *Store) OwnersHistory(ctx context.Context, name site.Site, limit int) ([]Change, error) {
+	c := s.read(ctx)
+	changes := list(c, (*Change).fields, `SELECT `+changeColumns+` FROM changes
+		WHERE site = $1 AND source <> 'import' AND (path = '' OR source {texts $2}) ORDER BY seq DESC LIMIT $3`, name, texts(OwnersSources), limit)
+	return changes, c.err
 }

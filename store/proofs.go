@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// ProofLife is how long a check that passed counts. Rechecks start halfway.
+	// ProofLife is how long a check that passed counts, unless a later one finds the token gone.
 	ProofLife = 14 * policy.Day
 	// VerifiedPriority is the least priority of a site whose owner has a valid proof.
 	VerifiedPriority = 5
@@ -20,13 +20,24 @@ const (
 
 // Proof is one person's claim to a site.
 type Proof struct {
-	ID        int64
-	Site      site.Site
-	Token     proof.Token
+	ID   int64
+	Site site.Site
+	// Host is the name as it was typed, with any www.
+	Host  string
+	Token proof.Token
+	// Method, FoundAt and SeenAt are of the last check that passed.
 	Method    proof.Method
 	FoundAt   site.URL
-	Result    proof.Result
+	SeenAt    time.Time
 	ExpiresAt time.Time
+	// Result and Reply are of the last check. CheckAt is where the last one by file or tag started.
+	Result  proof.Result
+	Reply   proof.Reply
+	CheckAt site.URL
+	// RecheckAt is also when a pending check that was put off will be asked for.
+	RecheckAt       time.Time
+	UsedAt, EndedAt time.Time
+	linkHash        string
 }
 
 // Valid reports whether control is proved now.
@@ -40,16 +51,25 @@ func (p *Proof) Covers(name site.Site, now time.Time) bool {
 	return p.Valid(now) && (name == p.Site || p.CoversSubdomains() && name.Within(p.Site) && name.SameOwner(p.Site))
 }
 
-const proofColumns = `id, site, token, method, found_at, result, expires_at`
+const proofColumns = `id, site, host, token, method, found_at, seen_at, expires_at, result, asked, status, cause, detail,
+	check_at, recheck_at, used_at, ended_at, link`
 
 func (p *Proof) fields() fields {
-	return fields{&p.ID, &p.Site, &p.Token, &p.Method, (*urlColumn)(&p.FoundAt), &p.Result, &p.ExpiresAt}
+	return fields{&p.ID, &p.Site, &p.Host, &p.Token, &p.Method, (*urlColumn)(&p.FoundAt), &p.SeenAt, &p.ExpiresAt,
+		&p.Result, &p.Reply.Asked, &p.Reply.Status, &p.Reply.Cause, &p.Reply.Detail,
+		(*urlColumn)(&p.CheckAt), &p.RecheckAt, &p.UsedAt, &p.EndedAt, &p.linkHash}
 }
 
-// StartProof returns the only copy of a new private link's token.
+// StartProof is StartProofAt for a site's own name.
 func (s *Store) StartProof(ctx context.Context, name site.Site) (secret.Token, error) {
+	return s.StartProofAt(ctx, name.Home())
+}
+
+// StartProofAt returns the only copy of a new private link's token.
+func (s *Store) StartProofAt(ctx context.Context, home site.URL) (secret.Token, error) {
 	link := secret.New()
-	_, err := s.exec(ctx, urgent, `INSERT INTO proofs (link, site, token, touched_at) VALUES ($1, $2, $3, $4)`, link.Hash(), name, secret.New(), s.Now())
+	_, err := s.exec(ctx, urgent, `INSERT INTO proofs (link, site, host, token, touched_at) VALUES ($1, $2, $3, $4, $5)`,
+		link.Hash(), home.Site, home.Host, secret.New(), s.Now())
 	return link, err
 }
 
@@ -63,14 +83,19 @@ func (s *Store) ProofByLink(ctx context.Context, link secret.Token) (*Proof, err
 	return s.findProof(ctx, `link = $1`, link.Hash())
 }
 
+// ProofByID returns a proof, or ErrNotFound.
+func (s *Store) ProofByID(ctx context.Context, id int64) (*Proof, error) {
+	return s.findProof(ctx, `id = $1`, id)
+}
+
 // ProofByToken returns the site's proof with a published token, or ErrNotFound.
 func (s *Store) ProofByToken(ctx context.Context, name site.Site, token proof.Token) (*Proof, error) {
-	return s.findProof(ctx, `site = $1 AND token = $2`, name, storable(string(token)))
+	return s.findProof(ctx, `site = $1 AND token = $2 AND ended_at IS NULL`, name, storable(string(token)))
 }
 
 // ProofOf returns the proof that an errand checks, or ErrNotFound.
 func (s *Store) ProofOf(ctx context.Context, errand *Errand) (*Proof, error) {
-	return s.findProof(ctx, `id = $1`, errand.proofID())
+	return s.findProof(ctx, `id = $1 AND ended_at IS NULL`, errand.proofID())
 }
 
 func (e *Errand) proofID() int64 {
@@ -78,29 +103,8 @@ func (e *Errand) proofID() int64 {
 	return id
 }
 
-// RecordCheck records a check that was made without the crawler: in DNS, or by staff.
-func (s *Store) RecordCheck(ctx context.Context, p *Proof, method proof.Method, result proof.Result, by By) error {
-	return s.write(ctx, urgent, func(c *conn) error {
-		c.recordCheck(p.ID, method, site.URL{}, result, by)
-		return nil
-	})
-}
-
-func (c *conn) recordCheck(id int64, method proof.Method, at site.URL, result proof.Result, by By) {
-	var p Proof
-	if !c.get(p.fields(), `UPDATE proofs SET result = $2, touched_at = $3 WHERE id = $1 RETURNING `+proofColumns, id, result, c.now) || result != proof.Found {
-		return
-	}
-	if p.Method == proof.DNS && method != proof.DNS && p.Valid(c.now) {
-		return // DNS proof covers more
-	}
-	c.exec(`UPDATE proofs SET method = $2, found_at = $3, expires_at = $4, recheck_at = $5 WHERE id = $1`,
-		id, method, at.String(), c.now.Add(ProofLife), c.now.Add(ProofLife/2))
-	c.ensureSite(p.Site)
-	c.rankSite(p.Site)
-	if !p.Valid(c.now) {
-		c.audit(by, ActionProve, string(p.Site)+" ("+string(method)+")")
-	}
+func (p *Proof) errand(at site.URL) *Errand {
+	return &Errand{Purpose: ForProof, Subject: strconv.FormatInt(p.ID, 10), URL: at}
 }
 
 func (c *conn) rankSite(name site.Site) {
@@ -109,37 +113,4 @@ func (c *conn) rankSite(name site.Site) {
 		least = VerifiedPriority
 	}
 	c.exec(`UPDATE sites SET priority = {greatest}(seed_priority, $2) WHERE site = $1`, name, least)
-}
-
-// RequestCheck asks the crawler to look for a proof's token at a URL.
-func (s *Store) RequestCheck(ctx context.Context, p *Proof, at site.URL) error {
-	return s.write(ctx, urgent, func(c *conn) error {
-		if err := c.requestErrand(&Errand{Purpose: ForProof, Subject: strconv.FormatInt(p.ID, 10), URL: at}); err != nil {
-			return err
-		}
-		c.exec(`UPDATE proofs SET result = $2, touched_at = $3 WHERE id = $1`, p.ID, proof.Pending, c.now)
-		return nil
-	})
-}
-
-// ClaimRechecks returns proofs that are due to be checked again, and will not
-// return them again today. Those that have run out lose their site's priority.
-func (s *Store) ClaimRechecks(ctx context.Context) (due []Proof, err error) {
-	r := s.read(ctx)
-	if !r.exists(`SELECT 1 FROM proofs WHERE recheck_at <= $1`, r.now) {
-		return nil, r.err
-	}
-	err = s.write(ctx, background, func(c *conn) error {
-		due = nil
-		for _, p := range list(c, (*Proof).fields, `SELECT `+proofColumns+` FROM proofs WHERE recheck_at <= $1 LIMIT 50 {skip_locked}`, c.now) {
-			var next time.Time
-			if p.Valid(c.now) {
-				due, next = append(due, p), c.now.Add(min(policy.Day, p.ExpiresAt.Sub(c.now)))
-			}
-			c.exec(`UPDATE proofs SET recheck_at = $2 WHERE id = $1`, p.ID, next)
-			c.rankSite(p.Site)
-		}
-		return nil
-	})
-	return due, err
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"slices"
 
 	"github.com/doorstep-bot/doorstep/internal/site"
 )
@@ -38,7 +39,8 @@ const dueExclusion = `site = $1 AND path = $2 AND scope = $3 AND source = $4 AND
 func (s *Store) purgeExclusion(ctx context.Context, e Exclusion) error {
 	err := s.deleteCovered(ctx, []site.Rule{e.Rule}, func(c *conn, rows []urlRow) {
 		if c.exists(`SELECT 1 FROM exclusions WHERE `+dueExclusion, e.Site, e.Path, e.Scope, e.Source, c.now) {
-			c.forget(rows)
+			deleted := c.forget(rows, e.Path != "" && e.Source != FromCase)
+			c.exec(`UPDATE exclusions SET deleted = deleted + $6 WHERE `+dueExclusion, e.Site, e.Path, e.Scope, e.Source, c.now, deleted)
 		}
 	})
 	if err == nil {
@@ -58,12 +60,14 @@ func (s *Store) deleteCovered(ctx context.Context, rules []site.Rule, remove fun
 	return r.err
 }
 
-// forget deletes one site's pages and URLs, and returns how many pages there
-// were. Seeds stay, as the operator's own input.
-func (c *conn) forget(rows []urlRow) (pages int) {
+// forget deletes one site's pages, and returns how many there were. Their URLs
+// go too, apart from those that the crawl needs to start again if the exclusion
+// is lifted: seeds and home pages, or with keepURLs all of them.
+func (c *conn) forget(rows []urlRow, keepURLs bool) (pages int) {
 	pages = c.deletePages(rows)
 	const pageless = `id {ids $1} AND NOT EXISTS (SELECT 1 FROM pages WHERE pages.id = urls.id)`
-	forgotten := c.exec(`DELETE FROM urls WHERE NOT seeded AND `+pageless, idsOf(rows))
+	needless := slices.DeleteFunc(slices.Clone(rows), func(row urlRow) bool { return keepURLs || row.url.Target == "/" })
+	forgotten := c.exec(`DELETE FROM urls WHERE NOT seeded AND `+pageless, idsOf(needless))
 	c.exec(`UPDATE urls SET outcome = $2, due_at = NULL, etag = NULL, modified = NULL, digest = NULL, revisit = 0 WHERE `+pageless, idsOf(rows), Excluded)
 	c.exec(`UPDATE sites SET discovered = {greatest}(discovered - $2, 0) WHERE site = $1`, rows[0].url.Site, forgotten)
 	return pages

@@ -11,6 +11,15 @@ import (
 type Rest struct {
 	Until  time.Time
 	Reason Wait
+	// Asked says that the rest holds for an errand that a person waits for, too.
+	Asked bool
+}
+
+// Extend makes the rest last until a time, for a reason, unless it lasts longer already.
+func (r *Rest) Extend(until time.Time, reason Wait) {
+	if until.After(r.Until) {
+		r.Until, r.Reason = until, reason
+	}
 }
 
 // Release gives a site back. It is next ready when its rest is over and it has work due.
@@ -30,6 +39,9 @@ func (c *conn) release(lease Lease, rest Rest) {
 	}
 	if rest.Reason == WaitScope && c.exists(`SELECT 1 FROM errands WHERE site = $1 UNION ALL SELECT 1 FROM sites WHERE site = $1 AND seeded`, lease.Site) {
 		rest = Rest{} // given work in the meantime
+	}
+	if !rest.Asked && (rest.Reason == WaitCap || rest.Reason == WaitOwner) && c.exists(askedErrands, lease.Site) {
+		rest = Rest{} // asked for in the meantime
 	}
 	var ready time.Time
 	if !due.IsZero() && rest.Reason != WaitExcluded && rest.Reason != WaitScope {

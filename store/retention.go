@@ -27,6 +27,7 @@ func (s *Store) Prune(ctx context.Context, retention time.Duration) error {
 		c.exec(`DELETE FROM sessions WHERE expires_at < $1`, c.now)
 		c.exec(`DELETE FROM invitations WHERE expires_at < $1`, c.now)
 		c.exec(`DELETE FROM uploads WHERE hash IN (SELECT hash FROM uploads WHERE part = 0 AND at < $1)`, c.now.Add(-UploadLife))
+		c.exec(`DELETE FROM undos WHERE expires_at < $1`, c.now)
 		c.exec(`DELETE FROM allowances WHERE at < $1`, c.now.Add(-policy.Day))
 		c.exec(`DELETE FROM proofs WHERE touched_at < $1 AND (expires_at IS NULL OR expires_at < $1)`, c.now.Add(-max(retention, ProofLife)))
 		c.exec(`DELETE FROM signing_keys WHERE retires_at < $1`, c.now)

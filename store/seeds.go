@@ -49,7 +49,7 @@ func (c *conn) seed(seeds []Seed) (result Seeded) {
 	for i, seed := range seeds {
 		links[i] = Link{URL: seed.URL, Seeded: true, Priority: seed.Priority, MaxDepth: seed.MaxDepth}
 	}
-	bySite, excluded := c.notExcluded(links)
+	bySite, excluded := c.sortLinks(links, Verdict.Excluded)
 	for _, link := range excluded {
 		result.Excluded = append(result.Excluded, link.URL)
 	}

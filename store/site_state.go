@@ -23,10 +23,10 @@ type SiteState struct {
 	Owner policy.Wishes
 }
 
-const settingColumns = `seeded, staff_delay, staff_cap, owner_delay, owner_cap, quiet_from, quiet_to, paused_until`
+const settingColumns = `seeded, staff_delay, staff_cap, owner_delay, owner_cap, quiet_from, quiet_to, quiet_zone, paused_until`
 
 func (s *SiteState) settingFields() fields {
-	return fields{&s.Seeded, &s.Staff.Delay, &s.Staff.DailyCap, &s.Owner.Delay, &s.Owner.DailyCap, &s.Owner.QuietFrom, &s.Owner.QuietTo, &s.Owner.PausedUntil}
+	return fields{&s.Seeded, &s.Staff.Delay, &s.Staff.DailyCap, &s.Owner.Delay, &s.Owner.DailyCap, &s.Owner.QuietFrom, &s.Owner.QuietTo, &s.Owner.QuietZone, &s.Owner.PausedUntil}
 }
 
 const stateColumns = settingColumns + `, last_done, last_took, failures, backoff_until, requests`

@@ -12,6 +12,9 @@ import (
 // MaxQueuedCounted bounds the counting of one site's queue.
 const MaxQueuedCounted = 10_000
 
+// MaxPathsListed bounds the exclusions of paths in one site's report.
+const MaxPathsListed = 200
+
 // SiteReport is why a site is or is not being crawled.
 type SiteReport struct {
 	Site  site.Site
@@ -20,6 +23,7 @@ type SiteReport struct {
 	Priority   int
 	Score      *float64
 	Leased     bool
+	NoWorker   bool // no crawling process has reported lately
 	Rest       Rest
 	NextWork   time.Time // zero when nothing is queued
 	CrawlDelay time.Duration
@@ -39,6 +43,7 @@ func (s *Store) ReportOn(ctx context.Context, name site.Site) (*SiteReport, erro
 	c, r := s.read(ctx), &SiteReport{Site: name, CrawlDelay: delay}
 	r.Known = c.get(append(r.fields(), &r.Priority, &r.Score, &r.Leased, &r.Rest.Until, &r.Rest.Reason),
 		`SELECT `+stateColumns+`, priority, score, lease IS NOT NULL, not_before, waiting FROM sites WHERE site = $1`, name)
+	r.NoWorker = !r.Leased && !c.exists(`SELECT 1 FROM workers WHERE seen_at > $1 AND state = $2`, c.now.Add(-workerSilence), Working)
 	r.NextWork = c.earliestWork(name)
 	r.Queued = value[int](c, `SELECT count(*) FROM (SELECT 1 FROM urls WHERE site = $1 AND due_at <= $2 LIMIT $3) AS due`, name, c.now, MaxQueuedCounted)
 	r.Pages = value[int](c, `SELECT count(*) FROM pages WHERE site = $1`, name)
@@ -49,7 +54,8 @@ func (s *Store) ReportOn(ctx context.Context, name site.Site) (*SiteReport, erro
 		}
 	}
 	r.ExcludedSince = verdict.WholeSiteSince()
-	r.Exclusions = append(r.Exclusions, list(c, exclusionFields, `SELECT `+exclusionColumns+` FROM exclusions WHERE site = $1 AND path > '' ORDER BY source <> 'owner', path LIMIT 200`, name)...)
+	r.Exclusions = append(r.Exclusions, list(c, exclusionFields, `SELECT `+exclusionColumns+` FROM exclusions WHERE site = $1 AND path > ''
+		ORDER BY source <> 'owner', source <> 'form', path LIMIT $2`, name, MaxPathsListed)...)
 	return r, c.err
 }
 

@@ -23,9 +23,12 @@ type Step struct {
 	Idle bool
 	// Errand is over, unless Onward replaces it.
 	Errand, Onward *Errand
-	// Proved is how the check that Errand was for went.
+	// Proved is how the check that Errand was for went, and Reply what came back.
 	Proved proof.Result
-	Found  Discovery
+	Reply  proof.Reply
+	// Published is what the site publishes where the token was looked for.
+	Published []string
+	Found     Discovery
 	// Rest, when set, ends the visit and gives the site back.
 	Rest *Rest
 }
@@ -74,6 +77,7 @@ func (c *conn) complete(lease Lease, step *Step) {
 	}
 	for i := range step.Origins {
 		c.saveOrigin(&step.Origins[i])
+		c.fallBackToHTTP(&step.Origins[i])
 	}
 	if step.UsedOrigin != "" || step.Idle {
 		c.exec(`UPDATE origins SET used = TRUE WHERE site = $1 AND NOT used AND $2 IN (origin, '')`, lease.Site, step.UsedOrigin)
@@ -82,8 +86,8 @@ func (c *conn) complete(lease Lease, step *Step) {
 		c.sendErrand(step.Onward)
 	} else if step.Errand != nil {
 		c.endErrand(step.Errand)
-		if e := step.Errand; e.Purpose == ForProof {
-			c.recordCheck(e.proofID(), proof.MethodAt(e.URL), e.URL, step.Proved, ByOwner)
+		if step.Errand.Purpose == ForProof {
+			c.completeCheck(step)
 		}
 	}
 	c.discover(lease.Site, step.Found)

@@ -19,6 +19,9 @@ const (
 // HeartbeatInterval is how often a worker reports.
 const HeartbeatInterval = 5 * time.Second
 
+// A worker that has not reported for this long is taken to be gone.
+const workerSilence = 3 * HeartbeatInterval
+
 // Worker is one crawling process.
 type Worker struct {
 	Name    string
@@ -41,6 +44,6 @@ func (s *Store) Heartbeat(ctx context.Context, name string, state WorkerState, f
 func (s *Store) Workers(ctx context.Context) ([]Worker, error) {
 	c := s.read(ctx)
 	workers := list(c, func(w *Worker) fields { return fields{&w.Name, &w.SeenAt, &w.State, &w.Fetched} },
-		`SELECT name, seen_at, state, fetched FROM workers WHERE seen_at > $1 AND state <> $2 ORDER BY name`, c.now.Add(-3*HeartbeatInterval), Stopped)
+		`SELECT name, seen_at, state, fetched FROM workers WHERE seen_at > $1 AND state <> $2 ORDER BY name`, c.now.Add(-workerSilence), Stopped)
 	return workers, c.err
 }

@@ -2,10 +2,12 @@ package templates
 
 import (
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/a-h/templ"
 
+	"github.com/doorstep-bot/doorstep/internal/intent"
 	"github.com/doorstep-bot/doorstep/internal/phrase"
 	"github.com/doorstep-bot/doorstep/internal/site"
 )
@@ -27,7 +29,12 @@ type Fault struct {
 
 // Refuse adds a fault.
 func (f *Form) Refuse(field string, id phrase.ID, args ...phrase.Arg) {
-	f.Faults = append(f.Faults, Fault{Field: field, Code: strings.TrimPrefix(string(id), "problem_"), Message: phrase.New(id, args...)})
+	f.RefuseAs(strings.TrimPrefix(string(id), "problem_"), field, phrase.New(id, args...))
+}
+
+// RefuseAs adds a fault whose code in JSON is not its message's name.
+func (f *Form) RefuseAs(code, field string, message phrase.Phrase) {
+	f.Faults = append(f.Faults, Fault{Field: field, Code: code, Message: message})
 }
 
 // RefuseAddress adds the fault for an address that did not parse.
@@ -37,22 +44,44 @@ func (f *Form) RefuseAddress(field, typed string, err error) {
 
 // AddressProblem says what is wrong with an address and how to put it right.
 func AddressProblem(typed string, err error) phrase.Phrase {
-	const longestQuote = 80
-	if quoted := []rune(typed); len(quoted) > longestQuote {
-		typed = string(quoted[:longestQuote]) + "…"
-	}
+	typed = shortened(typed)
 	problem := site.ProblemOf(err)
 	if problem == site.TooMany {
 		return phrase.New("problem_too_many", phrase.Count(site.MaxPerSubmission))
 	}
+	if own := intent.SiteAtEnding(typed); own != "" {
+		return phrase.New("problem_ending", phrase.Text("Input", typed), phrase.Text("Site", own.Unicode()))
+	}
 	return phrase.New(phrase.ID("problem_"+string(problem)), phrase.Text("Input", typed))
+}
+
+// shortened cuts what was typed down to a quote.
+func shortened(typed string) string {
+	const longestQuote = 80
+	if quoted := []rune(typed); len(quoted) > longestQuote {
+		return string(quoted[:longestQuote]) + "…"
+	}
+	return typed
 }
 
 // OK reports whether nothing is wrong so far.
 func (f *Form) OK() bool { return len(f.Faults) == 0 }
 
+// SumUp shows one message for all of a field's faults. JSON answers still list each.
+func (f *Form) SumUp(field string, message phrase.Phrase) {
+	for i := range f.Faults {
+		if f.Faults[i].Field == field {
+			f.Faults[i].Message, message = message, phrase.Phrase{}
+		}
+	}
+}
+
+func (f Form) shown() []Fault {
+	return slices.DeleteFunc(slices.Clone(f.Faults), func(fault Fault) bool { return fault.Message.ID == "" })
+}
+
 func (f Form) faultsOf(field string) (messages []phrase.Phrase) {
-	for _, fault := range f.Faults {
+	for _, fault := range f.shown() {
 		if fault.Field == field {
 			messages = append(messages, fault.Message)
 		}

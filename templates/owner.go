@@ -1,16 +1,16 @@
 package templates
 
 import (
-	"fmt"
 	"net/url"
 	"slices"
-	"strconv"
-	"time"
 
-	"github.com/doorstep-bot/doorstep/internal/policy"
+	"github.com/doorstep-bot/doorstep/internal/phrase"
 	"github.com/doorstep-bot/doorstep/internal/site"
 	"github.com/doorstep-bot/doorstep/store"
 )
+
+// MaxChangesListed is how much of a site's history its owner's page and feed show.
+const MaxChangesListed = 50
 
 // Owner is the page behind an owner's private link.
 type Owner struct {
@@ -18,7 +18,12 @@ type Owner struct {
 	// Subject is the proof's site or a subdomain that it covers.
 	Subject          site.Site
 	Proved, Excluded bool
-	Saved            bool
+	// Wait is why a pending check has not been made yet.
+	Wait phrase.Phrase
+	// Saved says that the owner's wishes are as they were last saved from this
+	// page. Outcome reports any other action.
+	Saved   bool
+	Outcome []phrase.Phrase
 
 	// The rest is loaded only with a valid proof.
 	Report   *store.SiteReport
@@ -26,6 +31,8 @@ type Owner struct {
 	Fetches  []store.Fetch
 	ByDay    []store.Tally
 	Statuses []store.StatusCount
+	Changes  []store.Change
+	Links    []store.Proof
 }
 
 // CoversSubdomains reports whether the owner may act on the subject's subdomains.
@@ -38,28 +45,31 @@ func (o *Owner) MayLift(e store.Exclusion) bool {
 	return e.Site == o.Subject && slices.Contains(store.OwnersSources, e.Source) && (e.Scope != site.ScopeDomain || o.CoversSubdomains())
 }
 
-// exclusions leaves out other people's takedowns of single pages, which are confidential.
 func (o *Owner) exclusions() []store.Exclusion {
-	return slices.DeleteFunc(slices.Clone(o.Report.Exclusions), func(e store.Exclusion) bool { return e.Path != "" && e.Source != store.FromOwner })
+	return slices.DeleteFunc(slices.Clone(o.Report.Exclusions), func(e store.Exclusion) bool { return !e.SeenByOwner() })
 }
 
-// WishValues fills the pace form in.
-func WishValues(wishes policy.Wishes) url.Values {
-	values := LimitValues(wishes.Limits)
-	if wishes.QuietFrom != wishes.QuietTo {
-		values.Set("quiet_from", strconv.Itoa(wishes.QuietFrom))
-		values.Set("quiet_to", strconv.Itoa(wishes.QuietTo))
-	}
-	if !wishes.PausedUntil.IsZero() {
-		values.Set("pause", wishes.PausedUntil.Format(time.DateOnly))
-	}
-	return values
+func (o *Owner) otherLinks() []store.Proof {
+	return slices.DeleteFunc(slices.Clone(o.Links), func(link store.Proof) bool { return link.ID == o.Proof.ID })
 }
 
-func hourOptions() []Option {
-	options := []Option{{Label: "–"}}
-	for hour := range 24 {
-		options = append(options, Option{Value: strconv.Itoa(hour), Label: fmt.Sprintf("%02d:00", hour)})
+func (o *Owner) query() string { return "?site=" + url.QueryEscape(o.Subject.InURL()) }
+
+// FeedURL is the address of the subject's private Atom feed.
+func (o *Owner) FeedURL(v View) string {
+	return v.URL + "/" + v.Tag + "/owner/feed/" + o.Proof.FeedKey() + o.query()
+}
+
+// SourceOf says where an exclusion came from. A takedown counts as staff's own
+// doing, since an owner is not told that someone asked.
+func SourceOf(v View, e store.Exclusion) string {
+	if slices.Contains(store.OwnersSources, e.Source) {
+		return Named(v, "owner_source", e.Source)
 	}
-	return options
+	return v.T("owner_source_staff")
+}
+
+// DescribeChange says in a line what came or went.
+func DescribeChange(v View, change store.Change) string {
+	return Named(v, "owner_change", change.Op, phrase.Text("Target", change.Readable()), phrase.Text("Scope", Named(v, "scope", change.Scope)))
 }

@@ -34,6 +34,8 @@ func whyWaiting(v View, r *store.SiteReport, paused bool) phrase.Phrase {
 		return until("why_cap", r.Rest.Until)
 	case resting && r.Rest.Reason == store.WaitUnreachableBot:
 		return phrase.New("why_unconfigured")
+	case r.NoWorker:
+		return phrase.New("why_no_worker")
 	}
 	return phrase.New("why_crawling")
 }

@@ -6,6 +6,7 @@ package templates
 
 import (
 	"maps"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -25,9 +26,13 @@ type Frame struct {
 	URL, Base string
 	// Style and Logo are paths below Base.
 	Style, Logo string
+	// DarkLogo is empty unless the operator has a logo for dark pages.
+	DarkLogo string
 	// Score is the operator's name for a site's score.
 	Score       string
 	Submissions bool
+	// Tunnels says that outside crawlers use the proxy, which cannot see paths inside HTTPS.
+	Tunnels bool
 }
 
 // View is one request's language and place.
@@ -37,9 +42,32 @@ type View struct {
 	Policy *store.Published
 	// Prefix is "/LANG" if the request named its language, else empty.
 	Prefix string
-	// Here is the path and query that show this page in another language.
-	Here string
-	Now  time.Time
+	// Here is the page's path. With Query, it shows the page in another language.
+	Here, Query string
+	// Posted is the encoded form that has to be sent along for that, if any.
+	Posted string
+	Now    time.Time
+}
+
+// Redisplay is the query parameter with which a posted form is only shown again, and not acted on.
+const Redisplay = "redisplay"
+
+// place is the page's path and query.
+func (v View) place() string {
+	if v.Query == "" {
+		return v.Here
+	}
+	return v.Here + "?" + v.Query
+}
+
+// redisplayIn is where Posted is sent to see this page in another language.
+func (v View) redisplayIn(tag string) string {
+	return v.Base + "/" + tag + v.Here + "?" + strings.TrimPrefix(v.Query+"&"+Redisplay, "&")
+}
+
+func (v View) posted() url.Values {
+	values, _ := url.ParseQuery(v.Posted) // it was encoded from parsed values
+	return values
 }
 
 // Link returns the address of a public path in the view's language.
@@ -82,8 +110,8 @@ func (v View) ownWords(words policy.Words) (tag, text string) {
 	written := slices.Sorted(maps.Keys(words))
 	regional := slices.DeleteFunc(slices.Clone(written), func(tag string) bool { return !strings.HasPrefix(tag, base+"-") })
 	for _, tag := range slices.Concat([]string{v.Tag, base}, regional, []string{v.Catalog.Printers[0].Tag, "en"}, written) {
-		if text := strings.TrimSpace(words[tag]); text != "" {
-			return tag, text
+		if strings.TrimSpace(words[tag]) != "" {
+			return tag, words[tag]
 		}
 	}
 	return "", ""

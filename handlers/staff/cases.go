@@ -95,5 +95,8 @@ func (s *server) provedInDNS(ctx context.Context, k *store.Case) bool {
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	return !slices.ContainsFunc(k.Targets, func(rule site.Rule) bool { return k.Proof.InDNS(ctx, s.Resolver, rule.Site) != proof.Found })
+	return !slices.ContainsFunc(k.Targets, func(rule site.Rule) bool {
+		result, _ := k.Proof.InDNS(ctx, s.Resolver, rule.Site)
+		return result != proof.Found
+	})
 }

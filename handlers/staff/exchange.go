@@ -31,7 +31,7 @@ type exchange struct {
 }
 
 // The messages that a redirect may ask to have shown.
-var confirmations = []string{"saved", "approved", "rejected", "asked", "excluded", "lifted", "imported"}
+var confirmations = []string{"saved", "approved", "rejected", "asked", "excluded", "lifted", "imported", "ended"}
 
 func (s *server) exchange(w http.ResponseWriter, r *http.Request) *exchange {
 	query := r.URL.Query()

@@ -13,16 +13,17 @@ import (
 
 const (
 	chartDays = 30
-	// Bursts are pointed out for as long as pages wait to be deleted, by default.
+	// Unusual opt-outs are pointed out for as long as pages wait to be deleted, by default.
 	burstHours = 7 * 24
 	maxBursts  = 5
+	maxAlerts  = 20
 )
 
 func (s *server) overview(x *exchange) error {
 	var summary console.Summary
 	var control store.Control
 	var hours []store.Tally
-	var errs [9]error
+	var errs [10]error
 	summary.Counts, errs[0] = s.Store.CountCases(x.ctx)
 	summary.Overdue, errs[1] = s.Store.Queue(x.ctx, store.CaseFilter{Overdue: true}, 0, 10)
 	summary.OptOuts, errs[2] = s.Store.Tallies(x.ctx, store.TallyOptOuts, policy.Day, chartDays)
@@ -32,6 +33,7 @@ func (s *server) overview(x *exchange) error {
 	summary.Consumers, errs[6] = s.consumers(x)
 	summary.LastChange, errs[7] = s.Store.LastChange(x.ctx)
 	control, errs[8] = s.Store.Control(x.ctx)
+	summary.OwnedOptOuts, errs[9] = s.Store.OwnedOptOuts(x.ctx, x.view.Now.Add(-burstHours*time.Hour), maxAlerts)
 	if err := errors.Join(errs[:]...); err != nil {
 		return err
 	}

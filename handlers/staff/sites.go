@@ -3,6 +3,7 @@ package staff
 import (
 	"errors"
 	"maps"
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -46,12 +47,13 @@ func (s *server) showSite(x *exchange) error {
 	}
 	var d console.Dossier
 	var control store.Control
-	var errs [5]error
+	var errs [6]error
 	d.SiteReport, errs[0] = s.Store.ReportOn(x.ctx, name)
 	d.Fetches, errs[1] = s.Store.Fetches(x.ctx, name, 20)
 	d.Origins, errs[2] = s.Store.Origins(x.ctx, name)
 	control, errs[3] = s.Store.Control(x.ctx)
 	errs[4] = s.findPages(x, name, &d)
+	d.Links, errs[5] = s.Store.LinksTo(x.ctx, name)
 	if err := errors.Join(errs[:]...); err != nil {
 		return err
 	}
@@ -108,6 +110,33 @@ func (s *server) vouch(x *exchange) error {
 	}
 	by := store.By{Actor: x.view.Member.Name, Reason: web.Text(&x.form, "seen", true, maxReasonLength)}
 	return x.save(s.showSite, console.SitePath(name), func() error { return s.Store.RecordCheck(x.ctx, claim, proof.Staff, proof.Found, by) })
+}
+
+// endLink takes an owner's link away, as after a sale.
+func (s *server) endLink(x *exchange) error {
+	name, err := x.site()
+	if err != nil {
+		return err
+	}
+	id, err := x.id()
+	if err != nil {
+		return err
+	}
+	link, err := s.Store.ProofByID(x.ctx, id)
+	if err != nil || link.Site != name || !link.Valid(x.view.Now) {
+		return errors.Join(err, store.ErrNotFound)
+	}
+	if x.r.Method == http.MethodGet {
+		return x.render(console.EndLink(x.view, x.form, link))
+	}
+	by := x.by()
+	if !x.form.OK() {
+		return x.render(console.EndLink(x.view, x.form, link))
+	}
+	if err := s.Store.EndLink(x.ctx, name, id, by); err != nil {
+		return err
+	}
+	return x.done(console.SitePath(name), "ended", 1)
 }
 
 func (s *server) showPage(x *exchange) error {

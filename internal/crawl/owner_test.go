@@ -2,6 +2,7 @@ package crawl
 
 import (
 	"errors"
+	"slices"
 	"testing"
 	"time"
 
@@ -28,17 +29,28 @@ func (r *rig) claim(name site.Site) func() *store.Proof {
 func TestPromiseProofChecks(t *testing.T) {
 	r := newRig(t)
 	r.crawl.MinDelay = policy.Duration(5 * time.Second)
-	current := r.claim("a.test")
-	ask := func() error { return r.store.RequestCheck(t.Context(), current(), r.url("a.test"+proof.FilePath)) }
-	for range policy.ErrandsPerDay {
-		testbed.Must(t, ask())
-		r.run()
+	// New links keep asking, for two days.
+	for range 16 {
+		for range 2 {
+			err := r.store.RequestCheck(t.Context(), r.claim("a.test")(), r.url("a.test"+proof.FilePath))
+			if !errors.Is(err, store.ErrDailyLimit) {
+				testbed.Must(t, err)
+			}
+			r.run()
+		}
+		r.clock.Advance(3 * time.Hour)
+		testbed.Must(t, RecheckChore(r.store, fetch.NewResolver(r.DNS.Addr())).Do(t.Context()))
 	}
-	if err := ask(); !errors.Is(err, store.ErrDailyLimit) {
-		t.Errorf("one more check gave %v", err)
+	checks := slices.DeleteFunc(r.Requests("a.test"), func(request testbed.Request) bool { return request.Target != proof.FilePath })
+	if len(checks) <= policy.ErrandsPerDay {
+		t.Fatalf("only %d checks were made", len(checks))
 	}
-	r.wantGap(5*time.Second, 1+policy.ErrandsPerDay, "a.test")
-	testbed.Equal(t, "requests for the file", r.asked("a.test", proof.FilePath), policy.ErrandsPerDay)
+	for i, check := range checks[policy.ErrandsPerDay:] {
+		if apart := check.Start.Sub(checks[i].Start); apart < day {
+			t.Errorf("%d checks within %s", policy.ErrandsPerDay+1, apart)
+		}
+	}
+	r.wantGap(5*time.Second, len(r.Requests("a.test")), "a.test")
 }
 
 func TestProofsByFileAndTag(t *testing.T) {

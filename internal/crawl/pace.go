@@ -18,21 +18,28 @@ func (v *visit) limits() policy.Limits {
 	return v.Policy.Crawl.LimitsFor(v.lease.Site).And(v.state.Staff).And(v.state.Owner.Limits)
 }
 
+// dailyCap is the cap for the work in hand.
+func (v *visit) dailyCap() int {
+	limits := v.limits()
+	if v.asked {
+		return limits.DailyCap
+	}
+	return limits.DailyCap - limits.Reserve()
+}
+
 // rest returns the latest of the site's reasons to wait, apart from its cap.
 func (v *visit) rest(now time.Time) store.Rest {
 	rest := store.Rest{Until: now}
-	consider := func(until time.Time, reason store.Wait) {
-		if until.After(rest.Until) {
-			rest = store.Rest{Until: until, Reason: reason}
-		}
-	}
 	if gap := v.Policy.Crawl.Gap(v.limits(), v.crawlDelay, v.state.LastTook); gap > 0 && !v.state.LastDone.IsZero() {
 		// The store drops fractions of a millisecond, at both ends.
-		consider(v.state.LastDone.Add(gap+2*time.Millisecond), store.WaitPace)
+		rest.Extend(v.state.LastDone.Add(gap+2*time.Millisecond), store.WaitPace)
 	}
-	consider(v.state.BackoffUntil, store.WaitBackoff)
-	consider(v.state.Owner.PausedUntil, store.WaitOwner)
-	consider(v.state.Owner.QuietUntil(now), store.WaitQuiet)
+	rest.Extend(v.state.BackoffUntil, store.WaitBackoff)
+	// A pause must not outlive the proof that is needed to end it.
+	if !v.asked {
+		rest.Extend(v.state.Owner.PausedUntil, store.WaitOwner)
+	}
+	rest.Extend(v.state.Owner.QuietUntil(now), store.WaitQuiet)
 	switch {
 	case rest.Reason != store.WaitPace:
 	case v.state.BackoffUntil.After(now):
@@ -45,7 +52,7 @@ func (v *visit) rest(now time.Time) store.Rest {
 
 // awaitTurn returns nil when the site may have a request now.
 func (v *visit) awaitTurn(ctx context.Context) error {
-	if dailyCap := v.limits().DailyCap; dailyCap > 0 {
+	if dailyCap := v.dailyCap(); dailyCap > 0 {
 		until, err := v.store.CapEnds(ctx, v.lease.Site, dailyCap)
 		if err != nil {
 			return err
@@ -74,6 +81,7 @@ type answer struct {
 	*fetch.Response
 	log        store.Fetch
 	retryAfter time.Duration
+	trouble    error // why no response came
 }
 
 // failed reports whether the site seems to be in trouble or asks for a rest.
@@ -99,6 +107,7 @@ func (v *visit) request(ctx context.Context, request fetch.Request) (answer, err
 		a.log.Status, a.log.Bytes, a.log.Took = response.Status, int64(len(response.Body)), response.Took
 		pace.LastTook = response.Took
 	} else {
+		a.trouble = err
 		v.Log.Debug("request failed", "url", request.URL.String(), "error", err)
 	}
 	if response != nil && response.Status >= 300 {

@@ -108,6 +108,7 @@ func (v *visit) unreachable(step *store.Step, origin store.Origin, a answer) *st
 	origin.Status, origin.ReadAt = a.log.Status, time.Time{}
 	origin.RetryAt = v.store.Now().Add(v.Policy.Crawl.BackoffAfter(origin.Failures, a.retryAfter))
 	step.Origins, v.rules = []store.Origin{origin}, nil
+	step.Reply = a.reply(origin.Root.At(robotsPath))
 	return step
 }
 

@@ -32,6 +32,7 @@ type visit struct {
 	crawlDelay   time.Duration
 	noRevisits   bool
 	noErrands    bool
+	asked        bool // a person waits for the work in hand
 	rules        *originRules
 	changedRules []*originRules
 	seen         map[site.URL]int // links queued during this visit, with their depth
@@ -59,6 +60,7 @@ func (c *Crawler) visit(process context.Context, claim store.Claim, asked, horiz
 
 func (v *visit) restAfter(ctx context.Context, err error) store.Rest {
 	if rest, ok := errors.AsType[*restError](err); ok {
+		rest.Asked = v.asked
 		return store.Rest(*rest)
 	}
 	switch {
@@ -141,6 +143,7 @@ func (v *visit) write(ctx context.Context, step *store.Step) error {
 func (v *visit) next(ctx context.Context) (*store.Step, error) {
 	if !v.noErrands {
 		errand, err := v.store.NextErrand(ctx, v.lease.Site)
+		v.asked = errand.Asked
 		switch {
 		case err == nil && errand.Purpose == store.ForProof:
 			return v.checkProof(ctx, &errand)

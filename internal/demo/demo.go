@@ -14,9 +14,11 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/config"
 	"github.com/doorstep-bot/doorstep/internal/loopback"
+	"github.com/doorstep-bot/doorstep/internal/phrase"
 	"github.com/doorstep-bot/doorstep/internal/policy"
 	"github.com/doorstep-bot/doorstep/internal/secret"
 	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/locales"
 	"github.com/doorstep-bot/doorstep/store"
 )
 
@@ -25,25 +27,42 @@ const Account = "demo"
 
 // Demo is a throw-away store and the sites that it crawls.
 type Demo struct {
-	folder string
-	dns    *loopback.DNS
-	server *http.Server
-	port   int
+	folder  string
+	dns     *loopback.DNS
+	server  *http.Server
+	port    int
+	purpose policy.Words
 }
 
 // Start hosts the sample sites on loopback.
 func Start(ctx context.Context) (*Demo, error) {
+	purpose, err := purposeInEveryLanguage()
+	if err != nil {
+		return nil, err
+	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, err
 	}
-	d := &Demo{server: &http.Server{Handler: http.HandlerFunc(serveSample), ReadHeaderTimeout: time.Minute}}
+	d := &Demo{purpose: purpose, server: &http.Server{Handler: http.HandlerFunc(serveSample), ReadHeaderTimeout: time.Minute}}
 	d.port = int(netip.MustParseAddrPort(listener.Addr().String()).Port())
 	go d.server.Serve(listener) //nolint:errcheck // it ends with Close
 	if d.dns, err = loopback.StartDNS(); err == nil {
 		d.folder, err = os.MkdirTemp("", "doorstep-demo")
 	}
 	return d, err
+}
+
+func purposeInEveryLanguage() (policy.Words, error) {
+	catalog, err := locales.Load(nil, nil)
+	if err != nil {
+		return nil, err
+	}
+	purpose := policy.Words{}
+	for _, printer := range catalog.Printers {
+		purpose[printer.Tag] = printer.T("demo_purpose", phrase.Text("Site", Sites[0]))
+	}
+	return purpose, nil
 }
 
 // Close stops the sites and deletes the store.
@@ -59,8 +78,8 @@ func (d *Demo) Config(own config.Config) config.Config {
 	c.Server, c.Server.PublicURL, c.Server.StaffURL = own.Server, "", ""
 	c.Store.URL = filepath.Join(d.folder, "demo.db")
 	c.Network = config.Network{DNSServer: d.dns.Addr(), AllowPrivate: []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}}
-	c.Bot.Operator, c.Bot.Contact, c.Bot.IPRanges = "the Doorstep demo", "bot@example.org", c.Network.AllowPrivate
-	c.Bot.Purpose = policy.Words{"en": "This demo crawls a few made-up sites on your own machine. Try stopping recipes.example."}
+	c.Bot.Operator, c.Bot.Contact, c.Bot.IPRanges = "Doorstep", "bot@example.org", c.Network.AllowPrivate
+	c.Bot.Purpose = d.purpose
 	c.Crawl.MinDelay, c.Crawl.AddressDelay, c.Crawl.DailyCap = policy.Duration(time.Second), policy.Duration(100*time.Millisecond), 2000
 	c.Cases.Burst = burstSize
 	return c

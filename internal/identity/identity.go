@@ -10,29 +10,11 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/doorstep-bot/doorstep/internal/policy"
 	"github.com/doorstep-bot/doorstep/internal/site"
 )
-
-// maxAddresses is the most that are taken from one text.
-const maxAddresses = 5
-
-// AddressesIn finds the IP addresses in a log line. Only whole words count, so
-// that the version in "Chrome/120.0.0.0" does not.
-func AddressesIn(text string) (found []netip.Addr) {
-	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return r <= ' ' || strings.ContainsRune(`"',;=()<>{}|`+"\u00a0", r) }) {
-		word = strings.TrimRight(word, ".")
-		address, err := netip.ParseAddr(strings.Trim(word, "[]"))
-		if err != nil {
-			withPort, _ := netip.ParseAddrPort(strings.TrimRight(word, "]"))
-			address = withPort.Addr()
-		}
-		if address = address.Unmap().WithZone(""); address.IsValid() && !slices.Contains(found, address) && len(found) < maxAddresses {
-			found = append(found, address)
-		}
-	}
-	return found
-}
 
 // Answer is the verdict on one address.
 type Answer string
@@ -44,6 +26,21 @@ const (
 	Unknown      Answer = "unknown" // DNS did not answer
 	Unconfigured Answer = "unconfigured"
 )
+
+// CheckAll is Check for many addresses, within one time limit for them all.
+func CheckAll(ctx context.Context, bot policy.Bot, resolver *net.Resolver, addresses []netip.Addr) []Answer {
+	const atOnce = 20
+	ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
+	defer cancel()
+	answers := make([]Answer, len(addresses))
+	var checks errgroup.Group
+	checks.SetLimit(atOnce)
+	for i, address := range addresses {
+		checks.Go(func() error { answers[i] = Check(ctx, bot, resolver, address); return nil })
+	}
+	_ = checks.Wait() // none fails
+	return answers
+}
 
 // Check tries the published ranges, and then forward-confirmed reverse DNS.
 func Check(ctx context.Context, bot policy.Bot, resolver *net.Resolver, address netip.Addr) Answer {

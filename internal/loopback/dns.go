@@ -39,7 +39,7 @@ func (d *DNS) Addr() string { return d.conn.LocalAddr().String() }
 // Close stops the server.
 func (d *DNS) Close() { _ = d.conn.Close() }
 
-// SetAddress gives a name another IPv4 address.
+// SetAddress gives a name another IPv4 address, or with the zero value none.
 func (d *DNS) SetAddress(name string, address netip.Addr) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -96,7 +96,9 @@ func (d *DNS) answer(question dnsmessage.Question) (answers []dnsmessage.Resourc
 	switch question.Type {
 	case dnsmessage.TypeA:
 		address := [4]byte{127, 0, 0, 1}
-		if set, found := d.addresses[name]; found {
+		if set, found := d.addresses[name]; found && !set.IsValid() {
+			return nil
+		} else if found {
 			address = set.As4()
 		}
 		answers = append(answers, &dnsmessage.AResource{A: address})

@@ -11,13 +11,7 @@ import (
 func (p Policy) Encode() string {
 	p.Crawl.Workers = 0
 	for _, words := range []*Words{&p.Bot.Purpose, &p.Bot.Practices, &p.Bot.Credits} {
-		written := Words{}
-		for tag, text := range *words {
-			if text != "" {
-				written[tag] = text
-			}
-		}
-		*words = written
+		*words = words.written()
 	}
 	text, err := toml.Marshal(p)
 	if err != nil {

@@ -24,6 +24,16 @@ func (l Limits) And(other Limits) Limits {
 	return l
 }
 
+// Reserve is the part of the daily cap that is kept for ownership checks and
+// refreshes of robots.txt. A very small cap has none to spare.
+func (l Limits) Reserve() int {
+	const share, least, most = 10, 2, 2 * ErrandsPerDay
+	if l.DailyCap < share {
+		return 0
+	}
+	return min(max(l.DailyCap/share, least), most)
+}
+
 // LimitsFor returns the policy's limits with any override for the site.
 func (c Crawl) LimitsFor(name site.Site) Limits {
 	limits := Limits{Delay: c.MinDelay.Std(), DailyCap: c.DailyCap}

@@ -26,9 +26,6 @@ type Server struct {
 	PublicURL string `toml:"public_url" promise:"identity"`
 }
 
-// Words is an operator's own text, by language tag.
-type Words map[string]string
-
 // Bot says who is crawling and why.
 type Bot struct {
 	Name        string         `toml:"name" promise:"identity"`
@@ -44,6 +41,7 @@ type Bot struct {
 	Purpose     Words          `toml:"purpose" promise:"about"`
 	Practices   Words          `toml:"practices" promise:"about"`
 	Credits     Words          `toml:"credits" promise:"about"`
+	FAQ         []Question     `toml:"faq,omitempty" promise:"about"`
 }
 
 // Signature is the form of Web Bot Auth that requests carry.

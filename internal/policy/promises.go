@@ -40,6 +40,15 @@ func (l *promiseList) addWording(name, wording string, args ...phrase.Arg) {
 	l.promises = append(l.promises, Promise{Name: name, Topic: l.topic, Phrase: phrase.New(phrase.ID(id), args...)})
 }
 
+// addUnlessZero has a sentence of its own for a figure of 0, which would read as nonsense.
+func (l *promiseList) addUnlessZero(isZero bool, name string, args ...phrase.Arg) {
+	if isZero {
+		l.addWording(name, "zero", args...)
+		return
+	}
+	l.add(name, args...)
+}
+
 func (l *promiseList) addIf(applies bool, name string, args ...phrase.Arg) {
 	if applies {
 		l.add(name, args...)
@@ -64,7 +73,7 @@ func (p Policy) builtInPromises() []Promise {
 	list.add("stop")
 	list.add("robots", phrase.Text("Name", p.Bot.Name))
 	list.addIf(len(p.Bot.FormerNames) > 0, "former_names", phrase.List("Names", p.Bot.FormerNames))
-	list.add("robots_ttl", phrase.Span("Time", c.RobotsTTL), phrase.Span("Longest", Day))
+	list.addUnlessZero(c.RobotsTTL == 0, "robots_ttl", phrase.Span("Time", c.RobotsTTL), phrase.Span("Longest", Day))
 	list.add("robots_errors")
 	list.add("directives")
 	list.add("usage")
@@ -79,7 +88,7 @@ func (p Policy) builtInPromises() []Promise {
 	list.addIf(c.AddressDelay > 0, "address_delay", phrase.Span("Time", c.AddressDelay))
 	list.addIf(c.DailyCap > 0, "daily_cap", phrase.Count(c.DailyCap))
 	list.add("backoff", phrase.Span("Times", c.Backoff...))
-	list.add("retry_after", phrase.Span("Time", c.MaxRetryAfter))
+	list.addUnlessZero(c.MaxRetryAfter == 0, "retry_after", phrase.Span("Time", c.MaxRetryAfter))
 	list.promises = append(list.promises, Promise{Name: "revisit", Topic: TopicPace, Phrase: c.revisitPromise()})
 	list.add("validators")
 
@@ -88,7 +97,7 @@ func (p Policy) builtInPromises() []Promise {
 	list.addIf(p.Bot.Signature != Unsigned, "signed")
 	list.add("get_only")
 	list.addWording("scope", string(c.Scope))
-	list.add("depth", phrase.Count(c.MaxDepth))
+	list.addUnlessZero(c.MaxDepth == 0, "depth", phrase.Count(c.MaxDepth))
 	list.add("redirects", phrase.Count(c.MaxRedirects))
 	list.add("size", phrase.Bytes("Size", c.MaxPageBytes), phrase.Span("Time", c.Timeout))
 	list.add("sitemaps", phrase.Bytes("Size", c.MaxSitemapBytes))
@@ -110,6 +119,9 @@ func (c Crawl) revisitPromise() phrase.Phrase {
 	if shortest == longest {
 		return phrase.New("promise_revisit_fixed", phrase.Span("Time", first))
 	}
+	if shortest == 0 {
+		return phrase.New("promise_revisit_zero", phrase.Span("Time", first), phrase.Span("Longest", longest))
+	}
 	return phrase.New("promise_revisit", phrase.Span("Time", first), phrase.Span("Shortest", shortest), phrase.Span("Longest", longest))
 }
 
@@ -117,6 +129,9 @@ func (c Crawl) revisitPromise() phrase.Phrase {
 func (c Crawl) OptOutPromise() phrase.Phrase {
 	if c.OnOptOut == KeepOnOptOut {
 		return phrase.New("promise_on_opt_out_keep")
+	}
+	if c.RemovalGrace == 0 {
+		return phrase.New("promise_on_opt_out_zero")
 	}
 	return phrase.New("promise_on_opt_out_remove", phrase.Span("Time", c.RemovalGrace))
 }

@@ -10,8 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/text/language"
-
 	"github.com/doorstep-bot/doorstep/internal/site"
 	"github.com/doorstep-bot/doorstep/internal/usage"
 )
@@ -90,12 +88,7 @@ func (b *Bot) check(f *Faults) {
 		f.Require(prefix.IsValid(), "bot.ip_ranges", "must be CIDR ranges")
 		b.IPRanges[i] = prefix.Masked()
 	}
-	for key, words := range map[string]Words{"bot.purpose": b.Purpose, "bot.practices": b.Practices, "bot.credits": b.Credits} {
-		for tag := range words {
-			_, err := language.Parse(tag)
-			f.Require(err == nil, key+"."+tag, "is not a language tag")
-		}
-	}
+	b.checkWords(f)
 }
 
 func (c *Crawl) check(f *Faults) {

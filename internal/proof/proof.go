@@ -4,7 +4,6 @@ package proof
 
 import (
 	"context"
-	"errors"
 	"net"
 	"slices"
 	"strings"
@@ -37,24 +36,35 @@ func (t Token) Among(values []string) bool {
 	})
 }
 
-// InDNS looks for the token's TXT record.
-func (t Token) InDNS(ctx context.Context, resolver *net.Resolver, name site.Site) Result {
+// Judge is Found if the token is among what a site publishes, and otherwise Missing.
+func (t Token) Judge(published []string) Result {
+	if t.Among(published) {
+		return Found
+	}
+	return Missing
+}
+
+// InDNS looks for the token's TXT record. The reply is that of the record's own name.
+func (t Token) InDNS(ctx context.Context, resolver *net.Resolver, name site.Site) (Result, Reply) {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
-	result := Missing
+	result, reply := Missing, Reply{Asked: RecordName(name)}
 	if name.IsAddress() {
-		return result
+		return result, reply
 	}
 	for _, host := range []string{RecordName(name), string(name)} {
 		records, err := resolver.LookupTXT(ctx, host+".")
 		if t.Among(records) {
-			return Found
+			return Found, Reply{Asked: host}
 		}
-		if dns, ok := errors.AsType[*net.DNSError](err); err != nil && (!ok || !dns.IsNotFound) {
-			result = Unreachable
+		if err != nil && CauseOf(err) != NoSuchName {
+			result, reply.Cause = Unreachable, NoDNSAnswer
+		}
+		if host == reply.Asked {
+			reply.Detail = Excerpt(records...)
 		}
 	}
-	return result
+	return result, reply
 }
 
 // Method is a way of showing control.
@@ -82,12 +92,13 @@ const (
 	Excluded    Result = "excluded"
 )
 
+// MeansGone reports whether the site answered, and without the token.
+func (r Result) MeansGone() bool { return r == Missing || r == Redirected }
+
 // URL is the only address that a file or tag check asks for, on the default port.
-func (m Method) URL(name site.Site, plainHTTP bool) site.URL {
-	u := name.Home()
-	if plainHTTP {
-		u.Scheme = "http"
-	}
+func (m Method) URL(home site.URL) site.URL {
+	u := home.At("/")
+	u.Port = ""
 	if m == File {
 		u.Target = FilePath
 	}

@@ -16,22 +16,31 @@ import (
 
 const maxLogoBytes = 256 << 10
 
+// On a dark page, an operator's logo that has no twin gets the ground that it was drawn for.
+const lightPlate = "@media (prefers-color-scheme: dark) { .brand img { box-sizing: content-box; padding: .2rem; border-radius: .35rem; background: #fff; } }\n"
+
+// Picture is a logo. Its Name is empty if there is none.
+type Picture struct {
+	Name, Type string
+	Body       []byte
+}
+
 // Theme is how the pages look and what they say.
 type Theme struct {
-	Catalog            *locales.Catalog
-	Style, Logo        []byte
-	LogoName, LogoType string
+	Catalog        *locales.Catalog
+	Style          []byte
+	Logo, DarkLogo Picture
 }
 
 // Load returns the built-in theme with the changes in folder, if one is named.
 func Load(folder string, languages []string) (Theme, error) {
-	t := Theme{Style: static.Style, Logo: static.Logo, LogoName: "logo.svg", LogoType: "image/svg+xml"}
+	t := Theme{Style: static.Style, Logo: Picture{Name: "logo.svg", Type: "image/svg+xml", Body: static.Logo}}
 	var files fs.FS
 	var err error
 	if folder != "" {
 		files = os.DirFS(folder)
 		if _, err = os.ReadDir(folder); err == nil {
-			err = errors.Join(t.readLogo(files), t.readColours(files))
+			err = errors.Join(t.readLogos(files), t.readColours(files))
 		}
 	}
 	if err == nil {
@@ -43,19 +52,30 @@ func Load(folder string, languages []string) (Theme, error) {
 	return t, nil
 }
 
-func (t *Theme) readLogo(files fs.FS) error {
-	for _, kind := range [][2]string{{"logo.svg", "image/svg+xml"}, {"logo.png", "image/png"}} {
-		logo, err := fs.ReadFile(files, kind[0])
-		if errors.Is(err, fs.ErrNotExist) {
+func (t *Theme) readLogos(files fs.FS) error {
+	light, lightErr := readPicture(files, "logo")
+	dark, darkErr := readPicture(files, "logo-dark")
+	if t.DarkLogo = dark; light.Name != "" {
+		t.Logo = light
+	}
+	if light.Name != "" && dark.Name == "" {
+		t.Style = append(bytes.Clone(t.Style), lightPlate...)
+	}
+	return errors.Join(lightErr, darkErr)
+}
+
+func readPicture(files fs.FS, stem string) (Picture, error) {
+	for _, picture := range []Picture{{Name: stem + ".svg", Type: "image/svg+xml"}, {Name: stem + ".png", Type: "image/png"}} {
+		var err error
+		if picture.Body, err = fs.ReadFile(files, picture.Name); errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
-		if len(logo) > maxLogoBytes {
-			return fmt.Errorf("%s is larger than %d bytes", kind[0], maxLogoBytes)
+		if len(picture.Body) > maxLogoBytes {
+			return Picture{}, fmt.Errorf("%s is larger than %d bytes", picture.Name, maxLogoBytes)
 		}
-		t.Logo, t.LogoName, t.LogoType = logo, kind[0], kind[1]
-		return err
+		return picture, err
 	}
-	return nil
+	return Picture{}, nil
 }
 
 func (t *Theme) readColours(files fs.FS) error {

@@ -8,6 +8,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/doorstep-bot/doorstep/internal/intent"
 	"github.com/doorstep-bot/doorstep/internal/phrase"
 	"github.com/doorstep-bot/doorstep/internal/policy"
 	"github.com/doorstep-bot/doorstep/internal/site"
@@ -41,6 +42,7 @@ func Sites(form *templates.Form, field string, allowPaths bool) (names []site.Si
 			names = append(names, name)
 		}
 	}
+	sumUpProse(form, field)
 	return names
 }
 
@@ -53,7 +55,18 @@ func Rules(form *templates.Form, field string, parse func(string) (site.Rule, er
 			rules = append(rules, rule)
 		}
 	}
+	sumUpProse(form, field)
 	return rules
+}
+
+// sumUpProse shows one message for a pasted log line, in place of one for each of its words.
+func sumUpProse(form *templates.Form, field string) {
+	for line := range strings.Lines(strings.Join(form.Values[field], "\n")) {
+		if !form.OK() && intent.IsProse(site.Split(line)) {
+			form.SumUp(field, templates.AddressProblem(strings.TrimSpace(line), site.Prose))
+			return
+		}
+	}
 }
 
 // Choice returns a field that must be one of the allowed values.
@@ -103,7 +116,7 @@ func CaseRequest(form *templates.Form, kinds []store.CaseKind) store.Request {
 	}
 	switch request.Kind {
 	case store.Takedown:
-		request.Targets = Rules(form, "urls", site.RequestedRule)
+		request.Targets = Rules(form, "urls", intent.Removal)
 		request.Reason = Choice(form, "reason", store.Reasons)
 	case store.LiftOptOut, store.Traffic:
 		for _, name := range Sites(form, "urls", true) {

@@ -41,13 +41,17 @@ func NewFront(st *store.Store, settings config.Config, resolver *net.Resolver, l
 	}
 	f := &Front{Store: st, Config: settings, Log: log, Resolver: resolver, assets: map[string]*Document{}, crossOrigin: http.NewCrossOriginProtection()}
 	f.Frame = templates.Frame{URL: settings.URL(), Base: address.Path, Score: settings.Server.ScoreName, Submissions: settings.Server.Submissions}
+	f.Frame.Tunnels = settings.Server.ProxyListen != ""
 	look, err := theme.Load(settings.Server.Theme, settings.Server.Languages)
 	if err != nil {
 		return nil, err
 	}
 	f.Frame.Catalog = look.Catalog
 	f.Frame.Style = f.AddAsset("style.css", CSS, look.Style)
-	f.Frame.Logo = f.AddAsset(look.LogoName, look.LogoType, look.Logo)
+	f.Frame.Logo = f.AddAsset(look.Logo.Name, look.Logo.Type, look.Logo.Body)
+	if dark := look.DarkLogo; dark.Name != "" {
+		f.Frame.DarkLogo = f.AddAsset(dark.Name, dark.Type, dark.Body)
+	}
 	// A proxy in front may change the Host header.
 	for _, own := range []string{settings.URL(), settings.ConsoleURL()} {
 		if address, err = url.Parse(own); err == nil {

@@ -34,7 +34,11 @@ func JSON[Body any](w http.ResponseWriter, status int, body Body) {
 	_ = json.NewEncoder(w).Encode(body) // the client has gone
 }
 
-// Render sends a page that is not to be cached.
+// KeepForBack lets the browser show a page again on Back, with what was typed
+// into it and without sending a form twice. No shared cache may keep it.
+func KeepForBack(w http.ResponseWriter) { w.Header().Set("Cache-Control", "private, max-age=0") }
+
+// Render sends a page, which is not to be stored unless KeepForBack came first.
 func (f *Front) Render(w http.ResponseWriter, r *http.Request, status int, page templ.Component) {
 	var body bytes.Buffer
 	if err := page.Render(r.Context(), &body); err != nil {
@@ -42,7 +46,9 @@ func (f *Front) Render(w http.ResponseWriter, r *http.Request, status int, page 
 		return
 	}
 	w.Header().Set("Content-Type", HTML)
-	w.Header().Set("Cache-Control", "no-store")
+	if w.Header().Get("Cache-Control") == "" {
+		w.Header().Set("Cache-Control", "no-store")
+	}
 	w.Header().Set("Vary", "Accept, Accept-Language")
 	w.Header().Set("X-Robots-Tag", "noindex")
 	w.WriteHeader(status)
@@ -66,7 +72,7 @@ func (f *Front) Reject(w http.ResponseWriter, r *http.Request, status int, form 
 // Refuse sends the error page whose messages start with code.
 func (f *Front) Refuse(w http.ResponseWriter, r *http.Request, status int, code phrase.ID, args ...phrase.Arg) {
 	view := f.View(r)
-	view.Here = "/"
+	view.Query = r.URL.Query().Encode()
 	form := templates.Form{Faults: []templates.Fault{{Code: string(code)}}}
 	f.Reject(w, r, status, form, templates.Error(view, view.T(code+"_title"), view.T(code+"_text", args...)))
 }

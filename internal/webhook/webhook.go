@@ -1,4 +1,4 @@
-// Package webhook tells the operator's own endpoint about cases and bursts of
+// Package webhook tells the operator's own endpoint about cases and unusual
 // opt-outs. It sends nothing that a requester wrote, not even the addresses.
 package webhook
 
@@ -82,6 +82,11 @@ func (s *Sender) describe(ctx context.Context, a store.Announcement) (payload, e
 	if a.Event == store.OptOutBurst {
 		p.OptOuts, p.URL = a.Number, s.consoleURL+"/"
 		p.Text = fmt.Sprintf("%d opt-outs within an hour: %s", a.Number, p.URL)
+		return p, nil
+	}
+	if a.Event == store.OwnedOptOut {
+		p.URL = s.consoleURL + "/"
+		p.Text = "A site with a proven owner was opted out through the public form: " + p.URL
 		return p, nil
 	}
 	k, err := s.store.Case(ctx, a.Number)

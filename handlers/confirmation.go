@@ -1,0 +1,106 @@
+package handlers
+
+import (
+	"errors"
+	"net/http"
+	"net/url"
+	"slices"
+
+	"github.com/doorstep-bot/doorstep/internal/phrase"
+	"github.com/doorstep-bot/doorstep/internal/secret"
+	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/internal/web"
+	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/templates"
+)
+
+// confirmedRules reads the rules in a confirmation's link or form. They are
+// spelt exactly, one to a value, so nothing is split or repaired.
+func confirmedRules(form *templates.Form) (rules []site.Rule) {
+	targets := form.Values["site"]
+	switch {
+	case len(targets) == 0:
+		form.RefuseAddress("site", "", site.Empty)
+	case len(targets) > site.MaxPerSubmission:
+		form.RefuseAddress("site", "", site.TooMany)
+		return nil
+	}
+	for _, target := range targets {
+		rule, err := site.GuessRule(target)
+		if err != nil {
+			form.RefuseAddress("site", target, err)
+		}
+		rules = appendNew(rules, []site.Rule{rule})
+	}
+	return rules
+}
+
+// optedOut confirms only what the store holds, whatever the link says.
+func (p *public) optedOut(w http.ResponseWriter, r *http.Request) {
+	p.confirm(w, r, http.StatusOK, p.view(r), templates.Form{Values: r.URL.Query()}, nil)
+}
+
+// confirm shows the standing of the form's rules, under the faults of an undo that failed.
+func (p *public) confirm(w http.ResponseWriter, r *http.Request, status int, view templates.View, form templates.Form, undoFaults []templates.Fault) {
+	rules := confirmedRules(&form)
+	if !form.OK() {
+		p.Reject(w, r, http.StatusUnprocessableEntity, form, templates.Status(view, form, nil))
+		return
+	}
+	undo := secret.Token(form.Values.Get("undo"))
+	sites := make([]templates.SiteStanding, len(rules))
+	for i, rule := range rules {
+		var errs [2]error
+		sites[i], errs[0] = p.standingOf(r.Context(), rule)
+		sites[i].UndoUntil, errs[1] = p.Store.UndoUntil(r.Context(), rule, undo)
+		sites[i].Undo, sites[i].Undone = undo, form.Values.Has("undone") && !sites[i].Stopped()
+		if err := errors.Join(errs[:]...); err != nil {
+			p.Fail(w, r, err)
+			return
+		}
+	}
+	allStopped := !slices.ContainsFunc(sites, func(s templates.SiteStanding) bool { return !s.Stopped() })
+	if allStopped && undoFaults == nil {
+		p.Render(w, r, status, templates.OptedOut(view, sites))
+		return
+	}
+	p.Render(w, r, status, templates.Status(view, templates.Form{Faults: undoFaults}, sites))
+}
+
+// undo lifts the opt-outs that "only" names, and shows the confirmation of "site" again.
+func (p *public) undo(w http.ResponseWriter, r *http.Request) {
+	form, ok := p.ReadForm(w, r, maxCaseBytes)
+	if !ok {
+		return
+	}
+	chosen := templates.Form{Values: url.Values{"site": form.Values["only"]}}
+	rules, undo := confirmedRules(&chosen), secret.Token(form.Values.Get("undo"))
+	var gone bool
+	// Only what the limit let in can be undone, so this costs nothing more.
+	status := p.save(w, r, &chosen, p.optOuts, 0, func() error {
+		err := p.Store.Undo(r.Context(), rules, undo)
+		if gone = errors.Is(err, store.ErrCannotUndo); gone {
+			return nil
+		}
+		return err
+	})
+	view, page := p.View(r), url.Values{"site": form.Values["site"], "undo": {string(undo)}}
+	view.Here, view.Query = "/opt-out/done", page.Encode()
+	if gone && !p.allLifted(r, rules) {
+		chosen.Refuse("", "undo_gone", phrase.Span("Time", store.UndoTime))
+		status = http.StatusConflict
+	}
+	if !chosen.OK() {
+		p.confirm(w, r, status, view, templates.Form{Values: page}, chosen.Faults)
+		return
+	}
+	web.SeeOther(w, r, view.Link(view.Here+"?"+view.Query+"&undone"))
+}
+
+// allLifted is true after the first of a double tap on Undo.
+func (p *public) allLifted(r *http.Request, rules []site.Rule) bool {
+	return !slices.ContainsFunc(rules, func(rule site.Rule) bool {
+		standing, err := p.standingOf(r.Context(), rule)
+		return err != nil || standing.Stopped()
+	})
+}

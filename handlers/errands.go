@@ -1,0 +1,32 @@
+package handlers
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/doorstep-bot/doorstep/internal/phrase"
+	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/store"
+)
+
+// errandWait says what a check or a refresh at a site is waiting for, and until when.
+func (p *public) errandWait(ctx context.Context, name site.Site) (phrase.Phrase, error) {
+	control, controlErr := p.Store.Control(ctx)
+	workers, workersErr := p.Store.Workers(ctx)
+	rest, restErr := p.Store.ErrandRest(ctx, name, p.Policy().Crawl)
+	if err := errors.Join(controlErr, workersErr, restErr); err != nil {
+		return phrase.Phrase{}, err
+	}
+	switch {
+	case control.Paused:
+		return phrase.New("why_paused"), nil
+	case rest.Reason == store.WaitUnreachableBot:
+		return phrase.New("why_unconfigured"), nil
+	case rest.Reason != store.WaitNone:
+		return phrase.New(phrase.ID("why_"+rest.Reason), phrase.Moment("Moment", rest.Until)), nil
+	case !slices.ContainsFunc(workers, func(w store.Worker) bool { return w.State == store.Working }):
+		return phrase.New("why_no_worker"), nil
+	}
+	return phrase.New("why_next"), nil
+}

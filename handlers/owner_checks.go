@@ -1,0 +1,141 @@
+package handlers
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/phrase"
+	"github.com/doorstep-bot/doorstep/internal/proof"
+	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/internal/web"
+	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/templates"
+)
+
+const (
+	// What cannot be undone needs the token to have been seen this lately.
+	freshProof = 15 * time.Minute
+	// A link's use and its token's sighting are written down at most this often.
+	noteEvery = time.Minute
+)
+
+// stillInDNS looks for the record of a DNS proof on each use, since that costs the site nothing.
+func (p *public) stillInDNS(ctx context.Context, claim *store.Proof) (*store.Proof, error) {
+	now := p.Store.Now()
+	if claim.Method != proof.DNS || !claim.Valid(now) {
+		return claim, nil
+	}
+	result, reply := claim.Token.InDNS(ctx, p.Resolver, claim.Site)
+	if result == proof.Found && now.Sub(claim.SeenAt) < noteEvery {
+		return claim, nil
+	}
+	if err := p.Store.RecordReply(ctx, claim, proof.DNS, result, reply, store.ByOwner); err != nil {
+		return nil, err
+	}
+	return p.Store.ProofByID(ctx, claim.ID)
+}
+
+func (p *public) checkProof(ctx context.Context, form *templates.Form, owner *templates.Owner) ownerChange {
+	claim, method := owner.Proof, web.Choice(form, "method", []proof.Method{proof.DNS, proof.File, proof.Meta})
+	return ownerChange{do: func() error {
+		if method == proof.DNS {
+			result, reply := claim.Token.InDNS(ctx, p.Resolver, claim.Site)
+			return p.Store.RecordReply(ctx, claim, method, result, reply, store.ByOwner)
+		}
+		home, err := p.homeToCheck(ctx, form, claim)
+		if err == nil {
+			err = p.Store.RequestCheck(ctx, claim, method.URL(home))
+		}
+		switch {
+		case errors.Is(err, store.ErrExcluded):
+			form.RefuseAs("site_excluded", "", phrase.New("check_excluded"))
+		case errors.Is(err, store.ErrDailyLimit): // it is put off, and the page says until when
+		default:
+			return err
+		}
+		return nil
+	}}
+}
+
+// homeToCheck picks the name and scheme to ask: the ones chosen, else those that
+// have answered before, else the name as typed if it exists.
+func (p *public) homeToCheck(ctx context.Context, form *templates.Form, claim *store.Proof) (site.URL, error) {
+	home := claim.Site.Home()
+	if excluded, err := p.Store.SiteExcluded(ctx, home); excluded {
+		return home, errors.Join(err, store.ErrExcluded) // not even its name is looked up
+	}
+	origins, err := p.Store.Origins(ctx, claim.Site)
+	if err != nil {
+		return home, err
+	}
+	answered := slices.IndexFunc(origins, func(o store.Origin) bool { return !o.ReadAt.IsZero() && o.Root.Port == "" && o.Root.Scheme == "https" })
+	switch chosen := form.Values.Get("host"); {
+	case slices.Contains(claim.Site.Hosts(), chosen):
+		home.Host = chosen
+	case claim.FoundAt.Site != "":
+		home = claim.FoundAt
+	case answered >= 0:
+		home = origins[answered].Root
+	default:
+		if slices.Contains(claim.Site.Hosts(), claim.Host) {
+			home.Host = claim.Host
+		}
+		home.Host, _ = p.existingHost(ctx, home)
+	}
+	if form.Values.Get("plain") == "1" {
+		home.Scheme = "http"
+	}
+	return home, nil
+}
+
+// explainPending says what a pending check waits for, or that it can never be made.
+func (p *public) explainPending(ctx context.Context, owner *templates.Owner) error {
+	claim := owner.Proof
+	if claim.Result != proof.Pending {
+		return nil
+	}
+	if owner.Excluded {
+		claim.Result, claim.Reply = proof.Excluded, proof.Reply{}
+		return nil
+	}
+	queued, err := p.Store.CheckIsQueued(ctx, claim)
+	if err == nil && queued {
+		owner.Wait, err = p.errandWait(ctx, claim.Site)
+	} else {
+		owner.Wait = phrase.New("check_put_off", phrase.Moment("Moment", claim.RecheckAt))
+	}
+	return err
+}
+
+// needsFreshCheck is true when the token has not been seen lately and could be looked for.
+func (p *public) needsFreshCheck(ctx context.Context, claim *store.Proof) (bool, error) {
+	if claim.Method == proof.Staff || p.Store.Now().Sub(claim.SeenAt) < freshProof {
+		return false, nil
+	}
+	if claim.Method == proof.DNS {
+		return true, nil // DNS has just failed to answer
+	}
+	excluded, err := p.Store.Excluded(ctx, claim.FoundAt)
+	return !excluded, err
+}
+
+// checkAfresh has the token looked for, and returns what that waits for.
+func (p *public) checkAfresh(ctx context.Context, claim *store.Proof) (phrase.Phrase, error) {
+	if claim.Method == proof.DNS {
+		return phrase.Phrase{}, nil // every use of the link looks
+	}
+	if claim.Result != proof.Pending {
+		if err := p.Store.RequestCheck(ctx, claim, claim.FoundAt); err != nil && !errors.Is(err, store.ErrDailyLimit) {
+			return phrase.Phrase{}, err
+		}
+	}
+	pending, err := p.Store.ProofByID(ctx, claim.ID)
+	if err != nil {
+		return phrase.Phrase{}, err
+	}
+	waiting := &templates.Owner{Proof: pending}
+	err = p.explainPending(ctx, waiting)
+	return waiting.Wait, err
+}

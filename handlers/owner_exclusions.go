@@ -1,0 +1,78 @@
+package handlers
+
+import (
+	"context"
+	"net/url"
+	"strings"
+
+	"github.com/doorstep-bot/doorstep/internal/intent"
+	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/internal/web"
+	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/templates"
+)
+
+func (p *public) excludeAsOwner(ctx context.Context, form *templates.Form, owner *templates.Owner) ownerChange {
+	rule, deleteNow := ruleToExclude(form, owner), form.Values.Get("delete") == "1"
+	return ownerChange{
+		do:      func() error { return p.Store.ExcludeAsOwner(ctx, rule, deleteNow) },
+		outcome: url.Values{"excluded": {string(rule.Scope)}, "at": {rule.Path}},
+		warning: func() (*templates.Warning, error) {
+			// Without a grace, any exclusion that hides pages also deletes them at once.
+			crawl := p.Policy().Crawl
+			if !deleteNow && (crawl.RemovalGrace > 0 || !(store.Exclusion{Rule: rule, Source: store.FromOwner}).HidesUnder(crawl)) {
+				return nil, nil
+			}
+			pages, _, err := p.Store.Touched(ctx, []site.Rule{rule}, 0)
+			return &templates.Warning{Rule: rule, Pages: pages}, err
+		},
+	}
+}
+
+func ruleToExclude(form *templates.Form, owner *templates.Owner) site.Rule {
+	typed := strings.TrimSpace(form.Values.Get("path"))
+	path := typed
+	if u, err := site.ParseAny(typed); err == nil && u.Site == owner.Subject && typed[0] != '/' && !strings.Contains(typed, "#") {
+		path = u.Target
+	}
+	if form.Values.Get("subdomains") == "1" {
+		if !owner.CoversSubdomains() {
+			form.Refuse("", "owner_dns_text")
+		} else if path != "" && path != "/" {
+			form.Refuse("path", "problem_path_and_subdomains")
+		}
+		return site.Rule{Scope: site.ScopeDomain, Site: owner.Subject}
+	}
+	rule, err := intent.SectionAt(owner.Subject, path)
+	switch {
+	case err != nil && site.ProblemOf(err) == site.Pattern:
+		form.RefuseAddress("path", typed, err)
+	case err != nil, !strings.HasPrefix(path, "/"), intent.IsSeveralPaths(path):
+		form.Refuse("path", "problem_path")
+	case rule.Path == "" && path != "/" && path != "/*":
+		form.Refuse("path", "problem_path") // such as /? or /.., which must not become the whole site
+	}
+	return rule
+}
+
+// liftAsOwner builds the rule on the proved site, so that the form cannot name another.
+func (p *public) liftAsOwner(ctx context.Context, form *templates.Form, owner *templates.Owner) ownerChange {
+	rule, err := owner.Subject.RuleAt(web.Choice(form, "scope", site.Scopes), form.Values.Get("rule_path"))
+	if err != nil || !owner.MayLift(store.Exclusion{Rule: rule, Source: store.FromOwner}) {
+		form.Refuse("", "owner_lift_staff")
+	}
+	return ownerChange{
+		outcome: url.Values{"lifted": {string(rule.Scope)}, "at": {rule.Path}},
+		do: func() error {
+			lifted, remaining, err := p.Store.Lift(ctx, rule, store.OwnersSources, store.ByOwner)
+			switch {
+			case err != nil, lifted > 0:
+			case len(remaining) > 0 && rule.Path == "":
+				form.Refuse("", "owner_lift_staff")
+			default:
+				form.Refuse("", "problem_nothing_to_lift")
+			}
+			return err
+		},
+	}
+}

@@ -1,0 +1,83 @@
+package handlers
+
+import (
+	"context"
+	"errors"
+	"net/url"
+	"slices"
+	"strconv"
+
+	"github.com/doorstep-bot/doorstep/internal/phrase"
+	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/templates"
+)
+
+// reportOutcome says what came of the action that the query names. It reads
+// that from the store, so that a reload or an old link never claims too much.
+func (p *public) reportOutcome(ctx context.Context, query url.Values, owner *templates.Owner) (err error) {
+	ruleOf := func(key string) site.Rule {
+		rule, _ := owner.Subject.RuleAt(site.Scope(query.Get(key)), query.Get("at")) // a bad one is in force nowhere
+		return rule
+	}
+	switch {
+	case query.Has("saved"):
+		owner.Saved = query.Get("saved") == templates.Fingerprint(owner.Report.Owner)
+	case query.Has("excluded"):
+		owner.Outcome, err = p.exclusionOutcome(ctx, ruleOf("excluded"))
+	case query.Has("lifted"):
+		owner.Outcome = liftOutcome(ruleOf("lifted"), owner)
+	case query.Has("ended"):
+		id, _ := strconv.ParseInt(query.Get("ended"), 10, 64) // 0 is no link's
+		owner.Outcome, err = p.endOutcome(ctx, id, owner)
+	}
+	if errors.Is(err, store.ErrNotFound) {
+		return nil
+	}
+	return err
+}
+
+func (p *public) exclusionOutcome(ctx context.Context, rule site.Rule) ([]phrase.Phrase, error) {
+	effect, err := p.Store.EffectOf(ctx, rule)
+	if err != nil {
+		return nil, err
+	}
+	outcome := []phrase.Phrase{phrase.New("owner_excluded", phrase.Text("Target", rule.Readable()))}
+	stored := phrase.Number("Pages", effect.Stored)
+	if effect.Deleted > 0 {
+		outcome = append(outcome, phrase.New("owner_pages_deleted", phrase.Number("Pages", effect.Deleted)))
+	}
+	switch {
+	case effect.Stored == 0 && effect.Deleted > 0:
+	case effect.Stored == 0:
+		outcome = append(outcome, phrase.New("owner_pages_none"))
+	case !effect.Hides:
+		outcome = append(outcome, phrase.New("owner_pages_kept", stored))
+	case effect.DeleteAt.IsZero():
+		outcome = append(outcome, phrase.New("owner_pages_hidden", stored))
+	case effect.DeleteAt.After(p.Store.Now()):
+		outcome = append(outcome, phrase.New("owner_pages_due", stored, phrase.Moment("Moment", effect.DeleteAt)))
+	default:
+		outcome = append(outcome, phrase.New("owner_pages_deleting", stored))
+	}
+	return outcome, nil
+}
+
+func liftOutcome(rule site.Rule, owner *templates.Owner) []phrase.Phrase {
+	if rule.Site == "" {
+		return nil
+	}
+	target := phrase.Text("Target", rule.Readable())
+	if slices.ContainsFunc(owner.Report.Exclusions, func(e store.Exclusion) bool { return e.SeenByOwner() && e.Covers(rule.Start()) }) {
+		return []phrase.Phrase{phrase.New("owner_still_excluded", target)}
+	}
+	return []phrase.Phrase{phrase.New("owner_lifted", target)}
+}
+
+func (p *public) endOutcome(ctx context.Context, id int64, owner *templates.Owner) ([]phrase.Phrase, error) {
+	link, err := p.Store.ProofByID(ctx, id)
+	if err != nil || link.Site != owner.Subject || link.EndedAt.IsZero() {
+		return nil, err
+	}
+	return []phrase.Phrase{phrase.New("owner_link_ended", phrase.Number("Links", len(owner.Links)-1))}, nil
+}

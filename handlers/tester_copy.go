@@ -1,0 +1,75 @@
+package handlers
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/doorstep-bot/doorstep/internal/phrase"
+	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/templates"
+)
+
+// heldCopy prefers the origin that was typed, then its host, then the latest
+// read. One that could be read comes before one that could not.
+func (p *public) heldCopy(ctx context.Context, form *templates.Form) (*store.Origin, error) {
+	typed := strings.TrimSpace(form.Values.Get("site"))
+	if typed == "" {
+		if form.Values.Get("change") == "" { // a change can start from no file at all
+			form.Refuse("robots", "problem_tester_empty")
+		}
+		return nil, nil
+	}
+	u := oneSite(form)
+	if !form.OK() {
+		return nil, nil
+	}
+	origins, err := p.Store.Origins(ctx, u.Site)
+	if err != nil {
+		return nil, err
+	}
+	for _, fits := range []func(store.Origin) bool{
+		func(o store.Origin) bool {
+			return o.Root.Origin() == u.Origin() && (!o.ReadAt.IsZero() || strings.Contains(typed, "://"))
+		},
+		func(o store.Origin) bool { return o.Root.Host == u.Host && !o.ReadAt.IsZero() },
+		func(store.Origin) bool { return true },
+	} {
+		if i := slices.IndexFunc(origins, fits); i >= 0 {
+			return &origins[i], nil
+		}
+	}
+	form.Refuse("site", "problem_no_copy")
+	return nil, nil
+}
+
+// refreshRobots turns the store's reasons for not sending the crawler into faults.
+func (p *public) refreshRobots(ctx context.Context, form *templates.Form, root site.URL) error {
+	switch err := p.Store.RequestRobots(ctx, root); {
+	case errors.Is(err, store.ErrExcluded):
+		form.Refuse("site", "problem_site_excluded")
+		return nil
+	case !errors.Is(err, store.ErrDailyLimit):
+		return err
+	}
+	next, err := p.Store.NextRefresh(ctx, root.Site)
+	form.RefuseAs("daily_limit", "site", phrase.New("refresh_put_off", phrase.Moment("Moment", next)))
+	return err
+}
+
+// refreshWait says why a reading of robots.txt has not been made yet. It is empty if none waits.
+func (p *public) refreshWait(ctx context.Context, root site.URL) (phrase.Phrase, error) {
+	errand, _, err := p.Store.RobotsErrand(ctx, root.Origin())
+	if errors.Is(err, store.ErrNotFound) {
+		return phrase.Phrase{}, nil
+	}
+	if err != nil {
+		return phrase.Phrase{}, err
+	}
+	if excluded, err := p.Store.Excluded(ctx, errand.URL); excluded {
+		return phrase.Phrase{}, err // it will never be made
+	}
+	return p.errandWait(ctx, errand.URL.Site)
+}

@@ -1,0 +1,144 @@
+package webtest
+
+import (
+	"cmp"
+	"maps"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"golang.org/x/net/html"
+)
+
+// Follow returns the page that a redirect leads to.
+func (r *Rig) Follow(answer Reply) Reply {
+	r.Helper()
+	if answer.Status != http.StatusSeeOther {
+		r.Fatalf("status %d is no redirect:\n%s", answer.Status, answer.Text())
+	}
+	path, _, _ := strings.Cut(answer.Header.Get("Location"), "#")
+	return r.Get(path)
+}
+
+// Text returns the words of a page's main part.
+func (r Reply) Text() string {
+	for node := range r.document().Descendants() {
+		if node.Data == "main" {
+			return textOf(node)
+		}
+	}
+	return r.Body
+}
+
+func (r Reply) document() *html.Node {
+	document, _ := html.Parse(strings.NewReader(r.Body)) // any text is a document
+	return document
+}
+
+// Press does what a browser does for the first link or button with these words
+// on it. Values in typed replace those that its form came with.
+func (r *Rig) Press(page Reply, words string, typed url.Values) Reply {
+	r.Helper()
+	document := page.document()
+	for node := range document.Descendants() {
+		if node.Type != html.ElementNode || node.Data != "a" && node.Data != "button" || !strings.Contains(textOf(node), words) {
+			continue
+		}
+		if node.Data == "a" {
+			return r.Get(strings.TrimPrefix(attribute(node, "href"), r.Front.Frame.URL))
+		}
+		form := formOf(document, node)
+		values := valuesOf(form)
+		if name := attribute(node, "name"); name != "" {
+			values.Add(name, attribute(node, "value"))
+		}
+		maps.Copy(values, typed)
+		action := cmp.Or(attribute(node, "formaction"), attribute(form, "action"))
+		if attribute(form, "method") == "get" {
+			return r.Get(action + "?" + values.Encode())
+		}
+		return r.Post(action, values)
+	}
+	r.Fatalf("nothing to press says %q in:\n%s", words, page.Text())
+	return Reply{}
+}
+
+// Within narrows a page to the element with an ID.
+func (r Reply) Within(id string) Reply {
+	var part strings.Builder
+	for node := range r.document().Descendants() {
+		if attribute(node, "id") == id {
+			_ = html.Render(&part, node) // a builder does not fail
+		}
+	}
+	r.Body = "<main>" + part.String()
+	return r
+}
+
+func formOf(document, button *html.Node) *html.Node {
+	for node := range document.Descendants() {
+		if id := attribute(button, "form"); id != "" && attribute(node, "id") == id {
+			return node
+		}
+	}
+	form := button
+	for form.Data != "form" {
+		form = form.Parent
+	}
+	return form
+}
+
+func valuesOf(form *html.Node) url.Values {
+	values := url.Values{}
+	for node := range form.Descendants() {
+		name, kind := attribute(node, "name"), attribute(node, "type")
+		switch {
+		case name == "", node.Data == "button":
+		case (kind == "radio" || kind == "checkbox") && !has(node, "checked"):
+		case node.Data == "textarea" && node.FirstChild != nil:
+			values.Add(name, node.FirstChild.Data)
+		case node.Data == "select":
+			values.Add(name, selectedIn(node))
+		default:
+			values.Add(name, attribute(node, "value"))
+		}
+	}
+	return values
+}
+
+func selectedIn(list *html.Node) string {
+	for option := range list.ChildNodes() {
+		if has(option, "selected") {
+			return attribute(option, "value")
+		}
+	}
+	return attribute(list.FirstChild, "value")
+}
+
+func textOf(node *html.Node) string {
+	var words []string
+	for part := range node.Descendants() {
+		if part.Type == html.TextNode {
+			words = append(words, strings.Fields(part.Data)...)
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+func attribute(node *html.Node, name string) string {
+	for _, a := range node.Attr {
+		if a.Key == name {
+			return a.Val
+		}
+	}
+	return ""
+}
+
+func has(node *html.Node, name string) bool {
+	for _, a := range node.Attr {
+		if a.Key == name {
+			return true
+		}
+	}
+	return false
+}

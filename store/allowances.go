@@ -1,0 +1,68 @@
+package store
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/policy"
+	"github.com/doorstep-bot/doorstep/internal/site"
+)
+
+// How a site's daily checks are shared out, so that a stranger cannot use up the owner's.
+const (
+	checksKeptForOwners = 2
+	promptChecksPerLink = 3
+	promptChecksPerSite = policy.ErrandsPerDay - checksKeptForOwners
+	laterChecksApart    = 6 * time.Hour
+)
+
+// allowance is one errand that a visitor asked for.
+type allowance struct {
+	at      time.Time
+	proofID int64
+	proved  bool
+}
+
+// allowancesUsed returns those of the last day, oldest first.
+func (c *conn) allowancesUsed(name site.Site, purpose Purpose) []allowance {
+	return list(c, func(a *allowance) fields { return fields{&a.at, &a.proofID, &a.proved} },
+		`SELECT at, proof_id, proved FROM allowances WHERE site = $1 AND purpose = $2 AND at > $3 ORDER BY at`, name, purpose, c.now.Add(-policy.Day))
+}
+
+func (c *conn) useAllowance(name site.Site, purpose Purpose, a allowance) {
+	c.exec(`INSERT INTO allowances (site, purpose, at, proof_id, proved) VALUES ($1, $2, $3, $4, $5)`, name, purpose, c.now, a.proofID, a.proved)
+}
+
+// nextFree returns when fewer than limit will have been used in a day, or zero if that is so now.
+func nextFree(used []allowance, limit int) time.Time {
+	if len(used) < limit {
+		return time.Time{}
+	}
+	return used[len(used)-limit].at.Add(policy.Day)
+}
+
+// NextRefresh returns when a site's robots.txt may next be asked for again, or zero for now.
+func (s *Store) NextRefresh(ctx context.Context, name site.Site) (time.Time, error) {
+	c := s.read(ctx)
+	next := nextFree(c.allowancesUsed(name, ForRobots), policy.ErrandsPerDay)
+	return next, c.err
+}
+
+// nextCheck returns the earliest time at which a link may have its site asked for the token.
+func (c *conn) nextCheck(p *Proof) time.Time {
+	used := c.allowancesUsed(p.Site, ForProof)
+	next := nextFree(used, policy.ErrandsPerDay)
+	if p.Valid(c.now) {
+		return next
+	}
+	unproved := slices.DeleteFunc(used, func(a allowance) bool { return a.proved })
+	if c.exists(`SELECT 1 FROM proofs WHERE site = $1 AND expires_at > $2 AND found_at <> ''`, p.Site, c.now) {
+		next = latest(next, nextFree(unproved, promptChecksPerSite))
+	}
+	own := slices.DeleteFunc(slices.Clone(unproved), func(a allowance) bool { return a.proofID != p.ID })
+	if len(unproved) >= promptChecksPerSite || len(own) >= promptChecksPerLink {
+		next = latest(next, unproved[len(unproved)-1].at.Add(laterChecksApart))
+	}
+	return next
+}

@@ -1,0 +1,159 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/policy"
+	"github.com/doorstep-bot/doorstep/internal/proof"
+	"github.com/doorstep-bot/doorstep/internal/site"
+)
+
+// finding is one look for a token. Its URL is zero unless a file or a tag was asked for.
+type finding struct {
+	method proof.Method
+	at     site.URL
+	result proof.Result
+	reply  proof.Reply
+}
+
+// RecordCheck is RecordReply with nothing to say of what came back.
+func (s *Store) RecordCheck(ctx context.Context, p *Proof, method proof.Method, result proof.Result, by By) error {
+	return s.RecordReply(ctx, p, method, result, proof.Reply{}, by)
+}
+
+// RecordReply records a check that was made without the crawler: in DNS, or by staff.
+func (s *Store) RecordReply(ctx context.Context, p *Proof, method proof.Method, result proof.Result, reply proof.Reply, by By) error {
+	return s.write(ctx, urgent, func(c *conn) error {
+		c.lockSites([]site.Site{p.Site})
+		c.recordFinding(p.ID, finding{method: method, result: result, reply: reply}, by)
+		return nil
+	})
+}
+
+func (c *conn) recordFinding(id int64, f finding, by By) {
+	var p Proof
+	if !c.get(p.fields(), `UPDATE proofs SET result = $2, asked = $3, status = $4, cause = $5, detail = $6, touched_at = $7
+		WHERE id = $1 AND ended_at IS NULL RETURNING `+proofColumns,
+		id, f.result, f.reply.Asked, f.reply.Status, f.reply.Cause, storable(f.reply.Detail), c.now) {
+		return
+	}
+	outranked := p.Valid(c.now) && p.Method == proof.DNS && f.method != proof.DNS // DNS proof covers more
+	switch {
+	case f.result == proof.Found && !outranked:
+		c.extendProof(&p, f, by)
+	case f.result.MeansGone() && f.method == p.Method && p.Valid(c.now):
+		c.exec(`UPDATE proofs SET expires_at = $2, recheck_at = NULL WHERE id = $1`, id, c.now)
+		c.rankSite(p.Site)
+		c.audit(by, ActionEndLink, p.subject(f.method))
+	}
+}
+
+func (p *Proof) subject(method proof.Method) string {
+	return string(p.Site) + " (" + string(method) + ")"
+}
+
+func (c *conn) extendProof(p *Proof, f finding, by By) {
+	c.exec(`UPDATE proofs SET method = $2, found_at = $3, seen_at = $4, expires_at = $5, recheck_at = $6 WHERE id = $1`,
+		p.ID, f.method, f.at.String(), c.now, c.now.Add(ProofLife), c.now.Add(policy.Day))
+	c.ensureSite(p.Site)
+	c.rankSite(p.Site)
+	if p.Valid(c.now) {
+		return
+	}
+	c.audit(by, ActionProve, p.subject(f.method))
+	// A new owner often means that an earlier one has gone.
+	c.exec(`UPDATE proofs SET recheck_at = $3 WHERE site = $1 AND id <> $2 AND expires_at > $3 AND seen_at < $3`, p.Site, p.ID, c.now)
+}
+
+// completeCheck records a check by the crawler. What the site answered settles
+// the matter for every link that relies on that address or waits to ask it.
+func (c *conn) completeCheck(step *Step) {
+	errand := step.Errand
+	found := finding{method: proof.MethodAt(errand.URL), at: errand.URL, result: step.Proved, reply: step.Reply}
+	if found.reply.Asked == "" {
+		found.reply.Asked = errand.URL.String()
+	}
+	if step.Proved == proof.Found || step.Proved == proof.Missing {
+		others := list(c, (*Proof).fields, `SELECT `+proofColumns+` FROM proofs WHERE site = $1 AND id <> $2 AND (found_at = $3 AND expires_at > $4
+			OR result = $5 AND check_at IN ($3, (SELECT check_at FROM proofs WHERE id = $2)))`, errand.URL.Site, errand.proofID(), errand.URL.String(), c.now, proof.Pending)
+		for _, other := range others {
+			theirs := found
+			theirs.result = other.Token.Judge(step.Published)
+			c.endErrand(other.errand(errand.URL))
+			c.recordFinding(other.ID, theirs, ByOwner)
+		}
+	}
+	c.recordFinding(errand.proofID(), found, ByOwner)
+}
+
+// RequestCheck asks the crawler to look for a proof's token at a URL. If the
+// link must wait for its turn, the check is put off and the error is ErrDailyLimit.
+func (s *Store) RequestCheck(ctx context.Context, p *Proof, at site.URL) error {
+	var putOff bool
+	err := s.write(ctx, urgent, func(c *conn) (err error) {
+		putOff, err = c.requestCheck(p, at)
+		return err
+	})
+	if err == nil && putOff {
+		return ErrDailyLimit
+	}
+	return err
+}
+
+func (c *conn) requestCheck(p *Proof, at site.URL) (putOff bool, err error) {
+	c.ensureSite(at.Site)
+	c.lockSites([]site.Site{at.Site})
+	if c.checkOne(at).Excluded() {
+		return false, ErrExcluded
+	}
+	if c.exec(`UPDATE proofs SET touched_at = CASE WHEN result = $2 THEN touched_at ELSE $4 END, result = $2, check_at = $3
+		WHERE id = $1 AND ended_at IS NULL`, p.ID, proof.Pending, at.String(), c.now) == 0 {
+		return false, errors.Join(ErrNotFound, c.err)
+	}
+	// A check that has not been made yet is only pointed elsewhere, and costs nothing more.
+	errand := p.errand(at)
+	if !c.exists(`SELECT 1 FROM errands WHERE purpose = $1 AND subject = $2 AND hops = 0`, errand.Purpose, errand.Subject) {
+		if next := c.nextCheck(p); next.After(c.now) {
+			c.exec(`UPDATE proofs SET recheck_at = $2 WHERE id = $1`, p.ID, next)
+			return true, nil
+		}
+		c.useAllowance(at.Site, ForProof, allowance{proofID: p.ID, proved: p.Valid(c.now)})
+	}
+	c.askErrand(errand)
+	return false, nil
+}
+
+// CheckIsQueued is false of a pending check that has been put off until its RecheckAt.
+func (s *Store) CheckIsQueued(ctx context.Context, p *Proof) (bool, error) {
+	c := s.read(ctx)
+	queued := c.exists(`SELECT 1 FROM errands WHERE purpose = $1 AND subject = $2`, ForProof, p.errand(p.CheckAt).Subject)
+	return queued, c.err
+}
+
+// ClaimRechecks returns proofs that are due to be checked, those that have waited
+// longest first, and will not return them again today. Those that have run out
+// lose their site's priority.
+func (s *Store) ClaimRechecks(ctx context.Context) (due []Proof, err error) {
+	r := s.read(ctx)
+	if !r.exists(`SELECT 1 FROM proofs WHERE recheck_at <= $1`, r.now) {
+		return nil, r.err
+	}
+	err = s.write(ctx, background, func(c *conn) error {
+		due = nil
+		for _, p := range list(c, (*Proof).fields, `SELECT `+proofColumns+` FROM proofs WHERE recheck_at <= $1 ORDER BY touched_at LIMIT 50 {skip_locked}`, c.now) {
+			var next time.Time
+			if p.Valid(c.now) {
+				next = c.now.Add(min(policy.Day, p.ExpiresAt.Sub(c.now)))
+			}
+			if p.Valid(c.now) || p.Result == proof.Pending {
+				due = append(due, p)
+			}
+			c.exec(`UPDATE proofs SET recheck_at = $2 WHERE id = $1`, p.ID, next)
+			c.rankSite(p.Site)
+		}
+		return nil
+	})
+	return due, err
+}

@@ -1,0 +1,154 @@
+package templates
+
+import (
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/a-h/templ"
+
+	"github.com/doorstep-bot/doorstep/internal/intent"
+	"github.com/doorstep-bot/doorstep/internal/phrase"
+	"github.com/doorstep-bot/doorstep/internal/site"
+)
+
+const (
+	// AnsweredField marks a form that answers the question about its addresses.
+	AnsweredField = "answered"
+	// LeaveOut is the answer that drops an entry from a list.
+	LeaveOut = "none"
+)
+
+// ChoiceField names the field that holds the number of an entry's choice.
+func ChoiceField(entry int) string { return "choice-" + strconv.Itoa(entry) }
+
+// Targets spells rules as forms and links carry them.
+func Targets(rules []site.Rule) []string {
+	targets := make([]string, len(rules))
+	for i, rule := range rules {
+		targets[i] = rule.Target()
+	}
+	return targets
+}
+
+func readable(rules []site.Rule) []string {
+	targets := make([]string, len(rules))
+	for i, rule := range rules {
+		targets[i] = rule.Readable()
+	}
+	return targets
+}
+
+// WholeSiteQuestion is Ask for a list of addresses.
+func WholeSiteQuestion(v View, _ Form, _ []site.Site, addresses []string) templ.Component {
+	typed := strings.Join(addresses, "\n")
+	return Ask(v, Form{Values: url.Values{"site": {typed}}}, intent.Read(typed, ""))
+}
+
+// inquiry is a list's entries, sorted by whether they are in doubt.
+type inquiry struct {
+	entries  []intent.Entry
+	doubtful []int
+	plain    []site.Rule
+}
+
+func inquiryOf(entries []intent.Entry) inquiry {
+	q := inquiry{entries: entries}
+	for i, entry := range entries {
+		if entry.Doubt != intent.NoDoubt {
+			q.doubtful = append(q.doubtful, i)
+		} else if entry.Err == nil {
+			q.plain = append(q.plain, entry.Choices[0].Rules...)
+		}
+	}
+	return q
+}
+
+func isInside(entry intent.Entry) bool {
+	return entry.Doubt == intent.Path || entry.Doubt == intent.Route
+}
+
+func (q inquiry) allInside() bool {
+	return !slices.ContainsFunc(q.doubtful, func(i int) bool { return !isInside(q.entries[i]) })
+}
+
+func (q inquiry) title() phrase.ID {
+	switch {
+	case len(q.doubtful) != 1:
+		return "doubt_list_title"
+	case q.allInside():
+		return "path_title"
+	}
+	return "doubt_title"
+}
+
+// sections lists the likeliest section of each entry that has one.
+func (q inquiry) sections() (rules []site.Rule) {
+	for _, i := range q.doubtful {
+		if first := q.entries[i].Choices[0]; !first.IsWhole() {
+			rules = append(rules, first.Rules...)
+		}
+	}
+	return rules
+}
+
+// takedownLink writes rules as the takedown form takes them, where a star ends a section.
+func takedownLink(v View, rules ...site.Rule) templ.SafeURL {
+	addresses := make([]string, len(rules))
+	for i, rule := range rules {
+		switch {
+		case rule.Path == "":
+			addresses[i] = rule.Site.InURL()
+		case strings.Contains(rule.Path, "?"):
+			addresses[i] = rule.Target() + "*"
+		default:
+			addresses[i] = rule.Target() + "/"
+		}
+	}
+	return v.Link("/takedown?urls=" + url.QueryEscape(strings.Join(addresses, "\n")))
+}
+
+func choiceLabel(v View, choice intent.Choice) string {
+	switch targets := readable(choice.Rules); {
+	case choice.AsTyped:
+		return v.T("choice_as_typed", phrase.List("Sites", targets))
+	case choice.IsWhole():
+		return v.T("choice_whole", phrase.List("Sites", targets))
+	default:
+		return v.T("choice_section", phrase.List("Section", targets))
+	}
+}
+
+// answerLabel is choiceLabel as the answer to "Is the whole site yours?".
+func answerLabel(v View, entry intent.Entry, choice intent.Choice) string {
+	switch {
+	case !isInside(entry):
+		return choiceLabel(v, choice)
+	case choice.IsWhole():
+		return v.T("path_whole", phrase.List("Sites", readable(choice.Rules)))
+	}
+	return v.T("path_only", phrase.List("Section", readable(choice.Rules)))
+}
+
+// isSuggested is true of the one choice that can hardly do harm.
+func isSuggested(entry intent.Entry, number int) bool {
+	choice := entry.Choices[number]
+	return number == 0 && !choice.AsTyped && (!isInside(entry) || !choice.IsWhole())
+}
+
+func scopeOf(choice intent.Choice) site.Scope {
+	if choice.IsWhole() {
+		return site.ScopeSite
+	}
+	return site.ScopePrefix
+}
+
+func choiceField(v View, entry intent.Entry, index int) Field {
+	field := Field{Name: ChoiceField(index), Label: v.Value(phrase.Text("", shortened(entry.Typed))), Hint: Named(v, "doubt", entry.Doubt)}
+	for number, choice := range entry.Choices {
+		field.Options = append(field.Options, Option{Value: strconv.Itoa(number), Label: choiceLabel(v, choice)})
+	}
+	field.Options = append(field.Options, Option{Value: LeaveOut, Label: v.T("choice_skip")})
+	return field
+}

@@ -47,7 +47,7 @@ func (p *public) confirm(w http.ResponseWriter, r *http.Request, status int, vie
 		p.Reject(w, r, http.StatusUnprocessableEntity, form, templates.Status(view, form, nil))
 		return
 	}
-	undo := secret.Token(form.Values.Get("undo"))
+	undo := secret.Token(form.Values.Get(templates.UndoField))
 	sites := make([]templates.SiteStanding, len(rules))
 	for i, rule := range rules {
 		var errs [2]error
@@ -74,7 +74,7 @@ func (p *public) undo(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	chosen := templates.Form{Values: url.Values{"site": form.Values["only"]}}
-	rules, undo := confirmedRules(&chosen), secret.Token(form.Values.Get("undo"))
+	rules, undo := confirmedRules(&chosen), secret.Token(form.Values.Get(templates.UndoField))
 	var gone bool
 	// Only what the limit let in can be undone, so this costs nothing more.
 	status := p.save(w, r, &chosen, p.optOuts, 0, func() error {
@@ -84,7 +84,7 @@ func (p *public) undo(w http.ResponseWriter, r *http.Request) {
 		}
 		return err
 	})
-	view, page := p.View(r), url.Values{"site": form.Values["site"], "undo": {string(undo)}}
+	view, page := p.View(r), url.Values{"site": form.Values["site"], templates.UndoField: {string(undo)}}
 	view.Here, view.Query = "/opt-out/done", page.Encode()
 	if gone && !p.allLifted(r, rules) {
 		chosen.Refuse("", "undo_gone", phrase.Span("Time", store.UndoTime))
@@ -94,6 +94,8 @@ func (p *public) undo(w http.ResponseWriter, r *http.Request) {
 		p.confirm(w, r, status, view, templates.Form{Values: page}, chosen.Faults)
 		return
 	}
+	// Or Back would show the confirmation from the browser's memory, as if it still held.
+	w.Header().Set("Clear-Site-Data", `"cache"`)
 	web.SeeOther(w, r, view.Link(view.Here+"?"+view.Query+"&undone"))
 }
 

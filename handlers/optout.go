@@ -12,6 +12,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/secret"
 	"github.com/doorstep-bot/doorstep/internal/site"
 	"github.com/doorstep-bot/doorstep/internal/web"
+	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/templates"
 )
 
@@ -36,32 +37,61 @@ func (p *public) optOut(w http.ResponseWriter, r *http.Request) {
 		p.optOutInJSON(w, r, form)
 		return
 	}
+	request, question := readOptOut(&form)
 	view := p.lookUpView(r, form.Values)
-	rules, question := readOptOut(&form)
 	if question != nil {
 		p.Render(w, r, http.StatusUnprocessableEntity, templates.Ask(view, form, question))
 		return
 	}
-	undo := secret.New()
-	status := p.save(w, r, &form, p.optOuts, len(rules), func() error {
-		_, err := p.Store.Stop(r.Context(), rules, undo)
+	status := p.save(w, r, &form, p.optOuts, len(request.Rules), func() error {
+		_, err := p.Store.Stop(r.Context(), request)
 		return err
 	})
 	if !form.OK() {
 		p.Render(w, r, status, templates.OptOut(view, form))
 		return
 	}
-	query := url.Values{"site": templates.Targets(rules), "undo": {string(undo)}}
+	query := url.Values{"site": templates.Targets(request.Rules), templates.UndoField: {string(request.Undo)}}
 	web.SeeOther(w, r, view.Link("/opt-out/done?"+query.Encode()))
 }
 
 // readOptOut returns what the HTML form asks to stop, or else the question that
-// must be answered first. A form with a mistake gives neither.
-func readOptOut(form *templates.Form) (rules []site.Rule, question []intent.Entry) {
-	typed, answered := strings.Join(form.Values["site"], "\n"), form.Values.Has(templates.AnsweredField)
+// must be answered first. A form with a mistake has no question.
+func readOptOut(form *templates.Form) (request store.OptOuts, question []intent.Entry) {
+	entries := entriesIn(form)
+	if !form.OK() {
+		return request, nil
+	}
+	// All answers to one question share a token, so that going Back and choosing again replaces the first.
+	if request.Undo = secret.Token(form.Values.Get(templates.UndoField)); !request.Undo.IsWellFormed() {
+		request.Undo = secret.New()
+	}
+	for i, entry := range entries {
+		field := templates.ChoiceField(i)
+		choice, settled := chosenOf(entry, form.Values.Get(field))
+		if !settled {
+			question = entries
+			form.Values.Set(templates.UndoField, string(request.Undo))
+		}
+		if !settled && form.Values.Has(templates.AnsweredField) {
+			form.Refuse(field, "problem_choose")
+		}
+		request.Rules = appendNew(request.Rules, choice.Rules)
+		for _, other := range entry.Choices {
+			request.Instead = appendNew(request.Instead, other.Rules)
+		}
+	}
+	if question == nil && len(request.Rules) == 0 {
+		form.RefuseAddress("site", "", site.Empty) // every entry was left out
+	}
+	return request, question
+}
+
+func entriesIn(form *templates.Form) []intent.Entry {
+	typed := strings.Join(form.Values["site"], "\n")
 	entries := intent.Read(typed, site.Scope(form.Values.Get("scope")))
 	// Answers are numbers, so a question is always put and read without a scope.
-	if answered || slices.ContainsFunc(entries, func(entry intent.Entry) bool { return entry.Doubt != intent.NoDoubt }) {
+	if form.Values.Has(templates.AnsweredField) || slices.ContainsFunc(entries, func(entry intent.Entry) bool { return entry.Doubt != intent.NoDoubt }) {
 		entries = intent.Read(typed, "")
 	}
 	for _, entry := range entries {
@@ -69,24 +99,7 @@ func readOptOut(form *templates.Form) (rules []site.Rule, question []intent.Entr
 			form.RefuseAddress("site", entry.Typed, entry.Err)
 		}
 	}
-	if !form.OK() {
-		return nil, nil
-	}
-	for i, entry := range entries {
-		field := templates.ChoiceField(i)
-		choice, settled := chosenOf(entry, form.Values.Get(field))
-		if !settled {
-			question = entries
-		}
-		if !settled && answered {
-			form.Refuse(field, "problem_choose")
-		}
-		rules = appendNew(rules, choice.Rules)
-	}
-	if question == nil && len(rules) == 0 {
-		form.RefuseAddress("site", "", site.Empty) // every entry was left out
-	}
-	return rules, question
+	return entries
 }
 
 func chosenOf(entry intent.Entry, answer string) (choice intent.Choice, settled bool) {
@@ -127,7 +140,7 @@ func (p *public) optOutInJSON(w http.ResponseWriter, r *http.Request, form templ
 	}
 	var since []time.Time
 	status := p.save(w, r, &form, p.optOuts, len(rules), func() (err error) {
-		since, err = p.Store.Stop(r.Context(), rules, "")
+		since, err = p.Store.Stop(r.Context(), store.OptOuts{Rules: rules})
 		return err
 	})
 	if !form.OK() {

@@ -37,9 +37,11 @@ func (p *public) testRobots(w http.ResponseWriter, r *http.Request) {
 			body = trial.Copy.Robots
 		}
 	}
-	targets := targetsIn(&form, trial.Copy)
-	if form.Values.Get("change") != "" && form.OK() {
-		trial.Changed = rewrite(&form, body, trial.Copy, view)
+	change := changeIn(&form, robots.Parse(body), view)
+	targets := targetsIn(&form, trial.Copy, change)
+	if change != (robots.Change{}) && form.OK() {
+		trial.FromNothing = trial.Copy == nil && strings.TrimSpace(string(body)) == ""
+		trial.Changed = rewrite(&form, body, change, trial.Copy, view)
 		body = []byte(trial.Changed)
 	}
 	if trial.Copy != nil {
@@ -62,43 +64,7 @@ func (p *public) testRobots(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// rewrite makes the change that the form asks for.
-func rewrite(form *templates.Form, body []byte, held *store.Origin, view templates.View) string {
-	var change robots.Change
-	switch web.Choice(form, "change", templates.RobotsChanges) {
-	case templates.BlockAll:
-		change.Disallow = "/"
-	case templates.BlockFolder:
-		change.Disallow = folderIn(form)
-	case templates.SlowDown:
-		change.Delay = web.Limits(form).Delay
-		if least := view.Policy.Crawl.MinDelay; form.OK() && change.Delay <= least.Std() {
-			form.Refuse("delay", "problem_not_slower", phrase.Span("Time", least))
-		}
-	}
-	if !form.OK() {
-		return ""
-	}
-	changed, err := robots.Rewrite(body, view.Policy.Bot.Name, change)
-	if err != nil || held != nil && held.ReadAt.IsZero() {
-		form.Refuse("robots", "problem_cannot_rewrite", phrase.Bytes("Size", robots.MaxBytes))
-	}
-	return changed
-}
-
-func folderIn(form *templates.Form) string {
-	typed := strings.TrimSpace(form.Values.Get("folder"))
-	folder, err := site.ParseTarget(typed)
-	switch {
-	case err != nil, folder == "/", strings.Contains(typed, "#"), intent.IsSeveralPaths(typed):
-		form.Refuse("folder", "problem_path")
-	case !strings.ContainsAny(folder[strings.LastIndexByte(folder, '/'):], ".?*$"):
-		return strings.TrimSuffix(folder, "/") + "/" // or /blog would close /blogroll too
-	}
-	return folder
-}
-
-func targetsIn(form *templates.Form, held *store.Origin) (targets []string) {
+func targetsIn(form *templates.Form, held *store.Origin, change robots.Change) (targets []string) {
 	for line := range strings.Lines(form.Values.Get("urls")) {
 		if line = strings.TrimSpace(line); line == "" {
 			continue
@@ -110,6 +76,8 @@ func targetsIn(form *templates.Form, held *store.Origin) (targets []string) {
 		target, err := site.ParseTarget(line)
 		if u, _ := site.ParseAny(line); err != nil {
 			form.RefuseAddress("urls", line, err)
+		} else if intent.IsSeveralPaths(line) {
+			form.Refuse("urls", "problem_one_a_line", phrase.Text("Input", line))
 		} else if held != nil && !site.IsPath(line) && u.Site != held.Root.Site {
 			form.Refuse("urls", "problem_other_site", phrase.Text("Input", line))
 		}
@@ -117,6 +85,9 @@ func targetsIn(form *templates.Form, held *store.Origin) (targets []string) {
 	}
 	if len(targets) > 0 {
 		return targets
+	}
+	if change.Disallow != "" && change.Disallow != "/" {
+		return []string{change.Example(), "/"}
 	}
 	// Someone who names a page as their site wants to know about that page.
 	if u, err := site.ParseTyped(form.Values.Get("site")); err == nil && u.Target != "/robots.txt" {

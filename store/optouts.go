@@ -25,13 +25,22 @@ func (s *Store) OptOut(ctx context.Context, names []site.Site) (since []time.Tim
 	for i, name := range names {
 		rules[i] = name.Rule()
 	}
-	return s.Stop(ctx, rules, "")
+	return s.Stop(ctx, OptOuts{Rules: rules})
 }
 
-// Stop excludes sites and sections from the public form, all or none, and
-// returns since when each has been stopped. It returns after the commit is on
-// disk. Unless undo is empty, its holder may undo the opt-outs that are new.
-func (s *Store) Stop(ctx context.Context, rules []site.Rule, undo secret.Token) (since []time.Time, err error) {
+// OptOuts is one request from the public form.
+type OptOuts struct {
+	Rules []site.Rule
+	// Undo, unless it is empty, may undo the opt-outs that are new.
+	Undo secret.Token
+	// Instead lists the choices that were turned down. Any that Undo made before is undone.
+	Instead []site.Rule
+}
+
+// Stop excludes sites and sections, all or none, and returns since when each
+// has been stopped. It returns after the commit is on disk.
+func (s *Store) Stop(ctx context.Context, request OptOuts) (since []time.Time, err error) {
+	rules, undo := request.Rules, request.Undo
 	starts := make([]site.URL, len(rules))
 	for i, rule := range rules {
 		starts[i] = rule.Start()
@@ -41,7 +50,12 @@ func (s *Store) Stop(ctx context.Context, rules []site.Rule, undo secret.Token) 
 		c.tally(TallyOptOuts, len(inserted))
 		for _, rule := range rules {
 			if !slices.ContainsFunc(inserted, func(change Change) bool { return change.Rule == rule }) {
-				c.endUndo(rule)
+				c.exec(`DELETE FROM undos WHERE site = $1 AND path = $2 AND hash <> $3`, rule.Site, rule.Path, undoHash(rule, undo))
+			}
+		}
+		for _, rule := range request.Instead {
+			if !slices.Contains(rules, rule) && !c.rightToUndo(rule, undo).IsZero() {
+				c.undo([]site.Rule{rule})
 			}
 		}
 		c.allowUndo(inserted, undo)
@@ -108,9 +122,12 @@ func (s *Store) UndoUntil(ctx context.Context, rule site.Rule, undo secret.Token
 	return until, c.err
 }
 
-func (c *conn) undoUntil(rule site.Rule, undo secret.Token) time.Time {
-	until := value[time.Time](c, `SELECT expires_at FROM undos WHERE site = $1 AND path = $2 AND hash = $3 AND expires_at > $4`,
+func (c *conn) rightToUndo(rule site.Rule, undo secret.Token) (until time.Time) {
+	return value[time.Time](c, `SELECT expires_at FROM undos WHERE site = $1 AND path = $2 AND hash = $3 AND expires_at > $4`,
 		rule.Site, rule.Path, undoHash(rule, undo), c.now)
+}
+
+func (c *conn) undoUntil(rule site.Rule, undo secret.Token) time.Time {
 	// While the whole site is excluded by something else, undoing would start nothing again.
 	keptByOthers := slices.ContainsFunc(c.checkOne(rule.Site.Home()), func(e Exclusion) bool {
 		return e.Path == "" && (e.Rule != rule || e.Source != FromForm)
@@ -118,7 +135,7 @@ func (c *conn) undoUntil(rule site.Rule, undo secret.Token) time.Time {
 	if keptByOthers {
 		return time.Time{}
 	}
-	return until
+	return c.rightToUndo(rule, undo)
 }
 
 // Undo lifts opt-outs for the request that made them, all or none.
@@ -130,10 +147,14 @@ func (s *Store) Undo(ctx context.Context, rules []site.Rule, undo secret.Token) 
 				return ErrCannotUndo
 			}
 		}
-		c.lift(rules, []Source{FromForm})
-		for _, rule := range rules {
-			c.audit(byUndo, ActionLift, rule.String())
-		}
+		c.undo(rules)
 		return nil
 	})
+}
+
+func (c *conn) undo(rules []site.Rule) {
+	c.lift(rules, []Source{FromForm})
+	for _, rule := range rules {
+		c.audit(byUndo, ActionLift, rule.String())
+	}
 }

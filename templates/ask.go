@@ -16,6 +16,8 @@ import (
 const (
 	// AnsweredField marks a form that answers the question about its addresses.
 	AnsweredField = "answered"
+	// UndoField carries the token that may undo an opt-out.
+	UndoField = "undo"
 	// LeaveOut is the answer that drops an entry from a list.
 	LeaveOut = "none"
 )
@@ -71,6 +73,10 @@ func isInside(entry intent.Entry) bool {
 
 func (q inquiry) allInside() bool {
 	return !slices.ContainsFunc(q.doubtful, func(i int) bool { return !isInside(q.entries[i]) })
+}
+
+func (q inquiry) hasRoute() bool {
+	return slices.ContainsFunc(q.entries, func(entry intent.Entry) bool { return entry.Doubt == intent.Route })
 }
 
 func (q inquiry) title() phrase.ID {

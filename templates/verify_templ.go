@@ -54,7 +54,7 @@ func (l *CheckedLog) count(answer identity.Answer) (count int) {
 // impostors lists the public addresses that are not ours, for a report.
 func (l *CheckedLog) impostors() (addresses []string) {
 	for _, visit := range l.Visits {
-		if address := visit.Address; l.Answers[address] == identity.NotOurs && site.IsPublic(address) && !slices.Contains(addresses, address.String()) {
+		if address := visit.Address; l.Answers[address] == identity.NotOurs && !visit.Unsure && site.IsPublic(address) && !slices.Contains(addresses, address.String()) {
 			addresses = append(addresses, address.String())
 		}
 	}
@@ -489,15 +489,15 @@ func answer(v View, visit identity.Visit, log *CheckedLog) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if verdict != identity.Ours && len(visit.Others) > 0 {
+		if verdict == identity.NotOurs && visit.Unsure {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 32, "<p>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var22 string
-			templ_7745c5c3_Var22, templ_7745c5c3_Err = templ.JoinStringErrs(v.T("verify_others", firstFew("Addresses", visit.Others)))
+			templ_7745c5c3_Var22, templ_7745c5c3_Err = templ.JoinStringErrs(v.T("verify_unsure"))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `verify.templ`, Line: 142, Col: 65}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `verify.templ`, Line: 142, Col: 28}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var22))
 			if templ_7745c5c3_Err != nil {
@@ -508,7 +508,26 @@ func answer(v View, visit identity.Visit, log *CheckedLog) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 34, "</div>")
+		if verdict != identity.Ours && len(visit.Others) > 0 {
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 34, "<p>")
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+			var templ_7745c5c3_Var23 string
+			templ_7745c5c3_Var23, templ_7745c5c3_Err = templ.JoinStringErrs(v.T("verify_others", firstFew("Addresses", visit.Others)))
+			if templ_7745c5c3_Err != nil {
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `verify.templ`, Line: 145, Col: 65}
+			}
+			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var23))
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 35, "</p>")
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+		}
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 36, "</div>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

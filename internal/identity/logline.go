@@ -1,6 +1,7 @@
 package identity
 
 import (
+	"encoding/csv"
 	"net/netip"
 	"regexp"
 	"slices"
@@ -18,39 +19,48 @@ type Visit struct {
 	Proxy netip.Addr
 	// Others are further addresses in the line, which anyone can put in a header.
 	Others []netip.Addr
+	// Unsure marks one of several addresses in a line that does not say which is the visitor.
+	Unsure bool
 }
 
-const labelled = `"?\s*[:=]\s*\[?"?([0-9a-f.:\[\]]+)`
+// field matches a named value. One in a URL's query does not count, since the visitor wrote it.
+func field(names string) *regexp.Regexp {
+	return regexp.MustCompile(`(?i)(?:^|[^\w?&/-])(?:` + names + `)"?\s*[:=]\s*\[?"?([0-9a-f.:\[\]]+)`)
+}
 
 var (
 	// The ways in which logs mark the visitor's address, the surest first.
 	visitorMarks = []*regexp.Regexp{
-		regexp.MustCompile(`(?i)\b(?:client_?ip|client_?addr(?:ess)?|ClientHost|c-ip|remote_?(?:addr|ip|host)|source_?ip)` + labelled),
-		regexp.MustCompile(`(?i)(?:\[client |, client: )([0-9a-f.:\[\]]+?)[\],] `), // Apache's and nginx's error logs
-		regexp.MustCompile(`(\S+) \S+ \S+ \[\d+/`),                                 // the common log format
+		regexp.MustCompile(`((?:[0-9a-f.:]+, ?)*[^\s,]+) \S+ \S+ \[\d+/`),          // the common log format, perhaps with a forwarded list first
 		regexp.MustCompile(`\d\d:\d\d:\d\d .*?\S+ [A-Z]+ \S+ \S+ \d+ \S+ (\S+)`),   // IIS, after the server's address and port
-		regexp.MustCompile(`(?i)(?:^|\t|:)host:([0-9a-f.:]+)(?:\t|$)`),             // LTSV
-		regexp.MustCompile(`(?i)\b(?:cf[-_]connecting[-_]ip|client|remote|src|ip)` + labelled),
+		regexp.MustCompile(`(?i)(?:\[client |, client: )([0-9a-f.:\[\]]+?)[\],] `), // Apache's and nginx's error logs
+		field(`client_?ip|client_?addr(?:ess)?|ClientHost|c-ip`),
+		field(`remote[_ ]?(?:addr|ip|host)|source_?ip`),
+		regexp.MustCompile(`(?i)(?:^|\s|:)host:([0-9a-f.:]+)(?:\s|$)`), // LTSV
+		field(`cf[-_]connecting[-_]ip|client|remote|src`),
 	}
-	serverField = regexp.MustCompile(`(?i)\b(?:\w*server\w*|origin_?ip|upstream\w*|s-ip|dst\w*|local_?(?:addr|ip)|\w*host)` + labelled)
-	global6     = netip.MustParsePrefix("2000::/3")
-	carrierNAT  = netip.MustParsePrefix("100.64.0.0/10")
+	serverField   = field(`\w*server\w*|origin_?ip|upstream\w*|s-ip|dst\w*|local_?(?:addr|ip)`)
+	requestPath   = regexp.MustCompile(`\s/\S*`)
+	hostField     = field(`\w*host`)
+	clientHeading = regexp.MustCompile(`(?i)^(c-ip|(client|remote|source|src|visitor)([ _-]?(ip|addr|address|host))?|ip([ _]address)?)$`)
+	global6       = netip.MustParsePrefix("2000::/3")
+	carrierNAT    = netip.MustParsePrefix("100.64.0.0/10")
 )
 
 // VisitsIn finds the visitor in each line of a log, or each address in a plain
 // list. It also returns the numbers of the lines that name no visitor.
 func VisitsIn(text string) (visits []Visit, without []int) {
-	clientColumn := -1
+	var layout table
 	for i, line := range strings.Split(strings.TrimRight(text, " \r\n"), "\n") {
-		line = strings.TrimSpace(line)
-		if _, names, isHeader := strings.Cut(line, "#Fields:"); isHeader {
-			clientColumn = slices.Index(strings.Fields(names), "c-ip")
+		line = strings.TrimSpace(strings.TrimPrefix(line, "\ufeff"))
+		if headed, isHeader := tableUnder(line); isHeader {
+			layout = headed
 			continue
 		}
 		if line == "" || line[0] == '#' {
 			continue
 		}
-		found := visitsInLine(line, clientColumn)
+		found := visitsInLine(line, layout)
 		if len(found) == 0 {
 			without = append(without, i+1)
 		}
@@ -62,10 +72,39 @@ func VisitsIn(text string) (visits []Visit, without []int) {
 	return visits, without
 }
 
-func visitsInLine(line string, clientColumn int) (visits []Visit) {
-	if columns := strings.Fields(line); 0 <= clientColumn && clientColumn < len(columns) {
-		if address := parseAddress(columns[clientColumn]); address.IsValid() {
-			return []Visit{visitBy(address, strings.Join(columns[clientColumn:], " "))}
+// table is a log whose header names the visitor's column.
+type table struct {
+	separator rune // 0 without a header
+	column    int
+}
+
+func tableUnder(line string) (layout table, isHeader bool) {
+	separators := ",;\t"
+	if _, names, isW3C := strings.Cut(line, "#Fields:"); isW3C {
+		line, separators = strings.TrimSpace(names), " "
+	}
+	for _, separator := range separators {
+		if column := slices.IndexFunc(cells(line, separator), clientHeading.MatchString); column >= 0 && len(addressesIn(line)) == 0 {
+			return table{separator: separator, column: column}, true
+		}
+	}
+	return table{}, false
+}
+
+func cells(line string, separator rune) []string {
+	if separator == ' ' {
+		return strings.Fields(line)
+	}
+	reader := csv.NewReader(strings.NewReader(line))
+	reader.Comma, reader.LazyQuotes, reader.TrimLeadingSpace = separator, true, separator != '\t'
+	row, _ := reader.Read() // a line that is no row has no cells
+	return row
+}
+
+func visitsInLine(line string, layout table) (visits []Visit) {
+	if row := cells(line, layout.separator); layout.column < len(row) {
+		if address := parseAddress(row[layout.column]); address.IsValid() {
+			return []Visit{{Address: address}}
 		}
 	}
 	for _, mark := range visitorMarks {
@@ -73,16 +112,10 @@ func visitsInLine(line string, clientColumn int) (visits []Visit) {
 			return visits
 		}
 	}
-	line = serverField.ReplaceAllString(line, "")
-	addresses := addressesIn(line)
-	if len(addresses) == 0 {
-		return nil
-	}
-	if slices.ContainsFunc(words(line), func(word string) bool { return !parseAddress(word).IsValid() }) {
-		return []Visit{visitBy(addresses[0], line)}
-	}
+	addresses := addressesIn(serverField.ReplaceAllString(line, " "))
+	unsure := len(addresses) > 1 && slices.ContainsFunc(words(line), func(word string) bool { return !parseAddress(word).IsValid() })
 	for _, address := range addresses {
-		visits = append(visits, Visit{Address: address})
+		visits = append(visits, Visit{Address: address, Unsure: unsure})
 	}
 	return visits
 }
@@ -95,8 +128,15 @@ func markedVisits(line string, mark *regexp.Regexp) (visits []Visit) {
 		if i+1 < len(matches) {
 			end = matches[i+1][0]
 		}
-		if address := parseAfterPrefix(line[match[2]:match[3]]); address.IsValid() {
-			visits = append(visits, visitBy(address, line[match[3]:end]))
+		marked := line[match[2]:match[3]]
+		last := strings.LastIndexAny(marked, ", ") + 1
+		address := parseAfterPrefix(marked[last:])
+		if !address.IsValid() {
+			continue
+		}
+		// Some records name their visitor twice.
+		if visit := visitBy(address, marked[:last]+" "+line[match[3]:end]); len(visits) == 0 || visits[len(visits)-1].Address != visit.Address {
+			visits = append(visits, visit)
 		}
 	}
 	return visits
@@ -105,7 +145,10 @@ func markedVisits(line string, mark *regexp.Regexp) (visits []Visit) {
 // visitBy looks in the rest of a record for addresses that were forwarded.
 func visitBy(peer netip.Addr, rest string) Visit {
 	visit := Visit{Address: peer}
-	visit.Others = slices.DeleteFunc(addressesIn(serverField.ReplaceAllString(rest, "")), func(a netip.Addr) bool { return a == peer || isInternal(a) })
+	for _, other := range []*regexp.Regexp{serverField, hostField, requestPath} {
+		rest = other.ReplaceAllString(rest, " ")
+	}
+	visit.Others = slices.DeleteFunc(addressesIn(rest), func(a netip.Addr) bool { return a == peer || isInternal(a) })
 	// Each proxy appends its own peer, so only the last one is not the visitor's own claim.
 	if last := len(visit.Others) - 1; isInternal(peer) && last >= 0 {
 		visit.Proxy, visit.Address, visit.Others = peer, visit.Others[last], visit.Others[:last]

@@ -46,24 +46,24 @@ type Entry struct {
 // Read divides a field into entries. A scope of site or prefix settles what
 // an address with a path means; with any other, that is a doubt.
 func Read(field string, scope site.Scope) []Entry {
-	var lines [][]string
+	var lines []line
 	count := 0
-	for line := range strings.Lines(field) {
-		words := site.Split(line)
+	for text := range strings.Lines(field) {
+		words := site.Split(text)
 		if IsProse(words) {
-			return []Entry{{Typed: strings.TrimSpace(line), Err: site.Prose}}
+			return []Entry{{Typed: strings.TrimSpace(text), Err: site.Prose}}
 		}
 		if count += len(words); count > site.MaxPerSubmission {
 			return []Entry{{Err: site.TooMany}}
 		}
-		lines = append(lines, words)
+		lines = append(lines, line{text: text, words: words})
 	}
 	if count == 0 {
 		return []Entry{{Typed: field, Err: site.Empty}}
 	}
 	var entries []Entry
-	for _, words := range lines {
-		entries = append(entries, readLine(words, scope)...)
+	for _, typed := range lines {
+		entries = append(entries, typed.read(scope)...)
 	}
 	return entries
 }
@@ -85,11 +85,17 @@ func IsProse(words []string) bool {
 	return stray >= leastStrayWords && 2*stray >= len(words)
 }
 
-func readLine(words []string, scope site.Scope) (entries []Entry) {
-	for start := 0; start < len(words); {
-		entry, used := readPieces(words, start, scope)
+// line is one line of a field.
+type line struct {
+	text  string
+	words []string
+}
+
+func (l line) read(scope site.Scope) (entries []Entry) {
+	for start := 0; start < len(l.words); {
+		entry, used := readPieces(l, start, scope)
 		if used == 0 {
-			entry, used = readAddress(words[start], scope), 1
+			entry, used = readAddress(l.words[start], scope), 1
 		}
 		entries = append(entries, entry)
 		start += used

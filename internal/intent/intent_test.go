@@ -45,7 +45,7 @@ func TestPlainAddressesNeedNoQuestion(t *testing.T) {
 		wantReadings(t, "", map[string]string{typed: "example.com"})
 	}
 	for _, name := range strings.Fields(`recipes.example town-news.example a.test www2.example.com wwwcdn.example.com wwe.com ww.com httpie.org
-		example.co example.cm example.co.uk example.co.za www.gov.uk wow.example.com 93.184.216.34 anna.wordpress.com wordpress.com blog.de`) {
+		example.co example.cm example.co.uk example.co.za www.gov.uk wow.example.com www-cs.example.edu wsw.nsw.gov.au 93.184.216.34 anna.wordpress.com wordpress.com blog.de`) {
 		wantReadings(t, "", map[string]string{name: name})
 	}
 	wantReadings(t, "", map[string]string{
@@ -65,6 +65,8 @@ func TestAnAddressInsideASiteOffersItsSection(t *testing.T) {
 		"host.org/en/users/anna/?tab=posts":      "path: host.org/en/users/anna | host.org",
 		"host.org/anna/cv.html":                  "path: host.org/anna | host.org/anna/cv.html | host.org",
 		"host.org/blogs/anna":                    "path: host.org/blogs/anna | host.org/blogs | host.org",
+		"uni.edu/people/faculty/anna/":           "path: uni.edu/people/faculty/anna | uni.edu/people/faculty | uni.edu",
+		"host.org/channel/UC1/videos":            "path: host.org/channel/UC1/videos | host.org/channel/UC1 | host.org/channel | host.org",
 		"host.org/anna.html":                     "path: host.org/anna.html | host.org",
 		"host.org/?author=anna":                  "path: host.org/?author=anna | host.org",
 		"host.org?utm_source=x&author=anna":      "path: host.org/?author=anna | host.org",
@@ -117,6 +119,14 @@ func TestANameInPiecesIsAskedAbout(t *testing.T) {
 		"blog.my shop.de":                "pieces: blog.myshop.de | blog.my-shop.de | blog.my.shop.de | blog.my + shop.de",
 		"anna.smith,wordpress.com":       "pieces: anna.smith.wordpress.com | anna.smith + wordpress.com",
 		"anna.me wordpress.com":          "pieces: anna.me.wordpress.com | anna.me + wordpress.com",
+		"anna.de wordpress.com":          "pieces: anna.de + wordpress.com | anna.de.wordpress.com",
+		"anna.blog spot.com":             "pieces: anna.blogspot.com | anna.blog-spot.com | anna.blog.spot.com | anna.blog + spot.com",
+		"anna.my shop.de":                "pieces: anna.myshop.de | anna.my-shop.de | anna.my.shop.de | anna.my + shop.de",
+		"www.dr.med mueller.de":          "pieces: dr.medmueller.de | dr.med-mueller.de | dr.med.mueller.de | dr.med + mueller.de",
+		"a.agency, b.com":                "a.agency; b.com",
+		"1. a.com":                       "refused: not_a_site; a.com",
+		"a.com medium.com/@anna":         "a.com; path: medium.com/@anna | medium.com",
+		"example.con wordpress.com":      "typo: example.com | example.con; wordpress.com",
 		"anna,blogspot.com":              "pieces: anna.blogspot.com",
 		"www,example.com":                "pieces: example.com",
 		"example. com":                   "pieces: example.com",

@@ -1,6 +1,7 @@
 package intent
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -21,9 +22,9 @@ var (
 
 // readPieces reads the words from start on as one name with a space or a comma
 // in it. It returns how many words that took, or 0 if they do not look like one.
-func readPieces(words []string, start int, scope site.Scope) (Entry, int) {
-	end := start + 1
-	for end < len(words) && end-start < maxPieces && continues(words[end-1], words[end], len(words) == 2) {
+func readPieces(typed line, start int, scope site.Scope) (Entry, int) {
+	words, end := typed.words, start+1
+	for end < len(words) && end-start < maxPieces && typed.continues(words[end-1], words[end]) {
 		end++
 	}
 	pieces := words[start:end]
@@ -54,20 +55,22 @@ func readPieces(words []string, start int, scope site.Scope) (Entry, int) {
 	if len(apart.Rules) > 0 {
 		entry.Choices = appendNew(entry.Choices, apart)
 	}
+	if first, err := parseAddress(pieces[0]); err == nil && !hasStrayWord && hasUsualEnding(first.url.Site) && !isCutShort(first.url) {
+		slices.Reverse(entry.Choices) // more likely a list after all
+	}
 	return entry, len(pieces)
 }
 
 // continues reports whether next may be the rest of a name that piece begins.
-// alone says that nothing else is on their line.
-func continues(piece, next string, alone bool) bool {
-	if strings.Contains(next, "//") || strings.HasPrefix(strings.ToLower(next), "www.") || strings.Contains(piece+next, "@") && !strings.Contains(next, "/") {
+func (l line) continues(piece, next string) bool {
+	if strings.Contains(next, "//") || strings.HasPrefix(strings.ToLower(next), "www.") {
 		return false
 	}
 	first, err := parseAddress(piece)
 	if err != nil {
-		return !strings.Contains(strings.Trim(piece, "."), ".")
+		return bareWord.MatchString(piece)
 	}
-	if first.url.Target != "/" || strings.HasSuffix(piece, "/") || first.url.Site.IsAddress() {
+	if first.url.Target != "/" || strings.HasSuffix(piece, "/") || first.url.Site.IsAddress() || correction(first.url) != "" {
 		return false
 	}
 	second, err := parseAddress(next)
@@ -76,27 +79,29 @@ func continues(piece, next string, alone bool) bool {
 		return true
 	case err != nil:
 		return isEnding(lastLabel(first.url.Host) + "." + strings.Trim(strings.ToLower(next), "."))
+	case strings.Contains(l.text, piece+", "), !second.isWholeSite(), lastLabel(first.url.Host) == lastLabel(second.url.Host):
+		return false // written as a list is, or asked about anyway
 	case slices.Contains(sharedHosts, second.url.Host):
-		return !first.url.Site.SameOwner(second.url.Site)
+		return true
 	}
-	return alone && endsInAWord(first.url.Site) && lastLabel(first.url.Host) != lastLabel(second.url.Host)
+	return !hasUsualEnding(first.url.Site) && (len(l.words) == 2 || strings.HasPrefix(first.url.Host, "www."))
 }
+
+// A word that could be part of a name, and is not the number of a list's item.
+var bareWord = regexp.MustCompile(`^(https?://)?[\pL\pN-]*\pL[\pL\pN-]*\.?$`)
 
 func isCutShort(u site.URL) bool {
 	first, rest, _ := strings.Cut(u.Host, ".")
-	if u.Site.IsExample() {
-		return false
+	if slices.Contains(firstLabels, first) && !strings.Contains(rest, ".") && !u.Site.IsExample() {
+		return first == "www" || !hasUsualEnding(u.Site)
 	}
-	if slices.Contains(firstLabels, first) && !strings.Contains(rest, ".") && (first == "www" || !slices.Contains(commonEndings, rest)) {
-		return true
-	}
-	return u.Site.HasUnknownEnding() && correction(u) == ""
+	return u.Site.HasUnknownEnding()
 }
 
-// endsInAWord is true of endings such as .coffee, which may as well be part of a name.
-func endsInAWord(name site.Site) bool {
-	ending := lastLabel(string(name))
-	return len(ending) > len("com") && !strings.HasPrefix(ending, "xn--") && !name.IsExample() && !slices.Contains(commonEndings, ending)
+// hasUsualEnding is false of endings such as .coffee or .my, which may as well be a word of the name.
+func hasUsualEnding(name site.Site) bool {
+	ending := endingOf(string(name))
+	return name.IsExample() || strings.Contains(ending, ".") || strings.HasPrefix(ending, "xn--") || slices.Contains(commonEndings, ending)
 }
 
 func lastLabel(host string) string { return host[strings.LastIndexByte(host, '.')+1:] }

@@ -2,6 +2,7 @@ package intent
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/doorstep-bot/doorstep/internal/site"
@@ -44,22 +45,31 @@ func sectionPath(target string) string {
 	return folder
 }
 
-// likelySections lists the paths that may be the person's own, the likeliest first.
+// likelySections lists the paths that may be the person's own, the likeliest
+// first. Where nothing says which that is, the narrowest comes first.
 func likelySections(target string) []string {
+	const mostFolders = 3
 	exact := sectionPath(target)
 	path, _, hasQuery := strings.Cut(exact, "?")
-	if own := personalFolder.FindString(path); own != "" {
+	own := personalFolder.FindString(path)
+	if strings.ContainsAny(own, "~@") || strings.Contains(own, "%40") {
 		return []string{own, exact}
 	}
-	top, _, _ := strings.Cut(strings.TrimPrefix(path, "/"), "/")
 	folder := fileName.ReplaceAllString(path, "")
+	var above []string
+	for i, letter := range folder {
+		if letter == '/' && i > 0 && i >= len(own) && len(above) < mostFolders {
+			above = append(above, folder[:i])
+		}
+	}
+	slices.Reverse(above)
 	switch {
 	case folder == "":
 		return []string{exact}
 	case hasQuery:
-		return []string{exact, folder}
+		return slices.Concat([]string{exact, folder}, above)
 	}
-	return []string{folder, "/" + top, exact}
+	return slices.Concat([]string{folder}, above, []string{exact})
 }
 
 // SectionAt returns the rule for a path and all under it. It refuses a pattern,
@@ -81,7 +91,7 @@ func IsPattern(path string) bool {
 	return strings.Contains(strings.TrimSuffix(path, "/*"), "*") || strings.HasSuffix(path, "$")
 }
 
-var secondPath = regexp.MustCompile(`\s/|[,;]/`)
+var secondPath = regexp.MustCompile(`\s/|[,;][/\s]`)
 
 // IsSeveralPaths is true of "/a /b" in a field that takes one path.
 func IsSeveralPaths(typed string) bool { return secondPath.MatchString(typed) }

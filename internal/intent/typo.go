@@ -12,10 +12,10 @@ import (
 
 var (
 	// A slip in "www.", or a scheme that lost its slashes.
-	strayStart = regexp.MustCompile(`^(https?\.?(www\.)?|(ww|w{4,}|[qes]ww|w[qes]w|ww[qs])\.|www-?)`)
+	strayStart = regexp.MustCompile(`^(https?\.?(www\.)?|(ww|w{4,}|[qe]ww|w[qe]w|wwq)\.|www)`)
 	// The endings that corrections are drawn from, the commonest first.
 	commonEndings = strings.Fields(`com org net de co.uk org.uk edu gov info nl fr it es pl jp co.jp cn com.cn com.br com.au in co.in
-		ru eu ch at be ca io uk br au pt se blog shop app dev online`)
+		ru eu ch at be ca io uk br au pt se`)
 	// Second labels under which a country sells names, so that nobody owns their www.
 	genericLabels = strings.Fields("co com org net ac edu or ne me ltd plc sch gen web nom biz info id asn")
 )
@@ -41,7 +41,7 @@ func withoutStrayStart(u site.URL) string {
 	case strings.HasPrefix(rest, "."), strings.HasPrefix(stray, "http") && !strings.HasSuffix(stray, "."):
 		return string(u.Site) // a real www, or a name such as httpbin.org
 	case stray == "www" && (rest[0] <= '9' || strings.Count(rest, ".") > strings.Count(endingOf(rest), ".")+1):
-		return string(u.Site) // one of several servers, such as www2 or wwwcdn
+		return string(u.Site) // one of several servers, such as www2, www-user or wwwcdn
 	}
 	if _, err := site.Parse(rest); err != nil {
 		return string(u.Site)

@@ -30,6 +30,7 @@ const (
 	JoinedGroups    MistakeKind = "joined_groups"
 	MergedGroups    MistakeKind = "merged_groups"
 	ReplacesGeneral MistakeKind = "replaces_general"
+	AllowWins       MistakeKind = "allow_wins"
 	MoreMistakes    MistakeKind = "more"
 )
 
@@ -52,7 +53,7 @@ func (f *File) note(kind MistakeKind, line Line, meant string) {
 }
 
 var (
-	secondDirective = regexp.MustCompile(`(?i)[\s;,](user-?agent|(dis)?allow|crawl-?delay|sitemap)\s*:`)
+	secondDirective = regexp.MustCompile(`(?i)(user-?agent|(dis)?allow|crawl-?delay|sitemap)\s*:`)
 	secondPath      = regexp.MustCompile(`\s[/*]|[,;]/`)
 	secondsUnit     = regexp.MustCompile(`(?i)^\s*(s|secs?|seconds?)?[.;]?$`)
 )

@@ -8,7 +8,7 @@ import (
 // Review lists what the owner probably did not intend, for a crawler with these
 // names, in the order of the lines.
 func (f *File) Review(names []string) []Mistake {
-	mistakes := slices.Concat(f.Mistakes, f.NearMisses(names), f.mergedGroups(names), f.lostRules(names))
+	mistakes := slices.Concat(f.Mistakes, f.NearMisses(names), f.mergedGroups(names), f.lostRules(names), f.overruled(names[0]))
 	// Notes on the whole file have no line, and come first.
 	slices.SortStableFunc(mistakes, func(a, b Mistake) int { return a.Line.Number - b.Line.Number })
 	return mistakes
@@ -26,6 +26,24 @@ func (f *File) mergedGroups(names []string) (mistakes []Mistake) {
 
 func (g *group) lineNaming(name string) Line {
 	return g.agents[slices.IndexFunc(g.agents, func(a agent) bool { return a.selects(strings.ToLower(name)) })].line
+}
+
+// overruled finds the first Disallow that does nothing, because an Allow has the same path.
+func (f *File) overruled(name string) []Mistake {
+	var directives []directive
+	for _, g := range f.groupsFor(name) {
+		directives = append(directives, g.directives...)
+	}
+	allowed := map[string]bool{}
+	for _, d := range directives {
+		allowed[d.value] = allowed[d.value] || d.kind == allow
+	}
+	for _, d := range directives {
+		if d.kind == disallow && strings.HasPrefix(d.value, "/") && allowed[d.value] {
+			return []Mistake{{Kind: AllowWins, Line: d.line}}
+		}
+	}
+	return nil
 }
 
 // lostRules finds the lines for * that the crawler does not follow, because it has a group of its own.
@@ -56,8 +74,12 @@ func (f *File) lostRules(names []string) []Mistake {
 	return []Mistake{{Kind: ReplacesGeneral, Line: own[0].lineNaming(names[0]), Meant: strings.Join(lost, ", ")}}
 }
 
-// An example of what a pattern matches.
 var withoutWildcards = strings.NewReplacer("*", "", "$", "")
+
+// exampleOf returns a path that a pattern matches.
+func exampleOf(pattern string) string {
+	return "/" + strings.TrimPrefix(withoutWildcards.Replace(pattern), "/")
+}
 
 func (f *File) isLost(d directive, names []string) bool {
 	if !f.Check(names, "/").Allowed && d.kind != disallow {
@@ -65,7 +87,7 @@ func (f *File) isLost(d directive, names []string) bool {
 	}
 	switch d.kind {
 	case disallow:
-		example := "/" + strings.TrimPrefix(withoutWildcards.Replace(d.value), "/")
+		example := exampleOf(d.value)
 		return f.Check(names, example).Allowed && !f.Check([]string{"*"}, example).Allowed && d.value != ""
 	case crawlDelay:
 		return f.Delay(names) == 0 && f.Delay([]string{"*"}) > 0

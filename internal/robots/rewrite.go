@@ -7,14 +7,16 @@ import (
 	"unicode/utf8"
 )
 
-// ErrCannotRewrite means that a file is HTML, too long or not UTF-8, so that an edit could damage it.
+// ErrCannotRewrite means that a file is no robots.txt, too long or not UTF-8, so that an edit could damage it.
 var ErrCannotRewrite = errors.New("the file cannot be changed safely")
 
 // Rewrite returns the file with a change made for one crawler. Whatever was
 // closed to it stays closed, and no other crawler's rules change.
 func Rewrite(body []byte, name string, change Change) (string, error) {
 	file, lines := Parse(body), Lines(body)
-	unsafe := slices.ContainsFunc(file.Mistakes, func(m Mistake) bool { return m.Kind == HTML || m.Kind == TooLarge })
+	unsafe := slices.ContainsFunc(file.Mistakes, func(m Mistake) bool {
+		return m.Kind == HTML || m.Kind == TooLarge || m.Kind == UnknownLine && len(file.groups) == 0
+	})
 	if unsafe || !utf8.ValidString(strings.Join(lines, "")) {
 		return "", ErrCannotRewrite
 	}

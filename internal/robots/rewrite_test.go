@@ -71,6 +71,7 @@ func TestASnippetIsSafeAboveOrBelowAnyFile(t *testing.T) {
 		for _, change := range someChanges {
 			snippet := Snippet("OurBot", change, true)
 			wantOnlyTheChange(t, before, before+"\n"+snippet, change, true)
+			wantOnlyTheChange(t, before, before+snippet, change, true) // on the end of its last line
 			wantOnlyTheChange(t, before, snippet+"\n"+before, change, true)
 		}
 	}
@@ -101,7 +102,7 @@ func TestARewriteReadsLikeTheOwnersOwnFile(t *testing.T) {
 			t.Errorf("got %q, %v\nwant %q", got, err, c.want)
 		}
 	}
-	for _, body := range []string{"<html><body>Not found", "Disallow: /caf\xe9", strings.Repeat("#\n", MaxBytes)} {
+	for _, body := range []string{"<html><body>Not found", "https://a.test/robots.txt", "Disallow: /caf\xe9", strings.Repeat("#\n", MaxBytes)} {
 		if _, err := Rewrite([]byte(body), "OurBot", someChanges[0]); !errors.Is(err, ErrCannotRewrite) {
 			t.Errorf("%.20q gives %v", body, err)
 		}
@@ -119,6 +120,8 @@ func TestReviewExplainsTheCommonMistakes(t *testing.T) {
 		all + "Disallow: /a,b/c d":                       "",
 		"User-agent: * Disallow: /":                      "1 two_directives",
 		all + "Disallow: /a Allow: /a/b":                 "2 two_directives",
+		all + "Disallow: /a/Disallow: /b":                "2 two_directives",
+		all + "Allow: /\nDisallow: /":                    "3 allow_wins",
 		all + "Noindex: /a":                              "2 noindex",
 		all + "Request-rate: 1/10":                       "2 not_obeyed",
 		all + "Crawl-delay: 5m":                          "2 delay_unit 5",

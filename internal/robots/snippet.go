@@ -20,6 +20,9 @@ type Change struct {
 	Delay    time.Duration
 }
 
+// Example returns a path that the change closes.
+func (c Change) Example() string { return exampleOf(c.Disallow) }
+
 func (c Change) line() string {
 	if c.Disallow != "" {
 		return "Disallow: " + c.Disallow
@@ -30,7 +33,8 @@ func (c Change) line() string {
 // Snippet returns lines that join no other crawler's group, whether they are
 // pasted above it or below it. inherit is for a crawler that uses this parser.
 func Snippet(name string, change Change, inherit bool) string {
-	lines := []string{emptyRule + " # ends any group above", "", "User-agent: " + name, change.line()}
+	// The comment does no harm even if it lands on the end of the file's last line.
+	lines := []string{"# End any group above", emptyRule, "", "User-agent: " + name, change.line()}
 	if change.Disallow == "" {
 		lines = append(lines, emptyRule)
 	}

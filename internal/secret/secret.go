@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
+	"regexp"
 )
 
 // Token is a private link, a session or an API token. Only its hash is stored.
@@ -12,6 +13,11 @@ type Token string
 
 // New returns 130 random bits.
 func New() Token { return Token(rand.Text()) }
+
+// IsWellFormed reports whether New could have made the token.
+func (t Token) IsWellFormed() bool { return tokenSyntax.MatchString(string(t)) }
+
+var tokenSyntax = regexp.MustCompile(`^[A-Z2-7]{26,64}$`)
 
 // Hash needs no salt or slowness, since a token cannot be guessed.
 func (t Token) Hash() string {

@@ -101,11 +101,13 @@ func Whole(form *templates.Form, field string, most int) int {
 	return number
 }
 
+// LongestDelay is in seconds. Past half a day between requests, robots.txt would take every turn.
+const LongestDelay = 12 * 60 * 60
+
 // Limits reads the fields that slow the crawler down for a site.
 func Limits(form *templates.Form) policy.Limits {
-	// Past half a day between requests, robots.txt would take every turn.
-	const longestDelay, highestCap = 12 * 60 * 60, 1_000_000
-	return policy.Limits{Delay: time.Duration(Whole(form, "delay", longestDelay)) * time.Second, DailyCap: Whole(form, "cap", highestCap)}
+	const highestCap = 1_000_000
+	return policy.Limits{Delay: time.Duration(Whole(form, "delay", LongestDelay)) * time.Second, DailyCap: Whole(form, "cap", highestCap)}
 }
 
 // CaseRequest reads a takedown or a report, of one of the kinds.

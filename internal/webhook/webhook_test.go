@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/doorstep-bot/doorstep/internal/proof"
 	"github.com/doorstep-bot/doorstep/internal/site"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 	"github.com/doorstep-bot/doorstep/store"
@@ -56,4 +57,14 @@ func TestAnnouncesOnceWithRetriesAndWithoutText(t *testing.T) {
 	step(0, 200, "opt_outs.burst 3")
 	step(time.Minute, 0, "")
 	step(48*time.Hour, 0, "")
+
+	link, err := st.StartProof(t.Context(), "owned.a.test")
+	testbed.Must(t, err)
+	claim, _ := st.ProofByLink(t.Context(), link)
+	testbed.Must(t, st.RecordCheck(t.Context(), claim, proof.DNS, proof.Found, store.ByOwner))
+	for range 2 {
+		_, err = st.OptOut(t.Context(), []site.Site{"owned.a.test"})
+		testbed.Must(t, err)
+	}
+	step(0, 200, "opt_out.owned_site 0")
 }

@@ -1,0 +1,175 @@
+package handlers
+
+import (
+	"net/netip"
+	"net/url"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/config"
+	"github.com/doorstep-bot/doorstep/internal/policy"
+	"github.com/doorstep-bot/doorstep/internal/proof"
+	"github.com/doorstep-bot/doorstep/internal/testbed"
+	"github.com/doorstep-bot/doorstep/store"
+)
+
+var refreshRobots = url.Values{"site": {"a.test"}, "refresh": {"1"}}
+
+func (r crawledRig) timesAsked(host, path string) int {
+	return strings.Count(r.web.Paths(host)+" ", path+" ")
+}
+
+func TestASiteAtItsCapStillHasRoomForItsOwner(t *testing.T) {
+	const dailyCap = 20
+	r := newCrawledRig(t, func(c *config.Config) { c.Crawl.DailyCap = dailyCap })
+	r.web.Endless("a.test")
+	r.seed("a.test/")
+	r.crawl()
+	link := r.proveByFile("a.test")
+	r.wantText(r.Get(link), 200, "because the daily limit has been reached")
+	r.Want(r.Post("/robots-test", refreshRobots), 200)
+	r.crawl()
+	testbed.Equal(t, "readings of robots.txt", r.timesAsked("a.test", "/robots.txt"), 2)
+
+	// Now the cap itself is reached, and it holds.
+	r.wantText(r.Post("/robots-test", refreshRobots), 200, "Waiting until", "daily limit")
+	r.crawl()
+	testbed.Equal(t, "requests", len(r.web.Requests("a.test")), dailyCap)
+	r.Clock.Advance(policy.Day + time.Minute)
+	r.crawl()
+	testbed.Lacks(t, r.Get("/robots-test?site=a.test").Text(), "Waiting until")
+}
+
+func TestACheckInBackOffSaysUntilWhenAndThenGoesFirst(t *testing.T) {
+	r := newCrawledRig(t, nil)
+	r.web.Reply("a.test/", 503, "", "Retry-After: 7200")
+	r.seed("a.test/")
+	r.crawl()
+	link, record := r.claim("a.test")
+	r.web.Reply("a.test"+proof.FilePath, 200, record)
+	until := r.web.Requests("a.test")[1].Start.Add(2 * time.Hour).UTC().Format("2 January 2006, 15:")
+	r.wantText(r.Follow(r.Post(link, checkFile)), 200, "Waiting until "+until, "because of errors", "A DNS record is checked at once")
+	r.wantText(r.Post("/robots-test", refreshRobots), 200, "Waiting until "+until)
+	r.crawl()
+	testbed.Equal(t, "requests during the back-off", r.web.Paths("a.test"), "/robots.txt /")
+	r.Clock.Advance(2*time.Hour + time.Minute)
+	r.crawl()
+	testbed.Equal(t, "requests", r.web.Paths("a.test"), "/robots.txt / /robots.txt "+proof.FilePath+" /")
+	r.wantProved(link, true)
+}
+
+func TestAPauseDoesNotLockItsOwnerOut(t *testing.T) {
+	r := newCrawledRig(t, nil)
+	link := r.proveByFile("a.test")
+	r.Want(r.Post(link, url.Values{"action": {"pace"}, "pause": {r.Clock.Now().AddDate(0, 2, 0).Format(time.DateOnly)}}), 303)
+	r.seed("a.test/page")
+	for range 4 {
+		r.Clock.Advance(5 * policy.Day)
+		r.crawl()
+	}
+	r.wantProved(link, true)
+	before := r.timesAsked("a.test", "/robots.txt")
+	r.Post("/robots-test", refreshRobots)
+	r.crawl()
+	testbed.Equal(t, "new readings and pages", []int{r.timesAsked("a.test", "/robots.txt") - before, r.timesAsked("a.test", "/page")}, []int{1, 0})
+	r.Want(r.Press(r.Get(link), "End the pause now", nil), 303)
+	r.crawl()
+	testbed.Equal(t, "pages after the pause", r.timesAsked("a.test", "/page"), 1)
+}
+
+func TestWhateverElseACheckWaitsForIsSaid(t *testing.T) {
+	r := newRig(t, nil)
+	link, _ := r.claim("a.test")
+	r.wantText(r.Follow(r.Post(link, checkFile)), 200, "https://a.test"+proof.FilePath, "The crawler is not running")
+	testbed.Must(t, r.Store.Heartbeat(t.Context(), "worker", store.Working, 0))
+	r.wantText(r.Get(link), 200, "It is next in line")
+	hour := r.Clock.Now().UTC().Hour()
+	testbed.Must(t, r.Store.SetWishes(t.Context(), "a.test", policy.Wishes{QuietFrom: hour, QuietTo: (hour + 2) % 24}))
+	r.wantText(r.Get(link), 200, "quiet hours to end")
+	testbed.Must(t, r.Store.SetPaused(t.Context(), true, store.By{}))
+	r.wantText(r.Get(link), 200, "the operator has paused")
+	r.optOut("a.test")
+	r.wantText(r.Get(link), 200, "the crawler may not look. Use the DNS record")
+	r.Want(r.Get(link, wantJSON), 200, `"last_check":"excluded"`)
+	r.wantText(r.Post(link, checkFile), 422, "Use the DNS record")
+}
+
+func TestAStrangerCannotUseUpTheOwnersChecks(t *testing.T) {
+	r := newCrawledRig(t, nil)
+	pester := func(newLinks bool) {
+		stranger, _ := r.claim("a.test")
+		for range 2 * policy.ErrandsPerDay {
+			if newLinks {
+				stranger, _ = r.claim("a.test")
+			}
+			r.Post(stranger, checkFile)
+			r.crawl()
+		}
+	}
+	pester(false)
+	owner := r.proveByFile("a.test")
+	pester(true)
+	before := r.timesAsked("a.test", proof.FilePath)
+	r.Post(owner, checkFile)
+	r.crawl()
+	testbed.Equal(t, "checks for the owner", r.timesAsked("a.test", proof.FilePath)-before, 1)
+
+	// A newcomer's check is put off and not refused, however many others wait.
+	newcomer, record := r.claim("a.test")
+	r.web.Reply("a.test"+proof.FilePath, 200, record)
+	r.wantText(r.Follow(r.Post(newcomer, checkFile)), 200, "put off until")
+	r.Clock.Advance(policy.Day + time.Minute)
+	r.crawl()
+	r.wantProved(newcomer, true)
+}
+
+func TestAFailedCheckNamesWhatWasAskedAndWhatCameBack(t *testing.T) {
+	r := newCrawledRig(t, nil)
+	r.web.Reply("forbidden.test"+proof.FilePath, 403, "")
+	r.web.Reply("wrong.test"+proof.FilePath, 200, "<b>another</b> token")
+	r.web.Redirect("moved.test"+proof.FilePath, "/sign-in")
+	r.web.Robots("closed.test", "User-agent: *\nDisallow: /.well")
+	r.web.Reply("down.test/robots.txt", 503, "")
+	r.DNS.SetAddress("nowhere.test", netip.Addr{})
+	r.DNS.SetAddress("www.nowhere.test", netip.Addr{})
+	for host, want := range map[string]string{
+		"absent.test": proof.FilePath + " Answer HTTP 404", "forbidden.test": proof.FilePath + " Answer HTTP 403",
+		"wrong.test": "HTTP 200 <b>another</b> token", "moved.test": "/sign-in", "closed.test": "robots.txt Disallow: /.well",
+		"down.test": "/robots.txt Answer HTTP 503", "nowhere.test": "DNS has no address for that name",
+	} {
+		link, _ := r.claim(host)
+		r.Post(link, checkFile)
+		r.crawl()
+		r.wantText(r.Get(link), 200, "Asked for http://"+host, want)
+	}
+	link, _ := r.claim("a.test")
+	r.wantText(r.Follow(r.Post(link, checkDNS)), 200, "Asked for _doorstep.a.test Answer There is no TXT record")
+	r.DNS.SetTexts("_doorstep.a.test", "doorstep-verification=OLD")
+	r.wantText(r.Follow(r.Post(link, checkDNS)), 200, "TXT doorstep-verification=OLD")
+}
+
+func TestASiteThatExistsOnlyWithWWWCanProve(t *testing.T) {
+	r := newCrawledRig(t, nil)
+	r.DNS.SetAddress("a.test", netip.Addr{})
+	link, record := r.claim("a.test")
+	r.web.Reply("www.a.test"+proof.FilePath, 200, record)
+	r.Post(link, checkFile)
+	r.crawl()
+	r.wantProved(link, true)
+	r.proveByFile("www.b.test")
+
+	chosen, _ := r.claim("c.test")
+	r.wantText(r.Follow(r.Post(chosen, url.Values{"action": {"check"}, "method": {"meta"}, "host": {"www.c.test"}, "plain": {"1"}})), 200, "http://www.c.test/")
+	r.wantText(r.Follow(r.Post(chosen, url.Values{"action": {"check"}, "method": {"meta"}, "host": {"other.test"}})), 200, "https://c.test/")
+}
+
+func TestARefreshCoversBothNames(t *testing.T) {
+	r := newCrawledRig(t, nil)
+	r.seed("a.test/")
+	r.seed("www.a.test/")
+	r.crawl()
+	r.Want(r.Post("/robots-test", refreshRobots), 200)
+	r.crawl()
+	testbed.Equal(t, "readings", []int{r.timesAsked("a.test", "/robots.txt"), r.timesAsked("www.a.test", "/robots.txt")}, []int{2, 2})
+}

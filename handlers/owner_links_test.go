@@ -1,0 +1,141 @@
+package handlers
+
+import (
+	"encoding/xml"
+	"net/url"
+	"testing"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/policy"
+	"github.com/doorstep-bot/doorstep/internal/proof"
+	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/internal/testbed"
+	"github.com/doorstep-bot/doorstep/store"
+)
+
+var deleteAll = url.Values{"action": {"exclude"}, "path": {"/"}, "delete": {"1"}, "confirm": {"1"}}
+
+func (r rig) wantPowerless(link string) {
+	r.Helper()
+	for _, action := range append(everyAction[1:], deleteAll) {
+		r.Want(r.Post(link, action), 403)
+	}
+	testbed.Equal(r, "exclusions, and sites slowed", []int{r.count("exclusions"), r.count("sites WHERE owner_delay > 0")}, []int{0, 0})
+}
+
+func TestASellersDNSLinkEndsWithItsRecord(t *testing.T) {
+	r := newRig(t, nil)
+	seller := r.proveInDNS("a.test")
+	r.DNS.SetTexts("_doorstep.a.test")
+	r.wantPowerless(seller)
+	r.wantText(r.Get(seller), 200, "when a check found the token gone")
+}
+
+func TestASellersFileLinkEndsWithTheNextCheck(t *testing.T) {
+	for name, next := range map[string]func(r crawledRig){
+		"the buyer's": func(r crawledRig) { r.proveByFile("a.test") },
+		"the buyer's, in DNS": func(r crawledRig) {
+			r.Clock.Advance(time.Second)
+			r.proveInDNS("a.test")
+		},
+		"the daily one": func(r crawledRig) { r.Clock.Advance(policy.Day) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newCrawledRig(t, nil)
+			seller := r.proveByFile("a.test")
+			r.web.Reply("a.test"+proof.FilePath, 404, "")
+			next(r)
+			r.crawl()
+			r.wantPowerless(seller)
+		})
+	}
+}
+
+func TestAnOutageDoesNotEndALink(t *testing.T) {
+	r := newCrawledRig(t, nil)
+	link := r.proveByFile("a.test")
+	for _, status := range []int{403, 503} {
+		r.web.Reply("a.test"+proof.FilePath, status, "")
+		r.Clock.Advance(policy.Day)
+		r.crawl()
+		r.wantProved(link, true)
+	}
+}
+
+func TestDeletingWaitsUntilTheTokenIsSeenAgain(t *testing.T) {
+	for name, sold := range map[string]bool{"sold": true, "kept": false} {
+		t.Run(name, func(t *testing.T) {
+			r := newCrawledRig(t, nil)
+			link := r.proveByFile("a.test")
+			r.Clock.Advance(time.Hour)
+			if sold {
+				r.web.Reply("a.test"+proof.FilePath, 404, "")
+			}
+			r.Want(r.Post(link, deleteAll, wantJSON), 409, `"code":"check_first"`)
+			waiting := r.Post(link, deleteAll)
+			r.wantText(waiting, 409, "your token must be seen again first")
+			r.wantStopped("")
+			if r.crawl(); sold {
+				r.wantPowerless(link)
+				return
+			}
+			r.Want(r.Press(r.Press(waiting, "Try again", nil), "Exclude and delete", nil), 303)
+			r.wantStopped("a.test")
+		})
+	}
+}
+
+func TestAnOwnerEndsALostLinkForGood(t *testing.T) {
+	r := newRig(t, nil)
+	lost, lostRecord := r.claim("a.test")
+	own, ownRecord := r.claim("a.test")
+	r.DNS.SetTexts("_doorstep.a.test", lostRecord, ownRecord)
+	r.Post(lost, checkDNS)
+	r.Post(own, checkDNS)
+	page := r.Get(own)
+	r.wantText(page, 200, "Proved by DNS record", lostRecord[len(proof.MetaName+"="):])
+	testbed.Lacks(t, page.Body, lost)
+	warning := r.Press(page, "End this link", nil)
+	r.wantText(warning, 422, "This cannot be undone")
+	r.wantProved(lost, true)
+	r.wantText(r.Follow(r.Press(warning, "End this link", nil)), 200, "Other links that can still manage this site: 0", "No other private link")
+	r.wantText(r.Press(warning, "End this link", nil), 422, "nothing to end")
+	r.wantText(r.Post(lost, checkDNS), 403, "This link was ended")
+	r.wantPowerless(lost)
+}
+
+func TestALinkCannotEndThoseOfAnotherSiteOrItsParent(t *testing.T) {
+	r := newRig(t, nil)
+	parent, other := r.proveInDNS("a.test"), r.proveInDNS("b.test")
+	own := r.proveInDNS("shop.a.test")
+	r.wantText(r.Get(own), 200, "DNS record · a.test")
+	for _, id := range []string{"1", "2"} {
+		r.Want(r.Post(own, url.Values{"action": {"end"}, "link": {id}, "confirm": {"1"}}), 422)
+	}
+	r.wantProved(parent, true)
+	r.wantProved(other, true)
+}
+
+func TestAnOwnerSeesWhoOptedOutOnThePageAndInAFeed(t *testing.T) {
+	r := newRig(t, nil)
+	link := r.proveInDNS("a.test")
+	_, err := r.Store.Exclude(t.Context(), []site.Rule{{Scope: site.ScopeURL, Site: "a.test", Path: "/complained-of"}}, store.FromCase, store.By{})
+	testbed.Must(t, err)
+	r.optOut("a.test")
+	r.wantExcluded("a.test", true)
+	page := r.Follow(r.Press(r.Get(link), "Lift", nil))
+	r.wantText(page, 200, "Lifted: a.test (whole site)", "Excluded: a.test (whole site) Source: the public opt-out form")
+
+	feed := r.Press(page, "Private Atom feed", nil)
+	var read struct {
+		XMLName xml.Name `xml:"http://www.w3.org/2005/Atom feed"`
+		Titles  []string `xml:"entry>title"`
+	}
+	testbed.Must(t, xml.Unmarshal([]byte(feed.Body), &read))
+	testbed.Equal(t, "entries", read.Titles, []string{"Lifted: a.test (whole site)", "Excluded: a.test (whole site)"})
+	testbed.Lacks(t, page.Body+feed.Body, "complained-of")
+	testbed.Lacks(t, feed.Body, link)
+	r.Want(r.Get("/owner/feed/1-00000000000000000000000000000000"), 404)
+	r.DNS.SetTexts("_doorstep.a.test")
+	r.Want(r.Press(page, "Private Atom feed", nil), 404)
+}

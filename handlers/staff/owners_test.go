@@ -1,0 +1,51 @@
+package staff
+
+import (
+	"net/url"
+	"testing"
+
+	"github.com/doorstep-bot/doorstep/internal/proof"
+	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/internal/testbed"
+	"github.com/doorstep-bot/doorstep/store"
+)
+
+func (r *rig) provenOwner(name site.Site) func() *store.Proof {
+	link, err := r.Store.StartProof(r.Context(), name)
+	testbed.Must(r, err)
+	current := func() *store.Proof {
+		claim, err := r.Store.ProofByLink(r.Context(), link)
+		testbed.Must(r, err)
+		return claim
+	}
+	testbed.Must(r, r.Store.RecordCheck(r.Context(), current(), proof.DNS, proof.Found, store.ByOwner))
+	return current
+}
+
+func TestStaffEndAnOwnersLink(t *testing.T) {
+	r := newRig(t)
+	claim := r.provenOwner("a.test")
+	const path = "/staff/sites/a.test/links/1"
+	r.Want(r.Get("/staff/sites/a.test", r.admin), 200, string(claim().Token), path)
+	r.Want(r.Get(path, r.admin), 200, "cannot be undone")
+	r.Want(r.Post(path, nil, r.admin), 422)
+	r.Want(r.Post("/staff/sites/b.test/links/1", url.Values{"why": {"sold"}}, r.admin), 404)
+	testbed.Equal(t, "valid", claim().Valid(r.Clock.Now()), true)
+	r.Want(r.Post(path, url.Values{"why": {"sold"}}, r.admin), 303)
+	testbed.Must(t, r.Store.RecordCheck(t.Context(), claim(), proof.DNS, proof.Found, store.ByOwner))
+	testbed.Equal(t, "valid, though its token is still there", claim().Valid(r.Clock.Now()), false)
+	r.Want(r.Get("/staff/audit", r.admin), 200, "Ended an owner’s link", "sold")
+}
+
+func TestStaffAreAlertedWhileAnOwnedSiteIsOptedOut(t *testing.T) {
+	r := newRig(t)
+	r.provenOwner("a.test")
+	_, err := r.Store.OptOut(t.Context(), []site.Site{"shop.a.test", "b.test"})
+	testbed.Must(t, err)
+	overview := r.Get("/staff/", r.reviewer)
+	r.Want(overview, 200, "shop.a.test has a proven owner")
+	testbed.Lacks(t, overview.Body, "b.test")
+	_, _, err = r.Store.Lift(t.Context(), site.Site("shop.a.test").Rule(), store.Sources, store.ByOwner)
+	testbed.Must(t, err)
+	testbed.Lacks(t, r.Get("/staff/", r.reviewer).Body, "has a proven owner")
+}

@@ -1,0 +1,47 @@
+package handlers
+
+import (
+	"net/netip"
+	"net/url"
+	"testing"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/config"
+	"github.com/doorstep-bot/doorstep/internal/policy"
+	"github.com/doorstep-bot/doorstep/internal/testbed"
+	"github.com/doorstep-bot/doorstep/store"
+)
+
+func TestASubmitterCanFollowTheAnswer(t *testing.T) {
+	r := newRig(t, func(c *config.Config) { c.Server.Submissions = true })
+	submitted := r.Post("/submit", url.Values{"site": {"a.test"}})
+	r.wantText(r.Follow(submitted), 200, "An answer is due by", "private link")
+	r.wantText(r.Post("/submit", url.Values{"site": {"a.test"}}), 200, "waiting for staff", "/submit/status?site=a.test")
+	testbed.Must(t, r.Store.Decide(t.Context(), 1, store.Decision{Message: "Not our subject."}, store.By{Actor: "staff"}))
+	r.wantText(r.Follow(submitted), 200, "was rejected", "Not our subject.")
+	r.wantText(r.Get("/submit/status?site=a.test"), 200, "decided not to crawl")
+	r.Want(r.Post("/submit", url.Values{"site": {"b.test"}}, wantJSON), 202, `"status_url":"`, `"case_url":"`)
+}
+
+func TestASubmittedSiteIsCrawledAsItExists(t *testing.T) {
+	r := newCrawledRig(t, func(c *config.Config) { c.Server.Submissions, c.Crawl.Scope = true, policy.ScopeWeb })
+	r.DNS.SetAddress("a.test", netip.Addr{})
+	r.web.Page("www.a.test/", "only over http, and with www")
+	r.wantText(r.Post("/submit", url.Values{"site": {r.url("a.test/").Authority()}}), 200, "in the crawler’s queue")
+	r.crawl()
+	r.Clock.Advance(6 * time.Minute)
+	r.crawl()
+	testbed.Equal(t, "requests", r.web.Paths("www.a.test"), "/robots.txt /")
+	r.wantText(r.Get("/submit/status?site=a.test"), 200, "has visited it")
+
+	r.DNS.SetAddress("nowhere.test", netip.Addr{})
+	r.DNS.SetAddress("www.nowhere.test", netip.Addr{})
+	r.wantText(r.Post("/submit", url.Values{"site": {"nowhere.test"}}), 422, "Check the spelling")
+	r.web.Robots("closed.test", "User-agent: *\nDisallow: /")
+	r.web.Reply("down.test/*", 503, "")
+	for host, want := range map[string]string{"closed.test": "does not let the crawler in", "down.test": "has not been able to read it"} {
+		r.Post("/submit", url.Values{"site": {r.web.URL(host + "/")}})
+		r.crawl()
+		r.wantText(r.Get("/submit/status?site="+host), 200, want)
+	}
+}

@@ -1,0 +1,62 @@
+package handlers
+
+import (
+	"net/url"
+	"strings"
+	"testing"
+
+	"github.com/doorstep-bot/doorstep/internal/testbed"
+)
+
+func TestTesterNamesTheCommonMistakes(t *testing.T) {
+	r := newRig(t, nil)
+	const all = "User-agent: *\n"
+	for file, want := range map[string]string{
+		all + "Disallow: /admin/\nUser-agent: DoorstepBot\nCrawl-delay: 30": "Repeat them here to keep them: Disallow: /admin/",
+		all + "Disallow: /a /b":                         "A line takes one path",
+		"User-agent: * Disallow: /":                     "A line takes one directive",
+		all + "Noindex: /a":                             "Noindex does nothing",
+		all + "Crawl-delay: 5m":                         "read as 5 seconds",
+		all + "Crawl-delay: 9\nUser-agent: B\nAllow: /": "the two are one group",
+		all + "Allow: /a\n" + all + "Allow: /b":         "The two are merged",
+		all + "Disallow: https://a.test/x":              "not a full address: write “/x”",
+		strings.Repeat("nonsense\n", 4000):              "more mistakes than are listed",
+		strings.Repeat("# note\n", 4000):                "Only the first 3,000 are listed",
+	} {
+		r.wantText(r.Post("/robots-test", url.Values{"robots": {file}}), 200, want)
+	}
+}
+
+func TestTesterReadsAPathWithoutItsFirstSlash(t *testing.T) {
+	r := newRig(t, nil)
+	const file = "User-agent: *\nDisallow: /private/\nDisallow: /page.html\nDisallow: /?s="
+	testbed.StorePages(t, r.Store, file, map[string]string{"a.test/": "text"})
+	for typed, path := range map[string]string{"private/page.html": "/private/page.html", "page.html": "/page.html", "?s=x": "/?s=x", "a.test/private/": "/private/"} {
+		for _, form := range []url.Values{{"robots": {file}, "urls": {typed}}, {"site": {"a.test"}, "urls": {typed}}} {
+			r.Want(r.Post("/robots-test", form, wantJSON), 200, `{"path":"`+path+`","allowed":false`)
+		}
+	}
+	r.Want(r.Get("/robots-test?site=a.test/private/x", wantJSON), 200, `{"path":"/private/x","allowed":false`)
+}
+
+func TestTesterHandsBackTheOwnersFileWithTheChange(t *testing.T) {
+	r := newRig(t, nil)
+	form := r.Press(r.Get("/"), "Have the change made in your own file", nil)
+	const file = "User-agent: *\r\nDisallow: /admin/\r\n"
+	r.Want(r.Press(form, "Test", url.Values{"robots": {file}}).Within("changed"), 200, "User-agent: DoorstepBot\nDisallow: /admin/\nCrawl-delay: 30\n")
+	testbed.StorePages(t, r.Store, file, map[string]string{"a.test/": "text"})
+	r.Want(r.Post("/robots-test", url.Values{"site": {"a.test"}, "change": {"block_folder"}, "folder": {"blog"}, "urls": {"/blog/1"}}, wantJSON), 200,
+		`"path":"/blog/1","allowed":false`, `DoorstepBot\nDisallow: /admin/\nDisallow: /blog/\n"`)
+	r.wantText(r.Press(form, "Test", nil), 200, "Use it only if your site has no robots.txt")
+	r.wantText(r.Press(form, "Test", url.Values{"change": {"block_folder"}, "folder": {"/blog"}}), 200, "Disallowed /blog/")
+	for refusal, typed := range map[string]url.Values{
+		"already waits 5 seconds": {"delay": {"2"}},
+		"already waits 2 minutes": {"robots": {"User-agent: *\nCrawl-delay: 120"}},
+		"Choose one":              {"change": {""}, "folder": {"/blog"}},
+		"more than one path":      {"urls": {"/a /b"}},
+		"cannot be changed":       {"robots": {"<html><body>Not found"}},
+		"Enter one path":          {"change": {"block_folder"}, "folder": {"/a /b"}},
+	} {
+		r.wantText(r.Press(form, "Test", typed), 422, refusal)
+	}
+}

@@ -11,10 +11,10 @@ import (
 )
 
 // errandWait says what a check or a refresh at a site is waiting for, and until when.
-func (p *public) errandWait(ctx context.Context, name site.Site) (phrase.Phrase, error) {
+func (p *public) errandWait(ctx context.Context, name site.Site, purpose store.Purpose) (phrase.Phrase, error) {
 	control, controlErr := p.Store.Control(ctx)
 	workers, workersErr := p.Store.Workers(ctx)
-	rest, restErr := p.Store.ErrandRest(ctx, name, p.Policy().Crawl)
+	rest, restErr := p.Store.ErrandRest(ctx, name, purpose, p.Policy().Crawl)
 	if err := errors.Join(controlErr, workersErr, restErr); err != nil {
 		return phrase.Phrase{}, err
 	}

@@ -2,9 +2,11 @@ package handlers
 
 import (
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 
+	"github.com/doorstep-bot/doorstep/internal/phrase"
 	"github.com/doorstep-bot/doorstep/internal/proof"
 	"github.com/doorstep-bot/doorstep/internal/secret"
 	"github.com/doorstep-bot/doorstep/internal/site"
@@ -64,19 +66,31 @@ func (p *public) ownerWith(r *http.Request, claim *store.Proof) (*templates.Owne
 	if typed := r.URL.Query().Get("site"); typed != "" {
 		owner.Subject, _ = site.ParseAnyPage(typed) // what does not parse is not covered
 	}
-	if owner.Proved = claim.Covers(owner.Subject, now); !owner.Proved && owner.Subject != claim.Site {
-		return nil, store.ErrNotFound
+	covered := owner.Subject == claim.Site || claim.Covers(owner.Subject, now)
+	if !covered {
+		owner.Subject = claim.Site
 	}
-	return owner, nil
+	owner.Proved = claim.Valid(now)
+	if owner.Unchecked, err = p.cannotBeChecked(r.Context(), claim); err == nil && !covered {
+		err = errNotCovered
+	}
+	return owner, err
 }
 
+// errNotCovered comes with the owner of the proof's own site.
+var errNotCovered = fmt.Errorf("the proof does not cover that site: %w", store.ErrNotFound)
+
 func (p *public) showOwner(w http.ResponseWriter, r *http.Request) {
-	owner, err := p.ownerOf(r)
-	if err != nil {
+	form := templates.Form{Values: url.Values{}}
+	switch owner, err := p.ownerOf(r); {
+	case errors.Is(err, errNotCovered):
+		form.RefuseAs("not_found", "", phrase.New("owner_not_covered", phrase.Text("Site", owner.Subject.Unicode())))
+		p.renderOwner(w, r, http.StatusNotFound, form, owner)
+	case err != nil:
 		p.Fail(w, r, err)
-		return
+	default:
+		p.renderOwner(w, r, http.StatusOK, form, owner)
 	}
-	p.renderOwner(w, r, http.StatusOK, templates.Form{Values: url.Values{}}, owner)
 }
 
 func (p *public) renderOwner(w http.ResponseWriter, r *http.Request, status int, form templates.Form, owner *templates.Owner) {
@@ -105,7 +119,7 @@ func (p *public) loadOwner(r *http.Request, owner *templates.Owner) error {
 	owner.Report, errs[1] = p.Store.ReportOn(ctx, owner.Subject)
 	owner.Fetches, errs[2] = p.Store.Fetches(ctx, owner.Subject, historyFetches)
 	owner.ByDay, owner.Statuses, errs[3] = p.Store.History(ctx, owner.Subject, historyDays)
-	owner.Changes, errs[4] = p.Store.OwnersHistory(ctx, owner.Subject, templates.MaxChangesListed)
+	owner.Changes, errs[4] = p.Store.OwnersHistory(ctx, owner.Proof, owner.Subject, templates.MaxChangesListed)
 	owner.Links, errs[5] = p.Store.LinksTo(ctx, owner.Subject)
 	owner.Paused = control.Paused
 	if err := errors.Join(errs[:]...); err != nil {

@@ -1,7 +1,6 @@
 package handlers
 
 import (
-	"context"
 	"errors"
 	"net/http"
 	"net/url"
@@ -15,7 +14,7 @@ import (
 )
 
 // ownerAction reads a form and returns the change that it asks for.
-type ownerAction func(ctx context.Context, form *templates.Form, owner *templates.Owner) ownerChange
+type ownerAction func(r *http.Request, form *templates.Form, owner *templates.Owner) ownerChange
 
 type ownerChange struct {
 	do func() error
@@ -48,7 +47,13 @@ func (p *public) actAsOwner(w http.ResponseWriter, r *http.Request) {
 		p.renderOwner(w, r, http.StatusForbidden, form, owner)
 		return
 	}
-	change := action(r.Context(), &form, owner)
+	change := action(r, &form, owner)
+	// An opt-out bars every check by file or tag, so lifting it cannot wait for one.
+	mustBeFresh := name != "check" && (name != "lift" || !owner.Unchecked)
+	if form.OK() && mustBeFresh && !p.isFresh(owner.Proof) {
+		p.checkFirst(w, r, form, owner)
+		return
+	}
 	if form.OK() && change.warning != nil && p.warnFirst(w, r, form, owner, change) {
 		return
 	}
@@ -67,28 +72,28 @@ func (p *public) actAsOwner(w http.ResponseWriter, r *http.Request) {
 	web.SeeOther(w, r, view.Link(view.Here+next))
 }
 
-// warnFirst holds back what cannot be undone until the token has been seen
-// lately and a person has confirmed it. It reports whether it has answered.
+// checkFirst holds a form back until the owner's token has been seen again.
+func (p *public) checkFirst(w http.ResponseWriter, r *http.Request, form templates.Form, owner *templates.Owner) {
+	again := form.Values.Has(templates.RecheckField) || web.WantsJSON(r)
+	form.Values.Del(templates.RecheckField)
+	if err := p.checkAfresh(r.Context(), owner, again); err != nil {
+		p.Fail(w, r, err)
+		return
+	}
+	refusal := templates.Form{Faults: []templates.Fault{{Code: "check_first"}}}
+	p.Reject(w, r, http.StatusConflict, refusal, templates.CheckFirst(p.view(r), form, owner))
+}
+
+// warnFirst asks a person before what cannot be undone. It reports whether it has answered.
 func (p *public) warnFirst(w http.ResponseWriter, r *http.Request, form templates.Form, owner *templates.Owner, change ownerChange) bool {
-	warning, err := change.warning()
-	if err == nil && warning == nil {
+	if form.Values.Has(templates.ConfirmField) || web.WantsJSON(r) {
 		return false
 	}
-	if err == nil {
-		warning.CheckFirst, err = p.needsFreshCheck(r.Context(), owner.Proof)
-	}
-	if err == nil && warning.CheckFirst {
-		owner.Wait, err = p.checkAfresh(r.Context(), owner.Proof)
-	}
-	confirmed := form.Values.Has(templates.ConfirmField) || web.WantsJSON(r)
-	form.Values.Del(templates.ConfirmField)
+	warning, err := change.warning()
 	switch {
 	case err != nil:
 		p.Fail(w, r, err)
-	case warning.CheckFirst:
-		refusal := templates.Form{Faults: []templates.Fault{{Code: "check_first"}}}
-		p.Reject(w, r, http.StatusConflict, refusal, templates.Warn(p.view(r), form, owner, warning))
-	case !confirmed:
+	case warning != nil:
 		p.Render(w, r, http.StatusUnprocessableEntity, templates.Warn(p.view(r), form, owner, warning))
 	default:
 		return false
@@ -96,7 +101,8 @@ func (p *public) warnFirst(w http.ResponseWriter, r *http.Request, form template
 	return true
 }
 
-func (p *public) endLink(ctx context.Context, form *templates.Form, owner *templates.Owner) ownerChange {
+func (p *public) endLink(r *http.Request, form *templates.Form, owner *templates.Owner) ownerChange {
+	ctx := r.Context()
 	id, _ := strconv.ParseInt(form.Values.Get("link"), 10, 64) // 0 is no link's
 	return ownerChange{
 		outcome: url.Values{"ended": {strconv.FormatInt(id, 10)}},

@@ -1,8 +1,11 @@
 package handlers
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"net/http"
+	"net/netip"
 	"slices"
 	"time"
 
@@ -15,11 +18,19 @@ import (
 )
 
 const (
-	// What cannot be undone needs the token to have been seen this lately.
-	freshProof = 15 * time.Minute
+	// A change needs the token to have been seen this lately, or a seller's link would work until the daily check.
+	freshProof = time.Hour
+	// Past this many checks of one site in a day, one client's are put off, whatever links it makes.
+	promptChecksPerClient = 3
 	// A link's use and its token's sighting are written down at most this often.
 	noteEvery = time.Minute
 )
+
+// checker is one client asking about one site.
+type checker struct {
+	client netip.Prefix
+	site   site.Site
+}
 
 // stillInDNS looks for the record of a DNS proof on each use, since that costs the site nothing.
 func (p *public) stillInDNS(ctx context.Context, claim *store.Proof) (*store.Proof, error) {
@@ -37,7 +48,8 @@ func (p *public) stillInDNS(ctx context.Context, claim *store.Proof) (*store.Pro
 	return p.Store.ProofByID(ctx, claim.ID)
 }
 
-func (p *public) checkProof(ctx context.Context, form *templates.Form, owner *templates.Owner) ownerChange {
+func (p *public) checkProof(r *http.Request, form *templates.Form, owner *templates.Owner) ownerChange {
+	ctx := r.Context()
 	claim, method := owner.Proof, web.Choice(form, "method", []proof.Method{proof.DNS, proof.File, proof.Meta})
 	return ownerChange{do: func() error {
 		if method == proof.DNS {
@@ -46,7 +58,8 @@ func (p *public) checkProof(ctx context.Context, form *templates.Form, owner *te
 		}
 		home, err := p.homeToCheck(ctx, form, claim)
 		if err == nil {
-			err = p.Store.RequestCheck(ctx, claim, method.URL(home))
+			insistent := p.checks.Take(checker{p.Client(r), claim.Site}, 1) > 0
+			err = p.Store.AskForCheck(ctx, claim, method.URL(home), insistent)
 		}
 		switch {
 		case errors.Is(err, store.ErrExcluded):
@@ -96,46 +109,48 @@ func (p *public) explainPending(ctx context.Context, owner *templates.Owner) err
 	if claim.Result != proof.Pending {
 		return nil
 	}
-	if owner.Excluded {
+	if excluded, err := p.Store.Excluded(ctx, cmp.Or(claim.CheckAt, claim.Site.Home())); excluded {
 		claim.Result, claim.Reply = proof.Excluded, proof.Reply{}
-		return nil
+		return err
 	}
 	queued, err := p.Store.CheckIsQueued(ctx, claim)
 	if err == nil && queued {
-		owner.Wait, err = p.errandWait(ctx, claim.Site)
+		owner.Wait, err = p.errandWait(ctx, claim.Site, store.ForProof)
 	} else {
 		owner.Wait = phrase.New("check_put_off", phrase.Moment("Moment", claim.RecheckAt))
 	}
 	return err
 }
 
-// needsFreshCheck is true when the token has not been seen lately and could be looked for.
-func (p *public) needsFreshCheck(ctx context.Context, claim *store.Proof) (bool, error) {
-	if claim.Method == proof.Staff || p.Store.Now().Sub(claim.SeenAt) < freshProof {
-		return false, nil
-	}
-	if claim.Method == proof.DNS {
-		return true, nil // DNS has just failed to answer
-	}
-	excluded, err := p.Store.Excluded(ctx, claim.FoundAt)
-	return !excluded, err
+func (p *public) isFresh(claim *store.Proof) bool {
+	return claim.Method == proof.Staff || p.Store.Now().Sub(claim.SeenAt) < freshProof
 }
 
-// checkAfresh has the token looked for, and returns what that waits for.
-func (p *public) checkAfresh(ctx context.Context, claim *store.Proof) (phrase.Phrase, error) {
-	if claim.Method == proof.DNS {
-		return phrase.Phrase{}, nil // every use of the link looks
+// cannotBeChecked is true where the crawler may not ask for the token's file or page.
+func (p *public) cannotBeChecked(ctx context.Context, claim *store.Proof) (bool, error) {
+	if claim.FoundAt.Site == "" {
+		return false, nil
 	}
-	if claim.Result != proof.Pending {
+	return p.Store.Excluded(ctx, claim.FoundAt)
+}
+
+// checkAfresh has the token looked for. After a check that failed it waits to be asked again.
+func (p *public) checkAfresh(ctx context.Context, owner *templates.Owner, again bool) (err error) {
+	claim := owner.Proof
+	if claim.Method == proof.DNS {
+		return nil // every use of the link looks
+	}
+	if owner.Unchecked {
+		claim.Result, claim.Reply = proof.Excluded, proof.Reply{}
+		return nil
+	}
+	if claim.Result == proof.Found || again {
 		if err := p.Store.RequestCheck(ctx, claim, claim.FoundAt); err != nil && !errors.Is(err, store.ErrDailyLimit) {
-			return phrase.Phrase{}, err
+			return err
+		}
+		if owner.Proof, err = p.Store.ProofByID(ctx, claim.ID); err != nil {
+			return err
 		}
 	}
-	pending, err := p.Store.ProofByID(ctx, claim.ID)
-	if err != nil {
-		return phrase.Phrase{}, err
-	}
-	waiting := &templates.Owner{Proof: pending}
-	err = p.explainPending(ctx, waiting)
-	return waiting.Wait, err
+	return p.explainPending(ctx, owner)
 }

@@ -1,6 +1,7 @@
 package handlers
 
 import (
+	"fmt"
 	"net/netip"
 	"net/url"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/config"
 	"github.com/doorstep-bot/doorstep/internal/policy"
 	"github.com/doorstep-bot/doorstep/internal/proof"
+	"github.com/doorstep-bot/doorstep/internal/secret"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 	"github.com/doorstep-bot/doorstep/store"
 )
@@ -26,19 +28,41 @@ func TestASiteAtItsCapStillHasRoomForItsOwner(t *testing.T) {
 	r.web.Endless("a.test")
 	r.seed("a.test/")
 	r.crawl()
+	crawled := len(r.web.Requests("a.test"))
+	for range policy.ErrandsPerDay {
+		r.Want(r.Post("/robots-test", refreshRobots), 200)
+		r.crawl()
+	}
+	testbed.Equal(t, "readings of robots.txt", r.timesAsked("a.test", "/robots.txt"), 3)
+	r.wantText(r.Get("/robots-test?site=a.test"), 200, "Waiting until", "daily limit")
+
+	// Refreshes have left room for a check, and the cap itself holds.
 	link := r.proveByFile("a.test")
 	r.wantText(r.Get(link), 200, "because the daily limit has been reached")
-	r.Want(r.Post("/robots-test", refreshRobots), 200)
+	r.wantText(r.Follow(r.Post(link, checkFile)), 200, "will look for the token", "Waiting until")
 	r.crawl()
-	testbed.Equal(t, "readings of robots.txt", r.timesAsked("a.test", "/robots.txt"), 2)
-
-	// Now the cap itself is reached, and it holds.
-	r.wantText(r.Post("/robots-test", refreshRobots), 200, "Waiting until", "daily limit")
-	r.crawl()
-	testbed.Equal(t, "requests", len(r.web.Requests("a.test")), dailyCap)
+	testbed.Equal(t, "requests by the crawl, and in all", []int{crawled, len(r.web.Requests("a.test"))}, []int{16, dailyCap})
 	r.Clock.Advance(policy.Day + time.Minute)
 	r.crawl()
-	testbed.Lacks(t, r.Get("/robots-test?site=a.test").Text(), "Waiting until")
+	testbed.Lacks(t, r.Get(link).Text(), "will look for the token")
+}
+
+func TestACheckOutlastsTheBackOffOfAFailedRobotsFile(t *testing.T) {
+	r := newCrawledRig(t, nil)
+	r.web.Reply("a.test/robots.txt", 503, "")
+	r.seed("a.test/")
+	r.crawl()
+	link, record := r.claim("a.test")
+	r.web.Reply("a.test"+proof.FilePath, 200, record)
+	claim, err := r.Store.ProofByLink(t.Context(), secret.Token(strings.TrimPrefix(link, "/owner/")))
+	testbed.Must(t, err)
+	testbed.Must(t, r.Store.RequestCheck(t.Context(), claim, r.url("a.test"+proof.FilePath)))
+	r.crawl()
+	r.wantText(r.Get(link), 200, "Waiting until")
+	r.web.Robots("a.test", "")
+	r.Clock.Advance(6 * time.Minute)
+	r.crawl()
+	r.wantProved(link, true)
 }
 
 func TestACheckInBackOffSaysUntilWhenAndThenGoesFirst(t *testing.T) {
@@ -97,19 +121,16 @@ func TestWhateverElseACheckWaitsForIsSaid(t *testing.T) {
 
 func TestAStrangerCannotUseUpTheOwnersChecks(t *testing.T) {
 	r := newCrawledRig(t, nil)
-	pester := func(newLinks bool) {
-		stranger, _ := r.claim("a.test")
-		for range 2 * policy.ErrandsPerDay {
-			if newLinks {
-				stranger, _ = r.claim("a.test")
-			}
-			r.Post(stranger, checkFile)
+	pester := func(clients int) {
+		for i := range 2 * policy.ErrandsPerDay {
+			stranger, _ := r.claim("a.test")
+			r.Post(stranger, checkFile, fmt.Sprintf("Peer: 198.51.100.%d:1", i%clients))
 			r.crawl()
 		}
 	}
-	pester(false)
+	pester(1)
 	owner := r.proveByFile("a.test")
-	pester(true)
+	pester(12)
 	before := r.timesAsked("a.test", proof.FilePath)
 	r.Post(owner, checkFile)
 	r.crawl()

@@ -1,7 +1,7 @@
 package handlers
 
 import (
-	"context"
+	"net/http"
 	"net/url"
 	"strings"
 
@@ -12,7 +12,8 @@ import (
 	"github.com/doorstep-bot/doorstep/templates"
 )
 
-func (p *public) excludeAsOwner(ctx context.Context, form *templates.Form, owner *templates.Owner) ownerChange {
+func (p *public) excludeAsOwner(r *http.Request, form *templates.Form, owner *templates.Owner) ownerChange {
+	ctx := r.Context()
 	rule, deleteNow := ruleToExclude(form, owner), form.Values.Get("delete") == "1"
 	return ownerChange{
 		do:      func() error { return p.Store.ExcludeAsOwner(ctx, rule, deleteNow) },
@@ -56,7 +57,8 @@ func ruleToExclude(form *templates.Form, owner *templates.Owner) site.Rule {
 }
 
 // liftAsOwner builds the rule on the proved site, so that the form cannot name another.
-func (p *public) liftAsOwner(ctx context.Context, form *templates.Form, owner *templates.Owner) ownerChange {
+func (p *public) liftAsOwner(r *http.Request, form *templates.Form, owner *templates.Owner) ownerChange {
+	ctx := r.Context()
 	rule, err := owner.Subject.RuleAt(web.Choice(form, "scope", site.Scopes), form.Values.Get("rule_path"))
 	if err != nil || !owner.MayLift(store.Exclusion{Rule: rule, Source: store.FromOwner}) {
 		form.Refuse("", "owner_lift_staff")

@@ -57,7 +57,7 @@ func (p *public) feedFor(r *http.Request) (*atomFeed, error) {
 	if !owner.Proved {
 		return nil, store.ErrNotFound
 	}
-	changes, err := p.Store.OwnersHistory(r.Context(), owner.Subject, templates.MaxChangesListed)
+	changes, err := p.Store.OwnersHistory(r.Context(), owner.Proof, owner.Subject, templates.MaxChangesListed)
 	view := p.View(r)
 	id := view.URL + "/status?site=" + owner.Subject.InURL()
 	feed := &atomFeed{

@@ -62,27 +62,48 @@ func TestAnOutageDoesNotEndALink(t *testing.T) {
 	}
 }
 
-func TestDeletingWaitsUntilTheTokenIsSeenAgain(t *testing.T) {
+func TestAChangeWaitsUntilTheTokenIsSeenAgain(t *testing.T) {
 	for name, sold := range map[string]bool{"sold": true, "kept": false} {
 		t.Run(name, func(t *testing.T) {
 			r := newCrawledRig(t, nil)
 			link := r.proveByFile("a.test")
-			r.Clock.Advance(time.Hour)
+			r.Clock.Advance(2 * time.Hour)
 			if sold {
 				r.web.Reply("a.test"+proof.FilePath, 404, "")
 			}
 			r.Want(r.Post(link, deleteAll, wantJSON), 409, `"code":"check_first"`)
-			waiting := r.Post(link, deleteAll)
-			r.wantText(waiting, 409, "your token must be seen again first")
+			r.Want(r.Post(link, url.Values{"action": {"pace"}, "pause": {r.Clock.Now().AddDate(0, 1, 0).Format(time.DateOnly)}}), 409)
+			waiting := r.Post(link, url.Values{"action": {"exclude"}, "path": {"/"}, "delete": {"1"}})
+			r.wantText(waiting, 409, "Your token must be seen again first")
 			r.wantStopped("")
 			if r.crawl(); sold {
 				r.wantPowerless(link)
 				return
 			}
-			r.Want(r.Press(r.Press(waiting, "Try again", nil), "Exclude and delete", nil), 303)
+			r.Want(r.Press(r.Press(waiting, "Send it again", nil), "Exclude and delete", nil), 303)
 			r.wantStopped("a.test")
 		})
 	}
+}
+
+func TestATokenThatCannotBeLookedForOnlyLifts(t *testing.T) {
+	r := newCrawledRig(t, nil)
+	link := r.proveByFile("a.test")
+	r.Want(r.Post(link, url.Values{"action": {"exclude"}, "path": {"/.well-known"}}), 303)
+	r.Clock.Advance(2 * time.Hour)
+	r.wantText(r.Get(link), 200, "cannot be extended by itself")
+	r.wantText(r.Post(link, deleteAll), 409, "Use the DNS record")
+	r.Want(r.Press(r.Get(link), "Lift", nil), 303)
+	r.wantStopped("")
+}
+
+func TestAMissUnderTheOtherNameEndsNothing(t *testing.T) {
+	r := newCrawledRig(t, nil)
+	link := r.proveByFile("www.a.test")
+	r.Post(link, url.Values{"action": {"check"}, "method": {"file"}, "host": {"a.test"}})
+	r.crawl()
+	r.wantText(r.Get(link), 200, "The token was not found")
+	r.wantProved(link, true)
 }
 
 func TestAnOwnerEndsALostLinkForGood(t *testing.T) {
@@ -121,6 +142,8 @@ func TestAnOwnerSeesWhoOptedOutOnThePageAndInAFeed(t *testing.T) {
 	link := r.proveInDNS("a.test")
 	_, err := r.Store.Exclude(t.Context(), []site.Rule{{Scope: site.ScopeURL, Site: "a.test", Path: "/complained-of"}}, store.FromCase, store.By{})
 	testbed.Must(t, err)
+	r.proveInDNS("nota.test")
+	r.optOut("shop.a.test nota.test")
 	r.optOut("a.test")
 	r.wantExcluded("a.test", true)
 	page := r.Follow(r.Press(r.Get(link), "Lift", nil))
@@ -132,7 +155,7 @@ func TestAnOwnerSeesWhoOptedOutOnThePageAndInAFeed(t *testing.T) {
 		Titles  []string `xml:"entry>title"`
 	}
 	testbed.Must(t, xml.Unmarshal([]byte(feed.Body), &read))
-	testbed.Equal(t, "entries", read.Titles, []string{"Lifted: a.test (whole site)", "Excluded: a.test (whole site)"})
+	testbed.Equal(t, "entries", read.Titles, []string{"Lifted: a.test (whole site)", "Excluded: a.test (whole site)", "Excluded: shop.a.test (whole site)"})
 	testbed.Lacks(t, page.Body+feed.Body, "complained-of")
 	testbed.Lacks(t, feed.Body, link)
 	r.Want(r.Get("/owner/feed/1-00000000000000000000000000000000"), 404)

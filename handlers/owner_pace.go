@@ -3,12 +3,15 @@ package handlers
 import (
 	"context"
 	"errors"
+	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/phrase"
 	"github.com/doorstep-bot/doorstep/internal/policy"
 	"github.com/doorstep-bot/doorstep/internal/web"
+	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/templates"
 )
 
@@ -21,9 +24,14 @@ const (
 var errStale = errors.New("the wishes have changed since the form was shown")
 
 // setPace leaves a pause alone, unless the form has that field too.
-func (p *public) setPace(ctx context.Context, form *templates.Form, owner *templates.Owner) ownerChange {
+func (p *public) setPace(r *http.Request, form *templates.Form, owner *templates.Owner) ownerChange {
+	ctx := r.Context()
 	wanted := quietHours(form)
 	wanted.Limits, wanted.PausedUntil = web.Limits(form), p.pauseIn(form)
+	// By 0 a program means no limit, and a person no requests.
+	if form.OK() && form.Values.Has(templates.SeenField) && wanted.DailyCap == 0 && strings.TrimSpace(form.Values.Get("cap")) != "" {
+		form.Refuse("cap", "problem_cap_zero")
+	}
 	return p.changeWishes(ctx, form, owner, templates.PaceValues, func(current policy.Wishes) policy.Wishes {
 		next := wanted
 		if !form.Values.Has("pause") {
@@ -33,7 +41,8 @@ func (p *public) setPace(ctx context.Context, form *templates.Form, owner *templ
 	})
 }
 
-func (p *public) setPause(ctx context.Context, form *templates.Form, owner *templates.Owner) ownerChange {
+func (p *public) setPause(r *http.Request, form *templates.Form, owner *templates.Owner) ownerChange {
+	ctx := r.Context()
 	var until time.Time
 	if !form.Values.Has("resume") {
 		if until = p.pauseIn(form); until.IsZero() && form.OK() {
@@ -52,9 +61,10 @@ func (p *public) changeWishes(ctx context.Context, form *templates.Form, owner *
 ) ownerChange {
 	outcome := url.Values{"saved": {""}}
 	return ownerChange{outcome: outcome, do: func() error {
-		err := p.Store.ChangeWishes(ctx, owner.Subject, func(current policy.Wishes) (policy.Wishes, error) {
+		err := p.Store.ChangeWishes(ctx, owner.Subject, store.ByOwner, func(current policy.Wishes) (policy.Wishes, error) {
 			next, now := change(current), shown(current).Encode()
 			if form.Values.Has(templates.SeenField) && form.Values.Get(templates.SeenField) != now && shown(next).Encode() != now {
+				catchUp(form.Values, shown(current))
 				return current, errStale
 			}
 			outcome.Set("saved", templates.Fingerprint(next))
@@ -66,6 +76,18 @@ func (p *public) changeWishes(ctx context.Context, form *templates.Form, owner *
 		}
 		return err
 	}}
+}
+
+// catchUp puts the present values in the fields that the person left as they were.
+func catchUp(typed, present url.Values) {
+	seen, _ := url.ParseQuery(typed.Get(templates.SeenField)) // if it is garbled, fewer fields match
+	for _, values := range []url.Values{seen, present} {
+		for field := range values {
+			if typed.Get(field) == seen.Get(field) {
+				typed.Set(field, present.Get(field))
+			}
+		}
+	}
 }
 
 func quietHours(form *templates.Form) policy.Wishes {

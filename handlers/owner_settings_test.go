@@ -58,7 +58,8 @@ func TestAStaleTabCancelsNothing(t *testing.T) {
 	r.Want(r.Press(stale.Within("pausing"), "Save", url.Values{"pause": {until.AddDate(0, 0, -9).Format(time.DateOnly)}}), 409)
 	testbed.Equal(t, "wishes", r.wishes(), policy.Wishes{Limits: policy.Limits{Delay: time.Minute}, PausedUntil: until})
 	r.Want(r.Press(refused.Within("pace"), "Save", nil), 303)
-	testbed.Equal(t, "cap", r.wishes().DailyCap, 50)
+	testbed.Equal(t, "limits", r.wishes().Limits, policy.Limits{Delay: time.Minute, DailyCap: 50})
+	r.wantText(r.Press(r.Get(link).Within("pace"), "Save", url.Values{"cap": {"0"}}), 422, "To get no requests at all")
 }
 
 func TestQuietHoursFollowTheOwnersClock(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/botauth"
 	"github.com/doorstep-bot/doorstep/internal/identity"
+	"github.com/doorstep-bot/doorstep/internal/policy"
 	"github.com/doorstep-bot/doorstep/internal/web"
 	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/templates"
@@ -22,6 +23,7 @@ type public struct {
 	*web.Front
 	homePages             sync.Map
 	optOuts, cases, tools *web.Limiter[netip.Prefix]
+	checks                *web.Limiter[checker]
 }
 
 // New returns the public routes, each also under /LANG.
@@ -29,6 +31,7 @@ func New(front *web.Front) http.Handler {
 	p := &public{Front: front}
 	p.optOuts, p.cases = p.hourly(front.Config.Server.OptOutsPerHour), p.hourly(front.Config.Cases.PerHour)
 	p.tools = p.hourly(front.Config.Server.ToolsPerHour)
+	p.checks = web.NewLimiter[checker](promptChecksPerClient, policy.Day, front.Store.Now)
 
 	router := chi.NewRouter()
 	router.Use(middleware.GetHead)

@@ -71,5 +71,5 @@ func (p *public) refreshWait(ctx context.Context, root site.URL) (phrase.Phrase,
 	if excluded, err := p.Store.Excluded(ctx, errand.URL); excluded {
 		return phrase.Phrase{}, err // it will never be made
 	}
-	return p.errandWait(ctx, errand.URL.Site)
+	return p.errandWait(ctx, errand.URL.Site, store.ForRobots)
 }

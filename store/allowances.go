@@ -13,7 +13,7 @@ import (
 const (
 	checksKeptForOwners = 2
 	promptChecksPerLink = 3
-	promptChecksPerSite = policy.ErrandsPerDay - checksKeptForOwners
+	promptChecksPerSite = policy.ErrandsPerDay - 1
 	laterChecksApart    = 6 * time.Hour
 )
 
@@ -50,7 +50,7 @@ func (s *Store) NextRefresh(ctx context.Context, name site.Site) (time.Time, err
 }
 
 // nextCheck returns the earliest time at which a link may have its site asked for the token.
-func (c *conn) nextCheck(p *Proof) time.Time {
+func (c *conn) nextCheck(p *Proof, insistent bool) time.Time {
 	used := c.allowancesUsed(p.Site, ForProof)
 	next := nextFree(used, policy.ErrandsPerDay)
 	if p.Valid(c.now) {
@@ -58,10 +58,10 @@ func (c *conn) nextCheck(p *Proof) time.Time {
 	}
 	unproved := slices.DeleteFunc(used, func(a allowance) bool { return a.proved })
 	if c.exists(`SELECT 1 FROM proofs WHERE site = $1 AND expires_at > $2 AND found_at <> ''`, p.Site, c.now) {
-		next = latest(next, nextFree(unproved, promptChecksPerSite))
+		next = latest(next, nextFree(unproved, policy.ErrandsPerDay-checksKeptForOwners))
 	}
 	own := slices.DeleteFunc(slices.Clone(unproved), func(a allowance) bool { return a.proofID != p.ID })
-	if len(unproved) >= promptChecksPerSite || len(own) >= promptChecksPerLink {
+	if len(unproved) >= promptChecksPerSite || len(own) >= promptChecksPerLink || insistent && len(unproved) >= promptChecksPerLink {
 		next = latest(next, unproved[len(unproved)-1].at.Add(laterChecksApart))
 	}
 	return next

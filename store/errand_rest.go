@@ -10,7 +10,7 @@ import (
 
 // ErrandRest returns the longest of the waits that hold even for an errand that
 // a person has asked for. Its reason is WaitNone if that is under a minute.
-func (s *Store) ErrandRest(ctx context.Context, name site.Site, crawl policy.Crawl) (Rest, error) {
+func (s *Store) ErrandRest(ctx context.Context, name site.Site, purpose Purpose, crawl policy.Crawl) (Rest, error) {
 	crawlDelay, err := s.CrawlDelay(ctx, name)
 	if err != nil {
 		return Rest{}, err
@@ -29,7 +29,7 @@ func (s *Store) ErrandRest(ctx context.Context, name site.Site, crawl policy.Cra
 		rest.Extend(gapEnds, WaitPace)
 	}
 	if limits.DailyCap > 0 {
-		rest.Extend(c.capEnds(name, limits.DailyCap), WaitCap)
+		rest.Extend(c.capEnds(name, limits.CapFor(purpose.work())), WaitCap)
 	}
 	rest.Extend(state.Owner.QuietUntil(latest(c.now, rest.Until)), WaitQuiet)
 	if !rest.Until.After(c.now) {

@@ -24,13 +24,13 @@ type Errand struct {
 	Subject string
 	URL     site.URL
 	Hops    int
-	// Asked marks what a person waits for. As read from the store, it is set on
-	// every errand of a site that has one such, since they may wait for each other.
-	Asked bool
+	// Work is set by NextErrand: the most urgent that people wait for at the
+	// site, since a check may wait for a reading of robots.txt.
+	Work policy.Work
 }
 
 func (e *Errand) fields() fields {
-	return fields{&e.Purpose, &e.Subject, (*urlColumn)(&e.URL), &e.Hops, &e.Asked}
+	return fields{&e.Purpose, &e.Subject, (*urlColumn)(&e.URL), &e.Hops}
 }
 
 const askedErrands = `SELECT 1 FROM errands WHERE site = $1 AND asked`
@@ -38,9 +38,22 @@ const askedErrands = `SELECT 1 FROM errands WHERE site = $1 AND asked`
 // NextErrand returns an errand at the site, robots.txt first, or ErrNotFound.
 func (s *Store) NextErrand(ctx context.Context, name site.Site) (Errand, error) {
 	var errand Errand
-	err := s.read(ctx).mustGet(errand.fields(), `SELECT purpose, subject, url, hops, EXISTS (`+askedErrands+`)
-		FROM errands WHERE site = $1 ORDER BY purpose DESC LIMIT 1`, name)
+	var asked, checking bool
+	err := s.read(ctx).mustGet(append(errand.fields(), &asked, &checking), `SELECT purpose, subject, url, hops, EXISTS (`+askedErrands+`),
+		EXISTS (`+askedErrands+` AND purpose = $2) FROM errands WHERE site = $1 ORDER BY purpose DESC LIMIT 1`, name, ForProof)
+	if checking {
+		errand.Work = ForProof.work()
+	} else if asked {
+		errand.Work = ForRobots.work()
+	}
 	return errand, err
+}
+
+func (p Purpose) work() policy.Work {
+	if p == ForProof {
+		return policy.Checking
+	}
+	return policy.Refreshing
 }
 
 // RobotsErrand returns the reading under way for an origin and the rest of the
@@ -49,7 +62,7 @@ func (s *Store) RobotsErrand(ctx context.Context, origin site.Origin) (Errand, R
 	var errand Errand
 	var rest Rest
 	var leased bool
-	err := s.read(ctx).mustGet(append(errand.fields(), &rest.Until, &rest.Reason, &leased), `SELECT purpose, subject, url, hops, asked, not_before, waiting, lease IS NOT NULL
+	err := s.read(ctx).mustGet(append(errand.fields(), &rest.Until, &rest.Reason, &leased), `SELECT purpose, subject, url, hops, not_before, waiting, lease IS NOT NULL
 		FROM errands JOIN sites USING (site) WHERE purpose = $1 AND subject = $2`, ForRobots, origin)
 	if leased {
 		rest = Rest{Reason: WaitPace}

@@ -15,11 +15,11 @@ var ByOwner = By{Actor: "verified owner"}
 
 // SetWishes replaces what a site's owner has asked for.
 func (s *Store) SetWishes(ctx context.Context, name site.Site, w policy.Wishes) error {
-	return s.ChangeWishes(ctx, name, func(policy.Wishes) (policy.Wishes, error) { return w, nil })
+	return s.ChangeWishes(ctx, name, ByOwner, func(policy.Wishes) (policy.Wishes, error) { return w, nil })
 }
 
 // ChangeWishes replaces an owner's wishes with what change makes of them, unless it fails.
-func (s *Store) ChangeWishes(ctx context.Context, name site.Site, change func(policy.Wishes) (policy.Wishes, error)) error {
+func (s *Store) ChangeWishes(ctx context.Context, name site.Site, by By, change func(policy.Wishes) (policy.Wishes, error)) error {
 	return s.write(ctx, urgent, func(c *conn) error {
 		c.ensureSite(name)
 		var state SiteState
@@ -38,7 +38,7 @@ func (s *Store) ChangeWishes(ctx context.Context, name site.Site, change func(po
 		if !w.PausedUntil.IsZero() {
 			subject += ", " + w.PausedUntil.Format(time.DateOnly)
 		}
-		c.audit(ByOwner, ActionThrottle, subject)
+		c.audit(by, ActionThrottle, subject)
 		return nil
 	})
 }
@@ -83,10 +83,14 @@ func (e Exclusion) SeenByOwner() bool {
 }
 
 // OwnersHistory returns the latest changes to a site's exclusions that its owner
-// may see, newest first. Imported lists are left out.
-func (s *Store) OwnersHistory(ctx context.Context, name site.Site, limit int) ([]Change, error) {
+// may see, newest first. Imported lists are left out. Subdomains that the proof
+// covers are in it while an alert of their opt-out is kept.
+func (s *Store) OwnersHistory(ctx context.Context, p *Proof, name site.Site, limit int) ([]Change, error) {
 	c := s.read(ctx)
+	below := slices.DeleteFunc(column[site.Site](c, `SELECT DISTINCT site `+alertsSince, OwnedOptOut, 0),
+		func(alerted site.Site) bool { return !alerted.Within(name) || !p.Covers(alerted, c.now) })
 	changes := list(c, (*Change).fields, `SELECT `+changeColumns+` FROM changes
-		WHERE site = $1 AND source <> 'import' AND (path = '' OR source {texts $2}) ORDER BY seq DESC LIMIT $3`, name, texts(OwnersSources), limit)
+		WHERE site {texts $1} AND source <> 'import' AND (path = '' OR source {texts $2}) ORDER BY seq DESC LIMIT $3`,
+		texts(append(below, name)), texts(OwnersSources), limit)
 	return changes, c.err
 }

@@ -18,6 +18,11 @@ type finding struct {
 	reply  proof.Reply
 }
 
+// isWhereFound is false of a look in some other place than the proof rests on.
+func (f finding) isWhereFound(p *Proof) bool {
+	return f.method == p.Method && (f.at.Site == "" || f.at == p.FoundAt || p.CheckAt == p.FoundAt)
+}
+
 // RecordCheck is RecordReply with nothing to say of what came back.
 func (s *Store) RecordCheck(ctx context.Context, p *Proof, method proof.Method, result proof.Result, by By) error {
 	return s.RecordReply(ctx, p, method, result, proof.Reply{}, by)
@@ -43,7 +48,7 @@ func (c *conn) recordFinding(id int64, f finding, by By) {
 	switch {
 	case f.result == proof.Found && !outranked:
 		c.extendProof(&p, f, by)
-	case f.result.MeansGone() && f.method == p.Method && p.Valid(c.now):
+	case f.result.MeansGone() && f.isWhereFound(&p) && p.Valid(c.now):
 		c.exec(`UPDATE proofs SET expires_at = $2, recheck_at = NULL WHERE id = $1`, id, c.now)
 		c.rankSite(p.Site)
 		c.audit(by, ActionEndLink, p.subject(f.method))
@@ -88,12 +93,18 @@ func (c *conn) completeCheck(step *Step) {
 	c.recordFinding(errand.proofID(), found, ByOwner)
 }
 
-// RequestCheck asks the crawler to look for a proof's token at a URL. If the
-// link must wait for its turn, the check is put off and the error is ErrDailyLimit.
+// RequestCheck is AskForCheck for the daily check, or an owner's first.
 func (s *Store) RequestCheck(ctx context.Context, p *Proof, at site.URL) error {
+	return s.AskForCheck(ctx, p, at, false)
+}
+
+// AskForCheck has the crawler look for a proof's token at a URL. If the link must
+// wait for its turn, the check is put off and the error is ErrDailyLimit.
+// insistent says that whoever asks has had their share, through any link.
+func (s *Store) AskForCheck(ctx context.Context, p *Proof, at site.URL, insistent bool) error {
 	var putOff bool
 	err := s.write(ctx, urgent, func(c *conn) (err error) {
-		putOff, err = c.requestCheck(p, at)
+		putOff, err = c.requestCheck(p, at, insistent)
 		return err
 	})
 	if err == nil && putOff {
@@ -102,7 +113,7 @@ func (s *Store) RequestCheck(ctx context.Context, p *Proof, at site.URL) error {
 	return err
 }
 
-func (c *conn) requestCheck(p *Proof, at site.URL) (putOff bool, err error) {
+func (c *conn) requestCheck(p *Proof, at site.URL, insistent bool) (putOff bool, err error) {
 	c.ensureSite(at.Site)
 	c.lockSites([]site.Site{at.Site})
 	if c.checkOne(at).Excluded() {
@@ -115,11 +126,13 @@ func (c *conn) requestCheck(p *Proof, at site.URL) (putOff bool, err error) {
 	// A check that has not been made yet is only pointed elsewhere, and costs nothing more.
 	errand := p.errand(at)
 	if !c.exists(`SELECT 1 FROM errands WHERE purpose = $1 AND subject = $2 AND hops = 0`, errand.Purpose, errand.Subject) {
-		if next := c.nextCheck(p); next.After(c.now) {
+		if next := c.nextCheck(p, insistent); next.After(c.now) {
 			c.exec(`UPDATE proofs SET recheck_at = $2 WHERE id = $1`, p.ID, next)
 			return true, nil
 		}
 		c.useAllowance(at.Site, ForProof, allowance{proofID: p.ID, proved: p.Valid(c.now)})
+		// The owner may have mended a robots.txt that failed. The site's own back-off still holds.
+		c.exec(`UPDATE origins SET retry_at = NULL WHERE site = $1 AND origin = $2`, at.Site, at.Origin())
 	}
 	c.askErrand(errand)
 	return false, nil

@@ -18,6 +18,8 @@ type Owner struct {
 	// Subject is the proof's site or a subdomain that it covers.
 	Subject          site.Site
 	Proved, Excluded bool
+	// Unchecked is set while an exclusion covers the file or page that holds the token.
+	Unchecked bool
 	// Wait is why a pending check has not been made yet.
 	Wait phrase.Phrase
 	// Saved says that the owner's wishes are as they were last saved from this

@@ -4,6 +4,7 @@ import (
 	"net/url"
 	"testing"
 
+	"github.com/doorstep-bot/doorstep/internal/policy"
 	"github.com/doorstep-bot/doorstep/internal/proof"
 	"github.com/doorstep-bot/doorstep/internal/site"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
@@ -48,4 +49,13 @@ func TestStaffAreAlertedWhileAnOwnedSiteIsOptedOut(t *testing.T) {
 	_, _, err = r.Store.Lift(t.Context(), site.Site("shop.a.test").Rule(), store.Sources, store.ByOwner)
 	testbed.Must(t, err)
 	testbed.Lacks(t, r.Get("/staff/", r.reviewer).Body, "has a proven owner")
+}
+
+func TestStaffClearWhatAnEarlierOwnerSet(t *testing.T) {
+	r := newRig(t)
+	testbed.Must(t, r.Store.SetWishes(t.Context(), "a.test", policy.Wishes{PausedUntil: r.Clock.Now().Add(policy.Day)}))
+	r.Want(r.Get("/staff/sites/a.test", r.admin), 200, "Paused until", "Clear them")
+	r.Want(r.Post("/staff/sites/a.test/wishes", nil, r.admin), 422)
+	r.Want(r.Post("/staff/sites/a.test/wishes", url.Values{"cleared": {"sold"}}, r.admin), 303)
+	testbed.Lacks(t, r.Get("/staff/sites/a.test", r.admin).Body, "Paused until", "Clear them")
 }

@@ -3,14 +3,11 @@ package staff
 import (
 	"errors"
 	"maps"
-	"net/http"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/go-chi/chi/v5"
 
-	"github.com/doorstep-bot/doorstep/internal/proof"
 	"github.com/doorstep-bot/doorstep/internal/site"
 	"github.com/doorstep-bot/doorstep/internal/web"
 	"github.com/doorstep-bot/doorstep/store"
@@ -93,50 +90,6 @@ func (s *server) actOnSite(x *exchange) error {
 		_, err := s.Store.Exclude(x.ctx, []site.Rule{name.Rule()}, store.FromStaff, by)
 		return err
 	})
-}
-
-// vouch is proof of control by staff, for owners who cannot edit their DNS.
-func (s *server) vouch(x *exchange) error {
-	name, err := x.site()
-	if err != nil {
-		return err
-	}
-	token := strings.TrimPrefix(strings.TrimSpace(x.form.Values.Get("token")), proof.MetaName+"=")
-	claim, err := s.Store.ProofByToken(x.ctx, name, proof.Token(token))
-	if errors.Is(err, store.ErrNotFound) {
-		x.form.Refuse("token", "problem_unknown_token")
-	} else if err != nil {
-		return err
-	}
-	by := store.By{Actor: x.view.Member.Name, Reason: web.Text(&x.form, "seen", true, maxReasonLength)}
-	return x.save(s.showSite, console.SitePath(name), func() error { return s.Store.RecordCheck(x.ctx, claim, proof.Staff, proof.Found, by) })
-}
-
-// endLink takes an owner's link away, as after a sale.
-func (s *server) endLink(x *exchange) error {
-	name, err := x.site()
-	if err != nil {
-		return err
-	}
-	id, err := x.id()
-	if err != nil {
-		return err
-	}
-	link, err := s.Store.ProofByID(x.ctx, id)
-	if err != nil || link.Site != name || !link.Valid(x.view.Now) {
-		return errors.Join(err, store.ErrNotFound)
-	}
-	if x.r.Method == http.MethodGet {
-		return x.render(console.EndLink(x.view, x.form, link))
-	}
-	by := x.by()
-	if !x.form.OK() {
-		return x.render(console.EndLink(x.view, x.form, link))
-	}
-	if err := s.Store.EndLink(x.ctx, name, id, by); err != nil {
-		return err
-	}
-	return x.done(console.SitePath(name), "ended", 1)
 }
 
 func (s *server) showPage(x *exchange) error {

@@ -85,6 +85,7 @@ func (s *server) adminRoutes(r chi.Router) {
 	r.Get("/exclusions/import/rejected", s.handle(s.rejectedRows))
 	r.Get("/exclusions/export", s.handle(s.export))
 	r.Post("/sites/{site}/owner", s.handle(s.vouch))
+	r.Post("/sites/{site}/wishes", s.handle(s.clearWishes))
 	r.Get("/sites/{site}/links/{id}", s.handle(s.endLink))
 	r.Post("/sites/{site}/links/{id}", s.handle(s.endLink))
 	r.Get("/audit", s.handle(s.audit))

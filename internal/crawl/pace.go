@@ -18,15 +18,6 @@ func (v *visit) limits() policy.Limits {
 	return v.Policy.Crawl.LimitsFor(v.lease.Site).And(v.state.Staff).And(v.state.Owner.Limits)
 }
 
-// dailyCap is the cap for the work in hand.
-func (v *visit) dailyCap() int {
-	limits := v.limits()
-	if v.asked {
-		return limits.DailyCap
-	}
-	return limits.DailyCap - limits.Reserve()
-}
-
 // rest returns the latest of the site's reasons to wait, apart from its cap.
 func (v *visit) rest(now time.Time) store.Rest {
 	rest := store.Rest{Until: now}
@@ -36,7 +27,7 @@ func (v *visit) rest(now time.Time) store.Rest {
 	}
 	rest.Extend(v.state.BackoffUntil, store.WaitBackoff)
 	// A pause must not outlive the proof that is needed to end it.
-	if !v.asked {
+	if v.doing == policy.Crawling {
 		rest.Extend(v.state.Owner.PausedUntil, store.WaitOwner)
 	}
 	rest.Extend(v.state.Owner.QuietUntil(now), store.WaitQuiet)
@@ -52,7 +43,7 @@ func (v *visit) rest(now time.Time) store.Rest {
 
 // awaitTurn returns nil when the site may have a request now.
 func (v *visit) awaitTurn(ctx context.Context) error {
-	if dailyCap := v.dailyCap(); dailyCap > 0 {
+	if dailyCap := v.limits().CapFor(v.doing); dailyCap > 0 {
 		until, err := v.store.CapEnds(ctx, v.lease.Site, dailyCap)
 		if err != nil {
 			return err

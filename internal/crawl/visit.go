@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/fetch"
+	"github.com/doorstep-bot/doorstep/internal/policy"
 	"github.com/doorstep-bot/doorstep/internal/site"
 	"github.com/doorstep-bot/doorstep/store"
 )
@@ -32,7 +33,7 @@ type visit struct {
 	crawlDelay   time.Duration
 	noRevisits   bool
 	noErrands    bool
-	asked        bool // a person waits for the work in hand
+	doing        policy.Work
 	rules        *originRules
 	changedRules []*originRules
 	seen         map[site.URL]int // links queued during this visit, with their depth
@@ -60,7 +61,7 @@ func (c *Crawler) visit(process context.Context, claim store.Claim, asked, horiz
 
 func (v *visit) restAfter(ctx context.Context, err error) store.Rest {
 	if rest, ok := errors.AsType[*restError](err); ok {
-		rest.Asked = v.asked
+		rest.Asked = v.doing != policy.Crawling
 		return store.Rest(*rest)
 	}
 	switch {
@@ -143,7 +144,7 @@ func (v *visit) write(ctx context.Context, step *store.Step) error {
 func (v *visit) next(ctx context.Context) (*store.Step, error) {
 	if !v.noErrands {
 		errand, err := v.store.NextErrand(ctx, v.lease.Site)
-		v.asked = errand.Asked
+		v.doing = errand.Work
 		switch {
 		case err == nil && errand.Purpose == store.ForProof:
 			return v.checkProof(ctx, &errand)

@@ -24,14 +24,28 @@ func (l Limits) And(other Limits) Limits {
 	return l
 }
 
-// Reserve is the part of the daily cap that is kept for ownership checks and
-// refreshes of robots.txt. A very small cap has none to spare.
-func (l Limits) Reserve() int {
-	const share, least, most = 10, 2, 2 * ErrandsPerDay
-	if l.DailyCap < share {
-		return 0
+// Work is a kind of request, by how much of the daily cap it may use.
+type Work int
+
+// The kinds of work.
+const (
+	Crawling   Work = iota
+	Refreshing      // robots.txt, because somebody asked
+	Checking        // an owner's token
+)
+
+// CapFor keeps the end of the daily cap for what people ask for, and half of
+// that for ownership checks. A very small cap has nothing to spare.
+func (l Limits) CapFor(work Work) int {
+	const share, smallestCap, most = 5, 10, 2 * ErrandsPerDay
+	reserve := min(l.DailyCap/share, most)
+	switch {
+	case work == Checking, l.DailyCap < smallestCap:
+		return l.DailyCap
+	case work == Refreshing:
+		return l.DailyCap - reserve/2
 	}
-	return min(max(l.DailyCap/share, least), most)
+	return l.DailyCap - reserve
 }
 
 // LimitsFor returns the policy's limits with any override for the site.

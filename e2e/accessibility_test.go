@@ -12,6 +12,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 
+	"github.com/doorstep-bot/doorstep/internal/proof"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 	"github.com/doorstep-bot/doorstep/locales"
 )
@@ -22,14 +23,15 @@ type screen struct {
 	press      string
 }
 
-func publicScreens(s *server, d *deployment) []screen {
+// publicScreens also returns the path of a proven owner's page.
+func publicScreens(s *server, d *deployment) (screens []screen, owner string) {
 	private := func(path, key string, form url.Values) string {
 		return strings.TrimPrefix(decode[map[string]string](s.t, s.post(path, form, wantJSON).body)[key], s.url)
 	}
 	newOwner := func(name string) string { return private("/owner", "owner_url", url.Values{"site": {name}}) }
-	proved := newOwner("a.test")
-	d.DNS.SetTexts("a.test", decode[struct{ Record string }](s.t, s.get(proved, wantJSON).body).Record)
-	s.post(proved, url.Values{"action": {"check"}, "method": {"dns"}})
+	proved := proveTwice(s, d, "a.test")[0]
+	s.post("/opt-out", url.Values{"site": {"a.test/~anna"}, "scope": {"prefix"}})
+	undoable := s.post("/opt-out", url.Values{"site": {"bücher.example host.example/~anna c.example d.example"}, "scope": {"prefix"}}).header.Get("Location")
 	s.post(proved, url.Values{"action": {"exclude"}, "path": {"/private"}})
 	takedown := private("/takedown", "case_url", url.Values{"urls": {"a.test/1/ a.test/2"}, "reason": {"privacy"}, "details": {"Please remove this."}, "urgent": {"1"}})
 	const button = "main form button"
@@ -39,10 +41,14 @@ func publicScreens(s *server, d *deployment) []screen {
 		{"takedown", "/takedown", ""}, {"takedown-mistake", "/takedown", button}, {"report-mistake", "/report?kind=impostor", button},
 		{"case", takedown, ""}, {"case-mistake", takedown, button}, {"case-lift", private("/report", "case_url", url.Values{"kind": {"lift"}, "urls": {"gone.example"}}), ""},
 		{"tester-mistake", "/robots-test", button}, {"tester", "/robots-test?site=a.test&urls=/closed/1%0A/open", ""},
-		{"verify", "/verify?ip=192.0.2.1+93.184.216.34+10.0.0.1", ""}, {"verify-mistake", "/verify", button},
+		{"verify", "/verify?ip=192.0.2.1%0A93.184.216.34%0A10.0.0.1%0Anothing", ""}, {"verify-mistake", "/verify", button},
 		{"owner-mistake", "/owner", button}, {"owner-proof", newOwner("b.test"), `[value="dns"]`}, {"owner-excluded", newOwner("gone.example"), ""},
+		{"question", "/opt-out?site=a.test/~anna/cv/index.html", ""}, {"question-typo", "/opt-out?site=www.my+shop.de", ""},
+		{"question-list-mistake", "/opt-out?site=a.test+example.con+host.org/%23/anna", ".answers button"}, {"opt-out-list", "/opt-out?site=a.test%0Aco.uk", ""},
+		{"done-undo", undoable, ""}, {"tester-change", "/robots-test?site=a.test&change=block_folder&folder=drafts", ""},
+		{"owner-end", proved, ".link button"}, {"submitted", "/submit/status?site=a.test", ""},
 		{"owner", proved, ""}, {"owner-path-mistake", proved, "#exclude button"}, {"submit-mistake", "/submit", button},
-	}
+	}, proved
 }
 
 var staffScreens = []screen{
@@ -50,13 +56,23 @@ var staffScreens = []screen{
 	{"new-case-mistake", "/cases/new", "main button"}, {"exclusions", "/exclusions", ""}, {"burst", "/exclusions/burst", ""},
 	{"lift", "/exclusions/lift?scope=site&source=form&target=gone.example", ""}, {"import-mistake", "/exclusions/import", "main button"},
 	{"export", "/exclusions/export?format=squid", ""}, {"sites", "/sites", ""}, {"site", "/sites/a.test", ""}, {"site-search", "/sites/a.test?q=test", ""},
-	{"page", "/pages/1", ""}, {"audit", "/audit", ""}, {"people", "/people", ""}, {"invitation", "/people", "tbody button"}, {"tokens", "/tokens", ""},
+	{"end-link", "/sites/a.test/links/1", ""}, {"page", "/pages/1", ""}, {"audit", "/audit", ""}, {"people", "/people", ""}, {"invitation", "/people", "tbody button"}, {"tokens", "/tokens", ""},
 }
 
 // inspector looks at each screen at the narrowest width that WCAG names.
 type inspector struct {
 	*browser
 	axe string
+}
+
+func openInspector(t *testing.T) inspector {
+	t.Helper()
+	axe, err := os.ReadFile(filepath.Join(needModule(t, "axe-core"), "axe.min.js"))
+	testbed.Must(t, err)
+	look := inspector{openBrowser(t), string(axe)}
+	look.allowScripts(true)
+	look.resize(320, 640)
+	return look
 }
 
 func (i inspector) show(address, press string) {
@@ -87,8 +103,6 @@ func TestEveryScreenIsAccessibleAndFitsASmallPhone(t *testing.T) {
 		t.Skip("the pages look the same on either engine")
 	}
 	d := deploy(t)
-	axe, err := os.ReadFile(filepath.Join(needModule(t, "axe-core"), "axe.min.js"))
-	testbed.Must(t, err)
 	d.set(map[string]string{
 		"BOT_OPERATOR": "Example Library", "BOT_CONTACT": "bot@example.org", "BOT_IP_RANGES": "192.0.2.0/24", "BOT_FORMER_NAMES": "OldBot", "CRAWL_DAILY_CAP": "12",
 		"SERVER_SUBMISSIONS": "true", "SERVER_TOOLS_PER_HOUR": "0", "CASES_BURST": "1",
@@ -97,11 +111,9 @@ func TestEveryScreenIsAccessibleAndFitsASmallPhone(t *testing.T) {
 	d.Robots("a.test", "Disallow: /early\nUser-agent: *\nDisalow: /closed/\n")
 	d.run("crawl", "--once", d.URL("a.test/"))
 	d.run("token", "create", "search")
-	s, look := d.serve(), inspector{openBrowser(t), string(axe)}
+	s, look := d.serve(), openInspector(t)
 	s.optOut("gone.example")
-	public := publicScreens(s, d)
-	look.allowScripts(true)
-	look.resize(320, 640)
+	public, owner := publicScreens(s, d)
 
 	setup := s.setupLink()
 	for _, tag := range []string{"ar", "en"} {
@@ -120,10 +132,11 @@ func TestEveryScreenIsAccessibleAndFitsASmallPhone(t *testing.T) {
 			look.show(s.url+"/"+language.Tag+screen.path, screen.press)
 			look.check(screen.name, language.Tag)
 		}
-		look.visit(s.url + "/" + language.Tag + "/opt-out")
-		look.fill("#site", "a.test/part")
-		look.follow("main button")
-		look.check("question", language.Tag)
+		look.visit(s.url + "/" + language.Tag + owner)
+		look.fill("#path", "/")
+		look.tick("#delete")
+		look.follow("#exclude button")
+		look.check("owner-delete", language.Tag)
 		// The console in every language doubles the time, so it goes with the screenshots. German has the longest words.
 		if !slices.Contains([]string{"en", "ar", "de"}, language.Tag) && os.Getenv("TEST_SCREENSHOTS") == "" {
 			continue
@@ -136,6 +149,27 @@ func TestEveryScreenIsAccessibleAndFitsASmallPhone(t *testing.T) {
 			look.show(s.url+"/staff"+screen.path, screen.press)
 			look.check("staff-"+screen.name, language.Tag)
 		}
+	}
+}
+
+// These screens need a crawler that is not running, and a token that was seen long ago.
+func TestWaitingScreensAreAccessible(t *testing.T) {
+	if testbed.OnPostgres() {
+		t.Skip("the pages look the same on either engine")
+	}
+	d := deploy(t)
+	s, look := d.serve("--no-crawl"), openInspector(t)
+	link := proveTwice(s, d, "a.test")[0]
+	testbed.Exec(t, d.settings["STORE_URL"], `UPDATE proofs SET method = 'file', found_at = 'https://a.test/`+proof.FilePath[1:]+`', seen_at = 1`)
+	for tag, scheme := range map[string]string{"en": "light", "ar": "dark"} {
+		look.setScheme(scheme)
+		look.visit(s.url + "/" + tag + link)
+		look.fill("#delay", "60")
+		look.follow("#pace button")
+		look.must("main [role=status]")
+		look.check("owner-check-first", tag)
+		look.follow("main .button")
+		look.check("owner-pending", tag)
 	}
 }
 
@@ -158,6 +192,12 @@ func TestDemo(t *testing.T) {
 	d := deploy(t)
 	s, b := serving(t, d.start("demo")), openBrowser(t)
 	b.resize(1280, 800)
+	b.visit(s.url + "/de/")
+	testbed.Lacks(t, b.text("main"), "This demo", "the Doorstep demo")
+	b.fill("#site", "recipes.example")
+	b.follow("main button")
+	testbed.Lacks(t, b.text("main"), "Tippfehler")
+	b.follow(`[form="undo"]`)
 	b.signIn(s, "demo", s.await(t, `Password: +(\w+)`))
 	testbed.Eventually(t, "sample pages", func() bool {
 		b.visit(s.url + "/staff/cases/1")

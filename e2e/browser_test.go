@@ -85,6 +85,12 @@ func (b *browser) text(selector string) string {
 	return inspect[string](b, b.must(selector)+".innerText")
 }
 
+// currentText is empty while the tab is between two pages.
+func (b *browser) currentText() string {
+	text, _ := chromedp.Run(b.ctx, chromedp.Evaluate[string](`document.readyState == "complete" ? document.body.innerText : ""`))
+	return text
+}
+
 func (b *browser) fill(selector, text string) {
 	b.t.Helper()
 	inspect[string](b, b.must(selector)+`.value = ""`)

@@ -94,8 +94,6 @@ func (p *public) undo(w http.ResponseWriter, r *http.Request) {
 		p.confirm(w, r, status, view, templates.Form{Values: page}, chosen.Faults)
 		return
 	}
-	// Or Back would show the confirmation from the browser's memory, as if it still held.
-	w.Header().Set("Clear-Site-Data", `"cache"`)
 	web.SeeOther(w, r, view.Link(view.Here+"?"+view.Query+"&undone"))
 }
 

@@ -41,7 +41,7 @@ func TestTesterReadsAPathWithoutItsFirstSlash(t *testing.T) {
 
 func TestTesterHandsBackTheOwnersFileWithTheChange(t *testing.T) {
 	r := newRig(t, nil)
-	form := r.Press(r.Get("/"), "Have the change made in your own file", nil)
+	form := r.Press(r.Get("/"), "Get your own file with the change made", nil)
 	const file = "User-agent: *\r\nDisallow: /admin/\r\n"
 	r.Want(r.Press(form, "Test", url.Values{"robots": {file}}).Within("changed"), 200, "User-agent: DoorstepBot\nDisallow: /admin/\nCrawl-delay: 30\n")
 	testbed.StorePages(t, r.Store, file, map[string]string{"a.test/": "text"})

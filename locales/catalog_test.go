@@ -151,6 +151,9 @@ func TestOverrides(t *testing.T) {
 	if got := swedish.Name + swedish.T("opt_out_button") + swedish.T("status_button"); got != "SvenskaStoppaCheck" {
 		t.Errorf("got %q", got)
 	}
+	if _, err := Load(nil, folder("own.en.toml", `path_part = "A message that no page shows any more"`)); err != nil {
+		t.Error(err)
+	}
 	for text, cause := range map[string]string{
 		`promise_min_delay = "It waits 5 seconds."`: "{{.Time}}", `no_such = "x"`: "no such message", `home_lead = "{{if}}"`: "placeholders", `= x`: "own.en.toml",
 	} {

@@ -29,7 +29,7 @@ func fillFixture(t *testing.T, path string) {
 	testbed.Must(t, st.Publish(ctx, published, store.ByServe))
 	testbed.StorePages(t, st, "User-agent: *\nDisallow: /x", map[string]string{"a.test/": "a walrus", "a.test/held": "evidence", "b.test/": "hidden"})
 	testbed.Must(t, st.IndexTexts(ctx))
-	_, err := st.OptOut(ctx, []site.Site{"b.test"})
+	_, err := st.Stop(ctx, store.OptOuts{Rules: []site.Rule{site.Site("b.test").Rule(), {Scope: site.ScopePrefix, Site: "a.test", Path: "/~anna"}}, Undo: secret.New()})
 	testbed.Must(t, err)
 	_, err = st.Exclude(ctx, []site.Rule{{Scope: site.ScopeDomain, Site: "c.test"}, {Scope: site.ScopePrefix, Site: "d.test", Path: "/blog"}}, store.FromStaff, staff)
 	testbed.Must(t, err)
@@ -68,6 +68,10 @@ func TestStoresOfEveryFormatOpenWhole(t *testing.T) {
 		testbed.Must(t, os.WriteFile(path, content, 0o600))
 		r := &rig{T: t, Store: testbed.OpenStore(t, path, fixtureTime)}
 		testbed.Equal(t, name, r.describeFixture(), "FixtureBot [true true true true false] hits 1 0; Señal true; true; tokens 1, keys 1; 1m0s 5 2; User-agent: *\nDisallow: /x")
+		claim, err := r.ProofByID(t.Context(), 1)
+		testbed.Must(t, err)
+		testbed.Equal(t, "the proof's sighting, next check and end", []time.Time{claim.SeenAt, claim.RecheckAt, claim.ExpiresAt},
+			[]time.Time{fixtureTime(), fixtureTime().Add(policy.Day), fixtureTime().Add(store.ProofLife)})
 		r.exclude(store.FromForm, site.Site("new.test").Rule())
 		testbed.Must(t, r.Examine(t.Context()))
 	}

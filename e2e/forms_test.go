@@ -1,0 +1,128 @@
+package e2e
+
+import (
+	"net/url"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/doorstep-bot/doorstep/internal/testbed"
+)
+
+// back presses the browser's Back button and waits for a page with these words.
+func (b *browser) back(words string) {
+	b.t.Helper()
+	inspect[bool](b, "history.back(), true")
+	testbed.Eventually(b.t, "the earlier page, with "+words, func() bool { return strings.Contains(b.currentText(), words) })
+}
+
+func (b *browser) switchTo(tag string) {
+	b.t.Helper()
+	b.tick(".languages summary")
+	b.follow(`.languages [lang="` + tag + `"]`)
+	testbed.Equal(b.t, "lang", inspect[string](b, "document.documentElement.lang"), tag)
+}
+
+func (b *browser) value(selector string) string { return inspect[string](b, b.must(selector)+".value") }
+
+func TestASectionIsStoppedAndUndoneWithoutScripts(t *testing.T) {
+	d := deploy(t)
+	s, b := d.serve(), openBrowser(t)
+	d.keepCrawling("a.test")()
+	b.visit(s.url + "/en/")
+	b.fill("#site", "a.test/~anna/index.html?utm_source=x")
+	b.follow("main button")
+	b.switchTo("de")
+	b.back("Is the whole site yours?")
+
+	// A wrong tap, mended with Back.
+	b.follow(`[value="site"]`)
+	b.back("Is the whole site yours?")
+	b.follow(`[value="prefix"]`)
+	testbed.Contains(t, b.text("main"), "Crawling has stopped", "a.test/~anna and everything under it")
+	testbed.Contains(t, d.run("exclude", "export", "--format", "csv"), "a.test/~anna")
+	d.awaitMore(5, "a.test")
+
+	b.switchTo("fr")
+	b.switchTo("en")
+	b.follow(`[form="undo"]`)
+	testbed.Contains(t, b.text("main"), "The opt-out was undone")
+	testbed.Lacks(t, d.run("exclude", "export", "--format", "csv"), "a.test")
+}
+
+func TestAListAndALetterSurviveBackAndAnotherLanguage(t *testing.T) {
+	d := deploy(t)
+	s, b := d.serve("--no-crawl"), openBrowser(t)
+	b.visit(s.url + "/en/opt-out")
+	b.fill("#site", "a.test example.con host.test/~anna")
+	b.follow("main button")
+	b.tick(`[name="choice-1"][value="0"]`)
+	b.follow(".answers button")
+	testbed.Contains(t, b.text("#choice-2"), "Choose one")
+	b.switchTo("ja")
+	b.tick(`[name="choice-2"][value="0"]`)
+	b.follow(".answers button")
+	testbed.Contains(t, d.run("exclude", "export", "--format", "csv"), "a.test", "example.com", "host.test/~anna")
+
+	const letter = "A long letter,\nin two lines."
+	b.visit(s.url + "/en/takedown")
+	b.fill("#details", letter)
+	b.follow("main button")
+	b.switchTo("ar")
+	testbed.Equal(t, "after another language", b.value("#details"), letter)
+	testbed.Lacks(t, b.location(), "letter")
+	b.back("There is a problem")
+	testbed.Equal(t, "after Back", b.value("#details"), letter)
+}
+
+func TestAnOwnerDeletesAndEndsALinkWithoutScripts(t *testing.T) {
+	d := deploy(t)
+	s, b := d.serve(), openBrowser(t)
+	d.keepCrawling("a.test")()
+	links := proveTwice(s, d, "a.test")
+	b.visit(s.url + "/en" + links[0])
+	b.follow(".link button")
+	b.follow("main .danger")
+	testbed.Contains(t, b.text("main"), "The link was ended")
+	b.fill("#path", "/")
+	b.tick("#delete")
+	b.follow("#exclude button")
+	testbed.Contains(t, b.text("main"), "Stored pages that will be deleted: ")
+	b.follow("main .danger")
+	testbed.Eventually(t, "the count of deleted pages", func() bool {
+		b.visit(b.location())
+		return strings.Contains(b.text("main"), "Stored pages deleted: ") && !strings.Contains(b.text("main"), "being deleted")
+	})
+	testbed.Equal(t, "pages", d.run("pages", "export"), "")
+}
+
+// proveTwice returns the paths of two private links that have both proved a site in DNS.
+func proveTwice(s *server, d *deployment, name string) (links []string) {
+	var records []string
+	for range 2 {
+		link := strings.TrimPrefix(decode[map[string]string](s.t, s.post("/owner", url.Values{"site": {name}}, wantJSON).body)["owner_url"], s.url)
+		records = append(records, decode[struct{ Record string }](s.t, s.get(link, wantJSON).body).Record)
+		d.DNS.SetTexts(name, records...)
+		s.post(link, url.Values{"action": {"check"}, "method": {"dns"}})
+		links = append(links, link)
+	}
+	return links
+}
+
+func TestAWordmarkAndALongNameFitAPhonesHeader(t *testing.T) {
+	d := deploy(t)
+	logo := d.write("logo.svg", `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 600 60"><text y="48" font-size="52">National Library Archive</text></svg>`)
+	d.set(map[string]string{"SERVER_THEME": filepath.Dir(logo), "BOT_NAME": "NationalLibraryOfExampleWebArchiveBot"})
+	s, b := d.serve("--no-crawl"), openBrowser(t)
+	for _, scheme := range []string{"light", "dark"} {
+		b.setScheme(scheme)
+		b.visit(s.url + "/en/")
+		b.photograph("wordmark-" + scheme)
+		size := func(selector, side string) float64 {
+			return inspect[float64](b, b.must(selector)+".getBoundingClientRect()."+side)
+		}
+		if size(".top", "height") > 90 || size(".languages summary", "height") > 48 || size(".languages", "right") > 360 || size(".brand", "right") > size(".languages", "left") {
+			t.Errorf("%s: the header is %v px tall, and its menu ends at %v px", scheme, size(".top", "height"), size(".languages", "right"))
+		}
+	}
+}

@@ -70,11 +70,11 @@ func (r crawledRig) proveByFile(host string) (link string) {
 	r.web.Reply(host+proof.FilePath, 200, record)
 	r.Want(r.Post(link, checkFile), 303)
 	r.crawl()
-	r.wantProved(link, true)
+	r.wantProved(link)
 	return link
 }
 
-func (r rig) wantProved(link string, proved bool) {
+func (r rig) wantProved(link string) {
 	r.Helper()
-	r.Want(r.Get(link, wantJSON), 200, map[bool]string{true: `"verified":true`, false: `"verified":false`}[proved])
+	r.Want(r.Get(link, wantJSON), 200, `"verified":true`)
 }

@@ -62,7 +62,7 @@ func TestACheckOutlastsTheBackOffOfAFailedRobotsFile(t *testing.T) {
 	r.web.Robots("a.test", "")
 	r.Clock.Advance(6 * time.Minute)
 	r.crawl()
-	r.wantProved(link, true)
+	r.wantProved(link)
 }
 
 func TestACheckInBackOffSaysUntilWhenAndThenGoesFirst(t *testing.T) {
@@ -80,7 +80,7 @@ func TestACheckInBackOffSaysUntilWhenAndThenGoesFirst(t *testing.T) {
 	r.Clock.Advance(2*time.Hour + time.Minute)
 	r.crawl()
 	testbed.Equal(t, "requests", r.web.Paths("a.test"), "/robots.txt / /robots.txt "+proof.FilePath+" /")
-	r.wantProved(link, true)
+	r.wantProved(link)
 }
 
 func TestAPauseDoesNotLockItsOwnerOut(t *testing.T) {
@@ -92,7 +92,7 @@ func TestAPauseDoesNotLockItsOwnerOut(t *testing.T) {
 		r.Clock.Advance(5 * policy.Day)
 		r.crawl()
 	}
-	r.wantProved(link, true)
+	r.wantProved(link)
 	before := r.timesAsked("a.test", "/robots.txt")
 	r.Post("/robots-test", refreshRobots)
 	r.crawl()
@@ -142,7 +142,7 @@ func TestAStrangerCannotUseUpTheOwnersChecks(t *testing.T) {
 	r.wantText(r.Follow(r.Post(newcomer, checkFile)), 200, "put off until")
 	r.Clock.Advance(policy.Day + time.Minute)
 	r.crawl()
-	r.wantProved(newcomer, true)
+	r.wantProved(newcomer)
 }
 
 func TestAFailedCheckNamesWhatWasAskedAndWhatCameBack(t *testing.T) {
@@ -177,7 +177,7 @@ func TestASiteThatExistsOnlyWithWWWCanProve(t *testing.T) {
 	r.web.Reply("www.a.test"+proof.FilePath, 200, record)
 	r.Post(link, checkFile)
 	r.crawl()
-	r.wantProved(link, true)
+	r.wantProved(link)
 	r.proveByFile("www.b.test")
 
 	chosen, _ := r.claim("c.test")

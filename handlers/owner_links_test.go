@@ -58,7 +58,7 @@ func TestAnOutageDoesNotEndALink(t *testing.T) {
 		r.web.Reply("a.test"+proof.FilePath, status, "")
 		r.Clock.Advance(policy.Day)
 		r.crawl()
-		r.wantProved(link, true)
+		r.wantProved(link)
 	}
 }
 
@@ -103,7 +103,7 @@ func TestAMissUnderTheOtherNameEndsNothing(t *testing.T) {
 	r.Post(link, url.Values{"action": {"check"}, "method": {"file"}, "host": {"a.test"}})
 	r.crawl()
 	r.wantText(r.Get(link), 200, "The token was not found")
-	r.wantProved(link, true)
+	r.wantProved(link)
 }
 
 func TestAnOwnerEndsALostLinkForGood(t *testing.T) {
@@ -118,7 +118,7 @@ func TestAnOwnerEndsALostLinkForGood(t *testing.T) {
 	testbed.Lacks(t, page.Body, lost)
 	warning := r.Press(page, "End this link", nil)
 	r.wantText(warning, 422, "This cannot be undone")
-	r.wantProved(lost, true)
+	r.wantProved(lost)
 	r.wantText(r.Follow(r.Press(warning, "End this link", nil)), 200, "Other links that can still manage this site: 0", "No other private link")
 	r.wantText(r.Press(warning, "End this link", nil), 422, "nothing to end")
 	r.wantText(r.Post(lost, checkDNS), 403, "This link was ended")
@@ -133,8 +133,8 @@ func TestALinkCannotEndThoseOfAnotherSiteOrItsParent(t *testing.T) {
 	for _, id := range []string{"1", "2"} {
 		r.Want(r.Post(own, url.Values{"action": {"end"}, "link": {id}, "confirm": {"1"}}), 422)
 	}
-	r.wantProved(parent, true)
-	r.wantProved(other, true)
+	r.wantProved(parent)
+	r.wantProved(other)
 }
 
 func TestAnOwnerSeesWhoOptedOutOnThePageAndInAFeed(t *testing.T) {

@@ -29,7 +29,7 @@ func randomFile(random *rand.Rand, agents ...string) string {
 }
 
 // wantOnlyTheChange holds a changed file to what its owner expects of it.
-func wantOnlyTheChange(t *testing.T, before, after string, change Change, exact bool) {
+func wantOnlyTheChange(t *testing.T, before, after string, change Change) {
 	t.Helper()
 	old, changed := Parse([]byte(before)), Parse([]byte(after))
 	fail := func(what string) { t.Fatalf("%+v: %s\n--- before\n%s\n--- after\n%s", change, what, before, after) }
@@ -41,7 +41,7 @@ func wantOnlyTheChange(t *testing.T, before, after string, change Change, exact 
 		}
 		closed := change.Disallow != "" && NewPattern(change.Disallow).Matches(path)
 		want, got := old.Check(ourName, path).Allowed && !closed, changed.Check(ourName, path).Allowed
-		if got && !want || exact && got != want {
+		if got != want {
 			fail(fmt.Sprint(path, " is allowed: ", got))
 		}
 	}
@@ -59,7 +59,7 @@ func TestARewriteMakesTheChangeAndNoOther(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			wantOnlyTheChange(t, before, after, change, true)
+			wantOnlyTheChange(t, before, after, change)
 		}
 	}
 }
@@ -70,9 +70,9 @@ func TestASnippetIsSafeAboveOrBelowAnyFile(t *testing.T) {
 		before := randomFile(random, "*", "Other")
 		for _, change := range someChanges {
 			snippet := Snippet("OurBot", change, true)
-			wantOnlyTheChange(t, before, before+"\n"+snippet, change, true)
-			wantOnlyTheChange(t, before, before+snippet, change, true) // on the end of its last line
-			wantOnlyTheChange(t, before, snippet+"\n"+before, change, true)
+			wantOnlyTheChange(t, before, before+"\n"+snippet, change)
+			wantOnlyTheChange(t, before, before+snippet, change) // on the end of its last line
+			wantOnlyTheChange(t, before, snippet+"\n"+before, change)
 		}
 	}
 	for _, change := range someChanges {

@@ -33,7 +33,7 @@ func ourAddresses(count int) (addresses []string) {
 func TestVerifyAnswersEachLine(t *testing.T) {
 	r := newRig(t, withRanges)
 	log := logOf(append(ourAddresses(6), "93.184.216.34", "crawler.example", "93.184.216.35")...)
-	r.wantText(r.Post("/verify", log), 200, "Checked: 8. Ours: 6. Not ours: 2.", "Line 6 · Yes: 192.0.2.6", "Line 9 · No: 93.184.216.35", "were not checked: 8")
+	r.wantText(r.Post("/verify", log), 200, "Checked: 8. Ours: 6. Not ours: 2.", "Line 6 · Yes: 192.0.2.6", "Line 9 · No: 93.184.216.35", "were not checked: Line 8")
 	r.Want(r.Post("/verify", log, wantJSON), 200, `{"ip":"93.184.216.35","ours":false,"line":9}`, `"lines_without_address":[8]`)
 }
 

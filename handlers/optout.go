@@ -1,6 +1,7 @@
 package handlers
 
 import (
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -19,6 +20,7 @@ import (
 // optOutForm shows what posting its query would ask, and never saves.
 func (p *public) optOutForm(w http.ResponseWriter, r *http.Request) {
 	view, form := p.view(r), templates.Form{Values: r.URL.Query()}
+	form.Values.Del(templates.UndoField) // whoever wrote the link must not know the token
 	if form.Values.Has("site") {
 		if _, question := readOptOut(&form); question != nil {
 			p.Render(w, r, http.StatusOK, templates.Ask(view, form, question))
@@ -37,8 +39,10 @@ func (p *public) optOut(w http.ResponseWriter, r *http.Request) {
 		p.optOutInJSON(w, r, form)
 		return
 	}
+	linked := maps.Clone(form.Values)
+	linked.Del(templates.UndoField)
+	view := p.lookUpView(r, linked)
 	request, question := readOptOut(&form)
-	view := p.lookUpView(r, form.Values)
 	if question != nil {
 		p.Render(w, r, http.StatusUnprocessableEntity, templates.Ask(view, form, question))
 		return

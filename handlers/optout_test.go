@@ -112,6 +112,7 @@ func TestProgramsAreAskedNoQuestions(t *testing.T) {
 	for _, typed := range []string{"host.org/#/anna", "host.org/*.pdf", "host.org/?s="} {
 		r.Want(section(typed), 422, `"code":"pattern"`)
 	}
+	r.Want(section("host.org/robots.txt/"), 422, `"code":"has_path"`) // which would stop the whole site
 	r.wantStopped("b.test example.con host.org/~anna medium.com/@anna ww.a.test")
 	r.Want(r.Get("/status?site=host.org/~anna/cv", wantJSON), 200, `"excluded":false`, `"section":{"site":"host.org","path":"/~anna"`)
 }
@@ -184,6 +185,13 @@ func TestGoingBackToAnswerDifferentlyReplacesTheFirstAnswer(t *testing.T) {
 	r.optOut("host.org")
 	r.wantText(r.Follow(r.Press(question, "No, stop only", nil)), 200, "has been excluded from this site", "That includes host.org/~anna")
 	r.wantStopped("host.org host.org/~anna")
+}
+
+func TestALinkCannotChooseOrRevealTheUndoToken(t *testing.T) {
+	r := newRig(t, nil)
+	const chosen = "AAAAAAAAAAAAAAAAAAAAAAAAAA"
+	testbed.Lacks(t, r.Press(r.Get("/opt-out?site=a.test/about&undo="+chosen), "Yes, stop", nil).Header.Get("Location"), chosen)
+	testbed.Lacks(t, r.optOut("b.test/about").Body, "undo=")
 }
 
 func TestUndoEndsWithTimeOrAnotherRequest(t *testing.T) {

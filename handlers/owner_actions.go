@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/doorstep-bot/doorstep/internal/phrase"
+	"github.com/doorstep-bot/doorstep/internal/site"
 	"github.com/doorstep-bot/doorstep/internal/web"
 	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/templates"
@@ -22,6 +23,8 @@ type ownerChange struct {
 	outcome url.Values
 	// warning returns what to confirm first, or nil if the change can be undone.
 	warning func() (*templates.Warning, error)
+	// lifts is the rule that it lifts, if any.
+	lifts site.Rule
 }
 
 func (p *public) ownerActionNamed(name string) ownerAction {
@@ -48,10 +51,7 @@ func (p *public) actAsOwner(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	change := action(r, &form, owner)
-	// An opt-out bars every check by file or tag, so lifting it cannot wait for one.
-	mustBeFresh := name != "check" && (name != "lift" || !owner.Unchecked)
-	if form.OK() && mustBeFresh && !p.isFresh(owner.Proof) {
-		p.checkFirst(w, r, form, owner)
+	if form.OK() && name != "check" && p.checkFirst(w, r, form, owner, change) {
 		return
 	}
 	if form.OK() && change.warning != nil && p.warnFirst(w, r, form, owner, change) {
@@ -72,16 +72,24 @@ func (p *public) actAsOwner(w http.ResponseWriter, r *http.Request) {
 	web.SeeOther(w, r, view.Link(view.Here+next))
 }
 
-// checkFirst holds a form back until the owner's token has been seen again.
-func (p *public) checkFirst(w http.ResponseWriter, r *http.Request, form templates.Form, owner *templates.Owner) {
+// checkFirst holds a form back until the owner's token has been seen again. It reports whether it has answered.
+func (p *public) checkFirst(w http.ResponseWriter, r *http.Request, form templates.Form, owner *templates.Owner, change ownerChange) bool {
+	fresh, err := p.isFreshFor(r.Context(), owner.Proof, change)
+	if err == nil && fresh {
+		return false
+	}
 	again := form.Values.Has(templates.RecheckField) || web.WantsJSON(r)
 	form.Values.Del(templates.RecheckField)
-	if err := p.checkAfresh(r.Context(), owner, again); err != nil {
+	if err == nil {
+		err = p.checkAfresh(r.Context(), owner, again)
+	}
+	if err != nil {
 		p.Fail(w, r, err)
-		return
+		return true
 	}
 	refusal := templates.Form{Faults: []templates.Fault{{Code: "check_first"}}}
 	p.Reject(w, r, http.StatusConflict, refusal, templates.CheckFirst(p.view(r), form, owner))
+	return true
 }
 
 // warnFirst asks a person before what cannot be undone. It reports whether it has answered.

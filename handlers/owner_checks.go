@@ -18,8 +18,6 @@ import (
 )
 
 const (
-	// A change needs the token to have been seen this lately, or a seller's link would work until the daily check.
-	freshProof = time.Hour
 	// Past this many checks of one site in a day, one client's are put off, whatever links it makes.
 	promptChecksPerClient = 3
 	// A link's use and its token's sighting are written down at most this often.
@@ -120,37 +118,4 @@ func (p *public) explainPending(ctx context.Context, owner *templates.Owner) err
 		owner.Wait = phrase.New("check_put_off", phrase.Moment("Moment", claim.RecheckAt))
 	}
 	return err
-}
-
-func (p *public) isFresh(claim *store.Proof) bool {
-	return claim.Method == proof.Staff || p.Store.Now().Sub(claim.SeenAt) < freshProof
-}
-
-// cannotBeChecked is true where the crawler may not ask for the token's file or page.
-func (p *public) cannotBeChecked(ctx context.Context, claim *store.Proof) (bool, error) {
-	if claim.FoundAt.Site == "" {
-		return false, nil
-	}
-	return p.Store.Excluded(ctx, claim.FoundAt)
-}
-
-// checkAfresh has the token looked for. After a check that failed it waits to be asked again.
-func (p *public) checkAfresh(ctx context.Context, owner *templates.Owner, again bool) (err error) {
-	claim := owner.Proof
-	if claim.Method == proof.DNS {
-		return nil // every use of the link looks
-	}
-	if owner.Unchecked {
-		claim.Result, claim.Reply = proof.Excluded, proof.Reply{}
-		return nil
-	}
-	if claim.Result == proof.Found || again {
-		if err := p.Store.RequestCheck(ctx, claim, claim.FoundAt); err != nil && !errors.Is(err, store.ErrDailyLimit) {
-			return err
-		}
-		if owner.Proof, err = p.Store.ProofByID(ctx, claim.ID); err != nil {
-			return err
-		}
-	}
-	return p.explainPending(ctx, owner)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/policy"
 	"github.com/doorstep-bot/doorstep/internal/proof"
 	"github.com/doorstep-bot/doorstep/internal/secret"
+	"github.com/doorstep-bot/doorstep/internal/site"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 	"github.com/doorstep-bot/doorstep/store"
 )
@@ -143,6 +144,34 @@ func TestAStrangerCannotUseUpTheOwnersChecks(t *testing.T) {
 	r.Clock.Advance(policy.Day + time.Minute)
 	r.crawl()
 	r.wantProved(newcomer)
+}
+
+func TestACheckThatWasPutOffEndsIfTheSiteOptsOut(t *testing.T) {
+	r := newCrawledRig(t, nil)
+	link, _ := r.claim("a.test")
+	for range 4 {
+		r.Post(link, checkFile)
+		r.crawl()
+	}
+	r.wantText(r.Get(link), 200, "put off until")
+	r.optOut("a.test")
+	r.Clock.Advance(7 * time.Hour)
+	r.crawl()
+	_, _, err := r.Store.Lift(t.Context(), site.Site("a.test").Rule(), store.Sources, store.By{})
+	testbed.Must(t, err)
+	r.Want(r.Get(link, wantJSON), 200, `"last_check":"excluded"`)
+}
+
+func TestWaitingRefreshesDoNotGoBeforeACheck(t *testing.T) {
+	r := newCrawledRig(t, func(c *config.Config) { c.Crawl.DailyCap = 20 })
+	r.web.Endless("a.test")
+	r.seed("a.test/")
+	r.seed("www.a.test/")
+	for range 3 {
+		r.crawl()
+		r.Post("/robots-test", refreshRobots)
+	}
+	r.proveByFile("a.test")
 }
 
 func TestAFailedCheckNamesWhatWasAskedAndWhatCameBack(t *testing.T) {

@@ -64,6 +64,7 @@ func (p *public) liftAsOwner(r *http.Request, form *templates.Form, owner *templ
 		form.Refuse("", "owner_lift_staff")
 	}
 	return ownerChange{
+		lifts:   rule,
 		outcome: url.Values{"lifted": {string(rule.Scope)}, "at": {rule.Path}},
 		do: func() error {
 			lifted, remaining, err := p.Store.Lift(ctx, rule, store.OwnersSources, store.ByOwner)

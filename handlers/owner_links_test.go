@@ -97,6 +97,40 @@ func TestATokenThatCannotBeLookedForOnlyLifts(t *testing.T) {
 	r.wantStopped("")
 }
 
+func TestASellerWhoBarsTheCheckCannotLiftTheBuyersExclusions(t *testing.T) {
+	r := newCrawledRig(t, nil)
+	seller := r.proveByFile("a.test")
+	r.Post("/opt-out", url.Values{"site": {"a.test/.well-known"}, "scope": {"prefix"}})
+	r.Clock.Advance(2 * policy.Day)
+	r.Post(r.proveInDNS("a.test"), url.Values{"action": {"exclude"}, "path": {"/private"}})
+	r.optOut("a.test")
+	r.Want(r.Post(seller, liftSite), 409)
+	r.Want(r.Post(seller, url.Values{"action": {"lift"}, "scope": {"prefix"}, "rule_path": {"/private"}}), 409)
+	r.wantStopped("a.test a.test/.well-known a.test/private")
+}
+
+func TestASellerCannotPutOffTheDailyCheck(t *testing.T) {
+	r := newCrawledRig(t, nil)
+	seller := r.proveByFile("a.test")
+	r.web.Reply("a.test"+proof.FilePath, 404, "")
+	for range 13 {
+		r.Post(seller, url.Values{"action": {"check"}, "method": {"meta"}})
+		r.Clock.Advance(2 * time.Hour)
+		r.crawl()
+	}
+	r.wantPowerless(seller)
+}
+
+func TestAnOwnersOwnLimitDoesNotKeepThemFromRaisingIt(t *testing.T) {
+	r := newCrawledRig(t, nil)
+	link := r.proveByFile("a.test")
+	r.Want(r.Post(link, url.Values{"action": {"pace"}, "cap": {"2"}}), 303)
+	r.Clock.Advance(policy.Day + time.Minute)
+	r.crawl()
+	r.Clock.Advance(2 * time.Hour)
+	r.Want(r.Post(link, url.Values{"action": {"pace"}, "cap": {"50"}}), 303)
+}
+
 func TestAMissUnderTheOtherNameEndsNothing(t *testing.T) {
 	r := newCrawledRig(t, nil)
 	link := r.proveByFile("www.a.test")

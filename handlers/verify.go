@@ -78,11 +78,17 @@ func (p *public) verify(w http.ResponseWriter, r *http.Request) {
 }
 
 func readLog(text string) *templates.CheckedLog {
+	// Room for headers, empty lines and records that span several.
+	const mostLines = 20 * identity.MaxVisits
 	log := &templates.CheckedLog{Answers: map[netip.Addr]identity.Answer{}}
+	if lines := strings.SplitN(strings.TrimRight(text, " \r\n"), "\n", mostLines+1); len(lines) > mostLines {
+		log.Unchecked, log.FirstUnchecked = 1+strings.Count(lines[mostLines], "\n"), mostLines+1
+		text = strings.Join(lines[:mostLines], "\n")
+	}
 	log.Visits, log.NoAddress = identity.VisitsIn(text)
 	if len(log.Visits) > identity.MaxVisits {
-		log.Unchecked, log.FirstUnchecked = len(log.Visits)-identity.MaxVisits, log.Visits[identity.MaxVisits].Line
-		log.Visits = log.Visits[:identity.MaxVisits]
+		log.Unchecked += len(log.Visits) - identity.MaxVisits
+		log.Visits, log.FirstUnchecked = log.Visits[:identity.MaxVisits], log.Visits[identity.MaxVisits].Line
 	}
 	return log
 }

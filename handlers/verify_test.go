@@ -43,6 +43,7 @@ func TestVerifyNamesItsLimitAndWhatLiesPastIt(t *testing.T) {
 	log := logOf(ourAddresses(130)...)
 	r.wantText(r.Post("/verify", log), 200, "Line 100 · Yes", "Not checked: 30, from line 101 on")
 	r.Want(r.Post("/verify", log, wantJSON), 200, `"unchecked":30`)
+	r.wantText(r.Post("/verify", url.Values{"ip": {"192.0.2.1" + strings.Repeat("\nx", 2100)}}), 200, "Not checked: 101, from line 2,001 on")
 }
 
 func TestVerifyDoesNotCallTheOwnersServerAnImpostor(t *testing.T) {

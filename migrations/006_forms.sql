@@ -15,7 +15,7 @@ ALTER TABLE sites ADD COLUMN quiet_zone TEXT NOT NULL DEFAULT '';        -- of t
 ALTER TABLE urls ADD COLUMN submitted BOOLEAN NOT NULL DEFAULT FALSE;    -- a visitor's seed, whose https is a guess
 ALTER TABLE errands ADD COLUMN asked BOOLEAN NOT NULL DEFAULT FALSE;     -- a person waits for it
 ALTER TABLE allowances ADD COLUMN proof_id BIGINT NOT NULL DEFAULT 0;    -- the link that asked for a check
-ALTER TABLE allowances ADD COLUMN proved BOOLEAN NOT NULL DEFAULT FALSE; -- it had a valid proof then
+ALTER TABLE allowances ADD COLUMN proved BOOLEAN NOT NULL DEFAULT FALSE; -- it checked where its valid proof lay
 
 ALTER TABLE proofs ADD COLUMN host TEXT NOT NULL DEFAULT '';      -- as typed, with any www
 ALTER TABLE proofs ADD COLUMN check_at TEXT NOT NULL DEFAULT '';  -- the URL at which the last file or tag check started

@@ -50,10 +50,10 @@ func (s *Store) NextRefresh(ctx context.Context, name site.Site) (time.Time, err
 }
 
 // nextCheck returns the earliest time at which a link may have its site asked for the token.
-func (c *conn) nextCheck(p *Proof, insistent bool) time.Time {
+func (c *conn) nextCheck(p *Proof, proved, insistent bool) time.Time {
 	used := c.allowancesUsed(p.Site, ForProof)
 	next := nextFree(used, policy.ErrandsPerDay)
-	if p.Valid(c.now) {
+	if proved {
 		return next
 	}
 	unproved := slices.DeleteFunc(used, func(a allowance) bool { return a.proved })

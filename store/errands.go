@@ -35,12 +35,16 @@ func (e *Errand) fields() fields {
 
 const askedErrands = `SELECT 1 FROM errands WHERE site = $1 AND asked`
 
-// NextErrand returns an errand at the site, robots.txt first, or ErrNotFound.
+// A check goes before refreshes, and after any reading of robots.txt that it could be waiting for.
+const errandOrder = `CASE WHEN purpose = 'proof' THEN 1 WHEN hops > 0 OR EXISTS (SELECT 1 FROM errands AS checks WHERE checks.site = $1
+	AND checks.purpose = 'proof' AND substr(checks.url, 1, length(errands.subject) + 1) = errands.subject || '/') THEN 0 ELSE 2 END`
+
+// NextErrand returns the site's most urgent errand, or ErrNotFound.
 func (s *Store) NextErrand(ctx context.Context, name site.Site) (Errand, error) {
 	var errand Errand
 	var asked, checking bool
 	err := s.read(ctx).mustGet(append(errand.fields(), &asked, &checking), `SELECT purpose, subject, url, hops, EXISTS (`+askedErrands+`),
-		EXISTS (`+askedErrands+` AND purpose = $2) FROM errands WHERE site = $1 ORDER BY purpose DESC LIMIT 1`, name, ForProof)
+		EXISTS (`+askedErrands+` AND purpose = $2) FROM errands WHERE site = $1 ORDER BY `+errandOrder+` LIMIT 1`, name, ForProof)
 	if checking {
 		errand.Work = ForProof.work()
 	} else if asked {

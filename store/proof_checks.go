@@ -126,11 +126,16 @@ func (c *conn) requestCheck(p *Proof, at site.URL, insistent bool) (putOff bool,
 	// A check that has not been made yet is only pointed elsewhere, and costs nothing more.
 	errand := p.errand(at)
 	if !c.exists(`SELECT 1 FROM errands WHERE purpose = $1 AND subject = $2 AND hops = 0`, errand.Purpose, errand.Subject) {
-		if next := c.nextCheck(p, insistent); next.After(c.now) {
+		// A look elsewhere is a stranger's, so that it can neither use up the daily check nor put it off.
+		proved := p.Valid(c.now) && at.Scheme == p.FoundAt.Scheme && at.Host == p.FoundAt.Host && at.Target == p.FoundAt.Target
+		if next := c.nextCheck(p, proved, insistent); next.After(c.now) {
+			if p.Valid(c.now) && !proved && p.RecheckAt.Before(next) {
+				next = p.RecheckAt
+			}
 			c.exec(`UPDATE proofs SET recheck_at = $2 WHERE id = $1`, p.ID, next)
 			return true, nil
 		}
-		c.useAllowance(at.Site, ForProof, allowance{proofID: p.ID, proved: p.Valid(c.now)})
+		c.useAllowance(at.Site, ForProof, allowance{proofID: p.ID, proved: proved})
 		// The owner may have mended a robots.txt that failed. The site's own back-off still holds.
 		c.exec(`UPDATE origins SET retry_at = NULL WHERE site = $1 AND origin = $2`, at.Site, at.Origin())
 	}
@@ -146,7 +151,7 @@ func (s *Store) CheckIsQueued(ctx context.Context, p *Proof) (bool, error) {
 }
 
 // ClaimRechecks returns proofs that are due to be checked, those that have waited
-// longest first, and will not return them again today. Those that have run out
+// longest first, and not again for a while. Those that have run out
 // lose their site's priority.
 func (s *Store) ClaimRechecks(ctx context.Context) (due []Proof, err error) {
 	r := s.read(ctx)
@@ -158,10 +163,9 @@ func (s *Store) ClaimRechecks(ctx context.Context) (due []Proof, err error) {
 		for _, p := range list(c, (*Proof).fields, `SELECT `+proofColumns+` FROM proofs WHERE recheck_at <= $1 ORDER BY touched_at LIMIT 50 {skip_locked}`, c.now) {
 			var next time.Time
 			if p.Valid(c.now) {
-				next = c.now.Add(min(policy.Day, p.ExpiresAt.Sub(c.now)))
-			}
-			if p.Valid(c.now) || p.Result == proof.Pending {
-				due = append(due, p)
+				due, next = append(due, p), c.now.Add(min(policy.Day, p.ExpiresAt.Sub(c.now)))
+			} else if p.Result == proof.Pending {
+				due, next = append(due, p), c.now.Add(time.Hour) // in case the caller is cut short
 			}
 			c.exec(`UPDATE proofs SET recheck_at = $2 WHERE id = $1`, p.ID, next)
 			c.rankSite(p.Site)

@@ -282,9 +282,9 @@ func answers(v View, log *CheckedLog) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var11 string
-			templ_7745c5c3_Var11, templ_7745c5c3_Err = templ.JoinStringErrs(v.T("verify_cut", phrase.Number("Most", identity.MaxVisits), phrase.Number("Unchecked", log.Unchecked), phrase.Number("Number", log.FirstUnchecked)))
+			templ_7745c5c3_Var11, templ_7745c5c3_Err = templ.JoinStringErrs(v.T("verify_cut", phrase.Number("Most", len(log.Visits)), phrase.Number("Unchecked", log.Unchecked), phrase.Number("Number", log.FirstUnchecked)))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `verify.templ`, Line: 110, Col: 154}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `verify.templ`, Line: 110, Col: 151}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var11))
 			if templ_7745c5c3_Err != nil {

@@ -128,13 +128,16 @@ func recheck(ctx context.Context, st *store.Store, resolver *net.Resolver, p *st
 		return st.RecordReply(ctx, p, proof.DNS, result, reply, store.ByOwner)
 	}
 	at := p.FoundAt
-	if p.Result == proof.Pending && p.CheckAt.Site != "" {
+	if p.Result == proof.Pending && (at.Site == "" || !p.Valid(st.Now())) {
 		at = p.CheckAt
 	}
 	if at.Site == "" {
 		return nil // what staff have vouched for is not extended
 	}
 	err := st.RequestCheck(ctx, p, at)
+	if errors.Is(err, store.ErrExcluded) && p.Result == proof.Pending {
+		return st.RecordCheck(ctx, p, proof.MethodAt(at), proof.Excluded, store.ByOwner)
+	}
 	if errors.Is(err, store.ErrExcluded) || errors.Is(err, store.ErrDailyLimit) || errors.Is(err, store.ErrNotFound) {
 		return nil // later, or else the proof runs out
 	}

@@ -82,6 +82,9 @@ func SectionAt(name site.Site, path string) (site.Rule, error) {
 	if err == nil && rule.Path == "/" {
 		return name.Rule(), nil
 	}
+	if rule.Path == "/robots.txt" {
+		return site.Rule{}, site.HasPath // without that file, nothing on the site could be fetched
+	}
 	return rule, err
 }
 

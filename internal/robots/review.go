@@ -87,8 +87,9 @@ func (f *File) isLost(d directive, names []string) bool {
 	}
 	switch d.kind {
 	case disallow:
+		const longestTried = 200 // matching costs the example's length for every rule
 		example := exampleOf(d.value)
-		return f.Check(names, example).Allowed && !f.Check([]string{"*"}, example).Allowed && d.value != ""
+		return d.value != "" && len(example) <= longestTried && f.Check(names, example).Allowed && !f.Check([]string{"*"}, example).Allowed
 	case crawlDelay:
 		return f.Delay(names) == 0 && f.Delay([]string{"*"}) > 0
 	case contentUsage, contentSignal:

@@ -95,7 +95,7 @@ func TestNothingAboutThePersonIsKept(t *testing.T) {
 			d.settings["SERVER_TRUSTED_PROXIES"] = proxies
 			s := d.serve("--verbose")
 			marked := []string{"X-Forwarded-For: 203.0.113.77", "User-Agent: MarkedAgent", "Referer: https://marked-referrer.test/"}
-			for _, typed := range []string{"https://markeduser:markedpassword@kept.test/?markedquery", "markedmail@other.test", "other.test/markedpath"} {
+			for _, typed := range []string{"https://markeduser:markedpassword@kept.test/?utm_source=markedquery", "other.test/?markedquery", "markedmail@other.test", "other.test/markedpath"} {
 				answer := s.post("/opt-out", url.Values{"site": {typed}}, marked...)
 				testbed.Lacks(t, fmt.Sprint(answer.header), "marked", "Set-Cookie")
 				s.get("/status?site="+url.QueryEscape(typed), marked...)

@@ -41,7 +41,8 @@ func (p *public) submit(w http.ResponseWriter, r *http.Request) {
 			return err
 		}
 		var exists bool
-		if home.Host, exists = p.existingHost(ctx, home); !exists {
+		// A program is taken at its word, as on the opt-out form.
+		if home.Host, exists = p.existingHost(ctx, home); !exists && !web.WantsJSON(r) {
 			form.Refuse("site", "problem_no_such_site", phrase.Text("Site", home.Site.Unicode()))
 			return nil
 		}

@@ -37,6 +37,7 @@ func TestASubmittedSiteIsCrawledAsItExists(t *testing.T) {
 	r.DNS.SetAddress("nowhere.test", netip.Addr{})
 	r.DNS.SetAddress("www.nowhere.test", netip.Addr{})
 	r.wantText(r.Post("/submit", url.Values{"site": {"nowhere.test"}}), 422, "Check the spelling")
+	r.Want(r.Post("/submit", url.Values{"site": {"nowhere.test"}}, wantJSON), 202)
 	r.web.Robots("closed.test", "User-agent: *\nDisallow: /")
 	r.web.Reply("down.test/*", 503, "")
 	for host, want := range map[string]string{"closed.test": "does not let the crawler in", "down.test": "has not been able to read it"} {

@@ -13,8 +13,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/doorstep-bot/doorstep/internal/shareddata"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
+	"github.com/doorstep-bot/doorstep/internal/testbed/shareddata"
 )
 
 const module = "github.com/doorstep-bot/doorstep/"

@@ -9,7 +9,7 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/config"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
-	"github.com/doorstep-bot/doorstep/internal/webtest"
+	"github.com/doorstep-bot/doorstep/internal/testbed/webtest"
 )
 
 func TestNothingIsLostOrDoneByChangingTheLanguage(t *testing.T) {

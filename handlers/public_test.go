@@ -13,7 +13,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/policy"
 	"github.com/doorstep-bot/doorstep/internal/site"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
-	"github.com/doorstep-bot/doorstep/internal/webtest"
+	"github.com/doorstep-bot/doorstep/internal/testbed/webtest"
 	"github.com/doorstep-bot/doorstep/store"
 )
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/policy"
 	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
 
 // How a site's daily checks are shared out, so that a stranger cannot use up the owner's.
@@ -26,12 +27,12 @@ type allowance struct {
 
 // allowancesUsed returns those of the last day, oldest first.
 func (c *conn) allowancesUsed(name site.Site, purpose Purpose) []allowance {
-	return list(c, func(a *allowance) fields { return fields{&a.at, &a.proofID, &a.proved} },
-		`SELECT at, proof_id, proved FROM allowances WHERE site = $1 AND purpose = $2 AND at > $3 ORDER BY at`, name, purpose, c.now.Add(-policy.Day))
+	return db.List(c, func(a *allowance) db.Fields { return db.Fields{&a.at, &a.proofID, &a.proved} },
+		`SELECT at, proof_id, proved FROM allowances WHERE site = $1 AND purpose = $2 AND at > $3 ORDER BY at`, name, purpose, c.Now.Add(-policy.Day))
 }
 
 func (c *conn) useAllowance(name site.Site, purpose Purpose, a allowance) {
-	c.exec(`INSERT INTO allowances (site, purpose, at, proof_id, proved) VALUES ($1, $2, $3, $4, $5)`, name, purpose, c.now, a.proofID, a.proved)
+	c.Exec(`INSERT INTO allowances (site, purpose, at, proof_id, proved) VALUES ($1, $2, $3, $4, $5)`, name, purpose, c.Now, a.proofID, a.proved)
 }
 
 // nextFree returns when fewer than limit will have been used in a day, or zero if that is so now.
@@ -44,9 +45,9 @@ func nextFree(used []allowance, limit int) time.Time {
 
 // NextRefresh returns when a site's robots.txt may next be asked for again, or zero for now.
 func (s *Store) NextRefresh(ctx context.Context, name site.Site) (time.Time, error) {
-	c := s.read(ctx)
+	c := s.read(ctx, "reading a site's allowance")
 	next := nextFree(c.allowancesUsed(name, ForRobots), policy.ErrandsPerDay)
-	return next, c.err
+	return next, c.Err
 }
 
 // nextCheck returns the earliest time at which a link may have its site asked for the token.
@@ -57,12 +58,12 @@ func (c *conn) nextCheck(p *Proof, proved, insistent bool) time.Time {
 		return next
 	}
 	unproved := slices.DeleteFunc(used, func(a allowance) bool { return a.proved })
-	if c.exists(`SELECT 1 FROM proofs WHERE site = $1 AND expires_at > $2 AND found_at <> ''`, p.Site, c.now) {
-		next = latest(next, nextFree(unproved, policy.ErrandsPerDay-checksKeptForOwners))
+	if c.Exists(`SELECT 1 FROM proofs WHERE site = $1 AND expires_at > $2 AND found_at <> ''`, p.Site, c.Now) {
+		next = db.Latest(next, nextFree(unproved, policy.ErrandsPerDay-checksKeptForOwners))
 	}
 	own := slices.DeleteFunc(slices.Clone(unproved), func(a allowance) bool { return a.proofID != p.ID })
 	if len(unproved) >= promptChecksPerSite || len(own) >= promptChecksPerLink || insistent && len(unproved) >= promptChecksPerLink {
-		next = latest(next, unproved[len(unproved)-1].at.Add(laterChecksApart))
+		next = db.Latest(next, unproved[len(unproved)-1].at.Add(laterChecksApart))
 	}
 	return next
 }

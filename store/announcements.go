@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 	"time"
+
+	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
 
 // Event is something that the webhook is told of.
@@ -31,27 +33,27 @@ const unannounced = `state IN ('open', 'waiting') AND (announced = 0 OR announce
 // NoteEvents queues an announcement for each new or overdue case, and for a
 // burst of opt-outs at most once an hour.
 func (s *Store) NoteEvents(ctx context.Context, burst int) error {
-	r := s.read(ctx)
-	hourAgo := r.now.Add(-time.Hour)
+	r := s.readInBulk(ctx, "noting events")
+	hourAgo := r.Now.Add(-time.Hour)
 	var optOuts int
 	if r.counter(burstCounter) < hourAgo.UnixMilli() {
-		optOuts = value[int](r, `SELECT count(*) FROM exclusions WHERE source = 'form' AND since > $1`, hourAgo)
+		optOuts = db.Value[int](r, `SELECT count(*) FROM exclusions WHERE source = 'form' AND since > $1`, hourAgo)
 	}
-	if optOuts < burst && !r.exists(`SELECT 1 FROM cases WHERE `+unannounced, r.now) {
-		return r.err
+	if optOuts < burst && !r.Exists(`SELECT 1 FROM cases WHERE `+unannounced, r.Now) {
+		return r.Err
 	}
-	return s.write(ctx, background, func(c *conn) error {
-		var rows []fields
+	return s.write(ctx, "noting events", db.Background, func(c *conn) error {
+		var rows []db.Fields
 		var id int64
 		var stage int
-		c.each(fields{&id, &stage}, func() {
-			rows = append(rows, fields{c.now, map[int]Event{1: CaseOpened, 2: CaseOverdue}[stage], id, c.now})
+		c.Each(db.Fields{&id, &stage}, func() {
+			rows = append(rows, db.Fields{c.Now, map[int]Event{1: CaseOpened, 2: CaseOverdue}[stage], id, c.Now})
 		},
-			`UPDATE cases SET announced = announced + 1 WHERE `+unannounced+` RETURNING id, announced`, c.now)
-		if optOuts >= burst && c.exec(`UPDATE counters SET value = $2 WHERE name = $1 AND value < $3`, burstCounter, c.now, hourAgo) > 0 {
-			rows = append(rows, fields{c.now, OptOutBurst, optOuts, c.now})
+			`UPDATE cases SET announced = announced + 1 WHERE `+unannounced+` RETURNING id, announced`, c.Now)
+		if optOuts >= burst && c.Exec(`UPDATE counters SET value = $2 WHERE name = $1 AND value < $3`, burstCounter, c.Now, hourAgo) > 0 {
+			rows = append(rows, db.Fields{c.Now, OptOutBurst, optOuts, c.Now})
 		}
-		c.insert(`INSERT INTO announcements (at, event, number, next_at)`, rows, ``)
+		c.Insert(`INSERT INTO announcements (at, event, number, next_at)`, rows, ``)
 		return nil
 	})
 }
@@ -59,14 +61,14 @@ func (s *Store) NoteEvents(ctx context.Context, burst int) error {
 // ClaimAnnouncement takes one that is due, or returns ErrNotFound. Unless it is
 // settled, it is due again after retryAfter its attempts so far.
 func (s *Store) ClaimAnnouncement(ctx context.Context, retryAfter func(attempts int) time.Duration) (a Announcement, err error) {
-	r := s.read(ctx)
-	err = r.mustGet(fields{&a.ID, &a.At, &a.Event, &a.Number, &a.Attempts},
-		`SELECT id, at, event, number, attempts FROM announcements WHERE next_at <= $1 ORDER BY next_at, id LIMIT 1`, r.now)
+	r := s.read(ctx, "claiming an announcement")
+	err = r.MustGet(db.Fields{&a.ID, &a.At, &a.Event, &a.Number, &a.Attempts},
+		`SELECT id, at, event, number, attempts FROM announcements WHERE next_at <= $1 ORDER BY next_at, id LIMIT 1`, r.Now)
 	if err != nil {
 		return a, err
 	}
-	claimed, err := s.exec(ctx, background, `UPDATE announcements SET attempts = attempts + 1, next_at = $3 WHERE id = $1 AND attempts = $2`,
-		a.ID, a.Attempts, r.now.Add(retryAfter(a.Attempts)))
+	claimed, err := s.exec(ctx, "claiming an announcement", db.Background, `UPDATE announcements SET attempts = attempts + 1, next_at = $3 WHERE id = $1 AND attempts = $2`,
+		a.ID, a.Attempts, r.Now.Add(retryAfter(a.Attempts)))
 	if err == nil && claimed == 0 {
 		err = ErrNotFound // another server took it
 	}
@@ -75,6 +77,6 @@ func (s *Store) ClaimAnnouncement(ctx context.Context, retryAfter func(attempts 
 
 // SettleAnnouncement ends the attempts to deliver one.
 func (s *Store) SettleAnnouncement(ctx context.Context, id int64) error {
-	_, err := s.exec(ctx, background, `UPDATE announcements SET next_at = NULL WHERE id = $1`, id)
+	_, err := s.exec(ctx, "settling an announcement", db.Background, `UPDATE announcements SET next_at = NULL WHERE id = $1`, id)
 	return err
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"math"
 	"time"
+
+	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
 
 // By says who is acting and why, for the audit log.
@@ -61,13 +63,13 @@ type AuditEntry struct {
 }
 
 func (c *conn) audit(by By, action Action, subject string) {
-	c.exec(`INSERT INTO audit (at, actor, action, subject, reason) VALUES ($1, $2, $3, $4, $5)`,
-		c.now, storable(by.Actor), action, storable(subject), storable(by.Reason))
+	c.Exec(`INSERT INTO audit (at, actor, action, subject, reason) VALUES ($1, $2, $3, $4, $5)`,
+		c.Now, db.Storable(by.Actor), action, db.Storable(subject), db.Storable(by.Reason))
 }
 
 // Audit records an action that changes nothing else in the store.
 func (s *Store) Audit(ctx context.Context, by By, action Action, subject string) error {
-	return s.write(ctx, urgent, func(c *conn) error {
+	return s.write(ctx, "writing the audit log", db.Urgent, func(c *conn) error {
 		c.audit(by, action, subject)
 		return nil
 	})
@@ -78,8 +80,10 @@ func (s *Store) AuditLog(ctx context.Context, before int64, limit int) ([]AuditE
 	if before <= 0 {
 		before = math.MaxInt64
 	}
-	c := s.read(ctx)
-	entries := list(c, func(e *AuditEntry) fields { return fields{&e.ID, &e.At, &e.Actor, &e.Action, &e.Subject, &e.Reason} },
+	c := s.readInBulk(ctx, "reading the audit log")
+	entries := db.List(c, func(e *AuditEntry) db.Fields {
+		return db.Fields{&e.ID, &e.At, &e.Actor, &e.Action, &e.Subject, &e.Reason}
+	},
 		`SELECT id, at, actor, action, subject, reason FROM audit WHERE id < $1 ORDER BY id DESC LIMIT $2`, before, limit)
-	return entries, c.err
+	return entries, c.Err
 }

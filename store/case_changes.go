@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
 
 // The reasons for which a case cannot be changed.
@@ -16,7 +17,7 @@ var (
 
 // changeCase runs change on an undecided case whose row is locked.
 func (s *Store) changeCase(ctx context.Context, id int64, change func(*conn, *Case) error) error {
-	return s.write(ctx, urgent, func(c *conn) error {
+	return s.write(ctx, "changing a case", db.Urgent, func(c *conn) error {
 		k, err := c.wholeCase(`id = $1 {lock}`, id)
 		switch {
 		case err != nil:
@@ -35,7 +36,7 @@ func (s *Store) Reply(ctx context.Context, id int64, body string) error {
 			return ErrCaseFull
 		}
 		c.addMessage(id, "", body)
-		c.exec(`UPDATE cases SET state = $2, revision = revision + 1 WHERE id = $1`, id, CaseOpen)
+		c.Exec(`UPDATE cases SET state = $2, revision = revision + 1 WHERE id = $1`, id, CaseOpen)
 		return nil
 	})
 }
@@ -47,7 +48,7 @@ func (s *Store) Ask(ctx context.Context, id int64, revision int, body string, by
 			return ErrCaseChanged
 		}
 		c.addMessage(id, by.Actor, body)
-		c.exec(`UPDATE cases SET state = $2, revision = revision + 1 WHERE id = $1`, id, CaseWaiting)
+		c.Exec(`UPDATE cases SET state = $2, revision = revision + 1 WHERE id = $1`, id, CaseWaiting)
 		c.audit(by, ActionMessage, caseSubject(id))
 		return nil
 	})
@@ -63,19 +64,19 @@ func (s *Store) Rescope(ctx context.Context, id int64, revision int, scopes []si
 			position int
 			asked    string
 		}
-		targets := list(c, func(t *target) fields { return fields{&t.position, &t.asked} }, `SELECT position, asked FROM case_targets WHERE case_id = $1 ORDER BY position`, id)
+		targets := db.List(c, func(t *target) db.Fields { return db.Fields{&t.position, &t.asked} }, `SELECT position, asked FROM case_targets WHERE case_id = $1 ORDER BY position`, id)
 		for i, t := range targets {
 			if scopes[i] == "" {
-				c.exec(`DELETE FROM case_targets WHERE case_id = $1 AND position = $2`, id, t.position)
+				c.Exec(`DELETE FROM case_targets WHERE case_id = $1 AND position = $2`, id, t.position)
 				continue
 			}
 			rule, err := k.Targets[i].Site.RuleAt(scopes[i], t.asked)
 			if err != nil {
 				return err
 			}
-			c.exec(`UPDATE case_targets SET scope = $3, path = $4 WHERE case_id = $1 AND position = $2`, id, t.position, rule.Scope, rule.Path)
+			c.Exec(`UPDATE case_targets SET scope = $3, path = $4 WHERE case_id = $1 AND position = $2`, id, t.position, rule.Scope, rule.Path)
 		}
-		c.exec(`UPDATE cases SET revision = revision + 1 WHERE id = $1`, id)
+		c.Exec(`UPDATE cases SET revision = revision + 1 WHERE id = $1`, id)
 		c.audit(by, ActionRescope, caseSubject(id))
 		return nil
 	})

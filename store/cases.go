@@ -9,6 +9,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/proof"
 	"github.com/doorstep-bot/doorstep/internal/secret"
 	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
 
 // CaseKind is what a case is about.
@@ -97,8 +98,8 @@ func (k *Case) Overdue(now time.Time) bool { return k.State == CaseOpen && k.Due
 
 const caseColumns = `id, kind, reason, urgent, seed, entered_by, state, revision, opened_at, due_at, proof, closed_at, decided_by, hold, deleting, deleted, last_change, erased`
 
-func (k *Case) fields() fields {
-	return fields{&k.ID, &k.Kind, &k.Reason, &k.Urgent, (*urlColumn)(&k.Seed), &k.EnteredBy, &k.State, &k.Revision, &k.OpenedAt, &k.DueAt,
+func (k *Case) fields() db.Fields {
+	return db.Fields{&k.ID, &k.Kind, &k.Reason, &k.Urgent, &k.Seed, &k.EnteredBy, &k.State, &k.Revision, &k.OpenedAt, &k.DueAt,
 		&k.Proof, &k.ClosedAt, &k.DecidedBy, &k.Hold, &k.Deleting, &k.Deleted, &k.LastChange, &k.Erased}
 }
 
@@ -107,26 +108,26 @@ func caseSubject(id int64) string { return fmt.Sprint("case ", id) }
 // OpenCase returns the case's number and the only copy of its private link's token.
 func (s *Store) OpenCase(ctx context.Context, request Request, due time.Duration) (id int64, link secret.Token, err error) {
 	link = secret.New()
-	err = s.write(ctx, urgent, func(c *conn) error {
-		dueAt, state, token := c.now.Add(due), CaseOpen, ""
-		if endOfDay := c.now.Truncate(policy.Day).Add(policy.Day - time.Millisecond); request.Urgent && endOfDay.Before(dueAt) {
+	err = s.write(ctx, "opening a case", db.Urgent, func(c *conn) error {
+		dueAt, state, token := c.Now.Add(due), CaseOpen, ""
+		if endOfDay := c.Now.Truncate(policy.Day).Add(policy.Day - time.Millisecond); request.Urgent && endOfDay.Before(dueAt) {
 			dueAt = endOfDay
 		}
 		if request.Kind == LiftOptOut {
 			state, token = CaseWaiting, string(secret.New())
 		}
-		id = value[int64](c, `INSERT INTO cases (link, kind, reason, urgent, state, opened_at, due_at, entered_by, proof, seed)
+		id = db.Value[int64](c, `INSERT INTO cases (link, kind, reason, urgent, state, opened_at, due_at, entered_by, proof, seed)
 			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) RETURNING id`,
-			link.Hash(), request.Kind, request.Reason, request.Urgent, state, c.now, dueAt, request.EnteredBy, token, request.Seed.String())
-		rows := make([]fields, len(request.Targets))
+			link.Hash(), request.Kind, request.Reason, request.Urgent, state, c.Now, dueAt, request.EnteredBy, token, request.Seed.String())
+		rows := make([]db.Fields, len(request.Targets))
 		for i, rule := range request.Targets {
 			asked := rule.Path
 			if rule.Scope == site.ScopePrefix && asked != "/" {
 				asked += "/" // as it was typed, should a reviewer narrow it to that one page
 			}
-			rows[i] = fields{id, i, rule.Scope, rule.Site, rule.Path, asked}
+			rows[i] = db.Fields{id, i, rule.Scope, rule.Site, rule.Path, asked}
 		}
-		c.insert(`INSERT INTO case_targets (case_id, position, scope, site, path, asked)`, rows, ``)
+		c.Insert(`INSERT INTO case_targets (case_id, position, scope, site, path, asked)`, rows, ``)
 		c.addMessage(id, "", request.Details)
 		if request.EnteredBy != "" {
 			c.audit(By{Actor: request.EnteredBy}, ActionEnterCase, caseSubject(id))
@@ -138,37 +139,37 @@ func (s *Store) OpenCase(ctx context.Context, request Request, due time.Duration
 
 // Case returns a case with its targets and messages, or ErrNotFound.
 func (s *Store) Case(ctx context.Context, id int64) (*Case, error) {
-	return s.read(ctx).wholeCase(`id = $1`, id)
+	return s.read(ctx, "reading a case").wholeCase(`id = $1`, id)
 }
 
 // CaseByLink is Case for the holder of its private link.
 func (s *Store) CaseByLink(ctx context.Context, link secret.Token) (*Case, error) {
-	return s.read(ctx).wholeCase(`link = $1`, link.Hash())
+	return s.read(ctx, "reading a case").wholeCase(`link = $1`, link.Hash())
 }
 
 func (c *conn) wholeCase(condition string, key any) (*Case, error) {
 	k := &Case{}
-	if err := c.mustGet(k.fields(), `SELECT `+caseColumns+` FROM cases WHERE `+condition, key); err != nil {
+	if err := c.MustGet(k.fields(), `SELECT `+caseColumns+` FROM cases WHERE `+condition, key); err != nil {
 		return nil, err
 	}
 	k.Targets = c.targetsOf(k.ID)
 	for _, rule := range k.Targets {
 		if k.Kind == LiftOptOut && k.State == CaseApproved {
-			k.StillExcluded = latest(k.StillExcluded, c.checkOne(rule.Site.Home()).WholeSiteSince())
+			k.StillExcluded = db.Latest(k.StillExcluded, c.checkOne(rule.Site.Home()).WholeSiteSince())
 		}
 	}
-	k.Messages = list(c, func(m *Message) fields { return fields{&m.At, &m.Author, &m.Body} }, `SELECT at, author, body FROM messages WHERE case_id = $1 ORDER BY id`, k.ID)
-	return k, c.err
+	k.Messages = db.List(c, func(m *Message) db.Fields { return db.Fields{&m.At, &m.Author, &m.Body} }, `SELECT at, author, body FROM messages WHERE case_id = $1 ORDER BY id`, k.ID)
+	return k, c.Err
 }
 
-func ruleFields(r *site.Rule) fields { return fields{&r.Scope, &r.Site, &r.Path} }
+func ruleFields(r *site.Rule) db.Fields { return db.Fields{&r.Scope, &r.Site, &r.Path} }
 
 func (c *conn) targetsOf(id int64) []site.Rule {
-	return list(c, ruleFields, `SELECT scope, site, path FROM case_targets WHERE case_id = $1 ORDER BY position`, id)
+	return db.List(c, ruleFields, `SELECT scope, site, path FROM case_targets WHERE case_id = $1 ORDER BY position`, id)
 }
 
 func (c *conn) addMessage(id int64, author, body string) {
 	if body != "" {
-		c.exec(`INSERT INTO messages (case_id, at, author, body) VALUES ($1, $2, $3, $4)`, id, c.now, author, storable(body))
+		c.Exec(`INSERT INTO messages (case_id, at, author, body) VALUES ($1, $2, $3, $4)`, id, c.Now, author, db.Storable(body))
 	}
 }

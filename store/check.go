@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
 
 // Verdict is the exclusions that cover one URL.
@@ -38,20 +39,27 @@ func (v Verdict) WholeSiteSince() (since time.Time) {
 
 // Check returns a verdict for each URL, from the tables themselves.
 func (s *Store) Check(ctx context.Context, urls ...site.URL) ([]Verdict, error) {
+	if len(urls) <= urlsPerLookUp {
+		return s.CheckForGate(ctx, urls...)
+	}
 	verdicts := make([]Verdict, len(urls))
 	checkPart := func(from, to int) error {
-		c := s.read(ctx)
+		c := s.readInBulk(ctx, "checking exclusions")
 		copy(verdicts[from:], c.check(urls[from:to]))
-		return c.err
+		return c.Err
 	}
-	if len(urls) <= urlsPerLookUp {
-		return verdicts, checkPart(0, len(urls))
-	}
-	// Two readers halve a long batch's time and leave the rest of the pool to the gate.
+	// Two readers halve a long batch's time.
 	var halves errgroup.Group
 	halves.Go(func() error { return checkPart(0, len(urls)/2) })
 	halves.Go(func() error { return checkPart(len(urls)/2, len(urls)) })
 	return verdicts, halves.Wait()
+}
+
+// CheckForGate is Check that never waits behind a search or an export, however many URLs it has.
+func (s *Store) CheckForGate(ctx context.Context, urls ...site.URL) ([]Verdict, error) {
+	c := s.read(ctx, "checking exclusions")
+	verdicts := c.check(urls)
+	return verdicts, c.Err
 }
 
 // Excluded is Check for the gate.
@@ -82,17 +90,17 @@ func (c *conn) checkOne(u site.URL) Verdict { return c.checkChunk([]site.URL{u})
 // has too many for that, each URL's possible keys are looked up instead.
 func (c *conn) checkChunk(urls []site.URL) []Verdict {
 	candidates := map[string][]site.Site{}
-	var names textList
+	var names db.TextList
 	for _, u := range urls {
 		if candidates[u.Host] == nil {
 			candidates[u.Host] = u.RuleSites()
-			names = append(names, texts(candidates[u.Host])...)
+			names = append(names, db.Texts(candidates[u.Host])...)
 		}
 	}
 	limit := 2*len(urls) + 8
 	slices.Sort(names)
 	// For IN, SQLite would build a table on each call; for a bare $2, it would plan the query anew.
-	rules := list(c, exclusionFields, `SELECT `+exclusionColumns+` FROM {each_text $1} AS wanted
+	rules := db.List(c, exclusionFields, `SELECT `+exclusionColumns+` FROM {each_text $1} AS wanted
 		CROSS JOIN exclusions WHERE site = wanted.value LIMIT $2 + 0`, slices.Compact(names), limit)
 	verdicts := make([]Verdict, len(urls))
 	if len(rules) == 0 {
@@ -105,8 +113,8 @@ func (c *conn) checkChunk(urls []site.URL) []Verdict {
 	for i, u := range urls {
 		var possible []Exclusion
 		if len(rules) == limit {
-			possible = list(c, exclusionFields, `SELECT `+exclusionColumns+` FROM exclusions WHERE site {texts $1} AND path {texts $2}`,
-				texts(candidates[u.Host]), textList(u.RulePaths()))
+			possible = db.List(c, exclusionFields, `SELECT `+exclusionColumns+` FROM exclusions WHERE site {texts $1} AND path {texts $2}`,
+				db.Texts(candidates[u.Host]), db.TextList(u.RulePaths()))
 		} else {
 			for _, name := range candidates[u.Host] {
 				possible = append(possible, bySite[name]...)
@@ -126,11 +134,11 @@ type Standing struct {
 
 // Standing says nothing of URL and prefix exclusions.
 func (s *Store) Standing(ctx context.Context, name site.Site) (Standing, error) {
-	c := s.read(ctx)
+	c := s.read(ctx, "reading a site's standing")
 	verdict := c.checkOne(name.Home())
 	standing := Standing{Since: verdict.WholeSiteSince(), Subdomains: slices.ContainsFunc(verdict, func(e Exclusion) bool { return e.Scope == site.ScopeDomain })}
 	if standing.Since.IsZero() {
-		standing.LiftedAt = value[time.Time](c, `SELECT max(at) FROM changes WHERE op = 'remove' AND site = $1 AND path = ''`, name)
+		standing.LiftedAt = db.Value[time.Time](c, `SELECT max(at) FROM changes WHERE op = 'remove' AND site = $1 AND path = ''`, name)
 	}
-	return standing, c.err
+	return standing, c.Err
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/policy"
+	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
 
 // Control is the state that every worker obeys.
@@ -18,9 +19,6 @@ type Control struct {
 	PolicyVersion int64
 	PolicyDigest  Digest
 }
-
-// Digest identifies a policy by its content.
-type Digest string
 
 // DigestOf returns a policy's digest.
 func DigestOf(p policy.Policy) Digest {
@@ -45,15 +43,15 @@ func (e *PolicyMismatchError) Error() string {
 // Control returns the pause switch and which policy is published.
 func (s *Store) Control(ctx context.Context) (Control, error) {
 	var control Control
-	err := s.read(ctx).mustGet(fields{&control.Paused, &control.PolicyVersion, &control.PolicyDigest},
+	err := s.read(ctx, "reading the pause switch").MustGet(db.Fields{&control.Paused, &control.PolicyVersion, &control.PolicyDigest},
 		`SELECT paused, policy_version, policy_digest FROM control`)
 	return control, err
 }
 
 // SetPaused stops or restarts all fetching.
 func (s *Store) SetPaused(ctx context.Context, paused bool, by By) error {
-	return s.write(ctx, urgent, func(c *conn) error {
-		c.exec(`UPDATE control SET paused = $1`, paused)
+	return s.write(ctx, "setting the pause switch", db.Urgent, func(c *conn) error {
+		c.Exec(`UPDATE control SET paused = $1`, paused)
 		c.audit(by, map[bool]Action{true: ActionPause, false: ActionResume}[paused], "")
 		return nil
 	})
@@ -61,19 +59,19 @@ func (s *Store) SetPaused(ctx context.Context, paused bool, by By) error {
 
 // Published returns the current policy, or the default one with version 0.
 func (s *Store) Published(ctx context.Context) (Published, error) {
-	c := s.read(ctx)
+	c := s.read(ctx, "reading the policy")
 	published := c.published()
-	return published, c.err
+	return published, c.Err
 }
 
 func (c *conn) published() Published {
 	var published Published
 	var body string
-	c.get(fields{&published.Version, &published.At, &body},
+	c.Get(db.Fields{&published.Version, &published.At, &body},
 		`SELECT version, published_at, body FROM policies JOIN control ON version = policy_version`)
 	var err error
 	published.Policy, err = policy.Decode(body)
-	c.fail(err)
+	c.Fail(err)
 	return published
 }
 
@@ -88,8 +86,8 @@ const (
 
 // Publish makes p the current policy if it differs from it.
 func (s *Store) Publish(ctx context.Context, p policy.Policy, publisher Publisher) error {
-	return s.write(ctx, urgent, func(c *conn) error {
-		served := value[bool](c, `SELECT served FROM control {lock}`)
+	return s.write(ctx, "publishing the policy", db.Urgent, func(c *conn) error {
+		served := db.Value[bool](c, `SELECT served FROM control {lock}`)
 		current := c.published()
 		keys := current.Differences(p)
 		if served && publisher == ByCrawl && len(keys) > 0 {
@@ -98,11 +96,11 @@ func (s *Store) Publish(ctx context.Context, p policy.Policy, publisher Publishe
 		version := current.Version
 		if version == 0 || len(keys) > 0 {
 			version++
-			c.exec(`INSERT INTO policies (version, published_at, body) VALUES ($1, $2, $3)`, version, c.now, p.Encode())
+			c.Exec(`INSERT INTO policies (version, published_at, body) VALUES ($1, $2, $3)`, version, c.Now, p.Encode())
 			c.audit(By{Actor: string(publisher), Reason: strings.Join(keys, ", ")}, ActionPublish, fmt.Sprint(version))
 			c.adopt(current.Crawl, p.Crawl)
 		}
-		c.exec(`UPDATE control SET served = $1, policy_version = $2, policy_digest = $3`, served || publisher == ByServe, version, DigestOf(p))
+		c.Exec(`UPDATE control SET served = $1, policy_version = $2, policy_digest = $3`, served || publisher == ByServe, version, DigestOf(p))
 		return nil
 	})
 }
@@ -110,17 +108,17 @@ func (s *Store) Publish(ctx context.Context, p policy.Policy, publisher Publishe
 // adopt applies a new policy to decisions made under the old. Deletions are
 // only brought forward, since owners were promised the earlier terms.
 func (c *conn) adopt(old, next policy.Crawl) {
-	c.exec(`UPDATE sites SET not_before = NULL, waiting = '', ready_at = $1
-		WHERE lease IS NULL AND due_at <= $1 AND waiting {texts $2}`, c.now, texts([]Wait{WaitPace, WaitCap, WaitScope, WaitUnreachableBot}))
+	c.Exec(`UPDATE sites SET not_before = NULL, waiting = '', ready_at = $1
+		WHERE lease IS NULL AND due_at <= $1 AND waiting {texts $2}`, c.Now, db.Texts([]Wait{WaitPace, WaitCap, WaitScope, WaitUnreachableBot}))
 	if next.OnOptOut == policy.KeepOnOptOut {
 		return
 	}
 	grace := next.RemovalGrace.Std()
 	if old.OnOptOut == policy.KeepOnOptOut {
-		c.exec(`UPDATE exclusions SET hides = TRUE, purge_at = $1 WHERE NOT hides AND path = ''`, c.now.Add(grace))
+		c.Exec(`UPDATE exclusions SET hides = TRUE, purge_at = $1 WHERE NOT hides AND path = ''`, c.Now.Add(grace))
 	}
 	if next.RemovalGrace < old.RemovalGrace {
-		c.exec(`UPDATE exclusions SET purge_at = {least}(purge_at, since + $1) WHERE purge_at IS NOT NULL`, grace)
+		c.Exec(`UPDATE exclusions SET purge_at = {least}(purge_at, since + $1) WHERE purge_at IS NOT NULL`, grace)
 	}
 }
 
@@ -129,7 +127,7 @@ var decodedPolicies sync.Map
 
 // removalPolicy returns the published terms for an excluded site's pages.
 func (c *conn) removalPolicy() policy.Crawl {
-	digest := value[Digest](c, `SELECT policy_digest FROM control`)
+	digest := db.Value[Digest](c, `SELECT policy_digest FROM control`)
 	cached, _ := decodedPolicies.Load(digest)
 	crawl, found := cached.(policy.Crawl)
 	if !found {

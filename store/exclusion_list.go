@@ -8,17 +8,18 @@ import (
 	"strconv"
 
 	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
 
 // ExclusionsAfter returns, in key order, the exclusions after one whose sites
 // start with prefix.
 func (s *Store) ExclusionsAfter(ctx context.Context, prefix string, after Exclusion, limit int) ([]Exclusion, error) {
-	prefix = storable(prefix)
-	c := s.read(ctx)
-	page := list(c, exclusionFields, `SELECT `+exclusionColumns+` FROM exclusions
+	prefix = db.Storable(prefix)
+	c := s.readInBulk(ctx, "listing exclusions")
+	page := db.List(c, exclusionFields, `SELECT `+exclusionColumns+` FROM exclusions
 		WHERE (site, path, scope, source) > ($1, $2, $3, $4) AND site < $5 ORDER BY site, path, scope, source LIMIT $6`,
-		max(storable(string(after.Site)), prefix), storable(after.Path), storable(string(after.Scope)), storable(string(after.Source)), afterPrefix(prefix), limit)
-	return page, c.err
+		max(db.Storable(string(after.Site)), prefix), db.Storable(after.Path), db.Storable(string(after.Scope)), db.Storable(string(after.Source)), db.AfterPrefix(prefix), limit)
+	return page, c.Err
 }
 
 // Exclusions yields every exclusion in key order.
@@ -57,22 +58,19 @@ func (s *Store) Import(ctx context.Context, entries []Exclusion, by By, progress
 	if err := s.Audit(ctx, by, ActionImport, strconv.Itoa(len(entries))); err != nil {
 		return 0, err
 	}
-	for chunk := range slices.Chunk(entries, rowsPerImportStep) {
-		var addedNow int
-		if err := s.write(ctx, background, func(c *conn) error { _, addedNow = c.exclude(chunk); return nil }); err != nil {
-			return added, err
-		}
-		added += addedNow
-		progress(len(chunk))
+	job := db.Job[Exclusion]{Op: "importing exclusions", Items: entries, Stride: 128, Progress: progress}
+	job.Do = func(c *db.Conn, some []Exclusion) int {
+		_, addedNow := s.wrap(c).exclude(some)
+		return addedNow
 	}
-	return added, nil
+	return job.Run(ctx, s.engine)
 }
 
 // CountNew says how many rules an import would put in force.
 func (s *Store) CountNew(ctx context.Context, entries []Exclusion) (count int, err error) {
 	seen := make(map[site.Rule]bool, len(entries))
-	c := s.read(ctx)
-	for chunk := range slices.Chunk(entries, rowsPerImportStep) {
+	c := s.readInBulk(ctx, "previewing an import")
+	for chunk := range slices.Chunk(entries, rowsPerRead) {
 		inForce := c.sourcesOf(rulesOf(chunk))
 		for _, e := range chunk {
 			if !seen[e.Rule] && len(inForce[e.Rule]) == 0 {
@@ -81,5 +79,5 @@ func (s *Store) CountNew(ctx context.Context, entries []Exclusion) (count int, e
 			seen[e.Rule] = true
 		}
 	}
-	return count, c.err
+	return count, c.Err
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/policy"
 	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
 
 // Source is where an exclusion came from. A rule stays in force until its last
@@ -35,13 +36,13 @@ type Exclusion struct {
 
 const exclusionColumns = `site, path, scope, source, since, hides`
 
-func exclusionFields(e *Exclusion) fields {
-	return fields{&e.Site, &e.Path, &e.Scope, &e.Source, &e.Since, &e.hides}
+func exclusionFields(e *Exclusion) db.Fields {
+	return db.Fields{&e.Site, &e.Path, &e.Scope, &e.Source, &e.Since, &e.hides}
 }
 
 // Exclude adds rules and returns how many were not in force before.
 func (s *Store) Exclude(ctx context.Context, rules []site.Rule, source Source, by By) (added int, err error) {
-	err = s.write(ctx, urgent, func(c *conn) error {
+	err = s.write(ctx, "excluding", db.Urgent, func(c *conn) error {
 		_, added = c.exclude(exclusionsOf(rules, source))
 		for _, rule := range rules {
 			c.audit(by, ActionExclude, rule.String())
@@ -74,7 +75,7 @@ func (c *conn) exclude(wanted []Exclusion) (inserted []Change, added int) {
 	crawl := c.removalPolicy()
 	rules := rulesOf(wanted)
 	sources, crawled := c.sourcesOf(rules), c.crawledAmong(rules)
-	var rows, changes []fields
+	var rows, changes []db.Fields
 	for _, e := range wanted {
 		if slices.Contains(sources[e.Rule], e.Source) {
 			continue
@@ -84,20 +85,20 @@ func (c *conn) exclude(wanted []Exclusion) (inserted []Change, added int) {
 		if first {
 			added++
 		}
-		if e.Since.IsZero() || e.Since.After(c.now) {
-			e.Since = c.now
+		if e.Since.IsZero() || e.Since.After(c.Now) {
+			e.Since = c.Now
 		}
 		hides := e.HidesUnder(crawl)
 		var purgeAt time.Time
 		if hides && (e.Scope == site.ScopeDomain || crawled[e.Site]) {
-			purgeAt = c.now.Add(crawl.RemovalGrace.Std())
+			purgeAt = c.Now.Add(crawl.RemovalGrace.Std())
 		}
-		rows = append(rows, fields{string(e.Site), e.Path, string(e.Scope), string(e.Source), e.Since, hides, purgeAt})
+		rows = append(rows, db.Fields{string(e.Site), e.Path, string(e.Scope), string(e.Source), e.Since, hides, purgeAt})
 		seq := last + int64(len(rows))
-		changes = append(changes, changeRow(seq, c.now, OpAdd, e, first))
+		changes = append(changes, changeRow(seq, c.Now, OpAdd, e, first))
 		inserted = append(inserted, Change{Seq: seq, Op: OpAdd, Exclusion: e, Effective: first})
 	}
-	c.insert(`INSERT INTO exclusions (`+exclusionColumns+`, purge_at)`, rows, ``)
+	c.Insert(`INSERT INTO exclusions (`+exclusionColumns+`, purge_at)`, rows, ``)
 	c.appendChanges(changes)
 	return inserted, added
 }
@@ -113,8 +114,8 @@ func (e Exclusion) HidesUnder(crawl policy.Crawl) bool {
 	return crawl.OnOptOut == policy.RemoveOnOptOut
 }
 
-func sitesOf(rules []site.Rule) textList {
-	names := make(textList, len(rules))
+func sitesOf(rules []site.Rule) db.TextList {
+	names := make(db.TextList, len(rules))
 	for i, rule := range rules {
 		names[i] = string(rule.Site)
 	}
@@ -130,7 +131,7 @@ func (c *conn) sourcesOf(rules []site.Rule) map[site.Rule][]Source {
 	}
 	sources := map[site.Rule][]Source{}
 	for path, alike := range byPath {
-		for _, e := range list(c, exclusionFields, `SELECT `+exclusionColumns+` FROM exclusions WHERE site {texts $1} AND path = $2`, sitesOf(alike), path) {
+		for _, e := range db.List(c, exclusionFields, `SELECT `+exclusionColumns+` FROM exclusions WHERE site {texts $1} AND path = $2`, sitesOf(alike), path) {
 			sources[e.Rule] = append(sources[e.Rule], e.Source)
 		}
 	}
@@ -141,7 +142,7 @@ func (c *conn) sourcesOf(rules []site.Rule) map[site.Rule][]Source {
 // list of a million strangers leaves nothing for the sweep to do.
 func (c *conn) crawledAmong(rules []site.Rule) map[site.Site]bool {
 	crawled := map[site.Site]bool{}
-	for _, name := range column[site.Site](c, `SELECT site FROM sites WHERE site {texts $1}`, sitesOf(rules)) {
+	for _, name := range db.Column[site.Site](c, `SELECT site FROM sites WHERE site {texts $1}`, sitesOf(rules)) {
 		crawled[name] = true
 	}
 	return crawled
@@ -150,7 +151,7 @@ func (c *conn) crawledAmong(rules []site.Rule) map[site.Site]bool {
 // Lift removes a rule as far as it comes from the given sources, and returns
 // the sources that keep it in force.
 func (s *Store) Lift(ctx context.Context, rule site.Rule, sources []Source, by By) (lifted int, remaining []Source, err error) {
-	err = s.write(ctx, urgent, func(c *conn) error {
+	err = s.write(ctx, "lifting an exclusion", db.Urgent, func(c *conn) error {
 		if lifted = c.lift([]site.Rule{rule}, sources); lifted > 0 {
 			c.audit(by, ActionLift, rule.String())
 		}
@@ -163,18 +164,18 @@ func (s *Store) Lift(ctx context.Context, rule site.Rule, sources []Source, by B
 func (c *conn) lift(rules []site.Rule, sources []Source) int {
 	last := c.bump(changeCounter, 0)
 	inForce := c.sourcesOf(rules)
-	var changes []fields
+	var changes []db.Fields
 	for _, rule := range rules {
 		left := len(inForce[rule])
 		for _, source := range inForce[rule] {
 			if slices.Contains(sources, source) {
 				left--
-				c.exec(`DELETE FROM exclusions WHERE site = $1 AND path = $2 AND scope = $3 AND source = $4`, rule.Site, rule.Path, rule.Scope, source)
+				c.Exec(`DELETE FROM exclusions WHERE site = $1 AND path = $2 AND scope = $3 AND source = $4`, rule.Site, rule.Path, rule.Scope, source)
 				if source == FromForm {
 					c.endUndo(rule)
 				}
 				last++
-				changes = append(changes, changeRow(last, c.now, OpRemove, Exclusion{Rule: rule, Source: source}, left == 0))
+				changes = append(changes, changeRow(last, c.Now, OpRemove, Exclusion{Rule: rule, Source: source}, left == 0))
 			}
 		}
 		delete(inForce, rule) // in case it is named twice

@@ -1,119 +1,105 @@
 package store
 
 import (
-	"context"
-	"time"
-
-	"github.com/doorstep-bot/doorstep/internal/policy"
 	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/store/internal/db"
+	"github.com/doorstep-bot/doorstep/store/internal/frontier"
 )
 
-// Link is a URL with its place in the crawl.
-type Link struct {
-	URL      site.URL
-	Seeded   bool
-	Listing  bool // announced as a sitemap or feed
-	Priority int
-	Depth    int
-	MaxDepth int // a seed's own limit; the policy's applies too
-	Hops     int // redirects and sitemap indexes in a row
-}
+// The frontier's types. Its methods are the Store's too.
+//
+//nolint:revive // each is described where it is declared
+type (
+	Claim     = frontier.Claim
+	Digest    = frontier.Digest
+	Discovery = frontier.Discovery
+	Entry     = frontier.Entry
+	Errand    = frontier.Errand
+	Fetch     = frontier.Fetch
+	Lease     = frontier.Lease
+	Link      = frontier.Link
+	Origin    = frontier.Origin
+	Outcome   = frontier.Outcome
+	Pace      = frontier.Pace
+	Pick      = frontier.Pick
+	Purpose   = frontier.Purpose
+	Rest      = frontier.Rest
+	Seed      = frontier.Seed
+	Seeded    = frontier.Seeded
+	SiteState = frontier.SiteState
+	Wait      = frontier.Wait
+)
 
-// IsStart reports whether the link is a seed, or where one redirects to.
-func (l Link) IsStart() bool { return l.Seeded || l.Depth == 0 && l.Hops > 0 }
-
-// A URL that was never fetched is due at a "time" in the first minutes of 1970
-// that ranks it by priority and then depth, so one index orders the whole queue.
+// The outcomes.
 const (
-	ranksPerPriority = policy.MaxDepth + 1
-	lastRank         = (MaxPriority + 1) * ranksPerPriority
+	Queued      = frontier.Queued
+	Kept        = frontier.Kept
+	Unchanged   = frontier.Unchanged
+	Listed      = frontier.Listed
+	Rules       = frontier.Rules
+	Checked     = frontier.Checked
+	Redirected  = frontier.Redirected
+	Unfollowed  = frontier.Unfollowed
+	Gone        = frontier.Gone
+	Failed      = frontier.Failed
+	Interrupted = frontier.Interrupted
+	OtherFile   = frontier.OtherFile
+	Unreadable  = frontier.Unreadable
+	NoIndex     = frontier.NoIndex
+	UseRefused  = frontier.UseRefused
+	OffTopic    = frontier.OffTopic
+	Duplicate   = frontier.Duplicate
+	Disallowed  = frontier.Disallowed
+	Excluded    = frontier.Excluded
+	NotPublic   = frontier.NotPublic
+	TooDeep     = frontier.TooDeep
 )
 
-func (l Link) rank() int64 { return int64(1 + (MaxPriority-l.Priority)*ranksPerPriority + l.Depth) }
+// The reasons for waiting.
+const (
+	WaitNone           = frontier.WaitNone
+	WaitPace           = frontier.WaitPace
+	WaitBackoff        = frontier.WaitBackoff
+	WaitCap            = frontier.WaitCap
+	WaitQuiet          = frontier.WaitQuiet
+	WaitOwner          = frontier.WaitOwner
+	WaitRules          = frontier.WaitRules
+	WaitScope          = frontier.WaitScope
+	WaitExcluded       = frontier.WaitExcluded
+	WaitUnreachableBot = frontier.WaitUnreachableBot
+)
 
-const insertURLs = `INSERT INTO urls (site, url, due_at, seeded, listing, priority, depth, max_depth, hops)`
+// The purposes of errands.
+const (
+	ForRobots = frontier.ForRobots
+	ForProof  = frontier.ForProof
+)
 
-func (l Link) row() fields {
-	return fields{string(l.URL.Site), l.URL.String(), l.rank(), l.Seeded, l.Listing, l.Priority, l.Depth, l.MaxDepth, l.Hops}
-}
+// The frontier's limits.
+const (
+	LeaseTime   = frontier.LeaseTime
+	MaxPriority = frontier.MaxPriority
+)
 
-// Entry is a URL in the queue, with what is remembered of its last fetch.
-type Entry struct {
-	ID int64
-	Link
-	Outcome  Outcome
-	DueAt    time.Time
-	Attempts int
-	Revisit  time.Duration
-	// ETag and Modified are the validators exactly as received.
-	ETag, Modified []byte
-	Digest         []byte
-}
+// The reasons for which Permit refuses.
+var (
+	ErrLeaseLost  = frontier.ErrLeaseLost
+	ErrPaused     = frontier.ErrPaused
+	ErrSuperseded = frontier.ErrSuperseded
+)
 
-// urlColumn scans a stored URL. One that today's rules refuse, as after an
-// update of the suffix list, is left zero.
-type urlColumn site.URL
+// RobotsErrandFor starts a reading of an origin's robots.txt.
+func RobotsErrandFor(root site.URL) *Errand { return frontier.RobotsErrandFor(root) }
 
-func (u *urlColumn) Scan(src any) error {
-	text, _ := src.(string)
-	parsed, _ := site.ParseURL(text)
-	*u = urlColumn(parsed)
-	return nil
-}
+// queue is embedded under this name, so that it is no exported field.
+type queue = frontier.Frontier
 
-const entryColumns = `id, url, seeded, listing, priority, depth, max_depth, hops, outcome, due_at, attempts, revisit, etag, modified, digest`
+func (c *conn) frontier() frontier.Conn { return frontier.Conn{Conn: c.Conn, Bans: bansOf} }
 
-func (e *Entry) fields() fields {
-	return fields{&e.ID, (*urlColumn)(&e.URL), &e.Seeded, &e.Listing, &e.Priority, &e.Depth, &e.MaxDepth, &e.Hops,
-		&e.Outcome, &e.DueAt, &e.Attempts, &e.Revisit, &e.ETag, &e.Modified, &e.Digest}
-}
-
-// Pick narrows the choice of a site's next URL.
-type Pick struct {
-	DueBy    time.Time
-	Revisits bool // only URLs that were tried before
-	// Reachable passes over origins whose robots.txt failed. If that leaves
-	// nothing, it picks from the origin that may be tried again first.
-	Reachable bool
-}
-
-// NextEntry returns the site's most urgent URL, or ErrNotFound.
-func (s *Store) NextEntry(ctx context.Context, name site.Site, pick Pick) (Entry, error) {
-	query := `SELECT ` + entryColumns + ` FROM urls WHERE site = $1 AND due_at > $2 AND due_at <= $3`
-	after := 0
-	if pick.Revisits {
-		after = lastRank
+func bansOf(c *db.Conn, urls []site.URL) []frontier.Ban {
+	bans := make([]frontier.Ban, len(urls))
+	for i, verdict := range (&conn{Conn: c}).check(urls) {
+		bans[i] = frontier.Ban{Excluded: verdict.Excluded(), WholeSite: !verdict.WholeSiteSince().IsZero(), LeavesNoTrace: verdict.leavesNoTrace()}
 	}
-	var entry Entry
-	c := s.read(ctx)
-	const first = ` ORDER BY due_at, id LIMIT 1`
-	if !pick.Reachable {
-		err := c.mustGet(entry.fields(), query+first, name, after, pick.DueBy)
-		return entry, err
-	}
-	found := c.get(entry.fields(), query+` AND NOT EXISTS (SELECT 1 FROM origins WHERE origins.site = $1 AND failures > 0
-		AND substr(url, 1, length(origin) + 1) = origin || '/')`+first, name, after, pick.DueBy)
-	for _, root := range column[string](c, `SELECT origin || '/' FROM origins WHERE site = $1 AND failures > 0 ORDER BY retry_at`, name) {
-		found = found || c.get(entry.fields(), query+` AND url >= $4 AND url < $5`+first, name, after, pick.DueBy, root, afterPrefix(root))
-	}
-	if !found && c.err == nil {
-		return entry, ErrNotFound
-	}
-	return entry, c.err
-}
-
-func (c *conn) updateEntry(e *Entry) {
-	c.exec(`UPDATE urls SET outcome = $2, due_at = $3, attempts = $4, revisit = $5, etag = $6, modified = $7, digest = $8 WHERE id = $1`,
-		e.ID, string(e.Outcome), e.DueAt, e.Attempts, e.Revisit, e.ETag, e.Modified, e.Digest)
-}
-
-// Backlog counts the URLs that are due but put off, by the reason.
-func (s *Store) Backlog(ctx context.Context) (map[Wait]int, error) {
-	backlog := map[Wait]int{}
-	var reason Wait
-	var count int
-	c := s.read(ctx)
-	c.each(fields{&reason, &count}, func() { backlog[reason] = count }, `SELECT waiting, count(*) FROM sites JOIN urls USING (site)
-		WHERE sites.due_at <= $1 AND urls.due_at <= $1 AND waiting <> 'excluded' GROUP BY waiting`, c.now)
-	return backlog, c.err
+	return bans
 }

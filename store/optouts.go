@@ -8,6 +8,7 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/secret"
 	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
 
 // UndoTime is how long the request that made an opt-out may undo it.
@@ -45,12 +46,12 @@ func (s *Store) Stop(ctx context.Context, request OptOuts) (since []time.Time, e
 	for i, rule := range rules {
 		starts[i] = rule.Start()
 	}
-	err = s.write(ctx, crowded, func(c *conn) error {
+	err = s.write(ctx, "opting out", db.OptOut, func(c *conn) error {
 		inserted, _ := c.exclude(exclusionsOf(rules, FromForm))
 		c.tally(TallyOptOuts, len(inserted))
 		for _, rule := range rules {
 			if !slices.ContainsFunc(inserted, func(change Change) bool { return change.Rule == rule }) {
-				c.exec(`DELETE FROM undos WHERE site = $1 AND path = $2 AND hash <> $3`, rule.Site, rule.Path, undoHash(rule, undo))
+				c.Exec(`DELETE FROM undos WHERE site = $1 AND path = $2 AND hash <> $3`, rule.Site, rule.Path, undoHash(rule, undo))
 			}
 		}
 		for _, rule := range request.Instead {
@@ -90,9 +91,9 @@ func (v Verdict) stoppedSection() (widest Exclusion) {
 // StoppedSection returns the opt-out of a section that covers a rule, or a zero
 // Exclusion. Anyone may know of it, since anyone could have made it.
 func (s *Store) StoppedSection(ctx context.Context, rule site.Rule) (Exclusion, error) {
-	c := s.read(ctx)
+	c := s.read(ctx, "reading a section's opt-out")
 	section := c.checkOne(rule.Start()).stoppedSection()
-	return section, c.err
+	return section, c.Err
 }
 
 // Each rule has its own hash, so that the rows do not show which came together.
@@ -104,27 +105,27 @@ func (c *conn) allowUndo(inserted []Change, undo secret.Token) {
 	if undo == "" {
 		return
 	}
-	var rows []fields
+	var rows []db.Fields
 	for _, change := range inserted {
-		rows = append(rows, fields{string(change.Site), change.Path, undoHash(change.Rule, undo), c.now.Add(UndoTime)})
+		rows = append(rows, db.Fields{string(change.Site), change.Path, undoHash(change.Rule, undo), c.Now.Add(UndoTime)})
 	}
-	c.insert(`INSERT INTO undos (site, path, hash, expires_at)`, rows, `ON CONFLICT (site, path) DO UPDATE SET hash = excluded.hash, expires_at = excluded.expires_at`)
+	c.Insert(`INSERT INTO undos (site, path, hash, expires_at)`, rows, `ON CONFLICT (site, path) DO UPDATE SET hash = excluded.hash, expires_at = excluded.expires_at`)
 }
 
 func (c *conn) endUndo(rule site.Rule) {
-	c.exec(`DELETE FROM undos WHERE site = $1 AND path = $2`, rule.Site, rule.Path)
+	c.Exec(`DELETE FROM undos WHERE site = $1 AND path = $2`, rule.Site, rule.Path)
 }
 
 // UndoUntil returns how long the token's holder may still undo an opt-out, or zero.
 func (s *Store) UndoUntil(ctx context.Context, rule site.Rule, undo secret.Token) (time.Time, error) {
-	c := s.read(ctx)
+	c := s.read(ctx, "reading the right to undo")
 	until := c.undoUntil(rule, undo)
-	return until, c.err
+	return until, c.Err
 }
 
 func (c *conn) rightToUndo(rule site.Rule, undo secret.Token) (until time.Time) {
-	return value[time.Time](c, `SELECT expires_at FROM undos WHERE site = $1 AND path = $2 AND hash = $3 AND expires_at > $4`,
-		rule.Site, rule.Path, undoHash(rule, undo), c.now)
+	return db.Value[time.Time](c, `SELECT expires_at FROM undos WHERE site = $1 AND path = $2 AND hash = $3 AND expires_at > $4`,
+		rule.Site, rule.Path, undoHash(rule, undo), c.Now)
 }
 
 func (c *conn) undoUntil(rule site.Rule, undo secret.Token) time.Time {
@@ -140,7 +141,7 @@ func (c *conn) undoUntil(rule site.Rule, undo secret.Token) time.Time {
 
 // Undo lifts opt-outs for the request that made them, all or none.
 func (s *Store) Undo(ctx context.Context, rules []site.Rule, undo secret.Token) error {
-	return s.write(ctx, urgent, func(c *conn) error {
+	return s.write(ctx, "undoing an opt-out", db.Urgent, func(c *conn) error {
 		c.bump(changeCounter, 0) // wait for any opt-out that would end the right
 		for _, rule := range rules {
 			if c.undoUntil(rule, undo).IsZero() {

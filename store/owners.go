@@ -8,6 +8,7 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/policy"
 	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
 
 // ByOwner stands in the audit log for whoever has proved control.
@@ -20,17 +21,17 @@ func (s *Store) SetWishes(ctx context.Context, name site.Site, w policy.Wishes) 
 
 // ChangeWishes replaces an owner's wishes with what change makes of them, unless it fails.
 func (s *Store) ChangeWishes(ctx context.Context, name site.Site, by By, change func(policy.Wishes) (policy.Wishes, error)) error {
-	return s.write(ctx, urgent, func(c *conn) error {
-		c.ensureSite(name)
-		var state SiteState
-		c.get(state.settingFields(), `SELECT `+settingColumns+` FROM sites WHERE site = $1 {lock}`, name)
+	return s.write(ctx, "saving an owner's wishes", db.Urgent, func(c *conn) error {
+		c.frontier().EnsureSite(name)
+		c.frontier().LockSites(name)
+		state, _, _ := c.frontier().State(name)
 		w, err := change(state.Owner)
 		if err != nil {
 			return err
 		}
-		c.exec(`UPDATE sites SET owner_delay = $2, owner_cap = $3, quiet_from = $4, quiet_to = $5, quiet_zone = $6, paused_until = $7 WHERE site = $1`,
+		c.Exec(`UPDATE sites SET owner_delay = $2, owner_cap = $3, quiet_from = $4, quiet_to = $5, quiet_zone = $6, paused_until = $7 WHERE site = $1`,
 			name, w.Delay, w.DailyCap, w.QuietFrom, w.QuietTo, w.QuietZone, w.PausedUntil)
-		c.reconsider(name)
+		c.frontier().Reconsider(name)
 		subject := fmt.Sprintf("%s: %s, %d, %d–%d", name, w.Delay, w.DailyCap, w.QuietFrom, w.QuietTo)
 		if w.QuietZone != "" {
 			subject += " " + string(w.QuietZone)
@@ -46,11 +47,11 @@ func (s *Store) ChangeWishes(ctx context.Context, name site.Site, by By, change 
 // ExcludeAsOwner adds an owner's exclusion. With deleteNow its pages are hidden
 // whatever the policy says, and deleted by the next sweep.
 func (s *Store) ExcludeAsOwner(ctx context.Context, rule site.Rule, deleteNow bool) error {
-	return s.write(ctx, urgent, func(c *conn) error {
+	return s.write(ctx, "excluding for an owner", db.Urgent, func(c *conn) error {
 		c.exclude([]Exclusion{{Rule: rule, Source: FromOwner}})
 		c.audit(ByOwner, ActionExclude, rule.String())
 		if deleteNow {
-			c.exec(`UPDATE exclusions SET hides = TRUE, purge_at = $5 WHERE site = $1 AND path = $2 AND scope = $3 AND source = $4`, rule.Site, rule.Path, rule.Scope, FromOwner, c.now)
+			c.Exec(`UPDATE exclusions SET hides = TRUE, purge_at = $5 WHERE site = $1 AND path = $2 AND scope = $3 AND source = $4`, rule.Site, rule.Path, rule.Scope, FromOwner, c.Now)
 			c.audit(ByOwner, ActionDeletePages, rule.String())
 		}
 		return nil
@@ -63,15 +64,22 @@ type Effect struct {
 	// DeleteAt is zero when no deletion is to come.
 	DeleteAt        time.Time
 	Stored, Deleted int
+	// Erasing counts pages that have left the tables but not yet the files. Deleted does not.
+	Erasing int
 }
 
 // EffectOf returns ErrNotFound unless the owner's exclusion is in force.
 func (s *Store) EffectOf(ctx context.Context, rule site.Rule) (effect Effect, err error) {
+	var erased bool
 	// The pages are counted second, so that a deletion in between is never reported as held back.
-	err = s.read(ctx).mustGet(fields{&effect.Hides, &effect.DeleteAt, &effect.Deleted},
-		`SELECT hides, purge_at, deleted FROM exclusions WHERE site = $1 AND path = $2 AND scope = $3 AND source = $4`, rule.Site, rule.Path, rule.Scope, FromOwner)
+	err = s.read(ctx, "reading an exclusion's effect").MustGet(db.Fields{&effect.Hides, &effect.DeleteAt, &effect.Deleted, &erased},
+		`SELECT hides, purge_at, deleted, erasure <= (SELECT value FROM counters WHERE name = $5) FROM exclusions
+		WHERE site = $1 AND path = $2 AND scope = $3 AND source = $4`, rule.Site, rule.Path, rule.Scope, FromOwner, erasedCounter)
 	if err != nil {
 		return effect, err
+	}
+	if !erased {
+		effect.Erasing, effect.Deleted = effect.Deleted, 0
 	}
 	effect.Stored, _, err = s.Touched(ctx, []site.Rule{rule}, 0)
 	return effect, err
@@ -86,11 +94,11 @@ func (e Exclusion) SeenByOwner() bool {
 // may see, newest first. Imported lists are left out. Subdomains that the proof
 // covers are in it while an alert of their opt-out is kept.
 func (s *Store) OwnersHistory(ctx context.Context, p *Proof, name site.Site, limit int) ([]Change, error) {
-	c := s.read(ctx)
-	below := slices.DeleteFunc(column[site.Site](c, `SELECT DISTINCT site `+alertsSince, OwnedOptOut, 0),
-		func(alerted site.Site) bool { return !alerted.Within(name) || !p.Covers(alerted, c.now) })
-	changes := list(c, (*Change).fields, `SELECT `+changeColumns+` FROM changes
+	c := s.readInBulk(ctx, "reading a site's history")
+	below := slices.DeleteFunc(db.Column[site.Site](c, `SELECT DISTINCT site `+alertsSince, OwnedOptOut, 0),
+		func(alerted site.Site) bool { return !alerted.Within(name) || !p.Covers(alerted, c.Now) })
+	changes := db.List(c, (*Change).fields, `SELECT `+changeColumns+` FROM changes
 		WHERE site {texts $1} AND source <> 'import' AND (path = '' OR source {texts $2}) ORDER BY seq DESC LIMIT $3`,
-		texts(append(below, name)), texts(OwnersSources), limit)
-	return changes, c.err
+		db.Texts(append(below, name)), db.Texts(OwnersSources), limit)
+	return changes, c.Err
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/site"
 	"github.com/doorstep-bot/doorstep/internal/usage"
+	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
 
 // Page is a stored page.
@@ -49,64 +50,63 @@ func (u *usageColumn) Scan(src any) error {
 
 const pageColumns = `pages.id, text_id, pages.url, pages.title, description, language, usage, canonical, no_archive, no_snippet, max_snippet, fetched_at, expires_at`
 
-func (p *Page) fields() fields {
-	return fields{&p.ID, &p.textID, (*urlColumn)(&p.URL), &p.Title, &p.Description, &p.Language, (*usageColumn)(&p.Usage),
-		(*urlColumn)(&p.Canonical), &p.NoArchive, &p.NoSnippet, &p.MaxSnippet, &p.FetchedAt, &p.ExpiresAt}
+func (p *Page) fields() db.Fields {
+	return db.Fields{&p.ID, &p.textID, &p.URL, &p.Title, &p.Description, &p.Language, (*usageColumn)(&p.Usage),
+		&p.Canonical, &p.NoArchive, &p.NoSnippet, &p.MaxSnippet, &p.FetchedAt, &p.ExpiresAt}
 }
 
-func (p *Page) fieldsWithText() fields { return append(p.fields(), &p.Text) }
+func (p *Page) fieldsWithText() db.Fields { return append(p.fields(), &p.Text) }
 
 func (c *conn) isKept(name site.Site, u site.URL) bool {
-	return u != site.URL{} && c.exists(`SELECT 1 FROM urls JOIN pages USING (id) WHERE urls.site = $1 AND urls.url = $2`, name, u.String())
+	return u != site.URL{} && c.Exists(`SELECT 1 FROM urls JOIN pages USING (id) WHERE urls.site = $1 AND urls.url = $2`, name, u.String())
 }
 
 func (c *conn) savePage(entry *Entry, p *Page) {
 	var oldText int64
 	var aliases bool
 	address := entry.URL.String()
-	c.get(fields{&oldText, &aliases}, `SELECT coalesce((SELECT text_id FROM pages WHERE id = $1), 0), EXISTS (SELECT 1 FROM pages WHERE canonical = $2)`, entry.ID, address)
+	c.Get(db.Fields{&oldText, &aliases}, `SELECT coalesce((SELECT text_id FROM pages WHERE id = $1), 0), EXISTS (SELECT 1 FROM pages WHERE canonical = $2)`, entry.ID, address)
 	textID := c.saveText(p)
 	preferences, err := json.Marshal(p.Usage)
-	c.fail(err)
-	c.exec(`INSERT INTO pages (id, url, text_id, title, description, language, usage, canonical, no_archive, no_snippet, max_snippet, fetched_at, expires_at, site)
+	c.Fail(err)
+	c.Exec(`INSERT INTO pages (id, url, text_id, title, description, language, usage, canonical, no_archive, no_snippet, max_snippet, fetched_at, expires_at, site)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, nullif($8, ''), $9, $10, $11, $12, $13, $14)
 		ON CONFLICT (id) DO UPDATE SET text_id = $3, title = $4, description = $5, language = $6, usage = $7, canonical = nullif($8, ''),
 			no_archive = $9, no_snippet = $10, max_snippet = $11, fetched_at = $12, expires_at = $13, seq = NULL`,
 		entry.ID, address, textID, p.Title, p.Description, p.Language, string(preferences), p.Canonical.String(),
 		p.NoArchive, p.NoSnippet, p.MaxSnippet, p.FetchedAt, p.ExpiresAt, string(entry.URL.Site))
 	if oldText != 0 {
-		c.exec(`DELETE FROM responses WHERE id = $1`, entry.ID)
-		c.releaseText(oldText)
+		c.Exec(`DELETE FROM responses WHERE id = $1`, entry.ID)
+		c.deleteTextIfUnused(oldText)
 	}
 	if p.Response != nil {
-		c.exec(`INSERT INTO responses (id, truncated, raw) VALUES ($1, $2, $3)`, entry.ID, p.Truncated, p.Response)
+		c.Exec(`INSERT INTO responses (id, truncated, raw) VALUES ($1, $2, $3)`, entry.ID, p.Truncated, p.Response)
 	}
-	if aliases {
-		rows := list(c, idAndURL, `SELECT id, url FROM pages WHERE canonical = $1`, address)
-		c.deletePages(rows)
-		c.exec(`UPDATE urls SET outcome = $2, etag = NULL, modified = NULL WHERE id {ids $1}`, idsOf(rows), Duplicate)
+	if !aliases {
+		return
+	}
+	// Any further ones meet their canonical page at their revisit.
+	const mostAliases = 32
+	for _, alias := range db.List(c, idAndURL, `SELECT id, url FROM pages WHERE canonical = $1 LIMIT $2`, address, mostAliases) {
+		c.deletePage(alias)
+		c.frontier().DropValidators(alias.id, Duplicate)
 	}
 }
 
-// deletePages is the only way that pages leave the store, and spares those under
-// a legal hold. It returns how many it deleted.
-func (c *conn) deletePages(rows []urlRow) (deleted int) {
-	for _, row := range rows {
-		var textID int64
-		var address string
-		if !c.get(fields{&textID, &address}, `SELECT text_id, url FROM pages WHERE id = $1 {lock}`, row.id) || c.isHeld(row.url) {
-			continue
-		}
-		c.exec(`DELETE FROM pages WHERE id = $1`, row.id)
-		c.exec(`DELETE FROM responses WHERE id = $1`, row.id)
-		c.exec(`INSERT INTO removals (at, url) VALUES ($1, $2)`, c.now, address)
-		c.releaseText(textID)
-		deleted++
+// deletePage is the only way that a page leaves the store. It spares one under a legal hold.
+func (c *conn) deletePage(row urlRow) (deleted bool) {
+	var textID int64
+	var address string
+	stored := c.Get(db.Fields{&textID, &address}, `SELECT text_id, url FROM pages WHERE id = $1 {lock}`, row.id)
+	if !stored || c.isHeld(row.url) {
+		return false
 	}
-	if deleted > 0 && !c.dialect.rowLocks {
-		c.bump(scrubCounter, deleted)
-	}
-	return deleted
+	c.Exec(`DELETE FROM pages WHERE id = $1`, row.id)
+	c.Exec(`DELETE FROM responses WHERE id = $1`, row.id)
+	c.Exec(`INSERT INTO removals (at, url) VALUES ($1, $2)`, c.Now, address)
+	c.deleteTextIfUnused(textID)
+	c.oweErasure()
+	return true
 }
 
 // shown reports for each page whether today's exclusions and its own expiry let it out.
@@ -118,7 +118,7 @@ func (c *conn) shown(pages []Page) []bool {
 	shown := make([]bool, len(pages))
 	for i, verdict := range c.check(urls) {
 		expires := pages[i].ExpiresAt
-		shown[i] = c.err == nil && urls[i] != site.URL{} && !verdict.Hidden() && (expires.IsZero() || expires.After(c.now))
+		shown[i] = c.Err == nil && urls[i] != site.URL{} && !verdict.Hidden() && (expires.IsZero() || expires.After(c.Now))
 	}
 	return shown
 }
@@ -138,16 +138,16 @@ func (s *Store) Pages(ctx context.Context) iter.Seq2[Page, error] {
 	var after int64
 	return paged(func(Page) ([]Page, error) {
 		for {
-			c := s.read(ctx)
-			pages := list(c, func(p *Page) fields { return append(p.fieldsWithText(), &p.Response, &p.Truncated) },
+			c := s.readInBulk(ctx, "exporting pages")
+			pages := db.List(c, func(p *Page) db.Fields { return append(p.fieldsWithText(), &p.Response, &p.Truncated) },
 				`SELECT `+pageColumns+`, body, raw, coalesce(truncated, FALSE) FROM pages JOIN texts ON texts.id = text_id
 				LEFT JOIN responses ON responses.id = pages.id WHERE pages.id > $1 ORDER BY pages.id LIMIT 50`, after)
 			if len(pages) == 0 {
-				return nil, c.err
+				return nil, c.Err
 			}
 			after = pages[len(pages)-1].ID
-			if pages = c.onlyShown(pages); len(pages) > 0 || c.err != nil {
-				return pages, c.err
+			if pages = c.onlyShown(pages); len(pages) > 0 || c.Err != nil {
+				return pages, c.Err
 			}
 		}
 	})

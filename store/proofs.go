@@ -9,6 +9,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/proof"
 	"github.com/doorstep-bot/doorstep/internal/secret"
 	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
 
 const (
@@ -54,10 +55,10 @@ func (p *Proof) Covers(name site.Site, now time.Time) bool {
 const proofColumns = `id, site, host, token, method, found_at, seen_at, expires_at, result, asked, status, cause, detail,
 	check_at, recheck_at, used_at, ended_at, link`
 
-func (p *Proof) fields() fields {
-	return fields{&p.ID, &p.Site, &p.Host, &p.Token, &p.Method, (*urlColumn)(&p.FoundAt), &p.SeenAt, &p.ExpiresAt,
+func (p *Proof) fields() db.Fields {
+	return db.Fields{&p.ID, &p.Site, &p.Host, &p.Token, &p.Method, &p.FoundAt, &p.SeenAt, &p.ExpiresAt,
 		&p.Result, &p.Reply.Asked, &p.Reply.Status, &p.Reply.Cause, &p.Reply.Detail,
-		(*urlColumn)(&p.CheckAt), &p.RecheckAt, &p.UsedAt, &p.EndedAt, &p.linkHash}
+		&p.CheckAt, &p.RecheckAt, &p.UsedAt, &p.EndedAt, &p.linkHash}
 }
 
 // StartProof is StartProofAt for a site's own name.
@@ -68,14 +69,14 @@ func (s *Store) StartProof(ctx context.Context, name site.Site) (secret.Token, e
 // StartProofAt returns the only copy of a new private link's token.
 func (s *Store) StartProofAt(ctx context.Context, home site.URL) (secret.Token, error) {
 	link := secret.New()
-	_, err := s.exec(ctx, urgent, `INSERT INTO proofs (link, site, host, token, touched_at) VALUES ($1, $2, $3, $4, $5)`,
+	_, err := s.exec(ctx, "starting a proof", db.Urgent, `INSERT INTO proofs (link, site, host, token, touched_at) VALUES ($1, $2, $3, $4, $5)`,
 		link.Hash(), home.Site, home.Host, secret.New(), s.Now())
 	return link, err
 }
 
 func (s *Store) findProof(ctx context.Context, condition string, args ...any) (*Proof, error) {
 	p := &Proof{}
-	return p, s.read(ctx).mustGet(p.fields(), `SELECT `+proofColumns+` FROM proofs WHERE `+condition, args...)
+	return p, s.read(ctx, "reading a proof").MustGet(p.fields(), `SELECT `+proofColumns+` FROM proofs WHERE `+condition, args...)
 }
 
 // ProofByLink returns the proof behind a private link, or ErrNotFound.
@@ -90,15 +91,15 @@ func (s *Store) ProofByID(ctx context.Context, id int64) (*Proof, error) {
 
 // ProofByToken returns the site's proof with a published token, or ErrNotFound.
 func (s *Store) ProofByToken(ctx context.Context, name site.Site, token proof.Token) (*Proof, error) {
-	return s.findProof(ctx, `site = $1 AND token = $2 AND ended_at IS NULL`, name, storable(string(token)))
+	return s.findProof(ctx, `site = $1 AND token = $2 AND ended_at IS NULL`, name, db.Storable(string(token)))
 }
 
 // ProofOf returns the proof that an errand checks, or ErrNotFound.
 func (s *Store) ProofOf(ctx context.Context, errand *Errand) (*Proof, error) {
-	return s.findProof(ctx, `id = $1 AND ended_at IS NULL`, errand.proofID())
+	return s.findProof(ctx, `id = $1 AND ended_at IS NULL`, proofIDOf(errand))
 }
 
-func (e *Errand) proofID() int64 {
+func proofIDOf(e *Errand) int64 {
 	id, _ := strconv.ParseInt(e.Subject, 10, 64) // 0 is no proof's
 	return id
 }
@@ -109,8 +110,8 @@ func (p *Proof) errand(at site.URL) *Errand {
 
 func (c *conn) rankSite(name site.Site) {
 	least := 0
-	if c.exists(`SELECT 1 FROM proofs WHERE site = $1 AND expires_at > $2`, name, c.now) {
+	if c.Exists(`SELECT 1 FROM proofs WHERE site = $1 AND expires_at > $2`, name, c.Now) {
 		least = VerifiedPriority
 	}
-	c.exec(`UPDATE sites SET priority = {greatest}(seed_priority, $2) WHERE site = $1`, name, least)
+	c.Exec(`UPDATE sites SET priority = {greatest}(seed_priority, $2) WHERE site = $1`, name, least)
 }

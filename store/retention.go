@@ -5,32 +5,43 @@ import (
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/policy"
+	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
 
 // Prune deletes log rows older than retention, and bookkeeping that has run out.
 func (s *Store) Prune(ctx context.Context, retention time.Duration) error {
-	cutoff := s.Now().Add(-retention)
-	// IDs grow with time, so the oldest rows are found without an index on it.
-	for _, table := range []string{"fetches", "removals", "announcements"} {
-		for deleted := 1; deleted > 0; {
-			var err error
-			deleted, err = s.exec(ctx, background, `DELETE FROM `+table+` WHERE at < $1 AND id IN (SELECT id FROM `+table+` ORDER BY id LIMIT 500)`, cutoff)
-			if err != nil {
-				return err
-			}
+	now := s.Now()
+	cutoff := now.Add(-retention)
+	// IDs grow with time, so the oldest rows of a log are found without an index on it.
+	oldest := func(table string) string {
+		return `DELETE FROM ` + table + ` WHERE at < $1 AND id IN (SELECT id FROM ` + table + ` ORDER BY id LIMIT 100)`
+	}
+	// The condition is tested again, in case the row has changed before it is locked.
+	some := func(table, key, condition string) string {
+		return `DELETE FROM ` + table + ` WHERE (` + key + `) IN (SELECT ` + key + ` FROM ` + table + ` WHERE ` + condition + ` LIMIT 100) AND ` + condition
+	}
+	for _, expired := range []struct {
+		statement string
+		before    time.Time
+	}{
+		{oldest("fetches"), cutoff},
+		{oldest("removals"), cutoff},
+		{oldest("announcements"), cutoff},
+		{some("tallies", "kind, hour", `hour < $1`), cutoff},
+		{some("workers", "name", `seen_at < $1`), now.Add(-policy.Day)},
+		{some("addresses", "address", `free_at < $1`), now.Add(-time.Minute)},
+		{some("sessions", "hash", `expires_at < $1`), now},
+		{some("invitations", "hash", `expires_at < $1`), now},
+		{some("undos", "site, path", `expires_at < $1`), now},
+		{some("allowances", "site, at", `at < $1`), now.Add(-policy.Day)},
+		{some("proofs", "id", `touched_at < $1 AND (expires_at IS NULL OR expires_at < $1)`), now.Add(-max(retention, ProofLife))},
+		{some("signing_keys", "seed", `retires_at < $1`), now},
+		// A part is large, and the first goes first so that half an upload is never read.
+		{`DELETE FROM uploads WHERE (hash, part) IN (SELECT hash, part FROM uploads WHERE at < $1 ORDER BY hash, part LIMIT 1)`, now.Add(-UploadLife)},
+	} {
+		if err := db.Repeat(ctx, s.engine, "pruning", expired.statement, expired.before); err != nil {
+			return err
 		}
 	}
-	return s.write(ctx, background, func(c *conn) error {
-		c.exec(`DELETE FROM tallies WHERE hour < $1`, cutoff)
-		c.exec(`DELETE FROM workers WHERE seen_at < $1`, c.now.Add(-policy.Day))
-		c.exec(`DELETE FROM addresses WHERE free_at < $1`, c.now.Add(-time.Minute))
-		c.exec(`DELETE FROM sessions WHERE expires_at < $1`, c.now)
-		c.exec(`DELETE FROM invitations WHERE expires_at < $1`, c.now)
-		c.exec(`DELETE FROM uploads WHERE hash IN (SELECT hash FROM uploads WHERE part = 0 AND at < $1)`, c.now.Add(-UploadLife))
-		c.exec(`DELETE FROM undos WHERE expires_at < $1`, c.now)
-		c.exec(`DELETE FROM allowances WHERE at < $1`, c.now.Add(-policy.Day))
-		c.exec(`DELETE FROM proofs WHERE touched_at < $1 AND (expires_at IS NULL OR expires_at < $1)`, c.now.Add(-max(retention, ProofLife)))
-		c.exec(`DELETE FROM signing_keys WHERE retires_at < $1`, c.now)
-		return nil
-	})
+	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
 
 // ReviewQueue applies new changes to the queue: excluded URLs leave it and
@@ -11,8 +12,8 @@ import (
 // the page feed what was hidden.
 func (s *Store) ReviewQueue(ctx context.Context) error {
 	for {
-		r := s.read(ctx)
-		changes, err := s.Changes(ctx, r.counter(reviewedCounter), rowsPerImportStep)
+		r := s.read(ctx, "reviewing the queue")
+		changes, err := s.Changes(ctx, r.counter(reviewedCounter), rowsPerRead)
 		if err != nil || len(changes) == 0 {
 			return err
 		}
@@ -20,16 +21,17 @@ func (s *Store) ReviewQueue(ctx context.Context) error {
 		for i, change := range changes {
 			rules[i] = change.Rule
 		}
+		r = s.readInBulk(ctx, "reviewing the queue")
 		bySite := r.rulesBySite(rules)
-		if r.err != nil {
-			return r.err
+		if r.Err != nil {
+			return r.Err
 		}
 		for name, rules := range bySite {
 			if err := s.reviewSite(ctx, name, rules); err != nil {
 				return err
 			}
 		}
-		_, err = s.exec(ctx, background, `UPDATE counters SET value = {greatest}(value, $2) WHERE name = $1`, reviewedCounter, changes[len(changes)-1].Seq)
+		_, err = s.exec(ctx, "reviewing the queue", db.Background, `UPDATE counters SET value = {greatest}(value, $2) WHERE name = $1`, reviewedCounter, changes[len(changes)-1].Seq)
 		if err != nil {
 			return err
 		}
@@ -37,25 +39,16 @@ func (s *Store) ReviewQueue(ctx context.Context) error {
 }
 
 func (s *Store) reviewSite(ctx context.Context, name site.Site, rules []site.Rule) error {
-	err := s.walkSite(ctx, name, coveredBy(rules), func(c *conn, rows []urlRow) {
-		urls := make([]site.URL, len(rows))
-		for i, row := range rows {
-			urls[i] = row.url
-		}
-		for i, verdict := range c.check(urls) {
-			c.reviewURL(rows[i], verdict)
-		}
-		c.exec(`UPDATE pages SET seq = NULL WHERE id {ids $1}`, idsOf(rows))
-	})
+	err := s.walkSite(ctx, "reviewing the queue", name, coveredBy(rules), (*conn).reviewURL)
 	if err != nil {
 		return err
 	}
-	return s.write(ctx, background, func(c *conn) error {
-		c.lockSites([]site.Site{name})
+	return s.write(ctx, "reviewing the queue", db.Background, func(c *conn) error {
+		c.frontier().LockSites(name)
 		if c.checkOne(name.Home()).WholeSiteSince().IsZero() {
-			c.wake(name)
+			c.frontier().Wake(name)
 		} else {
-			c.exec(`UPDATE sites SET ready_at = NULL, not_before = NULL, waiting = $2 WHERE site = $1 AND lease IS NULL`, name, WaitExcluded)
+			c.Exec(`UPDATE sites SET ready_at = NULL, not_before = NULL, waiting = $2 WHERE site = $1 AND lease IS NULL`, name, WaitExcluded)
 		}
 		return nil
 	})
@@ -63,10 +56,11 @@ func (s *Store) reviewSite(ctx context.Context, name site.Site, rules []site.Rul
 
 // A URL that was fetched keeps its revisit date, so that an exclusion and its
 // lifting cause no early revisit.
-func (c *conn) reviewURL(row urlRow, verdict Verdict) {
-	if verdict.Excluded() {
-		c.exec(`UPDATE urls SET outcome = $2, due_at = NULL WHERE id = $1 AND outcome = $3`, row.id, Excluded, Queued)
-	} else if c.exists(`SELECT 1 FROM urls WHERE id = $1 AND outcome = $2`, row.id, Excluded) {
-		c.requeue(row.id)
+func (c *conn) reviewURL(row urlRow) {
+	c.Exec(`UPDATE pages SET seq = NULL WHERE id = $1`, row.id)
+	if c.checkOne(row.url).Excluded() {
+		c.Exec(`UPDATE urls SET outcome = $2, due_at = NULL WHERE id = $1 AND outcome = $3`, row.id, Excluded, Queued)
+	} else if c.Exists(`SELECT 1 FROM urls WHERE id = $1 AND outcome = $2`, row.id, Excluded) {
+		c.frontier().Requeue(row.id)
 	}
 }

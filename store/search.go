@@ -4,18 +4,44 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
-	"unicode"
+	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/internal/words"
+	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
 
-// MaxQueryBytes is the longest search query.
-const MaxQueryBytes = 500
+// The limits on a search.
+const (
+	MaxQueryBytes = words.MaxQueryBytes
+	// MaxSearchOffset is the most hits that may be passed over.
+	MaxSearchOffset = 10_000
+	// searchPatience includes the wait for a turn.
+	searchPatience = 30 * time.Second
+	snippetLength  = 200
+)
 
-// ErrBadQuery means a search query is too long or has no words.
-var ErrBadQuery = errors.New("bad search query")
+// The reasons for which a search has no answer.
+var (
+	ErrBadQuery   = errors.New("bad search query")
+	ErrSlowSearch = fmt.Errorf("the search was given up after %s; try again, or with rarer words", searchPatience)
+)
+
+// searchesAtOnce leaves half of the cores to everything else.
+func searchesAtOnce() int64 { return int64(max(1, runtime.NumCPU()/2)) }
+
+// Query asks for one page of hits.
+type Query struct {
+	// Text is words that must all occur. Double quotes make a phrase, and a final * a prefix.
+	Text string
+	// Site and Language narrow the search unless they are empty. "pt" includes "pt-BR".
+	Site          site.Site
+	Language      string
+	Offset, Limit int
+}
 
 // Hit is a page found by a search, without its text.
 type Hit struct {
@@ -23,83 +49,121 @@ type Hit struct {
 	Snippet string
 }
 
-// phrasesOf reads a query as words that must all occur. Quoted or hyphenated
-// words must be adjacent; nothing else has any meaning.
-func phrasesOf(query string) (phrases [][]string) {
-	for i, part := range strings.Split(query, `"`) {
-		groups := []string{part}
-		if i%2 == 0 {
-			groups = strings.Fields(part)
+// Results is one page of hits.
+type Results struct {
+	Hits []Hit
+	More bool
+	// Unindexed counts the stored texts that could not be searched yet.
+	Unindexed int
+}
+
+// Search is Find for the first hits. A non-empty within keeps to one site.
+func (s *Store) Search(ctx context.Context, query string, within site.Site, limit int) ([]Hit, error) {
+	results, err := s.Find(ctx, Query{Text: query, Site: within, Limit: limit})
+	return results.Hits, err
+}
+
+// Find returns the best pages that may be shown, one for each distinct text.
+func (s *Store) Find(ctx context.Context, query Query) (Results, error) {
+	terms, err := words.ParseQuery(query.Text)
+	if err != nil {
+		return Results{}, fmt.Errorf("%w: %w", ErrBadQuery, err)
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, searchPatience, ErrSlowSearch)
+	defer cancel()
+	if s.searches.Acquire(ctx, 1) != nil {
+		return Results{}, context.Cause(ctx)
+	}
+	defer s.searches.Release(1)
+	f := finder{Query: query, terms: terms, conn: s.readInBulk(ctx, "searching"), seen: map[int64]bool{}}
+	err = f.run(ctx)
+	if err == nil {
+		f.results.Unindexed, err = s.Unindexed(ctx)
+	}
+	if err != nil && ctx.Err() != nil {
+		return Results{}, context.Cause(ctx)
+	}
+	return f.results, err
+}
+
+// finder checks the index's candidates against the store, which alone knows
+// what is hidden and what a text says now.
+type finder struct {
+	Query
+	terms   words.Query
+	conn    *conn
+	seen    map[int64]bool
+	skipped int
+	results Results
+}
+
+// run reads ever longer stretches of the ranking, since each is ranked anew.
+func (f *finder) run(ctx context.Context) error {
+	const pagesPerRead = 100
+	for offset, size := 0, 2*(f.Offset+f.Limit)+500; ; offset, size = offset+size, 16*size {
+		candidates, err := f.conn.index.Candidates(ctx, f.terms, offset, size)
+		if err != nil {
+			return err
 		}
-		for _, group := range groups {
-			words := strings.FieldsFunc(group, func(r rune) bool {
-				return !unicode.In(r, unicode.L, unicode.N, unicode.M) && r != '.' && r != '-'
-			})
-			if strings.Trim(strings.Join(words, ""), ".-") != "" {
-				phrases = append(phrases, words)
+		for some := range slices.Chunk(candidates, pagesPerRead) {
+			f.check(some)
+			if f.results.More || f.conn.Err != nil {
+				return f.conn.Err
 			}
 		}
-	}
-	return phrases
-}
-
-func quotePhrases(phrases [][]string) string {
-	quoted := make([]string, len(phrases))
-	for i, words := range phrases {
-		quoted[i] = `"` + strings.Join(words, " ") + `"`
-	}
-	return strings.Join(quoted, " ")
-}
-
-// Search returns the best pages that may be shown, one for each distinct text.
-// A non-empty within keeps to one site.
-func (s *Store) Search(ctx context.Context, query string, within site.Site, limit int) ([]Hit, error) {
-	phrases := phrasesOf(query)
-	if len(query) > MaxQueryBytes || len(phrases) == 0 {
-		return nil, fmt.Errorf("%w: it needs a word and may have up to %d bytes", ErrBadQuery, MaxQueryBytes)
-	}
-	c := s.read(ctx)
-	match := quotePhrases(phrases)
-	var hits []Hit
-	// Hidden pages are only known by asking, so ever longer runs of the ranking are read.
-	for offset, size := 0, 4*limit; len(hits) < limit; offset, size = offset+size, 4*size {
-		ranked := column[int64](c, c.dialect.search.rank, match, size, offset)
-		for ids := range slices.Chunk(ranked, urlsPerLookUp) {
-			hits = c.appendHits(hits, ids, match, within, limit)
-		}
-		if len(ranked) < size {
-			break
+		if len(candidates) < size {
+			return nil
 		}
 	}
-	return hits, c.err
 }
 
-func (c *conn) appendHits(hits []Hit, ranked []int64, match string, within site.Site, limit int) []Hit {
-	if len(hits) == limit {
-		return hits
+func (f *finder) check(textIDs []int64) {
+	best := f.bestPages(textIDs)
+	for _, id := range textIDs {
+		page, shown := best[id]
+		if !shown || f.seen[id] || f.results.More {
+			continue
+		}
+		f.seen[id] = true
+		var title, body string
+		f.conn.Get(db.Fields{&title, &body}, `SELECT title, body FROM texts WHERE id = $1`, id)
+		offset, matches := f.terms.Match(title, body)
+		switch {
+		case !matches:
+		case f.skipped < f.Offset:
+			f.skipped++
+		case len(f.results.Hits) == f.Limit:
+			f.results.More = true
+		default:
+			f.results.Hits = append(f.results.Hits, Hit{Page: page, Snippet: page.snippet(body, offset)})
+		}
 	}
+}
+
+// bestPages returns for each text its page with the shortest URL, among those that may be a hit.
+func (f *finder) bestPages(textIDs db.IDList) map[int64]Page {
+	pages := db.List(f.conn, (*Page).fields, `SELECT `+pageColumns+` FROM pages
+		WHERE text_id {ids $1} AND ($2 = '' OR site = $2) ORDER BY length(pages.url) DESC, pages.id DESC`, textIDs, f.Site)
+	pages = slices.DeleteFunc(pages, func(p Page) bool { return f.Language != "" && !p.isIn(f.Language) })
 	best := map[int64]Page{}
-	for _, page := range c.onlyShown(list(c, (*Page).fields, `SELECT `+pageColumns+` FROM pages
-		WHERE text_id {ids $1} AND ($2 = '' OR site = $2) ORDER BY length(pages.url) DESC, pages.id DESC`, idList(ranked), within)) {
-		best[page.textID] = page // the shortest URL comes last
+	for _, page := range f.conn.onlyShown(pages) {
+		best[page.textID] = page
 	}
-	for _, id := range ranked {
-		if page, found := best[id]; found && len(hits) < limit {
-			hits = append(hits, Hit{Page: page, Snippet: c.snippet(&page, match)})
-		}
-	}
-	return hits
+	return best
 }
 
-func (c *conn) snippet(page *Page, match string) string {
-	if page.NoSnippet {
+// isIn reports whether the page declares a language, or a variety of it.
+func (p *Page) isIn(language string) bool {
+	spell := func(tag string) string { return strings.ToLower(strings.ReplaceAll(tag, "_", "-")) + "-" }
+	return strings.HasPrefix(spell(p.Language), spell(language))
+}
+
+func (p *Page) snippet(body string, offset int) string {
+	switch {
+	case p.NoSnippet:
 		return ""
+	case p.MaxSnippet > 0:
+		return words.Snippet(body, offset, min(p.MaxSnippet, snippetLength))
 	}
-	// Text without spaces could make thirty "words" very long.
-	limit := 400
-	if page.MaxSnippet > 0 {
-		limit = min(limit, page.MaxSnippet)
-	}
-	snippet := []rune(strings.Join(strings.Fields(value[string](c, c.dialect.search.snippet, match, page.textID)), " "))
-	return string(snippet[:min(len(snippet), limit)])
+	return words.Snippet(body, offset, snippetLength)
 }

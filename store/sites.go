@@ -7,6 +7,7 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/policy"
 	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
 
 // MaxQueuedCounted bounds the counting of one site's queue.
@@ -40,13 +41,13 @@ func (s *Store) ReportOn(ctx context.Context, name site.Site) (*SiteReport, erro
 	if err != nil {
 		return nil, err
 	}
-	c, r := s.read(ctx), &SiteReport{Site: name, CrawlDelay: delay}
-	r.Known = c.get(append(r.fields(), &r.Priority, &r.Score, &r.Leased, &r.Rest.Until, &r.Rest.Reason),
-		`SELECT `+stateColumns+`, priority, score, lease IS NOT NULL, not_before, waiting FROM sites WHERE site = $1`, name)
-	r.NoWorker = !r.Leased && !c.exists(`SELECT 1 FROM workers WHERE seen_at > $1 AND state = $2`, c.now.Add(-workerSilence), Working)
-	r.NextWork = c.earliestWork(name)
-	r.Queued = value[int](c, `SELECT count(*) FROM (SELECT 1 FROM urls WHERE site = $1 AND due_at <= $2 LIMIT $3) AS due`, name, c.now, MaxQueuedCounted)
-	r.Pages = value[int](c, `SELECT count(*) FROM pages WHERE site = $1`, name)
+	c, r := s.readInBulk(ctx, "reporting on a site"), &SiteReport{Site: name, CrawlDelay: delay}
+	r.SiteState, r.Rest, r.Known = c.frontier().State(name)
+	c.Get(db.Fields{&r.Priority, &r.Score, &r.Leased}, `SELECT priority, score, lease IS NOT NULL FROM sites WHERE site = $1`, name)
+	r.NoWorker = !r.Leased && !c.Exists(`SELECT 1 FROM workers WHERE seen_at > $1 AND state = $2`, c.Now.Add(-workerSilence), Working)
+	r.NextWork = c.frontier().EarliestWork(name)
+	r.Queued = db.Value[int](c, `SELECT count(*) FROM (SELECT 1 FROM urls WHERE site = $1 AND due_at <= $2 LIMIT $3) AS due`, name, c.Now, MaxQueuedCounted)
+	r.Pages = db.Value[int](c, `SELECT count(*) FROM pages WHERE site = $1`, name)
 	verdict := c.checkOne(name.Home())
 	for _, e := range verdict {
 		if e.Path == "" {
@@ -54,17 +55,17 @@ func (s *Store) ReportOn(ctx context.Context, name site.Site) (*SiteReport, erro
 		}
 	}
 	r.ExcludedSince = verdict.WholeSiteSince()
-	r.Exclusions = append(r.Exclusions, list(c, exclusionFields, `SELECT `+exclusionColumns+` FROM exclusions WHERE site = $1 AND path > ''
+	r.Exclusions = append(r.Exclusions, db.List(c, exclusionFields, `SELECT `+exclusionColumns+` FROM exclusions WHERE site = $1 AND path > ''
 		ORDER BY source <> 'owner', source <> 'form', path LIMIT $2`, name, MaxPathsListed)...)
-	return r, c.err
+	return r, c.Err
 }
 
 // Throttle sets staff's limits for a site; zero values remove them.
 func (s *Store) Throttle(ctx context.Context, name site.Site, limits policy.Limits, by By) error {
-	return s.write(ctx, urgent, func(c *conn) error {
-		c.ensureSite(name)
-		c.exec(`UPDATE sites SET staff_delay = $2, staff_cap = $3 WHERE site = $1`, name, limits.Delay, limits.DailyCap)
-		c.reconsider(name)
+	return s.write(ctx, "throttling a site", db.Urgent, func(c *conn) error {
+		c.frontier().EnsureSite(name)
+		c.Exec(`UPDATE sites SET staff_delay = $2, staff_cap = $3 WHERE site = $1`, name, limits.Delay, limits.DailyCap)
+		c.frontier().Reconsider(name)
 		c.audit(by, ActionThrottle, fmt.Sprintf("%s: %s, %d", name, limits.Delay, limits.DailyCap))
 		return nil
 	})
@@ -72,9 +73,9 @@ func (s *Store) Throttle(ctx context.Context, name site.Site, limits policy.Limi
 
 // SetScore sets the operator's own measure of a site; nil removes it.
 func (s *Store) SetScore(ctx context.Context, name site.Site, score *float64, by By) error {
-	return s.write(ctx, urgent, func(c *conn) error {
-		c.ensureSite(name)
-		c.exec(`UPDATE sites SET score = $2 WHERE site = $1`, name, score)
+	return s.write(ctx, "setting a score", db.Urgent, func(c *conn) error {
+		c.frontier().EnsureSite(name)
+		c.Exec(`UPDATE sites SET score = $2 WHERE site = $1`, name, score)
 		subject := string(name)
 		if score != nil {
 			subject += fmt.Sprint(": ", *score)
@@ -86,10 +87,10 @@ func (s *Store) SetScore(ctx context.Context, name site.Site, score *float64, by
 
 // SitesAfter lists known sites that start with prefix, in order.
 func (s *Store) SitesAfter(ctx context.Context, prefix, after string, limit int) ([]site.Site, error) {
-	c := s.read(ctx)
-	prefix, after = storable(prefix), storable(after)
-	names := column[site.Site](c, `SELECT site FROM sites WHERE site >= $1 AND site <> $2 AND site < $3 ORDER BY site LIMIT $4`, max(prefix, after), after, afterPrefix(prefix), limit)
-	return names, c.err
+	c := s.readInBulk(ctx, "listing sites")
+	prefix, after = db.Storable(prefix), db.Storable(after)
+	names := db.Column[site.Site](c, `SELECT site FROM sites WHERE site >= $1 AND site <> $2 AND site < $3 ORDER BY site LIMIT $4`, max(prefix, after), after, db.AfterPrefix(prefix), limit)
+	return names, c.Err
 }
 
 // StoredPage is a page as staff see it: hidden ones too.
@@ -108,18 +109,18 @@ func (c *conn) withVisibility(pages []Page) []StoredPage {
 
 // PagesOf lists a site's pages after an ID, without their text.
 func (s *Store) PagesOf(ctx context.Context, name site.Site, after int64, limit int) ([]StoredPage, error) {
-	c := s.read(ctx)
-	pages := c.withVisibility(list(c, (*Page).fields, `SELECT `+pageColumns+` FROM pages WHERE site = $1 AND id > $2 ORDER BY id LIMIT $3`, name, after, limit))
-	return pages, c.err
+	c := s.readInBulk(ctx, "listing a site's pages")
+	pages := c.withVisibility(db.List(c, (*Page).fields, `SELECT `+pageColumns+` FROM pages WHERE site = $1 AND id > $2 ORDER BY id LIMIT $3`, name, after, limit))
+	return pages, c.Err
 }
 
 // PageByID returns a page with its text, or ErrNotFound.
 func (s *Store) PageByID(ctx context.Context, id int64) (StoredPage, error) {
 	var page Page
-	c := s.read(ctx)
-	if err := c.mustGet(page.fieldsWithText(), `SELECT `+pageColumns+`, body FROM pages JOIN texts ON texts.id = text_id WHERE pages.id = $1`, id); err != nil {
+	c := s.read(ctx, "reading a page")
+	if err := c.MustGet(page.fieldsWithText(), `SELECT `+pageColumns+`, body FROM pages JOIN texts ON texts.id = text_id WHERE pages.id = $1`, id); err != nil {
 		return StoredPage{}, err
 	}
 	stored := c.withVisibility([]Page{page})[0]
-	return stored, c.err
+	return stored, c.Err
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/secret"
+	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
 
 // Role is what a member of staff may do.
@@ -52,21 +53,21 @@ type Member struct {
 
 const memberColumns = `name, role, disabled, password`
 
-func (m *Member) fields() fields { return fields{&m.Name, &m.Role, &m.Disabled, &m.Password} }
+func (m *Member) fields() db.Fields { return db.Fields{&m.Name, &m.Role, &m.Disabled, &m.Password} }
 
 // Members lists the accounts and the people who are invited.
 func (s *Store) Members(ctx context.Context) ([]Member, error) {
-	c := s.read(ctx)
-	members := list(c, (*Member).fields, `SELECT `+memberColumns+` FROM staff ORDER BY disabled, name`)
-	members = append(members, list(c, (*Member).fields, `SELECT name, role, FALSE, '' FROM invitations
-		WHERE name <> '' AND expires_at > $1 AND NOT EXISTS (SELECT 1 FROM staff WHERE staff.name = invitations.name) ORDER BY name`, c.now)...)
-	return members, c.err
+	c := s.read(ctx, "listing staff")
+	members := db.List(c, (*Member).fields, `SELECT `+memberColumns+` FROM staff ORDER BY disabled, name`)
+	members = append(members, db.List(c, (*Member).fields, `SELECT name, role, FALSE, '' FROM invitations
+		WHERE name <> '' AND expires_at > $1 AND NOT EXISTS (SELECT 1 FROM staff WHERE staff.name = invitations.name) ORDER BY name`, c.Now)...)
+	return members, c.Err
 }
 
 // Member returns an account, or ErrNotFound.
 func (s *Store) Member(ctx context.Context, name string) (Member, error) {
 	var member Member
-	err := s.read(ctx).mustGet(member.fields(), `SELECT `+memberColumns+` FROM staff WHERE name = $1`, name)
+	err := s.read(ctx, "reading an account").MustGet(member.fields(), `SELECT `+memberColumns+` FROM staff WHERE name = $1`, name)
 	return member, err
 }
 
@@ -74,8 +75,8 @@ const anAdmin = `SELECT 1 FROM staff WHERE role = 'admin' AND NOT disabled`
 
 // InviteFirstAdmin returns a set-up link's token, or "" if there is an administrator.
 func (s *Store) InviteFirstAdmin(ctx context.Context) (token secret.Token, err error) {
-	err = s.write(ctx, urgent, func(c *conn) error {
-		if token = ""; !c.exists(anAdmin) {
+	err = s.write(ctx, "inviting the first administrator", db.Urgent, func(c *conn) error {
+		if token = ""; !c.Exists(anAdmin) {
 			token = c.invite("", Admin)
 		}
 		return nil
@@ -90,11 +91,11 @@ func (s *Store) Invite(ctx context.Context, typedName string, role Role, by By) 
 	if err != nil {
 		return "", err
 	}
-	err = s.write(ctx, urgent, func(c *conn) error {
+	err = s.write(ctx, "inviting staff", db.Urgent, func(c *conn) error {
 		if role == "" {
-			role = value[Role](c, `SELECT coalesce((SELECT role FROM staff WHERE name = $1), $2)`, name, Reviewer)
+			role = db.Value[Role](c, `SELECT coalesce((SELECT role FROM staff WHERE name = $1), $2)`, name, Reviewer)
 		}
-		c.exec(`DELETE FROM invitations WHERE name = $1`, name)
+		c.Exec(`DELETE FROM invitations WHERE name = $1`, name)
 		token = c.invite(name, role)
 		c.audit(by, ActionInvite, name+" ("+string(role)+")")
 		return nil
@@ -104,7 +105,7 @@ func (s *Store) Invite(ctx context.Context, typedName string, role Role, by By) 
 
 func (c *conn) invite(name string, role Role) secret.Token {
 	token := secret.New()
-	c.exec(`INSERT INTO invitations (hash, name, role, expires_at) VALUES ($1, $2, $3, $4)`, token.Hash(), name, role, c.now.Add(InvitationLife))
+	c.Exec(`INSERT INTO invitations (hash, name, role, expires_at) VALUES ($1, $2, $3, $4)`, token.Hash(), name, role, c.Now.Add(InvitationLife))
 	return token
 }
 
@@ -112,27 +113,27 @@ const liveInvitation = `hash = $1 AND expires_at > $2 AND (name <> '' OR NOT EXI
 
 // Invitation returns the name that a link is for, empty if it may be chosen.
 func (s *Store) Invitation(ctx context.Context, token secret.Token) (name string, err error) {
-	c := s.read(ctx)
-	err = c.mustGet(fields{&name}, `SELECT name FROM invitations WHERE `+liveInvitation, token.Hash(), c.now)
+	c := s.read(ctx, "reading an invitation")
+	err = c.MustGet(db.Fields{&name}, `SELECT name FROM invitations WHERE `+liveInvitation, token.Hash(), c.Now)
 	return name, err
 }
 
 // AcceptInvitation uses a link up and ends the account's sessions. It returns the account's name.
 func (s *Store) AcceptInvitation(ctx context.Context, token secret.Token, chosenName string, password secret.PasswordHash) (name string, err error) {
-	err = s.write(ctx, urgent, func(c *conn) (err error) {
+	err = s.write(ctx, "accepting an invitation", db.Urgent, func(c *conn) (err error) {
 		var role Role
-		if err := c.mustGet(fields{&name, &role}, `DELETE FROM invitations WHERE `+liveInvitation+` RETURNING name, role`, token.Hash(), c.now); err != nil {
+		if err := c.MustGet(db.Fields{&name, &role}, `DELETE FROM invitations WHERE `+liveInvitation+` RETURNING name, role`, token.Hash(), c.Now); err != nil {
 			return err
 		}
 		if name == "" {
 			if name, err = CanonicalName(chosenName); err != nil {
 				return err
 			}
-			c.exec(`DELETE FROM invitations WHERE name = ''`)
+			c.Exec(`DELETE FROM invitations WHERE name = ''`)
 		}
-		c.exec(`INSERT INTO staff (name, role, password, disabled) VALUES ($1, $2, $3, FALSE)
+		c.Exec(`INSERT INTO staff (name, role, password, disabled) VALUES ($1, $2, $3, FALSE)
 			ON CONFLICT (name) DO UPDATE SET role = $2, password = $3, disabled = FALSE`, name, role, password)
-		c.exec(`DELETE FROM sessions WHERE name = $1`, name)
+		c.Exec(`DELETE FROM sessions WHERE name = $1`, name)
 		c.audit(By{Actor: name}, ActionSetPassword, name)
 		return nil
 	})
@@ -141,11 +142,11 @@ func (s *Store) AcceptInvitation(ctx context.Context, token secret.Token, chosen
 
 // DisableMember ends an account's sessions and invitations at once.
 func (s *Store) DisableMember(ctx context.Context, name string, by By) error {
-	return s.write(ctx, urgent, func(c *conn) error {
-		if c.exec(`UPDATE staff SET disabled = TRUE WHERE name = $1`, name)+c.exec(`DELETE FROM invitations WHERE name = $1 AND name <> ''`, name) == 0 {
+	return s.write(ctx, "disabling an account", db.Urgent, func(c *conn) error {
+		if c.Exec(`UPDATE staff SET disabled = TRUE WHERE name = $1`, name)+c.Exec(`DELETE FROM invitations WHERE name = $1 AND name <> ''`, name) == 0 {
 			return ErrNotFound
 		}
-		c.exec(`DELETE FROM sessions WHERE name = $1`, name)
+		c.Exec(`DELETE FROM sessions WHERE name = $1`, name)
 		c.audit(by, ActionDisable, name)
 		return nil
 	})
@@ -153,8 +154,8 @@ func (s *Store) DisableMember(ctx context.Context, name string, by By) error {
 
 // SetRole takes effect in the account's sessions at once.
 func (s *Store) SetRole(ctx context.Context, name string, role Role, by By) error {
-	return s.write(ctx, urgent, func(c *conn) error {
-		if c.exec(`UPDATE staff SET role = $2 WHERE name = $1`, name, role)+c.exec(`UPDATE invitations SET role = $2 WHERE name = $1 AND name <> ''`, name, role) == 0 {
+	return s.write(ctx, "setting a role", db.Urgent, func(c *conn) error {
+		if c.Exec(`UPDATE staff SET role = $2 WHERE name = $1`, name, role)+c.Exec(`UPDATE invitations SET role = $2 WHERE name = $1 AND name <> ''`, name, role) == 0 {
 			return ErrNotFound
 		}
 		c.audit(by, ActionSetRole, name+" ("+string(role)+")")

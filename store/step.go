@@ -5,7 +5,12 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/proof"
 	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/store/internal/db"
+	"github.com/doorstep-bot/doorstep/store/internal/frontier"
 )
+
+// LinksPerStep is the most links that a Step should carry. Discover takes any number.
+const LinksPerStep = 256
 
 // Step is everything that one turn of a visit changes. Unset parts change nothing.
 type Step struct {
@@ -38,12 +43,12 @@ type Step struct {
 // the response is thrown away and the step's outcome becomes Excluded.
 func (s *Store) Complete(ctx context.Context, lease Lease, step *Step, state *SiteState) error {
 	held := false
-	err := s.write(ctx, batched, func(c *conn) error {
-		if c.dialect.rowLocks {
-			c.lockSites(step.sitesWith(lease.Site))
+	err := s.write(ctx, "saving a step", db.CrawlStep, func(c *conn) error {
+		if c.Dialect.RowLocks {
+			c.frontier().LockSites(step.sites(lease)...)
 		}
-		// Not UPDATE with RETURNING, for which SQLite builds a table each time.
-		if held = c.get(state.settingFields(), `SELECT `+settingColumns+` FROM sites WHERE site = $1 AND lease = $2`, string(lease.Site), lease.token); held {
+		held = c.frontier().RefreshSettings(lease, state)
+		if held {
 			c.complete(lease, step)
 		}
 		return nil
@@ -54,45 +59,56 @@ func (s *Store) Complete(ctx context.Context, lease Lease, step *Step, state *Si
 	return err
 }
 
-func (step *Step) sitesWith(own site.Site) []site.Site {
-	names := step.Found.sitesWith(own)
+// sites returns those whose rows the step may change.
+func (step *Step) sites(lease Lease) []site.Site {
+	names := frontier.SitesOf(lease, step.Found)
 	if step.Onward != nil {
 		names = append(names, step.Onward.URL.Site)
+	}
+	if awaiting, found := frontier.SiteAwaiting(step.Errand); found {
+		names = append(names, awaiting)
 	}
 	return names
 }
 
 func (c *conn) complete(lease Lease, step *Step) {
-	p := step.Pace
-	c.exec(`UPDATE sites SET last_done = $2, last_took = $3, failures = $4, backoff_until = $5, requests = $6 WHERE site = $1`,
-		string(lease.Site), p.LastDone, p.LastTook, p.Failures, p.BackoffUntil, p.Requests)
-	if step.Fetch != nil && c.checkOne(step.Fetch.URL).Excluded() && c.err == nil {
+	c.frontier().SavePace(lease.Site, step.Pace)
+	if step.Fetch != nil && c.checkOne(step.Fetch.URL).Excluded() && c.Err == nil {
 		step.discardResponse()
 	}
 	if step.Entry != nil {
 		c.completeEntry(step)
 	}
 	if step.Fetch != nil {
-		c.logFetch(lease.Site, *step.Fetch)
+		c.frontier().LogFetch(lease.Site, *step.Fetch)
 	}
 	for i := range step.Origins {
-		c.saveOrigin(&step.Origins[i])
+		c.frontier().SaveOrigin(&step.Origins[i])
 		c.fallBackToHTTP(&step.Origins[i])
 	}
 	if step.UsedOrigin != "" || step.Idle {
-		c.exec(`UPDATE origins SET used = TRUE WHERE site = $1 AND NOT used AND $2 IN (origin, '')`, lease.Site, step.UsedOrigin)
+		c.Exec(`UPDATE origins SET used = TRUE WHERE site = $1 AND NOT used AND $2 IN (origin, '')`, lease.Site, step.UsedOrigin)
+	}
+	if step.Errand != nil || step.Onward != nil {
+		c.completeErrand(step)
+	}
+	c.frontier().Discover(lease.Site, step.Found)
+	if step.Rest != nil {
+		c.frontier().Release(lease, *step.Rest)
+	}
+}
+
+func (c *conn) completeErrand(step *Step) {
+	if awaiting, found := frontier.SiteAwaiting(step.Errand); found {
+		c.frontier().Reconsider(awaiting)
 	}
 	if step.Onward != nil {
-		c.sendErrand(step.Onward)
-	} else if step.Errand != nil {
-		c.endErrand(step.Errand)
-		if step.Errand.Purpose == ForProof {
-			c.completeCheck(step)
-		}
+		c.frontier().SendErrand(step.Onward)
+		return
 	}
-	c.discover(lease.Site, step.Found)
-	if step.Rest != nil {
-		c.release(lease, *step.Rest)
+	c.frontier().EndErrand(step.Errand)
+	if step.Errand.Purpose == ForProof {
+		c.completeCheck(step)
 	}
 }
 
@@ -113,13 +129,13 @@ func (c *conn) completeEntry(step *Step) {
 		}
 	case step.Page != nil && c.isKept(entry.URL.Site, step.Page.Canonical):
 		entry.Outcome, step.Fetch.Outcome, entry.ETag, entry.Modified = Duplicate, Duplicate, nil, nil
-		c.deletePages([]urlRow{{id: entry.ID, url: entry.URL}})
+		c.deletePage(urlRow{id: entry.ID, url: entry.URL})
 	case step.Page != nil:
 		c.savePage(entry, step.Page)
 	case step.DropPage:
-		c.deletePages([]urlRow{{id: entry.ID, url: entry.URL}})
+		c.deletePage(urlRow{id: entry.ID, url: entry.URL})
 	case step.Confirm:
-		c.exec(`UPDATE pages SET fetched_at = $2 WHERE id = $1`, entry.ID, c.now)
+		c.Exec(`UPDATE pages SET fetched_at = $2 WHERE id = $1`, entry.ID, c.Now)
 	}
-	c.updateEntry(entry)
+	c.frontier().UpdateEntry(entry)
 }

@@ -4,62 +4,63 @@ package store
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/doorstep-bot/doorstep/store/internal/db"
+	"github.com/doorstep-bot/doorstep/store/internal/frontier"
+	"github.com/doorstep-bot/doorstep/store/internal/postgres"
+	"github.com/doorstep-bot/doorstep/store/internal/sqlite"
 )
 
-// ErrNotFound means that no row matched.
-var ErrNotFound = errors.New("not found")
+var (
+	// ErrNotFound means that no row matched.
+	ErrNotFound = db.ErrNotFound
+	// ErrNewer means the store was written by a later release.
+	ErrNewer = db.ErrNewer
+	// ErrNoStore means that OpenExisting found none.
+	ErrNoStore = db.ErrNoStore
+)
 
 // Store is safe for concurrent use, also beside other processes.
 type Store struct {
-	engine engine
+	*queue
+	engine   db.Engine
+	erasures *erasures
+	searches *semaphore.Weighted
 }
-
-// engine is everything that differs between SQLite and PostgreSQL.
-type engine interface {
-	now() time.Time
-	dialect() *dialect
-	reader(ctx context.Context) *conn
-	// transact may run work more than once; only its last run is committed.
-	transact(ctx context.Context, level urgency, work func(*conn) error) error
-	// scrub removes deleted content from the engine's files, where it can.
-	scrub(ctx context.Context) error
-	// wipeGaps also finds stray copies of it, by reading the whole store. scrub must follow.
-	wipeGaps(ctx context.Context) error
-	close() error
-}
-
-// urgency decides who writes first where writers take turns.
-type urgency int
-
-const (
-	urgent     urgency = iota // a person is waiting
-	crowded                   // the same, for opt-outs, which come in bursts and share commits
-	background                // sweeps and imports
-	batched                   // crawl steps, which share commits
-	repeatable                // indexing, which is simply done again if a power cut undoes it
-)
-
-func (level urgency) personWaits() bool { return level == urgent || level == crowded }
 
 // Clock tells the time.
 type Clock func() time.Time
 
-// Open opens a SQLite file or a postgres:// URL and brings its schema up to
-// date. A nil clock means the machine's, or on PostgreSQL the server's.
+// Open opens or creates a SQLite file or a postgres:// URL, and brings its schema
+// up to date. A nil clock means the machine's, or on PostgreSQL the server's.
 func Open(ctx context.Context, url string, clock Clock) (*Store, error) {
-	open := openSQLite
-	if IsPostgres(url) {
-		open = openPostgres
-	}
-	opened, err := open(ctx, url, clock)
+	return open(ctx, url, db.Options{Clock: clock})
+}
+
+// OpenExisting is Open for work whose result would look right, and be wrong, on
+// a store that a mistyped address had just created.
+func OpenExisting(ctx context.Context, url string) (*Store, error) {
+	return open(ctx, url, db.Options{MustExist: true})
+}
+
+func open(ctx context.Context, url string, options db.Options) (*Store, error) {
+	engine, err := openEngine(ctx, url, options)
 	if err != nil {
 		return nil, fmt.Errorf("opening the store: %w", err)
 	}
-	return &Store{engine: opened}, nil
+	return &Store{queue: frontier.New(engine, bansOf), engine: engine, erasures: newErasures(), searches: semaphore.NewWeighted(searchesAtOnce())}, nil
+}
+
+func openEngine(ctx context.Context, url string, options db.Options) (db.Engine, error) {
+	if IsPostgres(url) {
+		return postgres.Open(ctx, url, options)
+	}
+	return sqlite.Open(ctx, url, options)
 }
 
 // IsPostgres reports whether url names a PostgreSQL database.
@@ -67,43 +68,75 @@ func IsPostgres(url string) bool {
 	return strings.HasPrefix(url, "postgres://") || strings.HasPrefix(url, "postgresql://")
 }
 
+// Created reports whether Open made a new store.
+func (s *Store) Created() bool { return s.engine.Created() }
+
 // Close waits for writes under way and closes the connections.
-func (s *Store) Close() error { return s.engine.close() }
+func (s *Store) Close() error {
+	s.erasures.close()
+	return s.engine.Close()
+}
 
 // Now is the store's time, to the millisecond that it keeps.
-func (s *Store) Now() time.Time { return time.UnixMilli(s.engine.now().UnixMilli()).UTC() }
+func (s *Store) Now() time.Time { return db.AsStored(s.engine.Now()) }
 
 // Ping reports whether the exclusions can be read.
 func (s *Store) Ping(ctx context.Context) error {
-	c := s.read(ctx)
-	c.exists(`SELECT 1 FROM exclusions`)
-	return c.err
+	c := s.read(ctx, "reading the exclusions")
+	c.Exists(`SELECT 1 FROM exclusions`)
+	return c.Err
 }
 
-func (s *Store) read(ctx context.Context) *conn { return s.engine.reader(ctx) }
+// Examine checks that the store can be written, and that a SQLite file is not damaged.
+func (s *Store) Examine(ctx context.Context) error {
+	if err := s.engine.Examine(ctx); err != nil {
+		return err
+	}
+	return s.write(ctx, "trying a write", db.Urgent, func(c *conn) error {
+		// A real change, and a harmless one.
+		c.bump(reviewedCounter, 1)
+		c.bump(reviewedCounter, -1)
+		return nil
+	})
+}
 
-func (s *Store) write(ctx context.Context, level urgency, work func(*conn) error) error {
-	return s.engine.transact(ctx, level, work)
+// conn carries the helpers that the store's transactions are made of.
+type conn struct {
+	*db.Conn
+	index db.Index
+}
+
+func (s *Store) wrap(c *db.Conn) *conn { return &conn{Conn: c, index: s.engine.Index()} }
+
+// read is for look-ups by key. Anything that grows with the store uses readInBulk.
+func (s *Store) read(ctx context.Context, op db.Operation) *conn {
+	return s.wrap(s.engine.Read(ctx, op, db.Prompt))
+}
+
+func (s *Store) readInBulk(ctx context.Context, op db.Operation) *conn {
+	return s.wrap(s.engine.Read(ctx, op, db.Bulk))
+}
+
+func (s *Store) write(ctx context.Context, op db.Operation, urgency db.Urgency, work func(*conn) error) error {
+	return s.engine.Write(ctx, op, urgency, func(c *db.Conn) error { return work(s.wrap(c)) })
 }
 
 // exec runs one statement in a transaction of its own.
-func (s *Store) exec(ctx context.Context, level urgency, query string, args ...any) (changed int, err error) {
-	err = s.write(ctx, level, func(c *conn) error {
-		changed = c.exec(query, args...)
+func (s *Store) exec(ctx context.Context, op db.Operation, urgency db.Urgency, query string, args ...any) (changed int, err error) {
+	err = s.write(ctx, op, urgency, func(c *conn) error {
+		changed = c.Exec(query, args...)
 		return nil
 	})
 	return changed, err
 }
 
-// Examine checks that the store can be written, and that a SQLite file is not damaged.
-func (s *Store) Examine(ctx context.Context) error {
-	if c := s.read(ctx); !c.dialect.rowLocks {
-		if verdict := value[string](c, `PRAGMA quick_check(1)`); c.err != nil || verdict != "ok" {
-			return errors.Join(c.err, fmt.Errorf("the store is damaged: %s", verdict))
-		}
+// forEach works through items in background transactions that are bounded by time.
+func forEach[Item any](ctx context.Context, s *Store, op db.Operation, items []Item, work func(*conn, Item)) error {
+	job := db.Job[Item]{Op: op, Items: items, Stride: 1}
+	job.Do = func(c *db.Conn, one []Item) int {
+		work(s.wrap(c), one[0])
+		return 0
 	}
-	return s.write(ctx, urgent, func(c *conn) error {
-		c.bump(scrubCounter, 1) // a real change, and a harmless one
-		return nil
-	})
+	_, err := job.Run(ctx, s.engine)
+	return err
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/policy"
 	"github.com/doorstep-bot/doorstep/internal/secret"
 	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
 
 // Submit is Suggest without the link.
@@ -21,14 +22,14 @@ const submissionsOf = `FROM cases JOIN case_targets ON case_id = id WHERE site =
 // is seeded or has one. It reports whether the site waits for staff, and the
 // private link of a case that it opened.
 func (s *Store) Suggest(ctx context.Context, home site.URL, review bool, due time.Duration) (waits bool, link secret.Token, err error) {
-	r := s.read(ctx)
-	seeded := r.exists(`SELECT 1 FROM sites WHERE site = $1 AND seeded`, home.Site)
-	waits = r.exists(`SELECT 1 `+submissionsOf+` AND closed_at IS NULL`, home.Site)
+	r := s.read(ctx, "saving a suggested site")
+	seeded := r.Exists(`SELECT 1 FROM sites WHERE site = $1 AND seeded`, home.Site)
+	waits = r.Exists(`SELECT 1 `+submissionsOf+` AND closed_at IS NULL`, home.Site)
 	switch {
-	case seeded, r.err != nil:
-		return false, "", r.err
+	case seeded, r.Err != nil:
+		return false, "", r.Err
 	case !review:
-		return false, "", s.write(ctx, background, func(c *conn) error { c.seedSubmitted(home); return nil })
+		return false, "", s.write(ctx, "saving a suggested site", db.Background, func(c *conn) error { c.seedSubmitted(home); return nil })
 	case waits:
 		return true, "", nil
 	}
@@ -37,8 +38,8 @@ func (s *Store) Suggest(ctx context.Context, home site.URL, review bool, due tim
 }
 
 func (c *conn) seedSubmitted(home site.URL) {
-	c.seed([]Seed{{URL: home, MaxDepth: policy.MaxDepth}})
-	c.exec(`UPDATE urls SET submitted = TRUE WHERE site = $1 AND url = $2`, home.Site, home.String())
+	c.frontier().Seed([]Seed{{URL: home, MaxDepth: policy.MaxDepth}})
+	c.Exec(`UPDATE urls SET submitted = TRUE WHERE site = $1 AND url = $2`, home.Site, home.String())
 }
 
 // fallBackToHTTP moves a submitted home page to http when https gives no answer
@@ -49,7 +50,7 @@ func (c *conn) fallBackToHTTP(o *Origin) {
 	}
 	plain := o.Root
 	plain.Scheme = "http"
-	c.exec(`UPDATE urls SET url = $3 WHERE site = $1 AND url = $2 AND submitted AND outcome = $4
+	c.Exec(`UPDATE urls SET url = $3 WHERE site = $1 AND url = $2 AND submitted AND outcome = $4
 		AND NOT EXISTS (SELECT 1 FROM urls WHERE site = $1 AND url = $3)`, o.Root.Site, o.Root.String(), plain.String(), Queued)
 }
 
@@ -70,25 +71,25 @@ const (
 
 // SubmissionOf says what has become of a suggested site.
 func (s *Store) SubmissionOf(ctx context.Context, name site.Site) (SubmissionState, error) {
-	c := s.read(ctx)
+	c := s.read(ctx, "reading a suggested site's state")
 	state := c.submissionOf(name)
-	return state, c.err
+	return state, c.Err
 }
 
 func (c *conn) submissionOf(name site.Site) SubmissionState {
 	hasSeed := func(outcomes ...Outcome) bool {
-		return c.exists(`SELECT 1 FROM urls WHERE site = $1 AND seeded AND outcome {texts $2}`, name, texts(outcomes))
+		return c.Exists(`SELECT 1 FROM urls WHERE site = $1 AND seeded AND outcome {texts $2}`, name, db.Texts(outcomes))
 	}
 	switch {
 	case !c.checkOne(name.Home()).WholeSiteSince().IsZero():
 		return SubmissionExcluded
-	case !c.exists(`SELECT 1 FROM sites WHERE site = $1 AND seeded`, name):
+	case !c.Exists(`SELECT 1 FROM sites WHERE site = $1 AND seeded`, name):
 		return c.submissionCase(name)
-	case c.exists(`SELECT 1 FROM pages WHERE site = $1`, name):
+	case c.Exists(`SELECT 1 FROM pages WHERE site = $1`, name):
 		return SubmissionVisited
 	case hasSeed(Disallowed):
 		return SubmissionRefused
-	case hasSeed(Failed, NotPublic, Gone), c.exists(`SELECT 1 FROM origins WHERE site = $1 GROUP BY site HAVING min(failures) > 0`, name):
+	case hasSeed(Failed, NotPublic, Gone), c.Exists(`SELECT 1 FROM origins WHERE site = $1 GROUP BY site HAVING min(failures) > 0`, name):
 		return SubmissionFailing
 	case hasSeed(Queued):
 		return SubmissionQueued
@@ -97,7 +98,7 @@ func (c *conn) submissionOf(name site.Site) SubmissionState {
 }
 
 func (c *conn) submissionCase(name site.Site) SubmissionState {
-	switch value[CaseState](c, `SELECT state `+submissionsOf+` ORDER BY id DESC LIMIT 1`, name) {
+	switch db.Value[CaseState](c, `SELECT state `+submissionsOf+` ORDER BY id DESC LIMIT 1`, name) {
 	case CaseOpen, CaseWaiting:
 		return SubmissionReview
 	case CaseRejected:

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/secret"
+	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
 
 // Grant is something that an API token may do.
@@ -41,8 +42,8 @@ func (t APIToken) Allows(grant Grant) bool {
 
 const tokenColumns = `name, scopes, created_at, acked, acked_at`
 
-func (t *APIToken) fields() fields {
-	return fields{&t.Name, &t.Scopes, &t.CreatedAt, &t.Acked, &t.AckedAt}
+func (t *APIToken) fields() db.Fields {
+	return db.Fields{&t.Name, &t.Scopes, &t.CreatedAt, &t.Acked, &t.AckedAt}
 }
 
 // CreateToken returns the only copy of a new token.
@@ -51,9 +52,9 @@ func (s *Store) CreateToken(ctx context.Context, typedName string, grants []Gran
 	if err != nil {
 		return "", err
 	}
-	token, scopes := "dst_"+secret.New(), strings.Join(texts(grants), " ")
-	return token, s.write(ctx, urgent, func(c *conn) error {
-		if c.exec(`INSERT INTO tokens (name, hash, scopes, created_at) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`, name, token.Hash(), scopes, c.now) == 0 {
+	token, scopes := "dst_"+secret.New(), strings.Join(db.Texts(grants), " ")
+	return token, s.write(ctx, "creating a token", db.Urgent, func(c *conn) error {
+		if c.Exec(`INSERT INTO tokens (name, hash, scopes, created_at) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`, name, token.Hash(), scopes, c.Now) == 0 {
 			return ErrNameTaken
 		}
 		c.audit(by, ActionCreateToken, name+" ("+scopes+")")
@@ -63,8 +64,8 @@ func (s *Store) CreateToken(ctx context.Context, typedName string, grants []Gran
 
 // RevokeToken takes effect with the token's next use.
 func (s *Store) RevokeToken(ctx context.Context, name string, by By) error {
-	return s.write(ctx, urgent, func(c *conn) error {
-		if c.exec(`DELETE FROM tokens WHERE name = $1`, name) == 0 {
+	return s.write(ctx, "revoking a token", db.Urgent, func(c *conn) error {
+		if c.Exec(`DELETE FROM tokens WHERE name = $1`, name) == 0 {
 			return ErrNotFound
 		}
 		c.audit(by, ActionRevokeToken, name)
@@ -74,21 +75,21 @@ func (s *Store) RevokeToken(ctx context.Context, name string, by By) error {
 
 // Tokens lists the tokens by name.
 func (s *Store) Tokens(ctx context.Context) ([]APIToken, error) {
-	c := s.read(ctx)
-	tokens := list(c, (*APIToken).fields, `SELECT `+tokenColumns+` FROM tokens ORDER BY name`)
-	return tokens, c.err
+	c := s.read(ctx, "listing tokens")
+	tokens := db.List(c, (*APIToken).fields, `SELECT `+tokenColumns+` FROM tokens ORDER BY name`)
+	return tokens, c.Err
 }
 
 // Token looks a token up, or returns ErrNotFound.
 func (s *Store) Token(ctx context.Context, token secret.Token) (APIToken, error) {
 	var found APIToken
-	err := s.read(ctx).mustGet(found.fields(), `SELECT `+tokenColumns+` FROM tokens WHERE hash = $1`, token.Hash())
+	err := s.read(ctx, "reading a token").MustGet(found.fields(), `SELECT `+tokenColumns+` FROM tokens WHERE hash = $1`, token.Hash())
 	return found, err
 }
 
 // Acknowledge records that a consumer has applied the change feed up to a
 // number. It may go back, as after restoring the consumer from a backup.
 func (s *Store) Acknowledge(ctx context.Context, name string, seq int64) error {
-	_, err := s.exec(ctx, urgent, `UPDATE tokens SET acked = $2, acked_at = $3 WHERE name = $1`, name, seq, s.Now())
+	_, err := s.exec(ctx, "saving a consumer's position", db.Urgent, `UPDATE tokens SET acked = $2, acked_at = $3 WHERE name = $1`, name, seq, s.Now())
 	return err
 }

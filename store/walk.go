@@ -5,9 +5,13 @@ import (
 	"slices"
 
 	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
 
-// urlRow is a known URL as the sweeps see it.
+// rowsPerRead keeps each reading of a long list short.
+const rowsPerRead = 1000
+
+// urlRow is a known URL as the chores see it.
 type urlRow struct {
 	id      int64
 	key     string
@@ -16,58 +20,46 @@ type urlRow struct {
 	stored  bool
 }
 
-func idAndURL(row *urlRow) fields { return fields{&row.id, (*urlColumn)(&row.url)} }
+func idAndURL(row *urlRow) db.Fields { return db.Fields{&row.id, &row.url} }
 
-func idsOf(rows []urlRow) idList {
-	ids := make(idList, len(rows))
-	for i, row := range rows {
-		ids[i] = row.id
-	}
-	return ids
+func (row *urlRow) fields() db.Fields {
+	return db.Fields{&row.id, &row.key, &row.url, &row.outcome, &row.stored}
 }
-
-// Deleting a page from the index takes milliseconds, so few go in one transaction.
-const rowsPerSweepStep = 16
 
 // walkSite passes the site's URLs that concern the caller to apply, in short
 // transactions that hold the site's row.
-func (s *Store) walkSite(ctx context.Context, name site.Site, concerns func(urlRow) bool, apply func(*conn, []urlRow)) error {
-	// Waiting for the row lets a step that began before the caller's change finish first.
-	if s.engine.dialect().rowLocks {
-		if err := s.write(ctx, background, func(c *conn) error { c.lockSites([]site.Site{name}); return nil }); err != nil {
-			return err
-		}
+func (s *Store) walkSite(ctx context.Context, op db.Operation, name site.Site, concerns func(urlRow) bool, apply func(*conn, urlRow)) error {
+	if err := s.awaitSteps(ctx, op, name); err != nil {
+		return err
 	}
-	return s.scanSite(ctx, name, concerns, func(rows []urlRow) error {
-		for chunk := range slices.Chunk(rows, rowsPerSweepStep) {
-			err := s.write(ctx, background, func(c *conn) error {
-				c.lockSites([]site.Site{name})
-				apply(c, chunk)
-				return nil
-			})
-			if err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-}
-
-func (s *Store) scanSite(ctx context.Context, name site.Site, concerns func(urlRow) bool, visit func([]urlRow) error) error {
 	for after := ""; ; {
-		c := s.read(ctx)
-		rows := list(c, func(row *urlRow) fields {
-			return fields{&row.id, &row.key, (*urlColumn)(&row.url), &row.outcome, &row.stored}
-		},
-			`SELECT id, url, url, outcome, EXISTS (SELECT 1 FROM pages WHERE pages.id = urls.id) FROM urls WHERE site = $1 AND url > $2 ORDER BY url LIMIT 1000`, name, after)
-		if c.err != nil || len(rows) == 0 {
-			return c.err
+		r := s.readInBulk(ctx, op)
+		rows := db.List(r, (*urlRow).fields, `SELECT id, url, url, outcome, EXISTS (SELECT 1 FROM pages WHERE pages.id = urls.id)
+			FROM urls WHERE site = $1 AND url > $2 ORDER BY url LIMIT $3`, name, after, rowsPerRead)
+		if r.Err != nil || len(rows) == 0 {
+			return r.Err
 		}
 		after = rows[len(rows)-1].key
-		if err := visit(slices.DeleteFunc(rows, func(row urlRow) bool { return !concerns(row) })); err != nil {
+		rows = slices.DeleteFunc(rows, func(row urlRow) bool { return !concerns(row) })
+		err := forEach(ctx, s, op, rows, func(c *conn, row urlRow) {
+			c.frontier().LockSites(name)
+			apply(c, row)
+		})
+		if err != nil {
 			return err
 		}
 	}
+}
+
+// awaitSteps lets a step at the site that began before the caller's change finish first.
+func (s *Store) awaitSteps(ctx context.Context, op db.Operation, name site.Site) error {
+	if !s.read(ctx, op).Dialect.RowLocks {
+		return nil // with one writer, it had finished before that change began
+	}
+	return s.write(ctx, op, db.Background, func(c *conn) error {
+		c.frontier().LockSites(name)
+		return nil
+	})
 }
 
 // rulesBySite sorts rules under the known sites that they reach.
@@ -76,7 +68,7 @@ func (c *conn) rulesBySite(rules []site.Rule) map[site.Site][]site.Rule {
 	for _, rule := range rules {
 		if rule.Scope == site.ScopeDomain {
 			reversed := rule.Site.Reversed()
-			for _, name := range column[site.Site](c, `SELECT site FROM sites WHERE reversed >= $1 AND reversed < $2`, reversed, afterPrefix(reversed)) {
+			for _, name := range db.Column[site.Site](c, `SELECT site FROM sites WHERE reversed >= $1 AND reversed < $2`, reversed, db.AfterPrefix(reversed)) {
 				bySite[name] = append(bySite[name], rule)
 			}
 		} else if crawled[rule.Site] {
@@ -90,9 +82,4 @@ func coveredBy(rules []site.Rule) func(urlRow) bool {
 	return func(row urlRow) bool {
 		return slices.ContainsFunc(rules, func(rule site.Rule) bool { return rule.Covers(row.url) })
 	}
-}
-
-// requeue makes a URL due as if new.
-func (c *conn) requeue(id int64) {
-	c.exec(`UPDATE urls SET outcome = 'queued', due_at = 1 + ($2 - priority) * $3 + depth WHERE id = $1`, id, MaxPriority, ranksPerPriority)
 }

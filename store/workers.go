@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 	"time"
+
+	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
 
 // WorkerState is what a crawling process is doing.
@@ -32,9 +34,9 @@ type Worker struct {
 
 // Heartbeat records that a worker lives and has made so many more requests.
 func (s *Store) Heartbeat(ctx context.Context, name string, state WorkerState, fetched int) error {
-	return s.write(ctx, batched, func(c *conn) error {
-		c.exec(`INSERT INTO workers (name, seen_at, state, fetched) VALUES ($1, $2, $3, $4)
-			ON CONFLICT (name) DO UPDATE SET seen_at = $2, state = $3, fetched = workers.fetched + $4`, name, c.now, state, fetched)
+	return s.write(ctx, "saving a heartbeat", db.CrawlStep, func(c *conn) error {
+		c.Exec(`INSERT INTO workers (name, seen_at, state, fetched) VALUES ($1, $2, $3, $4)
+			ON CONFLICT (name) DO UPDATE SET seen_at = $2, state = $3, fetched = workers.fetched + $4`, name, c.Now, state, fetched)
 		c.tally(TallyFetches, fetched)
 		return nil
 	})
@@ -42,8 +44,8 @@ func (s *Store) Heartbeat(ctx context.Context, name string, state WorkerState, f
 
 // Workers returns the workers that have reported lately.
 func (s *Store) Workers(ctx context.Context) ([]Worker, error) {
-	c := s.read(ctx)
-	workers := list(c, func(w *Worker) fields { return fields{&w.Name, &w.SeenAt, &w.State, &w.Fetched} },
-		`SELECT name, seen_at, state, fetched FROM workers WHERE seen_at > $1 AND state <> $2 ORDER BY name`, c.now.Add(-workerSilence), Stopped)
-	return workers, c.err
+	c := s.read(ctx, "listing workers")
+	workers := db.List(c, func(w *Worker) db.Fields { return db.Fields{&w.Name, &w.SeenAt, &w.State, &w.Fetched} },
+		`SELECT name, seen_at, state, fetched FROM workers WHERE seen_at > $1 AND state <> $2 ORDER BY name`, c.Now.Add(-workerSilence), Stopped)
+	return workers, c.Err
 }

@@ -19,7 +19,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/secret"
 	"github.com/doorstep-bot/doorstep/internal/site"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
-	"github.com/doorstep-bot/doorstep/internal/webtest"
+	"github.com/doorstep-bot/doorstep/internal/testbed/webtest"
 	"github.com/doorstep-bot/doorstep/store"
 )
 

@@ -10,7 +10,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/doorstep-bot/doorstep/internal/shareddata"
+	"github.com/doorstep-bot/doorstep/internal/testbed/shareddata"
 	"github.com/doorstep-bot/doorstep/internal/usage"
 )
 

@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/doorstep-bot/doorstep/internal/shareddata"
 	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/internal/testbed/shareddata"
 	"github.com/doorstep-bot/doorstep/internal/usage"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/doorstep-bot/doorstep/internal/shareddata"
+	"github.com/doorstep-bot/doorstep/internal/testbed/shareddata"
 )
 
 func outcome(typed string) string {

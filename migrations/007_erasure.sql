@@ -1,0 +1,12 @@
+-- Deletions are numbered, and these say how far their erasure from the files has come.
+-- The first is for whatever an earlier format left behind.
+DELETE FROM counters WHERE name = 'unscrubbed';
+INSERT INTO counters (name, value) VALUES ('erasure_owed', 1), ('erasure_awaited', 1), ('erasure_overwritten', 0), ('erasure_done', 0);
+
+-- The erasure that must be done before a deletion is reported.
+ALTER TABLE cases ADD COLUMN pages_erasure BIGINT;
+ALTER TABLE cases ADD COLUMN messages_erasure BIGINT;
+ALTER TABLE exclusions ADD COLUMN erasure BIGINT NOT NULL DEFAULT 0;
+CREATE INDEX cases_to_erase ON cases (closed_at) WHERE NOT erased;
+
+DROP VIEW indexed_texts;

@@ -1,0 +1,108 @@
+package store
+
+import (
+	"context"
+
+	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/store/internal/db"
+)
+
+// Purge does now all the deleting of pages that is due, and erases what it deleted.
+func (s *Store) Purge(ctx context.Context) error {
+	if err := s.DeleteTakedowns(ctx); err != nil {
+		return err
+	}
+	if err := s.DeleteDuePages(ctx); err != nil {
+		return err
+	}
+	return s.Erase(ctx)
+}
+
+// DeleteDuePages deletes the pages of exclusions whose grace is over, and those past their own expiry.
+func (s *Store) DeleteDuePages(ctx context.Context) error {
+	for {
+		c := s.read(ctx, "looking for pages to delete")
+		due := db.List(c, exclusionFields, `SELECT `+exclusionColumns+` FROM exclusions WHERE purge_at <= $1 LIMIT 100`, c.Now)
+		if c.Err != nil {
+			return c.Err
+		}
+		if len(due) == 0 {
+			return s.deleteExpired(ctx)
+		}
+		for _, e := range due {
+			if err := s.deleteExcluded(ctx, e); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+const dueExclusion = `site = $1 AND path = $2 AND scope = $3 AND source = $4 AND purge_at <= $5`
+
+func (s *Store) deleteExcluded(ctx context.Context, e Exclusion) error {
+	const op = "deleting excluded pages"
+	keepURLs := e.Path != "" && e.Source != FromCase
+	err := s.walkCovered(ctx, op, []site.Rule{e.Rule}, func(c *conn, row urlRow) {
+		stillDue := c.Exists(`SELECT 1 FROM exclusions WHERE `+dueExclusion, e.Site, e.Path, e.Scope, e.Source, c.Now)
+		if stillDue && c.deleteExcludedPage(row, keepURLs) {
+			c.Exec(`UPDATE exclusions SET deleted = deleted + 1, erasure = $6 WHERE `+dueExclusion,
+				e.Site, e.Path, e.Scope, e.Source, c.Now, c.counter(owedCounter))
+		}
+	})
+	if err != nil {
+		return err
+	}
+	return s.write(ctx, op, db.Background, func(c *conn) error {
+		c.Exec(`UPDATE exclusions SET purge_at = NULL WHERE `+dueExclusion, e.Site, e.Path, e.Scope, e.Source, c.Now)
+		if e.Source == FromOwner || e.Source == FromCase {
+			c.awaitErasure()
+		}
+		return nil
+	})
+}
+
+// walkCovered passes each known URL under the rules to apply.
+func (s *Store) walkCovered(ctx context.Context, op db.Operation, rules []site.Rule, apply func(*conn, urlRow)) error {
+	r := s.readInBulk(ctx, op)
+	for name, rules := range r.rulesBySite(rules) {
+		if err := s.walkSite(ctx, op, name, coveredBy(rules), apply); err != nil {
+			return err
+		}
+	}
+	return r.Err
+}
+
+// deleteExcludedPage reports whether there was a page. Its URL goes too, unless
+// the crawl needs it to start again if the exclusion is lifted: a seed, a home
+// page, or with keepURL any.
+func (c *conn) deleteExcludedPage(row urlRow, keepURL bool) (deleted bool) {
+	deleted = c.deletePage(row)
+	const pageless = `id = $1 AND NOT EXISTS (SELECT 1 FROM pages WHERE pages.id = urls.id)`
+	needed := keepURL || row.url.Target == "/"
+	if !needed && c.Exec(`DELETE FROM urls WHERE NOT seeded AND `+pageless, row.id) > 0 {
+		c.Exec(`UPDATE sites SET discovered = {greatest}(discovered - 1, 0) WHERE site = $1`, row.url.Site)
+		return deleted
+	}
+	c.Exec(`UPDATE urls SET outcome = $2, due_at = NULL, etag = NULL, modified = NULL, digest = NULL, revisit = 0 WHERE `+pageless, row.id, Excluded)
+	return deleted
+}
+
+func (s *Store) deleteExpired(ctx context.Context) error {
+	const op = "deleting expired pages"
+	for after := int64(0); ; {
+		r := s.readInBulk(ctx, op)
+		rows := db.List(r, idAndURL, `SELECT id, url FROM pages WHERE expires_at <= $1 AND id + 0 > $2 ORDER BY id + 0 LIMIT $3`, r.Now, after, rowsPerRead)
+		if len(rows) == 0 {
+			return r.Err
+		}
+		after = rows[len(rows)-1].id
+		err := forEach(ctx, s, op, rows, func(c *conn, row urlRow) {
+			if c.deletePage(row) {
+				c.frontier().DropValidators(row.id, NoIndex)
+			}
+		})
+		if err != nil {
+			return err
+		}
+	}
+}

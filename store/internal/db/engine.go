@@ -1,0 +1,103 @@
+// Package db is what the store's queries need of a database, whichever it is:
+// a Conn to run them on, a Dialect to spell them in, and an Engine to give out both.
+package db
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/words"
+)
+
+// The errors that every engine has.
+var (
+	ErrNotFound = errors.New("not found")
+	ErrNewer    = errors.New("the store is newer than this doorstep")
+	ErrNoStore  = errors.New("there is no store at this address")
+)
+
+// Operation says in an error what was being done, such as "opting out".
+type Operation string
+
+// Options says how to open an engine.
+type Options struct {
+	// Clock is nil for the machine's, or on PostgreSQL the server's.
+	Clock func() time.Time
+	// MustExist makes opening fail with ErrNoStore where it would create a store.
+	MustExist bool
+}
+
+// Engine is everything that differs between SQLite and PostgreSQL.
+type Engine interface {
+	Now() time.Time
+	// Created reports whether opening it made a new store.
+	Created() bool
+	Read(ctx context.Context, op Operation, lane Lane) *Conn
+	// Write may run work more than once; only its last run is committed.
+	Write(ctx context.Context, op Operation, urgency Urgency, work func(*Conn) error) error
+	Index() Index
+	Eraser() Eraser
+	// Examine looks for damage, where the engine can.
+	Examine(ctx context.Context) error
+	Close() error
+}
+
+// Lane keeps quick reads from queueing behind long ones.
+type Lane int
+
+// The lanes.
+const (
+	Prompt Lane = iota // the gate, the form and other look-ups by key
+	Bulk               // search, exports, sweeps and the console's listings
+)
+
+// Urgency decides who writes first where writers take turns.
+type Urgency int
+
+// The urgencies.
+const (
+	Urgent     Urgency = iota // a person is waiting
+	OptOut                    // the same, but these come in bursts and share commits
+	Background                // chores and imports
+	CrawlStep                 // these share commits too
+)
+
+// PersonWaits reports whether background work should make way.
+func (u Urgency) PersonWaits() bool { return u == Urgent || u == OptOut }
+
+// Index finds texts by their words. It is derived from the table of texts, and
+// may lag behind it or offer too much, so each candidate must be checked.
+type Index interface {
+	// NoteAdded and NoteDeleted belong in the transaction that changes a text.
+	NoteAdded(c *Conn, textID int64)
+	NoteDeleted(c *Conn, textID int64)
+	// Advance indexes some of what is waiting, and reports whether there may be more.
+	Advance(ctx context.Context) (more bool, err error)
+	// Abandon forgets what is waiting, for a store with search off.
+	Abandon(ctx context.Context) error
+	// Backlog counts the texts that are not searchable yet.
+	Backlog(ctx context.Context) (int, error)
+	// Candidates returns IDs of texts, the most relevant first.
+	Candidates(ctx context.Context, query words.Query, offset, limit int) ([]int64, error)
+}
+
+// Eraser clears deleted rows out of the engine's files.
+type Eraser interface {
+	// Lock keeps every other process from erasing until unlock is called.
+	Lock(ctx context.Context) (unlock func(), err error)
+	// Overwrite clears whatever was deleted before the call from all but the log.
+	Overwrite(ctx context.Context) error
+	// EmptyLog must follow Overwrite. Until it succeeds, nothing is erased.
+	EmptyLog(ctx context.Context) error
+}
+
+// Sleep waits, unless ctx ends first.
+func Sleep(ctx context.Context, length time.Duration) error {
+	select {
+	case <-time.After(length):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}

@@ -1,0 +1,92 @@
+package frontier
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/store/internal/db"
+)
+
+// MaxPriority is the most urgent priority; 0 is the usual one.
+const MaxPriority = 9
+
+// Claim is a newly leased site.
+type Claim struct {
+	Lease
+	SiteState
+	// TakenOver says that the last holder vanished without giving the site back.
+	TakenOver bool
+}
+
+var readyByPriority = func() string {
+	tiers := make([]string, MaxPriority+1)
+	for priority := range tiers {
+		tiers[priority] = fmt.Sprintf(`(SELECT min(ready_at) FROM sites WHERE priority = %d AND ready_at IS NOT NULL)`, priority)
+	}
+	return `SELECT ` + strings.Join(tiers, ", ")
+}()
+
+// ClaimSites leases up to limit ready sites that have work due by the horizon,
+// most urgent first. next is when another may be ready, or zero. With nothing
+// ready it writes nothing.
+func (f *Frontier) ClaimSites(ctx context.Context, limit int, horizon time.Time) (claims []Claim, next time.Time, err error) {
+	var ready [MaxPriority + 1]time.Time
+	dest := make(db.Fields, len(ready))
+	for i := range ready {
+		dest[i] = &ready[i]
+	}
+	r := f.read(ctx, "claiming sites")
+	r.Get(dest, readyByPriority)
+	for _, at := range ready {
+		if !at.IsZero() && (next.IsZero() || at.Before(next)) {
+			next = at
+		}
+	}
+	if r.Err != nil || next.IsZero() || next.After(r.Now) {
+		return nil, next, r.Err
+	}
+	err = f.write(ctx, "claiming sites", db.CrawlStep, func(c Conn) error {
+		claims = nil
+		for priority := MaxPriority; priority >= 0 && len(claims) < limit; priority-- {
+			if !ready[priority].IsZero() && !ready[priority].After(c.Now) {
+				claims = append(claims, c.claim(priority, limit-len(claims), horizon)...)
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, next, err
+	}
+	return claims, next, nil
+}
+
+func (c Conn) claim(priority, limit int, horizon time.Time) []Claim {
+	claims := db.List(c, func(claim *Claim) db.Fields { return append(claim.fields(), &claim.Site, &claim.token) },
+		`SELECT `+stateColumns+`, site, coalesce(lease, 0) FROM sites
+		WHERE priority = $1 AND ready_at <= $2 AND (due_at <= $3 OR lease IS NOT NULL) ORDER BY ready_at LIMIT $4 {skip_locked}`,
+		priority, c.Now, horizon, limit)
+	for i := range claims {
+		claim := &claims[i]
+		claim.TakenOver = claim.token != 0
+		if claim.TakenOver {
+			// The last holder vanished and may have had a request under way until now.
+			claim.LastDone = c.Now
+			c.LogFetch(claim.Site, Fetch{At: c.Now, Outcome: Interrupted})
+		}
+		claim.token = rand.Int64() | 1
+		c.Exec(`UPDATE sites SET lease = $2, ready_at = $3, last_done = $4 WHERE site = $1`, claim.Site, claim.token, c.Now.Add(LeaseTime), claim.LastDone)
+	}
+	return claims
+}
+
+// Unfinished reports whether any work due by the horizon is under way or waits
+// for nothing but its site's pace.
+func (f *Frontier) Unfinished(ctx context.Context, horizon time.Time) (bool, error) {
+	c := f.read(ctx, "looking for unfinished work")
+	unfinished := c.Exists(`SELECT 1 FROM sites WHERE ready_at IS NOT NULL
+		AND (lease IS NOT NULL OR due_at <= $1 AND (waiting IN ('', 'pace') OR ready_at <= $2))`, horizon, c.Now)
+	return unfinished, c.Err
+}

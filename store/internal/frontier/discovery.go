@@ -1,0 +1,119 @@
+package frontier
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/store/internal/db"
+)
+
+// Discovery is links to queue, with the policy's bounds.
+type Discovery struct {
+	Links      []Link
+	SeededOnly bool
+	MaxPerSite int
+}
+
+// Discover queues links for the holder of a lease, a few at a time.
+func (f *Frontier) Discover(ctx context.Context, lease Lease, found Discovery) error {
+	const linksPerStride = 32
+	for links := range slices.Chunk(found.Links, 32*linksPerStride) {
+		job := db.Job[Link]{Op: "queueing links", Items: links, Stride: linksPerStride}
+		job.Do = func(conn *db.Conn, some []Link) (skipped int) {
+			c, part := Conn{conn, f.bans}, found
+			part.Links = some
+			c.LockSites(SitesOf(lease, part)...)
+			if !c.holds(lease) {
+				return len(some)
+			}
+			c.Discover(lease.Site, part)
+			return 0
+		}
+		skipped, err := job.Run(ctx, f.engine)
+		if err != nil {
+			return err
+		}
+		if skipped > 0 {
+			return ErrLeaseLost
+		}
+	}
+	return nil
+}
+
+// SitesOf returns the sites whose rows a discovery may change.
+func SitesOf(lease Lease, found Discovery) []site.Site {
+	names := []site.Site{lease.Site}
+	for _, link := range found.Links {
+		if !slices.Contains(names, link.URL.Site) {
+			names = append(names, link.URL.Site)
+		}
+	}
+	return names
+}
+
+// sortLinks drops repeated links and those that are refused, and groups the rest by site.
+func (c Conn) sortLinks(links []Link, refused func(Ban) bool) (bySite map[site.Site][]Link, excluded []Link) {
+	urls := make([]site.URL, len(links))
+	for i, link := range links {
+		urls[i] = link.URL
+	}
+	bySite = map[site.Site][]Link{}
+	seen := make(map[site.URL]bool, len(links))
+	for i, ban := range c.Bans(c.Conn, urls) {
+		if refused(ban) {
+			excluded = append(excluded, links[i])
+		} else if !seen[urls[i]] {
+			seen[urls[i]] = true
+			bySite[urls[i].Site] = append(bySite[urls[i].Site], links[i])
+		}
+	}
+	return bySite, excluded
+}
+
+// Discover queues a few links that a site has led to.
+func (c Conn) Discover(own site.Site, found Discovery) {
+	if len(found.Links) == 0 {
+		return
+	}
+	// A link into an excluded section is queued and then set aside, so that lifting the section brings it back.
+	bySite, _ := c.sortLinks(found.Links, func(ban Ban) bool { return ban.LeavesNoTrace })
+	for _, name := range slices.Sorted(maps.Keys(bySite)) {
+		if name != own && !found.SeededOnly {
+			c.EnsureSite(name)
+		}
+		var seeded bool
+		var discovered int
+		if !c.Get(db.Fields{&seeded, &discovered}, `SELECT seeded, discovered FROM sites WHERE site = $1`, name) || (found.SeededOnly && !seeded) {
+			continue
+		}
+		added := c.enqueue(bySite[name], found.MaxPerSite-discovered)
+		if added > 0 {
+			c.Exec(`UPDATE sites SET discovered = discovered + $2 WHERE site = $1`, name, added)
+		}
+		if added > 0 && name != own {
+			c.Wake(name)
+		}
+	}
+}
+
+// EnsureSite gives a site its row.
+func (c Conn) EnsureSite(name site.Site) {
+	c.Exec(`INSERT INTO sites (site, reversed) VALUES ($1, $2) ON CONFLICT DO NOTHING`, name, name.Reversed())
+}
+
+// enqueue adds at most room of one site's links. One that is waiting already
+// moves up if it has now been found nearer to a seed.
+func (c Conn) enqueue(links []Link, room int) (added int) {
+	for len(links) > 0 && added < room {
+		rows := make([]db.Fields, min(len(links), room-added))
+		for i := range rows {
+			rows[i] = links[i].row()
+		}
+		links = links[len(rows):]
+		added += c.Insert(insertURLs, rows, `ON CONFLICT (site, url) DO UPDATE SET depth = excluded.depth, due_at = excluded.due_at, outcome = 'queued'
+			WHERE urls.outcome IN ('queued', 'too_deep') AND urls.depth > excluded.depth`)
+	}
+	return added
+}

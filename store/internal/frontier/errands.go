@@ -1,0 +1,111 @@
+package frontier
+
+import (
+	"context"
+
+	"github.com/doorstep-bot/doorstep/internal/policy"
+	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/store/internal/db"
+)
+
+// Purpose says what an errand is for.
+type Purpose string
+
+// The subject of an errand is an origin for ForRobots, and a proof for ForProof.
+const (
+	ForRobots Purpose = "robots"
+	ForProof  Purpose = "proof"
+)
+
+// Errand is one request that waits for the lease and pace of its URL's site.
+// A redirect moves it on to the next site, so no worker ever needs two leases.
+type Errand struct {
+	Purpose Purpose
+	Subject string
+	URL     site.URL
+	Hops    int
+	// Work is set by NextErrand: the most urgent that people wait for at the
+	// site, since a check may wait for a reading of robots.txt.
+	Work policy.Work
+}
+
+func (e *Errand) fields() db.Fields {
+	return db.Fields{&e.Purpose, &e.Subject, &e.URL, &e.Hops}
+}
+
+const askedErrands = `SELECT 1 FROM errands WHERE site = $1 AND asked`
+
+// A check goes before refreshes, and after any reading of robots.txt that it could be waiting for.
+const errandOrder = `CASE WHEN purpose = 'proof' THEN 1 WHEN hops > 0 OR EXISTS (SELECT 1 FROM errands AS checks WHERE checks.site = $1
+	AND checks.purpose = 'proof' AND substr(checks.url, 1, length(errands.subject) + 1) = errands.subject || '/') THEN 0 ELSE 2 END`
+
+// NextErrand returns the site's most urgent errand, or ErrNotFound.
+func (f *Frontier) NextErrand(ctx context.Context, name site.Site) (Errand, error) {
+	var errand Errand
+	var asked, checking bool
+	err := f.read(ctx, "picking an errand").MustGet(append(errand.fields(), &asked, &checking), `SELECT purpose, subject, url, hops, EXISTS (`+askedErrands+`),
+		EXISTS (`+askedErrands+` AND purpose = $2) FROM errands WHERE site = $1 ORDER BY `+errandOrder+` LIMIT 1`, name, ForProof)
+	if checking {
+		errand.Work = ForProof.work()
+	} else if asked {
+		errand.Work = ForRobots.work()
+	}
+	return errand, err
+}
+
+func (p Purpose) work() policy.Work {
+	if p == ForProof {
+		return policy.Checking
+	}
+	return policy.Refreshing
+}
+
+// RobotsErrand returns the reading under way for an origin and the rest of the
+// site that it waits at, or ErrNotFound.
+func (f *Frontier) RobotsErrand(ctx context.Context, origin site.Origin) (Errand, Rest, error) {
+	var errand Errand
+	var rest Rest
+	var leased bool
+	err := f.read(ctx, "finding a reading of robots.txt").MustGet(append(errand.fields(), &rest.Until, &rest.Reason, &leased), `SELECT purpose, subject, url, hops, not_before, waiting, lease IS NOT NULL
+		FROM errands JOIN sites USING (site) WHERE purpose = $1 AND subject = $2`, ForRobots, origin)
+	if leased {
+		rest = Rest{Reason: WaitPace}
+	}
+	return errand, rest, err
+}
+
+// SendErrand adds an errand, or moves it on. At another site than the one that
+// it was asked for, it is an ordinary request.
+func (c Conn) SendErrand(e *Errand) {
+	c.EnsureSite(e.URL.Site)
+	c.Exec(`INSERT INTO errands (purpose, subject, site, url, hops) VALUES ($1, $2, $3, $4, $5)
+		ON CONFLICT (purpose, subject) DO UPDATE SET asked = errands.asked AND errands.site = $3, site = $3, url = $4, hops = $5`,
+		e.Purpose, e.Subject, e.URL.Site, e.URL.String(), e.Hops)
+	c.Wake(e.URL.Site)
+}
+
+// EndErrand takes an errand off its site's list.
+func (c Conn) EndErrand(e *Errand) {
+	c.Exec(`DELETE FROM errands WHERE purpose = $1 AND subject = $2`, e.Purpose, e.Subject)
+}
+
+// SiteAwaiting returns the site whose robots.txt an errand reads elsewhere, if it does.
+func SiteAwaiting(e *Errand) (name site.Site, found bool) {
+	if e == nil || e.Purpose != ForRobots {
+		return "", false
+	}
+	root, err := site.ParseURL(e.Subject)
+	return root.Site, err == nil && root.Site != e.URL.Site
+}
+
+// AskErrand is SendErrand for one that a person waits for.
+func (c Conn) AskErrand(e *Errand) {
+	c.SendErrand(e)
+	c.Exec(`UPDATE errands SET asked = TRUE WHERE purpose = $1 AND subject = $2`, e.Purpose, e.Subject)
+	c.Reconsider(e.URL.Site)
+}
+
+// RobotsErrandFor starts a reading of an origin's robots.txt.
+func RobotsErrandFor(root site.URL) *Errand {
+	return &Errand{Purpose: ForRobots, Subject: string(root.Origin()), URL: root.At("/robots.txt")}
+}

@@ -1,0 +1,62 @@
+package frontier
+
+import (
+	"context"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/policy"
+	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/store/internal/db"
+)
+
+// Origin is the crawler's copy of one origin's robots.txt and tdmrep.json.
+type Origin struct {
+	Root   site.URL
+	Status int
+	ReadAt time.Time // zero while no reading may be used
+	Used   bool      // a page has been fetched under this reading
+	Delay  time.Duration
+	Robots []byte
+	// Failures counts failed readings in a row; the next is not tried before RetryAt.
+	Failures     int
+	RetryAt      time.Time
+	TDMRep       []byte
+	TDMRepReadAt time.Time
+}
+
+const originColumns = `origin, status, read_at, used, delay, robots, failures, retry_at, tdmrep, tdmrep_read_at`
+
+func (o *Origin) fields() db.Fields {
+	return db.Fields{&o.Root, &o.Status, &o.ReadAt, &o.Used, &o.Delay, &o.Robots, &o.Failures, &o.RetryAt, &o.TDMRep, &o.TDMRepReadAt}
+}
+
+// Origin returns the copy for a URL's origin, empty if there is none.
+func (f *Frontier) Origin(ctx context.Context, u site.URL) (Origin, error) {
+	origin := Origin{Root: u.At("/")}
+	c := f.read(ctx, "reading robots.txt")
+	c.Get(origin.fields(), `SELECT `+originColumns+` FROM origins WHERE site = $1 AND origin = $2`, u.Site, u.Origin())
+	return origin, c.Err
+}
+
+// Origins returns a site's most recently read copies.
+func (f *Frontier) Origins(ctx context.Context, name site.Site) ([]Origin, error) {
+	c := f.read(ctx, "listing robots.txt files")
+	origins := db.List(c, (*Origin).fields, `SELECT `+originColumns+` FROM origins WHERE site = $1 ORDER BY coalesce(read_at, 0) DESC LIMIT 8`, name)
+	return origins, c.Err
+}
+
+// CrawlDelay returns the longest delay that any origin of the site has asked
+// for lately, since they all share one pace.
+func (f *Frontier) CrawlDelay(ctx context.Context, name site.Site) (time.Duration, error) {
+	c := f.read(ctx, "reading a site's Crawl-delay")
+	delay := db.Value[time.Duration](c, `SELECT max(delay) FROM origins WHERE site = $1 AND (read_at IS NULL OR read_at + delay > $2)`, name, c.Now.Add(-policy.Day))
+	return delay, c.Err
+}
+
+// SaveOrigin replaces the copy of an origin's rules.
+func (c Conn) SaveOrigin(o *Origin) {
+	c.Exec(`INSERT INTO origins (`+originColumns+`, site) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
+		ON CONFLICT (site, origin) DO UPDATE SET status = $2, read_at = $3, used = $4, delay = $5, robots = $6,
+			failures = $7, retry_at = $8, tdmrep = $9, tdmrep_read_at = $10`,
+		o.Root.Origin(), o.Status, o.ReadAt, o.Used, o.Delay, o.Robots, o.Failures, o.RetryAt, o.TDMRep, o.TDMRepReadAt, o.Root.Site)
+}

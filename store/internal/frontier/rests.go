@@ -1,0 +1,86 @@
+package frontier
+
+import (
+	"context"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/store/internal/db"
+)
+
+// Rest says until when, and why, a site is left alone.
+type Rest struct {
+	Until  time.Time
+	Reason Wait
+	// Asked says that the rest holds for an errand that a person waits for, too.
+	Asked bool
+	// Awaits is the origin whose robots.txt is waited for, with WaitRules.
+	Awaits site.Origin
+}
+
+// Extend makes the rest last until a time, for a reason, unless it lasts longer already.
+func (r *Rest) Extend(until time.Time, reason Wait) {
+	if until.After(r.Until) {
+		r.Until, r.Reason = until, reason
+	}
+}
+
+// Release gives a site back. It is next ready when its rest is over and it has work due.
+func (f *Frontier) Release(ctx context.Context, lease Lease, rest Rest) error {
+	return f.write(ctx, "giving a site back", db.CrawlStep, func(c Conn) error {
+		if c.holds(lease) {
+			c.Release(lease, rest)
+		}
+		return nil
+	})
+}
+
+// Release is the frontier's Release, for a caller that has checked the lease.
+func (c Conn) Release(lease Lease, rest Rest) {
+	due := c.EarliestWork(lease.Site)
+	if c.isOutdated(lease.Site, rest) {
+		rest = Rest{}
+	}
+	var ready time.Time
+	if !due.IsZero() && rest.Reason != WaitExcluded && rest.Reason != WaitScope {
+		ready = db.Latest(c.Now, due, rest.Until)
+	}
+	c.Exec(`UPDATE sites SET lease = NULL, ready_at = $2, due_at = $3, not_before = $4, waiting = $5 WHERE site = $1`,
+		lease.Site, ready, due, rest.Until, rest.Reason)
+}
+
+// isOutdated is true where the reason for a rest has gone while the site was leased, and so could not be woken.
+func (c Conn) isOutdated(name site.Site, rest Rest) bool {
+	switch rest.Reason {
+	case WaitExcluded:
+		return !c.Bans(c.Conn, []site.URL{name.Home()})[0].WholeSite
+	case WaitScope:
+		return c.Exists(`SELECT 1 FROM errands WHERE site = $1 UNION ALL SELECT 1 FROM sites WHERE site = $1 AND seeded`, name)
+	case WaitCap, WaitOwner:
+		return !rest.Asked && c.Exists(askedErrands, name)
+	case WaitRules:
+		return !c.Exists(`SELECT 1 FROM errands WHERE purpose = $1 AND subject = $2`, ForRobots, rest.Awaits)
+	default:
+		return false
+	}
+}
+
+// EarliestWork returns when a site next has something due, or zero.
+func (c Conn) EarliestWork(name site.Site) time.Time {
+	return db.Value[time.Time](c, `SELECT CASE WHEN EXISTS (SELECT 1 FROM errands WHERE site = $1) THEN 1
+		ELSE (SELECT min(due_at) FROM urls WHERE site = $1 AND due_at IS NOT NULL) END`, name)
+}
+
+// Wake notes that sites have new work, without cutting any rest short. A leased
+// site finds its work when it is released.
+func (c Conn) Wake(names ...site.Site) {
+	c.Exec(`UPDATE sites SET due_at = 1, ready_at = {greatest}(coalesce(not_before, 0), {least}(coalesce(ready_at, $2), $2)),
+			waiting = CASE WHEN not_before IS NULL THEN '' ELSE waiting END
+		WHERE site {texts $1} AND lease IS NULL`, db.Texts(names), c.Now)
+}
+
+// Reconsider makes the crawler work out a site's rest afresh, after a setting changed.
+func (c Conn) Reconsider(name site.Site) {
+	c.Exec(`UPDATE sites SET not_before = NULL WHERE site = $1 AND lease IS NULL`, name)
+	c.Wake(name)
+}

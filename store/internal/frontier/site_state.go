@@ -1,0 +1,55 @@
+package frontier
+
+import (
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/policy"
+	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/store/internal/db"
+)
+
+// Pace is what the crawler remembers of a site's last requests.
+type Pace struct {
+	LastDone     time.Time
+	LastTook     time.Duration
+	Failures     int
+	BackoffUntil time.Time
+	Requests     int64
+}
+
+// SiteState is what decides whether a site may be fetched now.
+type SiteState struct {
+	Seeded bool
+	Pace
+	Staff policy.Limits
+	Owner policy.Wishes
+}
+
+const settingColumns = `seeded, staff_delay, staff_cap, owner_delay, owner_cap, quiet_from, quiet_to, quiet_zone, paused_until`
+
+func (s *SiteState) settingFields() db.Fields {
+	return db.Fields{&s.Seeded, &s.Staff.Delay, &s.Staff.DailyCap, &s.Owner.Delay, &s.Owner.DailyCap, &s.Owner.QuietFrom, &s.Owner.QuietTo, &s.Owner.QuietZone, &s.Owner.PausedUntil}
+}
+
+const stateColumns = settingColumns + `, last_done, last_took, failures, backoff_until, requests`
+
+func (s *SiteState) fields() db.Fields {
+	return append(s.settingFields(), &s.LastDone, &s.LastTook, &s.Failures, &s.BackoffUntil, &s.Requests)
+}
+
+// State returns a site's state and rest, or false if it has no row.
+func (c Conn) State(name site.Site) (state SiteState, rest Rest, known bool) {
+	known = c.Get(append(state.fields(), &rest.Until, &rest.Reason), `SELECT `+stateColumns+`, not_before, waiting FROM sites WHERE site = $1`, name)
+	return state, rest, known
+}
+
+// RefreshSettings reads what staff and the owner have set, and reports whether the lease still holds.
+func (c Conn) RefreshSettings(lease Lease, state *SiteState) (held bool) {
+	return c.Get(state.settingFields(), `SELECT `+settingColumns+` FROM sites WHERE site = $1 AND lease = $2`, string(lease.Site), lease.token)
+}
+
+// SavePace records a site's last request.
+func (c Conn) SavePace(name site.Site, p Pace) {
+	c.Exec(`UPDATE sites SET last_done = $2, last_took = $3, failures = $4, backoff_until = $5, requests = $6 WHERE site = $1`,
+		string(name), p.LastDone, p.LastTook, p.Failures, p.BackoffUntil, p.Requests)
+}

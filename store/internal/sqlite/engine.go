@@ -1,0 +1,109 @@
+// Package sqlite keeps a store in a file, and its search index in another beside it.
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"runtime"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/store/internal/db"
+)
+
+// Engine has one writing connection, and a pool of readers for each lane.
+type Engine struct {
+	path    string
+	clock   func() time.Time
+	created bool
+
+	prompt, bulk *readers
+	writer       *writer
+	// upkeep is held to write the index or to erase.
+	upkeep *fileLock
+	index  *index
+}
+
+type readers struct {
+	pool *sql.DB
+	run  *prepared
+}
+
+func openReaders(path string, connections int) (*readers, error) {
+	pool, err := sql.Open("sqlite", dsn(path, "busy_timeout(5000)", "query_only(1)"))
+	if err != nil {
+		return nil, err
+	}
+	pool.SetMaxOpenConns(connections)
+	pool.SetMaxIdleConns(connections)
+	return &readers{pool: pool, run: &prepared{prepare: pool.PrepareContext}}, nil
+}
+
+// Open opens a store's file and brings it to the newest format.
+func Open(ctx context.Context, name string, options db.Options) (*Engine, error) {
+	path, created, err := prepareFile(ctx, name, options.MustExist)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	e := &Engine{path: path, created: created, clock: options.Clock, upkeep: newFileLock(path + "-upkeep")}
+	if e.clock == nil {
+		e.clock = time.Now
+	}
+	e.index = &index{engine: e, path: path + "-search"}
+	// A pool connects on first use, so until then there is nothing to close.
+	connections := max(8, runtime.NumCPU())
+	if e.prompt, err = openReaders(path, connections); err != nil {
+		return nil, err
+	}
+	if e.bulk, err = openReaders(path, connections); err != nil {
+		return nil, err
+	}
+	if e.writer, err = openWriter(ctx, path, e.clock); err != nil {
+		return nil, err
+	}
+	return e, nil
+}
+
+// Now is the store's time.
+func (e *Engine) Now() time.Time { return e.clock() }
+
+// Created reports whether opening it made a new store.
+func (e *Engine) Created() bool { return e.created }
+
+// Read gives out a Conn on which each statement sees the latest commit.
+func (e *Engine) Read(ctx context.Context, op db.Operation, lane db.Lane) *db.Conn {
+	if lane == db.Bulk {
+		return db.NewConn(ctx, op, e.bulk.run, Dialect, e.clock())
+	}
+	// These statements are short, and a context that can be cancelled costs two goroutines for each.
+	c := db.NewConn(context.WithoutCancel(ctx), op, e.prompt.run, Dialect, e.clock())
+	c.Fail(ctx.Err())
+	return c
+}
+
+// Write runs work in a transaction, and returns once that is on disk.
+func (e *Engine) Write(ctx context.Context, op db.Operation, urgency db.Urgency, work func(*db.Conn) error) error {
+	return e.writer.write(request{ctx: ctx, op: op, urgency: urgency, work: work, deadline: time.Now().Add(lockPatience)})
+}
+
+// Index is the search index.
+func (e *Engine) Index() db.Index { return e.index }
+
+// Eraser clears deleted rows out of the files.
+func (e *Engine) Eraser() db.Eraser { return eraser{e} }
+
+// Examine reads the whole file for damage.
+func (e *Engine) Examine(ctx context.Context) error {
+	c := e.Read(ctx, "looking for damage", db.Bulk)
+	verdict := db.Value[string](c, `PRAGMA quick_check(1)`)
+	if c.Err == nil && verdict != "ok" {
+		return fmt.Errorf("the store is damaged: %s", verdict)
+	}
+	return c.Err
+}
+
+// Close waits for writes under way.
+func (e *Engine) Close() error {
+	return errors.Join(e.prompt.pool.Close(), e.bulk.pool.Close(), e.writer.close())
+}

@@ -1,0 +1,115 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pressly/goose/v3"
+	driver "modernc.org/sqlite"
+
+	"github.com/doorstep-bot/doorstep/store/internal/db"
+)
+
+// On macOS a plain sync leaves the data in the drive's cache. Elsewhere these do nothing.
+var realSyncs = []string{"fullfsync(1)", "checkpoint_fullfsync(1)"}
+
+// dsn never creates the file, which would then be readable by all.
+func dsn(path string, pragmas ...string) string {
+	slashed := filepath.ToSlash(path)
+	if !strings.HasPrefix(slashed, "/") {
+		slashed = "/" + slashed // a Windows drive
+	}
+	query := url.Values{"mode": {"rw"}, "_pragma": slices.Concat(pragmas, realSyncs)}
+	return (&url.URL{Scheme: "file", Path: slashed, RawQuery: query.Encode()}).String()
+}
+
+// The driver sorts pragmas by name, and applies this after them. As one of them
+// it would come before page_size, and fix the size of a new file's pages.
+const withLog = "&_journal_mode=WAL"
+
+// prepareFile makes or migrates a store, and returns where it really lies.
+func prepareFile(ctx context.Context, name string, mustExist bool) (path string, created bool, err error) {
+	// Syncing a file's times as well can double the cost of a commit.
+	_, _ = driver.Fdatasync(true) // where it is not available, fsync is right
+
+	if !mustExist {
+		if err := createPrivately(name); err != nil && !errors.Is(err, os.ErrExist) {
+			return "", false, err
+		}
+	}
+	path, err = realPath(name)
+	if errors.Is(err, os.ErrNotExist) {
+		return "", false, db.ErrNoStore
+	}
+	if err != nil {
+		return "", false, err
+	}
+	exists, err := holdsStore(ctx, path)
+	if err != nil {
+		return "", false, err
+	}
+	if mustExist && !exists {
+		return "", false, db.ErrNoStore
+	}
+	return path, !exists, migrate(ctx, path)
+}
+
+// realPath follows symbolic links as SQLite does, so that all side files lie together.
+func realPath(name string) (string, error) {
+	path, err := filepath.Abs(name)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(path)
+}
+
+// createPrivately keeps a new file from other users. SQLite gives its side files the same mode.
+func createPrivately(path string) error {
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
+	if err != nil {
+		return err
+	}
+	return file.Close()
+}
+
+func holdsStore(ctx context.Context, path string) (holds bool, err error) {
+	pool, err := sql.Open("sqlite", dsn(path, "busy_timeout(5000)"))
+	if err != nil {
+		return false, err
+	}
+	defer pool.Close()
+	err = pool.QueryRowContext(ctx, `SELECT count(*) = 2 FROM sqlite_schema WHERE name IN ('goose_db_version', 'policies')`).Scan(&holds)
+	return holds, err
+}
+
+// Two processes that start on a new file at once can both begin a migration.
+// The loser's is rolled back, and it finds the work done when it tries again.
+func migrate(ctx context.Context, path string) error {
+	const mostAttempts = 10
+	address := dsn(path, "busy_timeout(5000)", "page_size(8192)", "secure_delete(1)", "synchronous(FULL)")
+	pool, err := sql.Open("sqlite", address+withLog+"&_txlock=immediate")
+	if err != nil {
+		return err
+	}
+	defer pool.Close()
+	for attempt := 1; ; attempt++ {
+		err := db.Migrate(ctx, pool, Dialect, goose.DialectSQLite3)
+		if err == nil || errors.Is(err, db.ErrNewer) || attempt == mostAttempts {
+			return err
+		}
+		time.Sleep(time.Duration(attempt) * 10 * time.Millisecond)
+	}
+}
+
+// hasCode reports whether SQLite failed with one of these primary result codes.
+func hasCode(err error, codes ...int) bool {
+	failure, ok := errors.AsType[*driver.Error](err)
+	return ok && slices.Contains(codes, failure.Code()&0xff)
+}

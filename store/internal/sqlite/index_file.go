@@ -1,0 +1,155 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+
+	sqlitelib "modernc.org/sqlite/lib"
+
+	"github.com/doorstep-bot/doorstep/store/internal/db"
+)
+
+// indexFormat changes with the schema below, or with how words are split.
+const indexFormat = 1
+
+// The words come folded and spaced, so the tokenizer only has to split them.
+const indexSchema = `
+	CREATE VIRTUAL TABLE words USING fts5(title, body, joined, content = '', contentless_delete = 1, tokenize = 'ascii');
+	INSERT INTO words (words, rank) VALUES ('hashsize', 8388608), ('automerge', 16), ('crisismerge', 64);
+	CREATE TABLE progress (position, filled_through, seen_seq, seen_mark, has_deletions)`
+
+// The reasons for which an index cannot be used.
+var (
+	errNoIndex = errors.New("there is no search index that follows this store")
+	errDamaged = errors.New("the search index is damaged")
+)
+
+func isUnusable(err error) bool { return errors.Is(err, errNoIndex) || errors.Is(err, errDamaged) }
+
+// allTexts is filledThrough once every text that is older than the index has been read.
+const allTexts = math.MaxInt64
+
+// indexFile is the open index, with a Conn on the store to read from.
+type indexFile struct {
+	*db.Conn
+	store *db.Conn
+
+	// position is the last entry of the journal that has been applied.
+	position      int64
+	filledThrough int64
+	// seen is the store's latest state that the index may reflect. A store that
+	// lacks this entry is another one, or has been restored from a backup.
+	seen entry
+	// hasDeletions is true while deleted words may be left in the file.
+	hasDeletions bool
+}
+
+func (f *indexFile) progress() db.Fields {
+	return db.Fields{&f.position, &f.filledThrough, &f.seen.seq, &f.seen.mark, &f.hasDeletions}
+}
+
+func (f *indexFile) saveProgress() {
+	f.seen = lastEntry(f.store)
+	f.Fail(f.store.Err)
+	f.Exec(`REPLACE INTO progress (rowid, position, filled_through, seen_seq, seen_mark, has_deletions) VALUES (1, $1, $2, $3, $4, $5)`,
+		f.position, f.filledThrough, f.seen.seq, f.seen.mark, f.hasDeletions)
+}
+
+// connect keeps the file open for one piece of work only, so that any process may throw it away.
+func (x *index) connect(ctx context.Context, op db.Operation, options string, work func(*indexFile) error) error {
+	pool, err := sql.Open("sqlite", dsn(x.path, "busy_timeout(30000)", "synchronous(FULL)")+options)
+	if err != nil {
+		return op.Wrap(err)
+	}
+	defer pool.Close()
+	conn, err := pool.Conn(ctx)
+	if err != nil {
+		return asDamage(op.Wrap(err))
+	}
+	defer conn.Close()
+	run := &prepared{prepare: conn.PrepareContext}
+	defer run.close()
+	f := &indexFile{Conn: db.NewConn(ctx, op, run, Dialect, x.engine.clock()), store: x.engine.Read(ctx, op, db.Bulk)}
+	err = work(f)
+	switch {
+	case f.store.Err != nil:
+		return f.store.Err
+	case f.Err != nil:
+		return asDamage(f.Err)
+	}
+	return err
+}
+
+func asDamage(err error) error {
+	if hasCode(err, sqlitelib.SQLITE_CORRUPT, sqlitelib.SQLITE_NOTADB) {
+		return fmt.Errorf("%w: %w", errDamaged, err)
+	}
+	return err
+}
+
+// use is connect for an index that follows this store.
+func (x *index) use(ctx context.Context, op db.Operation, work func(*indexFile) error) error {
+	if _, err := os.Stat(x.path); errors.Is(err, os.ErrNotExist) {
+		return errNoIndex
+	}
+	return x.connect(ctx, op, "", func(f *indexFile) error {
+		if !f.followsStore() {
+			return errNoIndex
+		}
+		return work(f)
+	})
+}
+
+func (f *indexFile) followsStore() bool {
+	hasSchema := db.Value[bool](f, `SELECT user_version = $1 AND (SELECT count(*) FROM sqlite_schema WHERE name IN ('words', 'progress')) = 2
+		FROM pragma_user_version`, indexFormat)
+	if !hasSchema {
+		return false
+	}
+	// The journal is trimmed as the index advances, so a reader that is overtaken looks again.
+	for last := (entry{}); ; last = f.seen {
+		position := f.position
+		f.Get(f.progress(), `SELECT position, filled_through, seen_seq, seen_mark, has_deletions FROM progress`)
+		if f.seen == last && f.position == position {
+			return false
+		}
+		if f.store.Exists(`SELECT 1 FROM text_changes WHERE seq = $1 AND mark = $2 AND (SELECT min(seq) FROM text_changes) <= $3`,
+			f.seen.seq, f.seen.mark, f.position) {
+			return true
+		}
+	}
+}
+
+// discard needs the upkeep lock.
+func (x *index) discard() error {
+	for _, suffix := range []string{"", "-wal", "-shm", "-journal"} {
+		if err := os.Remove(x.path + suffix); err != nil && !errors.Is(err, os.ErrNotExist) {
+			return fmt.Errorf("store: discarding the search index: %w", err)
+		}
+	}
+	return nil
+}
+
+// startAfresh needs the upkeep lock.
+func (x *index) startAfresh(ctx context.Context) error {
+	const op db.Operation = "creating the search index"
+	if err := x.discard(); err != nil {
+		return err
+	}
+	if err := createPrivately(x.path); err != nil {
+		return op.Wrap(err)
+	}
+	return x.connect(ctx, op, withLog, func(f *indexFile) error {
+		f.Exec(`BEGIN IMMEDIATE`)
+		f.Exec(indexSchema)
+		f.Exec(fmt.Sprintf(`PRAGMA user_version = %d`, indexFormat))
+		f.position = lastEntry(f.store).seq
+		f.saveProgress()
+		f.Exec(`COMMIT`)
+		return nil
+	})
+}

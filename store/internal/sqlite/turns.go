@@ -1,0 +1,88 @@
+package sqlite
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/store/internal/db"
+)
+
+const (
+	// lockPatience is how long after it was asked for a write gives up on another process's lock.
+	lockPatience = 5 * time.Second
+	lockPoll     = 250 * time.Microsecond
+	// Background work rings the bell too once it has waited this long.
+	backgroundPatience = 50 * time.Millisecond
+	// It gives way for this long at most, in case the ringing process is frozen.
+	longestGivingWay = 20 * time.Millisecond
+)
+
+// errLocked is how an attempt asks to be made again.
+var errLocked = errors.New("the store is locked by another process")
+
+// turns shares out the one writing connection. Each kind of writer first queues
+// for its kind's place, so an opt-out has at most one of each kind ahead of it.
+type turns struct {
+	places map[db.Urgency]mutex
+	turn   mutex
+	people atomic.Int32
+	bell   bell
+}
+
+func newTurns(path string) *turns {
+	background := newMutex()
+	return &turns{
+		places: map[db.Urgency]mutex{db.Urgent: newMutex(), db.OptOut: newMutex(), db.Background: background, db.CrawlStep: background},
+		turn:   newMutex(),
+		bell:   bell(path + "-waiting"),
+	}
+}
+
+// take makes an attempt in its turn, and again while another process has the lock.
+func (t *turns) take(ctx context.Context, urgency db.Urgency, deadline time.Time, attempt func() error) error {
+	place := t.places[urgency]
+	if err := place.lock(ctx); err != nil {
+		return err
+	}
+	defer place.unlock()
+	if urgency.PersonWaits() {
+		t.people.Add(1)
+		defer t.people.Add(-1)
+	}
+	started, ringing := time.Now(), false
+	for {
+		if !urgency.PersonWaits() && !ringing {
+			t.giveWay()
+		}
+		err := t.once(ctx, attempt)
+		if !errors.Is(err, errLocked) || time.Now().After(deadline) {
+			return err
+		}
+		if !ringing && (urgency.PersonWaits() || time.Since(started) > backgroundPatience) {
+			var stop func()
+			if stop, ringing = t.bell.ring(); ringing {
+				defer stop()
+			}
+		}
+		// SQLite's own wait sleeps up to 100 ms at a time, and loses to a busy process.
+		time.Sleep(lockPoll)
+	}
+}
+
+func (t *turns) once(ctx context.Context, attempt func() error) error {
+	if err := t.turn.lock(ctx); err != nil {
+		return err
+	}
+	defer t.turn.unlock()
+	return attempt()
+}
+
+func (t *turns) giveWay() {
+	for started := time.Now(); t.bell.isRinging() && time.Since(started) < longestGivingWay; {
+		time.Sleep(lockPoll)
+	}
+}
+
+func (t *turns) personWaits() bool { return t.people.Load() > 0 || t.bell.isRinging() }

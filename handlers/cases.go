@@ -125,6 +125,7 @@ type caseAnswer struct {
 	State    store.CaseState `json:"state"`
 	DueAt    time.Time       `json:"due_at"`
 	Deleted  int             `json:"pages_deleted"`
+	Deleting bool            `json:"deleting,omitempty"`
 	Targets  []caseTarget    `json:"targets"`
 	Messages []caseMessage   `json:"messages"`
 	Proof    string          `json:"proof_token,omitempty"`
@@ -143,6 +144,9 @@ type caseMessage struct {
 
 func caseAnswerOf(k *store.Case) caseAnswer {
 	answer := caseAnswer{Kind: k.Kind, State: k.State, DueAt: k.DueAt, Deleted: k.Deleted, Proof: string(k.Proof), Targets: []caseTarget{}, Messages: []caseMessage{}}
+	if k.Deleting {
+		answer.Deleted, answer.Deleting = 0, !k.Hold // none counts until all are erased
+	}
 	for _, rule := range k.Targets {
 		answer.Targets = append(answer.Targets, caseTarget{rule.Scope, rule.Target()})
 	}

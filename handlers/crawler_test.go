@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"testing"
 
+	"github.com/doorstep-bot/doorstep/internal/chores"
 	"github.com/doorstep-bot/doorstep/internal/config"
 	"github.com/doorstep-bot/doorstep/internal/crawl"
 	"github.com/doorstep-bot/doorstep/internal/fetch"
@@ -46,13 +47,13 @@ func (r crawledRig) seed(route string) {
 // crawl does all that is due, chores included.
 func (r crawledRig) crawl() {
 	r.Helper()
-	chores := append(crawl.StoreChores(r.Store, false, 30*policy.Day), crawl.RecheckChore(r.Store, r.Front.Resolver))
-	testbed.Must(r, crawl.SweepOnce(r.Context(), chores))
+	upkeep := chores.OfStore(r.Store, false, 30*policy.Day)
+	testbed.Must(r, chores.Once(r.Context(), append(upkeep, chores.OfProofs(r.Store, r.Front.Resolver))))
 	r.useTestPort()
 	gate := fetch.New(r.Store, fetch.Options{Resolver: r.Front.Resolver, AllowPrivate: []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}})
 	options := crawl.Options{Policy: r.Front.Config.Policy(), UserAgent: "DoorstepBot", Log: slog.New(slog.NewTextHandler(r.Output(), nil))}
 	testbed.Must(r, crawl.New(r.Store, gate, options).Once(r.Context()))
-	testbed.Must(r, crawl.SweepOnce(r.Context(), chores[:len(chores)-1]))
+	testbed.Must(r, chores.Finish(r.Context(), r.Store, upkeep))
 }
 
 // useTestPort sends checks, which ask on the default port, to the test's own server.

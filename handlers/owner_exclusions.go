@@ -37,7 +37,7 @@ func ruleToExclude(form *templates.Form, owner *templates.Owner) site.Rule {
 		path = u.Target
 	}
 	if form.Values.Get("subdomains") == "1" {
-		if !owner.CoversSubdomains() {
+		if !owner.Proof.CoversSubdomainsOf(owner.Subject) {
 			form.Refuse("", "owner_dns_text")
 		} else if path != "" && path != "/" {
 			form.Refuse("path", "problem_path_and_subdomains")
@@ -60,7 +60,7 @@ func ruleToExclude(form *templates.Form, owner *templates.Owner) site.Rule {
 func (p *public) liftAsOwner(r *http.Request, form *templates.Form, owner *templates.Owner) ownerChange {
 	ctx := r.Context()
 	rule, err := owner.Subject.RuleAt(web.Choice(form, "scope", site.Scopes), form.Values.Get("rule_path"))
-	if err != nil || !owner.MayLift(store.Exclusion{Rule: rule, Source: store.FromOwner}) {
+	if err != nil || !owner.Proof.MayLift(owner.Subject, store.Exclusion{Rule: rule, Source: store.FromOwner}) {
 		form.Refuse("", "owner_lift_staff")
 	}
 	return ownerChange{

@@ -48,6 +48,8 @@ func (p *public) exclusionOutcome(ctx context.Context, rule site.Rule) ([]phrase
 		outcome = append(outcome, phrase.New("owner_pages_deleted", phrase.Number("Pages", effect.Deleted)))
 	}
 	switch {
+	case effect.Erasing > 0:
+		outcome = append(outcome, phrase.New("owner_pages_deleting", phrase.Number("Pages", effect.Stored+effect.Erasing)))
 	case effect.Stored == 0 && effect.Deleted > 0:
 	case effect.Stored == 0:
 		outcome = append(outcome, phrase.New("owner_pages_none"))
@@ -68,7 +70,7 @@ func liftOutcome(rule site.Rule, owner *templates.Owner) []phrase.Phrase {
 		return nil
 	}
 	target := phrase.Text("Target", rule.Readable())
-	if slices.ContainsFunc(owner.Report.Exclusions, func(e store.Exclusion) bool { return e.SeenByOwner() && e.Covers(rule.Start()) }) {
+	if slices.ContainsFunc(owner.Report.SeenByOwner(), func(e store.Exclusion) bool { return e.Covers(rule.Start()) }) {
 		return []phrase.Phrase{phrase.New("owner_still_excluded", target)}
 	}
 	return []phrase.Phrase{phrase.New("owner_lifted", target)}

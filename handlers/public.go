@@ -24,11 +24,12 @@ type public struct {
 	homePages             sync.Map
 	optOuts, cases, tools *web.Limiter[netip.Prefix]
 	checks                *web.Limiter[checker]
+	computing             *web.Lane
 }
 
 // New returns the public routes, each also under /LANG.
 func New(front *web.Front) http.Handler {
-	p := &public{Front: front}
+	p := &public{Front: front, computing: web.NewComputeLane()}
 	p.optOuts, p.cases = p.hourly(front.Config.Server.OptOutsPerHour), p.hourly(front.Config.Cases.PerHour)
 	p.tools = p.hourly(front.Config.Server.ToolsPerHour)
 	p.checks = web.NewLimiter[checker](promptChecksPerClient, policy.Day, front.Store.Now)
@@ -73,17 +74,23 @@ func (p *public) formRoutes(r chi.Router) {
 	r.Get("/report", p.caseForm(templates.Report))
 	r.Post("/report", p.openCase(templates.Report, store.ReportKinds...))
 	if p.Config.Policy().IsBuiltIn() {
-		r.Get("/robots-test", p.testRobots)
-		r.Post("/robots-test", p.testRobots)
+		p.toolRoutes(r, "/robots-test", p.testRobots)
 	}
-	r.Get("/verify", p.verify)
-	r.Post("/verify", p.verify)
+	p.toolRoutes(r, "/verify", p.verify)
 	r.Get("/owner", p.ownerForm)
 	r.Post("/owner", p.startProof)
 	if p.Config.Server.Submissions {
 		r.Get("/submit", p.submitForm)
 		r.Post("/submit", p.submit)
 	}
+}
+
+// toolRoutes is for a look-up whose question or answer can be large.
+func (p *public) toolRoutes(r chi.Router, path string, tool http.HandlerFunc) {
+	const atOnce, perClient = 16, 4
+	r = r.With(p.InLane(web.NewLane(atOnce, perClient)))
+	r.Get(path, tool)
+	r.Post(path, tool)
 }
 
 func (p *public) privateRoutes(r chi.Router) {

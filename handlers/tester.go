@@ -25,42 +25,22 @@ func (p *public) testRobots(w http.ResponseWriter, r *http.Request) {
 	}
 	refresh := r.Method == http.MethodPost && form.Values.Has("refresh")
 	form.Values.Del("refresh") // changing the language must not ask again
-	view, status := p.lookUpView(r, form.Values), http.StatusUnprocessableEntity
+	view := p.lookUpView(r, form.Values)
 	if !form.Values.Has("robots") && !form.Values.Has("site") && r.Method != http.MethodPost && !web.WantsJSON(r) {
 		p.Render(w, r, http.StatusOK, templates.Tester(view, form, nil))
 		return
 	}
-	trial, body := &templates.Trial{}, []byte(form.Values.Get("robots"))
-	var err error
-	if strings.TrimSpace(string(body)) == "" {
-		if trial.Copy, err = p.heldCopy(r.Context(), &form); trial.Copy != nil {
-			body = trial.Copy.Robots
-		}
-	}
-	change := changeIn(&form, robots.Parse(body), view)
-	targets := targetsIn(&form, trial.Copy, change)
-	if change != (robots.Change{}) && form.OK() {
-		trial.FromNothing = trial.Copy == nil && strings.TrimSpace(string(body)) == ""
-		trial.Changed = rewrite(&form, body, change, trial.Copy, view)
-		body = []byte(trial.Changed)
-	}
-	if trial.Copy != nil {
-		if refresh {
-			status = p.save(w, r, &form, p.tools, 1, func() error { return p.refreshRobots(r.Context(), &form, trial.Copy.Root) })
-		}
-		trial.Wait, err = p.refreshWait(r.Context(), trial.Copy.Root)
-		trial.RefreshAsked = trial.Wait.ID != ""
-	}
-	runTrial(trial, body, targets, view)
+	t := &tester{public: p, w: w, r: r, form: &form, view: view, status: http.StatusUnprocessableEntity}
+	err := t.run(refresh)
 	switch {
 	case err != nil:
 		p.Fail(w, r, err)
 	case !form.OK():
-		p.Reject(w, r, status, form, templates.Tester(view, form, nil))
+		p.Reject(w, r, t.status, form, templates.Tester(view, form, nil))
 	case web.WantsJSON(r):
-		web.JSON(w, http.StatusOK, trialAnswerOf(trial, view))
+		web.JSON(w, http.StatusOK, trialAnswerOf(&t.trial, view))
 	default:
-		p.Render(w, r, http.StatusOK, templates.Tester(view, form, trial))
+		p.Render(w, r, http.StatusOK, templates.Tester(view, form, &t.trial))
 	}
 }
 
@@ -94,19 +74,6 @@ func targetsIn(form *templates.Form, held *store.Origin, change robots.Change) (
 		return []string{u.Target}
 	}
 	return []string{"/"}
-}
-
-func runTrial(trial *templates.Trial, body []byte, targets []string, view templates.View) {
-	file, names := robots.Parse(body), view.Policy.Bot.Names()
-	trial.Lines, trial.Mistakes = robots.Lines(body), file.Review(names)
-	trial.Delay = max(file.Delay(names), view.Policy.Crawl.MinDelay.Std())
-	for _, target := range targets {
-		verdict := file.Check(names, target)
-		if trial.Copy != nil && trial.Copy.ReadAt.IsZero() {
-			verdict = robots.Verdict{} // rules that cannot be read allow nothing
-		}
-		trial.Results = append(trial.Results, templates.TrialResult{Target: target, Verdict: verdict})
-	}
 }
 
 type trialAnswer struct {

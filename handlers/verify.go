@@ -52,7 +52,12 @@ func (p *public) verify(w http.ResponseWriter, r *http.Request) {
 		p.Render(w, r, http.StatusOK, templates.VerifyLog(view, form, nil))
 		return
 	}
-	log := readLog(strings.Join(form.Values["ip"], "\n"))
+	var log *templates.CheckedLog
+	err := p.computing.Run(r.Context(), p.Client(r), func() { log = readLog(strings.Join(form.Values["ip"], "\n")) })
+	if err != nil {
+		p.Fail(w, r, err)
+		return
+	}
 	if len(log.Visits) == 0 {
 		form.Refuse("ip", "problem_no_ip")
 	}

@@ -90,6 +90,11 @@ func (e Exclusion) SeenByOwner() bool {
 	return e.Path == "" || slices.Contains(OwnersSources, e.Source)
 }
 
+// SeenByOwner returns the exclusions that the site's owner may know of.
+func (r *SiteReport) SeenByOwner() []Exclusion {
+	return slices.DeleteFunc(slices.Clone(r.Exclusions), func(e Exclusion) bool { return !e.SeenByOwner() })
+}
+
 // OwnersHistory returns the latest changes to a site's exclusions that its owner
 // may see, newest first. Imported lists are left out. Subdomains that the proof
 // covers are in it while an alert of their opt-out is kept.

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"slices"
 	"strconv"
 	"time"
 
@@ -46,6 +47,19 @@ func (p *Proof) Valid(now time.Time) bool { return p.ExpiresAt.After(now) }
 
 // CoversSubdomains is true only of DNS proof, and not where other people hold the names below.
 func (p *Proof) CoversSubdomains() bool { return p.Method == proof.DNS && p.Site.OwnsSubdomains() }
+
+// CoversSubdomainsOf is CoversSubdomains for any site that the proof covers.
+func (p *Proof) CoversSubdomainsOf(subject site.Site) bool {
+	return p.CoversSubdomains() && subject.OwnsSubdomains()
+}
+
+// MayLift decides for a site that the proof covers. It is never true of what staff, an import or a takedown put in force.
+func (p *Proof) MayLift(subject site.Site, e Exclusion) bool {
+	if e.Site != subject || !slices.Contains(OwnersSources, e.Source) {
+		return false
+	}
+	return e.Scope != site.ScopeDomain || p.CoversSubdomainsOf(subject)
+}
 
 // Covers reports whether the proof gives control of a site now.
 func (p *Proof) Covers(name site.Site, now time.Time) bool {

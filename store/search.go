@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -29,6 +30,8 @@ var (
 	ErrBadQuery   = errors.New("bad search query")
 	ErrSlowSearch = fmt.Errorf("the search was given up after %s; try again, or with rarer words", searchPatience)
 )
+
+var languageTag = regexp.MustCompile(`^[A-Za-z]{2,3}([-_][A-Za-z0-9]{1,8}){0,4}$`)
 
 // searchesAtOnce leaves half of the cores to everything else.
 func searchesAtOnce() int64 { return int64(max(1, runtime.NumCPU()/2)) }
@@ -68,6 +71,9 @@ func (s *Store) Find(ctx context.Context, query Query) (Results, error) {
 	terms, err := words.ParseQuery(query.Text)
 	if err != nil {
 		return Results{}, fmt.Errorf("%w: %w", ErrBadQuery, err)
+	}
+	if query.Language != "" && !languageTag.MatchString(query.Language) {
+		return Results{}, fmt.Errorf("%w: the language must be a tag such as de or pt-BR", ErrBadQuery)
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, searchPatience, ErrSlowSearch)
 	defer cancel()

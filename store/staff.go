@@ -53,6 +53,9 @@ type Member struct {
 
 const memberColumns = `name, role, disabled, password`
 
+// May reports whether the member may do what needs a role.
+func (m *Member) May(needed Role) bool { return m.Role == Admin || m.Role == needed }
+
 func (m *Member) fields() db.Fields { return db.Fields{&m.Name, &m.Role, &m.Disabled, &m.Password} }
 
 // Members lists the accounts and the people who are invited.

@@ -23,6 +23,8 @@ var (
 	ErrNewer = db.ErrNewer
 	// ErrNoStore means that OpenExisting found none.
 	ErrNoStore = db.ErrNoStore
+	// ErrLongReader means that an erasure must wait for another program to stop reading.
+	ErrLongReader = sqlite.ErrLongReader
 )
 
 // Store is safe for concurrent use, also beside other processes.

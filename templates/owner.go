@@ -37,19 +37,11 @@ type Owner struct {
 	Links    []store.Proof
 }
 
-// CoversSubdomains reports whether the owner may act on the subject's subdomains.
-func (o *Owner) CoversSubdomains() bool {
-	return o.Proof.CoversSubdomains() && o.Subject.OwnsSubdomains()
-}
+// CoversSubdomains forwards to the proof, which decides it.
+func (o *Owner) CoversSubdomains() bool { return o.Proof.CoversSubdomainsOf(o.Subject) }
 
-// MayLift is never true of what staff, an import or a takedown put in force.
-func (o *Owner) MayLift(e store.Exclusion) bool {
-	return e.Site == o.Subject && slices.Contains(store.OwnersSources, e.Source) && (e.Scope != site.ScopeDomain || o.CoversSubdomains())
-}
-
-func (o *Owner) exclusions() []store.Exclusion {
-	return slices.DeleteFunc(slices.Clone(o.Report.Exclusions), func(e store.Exclusion) bool { return !e.SeenByOwner() })
-}
+// MayLift forwards to the proof, which decides it.
+func (o *Owner) MayLift(e store.Exclusion) bool { return o.Proof.MayLift(o.Subject, e) }
 
 func (o *Owner) otherLinks() []store.Proof {
 	return slices.DeleteFunc(slices.Clone(o.Links), func(link store.Proof) bool { return link.ID == o.Proof.ID })

@@ -32,6 +32,8 @@ func whyWaiting(v View, r *store.SiteReport, paused bool) phrase.Phrase {
 		return until("why_backoff", r.Rest.Until)
 	case resting && r.Rest.Reason == store.WaitCap:
 		return until("why_cap", r.Rest.Until)
+	case resting && r.Rest.Reason == store.WaitRules:
+		return phrase.New("why_rules")
 	case resting && r.Rest.Reason == store.WaitUnreachableBot:
 		return phrase.New("why_unconfigured")
 	case r.NoWorker:

@@ -80,7 +80,7 @@ func (c tokenCreateCommand) Run(e *environment) error {
 type tokenListCommand struct{}
 
 func (tokenListCommand) Run(e *environment) error {
-	if err := e.open(); err != nil {
+	if err := e.openExisting(); err != nil {
 		return err
 	}
 	tokens, err := e.store.Tokens(e.ctx)

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/botauth"
+	"github.com/doorstep-bot/doorstep/internal/chores"
 	"github.com/doorstep-bot/doorstep/internal/crawl"
 	"github.com/doorstep-bot/doorstep/internal/fetch"
 	"github.com/doorstep-bot/doorstep/internal/metrics"
@@ -63,7 +64,7 @@ func (c crawlCommand) crawl(e *environment, crawler *crawl.Crawler) error {
 	if listener != nil {
 		helpers.Go(func() { _ = serveHTTP(ctx, listener, metrics.New(e.store, &crawler.Stats).Handler()) }) // the crawl goes on without them
 	}
-	helpers.Go(func() { crawl.Sweep(ctx, e.log, e.chores()) })
+	helpers.Go(func() { chores.Repeat(ctx, e.log, e.chores()) })
 	helpers.Go(func() { terminal.Follow(ctx, &crawler.Stats) })
 	if c.Once {
 		err = crawler.Once(ctx)
@@ -73,7 +74,7 @@ func (c crawlCommand) crawl(e *environment, crawler *crawl.Crawler) error {
 	stop()
 	helpers.Wait()
 	if c.Once && err == nil {
-		return crawl.SweepOnce(e.ctx, e.chores())
+		return chores.Finish(e.ctx, e.store, e.chores())
 	}
 	return err
 }
@@ -103,8 +104,8 @@ func (e *environment) crawler() (*crawl.Crawler, error) {
 	return crawl.New(e.store, e.gate(), options), err
 }
 
-func (e *environment) chores() []crawl.Chore {
-	return crawl.StoreChores(e.store, e.config.Crawl.Search, e.config.Store.Retention.Std())
+func (e *environment) chores() []chores.Chore {
+	return chores.OfStore(e.store, e.config.Crawl.Search, e.config.Store.Retention.Std())
 }
 
 type (

@@ -2,9 +2,11 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
+	"path/filepath"
 
 	"github.com/doorstep-bot/doorstep/internal/config"
 	"github.com/doorstep-bot/doorstep/store"
@@ -26,23 +28,43 @@ func (e *environment) loadConfig() (err error) {
 	return nil
 }
 
+// open says so if it creates a store, since the path may have been mistyped.
 func (e *environment) open() error {
 	if err := e.loadConfig(); err != nil {
 		return err
 	}
-	return e.openStore()
+	if err := e.openStore(); err != nil {
+		return err
+	}
+	if e.store.Created() {
+		note("note: there was no store, so a new one was created %s", e.storePlace())
+	}
+	return nil
 }
 
 // openExisting is for commands whose result would look right, and be wrong, on a
 // store that a mistyped path had just created.
-func (e *environment) openExisting() error {
+func (e *environment) openExisting() (err error) {
 	if err := e.loadConfig(); err != nil {
 		return err
 	}
-	if _, err := os.Stat(e.config.Store.URL); err != nil && !store.IsPostgres(e.config.Store.URL) {
-		return fmt.Errorf("store.url: %w", err)
+	e.store, err = store.OpenExisting(e.ctx, e.config.Store.URL)
+	if errors.Is(err, store.ErrNoStore) {
+		return fmt.Errorf("there is no store %s; check store.url, --config and the working directory", e.storePlace())
 	}
-	return e.openStore()
+	return err
+}
+
+// storePlace leaves out a database's address, which may hold a password.
+func (e *environment) storePlace() string {
+	address := e.config.Store.URL
+	if store.IsPostgres(address) {
+		return "in the PostgreSQL database"
+	}
+	if path, err := filepath.Abs(address); err == nil {
+		address = path
+	}
+	return "at " + address
 }
 
 func (e *environment) openStore() (err error) {

@@ -116,7 +116,7 @@ func (c excludeExportCommand) Run(e *environment) error {
 	if !slices.Contains(lists.Formats, c.Format) {
 		return usageError{fmt.Errorf("--format must be one of %v", lists.Formats)}
 	}
-	if err := e.open(); err != nil {
+	if err := e.openExisting(); err != nil {
 		return err
 	}
 	omitted, err := lists.Export(os.Stdout, c.Format, e.store.Exclusions(e.ctx))
@@ -151,7 +151,7 @@ type excludeCheckCommand struct {
 }
 
 func (c excludeCheckCommand) Run(e *environment) error {
-	if err := e.open(); err != nil {
+	if err := e.openExisting(); err != nil {
 		return err
 	}
 	urls, err := parseAll(c.URLs, site.ParseAny)

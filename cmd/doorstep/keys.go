@@ -33,7 +33,10 @@ func (c keysRotateCommand) Run(e *environment) error {
 type keysListCommand struct{}
 
 func (keysListCommand) Run(e *environment) error {
-	return e.listKeysAfter(func() error { return nil })
+	if err := e.openExisting(); err != nil {
+		return err
+	}
+	return e.listKeys()
 }
 
 func (e *environment) listKeysAfter(change func() error) error {
@@ -43,6 +46,10 @@ func (e *environment) listKeysAfter(change func() error) error {
 	if err := change(); err != nil {
 		return err
 	}
+	return e.listKeys()
+}
+
+func (e *environment) listKeys() error {
 	keys, err := e.store.SigningKeys(e.ctx)
 	for _, key := range keys {
 		line := key.ID() + " signs from " + key.SignsFrom.Format(time.RFC3339)

@@ -51,7 +51,10 @@ type usageError struct{ error }
 // errReported is a failure whose details are on standard error already.
 var errReported = errors.New("failed")
 
-func main() { os.Exit(run()) }
+func main() {
+	abortOnCrash()
+	os.Exit(run())
+}
 
 func run() int {
 	var cli commands

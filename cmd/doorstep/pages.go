@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/doorstep-bot/doorstep/internal/archive"
+	"github.com/doorstep-bot/doorstep/internal/site"
 	"github.com/doorstep-bot/doorstep/internal/terminal"
 	"github.com/doorstep-bot/doorstep/store"
 )
@@ -17,31 +18,74 @@ type pagesCommands struct {
 }
 
 type pagesSearchCommand struct {
-	Query []string `arg:"" help:"Words that must all occur. Double quotes make a phrase."`
-	Limit int      `default:"20" help:"The most hits to show, up to 10000."`
+	Query    []string `arg:"" help:"Words that must all occur. Double quotes make a phrase, and a final * a prefix."`
+	Site     string   `help:"Keep to one site."`
+	Language string   `help:"Keep to pages that declare this language; pt includes pt-BR." placeholder:"TAG"`
+	Limit    int      `default:"20" help:"The most hits to show, up to 10000."`
+	Offset   int      `help:"How many hits to pass over, up to 10000."`
+}
+
+func (c pagesSearchCommand) query() (query store.Query, err error) {
+	query = store.Query{Text: strings.Join(c.Query, " "), Language: c.Language, Offset: c.Offset, Limit: c.Limit}
+	switch {
+	case c.Limit < 1 || c.Limit > 10_000:
+		return query, errors.New("--limit must be from 1 to 10000")
+	case c.Offset < 0 || c.Offset > store.MaxSearchOffset:
+		return query, fmt.Errorf("--offset must be from 0 to %d", store.MaxSearchOffset)
+	case c.Site == "":
+		return query, nil
+	}
+	query.Site, err = site.ParseAnyPage(c.Site)
+	if err != nil {
+		return query, fmt.Errorf("--site: %w", err)
+	}
+	return query, nil
 }
 
 func (c pagesSearchCommand) Run(e *environment) error {
-	if c.Limit < 1 || c.Limit > 10_000 {
-		return usageError{errors.New("--limit must be from 1 to 10000")}
+	query, err := c.query()
+	if err != nil {
+		return usageError{err}
 	}
-	if err := e.open(); err != nil {
+	if err := e.openExisting(); err != nil {
 		return err
 	}
 	if !e.config.Crawl.Search {
 		return usageError{errors.New("crawl.search is off, so there is no index")}
 	}
-	if err := e.store.IndexTexts(e.ctx); err != nil {
+	if err := e.catchUpIndex(); err != nil {
 		return err
 	}
-	hits, err := e.store.Search(e.ctx, strings.Join(c.Query, " "), "", c.Limit)
+	results, err := e.store.Find(e.ctx, query)
+	if err == nil && len(results.Hits) == 0 && results.Unindexed > 0 {
+		// The search may have found the index damaged, and thrown it away.
+		if err := e.catchUpIndex(); err != nil {
+			return err
+		}
+		results, err = e.store.Find(e.ctx, query)
+	}
 	if errors.Is(err, store.ErrBadQuery) {
 		return usageError{err}
 	}
-	for _, hit := range hits {
+	for _, hit := range results.Hits {
 		fmt.Printf("%s\t%s\t%s\n", hit.URL, terminal.Printable(hit.Title), terminal.Printable(hit.Snippet))
 	}
+	if results.More {
+		note("there are more hits; see --offset %d", c.Offset+c.Limit)
+	}
 	return err
+}
+
+func (e *environment) catchUpIndex() error {
+	const worthSaying = 2000
+	waiting, err := e.store.Unindexed(e.ctx)
+	if err != nil {
+		return err
+	}
+	if waiting > worthSaying {
+		note("indexing %d texts first", waiting)
+	}
+	return e.store.IndexTexts(e.ctx)
 }
 
 type pagesExportCommand struct {
@@ -49,7 +93,7 @@ type pagesExportCommand struct {
 }
 
 func (c pagesExportCommand) Run(e *environment) error {
-	if err := e.open(); err != nil {
+	if err := e.openExisting(); err != nil {
 		return err
 	}
 	if c.Format == "jsonl" {

@@ -13,6 +13,7 @@ import (
 	"github.com/doorstep-bot/doorstep/handlers/api"
 	"github.com/doorstep-bot/doorstep/handlers/proxy"
 	"github.com/doorstep-bot/doorstep/handlers/staff"
+	"github.com/doorstep-bot/doorstep/internal/chores"
 	"github.com/doorstep-bot/doorstep/internal/config"
 	"github.com/doorstep-bot/doorstep/internal/crawl"
 	"github.com/doorstep-bot/doorstep/internal/metrics"
@@ -87,7 +88,7 @@ func (c serveCommand) serve(e *environment, welcome func() error) error {
 	if e.config.PromisesTooMuch() {
 		e.log.Warn(config.PromiseWarning + "; list those that hold in bot.promises")
 	}
-	group.Go(func() error { crawl.Sweep(ctx, e.log, e.serverChores(front)); return nil })
+	group.Go(func() error { chores.Repeat(ctx, e.log, e.serverChores(front)); return nil })
 	if !c.NoCrawl {
 		group.Go(func() error { crawler.Run(ctx); return nil })
 	}
@@ -123,16 +124,16 @@ func (e *environment) startListeners(ctx context.Context, group *errgroup.Group,
 	}
 }
 
-func (e *environment) serverChores(front *web.Front) []crawl.Chore {
+func (e *environment) serverChores(front *web.Front) []chores.Chore {
 	cases := e.config.Cases
-	chores := append(e.chores(),
-		crawl.Chore{Name: "reading the published policy", Every: time.Second, Do: front.Refresh},
-		crawl.Chore{Name: "erasing closed cases", Every: 10 * time.Second, Do: func(ctx context.Context) error { return e.store.EraseCaseTexts(ctx, cases.EraseAfter.Std()) }},
-		crawl.RecheckChore(e.store, e.resolver()),
+	all := append(e.chores(),
+		chores.Chore{Name: "reading the published policy", Every: time.Second, Do: front.Refresh},
+		chores.OfCases(e.store, cases.EraseAfter.Std()),
+		chores.OfProofs(e.store, e.resolver()),
 	)
 	if cases.Webhook != "" {
 		sender := webhook.New(e.store, cases.Webhook, e.config.ConsoleURL()+staff.Prefix, cases.Burst, e.resolver())
-		chores = append(chores, crawl.Chore{Name: "calling cases.webhook", Every: 2 * time.Second, Do: sender.Send})
+		all = append(all, chores.Chore{Name: "calling cases.webhook", Every: 2 * time.Second, Do: sender.Send})
 	}
-	return chores
+	return all
 }

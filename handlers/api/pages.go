@@ -1,57 +1,16 @@
 package api
 
 import (
-	"errors"
 	"fmt"
-	"net/http"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/archive"
-	"github.com/doorstep-bot/doorstep/internal/site"
-	"github.com/doorstep-bot/doorstep/internal/web"
 	"github.com/doorstep-bot/doorstep/store"
 )
 
 const maxPages = 100
-
-type hit struct {
-	URL       string    `json:"url"`
-	Title     string    `json:"title"`
-	Snippet   string    `json:"snippet"`
-	FetchedAt time.Time `json:"fetched_at"`
-}
-
-func (s *server) search(c call) error {
-	query := c.r.URL.Query()
-	limit, err := c.number("limit", 20, 1, maxPages)
-	if err != nil {
-		return err
-	}
-	var within site.Site
-	if query.Has("site") {
-		if within, err = site.Parse(query.Get("site")); err != nil {
-			return invalid("site: %v", err)
-		}
-	}
-	if !s.Policy().Crawl.Search {
-		return invalid("crawl.search is off, so there is no index")
-	}
-	found, err := s.Store.Search(c.ctx, query.Get("q"), within, limit)
-	if errors.Is(err, store.ErrBadQuery) {
-		return invalid("q: %v", err)
-	}
-	if err != nil {
-		return err
-	}
-	hits := make([]hit, len(found))
-	for i, page := range found {
-		hits[i] = hit{page.URL.String(), page.Title, page.Snippet, page.FetchedAt}
-	}
-	web.JSON(c.w, http.StatusOK, map[string][]hit{"results": hits})
-	return nil
-}
 
 type pageChange struct {
 	Op   string          `json:"op"`

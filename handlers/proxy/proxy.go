@@ -167,6 +167,7 @@ func classify(err error) (status int, reason string) {
 	}{
 		{errNoToken, http.StatusProxyAuthRequired, "token"},
 		{errNotHTTP, http.StatusBadRequest, "bad_target"},
+		{fetch.ErrUnchecked, http.StatusBadRequest, "bad_target"},
 		{fetch.ErrExcluded, http.StatusForbidden, "excluded"},
 		{fetch.ErrNotPublic, http.StatusForbidden, "not_public"},
 		{fetch.ErrAnonymous, http.StatusForbidden, "unconfigured"},

@@ -49,7 +49,7 @@ func (s *server) actOnCase(x *exchange) error {
 }
 
 func (s *server) purge(x *exchange, id int64) {
-	ctx, cancel := context.WithTimeout(x.ctx, patience)
+	ctx, cancel := context.WithTimeout(x.ctx, deletionPatience)
 	defer cancel()
 	if err := s.Store.PurgeCase(ctx, id); err != nil && ctx.Err() == nil {
 		s.LogFailure(x.r, err)

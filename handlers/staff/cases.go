@@ -14,8 +14,11 @@ import (
 	"github.com/doorstep-bot/doorstep/templates/console"
 )
 
-// A reviewer waits this long for a deletion or a DNS answer. The sweep finishes a longer deletion.
-const patience = 4 * time.Second
+// How long a reviewer waits. The chores finish a longer deletion.
+const (
+	dnsPatience      = 4 * time.Second
+	deletionPatience = 2 * time.Second
+)
 
 const maxRevision = 1 << 30
 
@@ -93,7 +96,7 @@ func (s *server) provedInDNS(ctx context.Context, k *store.Case) bool {
 	if k.Kind != store.LiftOptOut || k.Closed() {
 		return false
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, dnsPatience)
 	defer cancel()
 	return !slices.ContainsFunc(k.Targets, func(rule site.Rule) bool {
 		result, _ := k.Proof.InDNS(ctx, s.Resolver, rule.Site)

@@ -4,10 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"strings"
 	"time"
-
-	"github.com/a-h/templ"
 
 	"github.com/doorstep-bot/doorstep/internal/secret"
 	"github.com/doorstep-bot/doorstep/internal/web"
@@ -65,56 +62,13 @@ func (s *server) require(role store.Role) func(http.Handler) http.Handler {
 				web.SeeOther(w, r, view.To("/login", "next", back))
 			case err != nil:
 				s.Fail(w, r, err)
-			case role == store.Admin && member.Role != store.Admin:
+			case !member.May(role):
 				s.Render(w, r, http.StatusForbidden, console.Forbidden(s.exchange(w, r).view))
 			default:
 				next.ServeHTTP(w, r)
 			}
 		})
 	}
-}
-
-func (s *server) loginForm(x *exchange) error { return x.render(console.Login(x.view, x.form)) }
-
-func (s *server) login(x *exchange) error {
-	name, _ := store.CanonicalName(x.form.Values.Get("name")) // a bad name is simply unknown
-	client := s.Client(x.r)
-	// The attempt is counted first, so that parallel guesses cannot slip past the limit.
-	wait := s.failuresByClient.Take(client, 1)
-	if wait == 0 {
-		wait = s.failuresByName.Take(name, 1)
-	}
-	if wait > 0 {
-		x.status = web.TooMany(x.w, &x.form, wait)
-		return s.loginForm(x)
-	}
-	member, err := s.Store.Member(x.ctx, name)
-	if err != nil && !errors.Is(err, store.ErrNotFound) {
-		return err
-	}
-	if !member.Password.Matches(x.form.Values.Get("password")) || member.Disabled {
-		x.form.Refuse("password", "problem_sign_in")
-		x.status = http.StatusForbidden
-		return s.loginForm(x)
-	}
-	s.failuresByClient.Refund(client, 1)
-	s.failuresByName.Refund(name, 1)
-	return s.startSession(x, name)
-}
-
-func (s *server) startSession(x *exchange, name string) error {
-	life := s.Config.Server.StaffSession.Std()
-	token, err := s.Store.StartSession(x.ctx, name, life)
-	if err != nil {
-		return err
-	}
-	s.setCookie(x.w, sessionCookie, string(token), life)
-	next := x.view.Query.Get("next")
-	if !strings.HasPrefix(next, "/") || strings.Contains(next, "..") || strings.Contains(next, `\`) {
-		next = "/"
-	}
-	web.SeeOther(x.w, x.r, templ.SafeURL(s.root+next))
-	return nil
 }
 
 func (s *server) logout(x *exchange) error {

@@ -39,12 +39,16 @@ func (s *server) setup(x *exchange) error {
 	if _, err := s.Store.Invitation(x.ctx, link); err != nil || !x.form.OK() {
 		return s.setupForm(x)
 	}
-	name, err := s.Store.AcceptInvitation(x.ctx, link, x.form.Values.Get("name"), secret.HashPassword(password))
+	var hash secret.PasswordHash
+	if err := s.membersHashing.Run(x.ctx, s.Client(x.r), func() { hash = secret.HashPassword(password) }); err != nil {
+		return err
+	}
+	name, err := s.Store.AcceptInvitation(x.ctx, link, x.form.Values.Get("name"), hash)
 	if x.refusedName(err) {
 		return s.setupForm(x)
 	}
 	if err != nil {
 		return err
 	}
-	return s.startSession(x, name)
+	return s.startSession(x, name, hash)
 }

@@ -62,14 +62,29 @@ func (s *server) showSite(x *exchange) error {
 }
 
 func (s *server) findPages(x *exchange, name site.Site, d *console.Dossier) (err error) {
-	if query := x.view.Query.Get("q"); query != "" {
-		if d.Hits, err = s.Store.Search(x.ctx, query, name, 20); errors.Is(err, store.ErrBadQuery) {
-			return nil // nothing matches
-		}
-		return err
+	if text := x.view.Query.Get("q"); text != "" {
+		return s.searchPages(x, store.Query{Text: text, Site: name}, d)
 	}
 	d.Stored, err = s.Store.PagesOf(x.ctx, name, x.after(), rowsPerPage+1)
 	d.Stored, d.Cursor = onePage(d.Stored, func(last store.StoredPage) string { return strconv.FormatInt(last.ID, 10) })
+	return err
+}
+
+func (s *server) searchPages(x *exchange, query store.Query, d *console.Dossier) error {
+	const hitsPerPage = 20
+	query.Offset, query.Limit = int(min(x.after(), store.MaxSearchOffset)), hitsPerPage
+	results, err := s.Store.Find(x.ctx, query)
+	if errors.Is(err, store.ErrBadQuery) {
+		x.form.Refuse("q", "problem_search")
+		return nil
+	}
+	if errors.Is(err, store.ErrSlowSearch) {
+		return web.ErrBusy
+	}
+	d.Hits, d.Unindexed = results.Hits, results.Unindexed
+	if next := query.Offset + hitsPerPage; results.More && next <= store.MaxSearchOffset {
+		d.Cursor = strconv.Itoa(next)
+	}
 	return err
 }
 

@@ -2,9 +2,7 @@
 package staff
 
 import (
-	"net/netip"
 	"net/url"
-	"time"
 
 	"github.com/go-chi/chi/v5"
 
@@ -27,8 +25,9 @@ type server struct {
 	root, sheet string
 	secure      bool
 
-	failuresByClient *web.Limiter[netip.Prefix]
-	failuresByName   *web.Limiter[string]
+	guesses guesses
+	// Hashing a password keeps a core busy, and known browsers do not queue behind strangers for it.
+	strangersHashing, membersHashing *web.Lane
 }
 
 // New returns the console's routes, to be served with Prefix stripped.
@@ -37,8 +36,9 @@ func New(front *web.Front) chi.Router {
 	s := &server{
 		Front: front, root: address.Path + Prefix, secure: address.Scheme == "https",
 		sheet:            front.AddAsset("console.css", web.CSS, static.Console),
-		failuresByClient: web.NewLimiter[netip.Prefix](10, 15*time.Minute, front.Store.Now),
-		failuresByName:   web.NewLimiter[string](30, 15*time.Minute, front.Store.Now),
+		guesses:          newGuesses(front.Store.Now),
+		strangersHashing: web.NewLane(1, 1),
+		membersHashing:   web.NewLane(1, 1),
 	}
 	router := chi.NewRouter()
 	router.Use(s.chooseLanguage)

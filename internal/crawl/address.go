@@ -2,6 +2,7 @@ package crawl
 
 import (
 	"context"
+	"errors"
 	"net/netip"
 	"sync"
 	"time"
@@ -16,6 +17,9 @@ const maxInLine = 3
 // Appointments closer than a turn really takes would only bring sites back to
 // be sent away again, and that work would crowd out the requests.
 const leastAppointmentGap = 200 * time.Millisecond
+
+// errLineFull is how admit makes the gate send nothing. The visit has its appointment then.
+var errLineFull = errors.New("too many visits wait for the address")
 
 // addressQueue lines up this process's visits for each IP address. The store
 // arbitrates between processes.
@@ -78,7 +82,8 @@ func (v *visit) admit(ctx context.Context, address netip.Addr) error {
 	v.returnAddress(ctx)
 	line, appointment := v.addresses.join(address, v.store.Now(), delay)
 	if line == nil {
-		return &restError{Until: appointment, Reason: store.WaitPace}
+		v.appointment = appointment
+		return errLineFull
 	}
 	select {
 	case line.front <- struct{}{}:

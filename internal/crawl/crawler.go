@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/fetch"
+	"github.com/doorstep-bot/doorstep/internal/notices"
 	"github.com/doorstep-bot/doorstep/internal/policy"
 	"github.com/doorstep-bot/doorstep/store"
 )
@@ -41,14 +42,15 @@ type Crawler struct {
 	Stats     Stats
 	leases    leaseKeeper
 	addresses addressQueue
-	notices   notices
+	budget    budget
+	notices   *notices.Board
 }
 
 // New makes a crawler. Its policy must have been published.
 func New(st *store.Store, gate *fetch.Gate, options Options) *Crawler {
 	return &Crawler{
 		store: st, gate: gate, Options: options, names: options.Policy.Bot.Names(), digest: store.DigestOf(options.Policy),
-		leases: leaseKeeper{store: st}, notices: notices{log: options.Log},
+		leases: leaseKeeper{store: st}, budget: newBudget(), notices: notices.New(options.Log),
 	}
 }
 

@@ -51,7 +51,7 @@ func (d *dispatcher) loop(ctx context.Context) error {
 		case once && (errors.Is(err, store.ErrPaused) || errors.Is(err, store.ErrSuperseded) || time.Since(lastAnswer) > oncePatience):
 			return err
 		default:
-			d.notices.warn(ctx, "nothing is being fetched", err)
+			d.notices.Warn(ctx, "nothing is being fetched", err)
 			wait, away = pollInterval, !errors.Is(err, store.ErrPaused) && !errors.Is(err, store.ErrSuperseded)
 		}
 		d.await(ctx, wait)

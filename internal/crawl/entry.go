@@ -3,73 +3,71 @@ package crawl
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
 	"time"
 
-	"github.com/doorstep-bot/doorstep/internal/fetch"
-	"github.com/doorstep-bot/doorstep/internal/site"
 	"github.com/doorstep-bot/doorstep/store"
 )
 
 // A URL that has failed this often in a row waits for its revisit date.
 const maxAttempts = 5
 
-// handle does what a queued URL needs next: a refusal, its origin's rules, or
-// the fetch itself. With mayDivert, another origin's URL may take its turn.
-func (v *visit) handle(ctx context.Context, entry store.Entry, mayDivert bool) (*store.Step, error) {
-	if entry.URL.Site != v.lease.Site {
+// handle does what a queued URL needs next: a refusal, its origin's rules, or the fetch itself.
+func (v *visit) handle(ctx context.Context, entry store.Entry) (*store.Step, error) {
+	entry, err := v.passOverUnreachable(ctx, entry)
+	if err != nil {
+		return nil, err
+	}
+	v.inHand = &entry
+	switch {
+	case entry.URL.Site != v.lease.Site:
 		return v.refuse(entry, store.NotPublic), nil // the suffix list has changed under it
-	}
-	if entry.Depth > v.maxDepth(entry.Link) {
+	case entry.Depth > v.maxDepth(entry.Link):
 		return v.refuse(entry, store.TooDeep), nil
-	}
-	if err := v.loadRules(ctx, entry.URL); err != nil {
-		return nil, err
-	}
-	if mayDivert && v.rules.Failures > 0 {
-		other, err := v.store.NextEntry(ctx, v.lease.Site, store.Pick{DueBy: v.dueBy(), Reachable: true})
-		if err == nil {
-			return v.handle(ctx, other, false)
-		}
-		if !errors.Is(err, store.ErrNotFound) {
-			return nil, err
-		}
-	}
-	step, err := v.advance(ctx, entry)
-	switch {
-	case errors.Is(err, fetch.ErrExcluded):
-		return v.setAside(ctx, entry)
-	case errors.Is(err, fetch.ErrNotPublic):
-		return v.refuse(entry, store.NotPublic), nil
-	}
-	return step, err
-}
-
-func (v *visit) advance(ctx context.Context, entry store.Entry) (*store.Step, error) {
-	fresh := v.rulesAreFresh()
-	switch {
-	case fresh && entry.URL.Target == robotsPath:
+	case entry.URL.Target == robotsPath:
 		return v.refuse(entry, store.OtherFile), nil
-	case fresh && !v.rules.file.Check(v.names, entry.URL.Target).Allowed:
-		return v.refuse(entry, store.Disallowed), nil
-	case fresh && !v.needsTDMRep():
-		return v.fetchEntry(ctx, entry)
 	}
-	if err := v.refuseExcluded(ctx, entry.URL); err != nil {
-		return nil, err
-	}
-	if fresh {
-		return v.readTDMRep(ctx)
-	}
-	return v.seekRules(ctx)
+	return v.fetchEntry(ctx, entry)
 }
 
-// refuseExcluded keeps an excluded URL from being the reason to ask for its origin's rules.
-func (v *visit) refuseExcluded(ctx context.Context, u site.URL) error {
-	excluded, err := v.store.Excluded(ctx, u)
-	if err == nil && excluded {
-		return fetch.ErrExcluded
+// passOverUnreachable gives a URL's turn to another origin's, if its own robots.txt has failed.
+func (v *visit) passOverUnreachable(ctx context.Context, entry store.Entry) (store.Entry, error) {
+	if entry.URL.Site != v.lease.Site {
+		return entry, nil
 	}
-	return err
+	err := v.loadRules(ctx, entry.URL)
+	if err != nil || v.rules.Failures == 0 {
+		return entry, err
+	}
+	other, err := v.store.NextEntry(ctx, v.lease.Site, store.Pick{DueBy: v.dueBy(), Reachable: true})
+	if errors.Is(err, store.ErrNotFound) {
+		return entry, nil
+	}
+	return other, err
+}
+
+// overcome deals with what kept a URL from being fetched.
+func (v *visit) overcome(ctx context.Context, entry store.Entry, a answer) (step *store.Step, err error) {
+	switch a.hindrance {
+	case robotsUnread:
+		step, a, err = v.seekRules(ctx)
+	case tdmRepUnread:
+		step, a, err = v.readTDMRep(ctx)
+	default:
+	}
+	if step != nil || err != nil {
+		return step, err
+	}
+	switch a.hindrance {
+	case disallowed:
+		return v.refuse(entry, store.Disallowed), nil
+	case notPublic:
+		return v.refuse(entry, store.NotPublic), nil
+	case excluded:
+		return v.setAside(ctx, entry)
+	default:
+		return v.leaveFor(ctx, a), nil
+	}
 }
 
 // setAside takes an excluded URL out of the queue, or the whole site at once.
@@ -103,4 +101,20 @@ func (v *visit) failedEntry(entry store.Entry) *store.Entry {
 		entry.DueAt = v.store.Now().Add(v.Policy.Crawl.NextRevisit(entry.Revisit, false))
 	}
 	return &entry
+}
+
+// suspectedEntry counts an attempt against the URL that a vanished worker had in
+// hand. One such loss is usually a restart. After more, each suspect waits for a
+// time of its own, so that the URL that kills workers takes no others with it.
+func (v *visit) suspectedEntry(entry store.Entry) *store.Entry {
+	if entry.Attempts == 0 {
+		entry.Attempts++
+		return &entry
+	}
+	failed := v.failedEntry(entry)
+	if failed.Attempts < maxAttempts {
+		wait := v.Policy.Crawl.BackoffAfter(entry.Attempts, 0)
+		failed.DueAt = v.store.Now().Add(wait + rand.N(wait+1))
+	}
+	return failed
 }

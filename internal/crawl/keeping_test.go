@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"github.com/doorstep-bot/doorstep/internal/policy"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
@@ -112,7 +113,7 @@ func TestPromiseSearch(t *testing.T) {
 	r.wantAsked("a.test", "/robots.txt /long-twin /twin /other")
 	testbed.Equal(t, "hits, with identical text once", len(r.search("Walrus")), 2)
 	hits := r.search(`"walrus sleeps" *:(^`)
-	if len(hits) != 1 || hits[0].URL.Target != "/twin" || !strings.Contains(hits[0].Snippet, "walrus sleeps") || len(strings.Fields(hits[0].Snippet)) > 30 {
+	if len(hits) != 1 || hits[0].URL.Target != "/twin" || !strings.Contains(hits[0].Snippet, "walrus sleeps") || utf8.RuneCountInString(hits[0].Snippet) > 200 {
 		t.Errorf("hits: %+v", hits)
 	}
 	testbed.Equal(t, "hits for an operator", len(r.search("walrus OR nothing")), 0)

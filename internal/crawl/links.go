@@ -1,6 +1,8 @@
 package crawl
 
 import (
+	"hash/maphash"
+
 	"github.com/doorstep-bot/doorstep/internal/extract"
 	"github.com/doorstep-bot/doorstep/internal/policy"
 	"github.com/doorstep-bot/doorstep/internal/site"
@@ -21,46 +23,53 @@ func linkFrom(parent store.Link) store.Link {
 	return store.Link{Priority: parent.Priority, Depth: parent.Depth + 1, MaxDepth: parent.MaxDepth}
 }
 
-// find adds a URL to the step's discoveries, in the given place, unless a limit says no.
-func (v *visit) find(step *store.Step, u site.URL, place store.Link) {
+// seenLinks holds the depth of the links found during a visit. Its keys are hashes, since a URL can be long.
+type seenLinks map[uint64]int
+
+var linkSeed = maphash.MakeSeed()
+
+// find adds a URL to the discoveries, in the given place, unless a limit says no.
+func (v *visit) find(found *store.Discovery, u site.URL, place store.Link) {
 	if u.Site != v.lease.Site {
 		place.Priority = 0
 	}
-	if depth, seen := v.seen[u]; seen && depth <= place.Depth {
+	key := maphash.Comparable(linkSeed, u)
+	if depth, seen := v.seen[key]; seen && depth <= place.Depth {
 		return
 	}
 	if place.Depth > v.maxDepth(place) || v.Policy.Crawl.IsTrap(u) {
 		return
 	}
 	if len(v.seen) < maxSeenPerVisit {
-		v.seen[u] = place.Depth
+		v.seen[key] = place.Depth
 	}
 	place.URL = u
-	step.Found.Links = append(step.Found.Links, place)
+	found.Links = append(found.Links, place)
 }
 
-func (v *visit) findAll(step *store.Step, base site.URL, links []string, place store.Link) {
+func (v *visit) findAll(found *store.Discovery, room *linkRoom, base site.URL, links []string, place store.Link) {
 	if place.Depth > v.maxDepth(place) {
 		return
 	}
 	for _, link := range links {
-		if u, err := base.Resolve(link); err == nil {
-			v.find(step, u, place)
+		if u, ok := room.resolve(base, link); ok {
+			v.find(found, u, place)
 		}
 	}
 }
 
 // findSitemaps treats those in robots.txt as links from the page being fetched,
 // so that they keep to its seed's depth.
-func (v *visit) findSitemaps(step *store.Step, page store.Link) {
+func (v *visit) findSitemaps(found *store.Discovery, page store.Link) {
 	place, sitemaps := linkFrom(page), v.rules.file.Sitemaps
 	place.Listing = true
-	v.findAll(step, v.rules.Root, sitemaps[:min(len(sitemaps), maxSitemapsPerRobots)], place)
+	room := roomForLinks(0)
+	v.findAll(found, &room, v.rules.Root, sitemaps[:min(len(sitemaps), maxSitemapsPerRobots)], place)
 }
 
 // findLinked queues a page's links and returns its canonical URL, if that is
 // another one on the same site.
-func (v *visit) findLinked(step *store.Step, document *extract.Page, noFollow bool) site.URL {
+func (v *visit) findLinked(step *store.Step, document *extract.Page, pageBytes int, noFollow bool) site.URL {
 	page := step.Entry.Link
 	base, err := page.URL.Resolve(document.Base)
 	if err != nil {
@@ -73,42 +82,14 @@ func (v *visit) findLinked(step *store.Step, document *extract.Page, noFollow bo
 	if noFollow {
 		return canonical
 	}
-	place := linkFrom(page)
+	place, room := linkFrom(page), roomForLinks(pageBytes)
 	if canonical != (site.URL{}) {
-		v.find(step, canonical, place)
+		v.find(&step.Found, canonical, place)
 	}
-	v.findAll(step, base, document.Links, place)
+	v.findAll(&step.Found, &room, base, document.Links, place)
 	place.Listing = true
-	v.findAll(step, base, document.Feeds, place)
+	v.findAll(&step.Found, &room, base, document.Feeds, place)
 	return canonical
-}
-
-// findListed gives a site's own entries the depth of the listing itself.
-// Nested indexes are bounded like redirects.
-func (v *visit) findListed(step *store.Step, listing extract.Listing) {
-	parent := step.Entry.Link
-	// One that turned up as a page costs depth, or a chain of them would never end.
-	announced := parent.Listing || parent.IsStart()
-	add := func(addresses []string, isListing bool) {
-		for _, address := range addresses {
-			u, err := parent.URL.Resolve(address)
-			if err != nil {
-				continue
-			}
-			place := linkFrom(parent)
-			if u.Site == parent.URL.Site && announced {
-				place.Depth = parent.Depth
-			}
-			if place.Listing = isListing; isListing {
-				place.Hops = parent.Hops + 1
-			}
-			v.find(step, u, place)
-		}
-	}
-	add(listing.Pages, false)
-	if parent.Hops < v.Policy.Crawl.MaxRedirects {
-		add(listing.Sitemaps, true)
-	}
 }
 
 // redirect queues the target as a URL of its own, so that it meets every check
@@ -121,7 +102,7 @@ func (v *visit) redirect(step *store.Step, a answer) store.Outcome {
 	}
 	place.Seeded = false
 	place.Hops++
-	v.find(step, target, place)
+	v.find(&step.Found, target, place)
 	return store.Redirected
 }
 

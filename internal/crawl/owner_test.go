@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/botauth"
+	"github.com/doorstep-bot/doorstep/internal/chores"
 	"github.com/doorstep-bot/doorstep/internal/fetch"
 	"github.com/doorstep-bot/doorstep/internal/policy"
 	"github.com/doorstep-bot/doorstep/internal/proof"
@@ -39,7 +40,7 @@ func TestPromiseProofChecks(t *testing.T) {
 			r.run()
 		}
 		r.clock.Advance(3 * time.Hour)
-		testbed.Must(t, RecheckChore(r.store, fetch.NewResolver(r.DNS.Addr())).Do(t.Context()))
+		testbed.Must(t, chores.OfProofs(r.store, fetch.NewResolver(r.DNS.Addr())).Do(t.Context()))
 	}
 	checks := slices.DeleteFunc(r.Requests("a.test"), func(request testbed.Request) bool { return request.Target != proof.FilePath })
 	if len(checks) <= policy.ErrandsPerDay {
@@ -101,7 +102,7 @@ func TestProofsAreCheckedAgainAndRunOut(t *testing.T) {
 		for range 16 {
 			r.run()
 			r.clock.Advance(day)
-			testbed.Must(t, RecheckChore(r.store, fetch.NewResolver(r.DNS.Addr())).Do(t.Context()))
+			testbed.Must(t, chores.OfProofs(r.store, fetch.NewResolver(r.DNS.Addr())).Do(t.Context()))
 		}
 		testbed.Equal(t, "valid", []bool{inDNS().Valid(r.clock.Now()), inFile().Valid(r.clock.Now())}, []bool{valid, valid})
 		testbed.Equal(t, "priority", testbed.Count(t, r.storeURL, `SELECT sum(priority) FROM sites`), 2*priority)

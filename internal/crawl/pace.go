@@ -2,11 +2,8 @@ package crawl
 
 import (
 	"context"
-	"errors"
-	"net/http"
 	"time"
 
-	"github.com/doorstep-bot/doorstep/internal/fetch"
 	"github.com/doorstep-bot/doorstep/internal/policy"
 	"github.com/doorstep-bot/doorstep/store"
 )
@@ -41,81 +38,49 @@ func (v *visit) rest(now time.Time) store.Rest {
 	return rest
 }
 
-// awaitTurn returns nil when the site may have a request now.
-func (v *visit) awaitTurn(ctx context.Context) error {
+// awaitTurn sits out a short wait. It returns a longer one, or no reason when the site may have a request now.
+func (v *visit) awaitTurn(ctx context.Context) (store.Rest, error) {
 	if dailyCap := v.limits().CapFor(v.doing); dailyCap > 0 {
 		until, err := v.store.CapEnds(ctx, v.lease.Site, dailyCap)
-		if err != nil {
-			return err
-		}
-		if !until.IsZero() {
-			return &restError{Until: until, Reason: store.WaitCap}
+		if err != nil || !until.IsZero() {
+			return store.Rest{Until: until, Reason: store.WaitCap}, err
 		}
 	}
 	for {
 		now := v.store.Now()
 		rest := v.rest(now)
-		if rest.Reason == store.WaitNone {
-			return nil
-		}
 		if rest.Reason != store.WaitPace || rest.Until.Sub(now) > shortWait {
-			return (*restError)(&rest)
+			return rest, nil
 		}
 		if err := sleep(ctx, rest.Until.Sub(now)); err != nil {
-			return err
+			return rest, err
 		}
 	}
 }
 
-// answer is the result of one attempt on the wire. Its response is nil when none came.
-type answer struct {
-	*fetch.Response
-	log        store.Fetch
-	retryAfter time.Duration
-	trouble    error // why no response came
-}
-
-// failed reports whether the site seems to be in trouble or asks for a rest.
-func (a answer) failed() bool {
-	return a.Response == nil || a.Status >= 500 || a.Status == http.StatusTooManyRequests || a.Status == http.StatusRequestTimeout
-}
-
-// request is the only way that a visit reaches the gate: it waits for the
-// site's turn and afterwards moves its pace on. An error means nothing was sent.
-func (v *visit) request(ctx context.Context, request fetch.Request) (answer, error) {
-	if err := v.awaitTurn(ctx); err != nil {
-		return answer{}, err
-	}
-	request.UserAgent, request.Sign, request.Timeout = v.UserAgent, v.Sign, v.Policy.Crawl.Timeout.Std()
-	response, err := v.session.Get(ctx, request)
-	v.returnAddress(ctx)
-	if _, attempted := errors.AsType[*fetch.NetworkError](err); err != nil && !attempted {
-		return answer{}, err
-	}
-	now, pace := v.store.Now(), &v.state.Pace
-	a := answer{Response: response, log: store.Fetch{At: now, URL: request.URL, Outcome: store.Failed}}
-	if response != nil {
-		a.log.Status, a.log.Bytes, a.log.Took = response.Status, int64(len(response.Body)), response.Took
-		pace.LastTook = response.Took
-	} else {
-		a.trouble = err
-		v.Log.Debug("request failed", "url", request.URL.String(), "error", err)
-	}
-	if response != nil && response.Status >= 300 {
-		a.retryAfter = policy.RetryAfter(response.Header, now)
-	}
+// movePaceOn counts a request that went out, however it ended.
+func (v *visit) movePaceOn(a *answer) {
+	now, pace := a.log.At, &v.state.Pace
 	pace.LastDone = now
 	pace.Requests++
+	if a.Response != nil {
+		pace.LastTook = a.Took
+	}
+	if a.Response != nil && a.Status >= 300 {
+		a.retryAfter = policy.RetryAfter(a.Header, now)
+	}
 	switch {
-	case response == nil && ctx.Err() != nil:
-		a.log.Outcome = store.Interrupted // our doing, not the site's
+	case a.log.Outcome == store.Interrupted: // our doing, not the site's
 	case a.failed():
-		pace.Failures++
-		pace.BackoffUntil = now.Add(v.Policy.Crawl.BackoffAfter(pace.Failures, a.retryAfter) + time.Millisecond)
+		v.backOff(now, a.retryAfter)
 	case a.retryAfter > 0:
 		pace.BackoffUntil = now.Add(min(a.retryAfter, v.Policy.Crawl.MaxRetryAfter.Std()) + time.Millisecond)
 	}
-	return a, nil
+}
+
+func (v *visit) backOff(now time.Time, retryAfter time.Duration) {
+	v.state.Failures++
+	v.state.BackoffUntil = now.Add(v.Policy.Crawl.BackoffAfter(v.state.Failures, retryAfter) + time.Millisecond)
 }
 
 // restIfLong lets the step that is about to be committed give the site back too.

@@ -3,36 +3,33 @@ package crawl
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
-	"errors"
+	"io"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/extract"
-	"github.com/doorstep-bot/doorstep/internal/fetch"
 	"github.com/doorstep-bot/doorstep/internal/policy"
 	"github.com/doorstep-bot/doorstep/internal/usage"
 	"github.com/doorstep-bot/doorstep/store"
 )
 
-const (
-	acceptPages       = "text/html, application/xhtml+xml, application/xml;q=0.9, */*;q=0.1"
-	maxValidatorBytes = 1024
-)
+const maxValidatorBytes = 1024
 
-// fetchEntry requests a URL that robots.txt allows.
 func (v *visit) fetchEntry(ctx context.Context, entry store.Entry) (*store.Step, error) {
-	a, err := v.request(ctx, fetch.Request{
-		URL: entry.URL, Accept: acceptPages, ETag: entry.ETag, Modified: entry.Modified,
-		Limit: func(r *fetch.Response) int64 { return v.bodyLimit(entry.Link, r) },
-	})
+	step := &store.Step{Found: store.Discovery{SeededOnly: v.seededOnly(), MaxPerSite: v.Policy.Crawl.MaxURLsPerSite}}
+	read := func(ctx context.Context, a *answer, encoded io.Reader) error {
+		return v.readEntry(ctx, a, encoded, entry.Link, &step.Found)
+	}
+	a, err := v.request(ctx, order{purpose: forPage, url: entry.URL, etag: entry.ETag, modified: entry.Modified, read: read})
 	if err != nil {
 		return nil, err
 	}
-	step := &store.Step{Fetch: &a.log, UsedOrigin: v.rules.use(), Found: store.Discovery{SeededOnly: v.seededOnly(), MaxPerSite: v.Policy.Crawl.MaxURLsPerSite}}
+	if a.hindrance != unhindered {
+		return v.overcome(ctx, entry, a)
+	}
+	step.Fetch, step.UsedOrigin = &a.log, v.rules.use()
 	if step.UsedOrigin != "" || entry.Seeded {
-		v.findSitemaps(step, entry.Link)
+		v.findSitemaps(&step.Found, entry.Link)
 	}
 	switch {
 	case a.log.Outcome == store.Interrupted:
@@ -40,7 +37,7 @@ func (v *visit) fetchEntry(ctx context.Context, entry store.Entry) (*store.Step,
 		step.Entry = v.failedEntry(entry)
 	default:
 		v.state.Failures = 0
-		v.settle(step, entry, a)
+		v.loans.compute(func() { v.settle(step, entry, a) })
 	}
 	return v.restIfLong(step), nil
 }
@@ -53,7 +50,7 @@ func (v *visit) settle(step *store.Step, before store.Entry, a answer) {
 		v.confirm(step, a)
 	} else {
 		entry.Digest, entry.ETag, entry.Modified = nil, nil, nil
-		entry.Outcome = v.read(step, a)
+		entry.Outcome = v.judge(step, a)
 		step.Fetch.Outcome, step.DropPage = entry.Outcome, step.Page == nil
 		// Only these stay right if the answer is 304 and the policy has changed.
 		if entry.Outcome == store.Kept || entry.Outcome == store.Listed || entry.Outcome == store.NoIndex {
@@ -91,51 +88,26 @@ func (v *visit) confirm(step *store.Step, a answer) {
 	step.Fetch.Outcome, step.Confirm = store.Unchanged, true
 }
 
-func (v *visit) read(step *store.Step, a answer) store.Outcome {
-	entry := step.Entry
+func (v *visit) judge(step *store.Step, a answer) store.Outcome {
 	switch {
 	case a.Status >= 400:
 		return store.Gone
 	case a.Status >= 300:
 		return v.redirect(step, a)
-	case a.Status != http.StatusOK && a.Status != http.StatusNonAuthoritativeInfo:
-		return store.Unreadable
-	case a.Limit == 0:
+	case a.kind == htmlFile:
+		return v.readHTML(step, a)
+	case a.kind == listingFile:
+		step.Entry.Digest = a.digest
+		return store.Listed
+	case a.kind == otherFile:
 		return store.OtherFile
-	case a.decode() != nil:
-		return store.Unreadable
 	}
-	isHTML := isHTML(a.mediaType())
-	if !isHTML || entry.Listing {
-		listing, err := extract.ReadListing(a.Body, a.Limit)
-		switch {
-		case err == nil:
-			return v.readListing(step, a, listing)
-		case isHTML:
-		case errors.Is(err, extract.ErrNotListing) && !entry.Listing && !entry.IsStart() && len(a.Body) > 0:
-			return store.OtherFile
-		default:
-			return store.Unreadable
-		}
-	}
-	if limit := v.Policy.Crawl.MaxPageBytes; int64(len(a.Body)) > limit {
-		a.Body, a.Truncated = a.Body[:limit], true
-	}
-	return v.readHTML(step, a)
-}
-
-func (v *visit) readListing(step *store.Step, a answer, listing extract.Listing) store.Outcome {
-	digest := sha256.Sum256([]byte(strings.Join(listing.Pages, "\n") + strings.Join(listing.Sitemaps, "\n")))
-	step.Entry.Digest = digest[:]
-	if !v.headerDirectives(a.Header, extract.Directives{}).NoFollow {
-		v.findListed(step, listing)
-	}
-	return store.Listed
+	return store.Unreadable
 }
 
 func (v *visit) readHTML(step *store.Step, a answer) store.Outcome {
 	entry, crawl := step.Entry, v.Policy.Crawl
-	document := extract.HTML(a.Body, a.Header.Get("Content-Type"), v.names)
+	document := extract.HTML(a.body, a.Header.Get("Content-Type"), v.names)
 	directives := v.headerDirectives(a.Header, document.Directives)
 	page := &store.Page{
 		URL: entry.URL, Title: document.Title, Description: document.Description, Language: document.Language,
@@ -151,7 +123,7 @@ func (v *visit) readHTML(step *store.Step, a answer) store.Outcome {
 	}
 	page.SetText(document.Text)
 	entry.Digest = page.TextKey[:]
-	page.Canonical = v.findLinked(step, &document, directives.NoFollow)
+	page.Canonical = v.findLinked(step, &document, len(a.body), directives.NoFollow)
 	if refusal := v.refusal(directives, page.Usage); refusal != "" {
 		return refusal
 	}
@@ -159,7 +131,7 @@ func (v *visit) readHTML(step *store.Step, a answer) store.Outcome {
 		return store.OffTopic
 	}
 	if crawl.Keep == policy.KeepPages && !directives.NoArchive {
-		page.Response, page.Truncated = a.archived(), a.Truncated
+		page.Response, page.Truncated = a.archived(), a.truncated
 	}
 	step.Page = page
 	return store.Kept

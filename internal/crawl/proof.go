@@ -3,13 +3,10 @@ package crawl
 import (
 	"context"
 	"errors"
-	"net"
 	"net/http"
 	"strings"
-	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/extract"
-	"github.com/doorstep-bot/doorstep/internal/fetch"
 	"github.com/doorstep-bot/doorstep/internal/proof"
 	"github.com/doorstep-bot/doorstep/internal/site"
 	"github.com/doorstep-bot/doorstep/store"
@@ -21,49 +18,22 @@ const maxProofBytes = 256 << 10
 // checkProof looks for an owner's token. Anyone can ask for this, so it obeys
 // robots.txt like any other request.
 func (v *visit) checkProof(ctx context.Context, errand *store.Errand) (*store.Step, error) {
-	step, err := v.lookForToken(ctx, errand)
-	switch {
-	case errors.Is(err, fetch.ErrExcluded):
-		return &store.Step{Errand: errand, Proved: proof.Excluded}, nil
-	case errors.Is(err, fetch.ErrNotPublic):
-		return &store.Step{Errand: errand, Proved: proof.Unreachable, Reply: proof.Reply{Cause: proof.NotPublic}}, nil
-	case errors.Is(err, fetch.ErrAnonymous):
-		return &store.Step{Errand: errand, Proved: proof.Unreachable, Reply: proof.Reply{Cause: proof.Unconfigured}}, nil
-	case errors.Is(err, store.ErrNotFound):
-		return &store.Step{Errand: errand, Proved: proof.Unreachable}, nil
-	}
-	return step, err
-}
-
-func (v *visit) lookForToken(ctx context.Context, errand *store.Errand) (*store.Step, error) {
-	claim, err := v.store.ProofOf(ctx, errand)
-	if err == nil {
-		err = v.refuseExcluded(ctx, errand.URL)
-	}
-	if err == nil {
-		err = v.loadRules(ctx, errand.URL)
-	}
-	if err != nil {
-		return nil, err
-	}
 	step := &store.Step{Errand: errand, Proved: proof.Unreachable}
-	switch {
-	case v.rules.RetryAt.After(v.store.Now()):
-		step.Reply = proof.Reply{Asked: errand.URL.At(robotsPath).String(), Status: v.rules.Status}
-		if step.Reply.Status == 0 {
-			step.Reply.Cause = proof.NoAnswer
-		}
-		return step, nil
-	case !v.rulesAreFresh():
-		return v.seekRulesFor(ctx, errand)
-	case !v.rules.file.Check(v.names, errand.URL.Target).Allowed:
-		step.Proved, step.UsedOrigin = proof.Disallowed, v.rules.use()
-		step.Reply.Detail = proof.Excerpt(v.rules.file.Check(v.names, errand.URL.Target).Line.Text)
+	claim, err := v.store.ProofOf(ctx, errand)
+	if errors.Is(err, store.ErrNotFound) {
 		return step, nil
 	}
-	a, err := v.request(ctx, fetch.Request{URL: errand.URL, Accept: acceptAny, Limit: limitOnSuccess(maxProofBytes)})
 	if err != nil {
 		return nil, err
+	}
+	a, err := v.request(ctx, order{purpose: forFile, url: errand.URL, read: v.readUpTo(maxProofBytes)})
+	switch {
+	case err != nil:
+		return nil, err
+	case a.hindrance == robotsUnread:
+		return v.seekRulesFor(ctx, step)
+	case a.hindrance != unhindered:
+		return v.explainHindrance(ctx, step, a), nil
 	}
 	step.Fetch, step.UsedOrigin, step.Reply = &a.log, v.rules.use(), a.reply(errand.URL)
 	if !a.failed() {
@@ -72,13 +42,43 @@ func (v *visit) lookForToken(ctx context.Context, errand *store.Errand) (*store.
 	return step, nil
 }
 
-// seekRulesFor ends the check at once if robots.txt cannot be read, while the cause is known.
-func (v *visit) seekRulesFor(ctx context.Context, errand *store.Errand) (*store.Step, error) {
-	step, err := v.seekRules(ctx)
-	if err == nil && step.Fetch != nil && step.Reply.Asked != "" {
-		step.Errand, step.Proved = errand, proof.Unreachable
+// explainHindrance ends a check with the reason, unless it only has to wait.
+func (v *visit) explainHindrance(ctx context.Context, check *store.Step, a answer) *store.Step {
+	switch a.hindrance {
+	case excluded:
+		check.Proved = proof.Excluded
+	case notPublic:
+		check.Reply.Cause = proof.NotPublic
+	case anonymous:
+		check.Reply.Cause = proof.Unconfigured
+	case disallowed:
+		check.Proved, check.UsedOrigin = proof.Disallowed, v.rules.use()
+		check.Reply.Detail = proof.Excerpt(a.rule.Text)
+	default:
+		return v.leaveFor(ctx, a)
 	}
-	return step, err
+	return check
+}
+
+// seekRulesFor ends the check at once if robots.txt cannot be read, while the cause is known.
+func (v *visit) seekRulesFor(ctx context.Context, check *store.Step) (*store.Step, error) {
+	if v.rules.RetryAt.After(v.store.Now()) {
+		check.Reply = proof.Reply{Asked: check.Errand.URL.At(robotsPath).String(), Status: v.rules.Status}
+		if check.Reply.Status == 0 {
+			check.Reply.Cause = proof.NoAnswer
+		}
+		return check, nil
+	}
+	step, a, err := v.seekRules(ctx)
+	switch {
+	case err != nil:
+		return nil, err
+	case step == nil:
+		return v.explainHindrance(ctx, check, a), nil
+	case step.Fetch != nil && step.Reply.Asked != "":
+		step.Errand, step.Proved = check.Errand, proof.Unreachable
+	}
+	return step, nil
 }
 
 // reply describes the answer from a URL for its owner.
@@ -100,46 +100,12 @@ func (v *visit) judgeProof(step *store.Step, token proof.Token, a answer) {
 		}
 	case a.Status == http.StatusNotFound, a.Status == http.StatusGone:
 		step.Proved = proof.Missing
-	case a.Status == http.StatusOK && a.decode() == nil:
-		step.Published = strings.Split(string(a.Body), "\n")
+	case a.Status == http.StatusOK && !a.undecodable:
+		step.Published = strings.Split(string(a.body), "\n")
 		if proof.MethodAt(errand.URL) == proof.Meta {
-			step.Published = extract.HTML(a.Body, a.Header.Get("Content-Type"), nil).HeadMeta[proof.MetaName]
+			step.Published = extract.HTML(a.body, a.Header.Get("Content-Type"), nil).HeadMeta[proof.MetaName]
 		}
 		step.Proved, step.Reply.Detail = token.Judge(step.Published), proof.Excerpt(step.Published...)
 	}
 	// Any other answer, such as a firewall's 403, does not show that the token has gone.
-}
-
-// RecheckChore checks each proof daily, and asks for the checks that were put off.
-func RecheckChore(st *store.Store, resolver *net.Resolver) Chore {
-	return Chore{Name: "checking proofs again", Every: time.Minute, Do: func(ctx context.Context) error {
-		due, err := st.ClaimRechecks(ctx)
-		errs := []error{err}
-		for i := range due {
-			errs = append(errs, recheck(ctx, st, resolver, &due[i]))
-		}
-		return errors.Join(errs...)
-	}}
-}
-
-func recheck(ctx context.Context, st *store.Store, resolver *net.Resolver, p *store.Proof) error {
-	if p.Method == proof.DNS && p.Valid(st.Now()) {
-		result, reply := p.Token.InDNS(ctx, resolver, p.Site)
-		return st.RecordReply(ctx, p, proof.DNS, result, reply, store.ByOwner)
-	}
-	at := p.FoundAt
-	if p.Result == proof.Pending && (at.Site == "" || !p.Valid(st.Now())) {
-		at = p.CheckAt
-	}
-	if at.Site == "" {
-		return nil // what staff have vouched for is not extended
-	}
-	err := st.RequestCheck(ctx, p, at)
-	if errors.Is(err, store.ErrExcluded) && p.Result == proof.Pending {
-		return st.RecordCheck(ctx, p, proof.MethodAt(at), proof.Excluded, store.ByOwner)
-	}
-	if errors.Is(err, store.ErrExcluded) || errors.Is(err, store.ErrDailyLimit) || errors.Is(err, store.ErrNotFound) {
-		return nil // later, or else the proof runs out
-	}
-	return err
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/doorstep-bot/doorstep/internal/chores"
 	"github.com/doorstep-bot/doorstep/internal/fetch"
 	"github.com/doorstep-bot/doorstep/internal/policy"
 	"github.com/doorstep-bot/doorstep/internal/site"
@@ -102,7 +103,7 @@ func (r *rig) run() Counts {
 		select {
 		case err := <-done:
 			testbed.Must(r, err)
-			testbed.Must(r, SweepOnce(ctx, StoreChores(r.store, r.crawl.Search, 30*day)))
+			testbed.Must(r, chores.Finish(ctx, r.store, chores.OfStore(r.store, r.crawl.Search, 30*day)))
 			return crawler.Stats.Snapshot()
 		case <-time.After(20 * time.Millisecond):
 		}

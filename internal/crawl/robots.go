@@ -7,50 +7,69 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/doorstep-bot/doorstep/internal/fetch"
+	"github.com/doorstep-bot/doorstep/internal/policy"
 	"github.com/doorstep-bot/doorstep/internal/robots"
 	"github.com/doorstep-bot/doorstep/internal/site"
 	"github.com/doorstep-bot/doorstep/store"
 )
 
-const (
-	robotsPath = "/robots.txt"
-	acceptAny  = "*/*"
-)
+const robotsPath = "/robots.txt"
 
 // seekRules starts a reading of robots.txt, or waits for the one under way.
-func (v *visit) seekRules(ctx context.Context) (*store.Step, error) {
-	origin, now := v.rules.Origin, v.store.Now()
+// It returns no step if the answer has a hindrance for its caller to deal with.
+func (v *visit) seekRules(ctx context.Context) (*store.Step, answer, error) {
+	origin := v.rules.Origin
 	errand, elsewhere, err := v.store.RobotsErrand(ctx, origin.Root.Origin())
-	switch {
-	case errors.Is(err, store.ErrNotFound):
-		// Another site's worker may have ended a reading since the rules were loaded.
-		if latest, err := v.store.Origin(ctx, origin.Root); err != nil || !latest.ReadAt.Equal(origin.ReadAt) || latest.Failures != origin.Failures {
-			v.rules = nil
-			return &store.Step{}, err
-		}
-		if origin.RetryAt.After(now) {
-			return nil, &restError{Until: origin.RetryAt, Reason: store.WaitBackoff}
-		}
-		return v.readRobots(ctx, store.RobotsErrandFor(origin.Root), false)
-	case err != nil:
-		return nil, err
+	if errors.Is(err, store.ErrNotFound) {
+		return v.startReading(ctx, origin)
 	}
-	if excluded, err := v.store.Excluded(ctx, errand.URL); err != nil || excluded {
-		return v.unreachable(&store.Step{Errand: &errand}, origin, answer{}), err
+	if err != nil {
+		return nil, answer{}, err
 	}
-	rest := &restError{Until: now.Add(pollInterval), Reason: store.WaitPace}
-	if elsewhere.Until.After(rest.Until) {
-		if rest.Until = elsewhere.Until; elsewhere.Reason != store.WaitPace {
-			rest.Reason = store.WaitBackoff
-		}
+	isExcluded, err := v.store.Excluded(ctx, errand.URL)
+	if err != nil {
+		return nil, answer{}, err
 	}
-	return nil, rest
+	if isExcluded {
+		return v.unreachable(&store.Step{Errand: &errand}, origin, answer{}), answer{}, nil
+	}
+	return v.awaitReading(ctx, origin, elsewhere)
 }
 
-// readRobots makes one request of a reading, which may be for another site's
-// origin. stored is false for a reading that starts here, for a waiting page.
-func (v *visit) readRobots(ctx context.Context, errand *store.Errand, stored bool) (*store.Step, error) {
+func (v *visit) startReading(ctx context.Context, origin store.Origin) (*store.Step, answer, error) {
+	// Another site's worker may have ended a reading since the rules were loaded.
+	latest, err := v.store.Origin(ctx, origin.Root)
+	switch {
+	case err != nil:
+		return nil, answer{}, err
+	case !latest.ReadAt.Equal(origin.ReadAt), latest.Failures != origin.Failures:
+		v.rules = nil
+		return &store.Step{}, answer{}, nil
+	case origin.RetryAt.After(v.store.Now()):
+		return v.leave(store.Rest{Until: origin.RetryAt, Reason: store.WaitBackoff}), answer{}, nil
+	}
+	return v.readRobots(ctx, origin, store.RobotsErrandFor(origin.Root))
+}
+
+// awaitReading is for a robots.txt that has redirected to another site. The end of
+// that reading wakes this site. If the other rests for long, the redirect is tried
+// again daily, since the owner may have taken it away.
+func (v *visit) awaitReading(ctx context.Context, origin store.Origin, elsewhere store.Rest) (*store.Step, answer, error) {
+	now := v.store.Now()
+	if elsewhere.Reason == store.WaitPace || !elsewhere.Until.After(now) {
+		rest := store.Rest{Until: now.Add(pollInterval), Reason: store.WaitPace}
+		rest.Extend(elsewhere.Until, store.WaitPace)
+		return v.leave(rest), answer{}, nil
+	}
+	retryAt := v.state.LastDone.Add(policy.Day)
+	if !retryAt.After(now) {
+		return v.readRobots(ctx, origin, store.RobotsErrandFor(origin.Root))
+	}
+	return v.leave(store.Rest{Until: retryAt, Reason: store.WaitRules, Awaits: origin.Root.Origin()}), answer{}, nil
+}
+
+// continueReading runs an errand, which may be for another site's origin.
+func (v *visit) continueReading(ctx context.Context, errand *store.Errand) (*store.Step, error) {
 	root, err := site.ParseURL(errand.Subject)
 	if err != nil {
 		return &store.Step{Errand: errand}, nil //nolint:nilerr // an origin that is refused today needs no rules
@@ -59,31 +78,41 @@ func (v *visit) readRobots(ctx context.Context, errand *store.Errand, stored boo
 	if err != nil {
 		return nil, err
 	}
+	step, a, err := v.readRobots(ctx, origin, errand)
+	switch {
+	case step != nil, err != nil:
+		return step, err
+	case a.hindrance == notPublic:
+		return v.unreachable(&store.Step{Errand: errand}, origin, a), nil
+	}
+	return v.leaveFor(ctx, a), nil
+}
+
+// readRobots makes one request of a reading. Like seekRules, it may return a hindrance in place of a step.
+func (v *visit) readRobots(ctx context.Context, origin store.Origin, errand *store.Errand) (*store.Step, answer, error) {
 	v.rules, v.noErrands = nil, false
 	step := &store.Step{Errand: errand}
-	a, err := v.request(ctx, fetch.Request{URL: errand.URL, Accept: acceptAny, Limit: limitOnSuccess(robots.MaxBytes + 1)})
+	a, err := v.request(ctx, order{purpose: forRobots, url: errand.URL, read: v.readUpTo(robots.MaxBytes + 1)})
 	switch {
-	case errors.Is(err, fetch.ErrNotPublic) && errand.Hops == 0 && !stored:
-		return nil, err
-	case errors.Is(err, fetch.ErrExcluded), errors.Is(err, fetch.ErrNotPublic):
-		return v.unreachable(step, origin, a), nil
 	case err != nil:
-		return nil, err
+		return nil, a, err
+	case a.hindrance == excluded:
+		return v.unreachable(step, origin, a), a, nil
+	case a.hindrance != unhindered:
+		return nil, a, nil
 	}
 	step.Fetch = &a.log
 	switch {
 	case a.log.Outcome == store.Interrupted:
 		step.Errand = nil
-	case a.failed(), a.Status == http.StatusUnauthorized, a.Status == http.StatusForbidden, a.Status < 200:
+	case a.failed(), a.Status == http.StatusUnauthorized, a.Status == http.StatusForbidden, a.Status < 200, a.undecodable:
 		v.unreachable(step, origin, a)
-	case a.Status >= 300 && a.Status < 400:
+	case a.Status/100 == 3:
 		v.followRobots(step, origin, a)
-	case a.decode() != nil:
-		v.unreachable(step, origin, a)
 	default:
 		v.adoptRobots(ctx, step, origin, a)
 	}
-	return step, nil
+	return step, a, nil
 }
 
 // followRobots sends the reading on to the next hop's site. A chain that cannot
@@ -121,17 +150,28 @@ func (v *visit) adoptRobots(ctx context.Context, step *store.Step, origin store.
 			origins = append(origins, twin)
 		}
 	}
-	file := robots.Parse(a.Body)
+	delay := v.delayIn(a.body)
 	for i, origin := range origins {
-		changed := (origin.Status != 0 || origin.Failures > 0) && !bytes.Equal(origin.Robots, a.Body)
-		origin.Status, origin.Robots, origin.Delay = a.Status, a.Body, file.Delay(v.names)
-		origin.ReadAt, origin.Used, origin.Failures, origin.RetryAt = a.log.At, i > 0, 0, time.Time{} // no page waits for the twin
+		wasKnown := origin.Status != 0 || origin.Failures > 0
+		changed := wasKnown && !bytes.Equal(origin.Robots, a.body)
+		origin.Status, origin.Robots, origin.Delay = a.Status, a.body, delay
+		origin.ReadAt, origin.Failures, origin.RetryAt = a.log.At, 0, time.Time{}
+		origin.Used = i > 0 // no page waits for the twin
 		step.Origins = append(step.Origins, origin)
 		if origin.Root.Site == v.lease.Site {
-			v.crawlDelay = max(v.crawlDelay, origin.Delay)
+			v.crawlDelay = max(v.crawlDelay, delay)
 		}
 		if changed {
-			v.changedRules = append(v.changedRules, &originRules{Origin: origin, file: file})
+			v.changedOrigins = append(v.changedOrigins, origin)
 		}
 	}
+}
+
+// delayIn needs no memory of the budget's, since few files are parsed at once and none is kept.
+func (v *visit) delayIn(file []byte) time.Duration {
+	if len(file) > freeRulesBytes {
+		v.loans.takeCore()
+		defer v.loans.core.giveBack()
+	}
+	return robots.Parse(file).Delay(v.names)
 }

@@ -33,8 +33,23 @@ func (v *visit) loadRules(ctx context.Context, u site.URL) error {
 	if err != nil {
 		return err
 	}
-	v.rules = &originRules{Origin: origin, file: robots.Parse(origin.Robots)}
+	if err := v.holdRules(ctx, origin); err != nil {
+		return err
+	}
 	v.crawlDelay = max(v.crawlDelay, v.rules.file.Delay(v.names))
+	return nil
+}
+
+// holdRules parses an origin's rules in place of those that were held.
+func (v *visit) holdRules(ctx context.Context, origin store.Origin) error {
+	v.rules = nil
+	v.loans.rules.giveBack()
+	if size := int64(len(origin.Robots) + len(origin.TDMRep)); size > freeRulesBytes {
+		if err := v.loans.rules.take(ctx, size*memoryPerRulesByte); err != nil {
+			return err
+		}
+	}
+	v.loans.compute(func() { v.rules = &originRules{Origin: origin, file: robots.Parse(origin.Robots)} })
 	return nil
 }
 
@@ -50,24 +65,33 @@ func (v *visit) usageOf(rules *originRules, u site.URL) usage.Preferences {
 // applyChangedRules runs after the commit that stored them. Should it be cut
 // short, each page still meets the new rules at its revisit.
 func (v *visit) applyChangedRules(ctx context.Context, step *store.Step) error {
-	changed := v.changedRules
-	v.changedRules = nil
+	changed := v.changedOrigins
+	v.changedOrigins = nil
 	if len(step.Origins) == 0 {
 		return nil // the response was thrown away
 	}
-	for _, rules := range changed {
-		err := v.store.ApplyRobots(ctx, rules.Root, func(u site.URL) store.Outcome {
-			switch {
-			case !rules.file.Check(v.names, u.Target).Allowed:
-				return store.Disallowed
-			case rules.file.Usage(v.names, u.Target).RefusesAny(v.Policy.Bot.Uses):
-				return store.UseRefused
-			}
-			return ""
-		})
+	for _, origin := range changed {
+		if err := v.holdRules(ctx, origin); err != nil {
+			return err
+		}
+		err := v.store.ApplyRobots(ctx, origin.Root, v.refusalByRules)
+		v.rules = nil
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// refusalByRules returns why a page may no longer be kept, if it may not.
+func (v *visit) refusalByRules(u site.URL) (refusal store.Outcome) {
+	v.loans.compute(func() {
+		switch {
+		case !v.rules.file.Check(v.names, u.Target).Allowed:
+			refusal = store.Disallowed
+		case v.rules.file.Usage(v.names, u.Target).RefusesAny(v.Policy.Bot.Uses):
+			refusal = store.UseRefused
+		}
+	})
+	return refusal
 }

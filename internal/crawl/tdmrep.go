@@ -2,10 +2,8 @@ package crawl
 
 import (
 	"context"
-	"errors"
 
 	"github.com/doorstep-bot/doorstep/internal/extract"
-	"github.com/doorstep-bot/doorstep/internal/fetch"
 	"github.com/doorstep-bot/doorstep/internal/policy"
 	"github.com/doorstep-bot/doorstep/internal/robots"
 	"github.com/doorstep-bot/doorstep/store"
@@ -16,30 +14,33 @@ import (
 const tdmRepLife = 3 * policy.Day
 
 func (v *visit) needsTDMRep() bool {
-	return v.Policy.Bot.Mines() && v.store.Now().Sub(v.rules.TDMRepReadAt) >= tdmRepLife &&
-		v.rules.file.Check(v.names, extract.TDMRepPath).Allowed
+	return v.Policy.Bot.Mines() && v.store.Now().Sub(v.rules.TDMRepReadAt) >= tdmRepLife
 }
 
-// readTDMRep takes any failure to mean that the site has no such file, as TDMRep says.
-func (v *visit) readTDMRep(ctx context.Context) (*store.Step, error) {
-	a, err := v.request(ctx, fetch.Request{URL: v.rules.Root.At(extract.TDMRepPath), Accept: acceptAny, Limit: limitOnSuccess(robots.MaxBytes)})
+// readTDMRep takes any failure to mean that the site has no such file, as TDMRep
+// says. It returns no step if the answer has a hindrance for its caller to deal with.
+func (v *visit) readTDMRep(ctx context.Context) (*store.Step, answer, error) {
+	a, err := v.request(ctx, order{purpose: forFile, url: v.rules.Root.At(extract.TDMRepPath), read: v.readUpTo(robots.MaxBytes)})
 	step := &store.Step{}
 	switch {
-	case errors.Is(err, fetch.ErrExcluded):
 	case err != nil:
-		return nil, err
+		return nil, a, err
+	case a.hindrance == robotsUnread:
+		return step, a, nil // they have just run out, and the page asks for them next
+	case a.hindrance == excluded, a.hindrance == disallowed:
+	case a.hindrance != unhindered:
+		return nil, a, nil
 	case a.failed():
-		// The whole site is backing off, and the file is asked for again afterwards.
-		if step.Fetch = &a.log; v.state.Failures < 2 {
-			return step, nil
+		step.Fetch = &a.log
+		if v.state.Failures < 2 {
+			return step, a, nil // the whole site is backing off, and the file is asked for again afterwards
 		}
 	default:
-		step.Fetch, a.log.Outcome, v.rules.TDMRep = &a.log, store.Rules, nil
-		if a.decode() == nil {
-			v.rules.TDMRep = a.Body
-		}
+		a.log.Outcome = store.Rules
+		step.Fetch, v.rules.TDMRep = &a.log, a.body
 	}
 	v.rules.TDMRepReadAt = v.store.Now()
 	step.Origins = []store.Origin{v.rules.Origin}
-	return step, nil
+	v.rules = nil // they may need more of the budget now
+	return step, a, nil
 }

@@ -3,6 +3,7 @@ package doctor
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/netip"
 	"os"
@@ -101,7 +102,10 @@ func (e *examination) openStore() *store.Store {
 		}
 		e.flag(info.Mode().Perm()&0o004 != 0 && os.PathSeparator == '/', Warning, "every user of this machine can read the store", "chmod 600 "+address)
 	}
-	st, err := store.Open(e.ctx, address, nil)
+	st, err := store.OpenExisting(e.ctx, address)
+	if e.flag(errors.Is(err, store.ErrNoStore), Problem, "there is no store at store.url", `check store.url; "doorstep serve" creates a new one`) {
+		return nil
+	}
 	e.flag(err != nil, Problem, fmt.Sprint(err), "check store.url, its permissions and that the database is running; restore a backup if the file is damaged")
 	return st
 }
@@ -112,6 +116,8 @@ func (e *examination) checkStore(st *store.Store) {
 		return
 	}
 	e.pass("the store is sound and can be written")
+	e.checkErasure(st)
+	e.checkIndex(st)
 	// Examine has just read and written, so an error here shows as the finding that follows it.
 	published, _ := st.Published(e.ctx)
 	control, _ := st.Control(e.ctx)

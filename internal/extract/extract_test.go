@@ -1,16 +1,12 @@
 package extract
 
 import (
-	"bytes"
-	"compress/gzip"
 	"reflect"
-	"slices"
 	"strings"
 	"testing"
 	"time"
 	"unicode/utf8"
 
-	"github.com/doorstep-bot/doorstep/internal/testbed/shareddata"
 	"github.com/doorstep-bot/doorstep/internal/usage"
 )
 
@@ -77,50 +73,6 @@ func TestDirectives(t *testing.T) {
 	}
 }
 
-func TestPublicSitemaps(t *testing.T) {
-	type publicCase struct {
-		File string
-		URLs int `json:"expected_urls"`
-	}
-	for _, c := range shareddata.Cases[publicCase](t, "public/sitemaps.json") {
-		listing, err := ReadListing(shareddata.Read(t, "public/"+c.File), 1<<20)
-		if err != nil || len(listing.Pages) != c.URLs {
-			t.Errorf("%s: %q, %v", c.File, listing.Pages, err)
-		}
-	}
-}
-
-var listingCases = map[string]Listing{
-	"<?xml version=\"1.0\" encoding=\"ISO-8859-1\"?><rss><channel><title>Se\xf1al</title><link>http://example.com/</link><item><link>http://example.com/n1</link></item></channel></rss>": {Title: "Señal", Pages: []string{"http://example.com/n1"}, IsFeed: true},
-
-	"\ufeff\n<sitemapindex><sitemap><loc><![CDATA[http://a/s]]></loc></sitemap></sitemapindex>": {Sitemaps: []string{"http://a/s"}},
-	"<urlset><url><loc>http://a/?x&y</loc></url><url><loc>http://a/cut":                         {Pages: []string{"http://a/?x&y"}},
-	"\ufeffhttp://a/1\r\n\r\nnote\r\nhttps://a/2":                                               {Pages: []string{"http://a/1", "https://a/2"}},
-}
-
-func TestListings(t *testing.T) {
-	for body, want := range listingCases {
-		if got, err := ReadListing([]byte(body), 1<<20); err != nil || !reflect.DeepEqual(got, want) {
-			t.Errorf("%q gives %+v, %v", body, got, err)
-		}
-	}
-	for _, body := range []string{"", "<html><a href='http://a/'>", "<svg/>", "plain words"} {
-		if _, err := ReadListing([]byte(body), 1<<20); err == nil {
-			t.Errorf("%q was taken for a listing", body)
-		}
-	}
-}
-
-func TestCompressedListingStopsAtTheLimit(t *testing.T) {
-	var bomb bytes.Buffer
-	compressor := gzip.NewWriter(&bomb)
-	_, _ = compressor.Write(bytes.Repeat([]byte("http://a/123456\n"), 100_000))
-	_ = compressor.Close()
-	if got, err := ReadListing(bomb.Bytes(), 60); err != nil || len(got.Pages) != 3 {
-		t.Errorf("%q, %v", got.Pages, err)
-	}
-}
-
 func TestTDMRepTakesTheFirstMatch(t *testing.T) {
 	file := []byte(`[{"location":"/a/*.html$","tdm-reservation":0},{"location":"/","tdm-reservation":1,"tdm-policy":"https://a/p"},{"location":"/b/c","tdm-reservation":0}]`)
 	for target, want := range map[string]usage.Preferences{"/a/x.html": {Mining: usage.Yes}, "/b/c": {Mining: usage.No, TDMPolicy: "https://a/p"}} {
@@ -159,18 +111,6 @@ func FuzzDirectives(f *testing.F) {
 		d := Directives{NoIndex: true, MaxSnippet: 10}
 		if d.Add(value, names); !d.NoIndex || d.MaxSnippet > 10 || d.MaxSnippet < 1 {
 			t.Fatalf("%q loosened a restriction: %+v", value, d)
-		}
-	})
-}
-
-func FuzzListing(f *testing.F) {
-	for body := range listingCases {
-		f.Add([]byte(body))
-	}
-	f.Fuzz(func(t *testing.T, body []byte) {
-		listing, _ := ReadListing(body, 1<<16)
-		if len(listing.Pages) > maxEntries || slices.Contains(listing.Pages, "") {
-			t.Fatalf("%q", listing.Pages)
 		}
 	})
 }

@@ -1,16 +1,14 @@
 package extract
 
 import (
+	"bufio"
 	"bytes"
 	"compress/gzip"
-	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
-	"golang.org/x/net/html/charset"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -19,127 +17,106 @@ import (
 // sitemap protocol sets it.
 const maxEntries = 50_000
 
-const maxNesting = 64
+// No address is longer than this, so no line or element's text need be.
+const maxEntryBytes = 16 << 10
 
 // ErrNotListing means the file is neither a sitemap nor a feed.
 var ErrNotListing = errors.New("not a sitemap or feed")
 
-// Listing is a sitemap, a sitemap index or a feed.
+// Entry is an address in a sitemap, a sitemap index or a feed, as it is written.
+type Entry struct {
+	Address   string
+	IsSitemap bool
+}
+
+// Listing reads a file as it arrives, and never holds more than one element of it.
 type Listing struct {
-	Title    string
-	Pages    []string
-	Sitemaps []string
-	IsFeed   bool
+	// Limit is the most bytes that are read, after any inflating.
+	Limit int64
+	// Found is given each entry. Its error ends the reading.
+	Found func(Entry) error
+	// MakeRoom is asked before the first large element is held in memory. Its error ends the reading too.
+	MakeRoom func(bytes int64) error
+
+	entries int
 }
 
-// Gunzip inflates at most limit bytes. What came before a fault is returned with it.
-func Gunzip(compressed []byte, limit int64) ([]byte, error) {
-	inflater, err := gzip.NewReader(bytes.NewReader(compressed))
+// Read tells the format from the bytes, since servers mislabel these files. A
+// file that breaks off yields the entries before the break.
+func (l *Listing) Read(file io.Reader) error {
+	file, err := inflated(file)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return io.ReadAll(io.LimitReader(inflater, limit))
+	limited := &io.LimitedReader{R: file, N: l.Limit}
+	text := bufio.NewReaderSize(transform.NewReader(limited, unicode.BOMOverride(transform.Nop)), maxEntryBytes)
+	if startsWithTag(text) {
+		return l.readXML(text)
+	}
+	return l.readLines(text, limited)
 }
 
-// ReadListing tells the format from the bytes, since servers mislabel these
-// files. A file that breaks off yields the entries before the break.
-func ReadListing(body []byte, limit int64) (Listing, error) {
-	if bytes.HasPrefix(body, []byte("\x1f\x8b")) {
-		var err error
-		if body, err = Gunzip(body, limit); err != nil {
-			return Listing{}, fmt.Errorf("gzip: %w", err)
-		}
+func inflated(file io.Reader) (io.Reader, error) {
+	buffered := bufio.NewReader(file)
+	start, _ := buffered.Peek(2) // a fault comes again at the next read
+	if string(start) != "\x1f\x8b" {
+		return buffered, nil
 	}
-	cut := int64(len(body)) >= limit
-	body, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), body)
-	if bytes.HasPrefix(bytes.TrimSpace(body), []byte("<")) {
-		return readXML(body)
+	inflater, err := gzip.NewReader(buffered)
+	if err != nil {
+		return nil, fmt.Errorf("gzip: %w", err)
 	}
-	if cut {
-		body = body[:bytes.LastIndexByte(body, '\n')+1]
-	}
-	var listing Listing
-	for line := range bytes.Lines(body) {
-		address := strings.TrimSpace(string(line))
-		if (strings.HasPrefix(address, "http://") || strings.HasPrefix(address, "https://")) && len(listing.Pages) < maxEntries {
-			listing.Pages = append(listing.Pages, address)
-		}
-	}
-	if len(listing.Pages) == 0 {
-		return listing, ErrNotListing
-	}
-	return listing, nil
+	return inflater, nil
 }
 
-func readXML(body []byte) (Listing, error) {
-	decoder := xml.NewDecoder(bytes.NewReader(body))
-	decoder.Strict, decoder.Entity = false, xml.HTMLEntity
-	decoder.CharsetReader = func(label string, input io.Reader) (io.Reader, error) {
-		if strings.HasPrefix(strings.ToLower(label), "utf-16") {
-			return input, nil // already decoded, by its byte-order mark
-		}
-		return charset.NewReaderLabel(label, input)
-	}
-	var listing Listing
-	var path []string
-	var text []byte
-	recognised, entryLink := false, ""
-	for len(listing.Pages)+len(listing.Sitemaps) < maxEntries && len(path) < maxNesting {
-		token, err := decoder.Token()
+// startsWithTag skips white space.
+func startsWithTag(text *bufio.Reader) bool {
+	for {
+		next, err := text.ReadByte()
 		if err != nil {
+			return false
+		}
+		if byteClasses[next] != space {
+			_ = text.UnreadByte() // cannot fail after a read
+			return next == '<'
+		}
+	}
+}
+
+func (l *Listing) add(entry Entry) error {
+	l.entries++
+	return l.Found(entry)
+}
+
+func (l *Listing) readLines(text *bufio.Reader, limited *io.LimitedReader) error {
+	for l.entries < maxEntries {
+		line, readErr := nextLine(text)
+		isLast := errors.Is(readErr, io.EOF)
+		if readErr != nil && !isLast {
+			return readErr
+		}
+		isCut := isLast && limited.N == 0
+		if !isCut && (strings.HasPrefix(line, "http://") || strings.HasPrefix(line, "https://")) {
+			if err := l.add(Entry{Address: line}); err != nil {
+				return err
+			}
+		}
+		if isLast {
 			break
 		}
-		switch element := token.(type) {
-		case xml.StartElement:
-			path, text = append(path, strings.ToLower(element.Name.Local)), text[:0]
-			if !slices.Contains([]string{"urlset", "sitemapindex", "rss", "rdf", "feed"}, path[0]) {
-				return listing, ErrNotListing
-			}
-			recognised, listing.IsFeed = true, path[0] != "urlset" && path[0] != "sitemapindex"
-			if entryLink == "" && strings.Join(path, "/") == "feed/entry/link" {
-				entryLink = alternateLink(element.Attr)
-			}
-		case xml.CharData:
-			text = append(text, element...)
-		case xml.EndElement:
-			if len(path) == 2 && path[1] == "entry" {
-				text, entryLink = []byte(entryLink), ""
-			}
-			listing.add(strings.Join(path, "/"), strings.TrimSpace(string(text)))
-			path, text = path[:len(path)-1], text[:0]
-		}
 	}
-	if !recognised {
-		return listing, ErrNotListing
+	if l.entries == 0 {
+		return ErrNotListing
 	}
-	return listing, nil
+	return nil
 }
 
-// add goes by the whole path, so that an image's or a video's loc is not a page.
-func (l *Listing) add(path, text string) {
-	if text == "" {
-		return
+// nextLine returns an empty line in place of one that is too long.
+func nextLine(text *bufio.Reader) (string, error) {
+	line, err := text.ReadSlice('\n')
+	for errors.Is(err, bufio.ErrBufferFull) {
+		line = nil
+		_, err = text.ReadSlice('\n')
 	}
-	switch path {
-	case "urlset/url/loc", "rss/channel/item/link", "rdf/item/link", "feed/entry":
-		l.Pages = append(l.Pages, text)
-	case "sitemapindex/sitemap/loc":
-		l.Sitemaps = append(l.Sitemaps, text)
-	case "rss/channel/title", "rdf/channel/title", "feed/title":
-		l.Title = text
-	}
-}
-
-// alternateLink returns an Atom link's address if it stands for the entry itself.
-func alternateLink(attributes []xml.Attr) string {
-	var href string
-	for _, attribute := range attributes {
-		switch name, value := attribute.Name.Local, attribute.Value; {
-		case name == "href":
-			href = value
-		case name == "rel" && value != "alternate":
-			return ""
-		}
-	}
-	return href
+	return string(bytes.TrimSpace(line)), err
 }

@@ -20,6 +20,7 @@ var (
 	ErrExcluded  = errors.New("the site or URL is excluded")
 	ErrNotPublic = errors.New("the address is not public, and network.allow_private does not list it")
 	ErrAnonymous = errors.New("no public address is fetched until server.public_url and bot.contact are set")
+	ErrUnchecked = errors.New("the request is for another address than the one that is checked")
 )
 
 // NetworkError is a failure of the look-up, the connection or the exchange.
@@ -51,7 +52,11 @@ type Gate struct {
 	transport  *http.Transport
 }
 
-const maxHeaderBytes = 128 << 10
+const (
+	maxHeaderBytes = 128 << 10
+	// An HTTP/2 server may send this much ahead of what has been read, and it waits in memory.
+	maxUnreadBytes = 512 << 10
+)
 
 type dialledKey struct{}
 
@@ -70,6 +75,7 @@ func New(exclusions Exclusions, options Options) *Gate {
 		ForceAttemptHTTP2:      true,
 		DisableCompression:     true,
 		MaxResponseHeaderBytes: maxHeaderBytes,
+		HTTP2:                  &http.HTTP2Config{MaxReceiveBufferPerStream: maxUnreadBytes},
 	}
 	return &Gate{exclusions: exclusions, options: options, transport: transport}
 }

@@ -3,6 +3,7 @@ package fetch
 import (
 	"context"
 	"errors"
+	"io"
 	"net/netip"
 	"testing"
 	"time"
@@ -58,7 +59,7 @@ func TestEachStageChecksAgain(t *testing.T) {
 			return nil
 		}, func(context.Context, netip.Addr) error { return nil })
 		u, _ := site.ParseURL(web.SecureURL("a.test/"))
-		_, err := session.Get(t.Context(), Request{URL: u, Timeout: time.Minute, Limit: func(*Response) int64 { return 0 }})
+		_, err := session.Get(t.Context(), Request{URL: u, Timeout: time.Minute, Read: func(*Response, io.Reader) {}})
 		session.Close()
 		testbed.Equal(t, "refused", errors.Is(err, refusal), want[2] == 0)
 		testbed.Equal(t, "look-ups, connections and requests", [3]int{min(web.DNS.Asked("a.test"), 1), web.Connections(), len(web.Requests("a.test"))}, want)

@@ -1,6 +1,7 @@
 package fetch
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"net"
@@ -39,6 +40,9 @@ type relay struct {
 }
 
 func (r relay) RoundTrip(request *http.Request) (*http.Response, error) {
+	if !r.isFor(request) {
+		return nil, ErrUnchecked
+	}
 	ctx, session := request.Context(), r.gate.Session(r.permit, admitAtOnce)
 	check := checker(r.url, r.permit, r.gate.exclusions.Excluded)
 	err := session.connect(ctx, r.url, time.Minute, check)
@@ -56,6 +60,19 @@ func (r relay) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	response.Body = closingBody{response.Body, session}
 	return response, nil
+}
+
+// isFor looks at both places in which a request names its host.
+func (r relay) isFor(request *http.Request) bool {
+	byHeader := *request.URL
+	byHeader.Host = cmp.Or(request.Host, request.URL.Host)
+	for _, address := range []string{request.URL.String(), byHeader.String()} {
+		u, err := site.ParseURL(address)
+		if err != nil || u != r.url {
+			return false
+		}
+	}
+	return request.Method != http.MethodConnect
 }
 
 type closingBody struct {

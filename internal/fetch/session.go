@@ -1,7 +1,6 @@
 package fetch
 
 import (
-	"bytes"
 	"context"
 	"io"
 	"net/http"
@@ -42,22 +41,24 @@ type Request struct {
 	UserAgent      string
 	Accept         string
 	ETag, Modified []byte
-	// Timeout bounds the handshake, and then the whole exchange.
+	// Timeout bounds the handshake, and then the time spent waiting for the server.
 	Timeout time.Duration
-	// Limit says from the headers how many bytes of the body are wanted.
-	Limit func(*Response) int64
+	// Read takes as much of the body as it wants, still encoded. A failure
+	// of the connection meanwhile is reported by Get.
+	Read func(response *Response, body io.Reader)
 	// Sign, if set, adds signature headers.
 	Sign func(*http.Request) error
 }
 
-// Response is an answer with as much of its body as was wanted, still encoded.
+// Response is an answer without its body.
 type Response struct {
-	Status    int
-	Header    http.Header
-	Body      []byte
-	Limit     int64
-	Truncated bool
-	Took      time.Duration
+	Status int
+	Header http.Header
+	// Length is what the server announced, or -1.
+	Length int64
+	// Bytes and Took are what was read, and how long the server took over it.
+	Bytes int64
+	Took  time.Duration
 }
 
 // Get never follows a redirect and never tries again.
@@ -81,9 +82,7 @@ func (s *Session) Get(ctx context.Context, request Request) (*Response, error) {
 		s.Close()
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, request.Timeout)
-	defer cancel()
-	response, err := s.exchange(outgoing.WithContext(ctx), request.Limit)
+	response, err := s.exchange(outgoing, request)
 	if err != nil {
 		s.Close()
 		return nil, &NetworkError{err}
@@ -132,26 +131,25 @@ func (s *Session) connect(ctx context.Context, u site.URL, timeout time.Duration
 	return nil
 }
 
-func (s *Session) exchange(outgoing *http.Request, limit func(*Response) int64) (*Response, error) {
-	started := time.Now()
-	incoming, err := s.conn.RoundTrip(outgoing)
+func (s *Session) exchange(outgoing *http.Request, request Request) (*Response, error) {
+	ctx, cancel := context.WithCancel(outgoing.Context())
+	defer cancel()
+	watch := startStopwatch(request.Timeout, cancel)
+	incoming, err := s.conn.RoundTrip(outgoing.WithContext(ctx))
+	watch.stop()
 	if err != nil {
-		return nil, err
+		return nil, watch.explain(err)
 	}
 	defer incoming.Body.Close()
-	response := &Response{Status: incoming.StatusCode, Header: incoming.Header}
-	response.Limit = limit(response)
-	if response.Limit > 0 {
-		body := bytes.NewBuffer(make([]byte, 0, min(max(incoming.ContentLength, 0), response.Limit, 1<<20)+bytes.MinRead))
-		read, err := body.ReadFrom(io.LimitReader(incoming.Body, response.Limit+1))
-		if err != nil {
-			return nil, err
-		}
-		response.Body, response.Truncated = body.Bytes()[:min(read, response.Limit)], read > response.Limit
+	response := &Response{Status: incoming.StatusCode, Header: incoming.Header, Length: incoming.ContentLength}
+	body := &timedBody{source: incoming.Body, watch: watch, ended: incoming.Body == http.NoBody}
+	request.Read(response, body)
+	if body.err != nil {
+		return nil, watch.explain(body.err)
 	}
-	if incoming.Close || response.Truncated || (response.Limit == 0 && incoming.Body != http.NoBody) {
+	if incoming.Close || !body.ended {
 		s.Close()
 	}
-	response.Took = time.Since(started)
+	response.Bytes, response.Took = body.bytes, watch.spent
 	return response, nil
 }

@@ -9,10 +9,11 @@ import (
 
 // Pattern is a path prefix in which * is any run of bytes and a final $ is the end.
 type Pattern struct {
-	pieces   []string // the literal runs between stars
-	decoded  []string // the same with reserved bytes decoded too
-	anchored bool
-	length   int
+	pieces     []string // the literal runs between stars
+	decoded    []string // the same with reserved bytes decoded too
+	anchored   bool
+	hasEscapes bool
+	length     int
 }
 
 // A rule writes a literal star or dollar escaped (RFC 9309 section 2.2.3).
@@ -21,7 +22,7 @@ var literals = strings.NewReplacer("%2A", "*", "%24", "$")
 // NewPattern compiles a pattern.
 func NewPattern(text string) Pattern {
 	text = site.NormaliseEscapes(text)
-	pattern := Pattern{length: len(text)}
+	pattern := Pattern{length: len(text), hasEscapes: strings.Contains(text, "%")}
 	text, pattern.anchored = strings.CutSuffix(text, "$")
 	for piece := range strings.SplitSeq(text, "*") {
 		pattern.pieces = append(pattern.pieces, literals.Replace(piece))

@@ -46,9 +46,12 @@ func (f *File) overruled(name string) []Mistake {
 	return nil
 }
 
+// Matching costs an example's length for every rule.
+const longestExample = 200
+
 // lostRules finds the lines for * that the crawler does not follow, because it has a group of its own.
 func (f *File) lostRules(names []string) []Mistake {
-	const mostTried, mostNamed = 100, 5
+	const mostTried, mostNamed, mostEffort = 100, 5, 1 << 26
 	own := f.groupsNaming(names[0])
 	if len(own) == 0 {
 		return nil
@@ -58,7 +61,9 @@ func (f *File) lostRules(names []string) []Mistake {
 		general = append(general, g.directives...)
 	}
 	var lost []string
-	for _, d := range general[:min(len(general), mostTried)] {
+	effortOfOne := 1 + f.Effort(append(slices.Clone(names), "*"), "/", strings.Repeat("/", longestExample))
+	tried := min(len(general), mostTried, 1+int(mostEffort/effortOfOne))
+	for _, d := range general[:tried] {
 		if !f.isLost(d, names) {
 			continue
 		}
@@ -87,9 +92,8 @@ func (f *File) isLost(d directive, names []string) bool {
 	}
 	switch d.kind {
 	case disallow:
-		const longestTried = 200 // matching costs the example's length for every rule
 		example := exampleOf(d.value)
-		return d.value != "" && len(example) <= longestTried && f.Check(names, example).Allowed && !f.Check([]string{"*"}, example).Allowed
+		return d.value != "" && len(example) <= longestExample && f.Check(names, example).Allowed && !f.Check([]string{"*"}, example).Allowed
 	case crawlDelay:
 		return f.Delay(names) == 0 && f.Delay([]string{"*"}) > 0
 	case contentUsage, contentSignal:

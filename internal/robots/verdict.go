@@ -58,6 +58,7 @@ func (f *File) Check(names []string, target string) Verdict {
 func (f *File) checkAs(name, target string) Verdict {
 	verdict, longest := Verdict{Allowed: true}, -1
 	literal, decoded := literals.Replace(target), decode(target)
+	targetHasEscapes := literal != decoded
 	for _, g := range f.groupsFor(name) {
 		for _, r := range g.rules {
 			p := r.pattern
@@ -65,7 +66,8 @@ func (f *File) checkAs(name, target string) Verdict {
 				continue
 			}
 			// A Disallow also catches "%2F" for "/" and the like, which many servers treat alike.
-			if p.match(p.pieces, literal) || (!r.allow && p.match(p.decoded, decoded)) {
+			readsOtherwise := !r.allow && (targetHasEscapes || p.hasEscapes)
+			if p.match(p.pieces, literal) || (readsOtherwise && p.match(p.decoded, decoded)) {
 				verdict, longest = Verdict{Allowed: r.allow, Line: r.line}, p.length
 			}
 		}

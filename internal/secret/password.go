@@ -1,7 +1,9 @@
 package secret
 
 import (
+	"crypto/hmac"
 	"crypto/rand"
+	"crypto/sha256"
 	"crypto/subtle"
 	"encoding/base64"
 	"fmt"
@@ -25,12 +27,7 @@ const (
 	passes    = 2
 )
 
-// hashing bounds the memory that a flood of sign-ins can take.
-var hashing = make(chan struct{}, 2)
-
 func hash(password, salt string, memory, passes uint32) PasswordHash {
-	hashing <- struct{}{}
-	defer func() { <-hashing }()
 	encoding := base64.RawStdEncoding
 	key := argon2.IDKey([]byte(password), []byte(salt), passes, memory, 1, 32)
 	return PasswordHash(fmt.Sprintf("$argon2id$v=19$m=%d,t=%d,p=1$%s$%s", memory, passes, encoding.EncodeToString([]byte(salt)), encoding.EncodeToString(key)))
@@ -53,4 +50,19 @@ func (h PasswordHash) Matches(password string) bool {
 	encodedSalt, _, _ := strings.Cut(rest, "$")
 	salt, _ := base64.RawStdEncoding.DecodeString(encodedSalt) // a damaged salt matches nothing
 	return subtle.ConstantTimeCompare([]byte(hash(password, string(salt), memory, storedPasses)), []byte(h)) == 1
+}
+
+// NewMark makes a value that shows later that its holder has known this password.
+func (h PasswordHash) NewMark() string { return h.mark(rand.Text()) }
+
+// Gave reports whether a mark was made by NewMark. A new password ends all earlier marks.
+func (h PasswordHash) Gave(mark string) bool {
+	nonce, _, _ := strings.Cut(mark, ".")
+	return hmac.Equal([]byte(mark), []byte(h.mark(nonce))) && h != ""
+}
+
+func (h PasswordHash) mark(nonce string) string {
+	mac := hmac.New(sha256.New, []byte(h))
+	mac.Write([]byte(nonce))
+	return nonce + "." + base64.RawURLEncoding.EncodeToString(mac.Sum(nil))
 }

@@ -41,6 +41,7 @@ var waits = map[store.Wait]string{
 	store.WaitCap:            "put off: daily cap reached",
 	store.WaitQuiet:          "put off: the owner's quiet hours",
 	store.WaitOwner:          "put off: paused by the owner",
+	store.WaitRules:          "put off: robots.txt redirects to a site that is resting",
 	store.WaitScope:          "put off: not a seeded site",
 	store.WaitUnreachableBot: "put off: set server.public_url and bot.contact first",
 }

@@ -87,10 +87,15 @@ func (f *Front) WrongMethod(w http.ResponseWriter, r *http.Request) {
 	f.Refuse(w, r, http.StatusMethodNotAllowed, "method")
 }
 
-// Fail answers an error from the store.
+// Fail answers an error from the store or a lane.
 func (f *Front) Fail(w http.ResponseWriter, r *http.Request, err error) {
 	if errors.Is(err, store.ErrNotFound) {
 		f.NotFound(w, r)
+		return
+	}
+	if errors.Is(err, ErrBusy) {
+		w.Header().Set("Retry-After", "60")
+		f.Refuse(w, r, http.StatusServiceUnavailable, "busy")
 		return
 	}
 	f.LogFailure(r, err)

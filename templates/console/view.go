@@ -62,8 +62,6 @@ func (v View) with(name, value string) templ.SafeURL {
 	return v.toQuery(v.Path, query)
 }
 
-func (v View) isAdmin() bool { return v.Member.Role == store.Admin }
-
 // CasePath is where a case is reviewed.
 func CasePath(id int64) string { return fmt.Sprint("/cases/", id) }
 

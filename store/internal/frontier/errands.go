@@ -81,6 +81,8 @@ func (c Conn) SendErrand(e *Errand) {
 	c.Exec(`INSERT INTO errands (purpose, subject, site, url, hops) VALUES ($1, $2, $3, $4, $5)
 		ON CONFLICT (purpose, subject) DO UPDATE SET asked = errands.asked AND errands.site = $3, site = $3, url = $4, hops = $5`,
 		e.Purpose, e.Subject, e.URL.Site, e.URL.String(), e.Hops)
+	// A site that only waits for its own rules is free to serve another's.
+	c.Exec(`UPDATE sites SET not_before = NULL WHERE site = $1 AND waiting = $2 AND lease IS NULL`, e.URL.Site, WaitRules)
 	c.Wake(e.URL.Site)
 }
 

@@ -59,7 +59,8 @@ func (c Conn) isOutdated(name site.Site, rest Rest) bool {
 	case WaitCap, WaitOwner:
 		return !rest.Asked && c.Exists(askedErrands, name)
 	case WaitRules:
-		return !c.Exists(`SELECT 1 FROM errands WHERE purpose = $1 AND subject = $2`, ForRobots, rest.Awaits)
+		stillAwaited := c.Exists(`SELECT 1 FROM errands WHERE purpose = $1 AND subject = $2`, ForRobots, rest.Awaits)
+		return !stillAwaited || c.Exists(`SELECT 1 FROM errands WHERE site = $1 AND purpose = $2`, name, ForRobots)
 	default:
 		return false
 	}

@@ -1,0 +1,103 @@
+package crawl
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"io"
+
+	"github.com/doorstep-bot/doorstep/internal/extract"
+	"github.com/doorstep-bot/doorstep/store"
+)
+
+// Each entry of a listing stands for some markup besides its address.
+const markupPerEntry = 16
+
+// listingReader queues the addresses of a sitemap or feed while it arrives, so
+// that a file of any size takes the memory of a few hundred of them.
+type listingReader struct {
+	*visit
+	answer *answer
+	link   store.Link
+	found  *store.Discovery
+	limit  int64
+
+	body       io.Reader
+	hasBytes   bool
+	room       linkRoom
+	ourFailure error
+}
+
+func (r *listingReader) read(ctx context.Context, body io.Reader) error {
+	r.body, r.room = body, roomForLinks(0)
+	noFollow := r.headerDirectives(r.answer.Header, extract.Directives{}).NoFollow
+	digest := sha256.New()
+	listing := extract.Listing{Limit: r.limit}
+	listing.MakeRoom = func(bytes int64) error {
+		return r.wait(func() error { return r.loans.body.take(ctx, bytes) })
+	}
+	listing.Found = func(entry extract.Entry) error {
+		digest.Write([]byte(entry.Address + "\n"))
+		if noFollow {
+			return nil
+		}
+		return r.queue(ctx, entry)
+	}
+	r.loans.takeCore()
+	fault := listing.Read(r)
+	r.loans.core.giveBack()
+	r.answer.kind, r.answer.digest = r.kindAfter(fault), digest.Sum(nil)
+	return r.ourFailure
+}
+
+// Read lets other visits compute while this one waits for the site.
+func (r *listingReader) Read(into []byte) (read int, err error) {
+	err = r.loans.withoutCore(func() error {
+		read, err = r.body.Read(into)
+		return err
+	})
+	r.hasBytes = r.hasBytes || read > 0
+	return read, err
+}
+
+func (r *listingReader) wait(work func() error) error {
+	r.ourFailure = r.loans.withoutCore(work)
+	return r.ourFailure
+}
+
+func (r *listingReader) kindAfter(fault error) fileKind {
+	wasExpected := r.link.Listing || r.link.IsStart()
+	switch {
+	case fault == nil:
+		return listingFile
+	case errors.Is(fault, extract.ErrNotListing) && r.hasBytes && !wasExpected:
+		return otherFile
+	}
+	return unreadableFile
+}
+
+// queue gives a site's own entries the depth of the listing itself. Nested indexes are bounded like redirects.
+func (r *listingReader) queue(ctx context.Context, entry extract.Entry) error {
+	if entry.IsSitemap && r.link.Hops >= r.Policy.Crawl.MaxRedirects {
+		return nil
+	}
+	r.room.earn(len(entry.Address) + markupPerEntry)
+	u, ok := r.room.resolve(r.link.URL, entry.Address)
+	if !ok {
+		return nil
+	}
+	place := linkFrom(r.link)
+	// One that turned up as a page costs depth, or a chain of them would never end.
+	wasExpected := r.link.Listing || r.link.IsStart()
+	if u.Site == r.link.URL.Site && wasExpected {
+		place.Depth = r.link.Depth
+	}
+	if entry.IsSitemap {
+		place.Listing, place.Hops = true, r.link.Hops+1
+	}
+	r.find(r.found, u, place)
+	if len(r.found.Links) <= store.LinksPerStep {
+		return nil
+	}
+	return r.wait(func() error { return r.queueAhead(ctx, r.link.URL, r.found) })
+}

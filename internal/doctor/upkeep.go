@@ -1,0 +1,51 @@
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/store"
+)
+
+// The chores are tried, since only that shows why one is behind. A running server may be ahead in the line.
+const chorePatience = 5 * time.Second
+
+func (e *examination) try(chore func(context.Context) error) (finished bool, err error) {
+	ctx, cancel := context.WithTimeout(e.ctx, chorePatience)
+	defer cancel()
+	err = chore(ctx)
+	if err != nil && ctx.Err() != nil {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+func (e *examination) checkErasure(st *store.Store) {
+	finished, err := e.try(st.Erase)
+	switch {
+	case errors.Is(err, store.ErrLongReader):
+		e.flag(true, Warning, fmt.Sprint("deleted text is not erased yet: ", err), "let that reader finish, or stop it for a few seconds")
+	case err != nil:
+		e.flag(true, Problem, fmt.Sprint("deleted text cannot be erased: ", err), `check the disk's free space, or use the file that "doorstep backup" writes as the store`)
+	case !finished:
+		e.flag(true, Warning, "deleted text is not erased yet", `leave "doorstep serve" running, and look again later`)
+	}
+}
+
+func (e *examination) checkIndex(st *store.Store) {
+	if !e.config.Crawl.Search {
+		return
+	}
+	finished, err := e.try(st.IndexTexts)
+	if e.flag(err != nil, Problem, fmt.Sprint("pages cannot be indexed: ", err), "check the disk's free space, and that the store's folder can be written") {
+		return
+	}
+	if finished {
+		e.pass("every stored text is searchable")
+		return
+	}
+	waiting, _ := st.Unindexed(e.ctx) // the warning stands without the count
+	e.flag(true, Warning, fmt.Sprintf("%d stored texts are not searchable yet", waiting), `leave "doorstep serve" running, and look again later`)
+}

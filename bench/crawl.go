@@ -46,7 +46,7 @@ func (b *bench) crawl() {
 	report("Colly: 200 hosts, 100 pages each, storing nothing", "", true, "%.0f pages/s, %.0f MiB, %d duplicates a run", rates[0], colly.peakMiB, colly.duplicates / *rounds)
 	report("Doorstep: the same, text stored", "2× Colly, no duplicate, under 150 MiB", rates[2] >= 2*rates[0] && plain.duplicates == 0 && plain.peakMiB < 150,
 		"%.0f pages/s (%.2f×), %.0f MiB, %d duplicates", rates[2], rates[2]/rates[0], plain.peakMiB, plain.duplicates)
-	report("The same, until all is searchable", "0.7× Colly", rates[1] >= 0.7*rates[0], "%.0f pages/s (%.2f×), %.0f MiB", rates[1], rates[1]/rates[0], searching.peakMiB)
+	report("The same, until all is searchable", "0.9× Colly", rates[1] >= 0.9*rates[0], "%.0f pages/s (%.2f×), %.0f MiB", rates[1], rates[1]/rates[0], searching.peakMiB)
 	report("The same, with a million exclusions", "within 10% of none", rates[3] >= 0.9*rates[2], "%.0f pages/s (%+.0f%%)", rates[3], 100*(rates[3]/rates[2]-1))
 }
 

@@ -23,14 +23,16 @@ var scenarios = []struct {
 	run  func(*bench)
 }{
 	{"crawl", (*bench).crawl}, {"frontier", (*bench).frontier}, {"page", (*bench).page}, {"opt-outs", (*bench).optOuts},
+	{"takedown", (*bench).takedown}, {"busy", (*bench).busy}, {"sitemaps", (*bench).sitemaps},
 	{"check", (*bench).check}, {"console", (*bench).console}, {"idle", (*bench).idle}, {"fleet", (*bench).fleet},
 }
 
 // bench is what the scenarios share.
 type bench struct {
-	dir     string
-	origin  *origin
-	million string // a store with a million exclusions, made on first use
+	dir    string
+	origin *origin
+	// These stores are made on first use: one with a million exclusions, and one full of pages.
+	million, gigabyte string
 }
 
 func main() {

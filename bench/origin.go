@@ -23,6 +23,7 @@ const (
 type origin struct {
 	dns        *loopback.DNS
 	port       string
+	words      []string // the most common first
 	paragraphs []string
 
 	mu                sync.Mutex
@@ -41,6 +42,7 @@ func startOrigin() *origin {
 			words[i] += string(rune('a' + random.IntN(26)))
 		}
 	}
+	o.words = words
 	frequency := rand.NewZipf(random, 1.1, 2, uint64(len(words)-1))
 	prose := func(length int) (text string) {
 		for range length {

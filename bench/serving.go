@@ -11,10 +11,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 )
 
@@ -85,40 +83,6 @@ func (b *bench) page() {
 		"%.0f requests/s: %.2f× bare `net/http` with the same headers and body, %.2f× with the body alone; nginx %.0f", rates[0], rates[0]/rates[1], rates[0]/rates[2], rates[3])
 }
 
-type load struct {
-	latencies []time.Duration
-	errors    int
-}
-
-func (l load) percentile(rank int) (milliseconds float64) {
-	return slices.Sorted(slices.Values(l.latencies))[(len(l.latencies)-1)*rank/100].Seconds() * 1000
-}
-
-func (s server) optOutsUntil(clients int, pause time.Duration, finished <-chan struct{}) (result load) {
-	var mu sync.Mutex
-	var running sync.WaitGroup
-	for number := range clients {
-		running.Go(func() {
-			for i := 0; ; i++ {
-				select {
-				case <-finished:
-					return
-				case <-time.After(pause):
-				}
-				started := time.Now()
-				_, _, err := send(http.MethodPost, s.url+"/opt-out", fmt.Sprintf("site=owner-%d-%d.example", number, i), nil) //nolint:bodyclose // send has
-				mu.Lock()
-				if result.latencies = append(result.latencies, time.Since(started)); err != nil {
-					result.errors++
-				}
-				mu.Unlock()
-			}
-		})
-	}
-	running.Wait()
-	return result
-}
-
 func (b *bench) optOuts() {
 	d := b.deploy("CRAWL_SEARCH=true")
 	defer d.remove()
@@ -173,12 +137,10 @@ func (b *bench) console() {
 	d.exec(fmt.Sprintf(`WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < %d)
 		INSERT INTO fetches (site, at, url, status, bytes, took, outcome) SELECT 'h' || (i %% 2) || '.test', %d - i, 'http://h0.test/' || i, 200, 1, 1, 'kept' FROM n`,
 		million, time.Now().UnixMilli()))
-	link := d.run("staff", "add", "bench", "--role", "admin")
 	s := d.serve()
 	defer s.stop()
 	fetch(http.MethodPost, s.url+"/takedown", "reason=other&urls=h0.test/1/+h1.test", nil)
-	header, _ := fetch(http.MethodPost, link, "password=correct+horse+battery", nil)
-	session := http.Header{"Cookie": {strings.Split(header.Get("Set-Cookie"), ";")[0]}}
+	session := d.signIn()
 	slowest, which := 0.0, ""
 	for _, path := range strings.Fields(`/ /cases /cases/1 /exclusions /exclusions?q=f /exclusions?q=nothing /exclusions?after=ffff.example++site+import
 		/exclusions/burst /exclusions/import /sites /sites/h0.test /sites/h0.test?q=test /pages/1 /audit /people /tokens`) {

@@ -69,8 +69,8 @@ func (x *index) trimJournal(ctx context.Context, keptSeq int64) error {
 func (x *index) Backlog(ctx context.Context) (waiting int, err error) {
 	const op = "counting unindexed texts"
 	err = x.use(ctx, op, func(f *indexFile) error {
-		waiting = db.Value[int](f.store, `SELECT (SELECT count(*) FROM texts WHERE id > $1)
-			+ (SELECT count(*) FROM text_changes WHERE seq > $2 AND NOT deleted AND text_id <= $1)`, f.filledThrough, f.position)
+		waiting = db.Value[int](f.store, `SELECT (SELECT count(*) FROM texts WHERE id > $1 AND id <= $2)
+			+ (SELECT count(*) FROM text_changes WHERE seq > $3 AND NOT deleted)`, f.filledThrough, f.lastToFill, f.position)
 		return nil
 	})
 	if !isUnusable(err) {

@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"math"
 	"os"
 
 	sqlitelib "modernc.org/sqlite/lib"
@@ -20,7 +19,7 @@ const indexFormat = 1
 const indexSchema = `
 	CREATE VIRTUAL TABLE words USING fts5(title, body, joined, content = '', contentless_delete = 1, tokenize = 'ascii');
 	INSERT INTO words (words, rank) VALUES ('hashsize', 8388608), ('automerge', 16), ('crisismerge', 64);
-	CREATE TABLE progress (position, filled_through, seen_seq, seen_mark, has_deletions)`
+	CREATE TABLE progress (position, filled_through, last_to_fill, seen_seq, seen_mark, has_deletions)`
 
 // The reasons for which an index cannot be used.
 var (
@@ -30,17 +29,15 @@ var (
 
 func isUnusable(err error) bool { return errors.Is(err, errNoIndex) || errors.Is(err, errDamaged) }
 
-// allTexts is filledThrough once every text that is older than the index has been read.
-const allTexts = math.MaxInt64
-
 // indexFile is the open index, with a Conn on the store to read from.
 type indexFile struct {
 	*db.Conn
 	store *db.Conn
 
 	// position is the last entry of the journal that has been applied.
-	position      int64
-	filledThrough int64
+	position int64
+	// The texts up to lastToFill are older than the index, and are read in order of their IDs.
+	filledThrough, lastToFill int64
 	// seen is the store's latest state that the index may reflect. A store that
 	// lacks this entry is another one, or has been restored from a backup.
 	seen entry
@@ -49,14 +46,14 @@ type indexFile struct {
 }
 
 func (f *indexFile) progress() db.Fields {
-	return db.Fields{&f.position, &f.filledThrough, &f.seen.seq, &f.seen.mark, &f.hasDeletions}
+	return db.Fields{&f.position, &f.filledThrough, &f.lastToFill, &f.seen.seq, &f.seen.mark, &f.hasDeletions}
 }
 
 func (f *indexFile) saveProgress() {
 	f.seen = lastEntry(f.store)
 	f.Fail(f.store.Err)
-	f.Exec(`REPLACE INTO progress (rowid, position, filled_through, seen_seq, seen_mark, has_deletions) VALUES (1, $1, $2, $3, $4, $5)`,
-		f.position, f.filledThrough, f.seen.seq, f.seen.mark, f.hasDeletions)
+	f.Exec(`REPLACE INTO progress (rowid, position, filled_through, last_to_fill, seen_seq, seen_mark, has_deletions) VALUES (1, $1, $2, $3, $4, $5, $6)`,
+		f.position, f.filledThrough, f.lastToFill, f.seen.seq, f.seen.mark, f.hasDeletions)
 }
 
 // connect keeps the file open for one piece of work only, so that any process may throw it away.
@@ -113,7 +110,7 @@ func (f *indexFile) followsStore() bool {
 	// The journal is trimmed as the index advances, so a reader that is overtaken looks again.
 	for last := (entry{}); ; last = f.seen {
 		position := f.position
-		f.Get(f.progress(), `SELECT position, filled_through, seen_seq, seen_mark, has_deletions FROM progress`)
+		f.Get(f.progress(), `SELECT position, filled_through, last_to_fill, seen_seq, seen_mark, has_deletions FROM progress`)
 		if f.seen == last && f.position == position {
 			return false
 		}
@@ -148,6 +145,7 @@ func (x *index) startAfresh(ctx context.Context) error {
 		f.Exec(indexSchema)
 		f.Exec(fmt.Sprintf(`PRAGMA user_version = %d`, indexFormat))
 		f.position = lastEntry(f.store).seq
+		f.lastToFill = db.Value[int64](f.store, `SELECT coalesce(max(id), 0) FROM texts`)
 		f.saveProgress()
 		f.Exec(`COMMIT`)
 		return nil

@@ -55,7 +55,7 @@ func (x *index) advanceUnderLock(ctx context.Context) (position int64, more bool
 }
 
 func (f *indexFile) advance() (more bool) {
-	if f.filledThrough == allTexts && f.position == lastEntry(f.store).seq {
+	if f.filledThrough == f.lastToFill && f.position == lastEntry(f.store).seq {
 		return false
 	}
 	f.Exec(`BEGIN IMMEDIATE`)
@@ -95,9 +95,10 @@ func (f *indexFile) followJournal() bool {
 
 // fill adds the next few texts that are older than the index, and reports whether there were any.
 func (f *indexFile) fill() bool {
-	texts := db.List(f.store, (*text).fields, `SELECT id, title, body FROM texts WHERE id > $1 ORDER BY id LIMIT $2`, f.filledThrough, textsPerRead)
+	texts := db.List(f.store, (*text).fields, `SELECT id, title, body FROM texts WHERE id > $1 AND id <= $2 ORDER BY id LIMIT $3`,
+		f.filledThrough, f.lastToFill, textsPerRead)
 	if len(texts) == 0 {
-		f.filledThrough = allTexts
+		f.filledThrough = f.lastToFill
 		return false
 	}
 	f.add(texts)

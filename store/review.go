@@ -32,7 +32,8 @@ func (s *Store) ReviewQueue(ctx context.Context) error {
 			}
 		}
 		_, err = s.exec(ctx, "reviewing the queue", db.Background, `UPDATE counters SET value = {greatest}(value, $2) WHERE name = $1`, reviewedCounter, changes[len(changes)-1].Seq)
-		if err != nil {
+		// Following a stream of opt-outs one by one would take as many turns as they do.
+		if err != nil || len(changes) < rowsPerRead {
 			return err
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -32,9 +31,6 @@ var (
 )
 
 var languageTag = regexp.MustCompile(`^[A-Za-z]{2,3}([-_][A-Za-z0-9]{1,8}){0,4}$`)
-
-// searchesAtOnce leaves half of the cores to everything else.
-func searchesAtOnce() int64 { return int64(max(1, runtime.NumCPU()/2)) }
 
 // Query asks for one page of hits.
 type Query struct {

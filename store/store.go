@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/doorstep-bot/doorstep/internal/cores"
 	"github.com/doorstep-bot/doorstep/store/internal/db"
 	"github.com/doorstep-bot/doorstep/store/internal/frontier"
 	"github.com/doorstep-bot/doorstep/store/internal/postgres"
@@ -55,7 +56,8 @@ func open(ctx context.Context, url string, options db.Options) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("opening the store: %w", err)
 	}
-	return &Store{queue: frontier.New(engine, bansOf), engine: engine, erasures: newErasures(), searches: semaphore.NewWeighted(searchesAtOnce())}, nil
+	searches := semaphore.NewWeighted(int64(cores.Half()))
+	return &Store{queue: frontier.New(engine, bansOf), engine: engine, erasures: newErasures(), searches: searches}, nil
 }
 
 func openEngine(ctx context.Context, url string, options db.Options) (db.Engine, error) {

@@ -15,6 +15,7 @@ import (
 	"github.com/doorstep-bot/doorstep/handlers/staff"
 	"github.com/doorstep-bot/doorstep/internal/chores"
 	"github.com/doorstep-bot/doorstep/internal/config"
+	"github.com/doorstep-bot/doorstep/internal/cores"
 	"github.com/doorstep-bot/doorstep/internal/crawl"
 	"github.com/doorstep-bot/doorstep/internal/metrics"
 	"github.com/doorstep-bot/doorstep/internal/web"
@@ -83,6 +84,7 @@ func (c serveCommand) serve(e *environment, welcome func() error) error {
 	if err := welcome(); err != nil {
 		return err
 	}
+	cores.AddThreads()
 	group, ctx := errgroup.WithContext(e.ctx)
 	e.startListeners(ctx, group, l, front, &crawler.Stats)
 	if e.config.PromisesTooMuch() {

@@ -2,9 +2,10 @@ package crawl
 
 import (
 	"context"
-	"runtime"
 
 	"golang.org/x/sync/semaphore"
+
+	"github.com/doorstep-bot/doorstep/internal/cores"
 )
 
 // Small files are free, so ordinary sites never wait for each other. Large ones
@@ -24,8 +25,8 @@ type budget struct{ rules, bodies, cores *share }
 
 func newBudget() budget {
 	// One core is left to the form.
-	cores := max(1, runtime.NumCPU()-1)
-	return budget{rules: newShare(rulesBudget), bodies: newShare(bodiesBudget), cores: newShare(int64(cores))}
+	usable := max(1, cores.Count()-1)
+	return budget{rules: newShare(rulesBudget), bodies: newShare(bodiesBudget), cores: newShare(int64(usable))}
 }
 
 type share struct {

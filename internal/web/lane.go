@@ -5,11 +5,12 @@ import (
 	"errors"
 	"net/http"
 	"net/netip"
-	"runtime"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/semaphore"
+
+	"github.com/doorstep-bot/doorstep/internal/cores"
 )
 
 // lanePatience is how long a request waits for its turn.
@@ -39,7 +40,7 @@ func NewLane(places, perClient int) *Lane {
 }
 
 // NewComputeLane is for work that keeps a core busy. It leaves at least half of them to the form.
-func NewComputeLane() *Lane { return NewLane(max(1, runtime.NumCPU()/2), 1) }
+func NewComputeLane() *Lane { return NewLane(cores.Half(), 1) }
 
 // Run does work in its turn. It returns ErrBusy if that does not come soon, or the client hangs up first.
 func (l *Lane) Run(ctx context.Context, client netip.Prefix, work func()) error {

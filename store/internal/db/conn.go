@@ -27,8 +27,8 @@ type Conn struct {
 
 	// Admit, if set, runs before each query. It may wait, and may bound the query's context.
 	Admit func(context.Context) (admitted context.Context, done func(), err error)
-	// PersonWaits, if set, tells a background transaction to end early.
-	PersonWaits func() bool
+	// PeopleAreAbout, if set, tells a background transaction to end early.
+	PeopleAreAbout func() bool
 
 	ctx     context.Context
 	op      Operation

@@ -6,7 +6,7 @@ import (
 )
 
 // A slice is one background transaction. It ends at its longest, or at its
-// shortest if a person is waiting, so that a flood of people cannot starve it.
+// shortest if people are writing, so that a flood of people cannot starve it.
 const (
 	shortestSlice = time.Millisecond
 	longestSlice  = 15 * time.Millisecond
@@ -18,10 +18,10 @@ func (c *Conn) TimeIsUp() bool {
 	switch {
 	case c.Err != nil, spent > longestSlice:
 		return true
-	case spent < shortestSlice, c.PersonWaits == nil:
+	case spent < shortestSlice, c.PeopleAreAbout == nil:
 		return false
 	}
-	return c.PersonWaits()
+	return c.PeopleAreAbout()
 }
 
 // Job is background work on a list of items.

@@ -6,8 +6,6 @@ import "github.com/doorstep-bot/doorstep/store/internal/db"
 type batcher struct {
 	writer  *writer
 	waiting chan queued
-	// unsynced takes committed requests to wait for the disk while the next batch is written.
-	unsynced chan queued
 }
 
 type queued struct {
@@ -15,13 +13,12 @@ type queued struct {
 	done chan error
 }
 
-// The queues are buffered only so that taking a request need not wake its sender.
+// The queue is buffered only so that taking a request need not wake its sender.
 const queueLength = 256
 
 func (w *writer) startBatcher() *batcher {
-	b := &batcher{writer: w, waiting: make(chan queued, queueLength), unsynced: make(chan queued, queueLength)}
+	b := &batcher{writer: w, waiting: make(chan queued, queueLength)}
 	w.helpers.Go(b.commitAll)
-	w.helpers.Go(b.syncAll)
 	return b
 }
 
@@ -41,7 +38,6 @@ func (b *batcher) submit(r request) error {
 }
 
 func (b *batcher) commitAll() {
-	defer close(b.unsynced)
 	for {
 		select {
 		case <-b.writer.closing:
@@ -76,23 +72,6 @@ func (b *batcher) commit(first queued) {
 			// One request's fault must not fail the others.
 			err = b.writer.commitInTurn(q.request)
 		}
-		if err == nil && !syncsInTurn(q.urgency) {
-			b.unsynced <- q
-		} else {
-			q.done <- err
-		}
-	}
-}
-
-func (b *batcher) syncAll() {
-	for first := range b.unsynced {
-		batch := []queued{first}
-		for len(b.unsynced) > 0 {
-			batch = append(batch, <-b.unsynced)
-		}
-		err := b.writer.log.Sync()
-		for _, q := range batch {
-			q.done <- q.op.Wrap(err)
-		}
+		q.done <- err
 	}
 }

@@ -6,9 +6,9 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"runtime"
 	"time"
 
+	"github.com/doorstep-bot/doorstep/internal/cores"
 	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
 
@@ -52,7 +52,7 @@ func Open(ctx context.Context, name string, options db.Options) (*Engine, error)
 	}
 	e.index = &index{engine: e, path: path + "-search"}
 	// A pool connects on first use, so until then there is nothing to close.
-	connections := max(8, runtime.NumCPU())
+	connections := max(8, cores.Count())
 	if e.prompt, err = openReaders(path, connections); err != nil {
 		return nil, err
 	}
@@ -85,6 +85,17 @@ func (e *Engine) Read(ctx context.Context, op db.Operation, lane db.Lane) *db.Co
 // Write runs work in a transaction, and returns once that is on disk.
 func (e *Engine) Write(ctx context.Context, op db.Operation, urgency db.Urgency, work func(*db.Conn) error) error {
 	return e.writer.write(request{ctx: ctx, op: op, urgency: urgency, work: work, deadline: time.Now().Add(lockPatience)})
+}
+
+func (e *Engine) peopleAreAbout() bool { return e.writer.turns.peopleAreAbout() }
+
+// compute is for work that keeps a core busy. It gives way while people are writing.
+func (e *Engine) compute(work func()) {
+	if e.peopleAreAbout() {
+		cores.Aside(work)
+		return
+	}
+	work()
 }
 
 // Index is the search index.

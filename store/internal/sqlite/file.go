@@ -93,7 +93,7 @@ func holdsStore(ctx context.Context, path string) (holds bool, err error) {
 // The loser's is rolled back, and it finds the work done when it tries again.
 func migrate(ctx context.Context, path string) error {
 	const mostAttempts = 10
-	address := dsn(path, "busy_timeout(5000)", "page_size(8192)", "secure_delete(1)", "synchronous(FULL)")
+	address := dsn(path, "busy_timeout(5000)", "page_size(4096)", "secure_delete(1)", "synchronous(FULL)")
 	pool, err := sql.Open("sqlite", address+withLog+"&_txlock=immediate")
 	if err != nil {
 		return err

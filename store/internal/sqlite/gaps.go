@@ -45,9 +45,11 @@ func (e *Engine) zeroGapsOnce(ctx context.Context) error {
 	job := db.Job[int64]{Op: zeroingGaps, Stride: 8, Do: zeroGapsOf}
 	for last := file.pages; last > 0; last -= pagesPerGapScan {
 		c := e.Read(ctx, zeroingGaps, db.Bulk)
-		for _, page := range pagesWithLeftovers(c, file.possibleTreePages(last-pagesPerGapScan+1, last)) {
-			job.Items = append(job.Items, page.number)
-		}
+		e.compute(func() {
+			for _, page := range pagesWithLeftovers(c, file.possibleTreePages(last-pagesPerGapScan+1, last)) {
+				job.Items = append(job.Items, page.number)
+			}
+		})
 		if c.Err != nil {
 			return c.Err
 		}

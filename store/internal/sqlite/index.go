@@ -85,7 +85,7 @@ func (x *index) Backlog(ctx context.Context) (waiting int, err error) {
 func (x *index) Candidates(ctx context.Context, query words.Query, offset, limit int) (ids []int64, err error) {
 	err = x.use(ctx, "searching the index", func(f *indexFile) error {
 		ids = db.Column[int64](f, `SELECT rowid FROM words WHERE words MATCH $1
-			ORDER BY bm25(words, 5, 1, 1), rowid LIMIT $2 OFFSET $3`, matchExpression(query), limit, offset)
+			ORDER BY bm25(words, 1, 5, 1), rowid LIMIT $2 OFFSET $3`, matchExpression(query), limit, offset)
 		return nil
 	})
 	if errors.Is(err, errDamaged) {

@@ -16,9 +16,10 @@ import (
 const indexFormat = 1
 
 // The words come folded and spaced, so the tokenizer only has to split them.
+// The body comes first, since words in any other column take two bytes more. pgsz fills a page of the file.
 const indexSchema = `
-	CREATE VIRTUAL TABLE words USING fts5(title, body, joined, content = '', contentless_delete = 1, tokenize = 'ascii');
-	INSERT INTO words (words, rank) VALUES ('hashsize', 8388608), ('automerge', 16), ('crisismerge', 64);
+	CREATE VIRTUAL TABLE words USING fts5(body, title, joined, content = '', contentless_delete = 1, tokenize = 'ascii');
+	INSERT INTO words (words, rank) VALUES ('hashsize', 8388608), ('automerge', 32), ('crisismerge', 128), ('pgsz', 16320);
 	CREATE TABLE progress (position, filled_through, last_to_fill, seen_seq, seen_mark, has_deletions)`
 
 // The reasons for which an index cannot be used.
@@ -32,12 +33,10 @@ func isUnusable(err error) bool { return errors.Is(err, errNoIndex) || errors.Is
 // indexFile is the open index, with a Conn on the store to read from.
 type indexFile struct {
 	*db.Conn
-	store *db.Conn
+	store  *db.Conn
+	engine *Engine
 
-	// position is the last entry of the journal that has been applied.
-	position int64
-	// The texts up to lastToFill are older than the index, and are read in order of their IDs.
-	filledThrough, lastToFill int64
+	progress
 	// seen is the store's latest state that the index may reflect. A store that
 	// lacks this entry is another one, or has been restored from a backup.
 	seen entry
@@ -45,7 +44,7 @@ type indexFile struct {
 	hasDeletions bool
 }
 
-func (f *indexFile) progress() db.Fields {
+func (f *indexFile) fields() db.Fields {
 	return db.Fields{&f.position, &f.filledThrough, &f.lastToFill, &f.seen.seq, &f.seen.mark, &f.hasDeletions}
 }
 
@@ -58,7 +57,8 @@ func (f *indexFile) saveProgress() {
 
 // connect keeps the file open for one piece of work only, so that any process may throw it away.
 func (x *index) connect(ctx context.Context, op db.Operation, options string, work func(*indexFile) error) error {
-	pool, err := sql.Open("sqlite", dsn(x.path, "busy_timeout(30000)", "synchronous(FULL)")+options)
+	address := dsn(x.path, "busy_timeout(30000)", "synchronous(FULL)", "secure_delete(1)", "page_size(16384)", "wal_autocheckpoint(128)")
+	pool, err := sql.Open("sqlite", address+options)
 	if err != nil {
 		return op.Wrap(err)
 	}
@@ -70,8 +70,12 @@ func (x *index) connect(ctx context.Context, op db.Operation, options string, wo
 	defer conn.Close()
 	run := &prepared{prepare: conn.PrepareContext}
 	defer run.close()
-	f := &indexFile{Conn: db.NewConn(ctx, op, run, Dialect, x.engine.clock()), store: x.engine.Read(ctx, op, db.Bulk)}
-	err = work(f)
+	f := &indexFile{
+		Conn:   db.NewConn(ctx, op, run, Dialect, x.engine.clock()),
+		store:  x.engine.Read(ctx, op, db.Bulk),
+		engine: x.engine,
+	}
+	x.engine.compute(func() { err = work(f) })
 	switch {
 	case f.store.Err != nil:
 		return f.store.Err
@@ -110,7 +114,7 @@ func (f *indexFile) followsStore() bool {
 	// The journal is trimmed as the index advances, so a reader that is overtaken looks again.
 	for last := (entry{}); ; last = f.seen {
 		position := f.position
-		f.Get(f.progress(), `SELECT position, filled_through, last_to_fill, seen_seq, seen_mark, has_deletions FROM progress`)
+		f.Get(f.fields(), `SELECT position, filled_through, last_to_fill, seen_seq, seen_mark, has_deletions FROM progress`)
 		if f.seen == last && f.position == position {
 			return false
 		}

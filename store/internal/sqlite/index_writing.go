@@ -2,19 +2,8 @@ package sqlite
 
 import (
 	"context"
-	"errors"
-	"time"
 
-	sqlitelib "modernc.org/sqlite/lib"
-
-	"github.com/doorstep-bot/doorstep/internal/words"
 	"github.com/doorstep-bot/doorstep/store/internal/db"
-)
-
-const (
-	// Only an erasure can be waiting for one transaction of indexing, and long ones are cheaper.
-	indexingTime = 500 * time.Millisecond
-	textsPerRead = 16
 )
 
 func (x *index) Advance(ctx context.Context) (more bool, err error) {
@@ -54,63 +43,24 @@ func (x *index) advanceUnderLock(ctx context.Context) (position int64, more bool
 	return position, more, err
 }
 
+// advance reads and splits texts beside the writing, which one core alone must do.
 func (f *indexFile) advance() (more bool) {
 	if f.filledThrough == f.lastToFill && f.position == lastEntry(f.store).seq {
 		return false
 	}
+	source := &textSource{store: f.store, progress: f.progress, batches: make(chan textBatch, 1)}
+	go source.run()
 	f.Exec(`BEGIN IMMEDIATE`)
-	more = true
-	for started := time.Now(); more && f.Err == nil && time.Since(started) < indexingTime; {
-		more = f.followJournal() || f.fill()
+	for batch := range source.batches {
+		f.delete(batch.deleted)
+		for _, t := range batch.added {
+			f.Exec(`REPLACE INTO words (rowid, body, title, joined) VALUES ($1, $2, $3, $4)`, t.id, t.body, t.title, t.joined)
+		}
 	}
+	f.progress = source.progress
 	f.saveProgress()
 	f.Exec(`COMMIT`)
-	return more
-}
-
-type text struct {
-	id          int64
-	title, body string
-}
-
-func (t *text) fields() db.Fields { return db.Fields{&t.id, &t.title, &t.body} }
-
-// followJournal applies the next few entries, and reports whether there were any.
-func (f *indexFile) followJournal() bool {
-	var added, deleted db.IDList
-	var id int64
-	var isDeletion bool
-	f.store.Each(db.Fields{&f.position, &id, &isDeletion}, func() {
-		if isDeletion {
-			deleted = append(deleted, id)
-		} else {
-			added = append(added, id)
-		}
-	}, `SELECT seq, text_id, deleted FROM text_changes WHERE seq > $1 ORDER BY seq LIMIT $2`, f.position, textsPerRead)
-	f.delete(deleted)
-	// Texts are read as they are now. A later entry puts right any that changes again.
-	f.add(db.List(f.store, (*text).fields, `SELECT id, title, body FROM texts WHERE id {ids $1} ORDER BY id`, added))
-	return len(added)+len(deleted) > 0
-}
-
-// fill adds the next few texts that are older than the index, and reports whether there were any.
-func (f *indexFile) fill() bool {
-	texts := db.List(f.store, (*text).fields, `SELECT id, title, body FROM texts WHERE id > $1 AND id <= $2 ORDER BY id LIMIT $3`,
-		f.filledThrough, f.lastToFill, textsPerRead)
-	if len(texts) == 0 {
-		f.filledThrough = f.lastToFill
-		return false
-	}
-	f.add(texts)
-	f.filledThrough = texts[len(texts)-1].id
-	return true
-}
-
-func (f *indexFile) add(texts []text) {
-	for _, t := range texts {
-		title, body := words.Split(t.title), words.Split(t.body)
-		f.Exec(`REPLACE INTO words (rowid, title, body, joined) VALUES ($1, $2, $3, $4)`, t.id, title.InOrder, body.InOrder, title.Joined+body.Joined)
-	}
+	return source.more
 }
 
 func (f *indexFile) delete(ids db.IDList) {
@@ -119,32 +69,4 @@ func (f *indexFile) delete(ids db.IDList) {
 			f.hasDeletions = true
 		}
 	}
-}
-
-// erase leaves no word of a deleted text in the index's files. It needs the upkeep lock.
-func (x *index) erase(ctx context.Context) error {
-	err := x.use(ctx, "erasing from the search index", (*indexFile).erase)
-	// Rewriting needs room for two more copies. Without it, erasure matters more than search.
-	if isUnusable(err) || hasCode(err, sqlitelib.SQLITE_FULL) {
-		return x.discard()
-	}
-	return err
-}
-
-func (f *indexFile) erase() error {
-	// Deletions go ahead of any texts that wait to be added.
-	f.Exec(`BEGIN IMMEDIATE`)
-	f.delete(db.Column[int64](f.store, `SELECT text_id FROM text_changes WHERE seq > $1 AND deleted`, f.position))
-	f.saveProgress()
-	f.Exec(`COMMIT`)
-	if f.hasDeletions {
-		f.Exec(`INSERT INTO words (words) VALUES ('optimize')`)
-		f.Exec(`VACUUM`)
-		f.hasDeletions = false
-		f.saveProgress()
-	}
-	if checkpoint(f.Conn, "TRUNCATE").busy {
-		return errors.New("store: a long reader keeps the search index's log from being emptied")
-	}
-	return nil
 }

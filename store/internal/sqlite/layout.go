@@ -24,9 +24,12 @@ type layout struct {
 }
 
 func (e *Engine) readLayout(ctx context.Context) (layout, error) {
+	return layoutOf(e.Read(ctx, "reading the file's layout", db.Bulk))
+}
+
+func layoutOf(c *db.Conn) (layout, error) {
 	var file layout
 	var header []byte
-	c := e.Read(ctx, "reading the file's layout", db.Bulk)
 	err := c.MustGet(db.Fields{&file.pages, &file.pageSize, &header},
 		`SELECT (SELECT page_count FROM pragma_page_count), length(data), substr(data, 1, 100) FROM sqlite_dbpage WHERE pgno = 1`)
 	if err != nil {

@@ -3,18 +3,17 @@ package sqlite
 import (
 	"context"
 	"errors"
-	"os"
+	"fmt"
 	"time"
 
 	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
 
 const (
-	// The write-ahead log is copied into the store once it has this many pages.
-	logPages     = 1000
 	logPollPause = 20 * time.Millisecond
 	// Each pass copies what was written during the one before, and so is shorter.
-	passesBesideWriter = 3
+	// Only one that catches up flushes the store, which must not be left to the writer's turn.
+	passesBesideWriter = 8
 	// Emptying the log gives up after so many attempts, with a pause for others after each.
 	attemptsToEmpty = 20
 )
@@ -22,16 +21,29 @@ const (
 // ErrLongReader means that deleted rows must stay in the write-ahead log for now.
 var ErrLongReader = errors.New("a long reader, such as a backup or a replication tool, keeps the write-ahead log from being emptied")
 
-// openLog opens the write-ahead log, which lasts as long as the connection.
-// Unlike the store's other files it carries no locks that closing it would drop.
-func (w *writer) openLog(ctx context.Context, path string) (*os.File, error) {
-	c := db.NewConn(ctx, "opening the log", w.conn, Dialect, w.clock())
-	c.Exists(`SELECT 1 FROM control`) // makes SQLite create it
-	c.Exec(`PRAGMA busy_timeout = 0`) // from here on, turns does the waiting
-	if c.Err != nil {
-		return nil, c.Err
+// The commit that takes the log past its limit, in pages, also copies it into the
+// store. Doing that seldom is cheaper, but keeps the next writer waiting longer.
+const (
+	logLimitBesidePeople = 800
+	usualLogLimit        = 4000
+	// A person's own commit leaves the copying to background work, if there is any.
+	logLimitForPeople = 5000
+)
+
+func (w *writer) limitLog(urgency db.Urgency) error {
+	limit := usualLogLimit
+	if urgency.PersonWaits() {
+		limit = logLimitForPeople
+	} else if w.turns.peopleAreAbout() {
+		limit = logLimitBesidePeople
 	}
-	return os.OpenFile(path+"-wal", os.O_RDWR, 0)
+	if limit == w.logLimit {
+		return nil
+	}
+	w.logLimit = limit
+	// This pragma acts when it is compiled, so it must not be a prepared statement.
+	_, err := w.conn.ExecContext(context.Background(), fmt.Sprint(`PRAGMA wal_autocheckpoint = `, limit))
+	return err
 }
 
 // logState is the answer to a checkpoint.
@@ -55,27 +67,6 @@ func copyLog(c *db.Conn) (caughtUp bool) {
 	}
 	startedOver := after.pages < before.pages
 	return !after.busy && (after.copied >= before.pages || startedOver)
-}
-
-// trimLog keeps the log short. Should it fail, the writer's own checkpoint comes later.
-func (w *writer) trimLog() {
-	for {
-		select {
-		case <-w.closing:
-			return
-		case <-w.committed:
-		}
-		ctx := context.Background()
-		c := db.NewConn(ctx, "copying the log", w.pool, Dialect, w.clock())
-		if state := checkpoint(c, "NOOP"); state.pages-state.copied >= logPages && copyLog(c) {
-			// The log starts over only if a write finds all of it copied.
-			_ = w.turns.take(ctx, db.Background, time.Now(), func() error {
-				checkpoint(c, "PASSIVE")
-				return nil
-			})
-		}
-		time.Sleep(logPollPause)
-	}
 }
 
 // emptyLog truncates the write-ahead log, which still holds old copies of deleted rows.

@@ -17,6 +17,8 @@ const (
 	backgroundPatience = 50 * time.Millisecond
 	// It gives way for this long at most, in case the ringing process is frozen.
 	longestGivingWay = 20 * time.Millisecond
+	// After one person another is expected. A long transaction cannot be cut short once it is being committed.
+	nextPersonWithin = 250 * time.Millisecond
 )
 
 // errLocked is how an attempt asks to be made again.
@@ -25,19 +27,22 @@ var errLocked = errors.New("the store is locked by another process")
 // turns shares out the one writing connection. Each kind of writer first queues
 // for its kind's place, so an opt-out has at most one of each kind ahead of it.
 type turns struct {
-	places map[db.Urgency]mutex
-	turn   mutex
-	people atomic.Int32
-	bell   bell
+	places     map[db.Urgency]mutex
+	turn       mutex
+	people     atomic.Int32
+	lastPerson atomic.Pointer[time.Time]
+	bell       bell
 }
 
 func newTurns(path string) *turns {
 	background := newMutex()
-	return &turns{
+	t := &turns{
 		places: map[db.Urgency]mutex{db.Urgent: newMutex(), db.OptOut: newMutex(), db.Background: background, db.CrawlStep: background},
 		turn:   newMutex(),
 		bell:   bell(path + "-waiting"),
 	}
+	t.lastPerson.Store(&time.Time{})
+	return t
 }
 
 // take makes an attempt in its turn, and again while another process has the lock.
@@ -48,6 +53,7 @@ func (t *turns) take(ctx context.Context, urgency db.Urgency, deadline time.Time
 	}
 	defer place.unlock()
 	if urgency.PersonWaits() {
+		t.notePerson()
 		t.people.Add(1)
 		defer t.people.Add(-1)
 	}
@@ -85,4 +91,12 @@ func (t *turns) giveWay() {
 	}
 }
 
-func (t *turns) personWaits() bool { return t.people.Load() > 0 || t.bell.isRinging() }
+// peopleAreAbout is true while a person waits, in any process, and for a little while after.
+func (t *turns) peopleAreAbout() bool {
+	if t.people.Load() > 0 || t.bell.isRinging() {
+		t.notePerson()
+	}
+	return time.Since(*t.lastPerson.Load()) < nextPersonWithin
+}
+
+func (t *turns) notePerson() { t.lastPerson.Store(new(time.Now())) }

@@ -4,8 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
-	"os"
 	"sync"
 	"time"
 
@@ -31,34 +29,35 @@ type writer struct {
 	pool  *sql.DB
 	conn  *sql.Conn
 	run   *prepared
-	log   *os.File // the write-ahead log, only ever synced
 	turns *turns
+	// logLimit is the connection's present wal_autocheckpoint.
+	logLimit int
 
-	batchers                   map[db.Urgency]*batcher
-	committed, closing, closed chan struct{}
-	helpers                    sync.WaitGroup
+	batchers        map[db.Urgency]*batcher
+	closing, closed chan struct{}
+	helpers         sync.WaitGroup
 }
 
 func openWriter(ctx context.Context, path string, clock func() time.Time) (*writer, error) {
 	// secure_delete overwrites what is deleted; temp_store keeps it out of temporary files.
 	pool, err := sql.Open("sqlite", dsn(path, "busy_timeout(5000)", "synchronous(FULL)", "secure_delete(1)",
-		"temp_store(MEMORY)", "cache_size(-16000)", fmt.Sprintf("wal_autocheckpoint(%d)", 8*logPages), "journal_size_limit(33554432)"))
+		"temp_store(MEMORY)", "cache_size(-16000)", "journal_size_limit(33554432)"))
 	if err != nil {
 		return nil, err
 	}
 	w := &writer{
 		clock: clock, pool: pool, turns: newTurns(path),
-		committed: make(chan struct{}, 1), closing: make(chan struct{}), closed: make(chan struct{}),
+		closing: make(chan struct{}), closed: make(chan struct{}),
 	}
 	if w.conn, err = pool.Conn(ctx); err != nil {
 		return nil, errors.Join(err, pool.Close())
 	}
-	if w.log, err = w.openLog(ctx, path); err != nil {
+	// From here on, turns does the waiting.
+	if _, err := w.conn.ExecContext(ctx, `PRAGMA busy_timeout = 0`); err != nil {
 		return nil, errors.Join(err, w.conn.Close(), pool.Close())
 	}
 	w.run = &prepared{prepare: w.conn.PrepareContext}
 	w.batchers = map[db.Urgency]*batcher{db.CrawlStep: w.startBatcher(), db.OptOut: w.startBatcher()}
-	w.helpers.Go(w.trimLog)
 	return w, nil
 }
 
@@ -68,10 +67,6 @@ func (w *writer) write(r request) error {
 	}
 	return w.commitInTurn(r)
 }
-
-// syncsInTurn reports whether a commit is on disk before anyone can read it.
-// A crawl step's is synced just after, while the next writer has the turn.
-func syncsInTurn(urgency db.Urgency) bool { return urgency != db.CrawlStep }
 
 // commitInTurn returns the work's own error as it is, and names the operation in any other.
 func (w *writer) commitInTurn(r request) error {
@@ -90,15 +85,10 @@ func (w *writer) commitInTurn(r request) error {
 }
 
 func (w *writer) begin(urgency db.Urgency) error {
-	mode := `NORMAL`
-	if syncsInTurn(urgency) {
-		mode = `FULL`
+	if err := w.limitLog(urgency); err != nil {
+		return err
 	}
-	// This pragma acts when it is compiled, so it must not be a prepared statement.
-	_, err := w.conn.ExecContext(context.Background(), `PRAGMA synchronous = `+mode)
-	if err == nil {
-		_, err = w.run.ExecContext(context.Background(), `BEGIN IMMEDIATE`)
-	}
+	_, err := w.run.ExecContext(context.Background(), `BEGIN IMMEDIATE`)
 	if hasCode(err, sqlitelib.SQLITE_BUSY) {
 		return errLocked
 	}
@@ -108,7 +98,7 @@ func (w *writer) begin(urgency db.Urgency) error {
 func (w *writer) commit(r request) error {
 	c := w.newConn(r.op)
 	if !r.urgency.PersonWaits() {
-		c.PersonWaits = w.turns.personWaits
+		c.PeopleAreAbout = w.turns.peopleAreAbout
 	}
 	err := c.Do(r.work)
 	if err == nil {
@@ -118,10 +108,6 @@ func (w *writer) commit(r request) error {
 	if err != nil {
 		w.newConn(r.op).Exec(`ROLLBACK`) // this fails only where the error has rolled back already
 		return err
-	}
-	select {
-	case w.committed <- struct{}{}:
-	default:
 	}
 	return nil
 }
@@ -137,6 +123,6 @@ func (w *writer) close() error {
 	close(w.closed)
 	return w.turns.once(context.Background(), func() error {
 		w.run.close()
-		return errors.Join(w.log.Close(), w.conn.Close(), w.pool.Close())
+		return errors.Join(w.conn.Close(), w.pool.Close())
 	})
 }

@@ -98,7 +98,7 @@ func (s *Store) deleteExpired(ctx context.Context) error {
 		after = rows[len(rows)-1].id
 		err := forEach(ctx, s, op, rows, func(c *conn, row urlRow) {
 			if c.deletePage(row) {
-				c.frontier().DropValidators(row.id, NoIndex)
+				c.frontier().dropValidators(row.id, NoIndex)
 			}
 		})
 		if err != nil {

@@ -1,105 +1,34 @@
 package store
 
 import (
+	"context"
+
 	"github.com/doorstep-bot/doorstep/internal/site"
 	"github.com/doorstep-bot/doorstep/store/internal/db"
-	"github.com/doorstep-bot/doorstep/store/internal/frontier"
 )
 
-// The frontier's types. Its methods are the Store's too.
-//
-//nolint:revive // each is described where it is declared
-type (
-	Claim     = frontier.Claim
-	Digest    = frontier.Digest
-	Discovery = frontier.Discovery
-	Entry     = frontier.Entry
-	Errand    = frontier.Errand
-	Fetch     = frontier.Fetch
-	Lease     = frontier.Lease
-	Link      = frontier.Link
-	Origin    = frontier.Origin
-	Outcome   = frontier.Outcome
-	Pace      = frontier.Pace
-	Pick      = frontier.Pick
-	Purpose   = frontier.Purpose
-	Rest      = frontier.Rest
-	Seed      = frontier.Seed
-	Seeded    = frontier.Seeded
-	SiteState = frontier.SiteState
-	Wait      = frontier.Wait
-)
+// frontier is the crawl's queue: which site and URL are next, who holds a site,
+// and how long it rests. Its SQL is in the files named after it, and touches no
+// exclusion, case or page. It is no package of its own only because a released
+// type counts as changed once it is declared elsewhere.
+type frontier struct{ engine db.Engine }
 
-// The outcomes.
-const (
-	Queued      = frontier.Queued
-	Kept        = frontier.Kept
-	Unchanged   = frontier.Unchanged
-	Listed      = frontier.Listed
-	Rules       = frontier.Rules
-	Checked     = frontier.Checked
-	Redirected  = frontier.Redirected
-	Unfollowed  = frontier.Unfollowed
-	Gone        = frontier.Gone
-	Failed      = frontier.Failed
-	Interrupted = frontier.Interrupted
-	OtherFile   = frontier.OtherFile
-	Unreadable  = frontier.Unreadable
-	NoIndex     = frontier.NoIndex
-	UseRefused  = frontier.UseRefused
-	OffTopic    = frontier.OffTopic
-	Duplicate   = frontier.Duplicate
-	Disallowed  = frontier.Disallowed
-	Excluded    = frontier.Excluded
-	NotPublic   = frontier.NotPublic
-	TooDeep     = frontier.TooDeep
-)
+// frontierConn works on the frontier within a transaction that may do other things too.
+type frontierConn struct{ *db.Conn }
 
-// The reasons for waiting.
-const (
-	WaitNone           = frontier.WaitNone
-	WaitPace           = frontier.WaitPace
-	WaitBackoff        = frontier.WaitBackoff
-	WaitCap            = frontier.WaitCap
-	WaitQuiet          = frontier.WaitQuiet
-	WaitOwner          = frontier.WaitOwner
-	WaitRules          = frontier.WaitRules
-	WaitScope          = frontier.WaitScope
-	WaitExcluded       = frontier.WaitExcluded
-	WaitUnreachableBot = frontier.WaitUnreachableBot
-)
+func (c *conn) frontier() frontierConn { return frontierConn{c.Conn} }
 
-// The purposes of errands.
-const (
-	ForRobots = frontier.ForRobots
-	ForProof  = frontier.ForProof
-)
+// verdicts is all that the frontier knows of exclusions.
+func (c frontierConn) verdicts(urls []site.URL) []Verdict { return (&conn{Conn: c.Conn}).check(urls) }
 
-// The frontier's limits.
-const (
-	LeaseTime   = frontier.LeaseTime
-	MaxPriority = frontier.MaxPriority
-)
+func (f *frontier) read(ctx context.Context, op db.Operation) frontierConn {
+	return frontierConn{f.engine.Read(ctx, op, db.Prompt)}
+}
 
-// The reasons for which Permit refuses.
-var (
-	ErrLeaseLost  = frontier.ErrLeaseLost
-	ErrPaused     = frontier.ErrPaused
-	ErrSuperseded = frontier.ErrSuperseded
-)
+func (f *frontier) readInBulk(ctx context.Context, op db.Operation) frontierConn {
+	return frontierConn{f.engine.Read(ctx, op, db.Bulk)}
+}
 
-// RobotsErrandFor starts a reading of an origin's robots.txt.
-func RobotsErrandFor(root site.URL) *Errand { return frontier.RobotsErrandFor(root) }
-
-// queue is embedded under this name, so that it is no exported field.
-type queue = frontier.Frontier
-
-func (c *conn) frontier() frontier.Conn { return frontier.Conn{Conn: c.Conn, Bans: bansOf} }
-
-func bansOf(c *db.Conn, urls []site.URL) []frontier.Ban {
-	bans := make([]frontier.Ban, len(urls))
-	for i, verdict := range (&conn{Conn: c}).check(urls) {
-		bans[i] = frontier.Ban{Excluded: verdict.Excluded(), WholeSite: !verdict.WholeSiteSince().IsZero(), LeavesNoTrace: verdict.leavesNoTrace()}
-	}
-	return bans
+func (f *frontier) write(ctx context.Context, op db.Operation, urgency db.Urgency, work func(frontierConn) error) error {
+	return f.engine.Write(ctx, op, urgency, func(c *db.Conn) error { return work(frontierConn{c}) })
 }

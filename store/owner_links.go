@@ -31,14 +31,14 @@ func (s *Store) NoteUse(ctx context.Context, p *Proof) error {
 // It returns ErrNotFound unless that link has a valid proof of exactly this site.
 func (s *Store) EndLink(ctx context.Context, name site.Site, id int64, by By) error {
 	return s.write(ctx, "ending an owner's link", db.Urgent, func(c *conn) error {
-		c.frontier().LockSites(name)
+		c.frontier().lockSites(name)
 		var p Proof
 		err := c.MustGet(p.fields(), `UPDATE proofs SET ended_at = $3, expires_at = $3, recheck_at = NULL, result = ''
 			WHERE id = $1 AND site = $2 AND expires_at > $3 RETURNING `+proofColumns, id, name, c.Now)
 		if err != nil {
 			return err
 		}
-		c.frontier().EndErrand(p.errand(site.URL{}))
+		c.frontier().endErrand(p.errand(site.URL{}))
 		c.rankSite(name)
 		c.audit(by, ActionEndLink, p.subject(p.Method))
 		return nil

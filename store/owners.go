@@ -22,16 +22,16 @@ func (s *Store) SetWishes(ctx context.Context, name site.Site, w policy.Wishes) 
 // ChangeWishes replaces an owner's wishes with what change makes of them, unless it fails.
 func (s *Store) ChangeWishes(ctx context.Context, name site.Site, by By, change func(policy.Wishes) (policy.Wishes, error)) error {
 	return s.write(ctx, "saving an owner's wishes", db.Urgent, func(c *conn) error {
-		c.frontier().EnsureSite(name)
-		c.frontier().LockSites(name)
-		state, _, _ := c.frontier().State(name)
+		c.frontier().ensureSite(name)
+		c.frontier().lockSites(name)
+		state, _, _ := c.frontier().state(name)
 		w, err := change(state.Owner)
 		if err != nil {
 			return err
 		}
 		c.Exec(`UPDATE sites SET owner_delay = $2, owner_cap = $3, quiet_from = $4, quiet_to = $5, quiet_zone = $6, paused_until = $7 WHERE site = $1`,
 			name, w.Delay, w.DailyCap, w.QuietFrom, w.QuietTo, w.QuietZone, w.PausedUntil)
-		c.frontier().Reconsider(name)
+		c.frontier().reconsider(name)
 		subject := fmt.Sprintf("%s: %s, %d, %d–%d", name, w.Delay, w.DailyCap, w.QuietFrom, w.QuietTo)
 		if w.QuietZone != "" {
 			subject += " " + string(w.QuietZone)

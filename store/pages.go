@@ -89,7 +89,7 @@ func (c *conn) savePage(entry *Entry, p *Page) {
 	const mostAliases = 32
 	for _, alias := range db.List(c, idAndURL, `SELECT id, url FROM pages WHERE canonical = $1 LIMIT $2`, address, mostAliases) {
 		c.deletePage(alias)
-		c.frontier().DropValidators(alias.id, Duplicate)
+		c.frontier().dropValidators(alias.id, Duplicate)
 	}
 }
 

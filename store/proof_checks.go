@@ -32,7 +32,7 @@ func (s *Store) RecordCheck(ctx context.Context, p *Proof, method proof.Method, 
 // RecordReply records a check that was made without the crawler: in DNS, or by staff.
 func (s *Store) RecordReply(ctx context.Context, p *Proof, method proof.Method, result proof.Result, reply proof.Reply, by By) error {
 	return s.write(ctx, "recording a check", db.Urgent, func(c *conn) error {
-		c.frontier().LockSites(p.Site)
+		c.frontier().lockSites(p.Site)
 		c.recordFinding(p.ID, finding{method: method, result: result, reply: reply}, by)
 		return nil
 	})
@@ -63,7 +63,7 @@ func (p *Proof) subject(method proof.Method) string {
 func (c *conn) extendProof(p *Proof, f finding, by By) {
 	c.Exec(`UPDATE proofs SET method = $2, found_at = $3, seen_at = $4, expires_at = $5, recheck_at = $6 WHERE id = $1`,
 		p.ID, f.method, f.at.String(), c.Now, c.Now.Add(ProofLife), c.Now.Add(policy.Day))
-	c.frontier().EnsureSite(p.Site)
+	c.frontier().ensureSite(p.Site)
 	c.rankSite(p.Site)
 	if p.Valid(c.Now) {
 		return
@@ -87,7 +87,7 @@ func (c *conn) completeCheck(step *Step) {
 		for _, other := range others {
 			theirs := found
 			theirs.result = other.Token.Judge(step.Published)
-			c.frontier().EndErrand(other.errand(errand.URL))
+			c.frontier().endErrand(other.errand(errand.URL))
 			c.recordFinding(other.ID, theirs, ByOwner)
 		}
 	}
@@ -115,8 +115,8 @@ func (s *Store) AskForCheck(ctx context.Context, p *Proof, at site.URL, insisten
 }
 
 func (c *conn) requestCheck(p *Proof, at site.URL, insistent bool) (putOff bool, err error) {
-	c.frontier().EnsureSite(at.Site)
-	c.frontier().LockSites(at.Site)
+	c.frontier().ensureSite(at.Site)
+	c.frontier().lockSites(at.Site)
 	if c.checkOne(at).Excluded() {
 		return false, ErrExcluded
 	}
@@ -140,7 +140,7 @@ func (c *conn) requestCheck(p *Proof, at site.URL, insistent bool) (putOff bool,
 		// The owner may have mended a robots.txt that failed. The site's own back-off still holds.
 		c.Exec(`UPDATE origins SET retry_at = NULL WHERE site = $1 AND origin = $2`, at.Site, at.Origin())
 	}
-	c.frontier().AskErrand(errand)
+	c.frontier().askErrand(errand)
 	return false, nil
 }
 

@@ -45,9 +45,9 @@ func (s *Store) reviewSite(ctx context.Context, name site.Site, rules []site.Rul
 		return err
 	}
 	return s.write(ctx, "reviewing the queue", db.Background, func(c *conn) error {
-		c.frontier().LockSites(name)
+		c.frontier().lockSites(name)
 		if c.checkOne(name.Home()).WholeSiteSince().IsZero() {
-			c.frontier().Wake(name)
+			c.frontier().wake(name)
 		} else {
 			c.Exec(`UPDATE sites SET ready_at = NULL, not_before = NULL, waiting = $2 WHERE site = $1 AND lease IS NULL`, name, WaitExcluded)
 		}
@@ -62,6 +62,6 @@ func (c *conn) reviewURL(row urlRow) {
 	if c.checkOne(row.url).Excluded() {
 		c.Exec(`UPDATE urls SET outcome = $2, due_at = NULL WHERE id = $1 AND outcome = $3`, row.id, Excluded, Queued)
 	} else if c.Exists(`SELECT 1 FROM urls WHERE id = $1 AND outcome = $2`, row.id, Excluded) {
-		c.frontier().Requeue(row.id)
+		c.frontier().requeue(row.id)
 	}
 }

@@ -22,7 +22,7 @@ const maxOriginsRefreshed = 4
 // before, and the site's others with it.
 func (s *Store) RequestRobots(ctx context.Context, root site.URL) error {
 	return s.write(ctx, "asking for robots.txt", db.Urgent, func(c *conn) error {
-		c.frontier().LockSites(root.Site)
+		c.frontier().lockSites(root.Site)
 		switch {
 		case !c.Exists(`SELECT 1 FROM origins WHERE site = $1 AND origin = $2`, root.Site, root.Origin()):
 			return ErrNotFound
@@ -38,7 +38,7 @@ func (s *Store) RequestRobots(ctx context.Context, root site.URL) error {
 			ORDER BY origin <> $2, coalesce(read_at, 0) DESC LIMIT $3`, root.Site, root.Origin(), maxOriginsRefreshed)
 		for _, held := range roots {
 			if held.Site == root.Site {
-				c.frontier().AskErrand(RobotsErrandFor(held))
+				c.frontier().askErrand(RobotsErrandFor(held))
 			}
 		}
 		return nil
@@ -65,10 +65,10 @@ func (s *Store) ApplyRobots(ctx context.Context, root site.URL, refusal func(sit
 	}
 	return s.walkSite(ctx, "applying robots.txt", root.Site, concerns, func(c *conn, row urlRow) {
 		if !row.stored {
-			c.frontier().Requeue(row.id)
-			c.frontier().Wake(root.Site)
+			c.frontier().requeue(row.id)
+			c.frontier().wake(root.Site)
 		} else if c.deletePage(row) {
-			c.frontier().DropValidators(row.id, refusals[row.id])
+			c.frontier().dropValidators(row.id, refusals[row.id])
 		}
 	})
 }

@@ -42,10 +42,10 @@ func (s *Store) ReportOn(ctx context.Context, name site.Site) (*SiteReport, erro
 		return nil, err
 	}
 	c, r := s.readInBulk(ctx, "reporting on a site"), &SiteReport{Site: name, CrawlDelay: delay}
-	r.SiteState, r.Rest, r.Known = c.frontier().State(name)
+	r.SiteState, r.Rest, r.Known = c.frontier().state(name)
 	c.Get(db.Fields{&r.Priority, &r.Score, &r.Leased}, `SELECT priority, score, lease IS NOT NULL FROM sites WHERE site = $1`, name)
 	r.NoWorker = !r.Leased && !c.Exists(`SELECT 1 FROM workers WHERE seen_at > $1 AND state = $2`, c.Now.Add(-workerSilence), Working)
-	r.NextWork = c.frontier().EarliestWork(name)
+	r.NextWork = c.frontier().earliestWork(name)
 	r.Queued = db.Value[int](c, `SELECT count(*) FROM (SELECT 1 FROM urls WHERE site = $1 AND due_at <= $2 LIMIT $3) AS due`, name, c.Now, MaxQueuedCounted)
 	r.Pages = db.Value[int](c, `SELECT count(*) FROM pages WHERE site = $1`, name)
 	verdict := c.checkOne(name.Home())
@@ -63,9 +63,9 @@ func (s *Store) ReportOn(ctx context.Context, name site.Site) (*SiteReport, erro
 // Throttle sets staff's limits for a site; zero values remove them.
 func (s *Store) Throttle(ctx context.Context, name site.Site, limits policy.Limits, by By) error {
 	return s.write(ctx, "throttling a site", db.Urgent, func(c *conn) error {
-		c.frontier().EnsureSite(name)
+		c.frontier().ensureSite(name)
 		c.Exec(`UPDATE sites SET staff_delay = $2, staff_cap = $3 WHERE site = $1`, name, limits.Delay, limits.DailyCap)
-		c.frontier().Reconsider(name)
+		c.frontier().reconsider(name)
 		c.audit(by, ActionThrottle, fmt.Sprintf("%s: %s, %d", name, limits.Delay, limits.DailyCap))
 		return nil
 	})
@@ -74,7 +74,7 @@ func (s *Store) Throttle(ctx context.Context, name site.Site, limits policy.Limi
 // SetScore sets the operator's own measure of a site; nil removes it.
 func (s *Store) SetScore(ctx context.Context, name site.Site, score *float64, by By) error {
 	return s.write(ctx, "setting a score", db.Urgent, func(c *conn) error {
-		c.frontier().EnsureSite(name)
+		c.frontier().ensureSite(name)
 		c.Exec(`UPDATE sites SET score = $2 WHERE site = $1`, name, score)
 		subject := string(name)
 		if score != nil {

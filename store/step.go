@@ -6,7 +6,6 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/proof"
 	"github.com/doorstep-bot/doorstep/internal/site"
 	"github.com/doorstep-bot/doorstep/store/internal/db"
-	"github.com/doorstep-bot/doorstep/store/internal/frontier"
 )
 
 // LinksPerStep is the most links that a Step should carry. Discover takes any number.
@@ -45,9 +44,9 @@ func (s *Store) Complete(ctx context.Context, lease Lease, step *Step, state *Si
 	held := false
 	err := s.write(ctx, "saving a step", db.CrawlStep, func(c *conn) error {
 		if c.Dialect.RowLocks {
-			c.frontier().LockSites(step.sites(lease)...)
+			c.frontier().lockSites(step.sites(lease)...)
 		}
-		held = c.frontier().RefreshSettings(lease, state)
+		held = c.frontier().refreshSettings(lease, state)
 		if held {
 			c.complete(lease, step)
 		}
@@ -61,18 +60,18 @@ func (s *Store) Complete(ctx context.Context, lease Lease, step *Step, state *Si
 
 // sites returns those whose rows the step may change.
 func (step *Step) sites(lease Lease) []site.Site {
-	names := frontier.SitesOf(lease, step.Found)
+	names := sitesTouched(lease, step.Found)
 	if step.Onward != nil {
 		names = append(names, step.Onward.URL.Site)
 	}
-	if awaiting, found := frontier.SiteAwaiting(step.Errand); found {
+	if awaiting, found := siteAwaiting(step.Errand); found {
 		names = append(names, awaiting)
 	}
 	return names
 }
 
 func (c *conn) complete(lease Lease, step *Step) {
-	c.frontier().SavePace(lease.Site, step.Pace)
+	c.frontier().savePace(lease.Site, step.Pace)
 	if step.Fetch != nil && c.checkOne(step.Fetch.URL).Excluded() && c.Err == nil {
 		step.discardResponse()
 	}
@@ -80,10 +79,10 @@ func (c *conn) complete(lease Lease, step *Step) {
 		c.completeEntry(step)
 	}
 	if step.Fetch != nil {
-		c.frontier().LogFetch(lease.Site, *step.Fetch)
+		c.frontier().logFetch(lease.Site, *step.Fetch)
 	}
 	for i := range step.Origins {
-		c.frontier().SaveOrigin(&step.Origins[i])
+		c.frontier().saveOrigin(&step.Origins[i])
 		c.fallBackToHTTP(&step.Origins[i])
 	}
 	if step.UsedOrigin != "" || step.Idle {
@@ -92,21 +91,21 @@ func (c *conn) complete(lease Lease, step *Step) {
 	if step.Errand != nil || step.Onward != nil {
 		c.completeErrand(step)
 	}
-	c.frontier().Discover(lease.Site, step.Found)
+	c.frontier().discover(lease.Site, step.Found)
 	if step.Rest != nil {
-		c.frontier().Release(lease, *step.Rest)
+		c.frontier().release(lease, *step.Rest)
 	}
 }
 
 func (c *conn) completeErrand(step *Step) {
-	if awaiting, found := frontier.SiteAwaiting(step.Errand); found {
-		c.frontier().Reconsider(awaiting)
+	if awaiting, found := siteAwaiting(step.Errand); found {
+		c.frontier().reconsider(awaiting)
 	}
 	if step.Onward != nil {
-		c.frontier().SendErrand(step.Onward)
+		c.frontier().sendErrand(step.Onward)
 		return
 	}
-	c.frontier().EndErrand(step.Errand)
+	c.frontier().endErrand(step.Errand)
 	if step.Errand.Purpose == ForProof {
 		c.completeCheck(step)
 	}
@@ -137,5 +136,5 @@ func (c *conn) completeEntry(step *Step) {
 	case step.Confirm:
 		c.Exec(`UPDATE pages SET fetched_at = $2 WHERE id = $1`, entry.ID, c.Now)
 	}
-	c.frontier().UpdateEntry(entry)
+	c.frontier().updateEntry(entry)
 }

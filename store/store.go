@@ -12,7 +12,6 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/cores"
 	"github.com/doorstep-bot/doorstep/store/internal/db"
-	"github.com/doorstep-bot/doorstep/store/internal/frontier"
 	"github.com/doorstep-bot/doorstep/store/internal/postgres"
 	"github.com/doorstep-bot/doorstep/store/internal/sqlite"
 )
@@ -30,7 +29,7 @@ var (
 
 // Store is safe for concurrent use, also beside other processes.
 type Store struct {
-	*queue
+	*frontier
 	engine   db.Engine
 	erasures *erasures
 	searches *semaphore.Weighted
@@ -57,7 +56,7 @@ func open(ctx context.Context, url string, options db.Options) (*Store, error) {
 		return nil, fmt.Errorf("opening the store: %w", err)
 	}
 	searches := semaphore.NewWeighted(int64(cores.Half()))
-	return &Store{queue: frontier.New(engine, bansOf), engine: engine, erasures: newErasures(), searches: searches}, nil
+	return &Store{frontier: &frontier{engine}, engine: engine, erasures: newErasures(), searches: searches}, nil
 }
 
 func openEngine(ctx context.Context, url string, options db.Options) (db.Engine, error) {

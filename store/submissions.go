@@ -38,7 +38,7 @@ func (s *Store) Suggest(ctx context.Context, home site.URL, review bool, due tim
 }
 
 func (c *conn) seedSubmitted(home site.URL) {
-	c.frontier().Seed([]Seed{{URL: home, MaxDepth: policy.MaxDepth}})
+	c.frontier().seed([]Seed{{URL: home, MaxDepth: policy.MaxDepth}})
 	c.Exec(`UPDATE urls SET submitted = TRUE WHERE site = $1 AND url = $2`, home.Site, home.String())
 }
 

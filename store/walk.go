@@ -42,7 +42,7 @@ func (s *Store) walkSite(ctx context.Context, op db.Operation, name site.Site, c
 		after = rows[len(rows)-1].key
 		rows = slices.DeleteFunc(rows, func(row urlRow) bool { return !concerns(row) })
 		err := forEach(ctx, s, op, rows, func(c *conn, row urlRow) {
-			c.frontier().LockSites(name)
+			c.frontier().lockSites(name)
 			apply(c, row)
 		})
 		if err != nil {
@@ -57,7 +57,7 @@ func (s *Store) awaitSteps(ctx context.Context, op db.Operation, name site.Site)
 		return nil // with one writer, it had finished before that change began
 	}
 	return s.write(ctx, op, db.Background, func(c *conn) error {
-		c.frontier().LockSites(name)
+		c.frontier().lockSites(name)
 		return nil
 	})
 }

@@ -41,7 +41,7 @@ type named struct {
 }
 
 func (n named) apply(e *environment, change func(name string) error) error {
-	if err := e.open(); err != nil {
+	if err := e.openExisting(); err != nil {
 		return err
 	}
 	if err := change(strings.ToLower(n.Name)); err != nil {

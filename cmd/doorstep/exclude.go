@@ -27,21 +27,21 @@ type targets struct {
 	audited
 }
 
-func (t targets) open(e *environment) ([]site.Rule, error) {
-	if err := e.open(); err != nil {
-		return nil, err
-	}
+func (t targets) rules() ([]site.Rule, error) {
 	return parseAll(t.Targets, func(typed string) (site.Rule, error) { return site.ParseRule(t.Scope, typed) })
 }
 
 type excludeAddCommand struct{ targets }
 
 func (c excludeAddCommand) Run(e *environment) error {
-	rules, err := c.open(e)
-	if err == nil {
-		_, err = e.store.Exclude(e.ctx, rules, store.FromStaff, c.by())
+	if err := e.open(); err != nil {
+		return err
 	}
+	rules, err := c.rules()
 	if err != nil {
+		return err
+	}
+	if _, err := e.store.Exclude(e.ctx, rules, store.FromStaff, c.by()); err != nil {
 		return err
 	}
 	for _, rule := range rules {
@@ -56,7 +56,10 @@ type excludeRemoveCommand struct {
 }
 
 func (c excludeRemoveCommand) Run(e *environment) error {
-	rules, err := c.open(e)
+	if err := e.openExisting(); err != nil {
+		return err
+	}
+	rules, err := c.rules()
 	if err != nil {
 		return err
 	}

@@ -1,4 +1,4 @@
-package frontier
+package store
 
 import (
 	"cmp"
@@ -26,14 +26,14 @@ type Seeded struct {
 // AddSeeds queues seeds that no exclusion covers, in short transactions, and
 // reports progress in seeds. It sorts them. A URL that was fetched keeps its
 // revisit date.
-func (f *Frontier) AddSeeds(ctx context.Context, seeds []Seed, progress func(done int)) (Seeded, error) {
+func (f *frontier) AddSeeds(ctx context.Context, seeds []Seed, progress func(done int)) (Seeded, error) {
 	// In key order, each transaction touches few pages of the indexes.
 	slices.SortStableFunc(seeds, func(a, b Seed) int { return cmp.Compare(a.URL.Site, b.URL.Site) })
 	// A slice may be run twice, so what it finds is kept as a set.
 	excluded := map[*Seed]bool{}
 	job := db.Job[Seed]{Op: "queueing seeds", Items: seeds, Stride: 64, Progress: progress}
 	job.Do = func(c *db.Conn, some []Seed) int {
-		added, refused := Conn{c, f.bans}.Seed(some)
+		added, refused := frontierConn{c}.seed(some)
 		for i := range some {
 			if slices.Contains(refused, some[i].URL) {
 				excluded[&some[i]] = true
@@ -55,13 +55,13 @@ func (f *Frontier) AddSeeds(ctx context.Context, seeds []Seed, progress func(don
 	return result, nil
 }
 
-// Seed queues a few seeds, and returns how many were new and which are excluded.
-func (c Conn) Seed(seeds []Seed) (added int, excluded []site.URL) {
+// seed queues a few seeds, and returns how many were new and which are excluded.
+func (c frontierConn) seed(seeds []Seed) (added int, excluded []site.URL) {
 	links := make([]Link, len(seeds))
 	for i, seed := range seeds {
 		links[i] = Link{URL: seed.URL, Seeded: true, Priority: seed.Priority, MaxDepth: seed.MaxDepth}
 	}
-	bySite, refused := c.sortLinks(links, func(ban Ban) bool { return ban.Excluded })
+	bySite, refused := c.sortLinks(links, Verdict.Excluded)
 	for _, link := range refused {
 		excluded = append(excluded, link.URL)
 	}

@@ -1,4 +1,4 @@
-package frontier
+package store
 
 import (
 	"context"
@@ -26,18 +26,18 @@ func (r *Rest) Extend(until time.Time, reason Wait) {
 }
 
 // Release gives a site back. It is next ready when its rest is over and it has work due.
-func (f *Frontier) Release(ctx context.Context, lease Lease, rest Rest) error {
-	return f.write(ctx, "giving a site back", db.CrawlStep, func(c Conn) error {
+func (f *frontier) Release(ctx context.Context, lease Lease, rest Rest) error {
+	return f.write(ctx, "giving a site back", db.CrawlStep, func(c frontierConn) error {
 		if c.holds(lease) {
-			c.Release(lease, rest)
+			c.release(lease, rest)
 		}
 		return nil
 	})
 }
 
-// Release is the frontier's Release, for a caller that has checked the lease.
-func (c Conn) Release(lease Lease, rest Rest) {
-	due := c.EarliestWork(lease.Site)
+// release is the frontier's Release, for a caller that has checked the lease.
+func (c frontierConn) release(lease Lease, rest Rest) {
+	due := c.earliestWork(lease.Site)
 	if c.isOutdated(lease.Site, rest) {
 		rest = Rest{}
 	}
@@ -50,10 +50,10 @@ func (c Conn) Release(lease Lease, rest Rest) {
 }
 
 // isOutdated is true where the reason for a rest has gone while the site was leased, and so could not be woken.
-func (c Conn) isOutdated(name site.Site, rest Rest) bool {
+func (c frontierConn) isOutdated(name site.Site, rest Rest) bool {
 	switch rest.Reason {
 	case WaitExcluded:
-		return !c.Bans(c.Conn, []site.URL{name.Home()})[0].WholeSite
+		return c.verdicts([]site.URL{name.Home()})[0].WholeSiteSince().IsZero()
 	case WaitScope:
 		return c.Exists(`SELECT 1 FROM errands WHERE site = $1 UNION ALL SELECT 1 FROM sites WHERE site = $1 AND seeded`, name)
 	case WaitCap, WaitOwner:
@@ -66,22 +66,22 @@ func (c Conn) isOutdated(name site.Site, rest Rest) bool {
 	}
 }
 
-// EarliestWork returns when a site next has something due, or zero.
-func (c Conn) EarliestWork(name site.Site) time.Time {
+// earliestWork returns when a site next has something due, or zero.
+func (c frontierConn) earliestWork(name site.Site) time.Time {
 	return db.Value[time.Time](c, `SELECT CASE WHEN EXISTS (SELECT 1 FROM errands WHERE site = $1) THEN 1
 		ELSE (SELECT min(due_at) FROM urls WHERE site = $1 AND due_at IS NOT NULL) END`, name)
 }
 
-// Wake notes that sites have new work, without cutting any rest short. A leased
+// wake notes that sites have new work, without cutting any rest short. A leased
 // site finds its work when it is released.
-func (c Conn) Wake(names ...site.Site) {
+func (c frontierConn) wake(names ...site.Site) {
 	c.Exec(`UPDATE sites SET due_at = 1, ready_at = {greatest}(coalesce(not_before, 0), {least}(coalesce(ready_at, $2), $2)),
 			waiting = CASE WHEN not_before IS NULL THEN '' ELSE waiting END
 		WHERE site {texts $1} AND lease IS NULL`, db.Texts(names), c.Now)
 }
 
-// Reconsider makes the crawler work out a site's rest afresh, after a setting changed.
-func (c Conn) Reconsider(name site.Site) {
+// reconsider makes the crawler work out a site's rest afresh, after a setting changed.
+func (c frontierConn) reconsider(name site.Site) {
 	c.Exec(`UPDATE sites SET not_before = NULL WHERE site = $1 AND lease IS NULL`, name)
-	c.Wake(name)
+	c.wake(name)
 }

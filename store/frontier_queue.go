@@ -1,4 +1,4 @@
-package frontier
+package store
 
 import (
 	"context"
@@ -68,7 +68,7 @@ type Pick struct {
 }
 
 // NextEntry returns the site's most urgent URL, or ErrNotFound.
-func (f *Frontier) NextEntry(ctx context.Context, name site.Site, pick Pick) (Entry, error) {
+func (f *frontier) NextEntry(ctx context.Context, name site.Site, pick Pick) (Entry, error) {
 	query := `SELECT ` + entryColumns + ` FROM urls WHERE site = $1 AND due_at > $2 AND due_at <= $3`
 	after := 0
 	if pick.Revisits {
@@ -92,24 +92,24 @@ func (f *Frontier) NextEntry(ctx context.Context, name site.Site, pick Pick) (En
 	return entry, c.Err
 }
 
-// Requeue makes a URL due as if new.
-func (c Conn) Requeue(id int64) {
+// requeue makes a URL due as if new.
+func (c frontierConn) requeue(id int64) {
 	c.Exec(`UPDATE urls SET outcome = 'queued', due_at = 1 + ($2 - priority) * $3 + depth WHERE id = $1`, id, MaxPriority, ranksPerPriority)
 }
 
-// DropValidators records why a URL's page has gone, and makes its next request ask for the whole of it.
-func (c Conn) DropValidators(id int64, why Outcome) {
+// dropValidators records why a URL's page has gone, and makes its next request ask for the whole of it.
+func (c frontierConn) dropValidators(id int64, why Outcome) {
 	c.Exec(`UPDATE urls SET outcome = $2, etag = NULL, modified = NULL WHERE id = $1`, id, why)
 }
 
-// UpdateEntry saves what a fetch has found out about a URL.
-func (c Conn) UpdateEntry(e *Entry) {
+// updateEntry saves what a fetch has found out about a URL.
+func (c frontierConn) updateEntry(e *Entry) {
 	c.Exec(`UPDATE urls SET outcome = $2, due_at = $3, attempts = $4, revisit = $5, etag = $6, modified = $7, digest = $8 WHERE id = $1`,
 		e.ID, string(e.Outcome), e.DueAt, e.Attempts, e.Revisit, e.ETag, e.Modified, e.Digest)
 }
 
 // Backlog counts the URLs that are due but put off, by the reason.
-func (f *Frontier) Backlog(ctx context.Context) (map[Wait]int, error) {
+func (f *frontier) Backlog(ctx context.Context) (map[Wait]int, error) {
 	backlog := map[Wait]int{}
 	var reason Wait
 	var count int

@@ -1,4 +1,4 @@
-package frontier
+package store
 
 import (
 	"context"
@@ -17,18 +17,18 @@ type Discovery struct {
 }
 
 // Discover queues links for the holder of a lease, a few at a time.
-func (f *Frontier) Discover(ctx context.Context, lease Lease, found Discovery) error {
+func (f *frontier) Discover(ctx context.Context, lease Lease, found Discovery) error {
 	const linksPerStride = 32
 	for links := range slices.Chunk(found.Links, 32*linksPerStride) {
 		job := db.Job[Link]{Op: "queueing links", Items: links, Stride: linksPerStride}
 		job.Do = func(conn *db.Conn, some []Link) (skipped int) {
-			c, part := Conn{conn, f.bans}, found
+			c, part := frontierConn{conn}, found
 			part.Links = some
-			c.LockSites(SitesOf(lease, part)...)
+			c.lockSites(sitesTouched(lease, part)...)
 			if !c.holds(lease) {
 				return len(some)
 			}
-			c.Discover(lease.Site, part)
+			c.discover(lease.Site, part)
 			return 0
 		}
 		skipped, err := job.Run(ctx, f.engine)
@@ -42,8 +42,8 @@ func (f *Frontier) Discover(ctx context.Context, lease Lease, found Discovery) e
 	return nil
 }
 
-// SitesOf returns the sites whose rows a discovery may change.
-func SitesOf(lease Lease, found Discovery) []site.Site {
+// sitesTouched returns the sites whose rows a discovery may change.
+func sitesTouched(lease Lease, found Discovery) []site.Site {
 	names := []site.Site{lease.Site}
 	for _, link := range found.Links {
 		if !slices.Contains(names, link.URL.Site) {
@@ -54,15 +54,15 @@ func SitesOf(lease Lease, found Discovery) []site.Site {
 }
 
 // sortLinks drops repeated links and those that are refused, and groups the rest by site.
-func (c Conn) sortLinks(links []Link, refused func(Ban) bool) (bySite map[site.Site][]Link, excluded []Link) {
+func (c frontierConn) sortLinks(links []Link, refused func(Verdict) bool) (bySite map[site.Site][]Link, excluded []Link) {
 	urls := make([]site.URL, len(links))
 	for i, link := range links {
 		urls[i] = link.URL
 	}
 	bySite = map[site.Site][]Link{}
 	seen := make(map[site.URL]bool, len(links))
-	for i, ban := range c.Bans(c.Conn, urls) {
-		if refused(ban) {
+	for i, verdict := range c.verdicts(urls) {
+		if refused(verdict) {
 			excluded = append(excluded, links[i])
 		} else if !seen[urls[i]] {
 			seen[urls[i]] = true
@@ -72,16 +72,16 @@ func (c Conn) sortLinks(links []Link, refused func(Ban) bool) (bySite map[site.S
 	return bySite, excluded
 }
 
-// Discover queues a few links that a site has led to.
-func (c Conn) Discover(own site.Site, found Discovery) {
+// discover queues a few links that a site has led to.
+func (c frontierConn) discover(own site.Site, found Discovery) {
 	if len(found.Links) == 0 {
 		return
 	}
 	// A link into an excluded section is queued and then set aside, so that lifting the section brings it back.
-	bySite, _ := c.sortLinks(found.Links, func(ban Ban) bool { return ban.LeavesNoTrace })
+	bySite, _ := c.sortLinks(found.Links, Verdict.leavesNoTrace)
 	for _, name := range slices.Sorted(maps.Keys(bySite)) {
 		if name != own && !found.SeededOnly {
-			c.EnsureSite(name)
+			c.ensureSite(name)
 		}
 		var seeded bool
 		var discovered int
@@ -93,19 +93,19 @@ func (c Conn) Discover(own site.Site, found Discovery) {
 			c.Exec(`UPDATE sites SET discovered = discovered + $2 WHERE site = $1`, name, added)
 		}
 		if added > 0 && name != own {
-			c.Wake(name)
+			c.wake(name)
 		}
 	}
 }
 
-// EnsureSite gives a site its row.
-func (c Conn) EnsureSite(name site.Site) {
+// ensureSite gives a site its row.
+func (c frontierConn) ensureSite(name site.Site) {
 	c.Exec(`INSERT INTO sites (site, reversed) VALUES ($1, $2) ON CONFLICT DO NOTHING`, name, name.Reversed())
 }
 
 // enqueue adds at most room of one site's links. One that is waiting already
 // moves up if it has now been found nearer to a seed.
-func (c Conn) enqueue(links []Link, room int) (added int) {
+func (c frontierConn) enqueue(links []Link, room int) (added int) {
 	for len(links) > 0 && added < room {
 		rows := make([]db.Fields, min(len(links), room-added))
 		for i := range rows {

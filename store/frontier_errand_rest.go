@@ -1,4 +1,4 @@
-package frontier
+package store
 
 import (
 	"context"
@@ -11,13 +11,13 @@ import (
 
 // ErrandRest returns the longest of the waits that hold even for an errand that
 // a person has asked for. Its reason is WaitNone if that is under a minute.
-func (f *Frontier) ErrandRest(ctx context.Context, name site.Site, purpose Purpose, crawl policy.Crawl) (Rest, error) {
+func (f *frontier) ErrandRest(ctx context.Context, name site.Site, purpose Purpose, crawl policy.Crawl) (Rest, error) {
 	crawlDelay, err := f.CrawlDelay(ctx, name)
 	if err != nil {
 		return Rest{}, err
 	}
 	c := f.read(ctx, "reading a site's rest")
-	state, resting, _ := c.State(name)
+	state, resting, _ := c.state(name)
 	if resting.Reason == WaitUnreachableBot {
 		return Rest{Reason: resting.Reason}, c.Err
 	}

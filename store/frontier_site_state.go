@@ -1,4 +1,4 @@
-package frontier
+package store
 
 import (
 	"time"
@@ -37,19 +37,19 @@ func (s *SiteState) fields() db.Fields {
 	return append(s.settingFields(), &s.LastDone, &s.LastTook, &s.Failures, &s.BackoffUntil, &s.Requests)
 }
 
-// State returns a site's state and rest, or false if it has no row.
-func (c Conn) State(name site.Site) (state SiteState, rest Rest, known bool) {
+// state returns a site's state and rest, or false if it has no row.
+func (c frontierConn) state(name site.Site) (state SiteState, rest Rest, known bool) {
 	known = c.Get(append(state.fields(), &rest.Until, &rest.Reason), `SELECT `+stateColumns+`, not_before, waiting FROM sites WHERE site = $1`, name)
 	return state, rest, known
 }
 
-// RefreshSettings reads what staff and the owner have set, and reports whether the lease still holds.
-func (c Conn) RefreshSettings(lease Lease, state *SiteState) (held bool) {
+// refreshSettings reads what staff and the owner have set, and reports whether the lease still holds.
+func (c frontierConn) refreshSettings(lease Lease, state *SiteState) (held bool) {
 	return c.Get(state.settingFields(), `SELECT `+settingColumns+` FROM sites WHERE site = $1 AND lease = $2`, string(lease.Site), lease.token)
 }
 
-// SavePace records a site's last request.
-func (c Conn) SavePace(name site.Site, p Pace) {
+// savePace records a site's last request.
+func (c frontierConn) savePace(name site.Site, p Pace) {
 	c.Exec(`UPDATE sites SET last_done = $2, last_took = $3, failures = $4, backoff_until = $5, requests = $6 WHERE site = $1`,
 		string(name), p.LastDone, p.LastTook, p.Failures, p.BackoffUntil, p.Requests)
 }

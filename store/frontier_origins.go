@@ -1,4 +1,4 @@
-package frontier
+package store
 
 import (
 	"context"
@@ -31,7 +31,7 @@ func (o *Origin) fields() db.Fields {
 }
 
 // Origin returns the copy for a URL's origin, empty if there is none.
-func (f *Frontier) Origin(ctx context.Context, u site.URL) (Origin, error) {
+func (f *frontier) Origin(ctx context.Context, u site.URL) (Origin, error) {
 	origin := Origin{Root: u.At("/")}
 	c := f.read(ctx, "reading robots.txt")
 	c.Get(origin.fields(), `SELECT `+originColumns+` FROM origins WHERE site = $1 AND origin = $2`, u.Site, u.Origin())
@@ -39,7 +39,7 @@ func (f *Frontier) Origin(ctx context.Context, u site.URL) (Origin, error) {
 }
 
 // Origins returns a site's most recently read copies.
-func (f *Frontier) Origins(ctx context.Context, name site.Site) ([]Origin, error) {
+func (f *frontier) Origins(ctx context.Context, name site.Site) ([]Origin, error) {
 	c := f.read(ctx, "listing robots.txt files")
 	origins := db.List(c, (*Origin).fields, `SELECT `+originColumns+` FROM origins WHERE site = $1 ORDER BY coalesce(read_at, 0) DESC LIMIT 8`, name)
 	return origins, c.Err
@@ -47,14 +47,14 @@ func (f *Frontier) Origins(ctx context.Context, name site.Site) ([]Origin, error
 
 // CrawlDelay returns the longest delay that any origin of the site has asked
 // for lately, since they all share one pace.
-func (f *Frontier) CrawlDelay(ctx context.Context, name site.Site) (time.Duration, error) {
+func (f *frontier) CrawlDelay(ctx context.Context, name site.Site) (time.Duration, error) {
 	c := f.read(ctx, "reading a site's Crawl-delay")
 	delay := db.Value[time.Duration](c, `SELECT max(delay) FROM origins WHERE site = $1 AND (read_at IS NULL OR read_at + delay > $2)`, name, c.Now.Add(-policy.Day))
 	return delay, c.Err
 }
 
-// SaveOrigin replaces the copy of an origin's rules.
-func (c Conn) SaveOrigin(o *Origin) {
+// saveOrigin replaces the copy of an origin's rules.
+func (c frontierConn) saveOrigin(o *Origin) {
 	c.Exec(`INSERT INTO origins (`+originColumns+`, site) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
 		ON CONFLICT (site, origin) DO UPDATE SET status = $2, read_at = $3, used = $4, delay = $5, robots = $6,
 			failures = $7, retry_at = $8, tdmrep = $9, tdmrep_read_at = $10`,

@@ -1,4 +1,4 @@
-package frontier
+package store
 
 import (
 	"context"
@@ -32,7 +32,7 @@ var readyByPriority = func() string {
 // ClaimSites leases up to limit ready sites that have work due by the horizon,
 // most urgent first. next is when another may be ready, or zero. With nothing
 // ready it writes nothing.
-func (f *Frontier) ClaimSites(ctx context.Context, limit int, horizon time.Time) (claims []Claim, next time.Time, err error) {
+func (f *frontier) ClaimSites(ctx context.Context, limit int, horizon time.Time) (claims []Claim, next time.Time, err error) {
 	var ready [MaxPriority + 1]time.Time
 	dest := make(db.Fields, len(ready))
 	for i := range ready {
@@ -48,7 +48,7 @@ func (f *Frontier) ClaimSites(ctx context.Context, limit int, horizon time.Time)
 	if r.Err != nil || next.IsZero() || next.After(r.Now) {
 		return nil, next, r.Err
 	}
-	err = f.write(ctx, "claiming sites", db.CrawlStep, func(c Conn) error {
+	err = f.write(ctx, "claiming sites", db.CrawlStep, func(c frontierConn) error {
 		claims = nil
 		for priority := MaxPriority; priority >= 0 && len(claims) < limit; priority-- {
 			if !ready[priority].IsZero() && !ready[priority].After(c.Now) {
@@ -63,7 +63,7 @@ func (f *Frontier) ClaimSites(ctx context.Context, limit int, horizon time.Time)
 	return claims, next, nil
 }
 
-func (c Conn) claim(priority, limit int, horizon time.Time) []Claim {
+func (c frontierConn) claim(priority, limit int, horizon time.Time) []Claim {
 	claims := db.List(c, func(claim *Claim) db.Fields { return append(claim.fields(), &claim.Site, &claim.token) },
 		`SELECT `+stateColumns+`, site, coalesce(lease, 0) FROM sites
 		WHERE priority = $1 AND ready_at <= $2 AND (due_at <= $3 OR lease IS NOT NULL) ORDER BY ready_at LIMIT $4 {skip_locked}`,
@@ -74,7 +74,7 @@ func (c Conn) claim(priority, limit int, horizon time.Time) []Claim {
 		if claim.TakenOver {
 			// The last holder vanished and may have had a request under way until now.
 			claim.LastDone = c.Now
-			c.LogFetch(claim.Site, Fetch{At: c.Now, Outcome: Interrupted})
+			c.logFetch(claim.Site, Fetch{At: c.Now, Outcome: Interrupted})
 		}
 		claim.token = rand.Int64() | 1
 		c.Exec(`UPDATE sites SET lease = $2, ready_at = $3, last_done = $4 WHERE site = $1`, claim.Site, claim.token, c.Now.Add(LeaseTime), claim.LastDone)
@@ -84,7 +84,7 @@ func (c Conn) claim(priority, limit int, horizon time.Time) []Claim {
 
 // Unfinished reports whether any work due by the horizon is under way or waits
 // for nothing but its site's pace.
-func (f *Frontier) Unfinished(ctx context.Context, horizon time.Time) (bool, error) {
+func (f *frontier) Unfinished(ctx context.Context, horizon time.Time) (bool, error) {
 	c := f.read(ctx, "looking for unfinished work")
 	unfinished := c.Exists(`SELECT 1 FROM sites WHERE ready_at IS NOT NULL
 		AND (lease IS NOT NULL OR due_at <= $1 AND (waiting IN ('', 'pace') OR ready_at <= $2))`, horizon, c.Now)

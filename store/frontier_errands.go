@@ -1,4 +1,4 @@
-package frontier
+package store
 
 import (
 	"context"
@@ -40,7 +40,7 @@ const errandOrder = `CASE WHEN purpose = 'proof' THEN 1 WHEN hops > 0 OR EXISTS 
 	AND checks.purpose = 'proof' AND substr(checks.url, 1, length(errands.subject) + 1) = errands.subject || '/') THEN 0 ELSE 2 END`
 
 // NextErrand returns the site's most urgent errand, or ErrNotFound.
-func (f *Frontier) NextErrand(ctx context.Context, name site.Site) (Errand, error) {
+func (f *frontier) NextErrand(ctx context.Context, name site.Site) (Errand, error) {
 	var errand Errand
 	var asked, checking bool
 	err := f.read(ctx, "picking an errand").MustGet(append(errand.fields(), &asked, &checking), `SELECT purpose, subject, url, hops, EXISTS (`+askedErrands+`),
@@ -62,7 +62,7 @@ func (p Purpose) work() policy.Work {
 
 // RobotsErrand returns the reading under way for an origin and the rest of the
 // site that it waits at, or ErrNotFound.
-func (f *Frontier) RobotsErrand(ctx context.Context, origin site.Origin) (Errand, Rest, error) {
+func (f *frontier) RobotsErrand(ctx context.Context, origin site.Origin) (Errand, Rest, error) {
 	var errand Errand
 	var rest Rest
 	var leased bool
@@ -74,25 +74,25 @@ func (f *Frontier) RobotsErrand(ctx context.Context, origin site.Origin) (Errand
 	return errand, rest, err
 }
 
-// SendErrand adds an errand, or moves it on. At another site than the one that
+// sendErrand adds an errand, or moves it on. At another site than the one that
 // it was asked for, it is an ordinary request.
-func (c Conn) SendErrand(e *Errand) {
-	c.EnsureSite(e.URL.Site)
+func (c frontierConn) sendErrand(e *Errand) {
+	c.ensureSite(e.URL.Site)
 	c.Exec(`INSERT INTO errands (purpose, subject, site, url, hops) VALUES ($1, $2, $3, $4, $5)
 		ON CONFLICT (purpose, subject) DO UPDATE SET asked = errands.asked AND errands.site = $3, site = $3, url = $4, hops = $5`,
 		e.Purpose, e.Subject, e.URL.Site, e.URL.String(), e.Hops)
 	// A site that only waits for its own rules is free to serve another's.
 	c.Exec(`UPDATE sites SET not_before = NULL WHERE site = $1 AND waiting = $2 AND lease IS NULL`, e.URL.Site, WaitRules)
-	c.Wake(e.URL.Site)
+	c.wake(e.URL.Site)
 }
 
-// EndErrand takes an errand off its site's list.
-func (c Conn) EndErrand(e *Errand) {
+// endErrand takes an errand off its site's list.
+func (c frontierConn) endErrand(e *Errand) {
 	c.Exec(`DELETE FROM errands WHERE purpose = $1 AND subject = $2`, e.Purpose, e.Subject)
 }
 
-// SiteAwaiting returns the site whose robots.txt an errand reads elsewhere, if it does.
-func SiteAwaiting(e *Errand) (name site.Site, found bool) {
+// siteAwaiting returns the site whose robots.txt an errand reads elsewhere, if it does.
+func siteAwaiting(e *Errand) (name site.Site, found bool) {
 	if e == nil || e.Purpose != ForRobots {
 		return "", false
 	}
@@ -100,11 +100,11 @@ func SiteAwaiting(e *Errand) (name site.Site, found bool) {
 	return root.Site, err == nil && root.Site != e.URL.Site
 }
 
-// AskErrand is SendErrand for one that a person waits for.
-func (c Conn) AskErrand(e *Errand) {
-	c.SendErrand(e)
+// askErrand is SendErrand for one that a person waits for.
+func (c frontierConn) askErrand(e *Errand) {
+	c.sendErrand(e)
 	c.Exec(`UPDATE errands SET asked = TRUE WHERE purpose = $1 AND subject = $2`, e.Purpose, e.Subject)
-	c.Reconsider(e.URL.Site)
+	c.reconsider(e.URL.Site)
 }
 
 // RobotsErrandFor starts a reading of an origin's robots.txt.

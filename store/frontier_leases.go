@@ -1,4 +1,4 @@
-package frontier
+package store
 
 import (
 	"context"
@@ -32,14 +32,14 @@ type Lease struct {
 }
 
 // Renew extends the leases and returns those that are gone.
-func (f *Frontier) Renew(ctx context.Context, leases []Lease) (lost []Lease, err error) {
-	err = f.write(ctx, "renewing leases", db.Urgent, func(c Conn) error {
+func (f *frontier) Renew(ctx context.Context, leases []Lease) (lost []Lease, err error) {
+	err = f.write(ctx, "renewing leases", db.Urgent, func(c frontierConn) error {
 		lost = nil
 		names := make([]site.Site, len(leases))
 		for i, lease := range leases {
 			names[i] = lease.Site
 		}
-		c.LockSites(names...)
+		c.lockSites(names...)
 		for _, lease := range leases {
 			if c.Exec(`UPDATE sites SET ready_at = $3 WHERE site = $1 AND lease = $2`, lease.Site, lease.token, c.Now.Add(LeaseTime)) == 0 {
 				lost = append(lost, lease)
@@ -50,8 +50,8 @@ func (f *Frontier) Renew(ctx context.Context, leases []Lease) (lost []Lease, err
 	return lost, err
 }
 
-// LockSites takes row locks in one order, so that two writers cannot deadlock.
-func (c Conn) LockSites(names ...site.Site) {
+// lockSites takes row locks in one order, so that two writers cannot deadlock.
+func (c frontierConn) lockSites(names ...site.Site) {
 	if c.Dialect.RowLocks {
 		c.Exec(`SELECT 1 FROM sites WHERE site {texts $1} ORDER BY site {lock}`, db.Texts(names))
 	}
@@ -59,7 +59,7 @@ func (c Conn) LockSites(names ...site.Site) {
 
 // Permit returns nil if the holder of a lease, obeying the policy with this
 // digest, may start a request now.
-func (f *Frontier) Permit(ctx context.Context, lease Lease, digest Digest) error {
+func (f *frontier) Permit(ctx context.Context, lease Lease, digest Digest) error {
 	var paused, held bool
 	var published Digest
 	c := f.read(ctx, "checking a lease")
@@ -79,6 +79,6 @@ func (f *Frontier) Permit(ctx context.Context, lease Lease, digest Digest) error
 }
 
 // holds checks the token and keeps the site's row locked until the commit.
-func (c Conn) holds(lease Lease) bool {
+func (c frontierConn) holds(lease Lease) bool {
 	return db.Value[bool](c, `SELECT TRUE FROM sites WHERE site = $1 AND lease = $2 {lock}`, lease.Site, lease.token)
 }

@@ -1,4 +1,4 @@
-package frontier
+package store
 
 // Outcome is what became of a URL or a request.
 type Outcome string

@@ -1,4 +1,4 @@
-package frontier
+package store
 
 import (
 	"context"
@@ -19,20 +19,20 @@ type Fetch struct {
 	Outcome Outcome
 }
 
-// LogFetch adds a request to a site's log.
-func (c Conn) LogFetch(name site.Site, f Fetch) {
+// logFetch adds a request to a site's log.
+func (c frontierConn) logFetch(name site.Site, f Fetch) {
 	c.Exec(`INSERT INTO fetches (site, at, url, status, bytes, took, outcome) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
 		string(name), f.At, f.URL.String(), f.Status, f.Bytes, f.Took, string(f.Outcome))
 }
 
 // CapEnds returns when the site is next below a daily cap, or zero if it is now.
-func (f *Frontier) CapEnds(ctx context.Context, name site.Site, dailyCap int) (time.Time, error) {
+func (f *frontier) CapEnds(ctx context.Context, name site.Site, dailyCap int) (time.Time, error) {
 	c := f.read(ctx, "reading a site's cap")
 	ends := c.capEnds(name, dailyCap)
 	return ends, c.Err
 }
 
-func (c Conn) capEnds(name site.Site, dailyCap int) time.Time {
+func (c frontierConn) capEnds(name site.Site, dailyCap int) time.Time {
 	oldest := db.Value[time.Time](c, `SELECT at FROM fetches WHERE site = $1 AND at >= $2 ORDER BY at DESC LIMIT 1 OFFSET $3`,
 		name, c.Now.Add(-policy.Day), dailyCap-1)
 	if oldest.IsZero() {

@@ -5,7 +5,7 @@ tools=${XDG_CACHE_HOME:-$HOME/.cache}/doorstep-tools
 export PATH=$PATH:/usr/sbin:$tools/lint/bin:$tools/bin
 
 missing=()
-for package in gcc chromium nginx-light wget curl python3-doc postgresql squid fonts-noto-core fonts-noto-cjk; do
+for package in gcc chromium nginx-light wget curl python3-doc postgresql pgbouncer squid fonts-noto-core fonts-noto-cjk; do
   dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
 done
 command -v npm >/dev/null || missing+=(npm)
@@ -20,6 +20,10 @@ if ! command -v golangci-lint >/dev/null; then
   else
     GOBIN=$tools/lint/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
   fi
+fi
+
+if ! command -v apidiff >/dev/null; then
+  GOBIN=$tools/bin go install golang.org/x/exp/cmd/apidiff@v0.0.0-20261121134650-e1094eeca1b5
 fi
 
 if ! command -v scrapy >/dev/null && [ ! -x "$tools/scrapy/bin/scrapy" ]; then

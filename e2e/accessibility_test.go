@@ -216,5 +216,5 @@ func TestDemo(t *testing.T) {
 	testbed.Contains(t, b.text("main"), "Case 3 is approved", "Waiting for the requester")
 	s.stop(os.Interrupt)
 	testbed.Equal(t, "exit status", s.ProcessState.ExitCode(), 0)
-	testbed.Equal(t, "exclusions in the operator's own store", d.run("exclude", "export"), "")
+	d.wantFailure(1, "there is no store", "exclude", "export") // the demo kept to a store of its own
 }

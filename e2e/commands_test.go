@@ -104,3 +104,24 @@ func TestExamplesRun(t *testing.T) {
 		})
 	}
 }
+
+func TestAMistypedStoreIsNeverTakenForAnEmptyOne(t *testing.T) {
+	d := deploy(t)
+	for _, command := range []string{
+		"exclude check a.test", "exclude export", "exclude remove a.test",
+		"pages export", "pages search word", "token list", "token revoke fleet", "keys list", "backup copy.db",
+	} {
+		d.wantFailure(1, "there is no store", strings.Fields(command)...)
+	}
+}
+
+func TestACommandThatCreatesAStoreSaysSo(t *testing.T) {
+	d := deploy(t)
+	for _, command := range []string{"exclude add a.test", "pause", "resume", "seed add a.test", "token create fleet"} {
+		d.set(map[string]string{"STORE_URL": filepath.Join(t.TempDir(), "mistyped.db")})
+		_, first, _ := d.try(strings.Fields(command)...)
+		_, second, _ := d.try(strings.Fields(command)...)
+		testbed.Contains(t, first, "a new one was created")
+		testbed.Lacks(t, second, "a new one was created")
+	}
+}

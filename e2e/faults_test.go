@@ -14,24 +14,24 @@ import (
 	"os/exec"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 )
 
-func onlyOnSQLite(t *testing.T) {
+// killRounds can be raised with TEST_KILLS.
+func killRounds(t *testing.T) int {
 	t.Helper()
-	if testbed.OnPostgres() {
-		t.Skip("this is about SQLite")
-	}
-}
-
-// TEST_KILLS sets the number of rounds.
-func TestRandomKillsLoseNothingAndBreakNoPromise(t *testing.T) {
-	const gap = 60 * time.Millisecond
 	rounds, err := strconv.Atoi(cmp.Or(os.Getenv("TEST_KILLS"), "8"))
 	testbed.Must(t, err)
+	return rounds
+}
+
+func TestRandomKillsLoseNothingAndBreakNoPromise(t *testing.T) {
+	const gap = 60 * time.Millisecond
+	rounds := killRounds(t)
 	d, random := deploy(t), rand.New(rand.NewPCG(7, 8))
 	d.set(map[string]string{"SERVER_OPT_OUTS_PER_HOUR": "0", "CRAWL_MIN_DELAY": gap.String()})
 	var bursts []*burst
@@ -68,7 +68,7 @@ func TestRandomKillsLoseNothingAndBreakNoPromise(t *testing.T) {
 }
 
 func TestAFullDiskConfirmsNothingAndStopsTheCrawl(t *testing.T) {
-	onlyOnSQLite(t)
+	testbed.OnlyOnSQLite(t)
 	d := deploy(t)
 	disk := t.TempDir()
 	if output, err := exec.Command("mount", "-t", "tmpfs", "-o", "size=24m", "tmpfs", disk).CombinedOutput(); err != nil {
@@ -105,29 +105,24 @@ func TestAFullDiskConfirmsNothingAndStopsTheCrawl(t *testing.T) {
 }
 
 func TestALockedStoreConfirmsNothingAndStopsTheCrawl(t *testing.T) {
-	onlyOnSQLite(t)
+	testbed.OnlyOnSQLite(t)
 	d := deploy(t)
 	s := d.serve()
 	stillCrawling := d.keepCrawling("a.test")
 	stillCrawling()
-	db := testbed.Raw(t, d.storeURL)
-	defer db.Close()
-	db.SetMaxOpenConns(1)
-	_, err := db.Exec(`BEGIN EXCLUSIVE`)
-	testbed.Must(t, err)
+	unlock := testbed.Lock(t, d.storeURL)
 	locked := time.Now()
 	testbed.Contains(t, s.post("/opt-out", url.Values{"site": {"b.test"}}).body, "was not saved")
 	if late := d.since(locked); late > 1 {
 		t.Errorf("%d requests that could not be recorded", late)
 	}
-	_, err = db.Exec(`ROLLBACK`)
-	testbed.Must(t, err)
+	unlock()
 	s.optOut("b.test")
 	stillCrawling()
 }
 
 func TestSlowClientsHoldNobodyUpAndAreDropped(t *testing.T) {
-	onlyOnSQLite(t)
+	testbed.OnlyOnSQLite(t)
 	s := deploy(t).serve("--no-crawl")
 	var slow []net.Conn
 	for i := range 200 {
@@ -147,4 +142,11 @@ func TestSlowClientsHoldNobodyUpAndAreDropped(t *testing.T) {
 		}
 	}
 	testbed.Contains(t, s.get("/status?site=half.test", wantJSON).body, `"excluded":false`)
+}
+
+// The runtime ends on SIGQUIT as it does after a panic.
+func TestACrashIsNotTakenForABadConfiguration(t *testing.T) {
+	s := deploy(t).serve("--no-crawl")
+	s.stop(syscall.SIGQUIT)
+	testbed.Equal(t, "the end", s.ProcessState.String(), "signal: aborted")
 }

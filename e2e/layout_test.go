@@ -1,20 +1,18 @@
 package e2e
 
 import (
-	"go/ast"
-	"go/parser"
-	"go/token"
-	"io/fs"
-	"os"
-	"path"
+	"go/types"
+	"maps"
+	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
+	"sync"
 	"testing"
 
+	"golang.org/x/tools/go/packages"
+
 	"github.com/doorstep-bot/doorstep/internal/testbed"
-	"github.com/doorstep-bot/doorstep/internal/testbed/shareddata"
 )
 
 const module = "github.com/doorstep-bot/doorstep/"
@@ -22,88 +20,105 @@ const module = "github.com/doorstep-bot/doorstep/"
 // layers is the table in docs/architecture.md, top first. A package that it
 // does not name is pure logic, in the bottom layer.
 var layers = []string{
-	`cmd/.*|internal/(testbed|webtest)`,
+	`cmd/.*|internal/testbed.*`,
 	`internal/(demo|doctor|terminal|metrics)`,
 	`handlers.*`,
 	`internal/web`,
 	`templates.*`,
-	`internal/(crawl|lists|archive|webhook)`,
+	`internal/(crawl|chores|lists|archive|webhook)`,
 	`internal/fetch`,
 	`store`,
+	`store/internal/(sqlite|postgres)`,
+	`store/internal/db`,
 	`.*`,
 }
 
+func matches(pattern, text string) bool {
+	return regexp.MustCompile("^(" + pattern + ")$").MatchString(text)
+}
+
 func layerOf(folder string) int {
-	return slices.IndexFunc(layers, func(pattern string) bool { return regexp.MustCompile("^(" + pattern + ")$").MatchString(folder) })
+	return slices.IndexFunc(layers, func(pattern string) bool { return matches(pattern, folder) })
 }
 
-// eachSource visits the Go files of the main module: its tests, or the rest.
-func eachSource(t *testing.T, tests bool, visit func(name string, source []byte)) {
-	t.Helper()
-	root := os.DirFS("..")
-	testbed.Must(t, fs.WalkDir(root, ".", func(name string, _ fs.DirEntry, err error) error {
-		if err != nil || !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") != tests || strings.HasPrefix(name, "bench/") {
-			return err
-		}
-		source, err := fs.ReadFile(root, name)
-		visit(name, source)
-		return err
-	}))
-}
+var loadPackages = sync.OnceValues(func() ([]*packages.Package, error) {
+	const mode = packages.NeedName | packages.NeedImports | packages.NeedTypes | packages.NeedSyntax | packages.NeedTypesInfo
+	return packages.Load(&packages.Config{Mode: mode, Dir: ".."}, "./...")
+})
 
-func parse(t *testing.T, name string, source []byte) *ast.File {
+// ourPackages returns the module's packages by their folders, without tests.
+func ourPackages(t *testing.T) map[string]*packages.Package {
 	t.Helper()
-	file, err := parser.ParseFile(token.NewFileSet(), name, source, 0)
+	t.Parallel()
+	loaded, err := loadPackages()
 	testbed.Must(t, err)
-	return file
+	byFolder := map[string]*packages.Package{}
+	for _, p := range loaded {
+		testbed.Equal(t, "errors in "+p.PkgPath, p.Errors, nil)
+		byFolder[strings.TrimPrefix(p.PkgPath, module)] = p
+	}
+	return byFolder
 }
 
 func TestImportsPointDown(t *testing.T) {
-	eachSource(t, false, func(name string, source []byte) {
-		folder := path.Dir(name)
-		for _, spec := range parse(t, name, source).Imports {
-			imported, _ := strconv.Unquote(spec.Path.Value)
+	for folder, p := range ourPackages(t) {
+		for imported := range p.Imports {
 			if own, ours := strings.CutPrefix(imported, module); ours && layerOf(own) < layerOf(folder) {
-				t.Errorf("%s imports %s, which is above it", name, own)
+				t.Errorf("%s imports %s, which is above it", folder, own)
 			}
-			if imported == "database/sql" && folder != "store" && folder != "internal/testbed" {
-				t.Errorf("%s has SQL outside the store", name)
+			if imported == "database/sql" && !matches(`store.*|internal/testbed`, folder) {
+				t.Errorf("%s has SQL outside the store", folder)
 			}
 		}
-	})
+	}
+}
+
+var dialling = regexp.MustCompile(`^(net/http\.(Client|Transport|DefaultClient|DefaultTransport|Get|Head|Post|PostForm)` +
+	`|(net|crypto/tls)\.Dial\w*|net/http/httputil\.\w*Proxy|golang.org/x/net/http2\.Transport)$`)
+
+// nameOf is a package-level name with its package's path, however that was imported.
+func nameOf(object types.Object) string {
+	if object.Pkg() == nil || object.Parent() != object.Pkg().Scope() {
+		return ""
+	}
+	return object.Pkg().Path() + "." + object.Name()
 }
 
 func TestOnlyTheGateOpensConnections(t *testing.T) {
-	dialling := regexp.MustCompile(`^(http\.(Client|Transport|DefaultClient|DefaultTransport|Get|Head|Post|PostForm)|(net|tls)\.Dial\w*|httputil\.\w*Proxy|http2\.Transport)$`)
 	// The webhook and doctor call only addresses from the operator's own configuration.
 	allowed := []string{"internal/fetch", "internal/webhook", "internal/doctor"}
 	found := 0
-	eachSource(t, false, func(name string, source []byte) {
-		for node := range ast.Preorder(parse(t, name, source)) {
-			selector, _ := node.(*ast.SelectorExpr)
-			if selector == nil {
+	for folder, p := range ourPackages(t) {
+		for use, object := range p.TypesInfo.Uses {
+			name := nameOf(object)
+			if !dialling.MatchString(name) {
 				continue
 			}
-			if from, ok := selector.X.(*ast.Ident); ok && dialling.MatchString(from.Name+"."+selector.Sel.Name) {
-				// The proxy's relay is given the gate as its transport.
-				relay := name == "handlers/proxy/proxy.go" && selector.Sel.Name == "ReverseProxy"
-				if found++; !relay && !slices.Contains(allowed, path.Dir(name)) {
-					t.Errorf("%s uses %s.%s", name, from.Name, selector.Sel.Name)
-				}
+			found++
+			// The proxy's relay is given the gate as its transport.
+			isRelay := folder == "handlers/proxy" && name == "net/http/httputil.ReverseProxy"
+			if !isRelay && !slices.Contains(allowed, folder) {
+				t.Errorf("%s uses %s", p.Fset.Position(use.Pos()), name)
 			}
 		}
-	})
+	}
 	if found == 0 {
 		t.Error("not even the gate's own dialling was found")
 	}
 }
 
-func TestEveryFieldFaultIsNamedByATest(t *testing.T) {
-	var tests strings.Builder
-	eachSource(t, true, func(_ string, source []byte) { tests.Write(source) })
-	for _, heading := range regexp.MustCompile(`(?m)^## (\S+)`).FindAllSubmatch(shareddata.Read(t, "field-faults.md"), -1) {
-		if !strings.Contains(tests.String(), string(heading[1])) {
-			t.Errorf("no test names the fault %s", heading[1])
+var tableInSQL = regexp.MustCompile(`\b(?:FROM|INTO|UPDATE|JOIN) ([a-z_]+)`)
+
+func TestTheFrontierKeepsToItsOwnTables(t *testing.T) {
+	store, tables := ourPackages(t)["store"], map[string]bool{}
+	for expression, known := range store.TypesInfo.Types {
+		file := filepath.Base(store.Fset.Position(expression.Pos()).Filename)
+		if known.Value == nil || !strings.HasPrefix(file, "frontier") {
+			continue
+		}
+		for _, match := range tableInSQL.FindAllStringSubmatch(known.Value.ExactString(), -1) {
+			tables[match[1]] = true
 		}
 	}
+	testbed.Equal(t, "tables", slices.Sorted(maps.Keys(tables)), strings.Fields("addresses control errands fetches origins sites urls"))
 }

@@ -12,7 +12,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -206,14 +205,7 @@ func (d *deployment) storeBytes() string {
 			FROM pg_tables WHERE schemaname = current_schema()`).Scan(&dump))
 		return dump
 	}
-	names, _ := filepath.Glob(d.storeURL + "*")
-	var all strings.Builder
-	for _, name := range names {
-		content, err := os.ReadFile(name)
-		testbed.Must(d, err)
-		all.Write(content)
-	}
-	return all.String()
+	return testbed.StoreFiles(d, d.storeURL)
 }
 
 // awaitMore waits until the hosts have had so many further requests.

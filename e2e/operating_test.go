@@ -14,7 +14,7 @@ import (
 )
 
 func TestRestoringABackupAndCarryingOptOutsOver(t *testing.T) {
-	onlyOnSQLite(t)
+	testbed.OnlyOnSQLite(t)
 	d := deploy(t)
 	s := d.serve()
 	d.keepCrawling("a.test")()

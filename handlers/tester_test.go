@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/doorstep-bot/doorstep/internal/config"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 )
 
@@ -59,4 +60,14 @@ func TestTesterHandsBackTheOwnersFileWithTheChange(t *testing.T) {
 	} {
 		r.wantText(r.Press(form, "Test", typed), 422, refusal)
 	}
+}
+
+func TestTesterRefusesTooMuchWorkAndCountsMuch(t *testing.T) {
+	r := newRig(t, func(c *config.Config) { c.Server.ToolsPerHour = 1 })
+	file := "User-agent: *\n" + strings.Repeat("Disallow:*aab\n", 37_000)
+	path := "/" + strings.Repeat("a", 1900) + "\n"
+	r.wantText(r.Post("/robots-test", url.Values{"robots": {file}, "urls": {strings.Repeat(path, 100)}}), 422, "fewer")
+	r.Want(r.Post("/robots-test", url.Values{"robots": {file}, "urls": {path}}, wantJSON), 200, `"allowed":true`)
+	r.Want(r.Post("/robots-test", url.Values{"robots": {file}, "urls": {path}}), 429)
+	r.Want(r.Post("/robots-test", url.Values{"robots": {file}, "urls": {"/aab"}}, wantJSON), 200, `"allowed":false`)
 }

@@ -1,11 +1,6 @@
 package store_test
 
 import (
-	"fmt"
-	"math/rand/v2"
-	"os"
-	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/doorstep-bot/doorstep/internal/policy"
@@ -72,31 +67,4 @@ func TestASharedTextOutlivesOnePageButNotItsTitle(t *testing.T) {
 	testbed.Equal(t, "hits", r.hits("named"), 1)
 	r.approve(false, site.Site("a.test").Rule())
 	testbed.Equal(t, "hits", []int{r.hits("same"), r.hits("named"), r.hits("other")}, []int{1, 0, 1})
-}
-
-// Pages of many sizes, deleted in rounds, make SQLite split, merge and reuse its own pages.
-func TestDeletedTextLeavesNoTraceInTheFiles(t *testing.T) {
-	if testbed.OnPostgres() {
-		t.Skip("PostgreSQL keeps deleted rows until it vacuums")
-	}
-	r, random := newRig(t), rand.New(rand.NewPCG(5, 6))
-	marker := func(round int) string { return fmt.Sprintf("%cmarkedword", 'q'+round) }
-	texts := map[string]string{}
-	for i := range 600 {
-		round := random.IntN(5)
-		texts[fmt.Sprintf("a%03d.s%d.test/", i, round)] = fmt.Sprint(i, strings.Repeat(fmt.Sprintf(" %s filler%d", marker(round), random.IntN(99)), 1+random.IntN(1<<random.IntN(9))))
-	}
-	testbed.StorePages(t, r.Store, "", texts)
-	for round := range 5 {
-		found := r.hits(marker(round))
-		k := r.approve(false, site.Rule{Scope: site.ScopeDomain, Site: site.Site(fmt.Sprintf("s%d.test", round))})
-		testbed.Equal(t, "deleted", k.Deleted, found)
-		names, _ := filepath.Glob(r.address + "*")
-		for _, name := range names {
-			content, err := os.ReadFile(name)
-			testbed.Must(t, err)
-			testbed.Lacks(t, string(content), marker(round))
-		}
-		testbed.Must(t, r.Examine(t.Context()))
-	}
 }

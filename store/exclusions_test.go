@@ -24,7 +24,12 @@ type rig struct {
 func newRig(t *testing.T) *rig {
 	t.Helper()
 	t.Parallel()
-	r := &rig{T: t, address: testbed.StoreURL(t), clock: &testbed.Clock{}}
+	return rigAt(t, testbed.StoreURL(t))
+}
+
+func rigAt(t *testing.T, address string) *rig {
+	t.Helper()
+	r := &rig{T: t, address: address, clock: &testbed.Clock{}}
 	r.Store = testbed.OpenStore(t, r.address, r.clock.Now)
 	testbed.Must(t, r.Publish(t.Context(), policy.Default(), store.ByCrawl))
 	return r

@@ -218,6 +218,9 @@ func TestASearchEngineCanSitBehindThePageFeed(t *testing.T) {
 	testbed.StorePages(t, r.Store, "", map[string]string{"a.test/1": "a one", "a.test/2": "a two", "b.test/": "b one", "c.test/": "c"})
 	testbed.Must(t, r.Store.IndexTexts(t.Context()))
 	r.Want(r.get("/search?q=one&site=b.test&limit=5"), 200, `{"results":[{"url":"https://b.test/","title":"Title of /","snippet":"b one"`)
+	r.Want(r.get("/search?q=on*&limit=1"), 200, `"more":true`)
+	r.Want(r.get("/search?q=on*&offset=2"), 200, `{"results":[]}`)
+	r.Want(r.get("/search?q=one&language=de"), 200, `{"results":[]}`)
 	r.Want(r.get("/search?q=*"), 422)
 	testbed.Equal(t, "at first", m.catchUp(r), []string{"a one", "a two", "b one", "c"})
 

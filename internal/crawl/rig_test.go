@@ -7,6 +7,7 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -33,6 +34,9 @@ type rig struct {
 	policy   policy.Policy
 	crawl    *policy.Crawl
 	sign     func(*http.Request) error
+	// expectedLog is a piece of the only warning that may be logged, and logged is set once it is.
+	expectedLog string
+	logged      atomic.Bool
 }
 
 func newRig(t *testing.T) *rig {
@@ -78,14 +82,17 @@ func (r *rig) newCrawler() *Crawler {
 	gate := fetch.New(r.store, fetch.Options{
 		Resolver: fetch.NewResolver(r.DNS.Addr()), AllowPrivate: []netip.Prefix{netip.MustParsePrefix("127.0.0.0/24")}, Roots: r.Roots,
 	})
-	return New(r.store, gate, Options{Policy: r.policy, UserAgent: r.policy.UserAgent("http://bot.test"), Sign: r.sign, Log: slog.New(slog.NewTextHandler(complaints{r.T}, nil))})
+	return New(r.store, gate, Options{Policy: r.policy, UserAgent: r.policy.UserAgent("http://bot.test"), Sign: r.sign, Log: slog.New(slog.NewTextHandler(complaints{r}, nil))})
 }
 
 // complaints fails the test on a warning, which a retry would otherwise hide.
-type complaints struct{ t *testing.T }
+type complaints struct{ *rig }
 
 func (c complaints) Write(line []byte) (int, error) {
-	c.t.Errorf("the crawler logged: %s", line)
+	if c.expectedLog == "" || !strings.Contains(string(line), c.expectedLog) {
+		c.Errorf("the crawler logged: %s", line)
+	}
+	c.logged.Store(true)
 	return len(line), nil
 }
 

@@ -1,10 +1,13 @@
 package testbed
 
 import (
+	"bytes"
 	"crypto/rand"
 	"database/sql"
+	"errors"
 	"net/url"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -18,6 +21,14 @@ const PostgresVariable = "TEST_POSTGRES"
 
 // OnPostgres reports which engine the tests are running on.
 func OnPostgres() bool { return os.Getenv(PostgresVariable) != "" }
+
+// OnlyOnSQLite skips a test that is about SQLite's files or locks.
+func OnlyOnSQLite(t testing.TB) {
+	t.Helper()
+	if OnPostgres() {
+		t.Skip("this is about SQLite")
+	}
+}
 
 // StoreURL returns the address of a new, empty store.
 func StoreURL(t testing.TB) string {
@@ -73,4 +84,39 @@ func Count(t testing.TB, address, query string) (count int) {
 	defer db.Close()
 	Must(t, db.QueryRow(query).Scan(&count))
 	return count
+}
+
+// StoreFiles returns the bytes of a SQLite store and of every file beside it. Another
+// process reads them, since closing a file would drop this one's locks on it.
+func StoreFiles(t testing.TB, path string) string {
+	t.Helper()
+	names, err := filepath.Glob(path + "*")
+	Must(t, err)
+	// A side file may be gone by now, which makes cat fail after it has read the rest.
+	content, _ := exec.Command("cat", names...).Output()
+	if !bytes.HasPrefix(content, []byte("SQLite format 3")) {
+		t.Fatalf("%s could not be read", path)
+	}
+	return string(content)
+}
+
+// StartReading holds a SQLite store's present state, as a replication tool does, until stop is called.
+func StartReading(t testing.TB, path string) (stop func()) {
+	t.Helper()
+	db := Raw(t, path)
+	tx, err := db.Begin()
+	Must(t, err)
+	var pages int
+	Must(t, tx.QueryRow(`SELECT count(*) FROM pages`).Scan(&pages))
+	return func() { Must(t, errors.Join(tx.Rollback(), db.Close())) }
+}
+
+// Lock keeps every writer out of a SQLite store until unlock is called.
+func Lock(t testing.TB, path string) (unlock func()) {
+	t.Helper()
+	db := Raw(t, path)
+	db.SetMaxOpenConns(1)
+	_, err := db.Exec(`BEGIN EXCLUSIVE`)
+	Must(t, err)
+	return func() { Must(t, db.Close()) }
 }

@@ -42,7 +42,7 @@ func sitemapOfAttributes(file io.Writer) {
 }
 
 func (b *bench) sitemaps() {
-	valid, validTook := b.readSitemaps(compressed(validSitemap), "listed")
+	valid, validTook := b.readSitemaps(compressed(validSitemap), "listing")
 	hostile, hostileTook := b.readSitemaps(compressed(sitemapOfAttributes), "unreadable")
 	report("64 sitemaps of 50 MiB at once: valid, with 50,000 addresses each; or one endless tag", "512 MiB", max(valid, hostile) <= 512,
 		"%.0f MiB, in %.0f s; %.0f MiB, in %.0f s", valid, validTook.Seconds(), hostile, hostileTook.Seconds())

@@ -86,13 +86,13 @@ func (r *rig) takeDownInRounds() {
 // An index keeps some of its words whole, as the keys of its own pages.
 func TestNoNumberOfADeletedListStaysInTheIndex(t *testing.T) {
 	testbed.OnlyOnSQLite(t)
-	r, random := newRig(t), rand.New(rand.NewPCG(1, 2))
+	r := newRig(t)
 	texts, deleted := map[string]string{}, map[string]bool{}
 	for page := range 20 {
 		host := map[bool]string{true: "down.test", false: "kept.test"}[page < 3]
 		var numbers []string
-		for range 1000 {
-			number := fmt.Sprint(49301_000_000 + random.IntN(1_000_000)/20*20 + page)
+		for line := range 1000 {
+			number := fmt.Sprint(49301_000_000 + line*20 + page)
 			numbers, deleted[number] = append(numbers, number), page < 3
 		}
 		texts[fmt.Sprint(host, "/", page)] = strings.Join(numbers, " ")

@@ -77,7 +77,7 @@ func (b *bench) deployMillion(settings ...string) *deployment {
 		report("Import a million exclusions beside a running form", "under 60 s", took < time.Minute && load.errors == 0,
 			"%.0f s; the slowest of %d opt-outs took %.0f ms", took.Seconds(), len(load.latencies), load.percentile(100))
 		s.stop()
-		d.run("crawl", "--once") // lets the sweep catch up
+		d.run("crawl", "--once") // lets the chores catch up
 		b.million = d.storePath()
 	}
 	d := b.deploy(settings...)

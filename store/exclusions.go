@@ -139,7 +139,7 @@ func (c *conn) sourcesOf(rules []site.Rule) map[site.Rule][]Source {
 }
 
 // crawledAmong finds the rules' sites that could have stored pages, so that a
-// list of a million strangers leaves nothing for the sweep to do.
+// list of a million strangers leaves nothing for the chores to do.
 func (c *conn) crawledAmong(rules []site.Rule) map[site.Site]bool {
 	crawled := map[site.Site]bool{}
 	for _, name := range db.Column[site.Site](c, `SELECT site FROM sites WHERE site {texts $1}`, sitesOf(rules)) {

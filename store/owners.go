@@ -45,7 +45,7 @@ func (s *Store) ChangeWishes(ctx context.Context, name site.Site, by By, change 
 }
 
 // ExcludeAsOwner adds an owner's exclusion. With deleteNow its pages are hidden
-// whatever the policy says, and deleted by the next sweep.
+// whatever the policy says, and deleted by a chore.
 func (s *Store) ExcludeAsOwner(ctx context.Context, rule site.Rule, deleteNow bool) error {
 	return s.write(ctx, "excluding for an owner", db.Urgent, func(c *conn) error {
 		c.exclude([]Exclusion{{Rule: rule, Source: FromOwner}})

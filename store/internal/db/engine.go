@@ -49,7 +49,7 @@ type Lane int
 // The lanes.
 const (
 	Prompt Lane = iota // the gate, the form and other look-ups by key
-	Bulk               // search, exports, sweeps and the console's listings
+	Bulk               // search, exports, chores and the console's listings
 )
 
 // Urgency decides who writes first where writers take turns.

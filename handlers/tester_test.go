@@ -71,3 +71,19 @@ func TestTesterRefusesTooMuchWorkAndCountsMuch(t *testing.T) {
 	r.Want(r.Post("/robots-test", url.Values{"robots": {file}, "urls": {path}}), 429)
 	r.Want(r.Post("/robots-test", url.Values{"robots": {file}, "urls": {"/aab"}}, wantJSON), 200, `"allowed":false`)
 }
+
+func TestTestersAnswerDoesNotMultiplyALongLine(t *testing.T) {
+	r := newRig(t, nil)
+	long := strings.Repeat("x", 200_000)
+	for _, file := range []string{
+		"User-agent: *\nDisallow: / #" + long,
+		"User-agent: *\nDisallow: http://a.test/" + long,
+		"User-agent: *\n" + strings.Repeat("Disallow: /a<p>", 10_000) + "\nUser-agent: DoorstepBot\nAllow: /",
+	} {
+		reply := r.Post("/robots-test", url.Values{"robots": {file}, "urls": {strings.Repeat("/a\n", 100)}}, wantJSON)
+		r.Want(reply, 200)
+		if len(reply.Body) > 100_000 {
+			t.Errorf("%.40q… is answered with %d bytes", file, len(reply.Body))
+		}
+	}
+}

@@ -102,7 +102,7 @@ func (f *File) NearMisses(names []string) []Mistake {
 
 func (a agent) resembles(name string) bool {
 	name = strings.ToLower(name)
-	return strings.Contains(nameNoise.Replace(strings.ToLower(a.line.Text)), nameNoise.Replace(name)) ||
+	return strings.Contains(nameNoise.Replace(strings.ToLower(a.value)), nameNoise.Replace(name)) ||
 		a.token == strings.TrimSuffix(name, "bot") || withinEdits(a.token, name, min(2, len(name)/5))
 }
 

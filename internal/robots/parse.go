@@ -36,6 +36,16 @@ type Line struct {
 	Text   string
 }
 
+// maxQuotedBytes keeps an answer that quotes one line many times from growing with that line.
+const maxQuotedBytes = 500
+
+func quote(text string) string {
+	if len(text) <= maxQuotedBytes {
+		return text
+	}
+	return strings.ToValidUTF8(text[:maxQuotedBytes], "") + "…"
+}
+
 type group struct {
 	agents []agent
 	rules  []rule
@@ -54,8 +64,9 @@ type directive struct {
 }
 
 type agent struct {
-	token string
-	line  Line
+	// token is the name in value, which is as it was written.
+	token, value string
+	line         Line
 }
 
 type rule struct {
@@ -200,7 +211,7 @@ func (f *File) addAgent(line Line, value string) {
 		f.note(JoinedGroups, line, "")
 	}
 	f.gap = false
-	current.agents = append(current.agents, agent{token: productToken(value), line: line})
+	current.agents = append(current.agents, agent{token: productToken(value), value: value, line: line})
 }
 
 // productToken drops a version or comment after the name.

@@ -9,6 +9,9 @@ import (
 // names, in the order of the lines.
 func (f *File) Review(names []string) []Mistake {
 	mistakes := slices.Concat(f.Mistakes, f.NearMisses(names), f.mergedGroups(names), f.lostRules(names), f.overruled(names[0]))
+	for i := range mistakes {
+		mistakes[i].Meant = quote(mistakes[i].Meant)
+	}
 	// Notes on the whole file have no line, and come first.
 	slices.SortStableFunc(mistakes, func(a, b Mistake) int { return a.Line.Number - b.Line.Number })
 	return mistakes

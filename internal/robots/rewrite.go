@@ -112,10 +112,14 @@ func (f *File) lineFor(name string, change Change, edited ...*group) string {
 		return change.line()
 	}
 	closing, stars := NewPattern(change.Disallow), 0
+	isEdited := map[*group]bool{}
+	for _, g := range edited {
+		isEdited[g] = true
+	}
 	for _, g := range f.groupsFor(name) {
 		for _, d := range g.directives {
 			opening := NewPattern(d.value)
-			if d.kind == allow && opening.mayOverlap(closing) && (!change.supersedes(d) || !slices.Contains(edited, g)) {
+			if d.kind == allow && opening.mayOverlap(closing) && (!change.supersedes(d) || !isEdited[g]) {
 				stars = max(stars, opening.length+1-closing.length)
 			}
 		}

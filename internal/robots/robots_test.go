@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/internal/testbed"
 	"github.com/doorstep-bot/doorstep/internal/testbed/shareddata"
 	"github.com/doorstep-bot/doorstep/internal/usage"
 )
@@ -130,4 +131,10 @@ func FuzzParse(f *testing.F) {
 			t.Fatalf("%+v, delay %s", verdict, file.Delay(ours))
 		}
 	})
+}
+
+// Reading the whole line again for each name on it would take minutes on a long one.
+func TestEachNameOnALineOfHTMLIsJudgedAlone(t *testing.T) {
+	file := Parse([]byte("User-agent: Other<p>User-agent: Doorstep Bot<p>User-agent: Third<p>Disallow: /"))
+	testbed.Equal(t, "near misses", len(file.NearMisses([]string{"DoorstepBot"})), 1)
 }

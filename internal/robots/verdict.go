@@ -72,6 +72,7 @@ func (f *File) checkAs(name, target string) Verdict {
 			}
 		}
 	}
+	verdict.Line.Text = quote(verdict.Line.Text)
 	return verdict
 }
 

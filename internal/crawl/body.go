@@ -32,8 +32,7 @@ type content struct {
 	digest []byte
 }
 
-// decode undoes the content encoding. A limit holds before it, and the reader's
-// own after it, which is what stops a compression bomb.
+// decode undoes the content encoding. The limit holds before and after it, which stops a compression bomb.
 func decode(a *answer, encoded io.Reader, limit int64) (decoded io.Reader, ok bool) {
 	const gzipOverhead = 64 << 10
 	encoded = io.LimitReader(encoded, limit+gzipOverhead)
@@ -43,7 +42,8 @@ func decode(a *answer, encoded io.Reader, limit int64) (decoded io.Reader, ok bo
 	case "gzip", "x-gzip":
 		inflater, err := gzip.NewReader(encoded)
 		if err == nil {
-			return inflater, true
+			// A sitemap may be compressed once more, and inflate to nothing.
+			return io.LimitReader(inflater, limit+gzipOverhead), true
 		}
 		return http.NoBody, errors.Is(err, io.EOF)
 	}
@@ -94,14 +94,15 @@ func (v *visit) readEntry(ctx context.Context, a *answer, encoded io.Reader, lin
 		a.kind = otherFile
 		return nil
 	}
-	decoded, ok := decode(a, encoded, limit)
+	sent := &countingReader{Reader: encoded}
+	decoded, ok := decode(a, sent, limit)
 	if !ok {
 		return nil
 	}
 	if mediaType == "" {
 		mediaType, decoded = sniff(decoded)
 	}
-	listing := listingReader{visit: v, answer: a, link: link, found: found, limit: limit}
+	listing := listingReader{visit: v, answer: a, link: link, found: found, limit: limit, sent: sent}
 	if !isHTML(mediaType) {
 		return listing.read(ctx, decoded)
 	}
@@ -117,6 +118,17 @@ func (v *visit) readEntry(ctx context.Context, a *answer, encoded io.Reader, lin
 		a.kind = htmlFile
 	}
 	return err
+}
+
+type countingReader struct {
+	io.Reader
+	bytes int
+}
+
+func (c *countingReader) Read(into []byte) (int, error) {
+	read, err := c.Reader.Read(into)
+	c.bytes += read
+	return read, err
 }
 
 // bodyLimit decides from the headers, so that other files are never downloaded.

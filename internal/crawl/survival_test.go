@@ -35,6 +35,25 @@ func TestShortLinksUnderALongBaseAddLittleToTheStore(t *testing.T) {
 	}
 }
 
+func TestCompressionDoesNotMultiplyWhatASitemapCosts(t *testing.T) {
+	r := newRig(t)
+	r.crawl.DailyCap, r.crawl.MaxSitemapBytes = 2, 12<<20
+	var long strings.Builder
+	for i := range 6000 {
+		fmt.Fprintf(&long, "%s/%d\n", r.URL("a.test/"+strings.Repeat("x", 1900)), i)
+	}
+	r.Reply("a.test/map.gz", 200, gzipped(long.String()), "Content-Type: application/gzip")
+	nothing := gzipped("")
+	twice := gzipped(strings.Repeat(nothing, 13<<20/len(nothing)) + gzipped(r.URL("b.test/past-the-limit")))
+	r.Reply("b.test/map.gz", 200, twice, "Content-Type: application/gzip", "Content-Encoding: gzip")
+	r.seed("a.test/map.gz", "b.test/map.gz")
+	r.run()
+	if queued := testbed.Count(t, r.storeURL, `SELECT sum(length(url)) FROM urls`); queued < 4<<20 || queued > 6<<20 {
+		t.Errorf("%d bytes of addresses are queued", queued)
+	}
+	testbed.Equal(t, "addresses of b.test", testbed.Count(t, r.storeURL, `SELECT count(*) FROM urls WHERE site = 'b.test'`), 1)
+}
+
 func TestASitemapOfOneEndlessTagIsUnreadableAndTheCrawlGoesOn(t *testing.T) {
 	r := newRig(t)
 	r.Reply("a.test/map.xml.gz", 200, gzipped("<urlset"+strings.Repeat(" a", 2<<20)+">"), "Content-Type: application/gzip")

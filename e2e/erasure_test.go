@@ -96,6 +96,7 @@ func TestATakedownBesideALongReaderIsReportedOnlyOnceItIsErased(t *testing.T) {
 	testbed.Equal(t, "said to be deleted", s.saysDeleted(link), false)
 	testbed.Lacks(t, s.get(link).body, "were deleted")
 	testbed.Equal(t, "hits", d.run("pages", "search", markerOf("a.test")), "")
+	d.run("crawl", "--once")
 	examination, _, _ := d.try("doctor")
 	testbed.Contains(t, examination, "a long reader")
 

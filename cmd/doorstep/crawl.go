@@ -73,8 +73,13 @@ func (c crawlCommand) crawl(e *environment, crawler *crawl.Crawler) error {
 	}
 	stop()
 	helpers.Wait()
-	if c.Once && err == nil {
-		return chores.Finish(e.ctx, e.store, e.chores())
+	if !c.Once || err != nil {
+		return err
+	}
+	err = chores.Finish(e.ctx, e.store, e.chores())
+	if errors.Is(err, store.ErrLongReader) {
+		note("note: erasing is left to the next run, because %s", store.ErrLongReader)
+		return nil
 	}
 	return err
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/notices"
+	"github.com/doorstep-bot/doorstep/store"
 )
 
 // Chore is one job that is repeated. It is safe for several processes to do the same one.
@@ -51,11 +52,13 @@ func (c Chore) try(ctx context.Context) (err error) {
 	return c.Do(ctx)
 }
 
-// Once does each chore to its end, in order.
+// Once does each chore to its end, in order. Waiting for a long reader is no failure.
 func Once(ctx context.Context, chores []Chore) error {
 	var errs []error
 	for _, chore := range chores {
-		errs = append(errs, chore.try(ctx))
+		if err := chore.try(ctx); !errors.Is(err, store.ErrLongReader) {
+			errs = append(errs, err)
+		}
 	}
 	return errors.Join(errs...)
 }

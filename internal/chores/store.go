@@ -23,7 +23,8 @@ func OfStore(st *store.Store, search bool, retention time.Duration) []Chore {
 	}
 }
 
-// Finish is for a process that ends by itself: it leaves nothing due, and nothing to erase.
+// Finish is for a process that ends by itself: it leaves nothing due, and nothing
+// to erase. It returns store.ErrLongReader only if nothing else went wrong.
 func Finish(ctx context.Context, st *store.Store, chores []Chore) error {
 	if err := Once(ctx, chores); err != nil {
 		return err

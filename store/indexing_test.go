@@ -2,8 +2,10 @@ package store_test
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/doorstep-bot/doorstep/internal/site"
@@ -82,4 +84,29 @@ func TestTextsStoredWhileSearchWasOffAreFoundLater(t *testing.T) {
 	testbed.StorePages(t, r.Store, "", map[string]string{"a.test/2": "walrus two", "a.test/3": "walrus three"})
 	testbed.Must(t, r.SkipIndexing(t.Context()))
 	testbed.Equal(t, "hits", r.found("walrus"), "1 2 3")
+}
+
+func TestDamageToTheIndexNeitherStopsNorFakesAnErasure(t *testing.T) {
+	testbed.OnlyOnSQLite(t)
+	t.Parallel()
+	const pageSize, pages = 16384, 6
+	for page := 1; page <= pages; page++ {
+		for name, spoil := range map[string]func(upToPageEnd []byte){
+			"zeroed end":   func(file []byte) { clear(file[len(file)-4096:]) },
+			"garbled row":  func(file []byte) { copy(file[len(file)-3:], "zzz") },
+			"garbled rows": func(file []byte) { copy(file[len(file)-60:], strings.Repeat("z", 30)) },
+		} {
+			t.Run(fmt.Sprint(name, " of page ", page), func(t *testing.T) {
+				r := newRig(t)
+				testbed.StorePages(t, r.Store, "", map[string]string{"a.test/1": "markedword", "b.test/2": "walrus"})
+				r.found("walrus")
+				index := readFile(t, r.indexPath())
+				spoil(index[:page*pageSize])
+				testbed.Must(t, os.WriteFile(r.indexPath(), index, 0o600))
+				testbed.Equal(t, "deleted", r.approve(false, site.Site("a.test").Rule()).Deleted, 1)
+				testbed.Lacks(t, testbed.StoreFiles(t, r.address), "arkedword")
+				testbed.Equal(t, "hits", r.found("walrus"), "2")
+			})
+		}
+	}
 }

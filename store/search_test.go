@@ -3,6 +3,7 @@ package store_test
 import (
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -31,7 +32,7 @@ func TestSearchFindsWordsInEveryScriptAndSpelling(t *testing.T) {
 	r := newRig(t)
 	testbed.StorePages(t, r.Store, "", map[string]string{
 		"a.test/ja": "ネットワークの設定を変更します。", "a.test/ja2": "初期設 定のままです。ﾊﾟｽﾜｰﾄﾞ", "a.test/ja3": "定設は逆です。",
-		"a.test/zh": "请检查网络连接和IPv6地址", "a.test/ko": "네트워크설정을 바꿉니다", "a.test/th": "การตั้งค่าเครือข่าย",
+		"a.test/zh": "请检查网络连接和IPv6地址", "a.test/zh2": "网络-连接", "a.test/ko": "네트워크설정을 바꿉니다", "a.test/th": "การตั้งค่าเครือข่าย",
 		"a.test/de": "Die Straße zum Donau\u00addampfer", "a.test/fr": "Un CAFÉ près du cœur", "a.test/fr2": "cafe\u0301 noir",
 		"a.test/en": "Send an e-mail", "a.test/en2": "Send an email", "a.test/en3": "A well\u2011known mail server",
 		"a.test/ru": "Зелёная ЁЛКА", "a.test/el": "ΟΔΌΣ", "a.test/ar": "الكِتَاب", "a.test/hi": "किताब", "a.test/hi2": "कातिब",
@@ -39,9 +40,10 @@ func TestSearchFindsWordsInEveryScriptAndSpelling(t *testing.T) {
 	})
 	for query, want := range map[string]string{
 		"設定": "ja ja2", "設": "ja ja2 ja3", "ネットワーク 変更": "ja", "パスワード": "ja2", "設定変更": "",
-		"网络": "zh", "ipv6": "zh", "地址": "zh", "설정": "ko", "เครือข่าย": "th",
+		"网络": "zh zh2", "网络连接": "zh zh2", "网络-连接": "zh zh2", "ipv6": "zh", "地址": "zh", "설정": "ko", "เครือข่าย": "th",
 		"strasse": "de", "donaudampfer": "de", "café": "fr fr2", "coeur": "fr",
 		"email": "en en2", "e-mail": "en en2", "mail": "en en3", "wellknown": "en3", `"well known"`: "en3", `"known well"`: "",
+		`"an email"`: "en en2", `"an e-mail"`: "en en2", `"an ema"*`: "en en2", `"send email"`: "", `"wellknown mail"`: "en3",
 		"елка": "ru", "οδος": "el", "الكتاب": "ar", "किताब": "hi", "istanbul": "tr", "ilik": "tr",
 		"anna": "code", "docs.example.org": "code", "dona*": "de", "dona": "", `"mail serv"*`: "en3",
 		"send OR noir": "", "send -email": "en en2", `'; DROP TABLE texts --`: "", `body:send`: "",
@@ -68,12 +70,24 @@ func TestAPageOfEndlessDistinctWordsStopsNoIndexing(t *testing.T) {
 	for i := range 250_000 {
 		fmt.Fprintf(&unbroken, "%c", 0x20000+i*i/7%40_000)
 	}
+	// Each of these is indexed in its parts and as one.
+	const firstGeorgian = 0x10d0
+	var compounds strings.Builder
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 5800 {
+		word := make([]rune, 32)
+		for i := range word {
+			word[i] = firstGeorgian + random.Int32N(33)
+		}
+		fmt.Fprint(&compounds, string(word[:16]), "-", string(word[16:]), " ")
+	}
 	r := newRig(t)
 	testbed.StorePages(t, r.Store, "", map[string]string{
+		"a.test/0": compounds.String() + "the la-st",
 		"a.test/1": "first " + hyphenated.String(), "a.test/2": "first " + unbroken.String(),
 		"a.test/3": "first " + strings.Repeat("x", 100_000), "a.test/4": "walrus",
 	})
-	testbed.Equal(t, "hits", []string{r.found("walrus"), r.found("first")}, []string{"4", "1 2 3"})
+	testbed.Equal(t, "hits", []string{r.found("walrus"), r.found("first"), r.found("last")}, []string{"4", "1 2 3", "0"})
 }
 
 func TestSearchPagesThroughHitsThatMayBeShown(t *testing.T) {

@@ -21,9 +21,9 @@ type Term struct {
 	Words []string
 	// IsPrefix says that the last word may go on.
 	IsPrefix bool
-	// Joined is set for a single word, hyphenated or not. It is that word without
-	// hyphens, and finds it however it is hyphenated.
-	Joined string
+	// Joined is the same with each hyphenated word written as one, which finds it
+	// however it is hyphenated. It is nil for a script without spaces.
+	Joined []string
 }
 
 // ParseQuery reads words that must all occur. Double quotes make a phrase, a
@@ -82,14 +82,12 @@ func parseTerm(typed string) (term Term, hasWords bool) {
 		}
 		return term, true
 	}
-	if joined := strings.Join(term.Words, ""); count == 1 || split.Joined == " "+joined+" " {
-		term.Joined = joined
-	}
+	term.Joined = strings.Fields(split.withoutHyphens().InOrder)
 	return term, true
 }
 
 func (t Term) equals(other Term) bool {
-	return slices.Equal(t.Words, other.Words) && t.IsPrefix == other.IsPrefix && t.Joined == other.Joined
+	return slices.Equal(t.Words, other.Words) && t.IsPrefix == other.IsPrefix && slices.Equal(t.Joined, other.Joined)
 }
 
 // Match reports whether each term is in the title or the body, and where in the
@@ -110,24 +108,25 @@ func (q Query) Match(title, body string) (bodyOffset int, matches bool) {
 }
 
 func (t Term) find(text Words) (offset int, found bool) {
-	offset, found = t.findIn(text.InOrder, text.starts, strings.Join(t.Words, " "))
-	if found || t.Joined == "" {
+	offset, found = t.findIn(text, t.Words)
+	if found || t.Joined == nil {
 		return offset, found
 	}
-	offset, found = t.findIn(text.InOrder, text.starts, t.Joined)
+	offset, found = t.findIn(text, t.Joined)
 	if found {
 		return offset, true
 	}
-	return t.findIn(text.Joined, text.joinedStarts, t.Joined)
+	return t.findIn(text.withoutHyphens(), t.Joined)
 }
 
-func (t Term) findIn(list string, starts []int32, wanted string) (offset int, found bool) {
+func (t Term) findIn(text Words, spelling []string) (offset int, found bool) {
+	wanted := " " + strings.Join(spelling, " ")
 	if !t.IsPrefix {
 		wanted += " "
 	}
-	before, _, found := strings.Cut(list, " "+wanted)
+	before, _, found := strings.Cut(text.InOrder, wanted)
 	if !found {
 		return 0, false
 	}
-	return int(starts[strings.Count(before, " ")]), true
+	return int(text.starts[strings.Count(before, " ")]), true
 }

@@ -3,6 +3,7 @@
 package words
 
 import (
+	"strings"
 	"unicode"
 	"unicode/utf8"
 )
@@ -21,8 +22,29 @@ type Words struct {
 	InOrder string
 	// Joined holds each hyphenated word again, without its hyphens.
 	Joined string
-	// Where the words of each list start in the text.
-	starts, joinedStarts []int32
+	// starts is where each word of InOrder starts in the text, and continues lists those that follow a hyphen.
+	starts    []int32
+	continues []int
+}
+
+// withoutHyphens returns the words in order, with each hyphenated one written as one.
+func (w Words) withoutHyphens() Words {
+	if len(w.continues) == 0 {
+		return w
+	}
+	var list strings.Builder
+	var starts []int32
+	continues := w.continues
+	for i, word := range strings.Fields(w.InOrder) {
+		if len(continues) > 0 && continues[0] == i {
+			continues = continues[1:]
+		} else {
+			list.WriteByte(' ')
+			starts = append(starts, w.starts[i])
+		}
+		list.WriteString(word)
+	}
+	return Words{InOrder: list.String() + " ", starts: starts}
 }
 
 // Split returns the words in the first MaxCharacters of a text.
@@ -41,13 +63,14 @@ func Split(text string) Words {
 		s.at += length
 	}
 	s.add('\n')
-	return Words{InOrder: string(s.inOrder), Joined: string(s.joined), starts: s.starts, joinedStarts: s.joinedStarts}
+	return Words{InOrder: string(s.inOrder), Joined: string(s.joined), starts: s.starts, continues: s.continues}
 }
 
 type splitter struct {
-	inOrder, joined      []byte
-	starts, joinedStarts []int32
-	at, characters       int
+	inOrder, joined []byte
+	starts          []int32
+	continues       []int
+	at, characters  int
 
 	wordBytes int // of the word being written; 0 between words
 	// The hyphenated word being written has this many parts, the first at this place in inOrder.
@@ -86,6 +109,8 @@ func (s *splitter) add(r rune) {
 		s.addLetter(r)
 	case r == '-' && s.wordBytes > 0:
 		s.endWord()
+	case r == '-' && s.unpaired != 0:
+		// The run goes on, as a hyphenated word does.
 	case r == ' ' && s.unpaired != 0 && !unicode.Is(unicode.Hangul, s.unpaired):
 		// These scripts have no spaces of their own: it is a wrapped line, or the gap in a name.
 	default:
@@ -128,7 +153,9 @@ func (s *splitter) endCompound() {
 		}
 	}
 	s.joined = append(s.joined, ' ')
-	s.joinedStarts = append(s.joinedStarts, s.starts[len(s.starts)-parts])
+	for later := len(s.starts) - parts + 1; later < len(s.starts); later++ {
+		s.continues = append(s.continues, later)
+	}
 }
 
 func (s *splitter) addUnspaced(r rune) {

@@ -8,9 +8,14 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/words"
 )
 
-// A tsvector holds under 1 MiB. Each of words.MaxCharacters costs at most five
-// bytes of lexeme, which leaves room for the places of only this many words.
-const placesKept = 8000
+const (
+	// A tsvector holds under 1 MiB, so only the first words have their places kept, for ranking.
+	maxVectorBytes = 1_000_000
+	placesKept     = 8000
+	bytesPerPlace  = 5
+	// A text whose words do not all fit has this lexeme, which makes it a candidate for every query.
+	overflow = "'*'"
+)
 
 // lexemeOf shortens a pair of characters to its first and a letter that stands for its second.
 func lexemeOf(word string) string {
@@ -23,44 +28,63 @@ func lexemeOf(word string) string {
 
 // vectorOf needs no escaping, since folded words hold no punctuation.
 func vectorOf(title, body string) string {
-	var vector strings.Builder
-	place, seen := 0, map[string]bool{}
-	add := func(list, weight string) {
-		for word := range strings.FieldsSeq(list) {
-			lexeme := lexemeOf(word)
-			place++
-			switch {
-			case place <= placesKept:
-				vector.WriteString("'" + lexeme + "':" + strconv.Itoa(place) + weight + " ")
-			case !seen[lexeme]:
-				vector.WriteString("'" + lexeme + "' ")
-				seen[lexeme] = true
-			}
-		}
-	}
+	v := vector{seen: map[string]bool{}}
 	titleWords, bodyWords := words.Split(title), words.Split(body)
-	add(titleWords.InOrder+titleWords.Joined, "A")
-	add(bodyWords.InOrder+bodyWords.Joined, "")
-	return vector.String()
+	v.addAll(titleWords.InOrder+titleWords.Joined, "A")
+	v.addAll(bodyWords.InOrder+bodyWords.Joined, "")
+	if v.bytes > maxVectorBytes {
+		v.text.WriteString(overflow)
+	}
+	return v.text.String()
 }
 
-// queriesOf returns a tsquery for the texts that have all of a query's words, and one for those with some.
+// vector is a tsvector that is being written.
+type vector struct {
+	text strings.Builder
+	// bytes is what the server will need to store it.
+	place, bytes int
+	seen         map[string]bool
+}
+
+func (v *vector) addAll(list, weight string) {
+	for word := range strings.FieldsSeq(list) {
+		if v.bytes > maxVectorBytes {
+			return
+		}
+		lexeme := lexemeOf(word)
+		v.place++
+		switch {
+		case v.place <= placesKept:
+			v.text.WriteString("'" + lexeme + "':" + strconv.Itoa(v.place) + weight + " ")
+			v.bytes += len(lexeme) + bytesPerPlace
+		case !v.seen[lexeme]:
+			v.text.WriteString("'" + lexeme + "' ")
+			v.bytes += len(lexeme)
+			v.seen[lexeme] = true
+		}
+	}
+}
+
+// queriesOf returns a tsquery for the texts that may have all of a query's words, and one for those with some.
 func queriesOf(query words.Query) (all, some string) {
 	terms := make([]string, len(query))
 	for i, term := range query {
-		star := ""
-		if term.IsPrefix {
-			star = ":*"
-		}
-		lexemes := make([]string, len(term.Words))
-		for j, word := range term.Words {
-			lexemes[j] = "'" + lexemeOf(word) + "'"
-		}
-		terms[i] = strings.Join(lexemes, " & ") + star
-		if term.Joined != "" {
-			terms[i] = "(" + terms[i] + " | '" + term.Joined + "'" + star + ")"
+		terms[i] = allOf(term.Words, term.IsPrefix)
+		if term.Joined != nil {
+			terms[i] = "(" + terms[i] + " | " + allOf(term.Joined, term.IsPrefix) + ")"
 		}
 	}
 	all = strings.Join(terms, " & ")
-	return all, strings.ReplaceAll(all, "&", "|")
+	return all + " | " + overflow, strings.ReplaceAll(all, "&", "|")
+}
+
+func allOf(list []string, endsInPrefix bool) string {
+	lexemes := make([]string, len(list))
+	for i, word := range list {
+		lexemes[i] = "'" + lexemeOf(word) + "'"
+	}
+	if endsInPrefix {
+		lexemes[len(lexemes)-1] += ":*"
+	}
+	return strings.Join(lexemes, " & ")
 }

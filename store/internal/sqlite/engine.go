@@ -46,11 +46,16 @@ func Open(ctx context.Context, name string, options db.Options) (*Engine, error)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	e := &Engine{path: path, created: created, clock: options.Clock, upkeep: newFileLock(path + "-upkeep")}
+	for _, ending := range []string{upkeepEnding, bellEnding} {
+		if err := createBeside(path, ending); err != nil {
+			return nil, err
+		}
+	}
+	e := &Engine{path: path, created: created, clock: options.Clock, upkeep: newFileLock(path + upkeepEnding)}
 	if e.clock == nil {
 		e.clock = time.Now
 	}
-	e.index = &index{engine: e, path: path + "-search"}
+	e.index = &index{engine: e, path: path + indexEnding}
 	// A pool connects on first use, so until then there is nothing to close.
 	connections := max(8, cores.Count())
 	if e.prompt, err = openReaders(path, connections); err != nil {

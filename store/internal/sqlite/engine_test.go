@@ -3,6 +3,7 @@ package sqlite_test
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"sync"
 	"testing"
@@ -87,4 +88,20 @@ func TestAWriteIsDroppedIfItsClientLeavesWhileTheStoreIsLocked(t *testing.T) {
 	<-ctx.Done()
 	unlock()
 	writers.Wait()
+}
+
+func TestNoWriteHasToCopyTheLogThatALongReaderLeft(t *testing.T) {
+	engine, path := openEngine(t)
+	const megabytes = 48
+	stopReading := testbed.StartReading(t, path)
+	testbed.Exec(t, path, fmt.Sprint(`CREATE TABLE filler AS SELECT zeroblob(`, megabytes<<20, `)`))
+	stopReading()
+	testbed.Must(t, engine.Write(t.Context(), "opting out", db.OptOut, func(c *db.Conn) error {
+		testbed.Equal(t, "pages after which this commit copies the log", db.Value[int](c, `PRAGMA wal_autocheckpoint`), 0)
+		return nil
+	}))
+	testbed.Eventually(t, "the copying", func() bool {
+		info, err := os.Stat(path)
+		return err == nil && info.Size() > megabytes<<20
+	})
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"strings"
 	"sync/atomic"
 
 	"github.com/doorstep-bot/doorstep/internal/words"
@@ -103,20 +102,4 @@ func (x *index) lockAndDiscard(ctx context.Context) error {
 	}
 	defer x.engine.upkeep.unlock()
 	return x.discard()
-}
-
-// matchExpression needs no escaping, since folded words hold no punctuation.
-func matchExpression(query words.Query) string {
-	terms := make([]string, len(query))
-	for i, term := range query {
-		star := ""
-		if term.IsPrefix {
-			star = "*"
-		}
-		terms[i] = `"` + strings.Join(term.Words, " ") + `"` + star
-		if term.Joined != "" && len(term.Words) > 1 {
-			terms[i] = `(` + terms[i] + ` OR "` + term.Joined + `"` + star + `)`
-		}
-	}
-	return strings.Join(terms, " AND ")
 }

@@ -23,13 +23,17 @@ const (
 func (x *index) erase(ctx context.Context) error {
 	err := x.use(ctx, "erasing from the search index", (*indexFile).erase)
 	// On a full disk, erasure matters more than search.
-	if isUnusable(err) || hasCode(err, sqlitelib.SQLITE_FULL) {
+	if isUnusable(err) || hasCode(err, sqlitelib.SQLITE_FULL, sqlitelib.SQLITE_ERROR) {
 		return x.discard()
 	}
 	return err
 }
 
 func (f *indexFile) erase() error {
+	// FTS5 silently keeps the words of a text that it cannot find in this table.
+	if db.Value[string](f, `PRAGMA quick_check(words_docsize)`) != "ok" {
+		return errDamaged
+	}
 	// Deletions go ahead of any texts that wait to be added.
 	f.Exec(`BEGIN IMMEDIATE`)
 	f.delete(db.Column[int64](f.store, `SELECT text_id FROM text_changes WHERE seq > $1 AND deleted`, f.position))

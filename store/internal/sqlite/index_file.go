@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 
+	driver "modernc.org/sqlite"
 	sqlitelib "modernc.org/sqlite/lib"
 
 	"github.com/doorstep-bot/doorstep/store/internal/db"
@@ -98,11 +99,26 @@ func (x *index) use(ctx context.Context, op db.Operation, work func(*indexFile) 
 		return errNoIndex
 	}
 	return x.connect(ctx, op, "", func(f *indexFile) error {
-		if !f.followsStore() {
-			return errNoIndex
+		if f.followsStore() && f.answers() {
+			return work(f)
 		}
-		return work(f)
+		if ctx.Err() == nil && isNonsense(f.Err) {
+			f.Err = fmt.Errorf("%w: %w", errDamaged, f.Err)
+		}
+		return errNoIndex
 	})
+}
+
+// answers makes FTS5 read its own settings.
+func (f *indexFile) answers() bool {
+	f.Exists(`SELECT 1 FROM words WHERE words MATCH 'anyword'`)
+	return f.Err == nil
+}
+
+// isNonsense is true where a fixed statement of ours failed on what the file holds, and not on the disk or a lock.
+func isNonsense(err error) bool {
+	_, fromSQLite := errors.AsType[*driver.Error](err)
+	return err != nil && (!fromSQLite || hasCode(err, sqlitelib.SQLITE_ERROR))
 }
 
 func (f *indexFile) followsStore() bool {
@@ -141,7 +157,7 @@ func (x *index) startAfresh(ctx context.Context) error {
 	if err := x.discard(); err != nil {
 		return err
 	}
-	if err := createPrivately(x.path); err != nil {
+	if err := createBeside(x.engine.path, indexEnding); err != nil {
 		return op.Wrap(err)
 	}
 	return x.connect(ctx, op, withLog, func(f *indexFile) error {

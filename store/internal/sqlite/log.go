@@ -28,14 +28,18 @@ const (
 	usualLogLimit        = 4000
 	// A person's own commit leaves the copying to background work, if there is any.
 	logLimitForPeople = 5000
+	// Only a long reader lets this many pages pile up. They are copied beside the writer.
+	longLog    = 2 * logLimitForPeople
+	noLogLimit = 0
 )
 
 func (w *writer) limitLog(urgency db.Urgency) error {
-	limit := usualLogLimit
-	if urgency.PersonWaits() {
-		limit = logLimitForPeople
-	} else if w.turns.peopleAreAbout() {
-		limit = logLimitBesidePeople
+	limit := w.logLimitFor(urgency)
+	if limit == noLogLimit {
+		select {
+		case w.logIsLong <- struct{}{}:
+		default: // the copying has been asked for already
+		}
 	}
 	if limit == w.logLimit {
 		return nil
@@ -44,6 +48,32 @@ func (w *writer) limitLog(urgency db.Urgency) error {
 	// This pragma acts when it is compiled, so it must not be a prepared statement.
 	_, err := w.conn.ExecContext(context.Background(), fmt.Sprint(`PRAGMA wal_autocheckpoint = `, limit))
 	return err
+}
+
+func (w *writer) logLimitFor(urgency db.Urgency) int {
+	log := checkpoint(w.newConn("measuring the log"), "NOOP")
+	switch {
+	case log.pages-log.copied > longLog:
+		return noLogLimit
+	case urgency.PersonWaits():
+		return logLimitForPeople
+	case w.turns.peopleAreAbout():
+		return logLimitBesidePeople
+	}
+	return usualLogLimit
+}
+
+func (w *writer) copyLongLogs() {
+	for {
+		select {
+		case <-w.closing:
+			return
+		case <-w.logIsLong:
+			// If this fails, the log is still long at the next write.
+			copyLog(db.NewConn(context.Background(), "copying the log", w.pool, Dialect, w.clock()))
+			time.Sleep(logPollPause)
+		}
+	}
 }
 
 // logState is the answer to a checkpoint.

@@ -39,7 +39,7 @@ func newTurns(path string) *turns {
 	t := &turns{
 		places: map[db.Urgency]mutex{db.Urgent: newMutex(), db.OptOut: newMutex(), db.Background: background, db.CrawlStep: background},
 		turn:   newMutex(),
-		bell:   bell(path + "-waiting"),
+		bell:   bell(path + bellEnding),
 	}
 	t.lastPerson.Store(&time.Time{})
 	return t

@@ -31,7 +31,8 @@ type writer struct {
 	run   *prepared
 	turns *turns
 	// logLimit is the connection's present wal_autocheckpoint.
-	logLimit int
+	logLimit  int
+	logIsLong chan struct{}
 
 	batchers        map[db.Urgency]*batcher
 	closing, closed chan struct{}
@@ -46,7 +47,7 @@ func openWriter(ctx context.Context, path string, clock func() time.Time) (*writ
 		return nil, err
 	}
 	w := &writer{
-		clock: clock, pool: pool, turns: newTurns(path),
+		clock: clock, pool: pool, turns: newTurns(path), logLimit: -1, logIsLong: make(chan struct{}, 1),
 		closing: make(chan struct{}), closed: make(chan struct{}),
 	}
 	if w.conn, err = pool.Conn(ctx); err != nil {
@@ -58,6 +59,7 @@ func openWriter(ctx context.Context, path string, clock func() time.Time) (*writ
 	}
 	w.run = &prepared{prepare: w.conn.PrepareContext}
 	w.batchers = map[db.Urgency]*batcher{db.CrawlStep: w.startBatcher(), db.OptOut: w.startBatcher()}
+	w.helpers.Go(w.copyLongLogs)
 	return w, nil
 }
 

@@ -69,14 +69,17 @@ func (p *public) formRoutes(r chi.Router) {
 	r.Get("/opt-out", p.optOutForm)
 	r.Post("/opt-out", p.optOut)
 	r.Post("/opt-out/undo", p.undo)
+	// A large form comes back several times as large if it is refused.
+	const largeAtOnce = 2
+	large := r.With(p.LargeInLane(web.NewLane(largeAtOnce, 1)))
 	r.Get("/takedown", p.caseForm(templates.Takedown))
-	r.Post("/takedown", p.openCase(templates.Takedown, store.Takedown))
+	large.Post("/takedown", p.openCase(templates.Takedown, store.Takedown))
 	r.Get("/report", p.caseForm(templates.Report))
-	r.Post("/report", p.openCase(templates.Report, store.ReportKinds...))
+	large.Post("/report", p.openCase(templates.Report, store.ReportKinds...))
 	if p.Config.Policy().IsBuiltIn() {
-		p.toolRoutes(r, "/robots-test", p.testRobots)
+		p.toolRoutes(large, "/robots-test", p.testRobots)
 	}
-	p.toolRoutes(r, "/verify", p.verify)
+	p.toolRoutes(large, "/verify", p.verify)
 	r.Get("/owner", p.ownerForm)
 	r.Post("/owner", p.startProof)
 	if p.Config.Server.Submissions {

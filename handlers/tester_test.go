@@ -1,9 +1,15 @@
 package handlers
 
 import (
+	"context"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/config"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
@@ -86,4 +92,28 @@ func TestTestersAnswerDoesNotMultiplyALongLine(t *testing.T) {
 			t.Errorf("%.40q… is answered with %d bytes", file, len(reply.Body))
 		}
 	}
+}
+
+func TestAClientsLargeFormsWaitForEachOtherAndSmallOnesForNone(t *testing.T) {
+	r := newRig(t, nil)
+	handler := New(r.Front)
+	post := func(ctx context.Context, path string, body io.Reader) int {
+		request, recorder := httptest.NewRequestWithContext(ctx, http.MethodPost, path, body), httptest.NewRecorder()
+		request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+		request.Header.Set("Accept", "application/json")
+		handler.ServeHTTP(recorder, request)
+		return recorder.Code
+	}
+	endless, sender := io.Pipe()
+	var first sync.WaitGroup
+	first.Go(func() { post(t.Context(), "/robots-test", endless) })
+	_, err := io.WriteString(sender, "robots=") // returns once it is being read
+	testbed.Must(t, err)
+
+	impatient, giveUp := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	defer giveUp()
+	testbed.Equal(t, "a large one", post(impatient, "/takedown", strings.NewReader("urls="+strings.Repeat("a", 100_000))), 503)
+	testbed.Equal(t, "a small one", post(t.Context(), "/takedown", strings.NewReader("urls=a.test&reason=other")), 201)
+	testbed.Must(t, sender.Close())
+	first.Wait()
 }

@@ -136,3 +136,19 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+// Read to their ends, these would take time by the square of their length.
+func TestEndlessInputIsGivenUpEarly(t *testing.T) {
+	if name, err := Parse(strings.Repeat("[", 1000) + "example.com"); err == nil {
+		t.Errorf("a name in endless brackets gives %s", name)
+	}
+	for _, piece := range []string{"a ", "a,"} {
+		if count := len(Split(strings.Repeat(piece, 10_000))); count != MaxPerSubmission+1 {
+			t.Errorf("%q was read %d times", piece, count)
+		}
+	}
+	path := Split("example.com/" + strings.Repeat("a,", 10_000))[0]
+	if _, err := Parse(path); ProblemOf(err) != TooLong || len(path) > 2*maxURLBytes {
+		t.Errorf("a path of endless commas was read for %d bytes: %v", len(path), err)
+	}
+}

@@ -11,24 +11,39 @@ const MaxPerSubmission = 100
 var schemeGap = regexp.MustCompile(`(?i)\b(https?) ?(:?//|:) +`)
 
 // Split divides a form field into addresses at line breaks, spaces and commas.
-// A comma inside a path or query stays, unless another site follows it.
+// It stops as soon as there are more than MaxPerSubmission.
 func Split(field string) []string {
 	field = schemeGap.ReplaceAllString(markdownLink.ReplaceAllString(field, "$1"), "$1://")
 	var addresses []string
 	for word := range strings.FieldsSeq(field) {
-		inPath := false
-		for _, piece := range splitAfterCommas(word) {
-			bare := strings.TrimRight(piece, commas)
-			if inPath && !startsSite(bare) {
-				addresses[len(addresses)-1] += piece
-			} else if strings.Trim(unwrap(bare), SentenceEnds+"-–—*") != "" {
-				addresses = append(addresses, piece)
-				inPath = strings.ContainsAny(webScheme.ReplaceAllString(unwrap(bare), ""), "/?#")
-			}
+		addresses = append(addresses, splitWord(word)...)
+		if len(addresses) > MaxPerSubmission {
+			break
 		}
 	}
 	for i, address := range addresses {
 		addresses[i] = strings.TrimRight(address, commas)
+	}
+	return addresses
+}
+
+// splitWord keeps a comma inside a path or query, unless another site follows it.
+func splitWord(word string) (addresses []string) {
+	inPath := false
+	for _, piece := range splitAfterCommas(word) {
+		bare, last := strings.TrimRight(piece, commas), len(addresses)-1
+		switch {
+		case len(addresses) > MaxPerSubmission:
+			return addresses
+		case inPath && len(addresses[last]) > maxURLBytes:
+			addresses[last] += bare
+			return addresses // it will be refused, and the whole form with it
+		case inPath && !startsSite(bare):
+			addresses[last] += piece
+		case strings.Trim(unwrap(bare), SentenceEnds+"-–—*") != "":
+			addresses = append(addresses, piece)
+			inPath = strings.ContainsAny(webScheme.ReplaceAllString(unwrap(bare), ""), "/?#")
+		}
 	}
 	return addresses
 }

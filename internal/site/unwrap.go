@@ -18,6 +18,9 @@ var (
 	defanged     = strings.NewReplacer("[.]", ".", "(.)", ".", "[:]", ":")
 )
 
+// Taking one wrapper off can mean reading the whole text.
+const maxWrappers = 16
+
 // unwrap removes what came along when an address was copied out of other text.
 func unwrap(typed string) string {
 	text := strings.Map(func(r rune) rune {
@@ -27,7 +30,7 @@ func unwrap(typed string) string {
 		return r
 	}, typed)
 	text = foldHead(defanged.Replace(markdownLink.ReplaceAllString(text, "$1")))
-	for {
+	for range maxWrappers {
 		before := text
 		text = strings.TrimFunc(text, func(r rune) bool { return unicode.IsSpace(r) || isJoiner(r) })
 		bare := strings.TrimRight(text, SentenceEnds)
@@ -44,9 +47,10 @@ func unwrap(typed string) string {
 			text = bare[:len(bare)-lastSize]
 		}
 		if text == before {
-			return text
+			break
 		}
 	}
+	return text
 }
 
 // foldHead narrows full-width characters up to the path, whose own must stay.

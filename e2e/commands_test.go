@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"errors"
 	"io"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -124,4 +125,34 @@ func TestACommandThatCreatesAStoreSaysSo(t *testing.T) {
 		testbed.Contains(t, first, "a new one was created")
 		testbed.Lacks(t, second, "a new one was created")
 	}
+}
+
+func TestAWrongStoreAddressDoesNoHarm(t *testing.T) {
+	d := deploy(t)
+	foreign := filepath.Join(t.TempDir(), "app.db")
+	testbed.Exec(t, foreign, `CREATE TABLE mine (x)`)
+	d.set(map[string]string{"STORE_URL": foreign})
+	d.wantFailure(1, "not a Doorstep store", "pause")
+	testbed.Equal(t, "its tables", testbed.Count(t, foreign, `SELECT count(*) FROM sqlite_schema`), 1)
+
+	d.set(map[string]string{"STORE_URL": "postgress://user:hidden@127.0.0.1/db"})
+	for _, command := range []string{"pause", "doctor", "exclude export"} {
+		stdout, stderr, _ := d.try(strings.Fields(command)...)
+		testbed.Contains(t, stdout+stderr, "postgres://")
+		testbed.Lacks(t, stdout+stderr, "hidden")
+	}
+}
+
+func TestABackupIsAWayBackFromAnUpgrade(t *testing.T) {
+	d := deploy(t)
+	released, err := os.ReadFile("../store/testdata/format-5.db")
+	testbed.Must(t, err)
+	path, backup := d.write("old.db", string(released)), filepath.Join(t.TempDir(), "backup.db")
+	d.set(map[string]string{"STORE_URL": path})
+	d.run("backup", backup)
+	for _, file := range []string{path, backup} {
+		testbed.Equal(t, "format of "+file, testbed.Count(t, file, `SELECT max(version_id) FROM goose_db_version`), 5)
+	}
+	_, notes, _ := d.try("exclude", "export")
+	testbed.Contains(t, notes, "upgraded from format 5")
 }

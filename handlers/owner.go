@@ -137,6 +137,8 @@ type ownerAnswer struct {
 	Status    int       `json:"status,omitempty"`
 	Waiting   string    `json:"waiting,omitempty"`
 	FeedURL   string    `json:"feed_url,omitempty"`
+	Deleted   *int      `json:"pages_deleted,omitempty"`
+	Deleting  bool      `json:"deleting,omitempty"`
 }
 
 func ownerAnswerOf(owner *templates.Owner, view templates.View) ownerAnswer {
@@ -149,6 +151,10 @@ func ownerAnswerOf(owner *templates.Owner, view templates.View) ownerAnswer {
 	}
 	if owner.Proved {
 		answer.FeedURL = owner.FeedURL(view)
+	}
+	if effect := owner.Effect; effect != nil {
+		isDue := !effect.DeleteAt.IsZero() && !effect.DeleteAt.After(view.Now)
+		answer.Deleted, answer.Deleting = &effect.Deleted, effect.Erasing > 0 || isDue && effect.Stored > 0
 	}
 	return answer
 }

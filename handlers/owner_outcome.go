@@ -24,7 +24,7 @@ func (p *public) reportOutcome(ctx context.Context, query url.Values, owner *tem
 	case query.Has("saved"):
 		owner.Saved = query.Get("saved") == templates.Fingerprint(owner.Report.Owner)
 	case query.Has("excluded"):
-		owner.Outcome, err = p.exclusionOutcome(ctx, ruleOf("excluded"))
+		err = p.reportExclusion(ctx, ruleOf("excluded"), owner)
 	case query.Has("lifted"):
 		owner.Outcome = liftOutcome(ruleOf("lifted"), owner)
 	case query.Has("ended"):
@@ -37,11 +37,16 @@ func (p *public) reportOutcome(ctx context.Context, query url.Values, owner *tem
 	return err
 }
 
-func (p *public) exclusionOutcome(ctx context.Context, rule site.Rule) ([]phrase.Phrase, error) {
+func (p *public) reportExclusion(ctx context.Context, rule site.Rule, owner *templates.Owner) error {
 	effect, err := p.Store.EffectOf(ctx, rule)
 	if err != nil {
-		return nil, err
+		return err
 	}
+	owner.Effect, owner.Outcome = &effect, p.exclusionOutcome(rule, effect)
+	return nil
+}
+
+func (p *public) exclusionOutcome(rule site.Rule, effect store.Effect) []phrase.Phrase {
 	outcome := []phrase.Phrase{phrase.New("owner_excluded", phrase.Text("Target", rule.Readable()))}
 	stored := phrase.Number("Pages", effect.Stored)
 	if effect.Deleted > 0 {
@@ -62,7 +67,7 @@ func (p *public) exclusionOutcome(ctx context.Context, rule site.Rule) ([]phrase
 	default:
 		outcome = append(outcome, phrase.New("owner_pages_deleting", stored))
 	}
-	return outcome, nil
+	return outcome
 }
 
 func liftOutcome(rule site.Rule, owner *templates.Owner) []phrase.Phrase {

@@ -2,6 +2,7 @@ package handlers
 
 import (
 	"net/url"
+	"strings"
 	"testing"
 	"time"
 
@@ -88,6 +89,7 @@ func TestDeletingAsksFirstAndReportsACount(t *testing.T) {
 	r.wantStopped("")
 	done := r.Press(warning, "Exclude and delete", nil)
 	r.wantText(r.Follow(done), 200, "hidden and being deleted: 2")
+	r.Want(r.Get(strings.Split(done.Header.Get("Location"), "#")[0], wantJSON), 200, `"pages_deleted":0,"deleting":true`)
 	testbed.Must(t, r.Store.Purge(t.Context()))
 	r.wantText(r.Follow(done), 200, "Stored pages deleted: 2")
 	r.Press(r.Get(link), "Lift", nil)

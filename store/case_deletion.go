@@ -22,6 +22,13 @@ func (s *Store) DeleteTakedowns(ctx context.Context) error {
 	return r.Err
 }
 
+// StillDeleting returns the takedowns that were approved before a time, and whose pages are not erased yet.
+func (s *Store) StillDeleting(ctx context.Context, approvedBefore time.Time, limit int) ([]int64, error) {
+	r := s.read(ctx, "looking for unfinished takedowns")
+	ids := db.Column[int64](r, `SELECT id FROM cases WHERE deleting AND NOT hold AND closed_at < $1 ORDER BY id LIMIT $2`, approvedBefore, limit)
+	return ids, r.Err
+}
+
 // PurgeCase deletes an approved takedown's pages now, and erases them. If it is
 // cut short, the chores finish it.
 func (s *Store) PurgeCase(ctx context.Context, id int64) error {

@@ -2,6 +2,7 @@ package store_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/site"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
+	"github.com/doorstep-bot/doorstep/store"
 )
 
 func (r *rig) indexPath() string { return r.address + "-search" }
@@ -109,4 +111,19 @@ func TestDamageToTheIndexNeitherStopsNorFakesAnErasure(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestAReaderOfTheIndexIsNamedAsWhatHoldsErasureUp(t *testing.T) {
+	testbed.OnlyOnSQLite(t)
+	r := newRig(t)
+	testbed.StorePages(t, r.Store, "", map[string]string{"a.test/1": "markedword"})
+	r.found("markedword")
+	stopReading := testbed.StartReading(t, r.indexPath())
+	id := r.decide("why", "a.test")
+	err := r.Purge(t.Context())
+	testbed.Equal(t, "held up, deleting", []bool{errors.Is(err, store.ErrLongReader), r.caseNow(id).Deleting}, []bool{true, true})
+	testbed.Contains(t, fmt.Sprint(err), "-search")
+	stopReading()
+	testbed.Must(t, r.Purge(t.Context()))
+	testbed.Lacks(t, r.everyFile(), "arkedword")
 }

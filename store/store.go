@@ -23,6 +23,8 @@ var (
 	ErrNewer = db.ErrNewer
 	// ErrNoStore means that OpenExisting found none.
 	ErrNoStore = db.ErrNoStore
+	// ErrLocked means that another program kept the store locked for too long.
+	ErrLocked = db.ErrLocked
 	// ErrLongReader means that an erasure must wait for another program to stop reading.
 	ErrLongReader = sqlite.ErrLongReader
 )
@@ -63,6 +65,10 @@ func openEngine(ctx context.Context, url string, options db.Options) (db.Engine,
 	if IsPostgres(url) {
 		return postgres.Open(ctx, url, options)
 	}
+	// The address is left out of the error, since it may hold a password.
+	if scheme, _, isURL := strings.Cut(url, "://"); isURL {
+		return nil, fmt.Errorf("store.url starts with %q, but must be a file's path or start with postgres://", scheme+"://")
+	}
 	return sqlite.Open(ctx, url, options)
 }
 
@@ -72,7 +78,10 @@ func IsPostgres(url string) bool {
 }
 
 // Created reports whether Open made a new store.
-func (s *Store) Created() bool { return s.engine.Created() }
+func (s *Store) Created() bool { return s.engine.Opening().Created }
+
+// UpgradedFrom is the format from which Open migrated the store, or 0.
+func (s *Store) UpgradedFrom() int { return s.engine.Opening().UpgradedFrom }
 
 // Close waits for writes under way and closes the connections.
 func (s *Store) Close() error {

@@ -26,6 +26,8 @@ type Owner struct {
 	// page. Outcome reports any other action.
 	Saved   bool
 	Outcome []phrase.Phrase
+	// Effect is set if that action was to exclude.
+	Effect *store.Effect
 
 	// The rest is loaded only with a valid proof.
 	Report   *store.SiteReport

@@ -40,8 +40,8 @@ type named struct {
 	audited
 }
 
-func (n named) apply(e *environment, change func(name string) error) error {
-	if err := e.openExisting(); err != nil {
+func (n named) apply(open func() error, change func(name string) error) error {
+	if err := open(); err != nil {
 		return err
 	}
 	if err := change(strings.ToLower(n.Name)); err != nil {
@@ -53,7 +53,7 @@ func (n named) apply(e *environment, change func(name string) error) error {
 type staffDisableCommand struct{ named }
 
 func (c staffDisableCommand) Run(e *environment) error {
-	return c.apply(e, func(name string) error { return e.store.DisableMember(e.ctx, name, c.by()) })
+	return c.apply(e.openExisting, func(name string) error { return e.store.DisableMember(e.ctx, name, c.by()) })
 }
 
 type tokenCommands struct {
@@ -68,7 +68,7 @@ type tokenCreateCommand struct {
 }
 
 func (c tokenCreateCommand) Run(e *environment) error {
-	return c.apply(e, func(name string) error {
+	return c.apply(e.open, func(name string) error {
 		token, err := e.store.CreateToken(e.ctx, name, c.Scope, c.by())
 		if err == nil {
 			fmt.Println(token)
@@ -93,5 +93,5 @@ func (tokenListCommand) Run(e *environment) error {
 type tokenRevokeCommand struct{ named }
 
 func (c tokenRevokeCommand) Run(e *environment) error {
-	return c.apply(e, func(name string) error { return e.store.RevokeToken(e.ctx, name, c.by()) })
+	return c.apply(e.openExisting, func(name string) error { return e.store.RevokeToken(e.ctx, name, c.by()) })
 }

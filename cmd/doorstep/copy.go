@@ -13,7 +13,7 @@ type backupCommand struct {
 }
 
 func (c backupCommand) Run(e *environment) error {
-	if err := e.openExisting(); err != nil {
+	if err := e.openExistingWith(store.OpenForBackup); err != nil {
 		return err
 	}
 	if err := e.store.Backup(e.ctx, c.File); err != nil {

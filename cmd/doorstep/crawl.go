@@ -129,5 +129,8 @@ func (e *environment) setPaused(paused bool, by store.By) error {
 		return err
 	}
 	fmt.Println(map[bool]string{true: "paused", false: "resumed"}[paused])
+	if e.store.Created() {
+		note("warning: no running crawler is affected, since none uses this new store; check store.url, --config and the working directory")
+	}
 	return nil
 }

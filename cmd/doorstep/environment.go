@@ -39,20 +39,32 @@ func (e *environment) open() error {
 	if e.store.Created() {
 		note("note: there was no store, so a new one was created %s", e.storePlace())
 	}
+	e.noteUpgrade()
 	return nil
 }
 
 // openExisting is for commands whose result would look right, and be wrong, on a
 // store that a mistyped path had just created.
-func (e *environment) openExisting() (err error) {
+func (e *environment) openExisting() error { return e.openExistingWith(store.OpenExisting) }
+
+func (e *environment) openExistingWith(open func(context.Context, string) (*store.Store, error)) (err error) {
 	if err := e.loadConfig(); err != nil {
 		return err
 	}
-	e.store, err = store.OpenExisting(e.ctx, e.config.Store.URL)
+	e.store, err = open(e.ctx, e.config.Store.URL)
 	if errors.Is(err, store.ErrNoStore) {
 		return fmt.Errorf("there is no store %s; check store.url, --config and the working directory", e.storePlace())
 	}
+	if err == nil {
+		e.noteUpgrade()
+	}
 	return err
+}
+
+func (e *environment) noteUpgrade() {
+	if format := e.store.UpgradedFrom(); format > 0 {
+		note("note: the store was upgraded from format %d; restart any process of an older release with this one", format)
+	}
 }
 
 // storePlace leaves out a database's address, which may hold a password.

@@ -70,6 +70,9 @@ func (c pagesSearchCommand) Run(e *environment) error {
 	for _, hit := range results.Hits {
 		fmt.Printf("%s\t%s\t%s\n", hit.URL, terminal.Printable(hit.Title), terminal.Printable(hit.Snippet))
 	}
+	if err == nil && len(results.Hits) == 0 {
+		note("there are no hits")
+	}
 	if results.More {
 		note("there are more hits; see --offset %d", c.Offset+c.Limit)
 	}

@@ -51,7 +51,8 @@ func (s *server) actOnCase(x *exchange) error {
 func (s *server) purge(x *exchange, id int64) {
 	ctx, cancel := context.WithTimeout(x.ctx, deletionPatience)
 	defer cancel()
-	if err := s.Store.PurgeCase(ctx, id); err != nil && ctx.Err() == nil {
+	// The chores finish what is left, and report a long reader.
+	if err := s.Store.PurgeCase(ctx, id); err != nil && ctx.Err() == nil && !errors.Is(err, store.ErrLongReader) {
 		s.LogFailure(x.r, err)
 	}
 }

@@ -17,13 +17,15 @@ const (
 	burstHours = 7 * 24
 	maxBursts  = 5
 	maxAlerts  = 20
+	// A takedown that takes longer than this is pointed out.
+	usualDeletion = 5 * time.Minute
 )
 
 func (s *server) overview(x *exchange) error {
 	var summary console.Summary
 	var control store.Control
 	var hours []store.Tally
-	var errs [10]error
+	var errs [11]error
 	summary.Counts, errs[0] = s.Store.CountCases(x.ctx)
 	summary.Overdue, errs[1] = s.Store.Queue(x.ctx, store.CaseFilter{Overdue: true}, 0, 10)
 	summary.OptOuts, errs[2] = s.Store.Tallies(x.ctx, store.TallyOptOuts, policy.Day, chartDays)
@@ -34,6 +36,7 @@ func (s *server) overview(x *exchange) error {
 	summary.LastChange, errs[7] = s.Store.LastChange(x.ctx)
 	control, errs[8] = s.Store.Control(x.ctx)
 	summary.OwnedOptOuts, errs[9] = s.Store.OwnedOptOuts(x.ctx, x.view.Now.Add(-burstHours*time.Hour), maxAlerts)
+	summary.StillDeleting, errs[10] = s.Store.StillDeleting(x.ctx, x.view.Now.Add(-usualDeletion), maxAlerts)
 	if err := errors.Join(errs[:]...); err != nil {
 		return err
 	}

@@ -280,3 +280,15 @@ func TestConsumersThatHaveNotConfirmedATakedown(t *testing.T) {
 	r.Want(r.Get("/staff/cases/1", r.reviewer), 200, "yet to confirm this takedown: tardy.")
 	r.Want(r.Get("/staff", r.reviewer), 200, "1 change behind", "Up to date")
 }
+
+func TestTheOverviewNamesATakedownThatIsStillNotErased(t *testing.T) {
+	r := newRig(t)
+	k := r.openCase(store.Takedown, false, site.Site("a.test").Rule())
+	testbed.Must(t, r.Store.Decide(t.Context(), k.ID, store.Decision{Approve: true}, store.By{Actor: "test"}))
+	const notice = "deleting them has not finished"
+	testbed.Lacks(t, r.Get("/staff/", r.reviewer).Body, notice)
+	r.Clock.Advance(usualDeletion + time.Second)
+	r.Want(r.Get("/staff/", r.reviewer), 200, notice)
+	testbed.Must(t, r.Store.Purge(t.Context()))
+	testbed.Lacks(t, r.Get("/staff/", r.reviewer).Body, notice)
+}

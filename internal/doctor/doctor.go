@@ -95,7 +95,7 @@ func (e *examination) checkConfig() {
 
 func (e *examination) openStore() *store.Store {
 	address := e.config.Store.URL
-	if !store.IsPostgres(address) {
+	if isPath := !strings.Contains(address, "://"); isPath {
 		info, err := os.Stat(address)
 		if e.flag(err != nil, Problem, fmt.Sprint("the store cannot be found: ", err), `check store.url and the working directory; "doorstep serve" creates a new one`) {
 			return nil
@@ -107,12 +107,19 @@ func (e *examination) openStore() *store.Store {
 		return nil
 	}
 	e.flag(err != nil, Problem, fmt.Sprint(err), "check store.url, its permissions and that the database is running; restore a backup if the file is damaged")
+	if err == nil && st.UpgradedFrom() > 0 {
+		e.pass(fmt.Sprint("the store was upgraded from format ", st.UpgradedFrom()))
+	}
 	return st
 }
 
 func (e *examination) checkStore(st *store.Store) {
-	const fix = "check the disk's free space and the store's permissions; restore a backup if it is damaged"
-	if err := st.Examine(e.ctx); e.flag(err != nil, Problem, fmt.Sprint(err), fix) {
+	fix := "check the disk's free space and the store's permissions; restore a backup if it is damaged"
+	err := st.Examine(e.ctx)
+	if errors.Is(err, store.ErrLocked) {
+		fix = "end the transaction that another program has open on the store"
+	}
+	if e.flag(err != nil, Problem, fmt.Sprint(err), fix) {
 		return
 	}
 	e.pass("the store is sound and can be written")

@@ -42,10 +42,10 @@ func (e *examination) checkIndex(st *store.Store) {
 	if e.flag(err != nil, Problem, fmt.Sprint("pages cannot be indexed: ", err), "check the disk's free space, and that the store's folder can be written") {
 		return
 	}
-	if finished {
+	waiting, err := st.Unindexed(e.ctx)
+	if finished || err == nil && waiting == 0 {
 		e.pass("every stored text is searchable")
 		return
 	}
-	waiting, _ := st.Unindexed(e.ctx) // the warning stands without the count
 	e.flag(true, Warning, fmt.Sprintf("%d stored texts are not searchable yet", waiting), `leave "doorstep serve" running, and look again later`)
 }

@@ -106,8 +106,8 @@ func StartReading(t testing.TB, path string) (stop func()) {
 	db := Raw(t, path)
 	tx, err := db.Begin()
 	Must(t, err)
-	var pages int
-	Must(t, tx.QueryRow(`SELECT count(*) FROM pages`).Scan(&pages))
+	var tables int
+	Must(t, tx.QueryRow(`SELECT count(*) FROM sqlite_schema`).Scan(&tables))
 	return func() { Must(t, errors.Join(tx.Rollback(), db.Close())) }
 }
 

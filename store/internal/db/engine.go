@@ -14,6 +14,7 @@ import (
 var (
 	ErrNotFound = errors.New("not found")
 	ErrNewer    = errors.New("the store is newer than this doorstep")
+	ErrLocked   = errors.New("the store is locked by another process")
 	ErrNoStore  = errors.New("there is no store at this address")
 )
 
@@ -26,13 +27,21 @@ type Options struct {
 	Clock func() time.Time
 	// MustExist makes opening fail with ErrNoStore where it would create a store.
 	MustExist bool
+	// KeepFormat leaves an older store as it is. Most queries will then fail on it.
+	KeepFormat bool
+}
+
+// Opening is what opening a store did to it.
+type Opening struct {
+	Created bool
+	// UpgradedFrom is the format that it had, or 0 if that has not changed.
+	UpgradedFrom int
 }
 
 // Engine is everything that differs between SQLite and PostgreSQL.
 type Engine interface {
 	Now() time.Time
-	// Created reports whether opening it made a new store.
-	Created() bool
+	Opening() Opening
 	Read(ctx context.Context, op Operation, lane Lane) *Conn
 	// Write may run work more than once; only its last run is committed.
 	Write(ctx context.Context, op Operation, urgency Urgency, work func(*Conn) error) error

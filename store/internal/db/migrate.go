@@ -13,11 +13,38 @@ import (
 	"github.com/doorstep-bot/doorstep/migrations"
 )
 
-// Migrate brings a store to the newest format.
-func Migrate(ctx context.Context, pool *sql.DB, d *Dialect, kind goose.Dialect, options ...goose.ProviderOption) error {
-	scripts, err := d.Migrations()
+// Migration brings a store to the newest format.
+type Migration struct {
+	Pool    *sql.DB
+	Dialect *Dialect
+	Kind    goose.Dialect
+	Goose   []goose.ProviderOption
+}
+
+// Run returns the format that the store had, or 0 if it was new or has not changed.
+func (m Migration) Run(ctx context.Context, options Options) (upgradedFrom int, err error) {
+	provider, err := m.provider()
 	if err != nil {
-		return err
+		return 0, err
+	}
+	current, err := provider.GetDBVersion(ctx)
+	newest := int64(len(provider.ListSources()))
+	switch {
+	case err != nil:
+		return 0, err
+	case current > newest:
+		return 0, fmt.Errorf("%w: it has format %d and this release reads up to %d; upgrade doorstep", ErrNewer, current, newest)
+	case current == newest, options.KeepFormat:
+		return 0, nil
+	}
+	_, err = provider.Up(ctx)
+	return int(current), err
+}
+
+func (m Migration) provider() (*goose.Provider, error) {
+	scripts, err := m.Dialect.Migrations()
+	if err != nil {
+		return nil, err
 	}
 	steps := make([]*goose.Migration, len(scripts))
 	for i, script := range scripts {
@@ -27,20 +54,7 @@ func Migrate(ctx context.Context, pool *sql.DB, d *Dialect, kind goose.Dialect, 
 		}
 		steps[i] = goose.NewGoMigration(int64(i+1), &goose.GoFunc{RunTx: up}, nil)
 	}
-	provider, err := goose.NewProvider(kind, pool, nil, append(options, goose.WithGoMigrations(steps...))...)
-	if err != nil {
-		return err
-	}
-	current, err := provider.GetDBVersion(ctx)
-	newest := int64(len(steps))
-	if err != nil || current == newest {
-		return err
-	}
-	if current > newest {
-		return fmt.Errorf("%w: it has format %d and this release reads up to %d; upgrade doorstep", ErrNewer, current, newest)
-	}
-	_, err = provider.Up(ctx)
-	return err
+	return goose.NewProvider(m.Kind, m.Pool, nil, append(m.Goose, goose.WithGoMigrations(steps...))...)
 }
 
 // Migrations returns the SQL that makes each format, starting with format 1.

@@ -28,7 +28,7 @@ const (
 type Engine struct {
 	pool    *sql.DB
 	clock   *clock
-	created bool
+	opening db.Opening
 	writes  map[db.Urgency]*semaphore.Weighted
 	bulk    *semaphore.Weighted
 }
@@ -54,7 +54,7 @@ func Open(ctx context.Context, url string, options db.Options) (*Engine, error) 
 	e.pool.SetMaxOpenConns(connections)
 	e.pool.SetMaxIdleConns(connections)
 	e.pool.SetConnMaxIdleTime(time.Minute)
-	if err := e.migrate(ctx, options.MustExist); err != nil {
+	if err := e.migrate(ctx, options); err != nil {
 		return nil, errors.Join(err, e.pool.Close())
 	}
 	if e.clock, err = startClock(ctx, e.pool, options.Clock); err != nil {
@@ -71,25 +71,27 @@ func setUpSession(ctx context.Context, conn *pgx.Conn) error {
 	return err
 }
 
-func (e *Engine) migrate(ctx context.Context, mustExist bool) error {
-	if err := e.pool.QueryRowContext(ctx, `SELECT to_regclass('policies') IS NULL`).Scan(&e.created); err != nil {
+func (e *Engine) migrate(ctx context.Context, options db.Options) error {
+	if err := e.pool.QueryRowContext(ctx, `SELECT to_regclass('policies') IS NULL`).Scan(&e.opening.Created); err != nil {
 		return err
 	}
-	if e.created && mustExist {
+	if e.opening.Created && options.MustExist {
 		return db.ErrNoStore
 	}
 	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 600))
 	if err != nil {
 		return err
 	}
-	return db.Migrate(ctx, e.pool, Dialect, goose.DialectPostgres, goose.WithSessionLocker(locker))
+	migration := db.Migration{Pool: e.pool, Dialect: Dialect, Kind: goose.DialectPostgres, Goose: []goose.ProviderOption{goose.WithSessionLocker(locker)}}
+	e.opening.UpgradedFrom, err = migration.Run(ctx, options)
+	return err
 }
 
 // Now is the server's time.
 func (e *Engine) Now() time.Time { return e.clock.now() }
 
-// Created reports whether opening it made a new store.
-func (e *Engine) Created() bool { return e.created }
+// Opening is what opening the store did to it.
+func (e *Engine) Opening() db.Opening { return e.opening }
 
 // Read gives out a Conn on which each statement sees the latest commit.
 func (e *Engine) Read(ctx context.Context, op db.Operation, lane db.Lane) *db.Conn {

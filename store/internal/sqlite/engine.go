@@ -16,7 +16,7 @@ import (
 type Engine struct {
 	path    string
 	clock   func() time.Time
-	created bool
+	opening db.Opening
 
 	prompt, bulk *readers
 	writer       *writer
@@ -42,7 +42,7 @@ func openReaders(path string, connections int) (*readers, error) {
 
 // Open opens a store's file and brings it to the newest format.
 func Open(ctx context.Context, name string, options db.Options) (*Engine, error) {
-	path, created, err := prepareFile(ctx, name, options.MustExist)
+	path, opening, err := prepareFile(ctx, name, options)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
@@ -51,7 +51,7 @@ func Open(ctx context.Context, name string, options db.Options) (*Engine, error)
 			return nil, err
 		}
 	}
-	e := &Engine{path: path, created: created, clock: options.Clock, upkeep: newFileLock(path + upkeepEnding)}
+	e := &Engine{path: path, opening: opening, clock: options.Clock, upkeep: newFileLock(path + upkeepEnding)}
 	if e.clock == nil {
 		e.clock = time.Now
 	}
@@ -73,8 +73,8 @@ func Open(ctx context.Context, name string, options db.Options) (*Engine, error)
 // Now is the store's time.
 func (e *Engine) Now() time.Time { return e.clock() }
 
-// Created reports whether opening it made a new store.
-func (e *Engine) Created() bool { return e.created }
+// Opening is what opening the store did to it.
+func (e *Engine) Opening() db.Opening { return e.opening }
 
 // Read gives out a Conn on which each statement sees the latest commit.
 func (e *Engine) Read(ctx context.Context, op db.Operation, lane db.Lane) *db.Conn {

@@ -35,30 +35,31 @@ func dsn(path string, pragmas ...string) string {
 const withLog = "&_journal_mode=WAL"
 
 // prepareFile makes or migrates a store, and returns where it really lies.
-func prepareFile(ctx context.Context, name string, mustExist bool) (path string, created bool, err error) {
+func prepareFile(ctx context.Context, name string, options db.Options) (path string, opening db.Opening, err error) {
 	// Syncing a file's times as well can double the cost of a commit.
 	_, _ = driver.Fdatasync(true) // where it is not available, fsync is right
 
-	if !mustExist {
+	if !options.MustExist {
 		if err := createPrivately(name); err != nil && !errors.Is(err, os.ErrExist) {
-			return "", false, err
+			return "", opening, err
 		}
 	}
 	path, err = realPath(name)
 	if errors.Is(err, os.ErrNotExist) {
-		return "", false, db.ErrNoStore
+		return "", opening, db.ErrNoStore
 	}
 	if err != nil {
-		return "", false, err
+		return "", opening, err
 	}
-	exists, err := holdsStore(ctx, path)
+	opening.Created, err = isEmpty(ctx, path)
 	if err != nil {
-		return "", false, err
+		return "", opening, err
 	}
-	if mustExist && !exists {
-		return "", false, db.ErrNoStore
+	if options.MustExist && opening.Created {
+		return "", opening, db.ErrNoStore
 	}
-	return path, !exists, migrate(ctx, path)
+	opening.UpgradedFrom, err = migrate(ctx, path, options)
+	return path, opening, err
 }
 
 // realPath follows symbolic links as SQLite does, so that all side files lie together.
@@ -79,30 +80,38 @@ func createPrivately(path string) error {
 	return file.Close()
 }
 
-func holdsStore(ctx context.Context, path string) (holds bool, err error) {
+var errForeign = errors.New("this database is not a Doorstep store, and has been left as it is")
+
+// isEmpty is false of a store, and an error for another program's database.
+func isEmpty(ctx context.Context, path string) (empty bool, err error) {
 	pool, err := sql.Open("sqlite", dsn(path, "busy_timeout(5000)"))
 	if err != nil {
 		return false, err
 	}
 	defer pool.Close()
-	err = pool.QueryRowContext(ctx, `SELECT count(*) = 2 FROM sqlite_schema WHERE name IN ('goose_db_version', 'policies')`).Scan(&holds)
-	return holds, err
+	var ours, tables int
+	err = pool.QueryRowContext(ctx, `SELECT count(*) FILTER (WHERE name IN ('goose_db_version', 'exclusions')),
+		count(*) FILTER (WHERE name NOT IN ('goose_db_version', 'sqlite_sequence')) FROM sqlite_schema WHERE type = 'table'`).Scan(&ours, &tables)
+	if err == nil && tables > 0 && ours < 2 {
+		return false, errForeign
+	}
+	return tables == 0, err
 }
 
 // Two processes that start on a new file at once can both begin a migration.
 // The loser's is rolled back, and it finds the work done when it tries again.
-func migrate(ctx context.Context, path string) error {
+func migrate(ctx context.Context, path string, options db.Options) (upgradedFrom int, err error) {
 	const mostAttempts = 10
 	address := dsn(path, "busy_timeout(5000)", "page_size(4096)", "secure_delete(1)", "synchronous(FULL)")
 	pool, err := sql.Open("sqlite", address+withLog+"&_txlock=immediate")
 	if err != nil {
-		return err
+		return 0, err
 	}
 	defer pool.Close()
 	for attempt := 1; ; attempt++ {
-		err := db.Migrate(ctx, pool, Dialect, goose.DialectSQLite3)
+		upgradedFrom, err = db.Migration{Pool: pool, Dialect: Dialect, Kind: goose.DialectSQLite3}.Run(ctx, options)
 		if err == nil || errors.Is(err, db.ErrNewer) || attempt == mostAttempts {
-			return err
+			return upgradedFrom, err
 		}
 		time.Sleep(time.Duration(attempt) * 10 * time.Millisecond)
 	}

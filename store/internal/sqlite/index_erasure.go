@@ -2,7 +2,7 @@ package sqlite
 
 import (
 	"context"
-	"errors"
+	"fmt"
 
 	sqlitelib "modernc.org/sqlite/lib"
 
@@ -30,6 +30,8 @@ func (x *index) erase(ctx context.Context) error {
 }
 
 func (f *indexFile) erase() error {
+	// This is long enough for a search to end. After that, the next attempt takes over.
+	f.Exec(`PRAGMA busy_timeout = 1000`)
 	// FTS5 silently keeps the words of a text that it cannot find in this table.
 	if db.Value[string](f, `PRAGMA quick_check(words_docsize)`) != "ok" {
 		return errDamaged
@@ -46,7 +48,7 @@ func (f *indexFile) erase() error {
 		f.saveProgress()
 	}
 	if checkpoint(f.Conn, "TRUNCATE").busy {
-		return errors.New("store: a long reader keeps the search index's log from being emptied")
+		return fmt.Errorf("store: erasing from the file that ends in %s: %w", indexEnding, ErrLongReader)
 	}
 	return nil
 }

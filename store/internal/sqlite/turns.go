@@ -22,7 +22,7 @@ const (
 )
 
 // errLocked is how an attempt asks to be made again.
-var errLocked = errors.New("the store is locked by another process")
+var errLocked = db.ErrLocked
 
 // turns shares out the one writing connection. Each kind of writer first queues
 // for its kind's place, so an opt-out has at most one of each kind ahead of it.

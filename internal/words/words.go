@@ -53,7 +53,7 @@ func Split(text string) Words {
 	s := splitter{inOrder: append(make([]byte, 0, size+2), ' '), joined: []byte{' '}, starts: make([]int32, 0, size/5)}
 	var folds folder
 	for s.at < len(text) && s.characters < MaxCharacters {
-		if s.addPlain(text) {
+		if s.addPlainWords(text) {
 			continue
 		}
 		folded, length := folds.next(text[s.at:])
@@ -80,21 +80,27 @@ type splitter struct {
 	unpairedAt int
 }
 
-// addPlain is add for a run of small ASCII letters, which most text is made of.
-func (s *splitter) addPlain(text string) bool {
-	if s.wordBytes == 0 {
+// addPlainWords is add for words of small ASCII letters with one space after each, which most text is made of.
+func (s *splitter) addPlainWords(text string) bool {
+	if s.parts > 0 || s.unpaired != 0 {
 		return false
 	}
-	end, last := s.at, min(len(text)-1, s.at+maxWordBytes-s.wordBytes, s.at+MaxCharacters-s.characters)
-	// A letter before a byte that is not ASCII may have a mark on it.
-	for end < last && 'a' <= text[end] && text[end] <= 'z' && text[end+1] < utf8.RuneSelf {
-		end++
+	start := s.at
+	for i, last := s.at, min(len(text)-1, s.at+MaxCharacters-s.characters); i < last; i++ {
+		if 'a' <= text[i] && text[i] <= 'z' {
+			continue
+		}
+		// A byte that is not ASCII may be a mark on the space before it.
+		if text[i] != ' ' || i == start || i-start > maxWordBytes || text[i+1] >= utf8.RuneSelf {
+			break
+		}
+		s.starts = append(s.starts, int32(start))
+		start = i + 1
 	}
-	length := end - s.at
-	s.inOrder = append(s.inOrder, text[s.at:end]...)
-	s.wordBytes += length
+	length := start - s.at
+	s.inOrder = append(s.inOrder, text[s.at:start]...)
 	s.characters += length
-	s.at = end
+	s.at = start
 	return length > 0
 }
 

@@ -67,3 +67,24 @@ func TestASnippetShowsThePageAsItIsWritten(t *testing.T) {
 	offset, _ := query.Match("", body)
 	testbed.Equal(t, "snippet", words.Snippet(body, offset, 40), "…the Café Müller after after after…")
 }
+
+// Small letters and spaces take a short cut, which capitals and tabs do not.
+func TestTheShortCutSplitsAlike(t *testing.T) {
+	pieces := []string{"a", "word", strings.Repeat("x", 99), " ", " ", " ", "-", "\u0301", "é", ".", "1"}
+	random := rand.New(rand.NewPCG(7, 8))
+	for range 3000 {
+		var text string
+		for range random.IntN(12) {
+			text += pieces[random.IntN(len(pieces))]
+		}
+		testbed.Equal(t, text, words.Split(text), words.Split(strings.ReplaceAll(strings.ToUpper(text), " ", "\t")))
+	}
+}
+
+func BenchmarkSplit(b *testing.B) {
+	text := strings.Repeat("The crawler reads each page once, and keeps only the words that a visitor would see on it. ", 130)
+	b.SetBytes(int64(len(text)))
+	for b.Loop() {
+		words.Split(text)
+	}
+}

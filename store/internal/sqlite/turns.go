@@ -13,6 +13,7 @@ const (
 	// lockPatience is how long after it was asked for a write gives up on another process's lock.
 	lockPatience = 5 * time.Second
 	lockPoll     = 250 * time.Microsecond
+	listenEvery  = time.Millisecond
 	// Background work rings the bell too once it has waited this long.
 	backgroundPatience = 50 * time.Millisecond
 	// It gives way for this long at most, in case the ringing process is frozen.
@@ -27,11 +28,11 @@ var errLocked = db.ErrLocked
 // turns shares out the one writing connection. Each kind of writer first queues
 // for its kind's place, so an opt-out has at most one of each kind ahead of it.
 type turns struct {
-	places     map[db.Urgency]mutex
-	turn       mutex
-	people     atomic.Int32
-	lastPerson atomic.Pointer[time.Time]
-	bell       bell
+	places                   map[db.Urgency]mutex
+	turn                     mutex
+	people                   atomic.Int32
+	lastPerson, lastListened atomic.Pointer[time.Time]
+	bell                     bell
 }
 
 func newTurns(path string) *turns {
@@ -42,6 +43,7 @@ func newTurns(path string) *turns {
 		bell:   bell(path + bellEnding),
 	}
 	t.lastPerson.Store(&time.Time{})
+	t.lastListened.Store(&time.Time{})
 	return t
 }
 
@@ -93,10 +95,19 @@ func (t *turns) giveWay() {
 
 // peopleAreAbout is true while a person waits, in any process, and for a little while after.
 func (t *turns) peopleAreAbout() bool {
-	if t.people.Load() > 0 || t.bell.isRinging() {
+	if t.people.Load() > 0 || t.hearsBell() {
 		t.notePerson()
 	}
 	return time.Since(*t.lastPerson.Load()) < nextPersonWithin
+}
+
+// hearsBell listens only now and then, since that takes several system calls.
+func (t *turns) hearsBell() bool {
+	if time.Since(*t.lastListened.Load()) < listenEvery {
+		return false
+	}
+	t.lastListened.Store(new(time.Now()))
+	return t.bell.isRinging()
 }
 
 func (t *turns) notePerson() { t.lastPerson.Store(new(time.Now())) }

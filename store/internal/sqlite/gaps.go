@@ -15,10 +15,9 @@ import (
 // only VACUUM clears, and that would lock opt-outs out. So the gaps are zeroed
 // here, a few pages at a time.
 
-const (
-	zeroingGaps     db.Operation = "zeroing unused space"
-	pagesPerGapScan              = 128
-)
+const zeroingGaps db.Operation = "zeroing unused space"
+
+const pagesPerGapScan = 128
 
 // The second condition keeps the layout's limit true of a file that has grown meanwhile.
 const treePages = `SELECT pgno, data FROM sqlite_dbpage WHERE pgno {ids $1}

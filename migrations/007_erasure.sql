@@ -1,7 +1,9 @@
 -- Deletions are numbered, and these say how far their erasure from the files has come.
--- The first is for whatever an earlier format left behind.
 DELETE FROM counters WHERE name = 'unscrubbed';
-INSERT INTO counters (name, value) VALUES ('erasure_owed', 1), ('erasure_awaited', 1), ('erasure_overwritten', 0), ('erasure_done', 0);
+INSERT INTO counters (name, value) VALUES ('erasure_owed', 0), ('erasure_awaited', 0), ('erasure_overwritten', 0), ('erasure_done', 0);
+-- A store that has been used owes one, for whatever an earlier format left behind.
+UPDATE counters SET value = 1 WHERE name IN ('erasure_owed', 'erasure_awaited')
+    AND (EXISTS (SELECT 1 FROM policies) OR EXISTS (SELECT 1 FROM sites) OR EXISTS (SELECT 1 FROM cases));
 
 -- The erasure that must be done before a deletion is reported.
 ALTER TABLE cases ADD COLUMN pages_erasure BIGINT;

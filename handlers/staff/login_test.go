@@ -18,7 +18,7 @@ func (r *rig) signInFrom(client int, password string, headers ...string) webtest
 func TestStrangersGuessesDoNotLockOutTheAdministrator(t *testing.T) {
 	r := newRig(t)
 	cookies := (&http.Response{Header: r.signInFrom(1, password).Header}).Cookies()
-	known := "Cookie: " + markCookie + "=" + cookies[1].Value
+	known := "Cookie: " + markCookie + "=" + cookies[len(cookies)-1].Value
 	for client := 1; client <= guessesPerName/guessesPerClient; client++ {
 		for range guessesPerClient {
 			r.Want(r.signInFrom(client, "wrong"), 403)

@@ -49,25 +49,26 @@ func (r *rig) caseNow(id int64) *store.Case {
 // Pages of many sizes, deleted in rounds, make SQLite split, merge and reuse its own pages.
 func TestDeletedTextLeavesNoTraceInAnyLayoutOfTheFile(t *testing.T) {
 	testbed.OnlyOnSQLite(t)
-	for _, layout := range []string{
-		`page_size = 4096`, `page_size = 65536`,
-		`page_size = 512; PRAGMA auto_vacuum = FULL`, `page_size = 1024; PRAGMA auto_vacuum = INCREMENTAL`,
+	for layout, size := range map[string]struct{ pages, rounds int }{
+		`page_size = 4096`:                                   {600, 5},
+		`page_size = 65536`:                                  {300, 4},
+		`page_size = 512; PRAGMA auto_vacuum = FULL`:         {300, 4},
+		`page_size = 1024; PRAGMA auto_vacuum = INCREMENTAL`: {300, 4},
 	} {
 		t.Run(layout, func(t *testing.T) {
 			t.Parallel()
 			path := filepath.Join(t.TempDir(), "doorstep.db")
 			testbed.Exec(t, path, `PRAGMA `+layout+`; VACUUM`)
-			rigAt(t, path).takeDownInRounds()
+			rigAt(t, path).takeDownInRounds(size.pages, size.rounds)
 		})
 	}
 }
 
-func (r *rig) takeDownInRounds() {
-	const rounds = 4
+func (r *rig) takeDownInRounds(pages, rounds int) {
 	random := rand.New(rand.NewPCG(5, 6))
 	marker := func(round int) string { return fmt.Sprintf("%cmarkedword", 'q'+round) }
 	texts := map[string]string{}
-	for i := range 300 {
+	for i := range pages {
 		round, repeats := random.IntN(rounds), 1+random.IntN(1<<random.IntN(9))
 		words := fmt.Sprintf(" %s filler%d", marker(round), random.IntN(99))
 		texts[fmt.Sprintf("a%03d.s%d.test/", i, round)] = fmt.Sprint(i, strings.Repeat(words, repeats))

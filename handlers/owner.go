@@ -153,8 +153,7 @@ func ownerAnswerOf(owner *templates.Owner, view templates.View) ownerAnswer {
 		answer.FeedURL = owner.FeedURL(view)
 	}
 	if effect := owner.Effect; effect != nil {
-		isDue := !effect.DeleteAt.IsZero() && !effect.DeleteAt.After(view.Now)
-		answer.Deleted, answer.Deleting = &effect.Deleted, effect.Erasing > 0 || isDue && effect.Stored > 0
+		answer.Deleted, answer.Deleting = &effect.Deleted, effect.IsDeleting(view.Now)
 	}
 	return answer
 }

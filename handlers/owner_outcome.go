@@ -53,7 +53,7 @@ func (p *public) exclusionOutcome(rule site.Rule, effect store.Effect) []phrase.
 		outcome = append(outcome, phrase.New("owner_pages_deleted", phrase.Number("Pages", effect.Deleted)))
 	}
 	switch {
-	case effect.Erasing > 0:
+	case effect.IsDeleting(p.Store.Now()):
 		outcome = append(outcome, phrase.New("owner_pages_deleting", phrase.Number("Pages", effect.Stored+effect.Erasing)))
 	case effect.Stored == 0 && effect.Deleted > 0:
 	case effect.Stored == 0:
@@ -62,10 +62,8 @@ func (p *public) exclusionOutcome(rule site.Rule, effect store.Effect) []phrase.
 		outcome = append(outcome, phrase.New("owner_pages_kept", stored))
 	case effect.DeleteAt.IsZero():
 		outcome = append(outcome, phrase.New("owner_pages_hidden", stored))
-	case effect.DeleteAt.After(p.Store.Now()):
-		outcome = append(outcome, phrase.New("owner_pages_due", stored, phrase.Moment("Moment", effect.DeleteAt)))
 	default:
-		outcome = append(outcome, phrase.New("owner_pages_deleting", stored))
+		outcome = append(outcome, phrase.New("owner_pages_due", stored, phrase.Moment("Moment", effect.DeleteAt)))
 	}
 	return outcome
 }

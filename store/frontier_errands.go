@@ -100,7 +100,7 @@ func siteAwaiting(e *Errand) (name site.Site, found bool) {
 	return root.Site, err == nil && root.Site != e.URL.Site
 }
 
-// askErrand is SendErrand for one that a person waits for.
+// askErrand is sendErrand for one that a person waits for.
 func (c frontierConn) askErrand(e *Errand) {
 	c.sendErrand(e)
 	c.Exec(`UPDATE errands SET asked = TRUE WHERE purpose = $1 AND subject = $2`, e.Purpose, e.Subject)

@@ -68,6 +68,12 @@ type Effect struct {
 	Erasing int
 }
 
+// IsDeleting reports whether pages are due to go, or have gone and are not erased yet.
+func (e Effect) IsDeleting(now time.Time) bool {
+	isDue := e.Hides && !e.DeleteAt.IsZero() && !e.DeleteAt.After(now)
+	return e.Erasing > 0 || isDue && e.Stored > 0
+}
+
 // EffectOf returns ErrNotFound unless the owner's exclusion is in force.
 func (s *Store) EffectOf(ctx context.Context, rule site.Rule) (effect Effect, err error) {
 	var erased bool

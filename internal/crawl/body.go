@@ -94,15 +94,14 @@ func (v *visit) readEntry(ctx context.Context, a *answer, encoded io.Reader, lin
 		a.kind = otherFile
 		return nil
 	}
-	sent := &countingReader{Reader: encoded}
-	decoded, ok := decode(a, sent, limit)
+	decoded, ok := decode(a, encoded, limit)
 	if !ok {
 		return nil
 	}
 	if mediaType == "" {
 		mediaType, decoded = sniff(decoded)
 	}
-	listing := listingReader{visit: v, answer: a, link: link, found: found, limit: limit, sent: sent}
+	listing := listingReader{visit: v, answer: a, link: link, found: found, limit: limit}
 	if !isHTML(mediaType) {
 		return listing.read(ctx, decoded)
 	}
@@ -118,17 +117,6 @@ func (v *visit) readEntry(ctx context.Context, a *answer, encoded io.Reader, lin
 		a.kind = htmlFile
 	}
 	return err
-}
-
-type countingReader struct {
-	io.Reader
-	bytes int
-}
-
-func (c *countingReader) Read(into []byte) (int, error) {
-	read, err := c.Reader.Read(into)
-	c.bytes += read
-	return read, err
 }
 
 // bodyLimit decides from the headers, so that other files are never downloaded.

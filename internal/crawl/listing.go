@@ -21,7 +21,6 @@ type listingReader struct {
 	link   store.Link
 	found  *store.Discovery
 	limit  int64
-	sent   *countingReader
 
 	body       io.Reader
 	hasBytes   bool
@@ -82,7 +81,7 @@ func (r *listingReader) queue(ctx context.Context, entry extract.Entry) error {
 	if entry.IsSitemap && r.link.Hops >= r.Policy.Crawl.MaxRedirects {
 		return nil
 	}
-	r.room.earn(len(entry.Address)+markupPerEntry, r.sent.bytes)
+	r.room.earn(len(entry.Address)+markupPerEntry, int(r.answer.Bytes))
 	u, ok := r.room.resolve(r.link.URL, entry.Address)
 	if !ok {
 		return nil

@@ -39,18 +39,18 @@ func (w *stopwatch) explain(err error) error {
 
 // timedBody remembers how reading went, whatever its reader makes of that.
 type timedBody struct {
-	source io.Reader
-	watch  *stopwatch
-	bytes  int64
-	ended  bool
-	err    error
+	source   io.Reader
+	watch    *stopwatch
+	response *Response
+	ended    bool
+	err      error
 }
 
 func (b *timedBody) Read(into []byte) (int, error) {
 	b.watch.resume()
 	read, err := b.source.Read(into)
 	b.watch.stop()
-	b.bytes += int64(read)
+	b.response.Bytes += int64(read)
 	switch {
 	case errors.Is(err, io.EOF):
 		b.ended = true

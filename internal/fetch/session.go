@@ -56,7 +56,7 @@ type Response struct {
 	Header http.Header
 	// Length is what the server announced, or -1.
 	Length int64
-	// Bytes and Took are what was read, and how long the server took over it.
+	// Bytes and Took are what was read, and how long the server took over it. Bytes grows during the reading.
 	Bytes int64
 	Took  time.Duration
 }
@@ -142,7 +142,7 @@ func (s *Session) exchange(outgoing *http.Request, request Request) (*Response, 
 	}
 	defer incoming.Body.Close()
 	response := &Response{Status: incoming.StatusCode, Header: incoming.Header, Length: incoming.ContentLength}
-	body := &timedBody{source: incoming.Body, watch: watch, ended: incoming.Body == http.NoBody}
+	body := &timedBody{source: incoming.Body, watch: watch, response: response, ended: incoming.Body == http.NoBody}
 	request.Read(response, body)
 	if body.err != nil {
 		return nil, watch.explain(body.err)
@@ -150,6 +150,6 @@ func (s *Session) exchange(outgoing *http.Request, request Request) (*Response, 
 	if incoming.Close || !body.ended {
 		s.Close()
 	}
-	response.Bytes, response.Took = body.bytes, watch.spent
+	response.Took = watch.spent
 	return response, nil
 }

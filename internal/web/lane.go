@@ -93,15 +93,12 @@ func (f *Front) InLane(lane *Lane) func(http.Handler) http.Handler {
 	}
 }
 
-// smallBody is the most that an ordinary form sends.
-const smallBody = 64 << 10
-
 // LargeInLane is InLane for the requests that may have a large body. All others pass it by.
 func (f *Front) LargeInLane(lane *Lane) func(http.Handler) http.Handler {
 	return func(next http.Handler) http.Handler {
 		inLane := f.InLane(lane)(next)
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if isKnown := r.ContentLength >= 0; isKnown && r.ContentLength <= smallBody {
+			if isKnown := r.ContentLength >= 0; isKnown && r.ContentLength <= MaxFormBytes {
 				next.ServeHTTP(w, r)
 				return
 			}

@@ -107,7 +107,7 @@ func (w *writer) emptyLog(ctx context.Context) error {
 		// Truncating would only keep the writer waiting for a reader that held the copying back.
 		if copyLog(c) {
 			err := w.turns.take(ctx, db.Background, time.Now().Add(2*backgroundPatience), w.truncateLog)
-			if !errors.Is(err, errLocked) {
+			if !errors.Is(err, db.ErrLocked) {
 				return op.Wrap(err)
 			}
 		}
@@ -128,7 +128,7 @@ func (w *writer) truncateLog() error {
 		return err
 	}
 	if state.busy {
-		return errLocked
+		return db.ErrLocked
 	}
 	return nil
 }

@@ -22,9 +22,6 @@ const (
 	nextPersonWithin = 250 * time.Millisecond
 )
 
-// errLocked is how an attempt asks to be made again.
-var errLocked = db.ErrLocked
-
 // turns shares out the one writing connection. Each kind of writer first queues
 // for its kind's place, so an opt-out has at most one of each kind ahead of it.
 type turns struct {
@@ -47,7 +44,7 @@ func newTurns(path string) *turns {
 	return t
 }
 
-// take makes an attempt in its turn, and again while another process has the lock.
+// take makes an attempt in its turn, and again while that returns db.ErrLocked.
 func (t *turns) take(ctx context.Context, urgency db.Urgency, deadline time.Time, attempt func() error) error {
 	place := t.places[urgency]
 	if err := place.lock(ctx); err != nil {
@@ -65,7 +62,7 @@ func (t *turns) take(ctx context.Context, urgency db.Urgency, deadline time.Time
 			t.giveWay()
 		}
 		err := t.once(ctx, attempt)
-		if !errors.Is(err, errLocked) || time.Now().After(deadline) {
+		if !errors.Is(err, db.ErrLocked) || time.Now().After(deadline) {
 			return err
 		}
 		if !ringing && (urgency.PersonWaits() || time.Since(started) > backgroundPatience) {

@@ -92,7 +92,7 @@ func (w *writer) begin(urgency db.Urgency) error {
 	}
 	_, err := w.run.ExecContext(context.Background(), `BEGIN IMMEDIATE`)
 	if hasCode(err, sqlitelib.SQLITE_BUSY) {
-		return errLocked
+		return db.ErrLocked
 	}
 	return err
 }

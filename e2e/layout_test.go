@@ -25,7 +25,7 @@ var layers = []string{
 	`handlers.*`,
 	`internal/web`,
 	`templates.*`,
-	`internal/(crawl|chores|lists|archive|webhook)`,
+	`internal/(crawl|chores|lists|archive|records|webhook|sso)`,
 	`internal/fetch`,
 	`store`,
 	`store/internal/(sqlite|postgres)`,
@@ -85,8 +85,8 @@ func nameOf(object types.Object) string {
 }
 
 func TestOnlyTheGateOpensConnections(t *testing.T) {
-	// The webhook and doctor call only addresses from the operator's own configuration.
-	allowed := []string{"internal/fetch", "internal/webhook", "internal/doctor"}
+	// The webhook, single sign-on and doctor call only addresses from the operator's own configuration.
+	allowed := []string{"internal/fetch", "internal/webhook", "internal/sso", "internal/doctor"}
 	found := 0
 	for folder, p := range ourPackages(t) {
 		for use, object := range p.TypesInfo.Uses {

@@ -35,15 +35,15 @@ func (p *public) openCase(page casePage, kinds ...store.CaseKind) http.HandlerFu
 		if !ok {
 			return
 		}
-		view, request := p.view(r), web.CaseRequest(&form, kinds)
-		var link secret.Token
+		view, request := p.view(r), web.CaseRequest(&form, kinds, p.Config.Cases)
+		link := web.LinkFor(form)
 		status := p.save(w, r, &form, p.cases, 1, func() (err error) {
 			if request.Kind == store.LiftOptOut {
 				if request.Targets, err = p.optOutsAt(r.Context(), &form); err != nil {
 					return err
 				}
 			}
-			_, link, err = p.Store.OpenCase(r.Context(), request, p.Config.Cases.Due.Std())
+			_, err = p.Store.Receive(r.Context(), request, store.Arrival{Due: p.Config.Cases.Due.Std(), Link: link})
 			return err
 		})
 		if !form.OK() {
@@ -102,14 +102,7 @@ func (p *public) replyToCase(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	view, message := p.view(r), web.Text(&form, "message", true, store.MaxMessageLength)
-	status := p.save(w, r, &form, p.cases, 1, func() error {
-		err := p.Store.Reply(r.Context(), k.ID, message)
-		if errors.Is(err, store.ErrCaseClosed) || errors.Is(err, store.ErrCaseFull) {
-			form.Refuse("message", "problem_case_closed")
-			return nil
-		}
-		return err
-	})
+	status := p.save(w, r, &form, p.cases, 1, func() error { return p.addToCase(r.Context(), &form, k.ID, message) })
 	switch {
 	case !form.OK():
 		p.Reject(w, r, status, form, templates.Case(view, form, k, p.Config.Cases))
@@ -120,26 +113,50 @@ func (p *public) replyToCase(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
+// addToCase saves a reply or an appeal. An appeal of a case that is open again is a reply.
+func (p *public) addToCase(ctx context.Context, form *templates.Form, id int64, message string) (err error) {
+	isAppeal := form.Values.Get("action") == "appeal"
+	if isAppeal {
+		err = p.Store.Appeal(ctx, id, message)
+	}
+	if !isAppeal || errors.Is(err, store.ErrCaseUndecided) {
+		err = p.Store.Reply(ctx, id, message)
+	}
+	switch {
+	case errors.Is(err, store.ErrAppealed):
+		form.Refuse("message", "problem_appealed")
+	case errors.Is(err, store.ErrCaseClosed), errors.Is(err, store.ErrCaseFull):
+		form.Refuse("message", "problem_case_closed")
+	default:
+		return err
+	}
+	return nil
+}
+
 type caseAnswer struct {
-	Kind     store.CaseKind  `json:"kind"`
-	State    store.CaseState `json:"state"`
-	DueAt    time.Time       `json:"due_at"`
-	Deleted  int             `json:"pages_deleted"`
-	Deleting bool            `json:"deleting,omitempty"`
-	Targets  []caseTarget    `json:"targets"`
-	Messages []caseMessage   `json:"messages"`
-	Proof    string          `json:"proof_token,omitempty"`
+	Kind      store.CaseKind  `json:"kind"`
+	State     store.CaseState `json:"state"`
+	DueAt     time.Time       `json:"due_at"`
+	Deleted   int             `json:"pages_deleted"`
+	Deleting  bool            `json:"deleting,omitempty"`
+	DeleteAt  time.Time       `json:"delete_at,omitzero"`
+	CanAppeal bool            `json:"can_appeal,omitempty"`
+	Targets   []caseTarget    `json:"targets"`
+	Messages  []caseMessage   `json:"messages"`
+	Proof     string          `json:"proof_token,omitempty"`
 }
 
 type caseTarget struct {
-	Scope  site.Scope `json:"scope"`
-	Target string     `json:"target"`
+	Scope    site.Scope `json:"scope"`
+	Target   string     `json:"target"`
+	LiftedAt time.Time  `json:"lifted_at,omitzero"`
 }
 
 type caseMessage struct {
-	At        time.Time `json:"at"`
-	FromStaff bool      `json:"from_staff"`
-	Text      string    `json:"text"`
+	At        time.Time         `json:"at"`
+	FromStaff bool              `json:"from_staff"`
+	Text      string            `json:"text"`
+	Kind      store.MessageKind `json:"kind,omitempty"`
 }
 
 func caseAnswerOf(k *store.Case) caseAnswer {
@@ -147,11 +164,15 @@ func caseAnswerOf(k *store.Case) caseAnswer {
 	if k.Deleting {
 		answer.Deleted, answer.Deleting = 0, !k.Hold // none counts until all are erased
 	}
-	for _, rule := range k.Targets {
-		answer.Targets = append(answer.Targets, caseTarget{rule.Scope, rule.Target()})
+	if answer.Deleting {
+		answer.DeleteAt = k.DeleteAt
+	}
+	answer.CanAppeal = k.Closed() && !k.Appealed
+	for _, target := range k.Included() {
+		answer.Targets = append(answer.Targets, caseTarget{target.Scope, target.Target(), target.LiftedAt})
 	}
 	for _, message := range k.Messages {
-		answer.Messages = append(answer.Messages, caseMessage{message.At, message.Author != "", message.Body})
+		answer.Messages = append(answer.Messages, caseMessage{message.At, message.Author != "", message.Body, message.Kind})
 	}
 	return answer
 }

@@ -42,6 +42,7 @@ func (p *public) optedOut(w http.ResponseWriter, r *http.Request) {
 
 // confirm shows the standing of the form's rules, under the faults of an undo that failed.
 func (p *public) confirm(w http.ResponseWriter, r *http.Request, status int, view templates.View, form templates.Form, undoFaults []templates.Fault) {
+	view.AfterForm = true
 	rules := confirmedRules(&form)
 	if !form.OK() {
 		p.Reject(w, r, http.StatusUnprocessableEntity, form, templates.Status(view, form, nil))

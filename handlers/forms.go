@@ -1,6 +1,7 @@
 package handlers
 
 import (
+	"maps"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -37,6 +38,8 @@ func (p *public) lookUpView(r *http.Request, values url.Values) templates.View {
 	if r.Method != http.MethodPost {
 		return view
 	}
+	values = maps.Clone(values)
+	values.Del(templates.OnceField) // a private link is made from it
 	view.Posted = values.Encode()
 	for _, typed := range values {
 		if slices.ContainsFunc(typed, personal.MatchString) {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/phrase"
 	"github.com/doorstep-bot/doorstep/internal/proof"
-	"github.com/doorstep-bot/doorstep/internal/secret"
 	"github.com/doorstep-bot/doorstep/internal/site"
 	"github.com/doorstep-bot/doorstep/internal/web"
 	"github.com/doorstep-bot/doorstep/store"
@@ -30,11 +29,8 @@ func (p *public) startProof(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	view, home := p.lookUpView(r, form.Values), oneSite(&form)
-	var link secret.Token
-	status := p.save(w, r, &form, p.tools, 1, func() (err error) {
-		link, err = p.Store.StartProofAt(r.Context(), home)
-		return err
-	})
+	link := web.LinkFor(form)
+	status := p.save(w, r, &form, p.tools, 1, func() error { return p.Store.StartProofWith(r.Context(), home, link) })
 	if !form.OK() {
 		p.Reject(w, r, status, form, templates.OwnerStart(view, form))
 		return
@@ -95,6 +91,7 @@ func (p *public) showOwner(w http.ResponseWriter, r *http.Request) {
 
 func (p *public) renderOwner(w http.ResponseWriter, r *http.Request, status int, form templates.Form, owner *templates.Owner) {
 	view := p.view(r)
+	view.AfterForm = view.AfterForm || r.URL.Query().Has("site") // as each action's redirect has
 	if err := p.loadOwner(r, owner); err != nil {
 		p.Fail(w, r, err)
 		return
@@ -114,13 +111,14 @@ func (p *public) loadOwner(r *http.Request, owner *templates.Owner) error {
 		return err
 	}
 	var control store.Control
-	var errs [6]error
+	var errs [7]error
 	control, errs[0] = p.Store.Control(ctx)
 	owner.Report, errs[1] = p.Store.ReportOn(ctx, owner.Subject)
 	owner.Fetches, errs[2] = p.Store.Fetches(ctx, owner.Subject, historyFetches)
 	owner.ByDay, owner.Statuses, errs[3] = p.Store.History(ctx, owner.Subject, historyDays)
 	owner.Changes, errs[4] = p.Store.OwnersHistory(ctx, owner.Proof, owner.Subject, templates.MaxChangesListed)
 	owner.Links, errs[5] = p.Store.LinksTo(ctx, owner.Subject)
+	owner.Removals, errs[6] = p.Store.Removals(ctx, owner.Subject, store.MaxPathsListed)
 	owner.Paused = control.Paused
 	if err := errors.Join(errs[:]...); err != nil {
 		return err
@@ -129,16 +127,17 @@ func (p *public) loadOwner(r *http.Request, owner *templates.Owner) error {
 }
 
 type ownerAnswer struct {
-	Site      site.Site `json:"site"`
-	Record    string    `json:"record"`
-	Verified  bool      `json:"verified"`
-	LastCheck string    `json:"last_check,omitempty"`
-	Asked     string    `json:"asked,omitempty"`
-	Status    int       `json:"status,omitempty"`
-	Waiting   string    `json:"waiting,omitempty"`
-	FeedURL   string    `json:"feed_url,omitempty"`
-	Deleted   *int      `json:"pages_deleted,omitempty"`
-	Deleting  bool      `json:"deleting,omitempty"`
+	Site      site.Site       `json:"site"`
+	Record    string          `json:"record"`
+	Verified  bool            `json:"verified"`
+	LastCheck string          `json:"last_check,omitempty"`
+	Asked     string          `json:"asked,omitempty"`
+	Status    int             `json:"status,omitempty"`
+	Waiting   string          `json:"waiting,omitempty"`
+	FeedURL   string          `json:"feed_url,omitempty"`
+	Deleted   *int            `json:"pages_deleted,omitempty"`
+	Deleting  bool            `json:"deleting,omitempty"`
+	Removals  []removalAnswer `json:"removals,omitempty"`
 }
 
 func ownerAnswerOf(owner *templates.Owner, view templates.View) ownerAnswer {
@@ -150,7 +149,7 @@ func ownerAnswerOf(owner *templates.Owner, view templates.View) ownerAnswer {
 		answer.Asked, answer.Status = claim.Reply.Asked, claim.Reply.Status
 	}
 	if owner.Proved {
-		answer.FeedURL = owner.FeedURL(view)
+		answer.FeedURL, answer.Removals = owner.FeedURL(view), removalAnswersOf(owner.Removals)
 	}
 	if effect := owner.Effect; effect != nil {
 		answer.Deleted, answer.Deleting = &effect.Deleted, effect.IsDeleting(view.Now)

@@ -30,6 +30,7 @@ type ownerChange struct {
 func (p *public) ownerActionNamed(name string) ownerAction {
 	return map[string]ownerAction{
 		"check": p.checkProof, "pace": p.setPace, "pause": p.setPause, "exclude": p.excludeAsOwner, "lift": p.liftAsOwner, "end": p.endLink,
+		"object": p.objectToRemoval,
 	}[name]
 }
 

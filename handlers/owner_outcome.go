@@ -27,6 +27,8 @@ func (p *public) reportOutcome(ctx context.Context, query url.Values, owner *tem
 		err = p.reportExclusion(ctx, ruleOf("excluded"), owner)
 	case query.Has("lifted"):
 		owner.Outcome = liftOutcome(ruleOf("lifted"), owner)
+	case query.Has("objected"):
+		owner.Outcome = objectionOutcome(query.Get("objected"), owner)
 	case query.Has("ended"):
 		id, _ := strconv.ParseInt(query.Get("ended"), 10, 64) // 0 is no link's
 		owner.Outcome, err = p.endOutcome(ctx, id, owner)

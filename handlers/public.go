@@ -73,18 +73,18 @@ func (p *public) formRoutes(r chi.Router) {
 	const largeAtOnce = 2
 	large := r.With(p.LargeInLane(web.NewLane(largeAtOnce, 1)))
 	r.Get("/takedown", p.caseForm(templates.Takedown))
-	large.Post("/takedown", p.openCase(templates.Takedown, store.Takedown))
+	large.With(p.OnlyOnce(maxCaseBytes)).Post("/takedown", p.openCase(templates.Takedown, store.Takedown))
 	r.Get("/report", p.caseForm(templates.Report))
-	large.Post("/report", p.openCase(templates.Report, store.ReportKinds...))
+	large.With(p.OnlyOnce(maxCaseBytes)).Post("/report", p.openCase(templates.Report, store.ReportKinds...))
 	if p.Config.Policy().IsBuiltIn() {
 		p.toolRoutes(large, "/robots-test", p.testRobots)
 	}
 	p.toolRoutes(large, "/verify", p.verify)
 	r.Get("/owner", p.ownerForm)
-	r.Post("/owner", p.startProof)
+	r.With(p.OnlyOnce(web.MaxFormBytes)).Post("/owner", p.startProof)
 	if p.Config.Server.Submissions {
 		r.Get("/submit", p.submitForm)
-		r.Post("/submit", p.submit)
+		r.With(p.OnlyOnce(web.MaxFormBytes)).Post("/submit", p.submit)
 	}
 }
 
@@ -100,7 +100,7 @@ func (p *public) privateRoutes(r chi.Router) {
 	r.Get("/case/{link}", p.showCase)
 	r.With(keepForBack).Post("/case/{link}", p.replyToCase)
 	r.Get("/owner/{link}", p.showOwner)
-	r.With(keepForBack).Post("/owner/{link}", p.actAsOwner)
+	r.With(keepForBack, p.OnlyOnce(web.MaxFormBytes)).Post("/owner/{link}", p.actAsOwner)
 	r.Get("/owner/feed/{key}", p.ownerFeed)
 }
 

@@ -2,9 +2,10 @@ package store
 
 import (
 	"context"
-	"math"
-	"time"
+	"fmt"
+	"strings"
 
+	"github.com/doorstep-bot/doorstep/internal/site"
 	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
 
@@ -39,6 +40,15 @@ const (
 	ActionHold        Action = "hold"
 	ActionReleaseHold Action = "release_hold"
 	ActionDeletePages Action = "delete_pages"
+	ActionEndHold     Action = "end_hold" // by restoring; ActionReleaseHold deletes
+	ActionUndo        Action = "undo"
+	ActionReopen      Action = "reopen"
+	ActionAppeal      Action = "appeal"
+	ActionObject      Action = "object"
+	ActionAssign      Action = "assign"
+	ActionRejectSpam  Action = "reject_spam"
+	ActionLiftCase    Action = "lift_case"
+	ActionSetReason   Action = "set_reason"
 
 	ActionInvite      Action = "invite"
 	ActionSetPassword Action = "set_password"
@@ -51,20 +61,38 @@ const (
 	ActionEndLink     Action = "end_link"
 	ActionCreateKey   Action = "create_key"
 	ActionBackup      Action = "backup"
+	ActionEnable      Action = "enable"
+	ActionStartCodes  Action = "start_codes"
+	ActionStopCodes   Action = "stop_codes"
+	ActionRecover     Action = "recover"
 )
 
-// AuditEntry is one line of the audit log.
-type AuditEntry struct {
-	ID int64
-	At time.Time
-	By
-	Action  Action
-	Subject string
+// Actions lists every action.
+var Actions = []Action{
+	ActionExclude, ActionLift, ActionLiftBurst, ActionImport, ActionExport, ActionPause, ActionResume, ActionPublish, ActionSeed,
+	ActionThrottle, ActionScore, ActionEnterCase, ActionAssign, ActionRescope, ActionSetReason, ActionMessage, ActionApprove, ActionReject,
+	ActionRejectSpam, ActionUndo, ActionReopen, ActionAppeal, ActionObject, ActionLiftCase, ActionHold, ActionReleaseHold, ActionEndHold,
+	ActionDeletePages, ActionInvite, ActionSetPassword, ActionSignIn, ActionDisable, ActionEnable, ActionSetRole, ActionStartCodes,
+	ActionStopCodes, ActionRecover, ActionCreateToken, ActionRevokeToken, ActionProve, ActionEndLink, ActionCreateKey, ActionBackup,
 }
 
-func (c *conn) audit(by By, action Action, subject string) {
-	c.Exec(`INSERT INTO audit (at, actor, action, subject, reason) VALUES ($1, $2, $3, $4, $5)`,
+func (c *conn) audit(by By, action Action, subject string) (id int64) {
+	return db.Value[int64](c, `INSERT INTO audit (at, actor, action, subject, reason) VALUES ($1, $2, $3, $4, $5) RETURNING id`,
 		c.Now, db.Storable(by.Actor), action, db.Storable(subject), db.Storable(by.Reason))
+}
+
+func (c *conn) auditSite(by By, action Action, name site.Site, subject string) {
+	c.Exec(`INSERT INTO audit_topics (id, site, case_id) VALUES ($1, $2, 0)`, c.audit(by, action, subject), name)
+}
+
+func (c *conn) auditRule(by By, action Action, rule site.Rule) {
+	c.auditSite(by, action, rule.Site, rule.String())
+}
+
+// auditCase names the case by its number alone, since the log outlives what was written in it.
+func (c *conn) auditCase(by By, action Action, id int64, details ...string) {
+	subject := strings.Join(append([]string{fmt.Sprint("case ", id)}, details...), ": ")
+	c.Exec(`INSERT INTO audit_topics (id, site, case_id) VALUES ($1, '', $2)`, c.audit(by, action, subject), id)
 }
 
 // Audit records an action that changes nothing else in the store.
@@ -73,17 +101,4 @@ func (s *Store) Audit(ctx context.Context, by By, action Action, subject string)
 		c.audit(by, action, subject)
 		return nil
 	})
-}
-
-// AuditLog returns entries older than the ID before, newest first; 0 starts at the newest.
-func (s *Store) AuditLog(ctx context.Context, before int64, limit int) ([]AuditEntry, error) {
-	if before <= 0 {
-		before = math.MaxInt64
-	}
-	c := s.readInBulk(ctx, "reading the audit log")
-	entries := db.List(c, func(e *AuditEntry) db.Fields {
-		return db.Fields{&e.ID, &e.At, &e.Actor, &e.Action, &e.Subject, &e.Reason}
-	},
-		`SELECT id, at, actor, action, subject, reason FROM audit WHERE id < $1 ORDER BY id DESC LIMIT $2`, before, limit)
-	return entries, c.Err
 }

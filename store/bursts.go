@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -17,10 +18,24 @@ const optOutsInWindow = `FROM exclusions WHERE source = 'form' AND since >= $1 A
 
 // OptOutsIn counts the opt-outs of a window that are still in force and returns the first.
 func (s *Store) OptOutsIn(ctx context.Context, window Window, limit int) (count int, first []Exclusion, err error) {
+	return s.OptOutsFrom(ctx, window, 0, limit)
+}
+
+// OptOutsFrom is OptOutsIn for a later page.
+func (s *Store) OptOutsFrom(ctx context.Context, window Window, offset, limit int) (count int, page []Exclusion, err error) {
 	c := s.readInBulk(ctx, "listing a burst")
 	count = db.Value[int](c, `SELECT count(*) `+optOutsInWindow, window.From, window.To)
-	first = db.List(c, exclusionFields, `SELECT `+exclusionColumns+` `+optOutsInWindow+` ORDER BY since LIMIT $3`, window.From, window.To, limit)
-	return count, first, c.Err
+	page = db.List(c, exclusionFields, `SELECT `+exclusionColumns+` `+optOutsInWindow+` ORDER BY since, site, path LIMIT $3 OFFSET $4`,
+		window.From, window.To, limit, offset)
+	return count, page, c.Err
+}
+
+// OptedOutIn returns those of the sites that have an opt-out in a window.
+func (s *Store) OptedOutIn(ctx context.Context, window Window, names []site.Site) ([]site.Site, error) {
+	c := s.readInBulk(ctx, "looking for sites in a burst")
+	found := db.Column[site.Site](c, `SELECT site FROM exclusions WHERE site {texts $3} AND source = 'form' AND since + 0 >= $1 AND since + 0 < $2`,
+		window.From, window.To, db.Texts(names))
+	return found, c.Err
 }
 
 // LiftOptOuts lifts a window's opt-outs, apart from those of the sites to keep.
@@ -44,6 +59,65 @@ func (s *Store) LiftOptOuts(ctx context.Context, window Window, keep []site.Site
 // IsBurst reports whether at least so many of a window's opt-outs are still in force.
 func (s *Store) IsBurst(ctx context.Context, window Window, least int) (bool, error) {
 	c := s.readInBulk(ctx, "looking for a burst")
-	burst := c.Exists(`SELECT 1 `+optOutsInWindow+` LIMIT 1 OFFSET $3`, window.From, window.To, least-1)
+	burst := c.isBurst(window, least)
 	return burst, c.Err
+}
+
+func (c *conn) isBurst(window Window, least int) bool {
+	return c.Exists(`SELECT 1 `+optOutsInWindow+` LIMIT 1 OFFSET $3`, window.From, window.To, least-1)
+}
+
+// Burst is a time with unusually many opt-outs that are still in force.
+type Burst struct {
+	Window
+	Count int
+}
+
+// Bursts returns the latest runs of at least so many opt-outs within 60 minutes, wherever the clock's hours fall.
+func (s *Store) Bursts(ctx context.Context, hours, least, limit int) (bursts []Burst, err error) {
+	tallies, err := s.Tallies(ctx, TallyOptOuts, time.Hour, hours)
+	if err != nil {
+		return nil, err
+	}
+	c := s.readInBulk(ctx, "looking for bursts")
+	note := func(window Window) {
+		if last := len(bursts) - 1; last >= 0 && !window.To.Before(bursts[last].From) {
+			bursts[last].Window = Window{From: slices.MinFunc([]time.Time{window.From, bursts[last].From}, time.Time.Compare), To: bursts[last].To}
+			return
+		}
+		bursts = append(bursts, Burst{Window: window})
+	}
+	for i := len(tallies) - 1; i >= 0 && len(bursts) <= limit; i-- {
+		hour := Window{From: tallies[i].From, To: tallies[i].From.Add(time.Hour)}
+		if tallies[i].Count >= least && c.isBurst(hour, least) {
+			note(hour)
+		}
+		if i == 0 || tallies[i].Count == 0 || tallies[i-1].Count == 0 || tallies[i-1].Count+tallies[i].Count < least {
+			continue
+		}
+		if across, found := c.burstAcross(hour.From, least); found {
+			note(across)
+		}
+	}
+	bursts = bursts[:min(len(bursts), limit)]
+	for i, burst := range bursts {
+		bursts[i].Count = db.Value[int](c, `SELECT count(*) `+optOutsInWindow, burst.From, burst.To)
+	}
+	return bursts, c.Err
+}
+
+// burstAcross finds the runs that start before a moment and end after it, to the second.
+func (c *conn) burstAcross(moment time.Time, least int) (across Window, found bool) {
+	times := db.Column[time.Time](c, `SELECT since `+optOutsInWindow+` ORDER BY since DESC LIMIT $3`, moment.Add(-time.Hour), moment, least-1)
+	slices.Reverse(times)
+	times = append(times, db.Column[time.Time](c, `SELECT since `+optOutsInWindow+` ORDER BY since LIMIT $3`, moment, moment.Add(time.Hour), least-1)...)
+	for i := 0; i+least <= len(times); i++ {
+		first, last := times[i], times[i+least-1]
+		if last.Sub(first) >= time.Hour {
+			continue
+		}
+		across.From = cmp.Or(across.From, first.Truncate(time.Second))
+		across.To, found = last.Truncate(time.Second).Add(time.Second), true
+	}
+	return across, found
 }

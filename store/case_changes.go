@@ -1,8 +1,11 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 
 	"github.com/doorstep-bot/doorstep/internal/site"
 	"github.com/doorstep-bot/doorstep/store/internal/db"
@@ -10,74 +13,156 @@ import (
 
 // The reasons for which a case cannot be changed.
 var (
-	ErrCaseClosed  = errors.New("the case has been decided already")
-	ErrCaseChanged = errors.New("the case has changed since it was shown")
-	ErrCaseFull    = errors.New("the case has too many messages")
+	ErrCaseClosed     = errors.New("the case has been decided already")
+	ErrCaseChanged    = errors.New("the case has changed since it was shown")
+	ErrCaseFull       = errors.New("the case has too many messages")
+	ErrNoTargets      = errors.New("the case has no address left")
+	ErrTooManyTargets = fmt.Errorf("a case covers at most %d addresses", MaxTargets)
 )
 
-// changeCase runs change on an undecided case whose row is locked.
+// changeCase runs change on a case whose row is locked.
 func (s *Store) changeCase(ctx context.Context, id int64, change func(*conn, *Case) error) error {
 	return s.write(ctx, "changing a case", db.Urgent, func(c *conn) error {
+		c.bump(changeCounter, 0) // lifting takes this before a case's row too
 		k, err := c.wholeCase(`id = $1 {lock}`, id)
-		switch {
-		case err != nil:
+		if err != nil {
 			return err
-		case k.Closed():
-			return ErrCaseClosed
 		}
 		return change(c, k)
 	})
 }
 
-// Reply adds the requester's message and hands the case back to staff.
-func (s *Store) Reply(ctx context.Context, id int64, body string) error {
-	return s.changeCase(ctx, id, func(c *conn, k *Case) error {
-		if len(k.Messages) >= MaxMessages {
-			return ErrCaseFull
-		}
-		c.addMessage(id, "", body)
-		c.Exec(`UPDATE cases SET state = $2, revision = revision + 1 WHERE id = $1`, id, CaseOpen)
-		return nil
-	})
-}
-
-// Ask adds a message from staff; the case then waits for the requester.
-func (s *Store) Ask(ctx context.Context, id int64, revision int, body string, by By) error {
+// changeAsSeen is changeCase for someone who was shown a revision.
+func (s *Store) changeAsSeen(ctx context.Context, id int64, revision int, change func(*conn, *Case) error) error {
 	return s.changeCase(ctx, id, func(c *conn, k *Case) error {
 		if k.Revision != revision {
 			return ErrCaseChanged
 		}
-		c.addMessage(id, by.Actor, body)
-		c.Exec(`UPDATE cases SET state = $2, revision = revision + 1 WHERE id = $1`, id, CaseWaiting)
-		c.audit(by, ActionMessage, caseSubject(id))
-		return nil
+		return change(c, k)
 	})
 }
 
-// Rescope sets the scope of each of a case's targets; an empty scope drops one.
-func (s *Store) Rescope(ctx context.Context, id int64, revision int, scopes []site.Scope, by By) error {
+func (s *Store) changeUndecided(ctx context.Context, id int64, revision int, change func(*conn, *Case) error) error {
 	return s.changeCase(ctx, id, func(c *conn, k *Case) error {
-		if k.Revision != revision || len(scopes) != len(k.Targets) {
+		switch {
+		case k.Closed():
+			return ErrCaseClosed
+		case k.Revision != revision:
 			return ErrCaseChanged
 		}
-		type target struct {
-			position int
-			asked    string
+		return change(c, k)
+	})
+}
+
+func (c *conn) revise(id int64) { c.Exec(`UPDATE cases SET revision = revision + 1 WHERE id = $1`, id) }
+
+// handBack makes a case open, with a new due time.
+func (c *conn) handBack(k *Case) {
+	c.Exec(`UPDATE cases SET state = $2, due_at = $3, announced = {least}(announced, 1) WHERE id = $1`, k.ID, CaseOpen, k.dueAgain(c.Now))
+}
+
+// Amendment changes a case without deciding it. Its zero fields change nothing.
+type Amendment struct {
+	// Targets are all that the case is to cover. Any other is left out, and can be restored.
+	Targets []Target
+	Reason  Reason
+	Note    string
+}
+
+// Amend returns the case's revision afterwards. A decided case takes only a note.
+func (s *Store) Amend(ctx context.Context, id int64, revision int, amendment Amendment, by By) (revised int, err error) {
+	err = s.changeAsSeen(ctx, id, revision, func(c *conn, k *Case) error {
+		changed, err := c.amend(k, amendment, by)
+		revised = revision
+		if changed {
+			revised++
+			c.revise(id)
 		}
-		targets := db.List(c, func(t *target) db.Fields { return db.Fields{&t.position, &t.asked} }, `SELECT position, asked FROM case_targets WHERE case_id = $1 ORDER BY position`, id)
-		for i, t := range targets {
-			if scopes[i] == "" {
-				c.Exec(`DELETE FROM case_targets WHERE case_id = $1 AND position = $2`, id, t.position)
+		return err
+	})
+	return revised, err
+}
+
+func (c *conn) amend(k *Case, amendment Amendment, by By) (changed bool, err error) {
+	if k.Closed() && (amendment.Targets != nil || amendment.Reason != "") {
+		return false, ErrCaseClosed
+	}
+	changed = c.addNote(k, Message{Kind: NoteMessage, Author: by.Actor, Body: amendment.Note})
+	if amendment.Reason != "" && amendment.Reason != k.Reason {
+		changed = true
+		c.Exec(`UPDATE cases SET reason = $2 WHERE id = $1`, k.ID, amendment.Reason)
+		c.auditCase(by, ActionSetReason, k.ID, string(amendment.Reason))
+	}
+	if amendment.Targets == nil {
+		return changed, nil
+	}
+	before := k.Addresses
+	if err := k.cover(amendment.Targets); err != nil || slices.EqualFunc(before, k.Addresses, isSameChoice) {
+		return changed, err
+	}
+	c.saveTargets(k.ID, k.Addresses)
+	c.auditCase(by, ActionRescope, k.ID)
+	if k.Hold {
+		c.hold(holder{caseID: k.ID}, k.Targets)
+	}
+	return true, nil
+}
+
+func isSameChoice(a, b Target) bool { return a.Rule == b.Rule && a.LeftOut == b.LeftOut }
+
+// cover makes the case's targets those that are wanted, in memory.
+func (k *Case) cover(wanted []Target) error {
+	k.Addresses = withTargets(k.Addresses, wanted)
+	k.Targets = rulesWhere(k.Addresses, isIncluded)
+	switch {
+	case len(k.Targets) == 0:
+		return ErrNoTargets
+	case len(k.Targets) > MaxTargets:
+		return ErrTooManyTargets
+	}
+	return nil
+}
+
+// Included returns the addresses that are not left out.
+func (k *Case) Included() []Target {
+	return slices.DeleteFunc(slices.Clone(k.Addresses), func(t Target) bool { return t.LeftOut })
+}
+
+// Rescope sets the scope of each of a case's targets; an empty scope leaves one out.
+func (s *Store) Rescope(ctx context.Context, id int64, revision int, scopes []site.Scope, by By) error {
+	return s.changeUndecided(ctx, id, revision, func(c *conn, k *Case) (err error) {
+		targets := k.Included()
+		if len(scopes) != len(targets) {
+			return ErrCaseChanged
+		}
+		for i, scope := range scopes {
+			if targets[i].LeftOut = scope == ""; targets[i].LeftOut {
 				continue
 			}
-			rule, err := k.Targets[i].Site.RuleAt(scopes[i], t.asked)
-			if err != nil {
+			if targets[i].Rule, err = targets[i].Site.RuleAt(scope, targets[i].Asked); err != nil {
 				return err
 			}
-			c.Exec(`UPDATE case_targets SET scope = $3, path = $4 WHERE case_id = $1 AND position = $2`, id, t.position, rule.Scope, rule.Path)
 		}
-		c.Exec(`UPDATE cases SET revision = revision + 1 WHERE id = $1`, id)
-		c.audit(by, ActionRescope, caseSubject(id))
+		c.revise(id)
+		_, err = c.amend(k, Amendment{Targets: targets}, by)
+		return err
+	})
+}
+
+// ErrReassigned means that someone else has assigned a case since it was shown.
+var ErrReassigned = errors.New("the case has been assigned since it was shown")
+
+// Assign hands a case from the assignee who was shown to another. An empty name is nobody.
+func (s *Store) Assign(ctx context.Context, id int64, from, to string, by By) error {
+	return s.changeCase(ctx, id, func(c *conn, k *Case) error {
+		if k.Assignee == to {
+			return nil
+		}
+		if k.Assignee != from {
+			return ErrReassigned
+		}
+		c.Exec(`UPDATE cases SET assignee = $2 WHERE id = $1`, id, to)
+		c.auditCase(by, ActionAssign, id, cmp.Or(to, "–"))
 		return nil
 	})
 }

@@ -2,19 +2,38 @@ package store
 
 import (
 	"context"
-	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
 
-const awaitingDeletion = `deleting AND NOT hold AND pages_erasure IS NULL`
+const (
+	// dueForDeletion takes the time as $1.
+	dueForDeletion = `deleting AND NOT hold AND pages_erasure IS NULL AND delete_at <= $1`
+	// A new revision makes any walk that is under way start again.
+	restartDeletion = `deleting = TRUE, spared = FALSE, pages_erasure = NULL, revision = revision + 1`
+)
+
+// planDeletion has a takedown's pages deleted from a time on, or else calls their deletion off.
+func (c *conn) planDeletion(k *Case, wanted bool, from time.Time) {
+	if !wanted {
+		c.cancelDeletion(k.ID)
+		return
+	}
+	c.Exec(`UPDATE cases SET deleting = TRUE, spared = FALSE, pages_erasure = NULL, delete_at = $2 WHERE id = $1`, k.ID, from)
+}
+
+// cancelDeletion is for a takedown with nothing in force. Pages that have gone already are still erased and reported.
+func (c *conn) cancelDeletion(id int64) {
+	c.Exec(`UPDATE cases SET spared = FALSE, deleting = deleting AND deleted > 0, delete_at = {least}(delete_at, $2) WHERE id = $1`, id, c.Now)
+}
 
 // DeleteTakedowns deletes the pages of approved cases. They are reported as deleted once they are erased.
 func (s *Store) DeleteTakedowns(ctx context.Context) error {
 	r := s.read(ctx, "looking for takedowns")
-	for _, id := range db.Column[int64](r, `SELECT id FROM cases WHERE `+awaitingDeletion) {
+	for _, id := range db.Column[int64](r, `SELECT id FROM cases WHERE `+dueForDeletion, r.Now) {
 		if err := s.deleteTakedown(ctx, id); err != nil {
 			return err
 		}
@@ -22,18 +41,18 @@ func (s *Store) DeleteTakedowns(ctx context.Context) error {
 	return r.Err
 }
 
-// StillDeleting returns the takedowns that were approved before a time, and whose pages are not erased yet.
+// StillDeleting returns the takedowns that were due before a time, and whose pages are not erased yet.
 func (s *Store) StillDeleting(ctx context.Context, approvedBefore time.Time, limit int) ([]int64, error) {
 	r := s.read(ctx, "looking for unfinished takedowns")
-	ids := db.Column[int64](r, `SELECT id FROM cases WHERE deleting AND NOT hold AND closed_at < $1 ORDER BY id LIMIT $2`, approvedBefore, limit)
+	ids := db.Column[int64](r, `SELECT id FROM cases WHERE deleting AND NOT hold AND delete_at < $1 ORDER BY id LIMIT $2`, approvedBefore, limit)
 	return ids, r.Err
 }
 
-// PurgeCase deletes an approved takedown's pages now, and erases them. If it is
+// PurgeCase deletes an approved takedown's pages if they are due, and erases them. If it is
 // cut short, the chores finish it.
 func (s *Store) PurgeCase(ctx context.Context, id int64) error {
 	k, err := s.Case(ctx, id)
-	if err != nil || !k.Deleting || k.Hold {
+	if err != nil || !k.Deleting || k.Hold || k.DeleteAt.After(s.Now()) {
 		return err
 	}
 	if err := s.deleteTakedown(ctx, id); err != nil {
@@ -43,28 +62,39 @@ func (s *Store) PurgeCase(ctx context.Context, id int64) error {
 }
 
 func (s *Store) deleteTakedown(ctx context.Context, id int64) error {
-	const op = "deleting a takedown's pages"
+	const (
+		op        = "deleting a takedown's pages"
+		unchanged = `SELECT 1 FROM cases WHERE ` + dueForDeletion + ` AND id = $2 AND revision = $3 {lock}`
+	)
 	k, err := s.Case(ctx, id)
 	if err != nil {
 		return err
 	}
-	err = s.walkCovered(ctx, op, k.Targets, func(c *conn, row urlRow) {
-		// A takedown that was lifted during a hold deletes nothing.
-		inForce := slices.ContainsFunc(c.checkOne(row.url), func(e Exclusion) bool { return e.Source == FromCase })
-		if inForce && c.deleteExcludedPage(row, false) {
-			c.Exec(`UPDATE cases SET deleted = deleted + 1 WHERE id = $1`, id)
+	err = s.walkCovered(ctx, op, k.InForce(), func(c *conn, row urlRow) {
+		if c.Get(db.Fields{new(int)}, unchanged, c.Now, id, k.Revision) {
+			c.deleteForCase(k, row)
 		}
 	})
 	if err != nil {
 		return err
 	}
 	return s.write(ctx, op, db.Background, func(c *conn) error {
-		// Another process may have finished first. A new revision means that a hold has ended, and the walk starts again.
-		if c.Exists(`SELECT 1 FROM cases WHERE id = $1 AND revision = $2 AND `+awaitingDeletion, id, k.Revision) {
-			c.Exec(`UPDATE cases SET pages_erasure = $3 WHERE id = $1 AND revision = $2`, id, k.Revision, c.awaitErasure())
+		// Another process may have finished first. After any change to the case, the walk starts again.
+		if c.Get(db.Fields{new(int)}, unchanged, c.Now, id, k.Revision) {
+			c.Exec(`UPDATE cases SET pages_erasure = $2 WHERE id = $1`, id, c.awaitErasure())
 		}
 		return nil
 	})
+}
+
+func (c *conn) deleteForCase(k *Case, row urlRow) {
+	keepURL := slices.ContainsFunc(c.checkOne(row.url), Exclusion.keepsURLs)
+	if c.deleteExcludedPage(row, keepURL) {
+		c.countDeletion(row.url.Site, k.ID, k.DeleteAt)
+		c.Exec(`UPDATE cases SET deleted = deleted + 1 WHERE id = $1`, k.ID)
+	} else if row.stored && c.isHeld(row) {
+		c.Exec(`UPDATE cases SET spared = TRUE WHERE id = $1`, k.ID)
+	}
 }
 
 // EraseCaseTexts is DeleteCaseTexts, and erases them now.
@@ -75,18 +105,25 @@ func (s *Store) EraseCaseTexts(ctx context.Context, after time.Duration) error {
 	return s.Erase(ctx)
 }
 
-// DeleteCaseTexts deletes the messages of cases that closed long enough ago, and
-// the addresses in those that excluded nothing. A legal hold puts this off.
+// DeleteCaseTexts deletes the messages of cases that closed long enough ago, and the
+// addresses that they did not exclude. A legal hold puts this off, as does the time to undo.
 func (s *Store) DeleteCaseTexts(ctx context.Context, after time.Duration) error {
-	const op = "deleting cases' messages"
+	const (
+		op    = "deleting cases' messages"
+		isDue = `NOT erased AND closed_at <= $1 AND NOT hold AND messages_erasure IS NULL AND coalesce(undo_until, 0) <= $2`
+	)
 	r := s.read(ctx, op)
-	due := db.Column[int64](r, `SELECT id FROM cases WHERE NOT erased AND closed_at <= $1 AND NOT hold AND messages_erasure IS NULL`, r.Now.Add(-after))
+	closedBy := r.Now.Add(-after)
+	due := db.Column[int64](r, `SELECT id FROM cases WHERE `+isDue, closedBy, r.Now)
 	if r.Err != nil {
 		return r.Err
 	}
 	return forEach(ctx, s, op, due, func(c *conn, id int64) {
+		if !c.Get(db.Fields{new(int)}, `SELECT 1 FROM cases WHERE `+isDue+` AND id = $3 {lock}`, closedBy, c.Now, id) {
+			return // reopened or held meanwhile
+		}
 		c.Exec(`DELETE FROM messages WHERE case_id = $1`, id)
-		c.Exec(`DELETE FROM case_targets WHERE case_id IN (SELECT id FROM cases WHERE id = $1 AND (state = 'rejected' OR kind <> 'takedown'))`, id)
+		c.Exec(`DELETE FROM case_targets WHERE case_id = $1 AND excluded_at IS NULL`, id)
 		c.Exec(`UPDATE cases SET messages_erasure = $2 WHERE id = $1`, id, c.awaitErasure())
 	})
 }
@@ -106,7 +143,7 @@ func (s *Store) reportErased(ctx context.Context, erasure int64) error {
 		var by By
 		if c.Get(db.Fields{&deleted, &by.Actor}, `UPDATE cases SET deleting = FALSE
 			WHERE id = $1 AND deleting AND pages_erasure <= $2 RETURNING deleted, decided_by`, id, erasure) {
-			c.audit(by, ActionDeletePages, fmt.Sprintf("%s: %d", caseSubject(id), deleted))
+			c.auditCase(by, ActionDeletePages, id, strconv.Itoa(deleted))
 		}
 	})
 }

@@ -2,6 +2,14 @@ package store
 
 import (
 	"context"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/language"
 
 	"github.com/doorstep-bot/doorstep/internal/site"
 	"github.com/doorstep-bot/doorstep/store/internal/db"
@@ -14,27 +22,90 @@ type CaseFilter struct {
 	Kind     CaseKind
 	Site     site.Site
 	Overdue  bool
+	// Assignee and Unassigned together pick both.
+	Assignee   string
+	Unassigned bool
+	// Text is a case's number, or part of one of its addresses or messages.
+	Text string
 }
 
 // Queue returns cases with their targets: those for staff to act on first, the
 // most urgent of them at the top, and decided ones newest first.
 func (s *Store) Queue(ctx context.Context, filter CaseFilter, offset, limit int) ([]Case, error) {
-	states := []CaseState{CaseOpen, CaseWaiting}
-	switch {
-	case filter.AnyState:
-		states = CaseStates
-	case filter.State != "":
-		states = []CaseState{filter.State}
-	}
 	c := s.readInBulk(ctx, "listing cases")
-	cases := db.List(c, (*Case).fields, `SELECT `+caseColumns+` FROM cases WHERE state {texts $1} AND ($2 = '' OR kind = $2)
-		AND ($3 = '' OR id IN (SELECT case_id FROM case_targets WHERE site = $3)) AND (NOT $4 OR state = 'open' AND due_at < $5)
-		ORDER BY closed_at IS NOT NULL, closed_at DESC, state, urgent DESC, due_at, id LIMIT $6 OFFSET $7`,
-		db.Texts(states), filter.Kind, filter.Site, filter.Overdue, c.Now, limit, offset)
+	list := func(condition, order string, limit int) db.IDList {
+		where := filter.conditions(c.Now)
+		where.And(condition)
+		return db.Column[int64](c, `SELECT id FROM cases WHERE `+where.SQL()+` ORDER BY `+order+` LIMIT `+where.Bind(limit), where.Args()...)
+	}
+	// Each half has an index of its own.
+	var ids db.IDList
+	onlyDecided := !filter.AnyState && filter.State != "" && (&Case{State: filter.State}).Closed()
+	if !onlyDecided {
+		ids = list(`closed_at IS NULL`, `state, urgent DESC, due_at, id`, offset+limit)
+	}
+	if room := offset + limit - len(ids); room > 0 && (onlyDecided || filter.AnyState) {
+		ids = append(ids, list(`closed_at IS NOT NULL`, `closed_at DESC, id DESC`, room)...)
+	}
+	ids = ids[min(offset, len(ids)):]
+	cases := db.List(c, (*Case).fields, `SELECT `+caseColumns+` FROM cases WHERE id {ids $1}`, ids)
+	slices.SortFunc(cases, func(a, b Case) int { return slices.Index(ids, a.ID) - slices.Index(ids, b.ID) })
 	for i := range cases {
-		cases[i].Targets = c.targetsOf(cases[i].ID)
+		c.loadTargets(&cases[i])
 	}
 	return cases, c.Err
+}
+
+// CasesAfter returns cases without their targets, in the order of their numbers, so that paging misses none.
+func (s *Store) CasesAfter(ctx context.Context, states []CaseState, after int64, limit int) ([]Case, error) {
+	c := s.readInBulk(ctx, "listing cases")
+	cases := db.List(c, (*Case).fields, `SELECT `+caseColumns+` FROM cases WHERE id > $1 AND state || '' {texts $2} ORDER BY id LIMIT $3`,
+		after, db.Texts(states), limit)
+	return cases, c.Err
+}
+
+func (f CaseFilter) conditions(now time.Time) *db.Where {
+	where := &db.Where{}
+	// Spelt so that the index that gives the order is used, and not the one of states.
+	if f.State != "" && !f.AnyState {
+		where.And(`state || '' = ?`, f.State)
+	}
+	if f.Overdue {
+		where.And(`state || '' = 'open' AND due_at < ?`, now)
+	}
+	if f.Kind != "" {
+		where.And(`kind || '' = ?`, f.Kind)
+	}
+	if f.Site != "" {
+		where.And(`id IN (` + casesAbout(where, f.Site) + `)`)
+	}
+	if f.Assignee != "" || f.Unassigned {
+		where.And(`assignee = '' AND ? OR assignee <> '' AND assignee = ?`, f.Unassigned, db.Storable(f.Assignee))
+	}
+	if f.Text != "" {
+		where.And(`id IN (` + casesMentioning(where, f.Text) + `)`)
+	}
+	return where
+}
+
+func casesMentioning(where *db.Where, text string) string {
+	number, _ := strconv.ParseInt(strings.TrimPrefix(text, "#"), 10, 64) // 0 is no case's
+	address := text
+	if rule, err := site.RequestedRule(text); err == nil {
+		address = rule.Target()
+	}
+	// SQLite ignores case in ASCII only, so the usual spellings of other letters are tried too.
+	spellings := []string{text}
+	if len(text) != utf8.RuneCountInString(text) {
+		spellings = append(spellings, strings.ToLower(text), strings.ToUpper(text), cases.Title(language.Und).String(text))
+	}
+	var mentions []string
+	for _, spelling := range spellings {
+		mentions = append(mentions, `body {like} `+where.Bind(db.Containing(spelling))+` ESCAPE '\'`)
+	}
+	return `SELECT id FROM cases WHERE id = ` + where.Bind(number) +
+		` UNION ALL SELECT case_id FROM case_targets WHERE site || path {like} ` + where.Bind(db.Containing(address)) + ` ESCAPE '\'` +
+		` UNION ALL SELECT case_id FROM messages WHERE ` + strings.Join(mentions, " OR ")
 }
 
 // CaseCounts sums up the undecided cases.
@@ -42,9 +113,10 @@ type CaseCounts struct{ Open, Waiting, Overdue int }
 
 // CountCases counts the undecided cases.
 func (s *Store) CountCases(ctx context.Context) (CaseCounts, error) {
+	const inState = `(SELECT count(*) FROM cases WHERE state = `
 	var counts CaseCounts
-	c := s.read(ctx, "counting cases")
-	c.Get(db.Fields{&counts.Open, &counts.Waiting, &counts.Overdue}, `SELECT count(*) FILTER (WHERE state = 'open'), count(*) FILTER (WHERE state = 'waiting'),
-		count(*) FILTER (WHERE state = 'open' AND due_at < $1) FROM cases WHERE state IN ('open', 'waiting')`, c.Now)
+	c := s.readInBulk(ctx, "counting cases")
+	c.Get(db.Fields{&counts.Open, &counts.Waiting, &counts.Overdue},
+		`SELECT `+inState+`'open'), `+inState+`'waiting'), `+inState+`'open' AND due_at < $1)`, c.Now)
 	return counts, c.Err
 }

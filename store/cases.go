@@ -2,10 +2,9 @@ package store
 
 import (
 	"context"
-	"fmt"
+	"slices"
 	"time"
 
-	"github.com/doorstep-bot/doorstep/internal/policy"
 	"github.com/doorstep-bot/doorstep/internal/proof"
 	"github.com/doorstep-bot/doorstep/internal/secret"
 	"github.com/doorstep-bot/doorstep/internal/site"
@@ -34,23 +33,23 @@ const (
 	CaseWaiting  CaseState = "waiting" // for the requester
 	CaseApproved CaseState = "approved"
 	CaseRejected CaseState = "rejected"
+	CaseLifted   CaseState = "lifted" // a takedown that was approved, and whose exclusions have all gone
 )
 
 // Reason is why a takedown is asked for.
 type Reason string
 
+// IsLegal is true of the reasons for which a formal notice may be given, and the site's owner is told.
+func (r Reason) IsLegal() bool { return slices.Contains(legalReasons, r) }
+
+var legalReasons = []Reason{"copyright", "legal"}
+
 // The lists of kinds, states and reasons.
 var (
 	ReportKinds = []CaseKind{Traffic, Impostor, Security, LiftOptOut}
 	CaseKinds   = []CaseKind{Takedown, Traffic, Impostor, Security, LiftOptOut, Submission}
-	CaseStates  = []CaseState{CaseOpen, CaseWaiting, CaseApproved, CaseRejected}
+	CaseStates  = []CaseState{CaseOpen, CaseWaiting, CaseApproved, CaseRejected, CaseLifted}
 	Reasons     = []Reason{"privacy", "copyright", "legal", "other"}
-)
-
-// The limits on a case's conversation.
-const (
-	MaxMessageLength = 5000 // characters
-	MaxMessages      = 100  // from the requester
 )
 
 // Request is what opens a case.
@@ -60,6 +59,7 @@ type Request struct {
 	Urgent  bool
 	Targets []site.Rule
 	Details string
+	Notice  FormalNotice
 	Seed    site.URL // for a submitted site
 	// EnteredBy names the member of staff who typed in a request that came another way.
 	EnteredBy string
@@ -75,66 +75,48 @@ type Case struct {
 	Proof           proof.Token
 	ClosedAt        time.Time
 	DecidedBy       string
-	Hold, Deleting  bool
-	Deleted         int
-	LastChange      int64
-	Erased          bool
-	Messages        []Message
+	Assignee        string
+	Spam, Appealed  bool
+	// UndoUntil is zero if the decision cannot be undone. No page is deleted before DeleteAt.
+	UndoUntil, DeleteAt time.Time
+	Hold, Deleting      bool
+	// Spared is true while some other hold keeps one of its pages from being deleted.
+	Spared     bool
+	Deleted    int
+	LastChange int64
+	Erased     bool
+	// Addresses is Targets with those that were left out, and with what became of each.
+	Addresses []Target
+	// Held is what its legal hold covers.
+	Held []site.Rule
+	// Messages is what the requester sees, and Internal what only staff do.
+	Messages, Internal []Message
+	// DuplicateOf is the first other case of its kind that names one of its addresses, or 0.
+	DuplicateOf int64
 	// StillExcluded is set if an approved request to lift has left a site excluded by something else.
 	StillExcluded time.Time
-}
-
-// Message is one turn of a case's conversation. Author is empty for the requester.
-type Message struct {
-	At           time.Time
-	Author, Body string
+	term          time.Duration
+	textDeleted   bool
 }
 
 // Closed reports whether the case is decided.
-func (k *Case) Closed() bool { return k.State == CaseApproved || k.State == CaseRejected }
+func (k *Case) Closed() bool { return k.State != CaseOpen && k.State != CaseWaiting }
 
 // Overdue reports whether staff owe an answer.
 func (k *Case) Overdue(now time.Time) bool { return k.State == CaseOpen && k.DueAt.Before(now) }
 
-const caseColumns = `id, kind, reason, urgent, seed, entered_by, state, revision, opened_at, due_at, proof, closed_at, decided_by, hold, deleting, deleted, last_change, erased`
+// CanUndo reports whether its decision can still be taken back.
+func (k *Case) CanUndo(now time.Time) bool { return k.Closed() && k.UndoUntil.After(now) }
+
+const caseColumns = `id, kind, reason, urgent, seed, entered_by, state, revision, opened_at, due_at, proof, closed_at, decided_by,
+	assignee, spam, appealed, undo_until, delete_at, hold, deleting, spared, deleted, last_change, erased, term, messages_erasure IS NOT NULL OR erased`
 
 func (k *Case) fields() db.Fields {
-	return db.Fields{&k.ID, &k.Kind, &k.Reason, &k.Urgent, &k.Seed, &k.EnteredBy, &k.State, &k.Revision, &k.OpenedAt, &k.DueAt,
-		&k.Proof, &k.ClosedAt, &k.DecidedBy, &k.Hold, &k.Deleting, &k.Deleted, &k.LastChange, &k.Erased}
-}
-
-func caseSubject(id int64) string { return fmt.Sprint("case ", id) }
-
-// OpenCase returns the case's number and the only copy of its private link's token.
-func (s *Store) OpenCase(ctx context.Context, request Request, due time.Duration) (id int64, link secret.Token, err error) {
-	link = secret.New()
-	err = s.write(ctx, "opening a case", db.Urgent, func(c *conn) error {
-		dueAt, state, token := c.Now.Add(due), CaseOpen, ""
-		if endOfDay := c.Now.Truncate(policy.Day).Add(policy.Day - time.Millisecond); request.Urgent && endOfDay.Before(dueAt) {
-			dueAt = endOfDay
-		}
-		if request.Kind == LiftOptOut {
-			state, token = CaseWaiting, string(secret.New())
-		}
-		id = db.Value[int64](c, `INSERT INTO cases (link, kind, reason, urgent, state, opened_at, due_at, entered_by, proof, seed)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) RETURNING id`,
-			link.Hash(), request.Kind, request.Reason, request.Urgent, state, c.Now, dueAt, request.EnteredBy, token, request.Seed.String())
-		rows := make([]db.Fields, len(request.Targets))
-		for i, rule := range request.Targets {
-			asked := rule.Path
-			if rule.Scope == site.ScopePrefix && asked != "/" {
-				asked += "/" // as it was typed, should a reviewer narrow it to that one page
-			}
-			rows[i] = db.Fields{id, i, rule.Scope, rule.Site, rule.Path, asked}
-		}
-		c.Insert(`INSERT INTO case_targets (case_id, position, scope, site, path, asked)`, rows, ``)
-		c.addMessage(id, "", request.Details)
-		if request.EnteredBy != "" {
-			c.audit(By{Actor: request.EnteredBy}, ActionEnterCase, caseSubject(id))
-		}
-		return nil
-	})
-	return id, link, err
+	return db.Fields{
+		&k.ID, &k.Kind, &k.Reason, &k.Urgent, &k.Seed, &k.EnteredBy, &k.State, &k.Revision, &k.OpenedAt, &k.DueAt, &k.Proof, &k.ClosedAt, &k.DecidedBy,
+		&k.Assignee, &k.Spam, &k.Appealed, &k.UndoUntil, &k.DeleteAt, &k.Hold, &k.Deleting, &k.Spared, &k.Deleted, &k.LastChange, &k.Erased,
+		&k.term, &k.textDeleted,
+	}
 }
 
 // Case returns a case with its targets and messages, or ErrNotFound.
@@ -152,24 +134,11 @@ func (c *conn) wholeCase(condition string, key any) (*Case, error) {
 	if err := c.MustGet(k.fields(), `SELECT `+caseColumns+` FROM cases WHERE `+condition, key); err != nil {
 		return nil, err
 	}
-	k.Targets = c.targetsOf(k.ID)
-	for _, rule := range k.Targets {
-		if k.Kind == LiftOptOut && k.State == CaseApproved {
-			k.StillExcluded = db.Latest(k.StillExcluded, c.checkOne(rule.Site.Home()).WholeSiteSince())
-		}
+	c.loadTargets(k)
+	c.loadMessages(k)
+	c.checkTargets(k)
+	if k.Hold {
+		k.Held = c.heldBy(holder{caseID: k.ID})
 	}
-	k.Messages = db.List(c, func(m *Message) db.Fields { return db.Fields{&m.At, &m.Author, &m.Body} }, `SELECT at, author, body FROM messages WHERE case_id = $1 ORDER BY id`, k.ID)
 	return k, c.Err
-}
-
-func ruleFields(r *site.Rule) db.Fields { return db.Fields{&r.Scope, &r.Site, &r.Path} }
-
-func (c *conn) targetsOf(id int64) []site.Rule {
-	return db.List(c, ruleFields, `SELECT scope, site, path FROM case_targets WHERE case_id = $1 ORDER BY position`, id)
-}
-
-func (c *conn) addMessage(id int64, author, body string) {
-	if body != "" {
-		c.Exec(`INSERT INTO messages (case_id, at, author, body) VALUES ($1, $2, $3, $4)`, id, c.Now, author, db.Storable(body))
-	}
 }

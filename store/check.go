@@ -113,7 +113,8 @@ func (c *conn) checkChunk(urls []site.URL) []Verdict {
 	for i, u := range urls {
 		var possible []Exclusion
 		if len(rules) == limit {
-			possible = db.List(c, exclusionFields, `SELECT `+exclusionColumns+` FROM exclusions WHERE site {texts $1} AND path {texts $2}`,
+			possible = db.List(c, exclusionFields, `SELECT `+exclusionColumns+` FROM exclusions WHERE site {texts $1} AND path {texts $2}
+				UNION ALL SELECT `+exclusionColumns+` FROM exclusions WHERE site {texts $1} AND plain_path {texts $2} AND plain_path IS NOT NULL`,
 				db.Texts(candidates[u.Host]), db.TextList(u.RulePaths()))
 		} else {
 			for _, name := range candidates[u.Host] {

@@ -51,8 +51,9 @@ func (s *Store) Control(ctx context.Context) (Control, error) {
 // SetPaused stops or restarts all fetching.
 func (s *Store) SetPaused(ctx context.Context, paused bool, by By) error {
 	return s.write(ctx, "setting the pause switch", db.Urgent, func(c *conn) error {
-		c.Exec(`UPDATE control SET paused = $1`, paused)
-		c.audit(by, map[bool]Action{true: ActionPause, false: ActionResume}[paused], "")
+		if c.Exec(`UPDATE control SET paused = $1 WHERE paused <> $1`, paused) > 0 {
+			c.audit(by, map[bool]Action{true: ActionPause, false: ActionResume}[paused], "")
+		}
 		return nil
 	})
 }

@@ -2,10 +2,13 @@ package store
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
+	"time"
 
+	"github.com/doorstep-bot/doorstep/internal/policy"
 	"github.com/doorstep-bot/doorstep/internal/site"
-	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
 
 // Decision closes a case.
@@ -13,99 +16,125 @@ type Decision struct {
 	// Revision is that of the case as the reviewer saw it.
 	Revision int
 	Approve  bool
+	Spam     bool // for a rejection
 	Hold     bool
 	Message  string // for the requester; it stays out of the audit log
+	// Undo is how long the decision can be taken back, and so how long pages wait to be deleted.
+	Undo time.Duration
+	// Limits slow the crawler down at the sites of an approved complaint. Stricter ones in force stay.
+	Limits policy.Limits
 }
+
+// ErrCaseInForce means that a case whose exclusions are in force was to be thrown out as spam.
+var ErrCaseInForce = errors.New("the case has exclusions in force")
 
 // Decide closes a case, once: a second reviewer gets ErrCaseClosed. An approved
 // takedown's pages are hidden by this commit, and deleted by DeleteTakedowns.
 func (s *Store) Decide(ctx context.Context, id int64, decision Decision, by By) error {
-	return s.changeCase(ctx, id, func(c *conn, k *Case) error {
-		if k.Revision != decision.Revision {
-			return ErrCaseChanged
+	return s.DecideWithCopies(ctx, id, decision, nil, by)
+}
+
+// DecideWithCopies is Decide for a takedown whose approval covers further addresses.
+func (s *Store) DecideWithCopies(ctx context.Context, id int64, decision Decision, copies []site.Rule, by By) error {
+	return s.changeUndecided(ctx, id, decision.Revision, func(c *conn, k *Case) error {
+		if decision.Spam && len(k.InForce()) > 0 {
+			return ErrCaseInForce
 		}
-		state, action := CaseRejected, ActionReject
-		if decision.Approve {
-			state, action = CaseApproved, ActionApprove
-			c.grant(k, by)
+		if decision.Approve && len(k.Targets) == 0 && (k.Kind == Takedown || k.Kind == LiftOptOut) {
+			return ErrNoTargets
 		}
-		removes := decision.Approve && k.Kind == Takedown
-		c.addMessage(id, by.Actor, decision.Message)
-		c.Exec(`UPDATE cases SET state = $2, closed_at = $3, decided_by = $4, deleting = $5, hold = $6, last_change = $7 WHERE id = $1`,
-			id, state, c.Now, by.Actor, removes, removes && decision.Hold, c.counter(changeCounter))
-		c.audit(by, action, caseSubject(id))
-		if removes && decision.Hold {
-			c.audit(by, ActionHold, caseSubject(id))
+		if decision.Approve && len(copies) > 0 {
+			k.Addresses = withTargets(k.Addresses, append(k.Included(), TargetsOf(copies)...))
+			k.Targets = rulesWhere(k.Addresses, isIncluded)
 		}
+		c.decide(k, decision, by)
 		return nil
 	})
+}
+
+func (c *conn) decide(k *Case, decision Decision, by By) {
+	state, action := decision.outcome()
+	c.auditCase(by, action, k.ID)
+	if k.Kind == Takedown {
+		c.enforce(k, func(t Target) bool { return decision.Approve && !t.LeftOut })
+		c.planDeletion(k, decision.Approve, c.Now.Add(decision.Undo))
+	} else if decision.Approve {
+		c.grant(k, decision, by)
+	}
+	if decision.Hold || k.Hold && decision.Approve {
+		c.holdCase(k, by)
+	}
+	var undoUntil time.Time
+	if decision.canBeUndone(k.Kind) {
+		undoUntil = c.Now.Add(decision.Undo)
+	}
+	c.addMessage(k.ID, Message{Author: by.Actor, Body: decision.Message})
+	c.announce(k.ID, CaseDecided, string(state))
+	c.Exec(`UPDATE cases SET state = $2, closed_at = $3, decided_at = coalesce(decided_at, $3), decided_by = $4, spam = $5,
+		undo_until = $6, last_change = $7, revision = revision + 1 WHERE id = $1`,
+		k.ID, state, c.Now, by.Actor, decision.Spam, undoUntil, c.counter(changeCounter))
+}
+
+func (d Decision) outcome() (CaseState, Action) {
+	switch {
+	case d.Approve:
+		return CaseApproved, ActionApprove
+	case d.Spam:
+		return CaseRejected, ActionRejectSpam
+	}
+	return CaseRejected, ActionReject
+}
+
+// canBeUndone is false where undoing would leave something behind: a seed, or a site's limits.
+func (d Decision) canBeUndone(kind CaseKind) bool {
+	return !d.Approve || kind != Submission && d.Limits == policy.Limits{}
+}
+
+// enforce makes a takedown exclude the targets that are wanted, and no others.
+func (c *conn) enforce(k *Case, wanted func(Target) bool) {
+	var unwanted []site.Rule
+	for i, target := range k.Addresses {
+		switch {
+		case wanted(target) && !target.InForce():
+			k.Addresses[i].ExcludedAt, k.Addresses[i].LiftedAt = c.Now, time.Time{}
+			k.Addresses[i].inherited = c.excludeForCase(target.Rule)
+		case !wanted(target) && target.InForce():
+			k.Addresses[i].LiftedAt = c.Now
+			if !target.inherited {
+				unwanted = append(unwanted, target.Rule)
+			}
+		}
+	}
+	c.saveTargets(k.ID, k.Addresses)
+	c.lift(slices.DeleteFunc(unwanted, func(rule site.Rule) bool {
+		return c.Exists(`SELECT 1 FROM case_targets WHERE `+oneTarget+` AND `+inForce, rule.Site, rule.Path, rule.Scope)
+	}), []Source{FromCase})
+}
+
+// excludeForCase reports whether an imported takedown had excluded the rule already.
+func (c *conn) excludeForCase(rule site.Rule) (inherited bool) {
+	if inserted, _ := c.exclude([]Exclusion{{Rule: rule, Source: FromCase}}); len(inserted) == 0 {
+		return !c.Exists(`SELECT 1 FROM case_targets WHERE `+oneTarget+` AND `+inForce+` AND NOT inherited`, rule.Site, rule.Path, rule.Scope)
+	}
+	// The case deletes its pages itself, and counts them.
+	c.Exec(`UPDATE exclusions SET purge_at = NULL WHERE `+oneExclusion, rule.Site, rule.Path, rule.Scope, FromCase)
+	return false
 }
 
 // OwnersSources are those of the exclusions that a site's owner may lift.
 var OwnersSources = []Source{FromForm, FromOwner}
 
-func (c *conn) grant(k *Case, by By) {
-	switch k.Kind {
-	case Takedown:
-		c.exclude(exclusionsOf(k.Targets, FromCase))
-		// The case deletes its pages itself, and counts them.
-		for _, rule := range k.Targets {
-			c.Exec(`UPDATE exclusions SET purge_at = NULL WHERE site = $1 AND path = $2 AND scope = $3 AND source = $4`, rule.Site, rule.Path, rule.Scope, FromCase)
-		}
-	case LiftOptOut:
-		for _, rule := range k.Targets {
-			if c.lift([]site.Rule{rule}, OwnersSources) > 0 {
-				c.audit(by, ActionLift, rule.String())
-			}
-		}
-	case Submission:
+func (c *conn) grant(k *Case, decision Decision, by By) {
+	if k.Kind == Submission {
 		c.seedSubmitted(k.Seed)
-	default:
 	}
-}
-
-// ReleaseHold lets a case's pages be deleted.
-func (s *Store) ReleaseHold(ctx context.Context, id int64, by By) error {
-	return s.write(ctx, "releasing a hold", db.Urgent, func(c *conn) error {
-		if c.Exec(`UPDATE cases SET hold = FALSE WHERE id = $1 AND hold`, id) == 0 {
-			return ErrNotFound
+	for _, rule := range k.Targets {
+		if k.Kind == LiftOptOut && c.lift([]site.Rule{rule}, OwnersSources) > 0 {
+			c.auditRule(by, ActionLift, rule)
 		}
-		c.audit(by, ActionReleaseHold, caseSubject(id))
-		// Any deletion that the hold got in the way of is done again.
-		for _, rule := range c.targetsOf(id) {
-			c.Exec(`UPDATE cases SET deleting = TRUE, pages_erasure = NULL, revision = revision + 1
-				WHERE state = 'approved' AND kind = 'takedown' AND id IN (SELECT case_id FROM case_targets WHERE site = $1)`, rule.Site)
+		if decision.Limits != (policy.Limits{}) {
+			current := c.lockLimits(rule.Site)
+			c.throttle(rule.Site, current, current.And(decision.Limits), By{Actor: by.Actor, Reason: fmt.Sprint("case ", k.ID)})
 		}
-		return nil
-	})
-}
-
-func (c *conn) isHeld(u site.URL) bool {
-	held := db.List(c, ruleFields, `SELECT scope, site, path FROM case_targets WHERE case_id IN (SELECT id FROM cases WHERE hold) AND site {texts $1}`, db.Texts(u.RuleSites()))
-	return slices.ContainsFunc(held, func(rule site.Rule) bool { return rule.Covers(u) })
-}
-
-// Touched counts the stored pages under the rules and returns the first few.
-func (s *Store) Touched(ctx context.Context, rules []site.Rule, limit int) (count int, first []Page, err error) {
-	c := s.readInBulk(ctx, "counting covered pages")
-	var ids db.IDList
-	for name, rules := range c.rulesBySite(rules) {
-		if slices.ContainsFunc(rules, func(rule site.Rule) bool { return rule.Path == "" }) {
-			count += db.Value[int](c, `SELECT count(*) FROM pages WHERE site = $1`, name)
-			ids = append(ids, db.Column[int64](c, `SELECT id FROM pages WHERE site = $1 ORDER BY id LIMIT $2`, name, max(limit-len(ids), 0))...)
-			continue
-		}
-		var row urlRow
-		covered := coveredBy(rules)
-		c.Each(idAndURL(&row), func() {
-			if !covered(row) {
-				return
-			}
-			if count++; len(ids) < limit {
-				ids = append(ids, row.id)
-			}
-		}, `SELECT id, url FROM pages WHERE site = $1 ORDER BY id`, name)
 	}
-	first = db.List(c, (*Page).fields, `SELECT `+pageColumns+` FROM pages WHERE id {ids $1} ORDER BY url`, ids)
-	return count, first, c.Err
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/site"
 	"github.com/doorstep-bot/doorstep/store/internal/db"
@@ -37,28 +38,46 @@ func (s *Store) DeleteDuePages(ctx context.Context) error {
 	}
 }
 
-const dueExclusion = `site = $1 AND path = $2 AND scope = $3 AND source = $4 AND purge_at <= $5`
+const dueExclusion = oneExclusion + ` AND purge_at <= $5`
 
 func (s *Store) deleteExcluded(ctx context.Context, e Exclusion) error {
 	const op = "deleting excluded pages"
-	keepURLs := e.Path != "" && e.Source != FromCase
+	started := s.Now()
 	err := s.walkCovered(ctx, op, []site.Rule{e.Rule}, func(c *conn, row urlRow) {
-		stillDue := c.Exists(`SELECT 1 FROM exclusions WHERE `+dueExclusion, e.Site, e.Path, e.Scope, e.Source, c.Now)
-		if stillDue && c.deleteExcludedPage(row, keepURLs) {
-			c.Exec(`UPDATE exclusions SET deleted = deleted + 1, erasure = $6 WHERE `+dueExclusion,
-				e.Site, e.Path, e.Scope, e.Source, c.Now, c.counter(owedCounter))
+		var dueAt time.Time
+		if !c.Get(db.Fields{&dueAt}, `SELECT purge_at FROM exclusions WHERE `+dueExclusion+` {lock}`, e.Site, e.Path, e.Scope, e.Source, c.Now) {
+			return
+		}
+		if c.deleteExcludedPage(row, e.keepsURLs()) {
+			c.countDeletion(row.url.Site, noCase, dueAt)
+			c.Exec(`UPDATE exclusions SET deleted = deleted + 1, erasure = $5 WHERE `+oneExclusion, e.Site, e.Path, e.Scope, e.Source, c.counter(owedCounter))
+		} else if row.stored && c.isHeld(row) {
+			c.Exec(`UPDATE exclusions SET spared = TRUE WHERE `+oneExclusion, e.Site, e.Path, e.Scope, e.Source)
 		}
 	})
 	if err != nil {
 		return err
 	}
 	return s.write(ctx, op, db.Background, func(c *conn) error {
-		c.Exec(`UPDATE exclusions SET purge_at = NULL WHERE `+dueExclusion, e.Site, e.Path, e.Scope, e.Source, c.Now)
+		// A later time means that a hold has ended meanwhile, and the walk starts again.
+		c.Exec(`UPDATE exclusions SET purge_at = NULL WHERE `+dueExclusion, e.Site, e.Path, e.Scope, e.Source, started)
 		if e.Source == FromOwner || e.Source == FromCase {
 			c.awaitErasure()
 		}
 		return nil
 	})
+}
+
+// keepsURLs reports whether the exclusion's URLs stay known, so that lifting it queues
+// them again. Those below a takedown may themselves say what had to go.
+func (e Exclusion) keepsURLs() bool {
+	return e.Scope == site.ScopeURL || e.Scope == site.ScopePrefix && e.Source != FromCase
+}
+
+// countDeletion adds a page to the site's history.
+func (c *conn) countDeletion(name site.Site, caseID int64, dueAt time.Time) {
+	c.Exec(`INSERT INTO deletions (site, case_id, due_at, at, pages) VALUES ($1, $2, $3, $4, 1)
+		ON CONFLICT (site, case_id, due_at) DO UPDATE SET pages = deletions.pages + 1, at = excluded.at`, name, caseID, dueAt, c.Now)
 }
 
 // walkCovered passes each known URL under the rules to apply.
@@ -83,7 +102,8 @@ func (c *conn) deleteExcludedPage(row urlRow, keepURL bool) (deleted bool) {
 		c.Exec(`UPDATE sites SET discovered = {greatest}(discovered - 1, 0) WHERE site = $1`, row.url.Site)
 		return deleted
 	}
-	c.Exec(`UPDATE urls SET outcome = $2, due_at = NULL, etag = NULL, modified = NULL, digest = NULL, revisit = 0 WHERE `+pageless, row.id, Excluded)
+	c.Exec(`UPDATE urls SET outcome = $2, due_at = NULL, etag = NULL, modified = NULL, digest = NULL, revisit = 0,
+		leads_to = NULL, leads_to_site = NULL WHERE `+pageless, row.id, Excluded)
 	return deleted
 }
 

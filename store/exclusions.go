@@ -21,9 +21,11 @@ const (
 	FromStaff  Source = "staff"
 	FromImport Source = "import"
 	FromCase   Source = "case"
+	// FromHold comes and goes only with a legal hold.
+	FromHold Source = "hold"
 )
 
-// Sources lists every source.
+// Sources lists the sources that can be lifted and imported.
 var Sources = []Source{FromForm, FromOwner, FromStaff, FromImport, FromCase}
 
 // Exclusion is a rule from one source.
@@ -43,9 +45,10 @@ func exclusionFields(e *Exclusion) db.Fields {
 // Exclude adds rules and returns how many were not in force before.
 func (s *Store) Exclude(ctx context.Context, rules []site.Rule, source Source, by By) (added int, err error) {
 	err = s.write(ctx, "excluding", db.Urgent, func(c *conn) error {
-		_, added = c.exclude(exclusionsOf(rules, source))
-		for _, rule := range rules {
-			c.audit(by, ActionExclude, rule.String())
+		var inserted []Change
+		inserted, added = c.exclude(exclusionsOf(rules, source))
+		for _, change := range inserted {
+			c.auditRule(by, ActionExclude, change.Rule)
 		}
 		return nil
 	})
@@ -90,15 +93,15 @@ func (c *conn) exclude(wanted []Exclusion) (inserted []Change, added int) {
 		}
 		hides := e.HidesUnder(crawl)
 		var purgeAt time.Time
-		if hides && (e.Scope == site.ScopeDomain || crawled[e.Site]) {
+		if hides && e.Source != FromHold && (e.Scope == site.ScopeDomain || crawled[e.Site]) {
 			purgeAt = c.Now.Add(crawl.RemovalGrace.Std())
 		}
-		rows = append(rows, db.Fields{string(e.Site), e.Path, string(e.Scope), string(e.Source), e.Since, hides, purgeAt})
+		rows = append(rows, db.Fields{string(e.Site), e.Path, string(e.Scope), string(e.Source), e.Since, hides, purgeAt, plainPathOf(e.Rule)})
 		seq := last + int64(len(rows))
 		changes = append(changes, changeRow(seq, c.Now, OpAdd, e, first))
 		inserted = append(inserted, Change{Seq: seq, Op: OpAdd, Exclusion: e, Effective: first})
 	}
-	c.Insert(`INSERT INTO exclusions (`+exclusionColumns+`, purge_at)`, rows, ``)
+	c.Insert(`INSERT INTO exclusions (`+exclusionColumns+`, purge_at, plain_path)`, rows, ``)
 	c.appendChanges(changes)
 	return inserted, added
 }
@@ -108,7 +111,7 @@ func (e Exclusion) HidesUnder(crawl policy.Crawl) bool {
 	switch {
 	case e.Source == FromForm && e.Scope == site.ScopePrefix:
 		return false // anyone can stop a section, so that removes nothing
-	case e.Source == FromCase, e.Scope != site.ScopeSite:
+	case e.Source == FromCase, e.Source == FromHold, e.Scope != site.ScopeSite:
 		return true
 	}
 	return crawl.OnOptOut == policy.RemoveOnOptOut
@@ -148,38 +151,9 @@ func (c *conn) crawledAmong(rules []site.Rule) map[site.Site]bool {
 	return crawled
 }
 
-// Lift removes a rule as far as it comes from the given sources, and returns
-// the sources that keep it in force.
-func (s *Store) Lift(ctx context.Context, rule site.Rule, sources []Source, by By) (lifted int, remaining []Source, err error) {
-	err = s.write(ctx, "lifting an exclusion", db.Urgent, func(c *conn) error {
-		if lifted = c.lift([]site.Rule{rule}, sources); lifted > 0 {
-			c.audit(by, ActionLift, rule.String())
-		}
-		remaining = c.sourcesOf([]site.Rule{rule})[rule]
-		return nil
-	})
-	return lifted, remaining, err
+// deleteNow makes an exclusion hide its pages whatever the policy says, and a chore delete them.
+func (c *conn) deleteNow(rule site.Rule, source Source) {
+	c.Exec(`UPDATE exclusions SET hides = TRUE, purge_at = $5 WHERE `+oneExclusion, rule.Site, rule.Path, rule.Scope, source, c.Now)
 }
 
-func (c *conn) lift(rules []site.Rule, sources []Source) int {
-	last := c.bump(changeCounter, 0)
-	inForce := c.sourcesOf(rules)
-	var changes []db.Fields
-	for _, rule := range rules {
-		left := len(inForce[rule])
-		for _, source := range inForce[rule] {
-			if slices.Contains(sources, source) {
-				left--
-				c.Exec(`DELETE FROM exclusions WHERE site = $1 AND path = $2 AND scope = $3 AND source = $4`, rule.Site, rule.Path, rule.Scope, source)
-				if source == FromForm {
-					c.endUndo(rule)
-				}
-				last++
-				changes = append(changes, changeRow(last, c.Now, OpRemove, Exclusion{Rule: rule, Source: source}, left == 0))
-			}
-		}
-		delete(inForce, rule) // in case it is named twice
-	}
-	c.appendChanges(changes)
-	return len(changes)
-}
+const oneExclusion = `site = $1 AND path = $2 AND scope = $3 AND source = $4`

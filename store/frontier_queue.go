@@ -49,13 +49,15 @@ type Entry struct {
 	// ETag and Modified are the validators exactly as received.
 	ETag, Modified []byte
 	Digest         []byte
+	// LeadsTo is where it redirects to, or the canonical URL that it names, on any site.
+	LeadsTo site.URL
 }
 
-const entryColumns = `id, url, seeded, listing, priority, depth, max_depth, hops, outcome, due_at, attempts, revisit, etag, modified, digest`
+const entryColumns = `id, url, seeded, listing, priority, depth, max_depth, hops, outcome, due_at, attempts, revisit, etag, modified, digest, leads_to`
 
 func (e *Entry) fields() db.Fields {
 	return db.Fields{&e.ID, &e.URL, &e.Seeded, &e.Listing, &e.Priority, &e.Depth, &e.MaxDepth, &e.Hops,
-		&e.Outcome, &e.DueAt, &e.Attempts, &e.Revisit, &e.ETag, &e.Modified, &e.Digest}
+		&e.Outcome, &e.DueAt, &e.Attempts, &e.Revisit, &e.ETag, &e.Modified, &e.Digest, &e.LeadsTo}
 }
 
 // Pick narrows the choice of a site's next URL.
@@ -104,8 +106,9 @@ func (c frontierConn) dropValidators(id int64, why Outcome) {
 
 // updateEntry saves what a fetch has found out about a URL.
 func (c frontierConn) updateEntry(e *Entry) {
-	c.Exec(`UPDATE urls SET outcome = $2, due_at = $3, attempts = $4, revisit = $5, etag = $6, modified = $7, digest = $8 WHERE id = $1`,
-		e.ID, string(e.Outcome), e.DueAt, e.Attempts, e.Revisit, e.ETag, e.Modified, e.Digest)
+	c.Exec(`UPDATE urls SET outcome = $2, due_at = $3, attempts = $4, revisit = $5, etag = $6, modified = $7, digest = $8,
+		leads_to = nullif($9, ''), leads_to_site = nullif($10, '') WHERE id = $1`,
+		e.ID, string(e.Outcome), e.DueAt, e.Attempts, e.Revisit, e.ETag, e.Modified, e.Digest, e.LeadsTo.String(), string(e.LeadsTo.Site))
 }
 
 // Backlog counts the URLs that are due but put off, by the reason.

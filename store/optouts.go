@@ -156,6 +156,6 @@ func (s *Store) Undo(ctx context.Context, rules []site.Rule, undo secret.Token) 
 func (c *conn) undo(rules []site.Rule) {
 	c.lift(rules, []Source{FromForm})
 	for _, rule := range rules {
-		c.audit(byUndo, ActionLift, rule.String())
+		c.auditRule(byUndo, ActionLift, rule)
 	}
 }

@@ -40,7 +40,7 @@ func (s *Store) EndLink(ctx context.Context, name site.Site, id int64, by By) er
 		}
 		c.frontier().endErrand(p.errand(site.URL{}))
 		c.rankSite(name)
-		c.audit(by, ActionEndLink, p.subject(p.Method))
+		c.auditSite(by, ActionEndLink, p.Site, p.subject(p.Method))
 		return nil
 	})
 }

@@ -26,20 +26,20 @@ func (s *Store) ChangeWishes(ctx context.Context, name site.Site, by By, change 
 		c.frontier().lockSites(name)
 		state, _, _ := c.frontier().state(name)
 		w, err := change(state.Owner)
-		if err != nil {
+		if err != nil || w == state.Owner {
 			return err
 		}
 		c.Exec(`UPDATE sites SET owner_delay = $2, owner_cap = $3, quiet_from = $4, quiet_to = $5, quiet_zone = $6, paused_until = $7 WHERE site = $1`,
 			name, w.Delay, w.DailyCap, w.QuietFrom, w.QuietTo, w.QuietZone, w.PausedUntil)
 		c.frontier().reconsider(name)
-		subject := fmt.Sprintf("%s: %s, %d, %d–%d", name, w.Delay, w.DailyCap, w.QuietFrom, w.QuietTo)
+		subject := fmt.Sprintf("%s: delay %s, daily cap %d, quiet hours %d–%d", name, w.Delay, w.DailyCap, w.QuietFrom, w.QuietTo)
 		if w.QuietZone != "" {
 			subject += " " + string(w.QuietZone)
 		}
 		if !w.PausedUntil.IsZero() {
-			subject += ", " + w.PausedUntil.Format(time.DateOnly)
+			subject += ", paused until " + w.PausedUntil.Format(time.DateOnly)
 		}
-		c.audit(by, ActionThrottle, subject)
+		c.auditSite(by, ActionThrottle, name, subject)
 		return nil
 	})
 }
@@ -48,11 +48,12 @@ func (s *Store) ChangeWishes(ctx context.Context, name site.Site, by By, change 
 // whatever the policy says, and deleted by a chore.
 func (s *Store) ExcludeAsOwner(ctx context.Context, rule site.Rule, deleteNow bool) error {
 	return s.write(ctx, "excluding for an owner", db.Urgent, func(c *conn) error {
-		c.exclude([]Exclusion{{Rule: rule, Source: FromOwner}})
-		c.audit(ByOwner, ActionExclude, rule.String())
+		if inserted, _ := c.exclude([]Exclusion{{Rule: rule, Source: FromOwner}}); len(inserted) > 0 {
+			c.auditRule(ByOwner, ActionExclude, rule)
+		}
 		if deleteNow {
-			c.Exec(`UPDATE exclusions SET hides = TRUE, purge_at = $5 WHERE site = $1 AND path = $2 AND scope = $3 AND source = $4`, rule.Site, rule.Path, rule.Scope, FromOwner, c.Now)
-			c.audit(ByOwner, ActionDeletePages, rule.String())
+			c.deleteNow(rule, FromOwner)
+			c.auditRule(ByOwner, ActionDeletePages, rule)
 		}
 		return nil
 	})

@@ -97,8 +97,8 @@ func (c *conn) savePage(entry *Entry, p *Page) {
 func (c *conn) deletePage(row urlRow) (deleted bool) {
 	var textID int64
 	var address string
-	stored := c.Get(db.Fields{&textID, &address}, `SELECT text_id, url FROM pages WHERE id = $1 {lock}`, row.id)
-	if !stored || c.isHeld(row.url) {
+	stored := c.Get(db.Fields{&textID, &address, &row.canonical}, `SELECT text_id, url, canonical FROM pages WHERE id = $1 {lock}`, row.id)
+	if !stored || c.isHeld(row) {
 		return false
 	}
 	c.Exec(`DELETE FROM pages WHERE id = $1`, row.id)
@@ -109,16 +109,23 @@ func (c *conn) deletePage(row urlRow) (deleted bool) {
 	return true
 }
 
-// shown reports for each page whether today's exclusions and its own expiry let it out.
+// shown reports for each page whether today's exclusions and its own expiry let
+// it out. A page is hidden with its canonical URL too.
 func (c *conn) shown(pages []Page) []bool {
-	urls := make([]site.URL, len(pages))
-	for i := range pages {
-		urls[i] = pages[i].URL
-	}
 	shown := make([]bool, len(pages))
+	var urls []site.URL
+	var pageOf []int
+	for i, page := range pages {
+		shown[i] = page.URL != site.URL{} && (page.ExpiresAt.IsZero() || page.ExpiresAt.After(c.Now))
+		urls, pageOf = append(urls, page.URL), append(pageOf, i)
+		if page.Canonical != (site.URL{}) {
+			urls, pageOf = append(urls, page.Canonical), append(pageOf, i)
+		}
+	}
 	for i, verdict := range c.check(urls) {
-		expires := pages[i].ExpiresAt
-		shown[i] = c.Err == nil && urls[i] != site.URL{} && !verdict.Hidden() && (expires.IsZero() || expires.After(c.Now))
+		if verdict.Hidden() || c.Err != nil {
+			shown[pageOf[i]] = false
+		}
 	}
 	return shown
 }

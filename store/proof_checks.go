@@ -52,7 +52,7 @@ func (c *conn) recordFinding(id int64, f finding, by By) {
 	case f.result.MeansGone() && f.isWhereFound(&p) && p.Valid(c.Now):
 		c.Exec(`UPDATE proofs SET expires_at = $2, recheck_at = NULL WHERE id = $1`, id, c.Now)
 		c.rankSite(p.Site)
-		c.audit(by, ActionEndLink, p.subject(f.method))
+		c.auditSite(by, ActionEndLink, p.Site, p.subject(f.method))
 	}
 }
 
@@ -68,7 +68,7 @@ func (c *conn) extendProof(p *Proof, f finding, by By) {
 	if p.Valid(c.Now) {
 		return
 	}
-	c.audit(by, ActionProve, p.subject(f.method))
+	c.auditSite(by, ActionProve, p.Site, p.subject(f.method))
 	// A new owner often means that an earlier one has gone.
 	c.Exec(`UPDATE proofs SET recheck_at = $3 WHERE site = $1 AND id <> $2 AND expires_at > $3 AND seen_at < $3`, p.Site, p.ID, c.Now)
 }

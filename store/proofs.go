@@ -83,9 +83,14 @@ func (s *Store) StartProof(ctx context.Context, name site.Site) (secret.Token, e
 // StartProofAt returns the only copy of a new private link's token.
 func (s *Store) StartProofAt(ctx context.Context, home site.URL) (secret.Token, error) {
 	link := secret.New()
-	_, err := s.exec(ctx, "starting a proof", db.Urgent, `INSERT INTO proofs (link, site, host, token, touched_at) VALUES ($1, $2, $3, $4, $5)`,
-		link.Hash(), home.Site, home.Host, secret.New(), s.Now())
-	return link, err
+	return link, s.StartProofWith(ctx, home, link)
+}
+
+// StartProofWith does nothing if the link has been used before.
+func (s *Store) StartProofWith(ctx context.Context, home site.URL, link secret.Token) error {
+	_, err := s.exec(ctx, "starting a proof", db.Urgent, `INSERT INTO proofs (link, site, host, token, touched_at) VALUES ($1, $2, $3, $4, $5)
+		ON CONFLICT (link) DO NOTHING`, link.Hash(), home.Site, home.Host, secret.New(), s.Now())
+	return err
 }
 
 func (s *Store) findProof(ctx context.Context, condition string, args ...any) (*Proof, error) {

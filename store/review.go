@@ -21,6 +21,9 @@ func (s *Store) ReviewQueue(ctx context.Context) error {
 		for i, change := range changes {
 			rules[i] = change.Rule
 		}
+		if err := s.rediscover(ctx, changes); err != nil {
+			return err
+		}
 		r = s.readInBulk(ctx, "reviewing the queue")
 		bySite := r.rulesBySite(rules)
 		if r.Err != nil {

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -33,6 +34,8 @@ type SiteReport struct {
 	// Exclusions holds those of the whole site, then the first of its paths.
 	Exclusions    []Exclusion
 	ExcludedSince time.Time
+	// Held is true under a legal hold on the site itself, not on a case.
+	Held bool
 }
 
 // ReportOn works for unknown sites too.
@@ -54,21 +57,50 @@ func (s *Store) ReportOn(ctx context.Context, name site.Site) (*SiteReport, erro
 			r.Exclusions = append(r.Exclusions, e)
 		}
 	}
+	r.Held = c.Exists(`SELECT 1 FROM holds WHERE site = $1 AND case_id = $2`, name, noCase)
 	r.ExcludedSince = verdict.WholeSiteSince()
 	r.Exclusions = append(r.Exclusions, db.List(c, exclusionFields, `SELECT `+exclusionColumns+` FROM exclusions WHERE site = $1 AND path > ''
 		ORDER BY source <> 'owner', source <> 'form', path LIMIT $2`, name, MaxPathsListed)...)
 	return r, c.Err
 }
 
+// ErrLimitsChanged means that someone else has set a site's limits since they were shown.
+var ErrLimitsChanged = errors.New("the site's limits have changed since they were shown")
+
 // Throttle sets staff's limits for a site; zero values remove them.
 func (s *Store) Throttle(ctx context.Context, name site.Site, limits policy.Limits, by By) error {
 	return s.write(ctx, "throttling a site", db.Urgent, func(c *conn) error {
-		c.frontier().ensureSite(name)
-		c.Exec(`UPDATE sites SET staff_delay = $2, staff_cap = $3 WHERE site = $1`, name, limits.Delay, limits.DailyCap)
-		c.frontier().reconsider(name)
-		c.audit(by, ActionThrottle, fmt.Sprintf("%s: %s, %d", name, limits.Delay, limits.DailyCap))
+		c.throttle(name, c.lockLimits(name), limits, by)
 		return nil
 	})
+}
+
+// ReplaceLimits is Throttle for someone who was shown the limits seen.
+func (s *Store) ReplaceLimits(ctx context.Context, name site.Site, seen, limits policy.Limits, by By) error {
+	return s.write(ctx, "throttling a site", db.Urgent, func(c *conn) error {
+		current := c.lockLimits(name)
+		if current != seen && current != limits {
+			return ErrLimitsChanged
+		}
+		c.throttle(name, current, limits, by)
+		return nil
+	})
+}
+
+func (c *conn) lockLimits(name site.Site) policy.Limits {
+	c.frontier().ensureSite(name)
+	c.frontier().lockSites(name)
+	state, _, _ := c.frontier().state(name)
+	return state.Staff
+}
+
+func (c *conn) throttle(name site.Site, current, limits policy.Limits, by By) {
+	if limits == current {
+		return
+	}
+	c.Exec(`UPDATE sites SET staff_delay = $2, staff_cap = $3 WHERE site = $1`, name, limits.Delay, limits.DailyCap)
+	c.frontier().reconsider(name)
+	c.auditSite(by, ActionThrottle, name, fmt.Sprintf("%s: delay %s, daily cap %d", name, limits.Delay, limits.DailyCap))
 }
 
 // SetScore sets the operator's own measure of a site; nil removes it.
@@ -80,7 +112,7 @@ func (s *Store) SetScore(ctx context.Context, name site.Site, score *float64, by
 		if score != nil {
 			subject += fmt.Sprint(": ", *score)
 		}
-		c.audit(by, ActionScore, subject)
+		c.auditSite(by, ActionScore, name, subject)
 		return nil
 	})
 }

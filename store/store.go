@@ -4,6 +4,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -35,6 +36,7 @@ type Store struct {
 	engine   db.Engine
 	erasures *erasures
 	searches *semaphore.Weighted
+	names    *nameList
 }
 
 // Clock tells the time.
@@ -58,7 +60,14 @@ func open(ctx context.Context, url string, options db.Options) (*Store, error) {
 		return nil, fmt.Errorf("opening the store: %w", err)
 	}
 	searches := semaphore.NewWeighted(int64(cores.Half()))
-	return &Store{frontier: &frontier{engine}, engine: engine, erasures: newErasures(), searches: searches}, nil
+	s := &Store{frontier: &frontier{engine}, engine: engine, erasures: newErasures(), searches: searches, names: &nameList{}}
+	if options.KeepFormat {
+		return s, nil
+	}
+	if err := s.learnTracking(ctx); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
 }
 
 func openEngine(ctx context.Context, url string, options db.Options) (db.Engine, error) {

@@ -20,10 +20,11 @@ const (
 	GrantSeeds Grant = "seeds"
 	GrantPages Grant = "pages"
 	GrantProxy Grant = "proxy"
+	GrantCases Grant = "cases"
 )
 
 // Grants lists every grant.
-var Grants = []Grant{GrantCheck, GrantFeed, GrantSeeds, GrantPages, GrantProxy}
+var Grants = []Grant{GrantCheck, GrantFeed, GrantSeeds, GrantPages, GrantProxy, GrantCases}
 
 // APIToken is a program's access. It is a consumer of the change feed from its
 // first acknowledgement on.

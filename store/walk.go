@@ -18,12 +18,14 @@ type urlRow struct {
 	url     site.URL
 	outcome Outcome
 	stored  bool
+	// canonical is the stored page's, if it names another URL of its site.
+	canonical site.URL
 }
 
 func idAndURL(row *urlRow) db.Fields { return db.Fields{&row.id, &row.url} }
 
 func (row *urlRow) fields() db.Fields {
-	return db.Fields{&row.id, &row.key, &row.url, &row.outcome, &row.stored}
+	return db.Fields{&row.id, &row.key, &row.url, &row.outcome, &row.stored, &row.canonical}
 }
 
 // walkSite passes the site's URLs that concern the caller to apply, in short
@@ -34,8 +36,8 @@ func (s *Store) walkSite(ctx context.Context, op db.Operation, name site.Site, c
 	}
 	for after := ""; ; {
 		r := s.readInBulk(ctx, op)
-		rows := db.List(r, (*urlRow).fields, `SELECT id, url, url, outcome, EXISTS (SELECT 1 FROM pages WHERE pages.id = urls.id)
-			FROM urls WHERE site = $1 AND url > $2 ORDER BY url LIMIT $3`, name, after, rowsPerRead)
+		rows := db.List(r, (*urlRow).fields, `SELECT id, urls.url, urls.url, outcome, pages.url IS NOT NULL, canonical
+			FROM urls LEFT JOIN pages USING (id) WHERE urls.site = $1 AND urls.url > $2 ORDER BY urls.url LIMIT $3`, name, after, rowsPerRead)
 		if r.Err != nil || len(rows) == 0 {
 			return r.Err
 		}
@@ -78,8 +80,10 @@ func (c *conn) rulesBySite(rules []site.Rule) map[site.Site][]site.Rule {
 	return bySite
 }
 
+// coveredBy is true of the rules' own URLs, and of pages that name one as canonical.
 func coveredBy(rules []site.Rule) func(urlRow) bool {
+	coverage := site.CoverageOf(rules)
 	return func(row urlRow) bool {
-		return slices.ContainsFunc(rules, func(rule site.Rule) bool { return rule.Covers(row.url) })
+		return coverage.Covers(row.url) || row.canonical != site.URL{} && coverage.Covers(row.canonical)
 	}
 }

@@ -37,6 +37,7 @@ type Owner struct {
 	Statuses []store.StatusCount
 	Changes  []store.Change
 	Links    []store.Proof
+	Removals []store.Removal
 }
 
 // CoversSubdomains forwards to the proof, which decides it.
@@ -68,4 +69,15 @@ func SourceOf(v View, e store.Exclusion) string {
 // DescribeChange says in a line what came or went.
 func DescribeChange(v View, change store.Change) string {
 	return Named(v, "owner_change", change.Op, phrase.Text("Target", change.Readable()), phrase.Text("Scope", Named(v, "scope", change.Scope)))
+}
+
+// fetchesShown does not say that an answer was thrown away for an exclusion, unless the owner may know of it.
+func (o *Owner) fetchesShown() []store.Fetch {
+	shown, known := slices.Clone(o.Fetches), o.Report.SeenByOwner()
+	for i, fetch := range shown {
+		if fetch.Outcome == store.Excluded && !slices.ContainsFunc(known, func(e store.Exclusion) bool { return e.Covers(fetch.URL) }) {
+			shown[i].Outcome = ""
+		}
+	}
+	return shown
 }

@@ -114,7 +114,7 @@ func standings(v View, sites []SiteStanding) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = hiddenFields(url.Values{"site": targetsOf(sites), UndoField: {string(own[0].Undo)}}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = HiddenFields(url.Values{"site": targetsOf(sites), UndoField: {string(own[0].Undo)}}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -147,7 +147,7 @@ func standings(v View, sites []SiteStanding) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = hiddenFields(url.Values{"site": targetsOf(sites), UndoField: {string(own[0].Undo)}, "only": targetsOf(own)}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = HiddenFields(url.Values{"site": targetsOf(sites), UndoField: {string(own[0].Undo)}, "only": targetsOf(own)}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

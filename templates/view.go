@@ -47,6 +47,8 @@ type View struct {
 	// Posted is the encoded form that has to be sent along for that, if any.
 	Posted string
 	Now    time.Time
+	// AfterForm is true of a page that a button led to. Its own buttons wait for a double click to end.
+	AfterForm bool
 }
 
 // Redisplay is the query parameter with which a posted form is only shown again, and not acted on.

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -9,13 +11,14 @@ import (
 )
 
 type staffCommands struct {
-	Add     staffAddCommand     `cmd:"" help:"Print a one-time link that creates an account or resets its password."`
-	Disable staffDisableCommand `cmd:"" help:"Disable an account and end its sessions."`
+	Add       staffAddCommand       `cmd:"" help:"Print a one-time link that creates an account or resets its password."`
+	Disable   staffDisableCommand   `cmd:"" help:"Disable an account and end its sessions."`
+	ResetTOTP staffResetTOTPCommand `cmd:"" name:"reset-totp" help:"Turn off an account's one-time codes, for a lost phone."`
 }
 
 type staffAddCommand struct {
 	Name string      `arg:""`
-	Role *store.Role `enum:"admin,reviewer" help:"admin or reviewer (default: the account's own, else reviewer)."`
+	Role *store.Role `enum:"admin,reviewer,auditor" help:"admin, reviewer or auditor (default: the account's own, else reviewer)."`
 	audited
 }
 
@@ -28,10 +31,28 @@ func (c staffAddCommand) Run(e *environment) error {
 		role = *c.Role
 	}
 	token, err := e.store.Invite(e.ctx, c.Name, role, c.by())
-	if err == nil {
-		fmt.Println(staff.SetupURL(e.config.ConsoleURL(), token))
+	if err != nil {
+		return err
 	}
-	return err
+	fmt.Println(staff.SetupURL(e.config.ConsoleURL(), token))
+	name, _ := store.CanonicalName(c.Name) // Invite has checked it
+	if member, err := e.store.Member(e.ctx, name); err == nil {
+		note("note: %s has an account already, as %s. Whoever uses this link replaces its password, and signs in as %s.",
+			name, member.Role, cmp.Or(role, member.Role))
+	}
+	return nil
+}
+
+type staffResetTOTPCommand struct{ named }
+
+func (c staffResetTOTPCommand) Run(e *environment) error {
+	return c.apply(e.openExisting, func(name string) error {
+		err := e.store.StopCodes(e.ctx, name, c.by())
+		if errors.Is(err, store.ErrNotFound) {
+			return errors.New("no account of that name uses one-time codes")
+		}
+		return err
+	})
 }
 
 // named is a command about an account or a token that exists.
@@ -64,7 +85,7 @@ type tokenCommands struct {
 
 type tokenCreateCommand struct {
 	named
-	Scope []store.Grant `default:"check,feed,seeds,pages,proxy" enum:"check,feed,seeds,pages,proxy" help:"What it may do; any of: ${enum}."`
+	Scope []store.Grant `default:"check,feed,seeds,pages,proxy" enum:"check,feed,seeds,pages,proxy,cases" help:"What it may do; any of: ${enum}."`
 }
 
 func (c tokenCreateCommand) Run(e *environment) error {

@@ -41,11 +41,15 @@ func (c excludeAddCommand) Run(e *environment) error {
 	if err != nil {
 		return err
 	}
-	if _, err := e.store.Exclude(e.ctx, rules, store.FromStaff, c.by()); err != nil {
+	added, err := e.store.Exclude(e.ctx, rules, store.FromStaff, c.by())
+	if err != nil {
 		return err
 	}
 	for _, rule := range rules {
 		fmt.Println("excluded", rule)
+	}
+	if added < len(rules) {
+		note("note: already present: %d", len(rules)-added)
 	}
 	return nil
 }

@@ -4,12 +4,15 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/webhook"
 )
 
 type keysCommands struct {
-	Create keysCreateCommand `cmd:"" help:"Create the first signing key."`
-	Rotate keysRotateCommand `cmd:"" help:"Publish a new key, and switch to it after an overlap."`
-	List   keysListCommand   `cmd:"" help:"List the published keys."`
+	Create  keysCreateCommand  `cmd:"" help:"Create the first signing key."`
+	Rotate  keysRotateCommand  `cmd:"" help:"Publish a new key, and switch to it after an overlap."`
+	List    keysListCommand    `cmd:"" help:"List the published keys."`
+	Webhook keysWebhookCommand `cmd:"" help:"Print the secret that signs the calls to cases.webhook."`
 }
 
 type keysCreateCommand struct{ audited }
@@ -57,6 +60,27 @@ func (e *environment) listKeys() error {
 			line += ", published until " + key.RetiresAt.Format(time.RFC3339)
 		}
 		fmt.Println(line)
+	}
+	return err
+}
+
+type keysWebhookCommand struct {
+	Replace bool `help:"Make a new secret. The old one stops at once."`
+	audited
+}
+
+func (c keysWebhookCommand) Run(e *environment) error {
+	if err := e.openExisting(); err != nil {
+		return err
+	}
+	if c.Replace {
+		if err := e.store.DropWebhookKey(e.ctx, c.by()); err != nil {
+			return err
+		}
+	}
+	key, err := e.store.WebhookKey(e.ctx)
+	if err == nil {
+		fmt.Println(webhook.Secret(key))
 	}
 	return err
 }

@@ -31,11 +31,13 @@ type commands struct {
 	Exclude excludeCommands `cmd:"" help:"Manage exclusions."`
 	Robots  robotsCommands  `cmd:"" help:"Try out a robots.txt."`
 	Pages   pagesCommands   `cmd:"" help:"Search and export stored pages."`
+	History historyCommand  `cmd:"" help:"Print everything that was done about a site, oldest first."`
+	Report  reportCommand   `cmd:"" help:"Count cases by kind and outcome, as CSV."`
 	Pause   pauseCommand    `cmd:"" help:"Stop all fetching, on every worker."`
 	Resume  resumeCommand   `cmd:"" help:"Start fetching again."`
 	Staff   staffCommands   `cmd:"" help:"Manage the console's accounts."`
 	Token   tokenCommands   `cmd:"" help:"Manage API tokens."`
-	Keys    keysCommands    `cmd:"" help:"Manage the keys that sign requests."`
+	Keys    keysCommands    `cmd:"" help:"Manage the keys that sign requests and webhooks."`
 	Score   scoreCommand    `cmd:"" help:"Set the score that a site's verified owner sees."`
 	Backup  backupCommand   `cmd:"" help:"Write a consistent copy of a live SQLite store."`
 	Copy    copyCommand     `cmd:"" help:"Copy a SQLite store into PostgreSQL."`

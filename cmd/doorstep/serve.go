@@ -130,6 +130,7 @@ func (e *environment) serverChores(front *web.Front) []chores.Chore {
 	cases := e.config.Cases
 	all := append(e.chores(),
 		chores.Chore{Name: "reading the published policy", Every: time.Second, Do: front.Refresh},
+		chores.Chore{Name: "listing excluded names", Every: 10 * time.Second, Do: e.store.ListNames},
 		chores.OfCases(e.store, cases.EraseAfter.Std()),
 		chores.OfProofs(e.store, e.resolver()),
 	)

@@ -55,6 +55,9 @@ func New(ctx context.Context, front *web.Front) chi.Router {
 	r.Put("/sites/{site}/score", s.handle(store.GrantSeeds, s.setScore))
 	r.Get("/search", s.handle(store.GrantPages, s.search))
 	r.Get("/pages", s.handle(store.GrantPages, s.pages))
+	r.Get("/cases", s.handle(store.GrantCases, s.listCases))
+	r.Get("/cases/{id}", s.handle(store.GrantCases, s.showCase))
+	r.Post("/cases/{id}/decision", s.handle(store.GrantCases, s.decide))
 	return r
 }
 

@@ -1,126 +1,167 @@
 package staff
 
 import (
-	"context"
+	"cmp"
 	"errors"
-	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/doorstep-bot/doorstep/internal/phrase"
-	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/internal/policy"
 	"github.com/doorstep-bot/doorstep/internal/web"
 	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/templates/console"
 )
+
+const maxRevision = 1 << 30
+
+// caseAction is the button that was pressed on a case's page.
+type caseAction string
+
+const (
+	approve caseAction = "approve"
+	reject  caseAction = "reject"
+	ask     caseAction = "ask"
+	save    caseAction = "preview"
+	undo    caseAction = "undo"
+	reopen  caseAction = "reopen"
+)
+
+// caseForm is all that was typed on a case's page. It is one form, so that no button drops any of it.
+type caseForm struct {
+	action   caseAction
+	decision store.Decision
+	by       store.By
+	edits
+}
+
+var caseConflicts = map[error]phrase.ID{
+	store.ErrCaseClosed:     "problem_decided",
+	store.ErrCaseChanged:    "problem_changed",
+	store.ErrCaseUndecided:  "problem_changed",
+	store.ErrCaseInForce:    "problem_changed",
+	store.ErrReassigned:     "problem_reassigned",
+	store.ErrUndoOver:       "problem_undo_over",
+	store.ErrNoTargets:      "problem_no_targets",
+	store.ErrTooManyTargets: "problem_many_targets",
+}
+
+// caseConflict returns the message for an error that comes from the state of a case.
+func caseConflict(err error) phrase.ID {
+	for cause, message := range caseConflicts {
+		if errors.Is(err, cause) {
+			return message
+		}
+	}
+	return ""
+}
 
 func (s *server) actOnCase(x *exchange) error {
 	k, err := s.loadCase(x)
 	if err != nil {
 		return err
 	}
-	action, by := web.Choice(&x.form, "action", []string{"approve", "reject", "ask", "preview"}), x.actor()
-	if scopes := x.changedScopes(k); action == "preview" || action == "approve" && scopes != nil {
-		return s.rescope(x, k, scopes)
+	form, err := s.readCaseForm(x, k)
+	if err == nil && x.form.OK() {
+		err = s.carryOut(x, k, form)
 	}
-	decision := store.Decision{
-		Revision: web.Whole(&x.form, "revision", maxRevision), Approve: action == "approve", Hold: x.form.Values.Get("hold") == "1",
-		Message: web.Text(&x.form, "message", action != "approve", store.MaxMessageLength),
+	if message := caseConflict(err); message != "" {
+		x.conflict(message, phrase.Number("Most", store.MaxTargets))
+	} else if err != nil {
+		return err
 	}
-	if by.Reason = string(k.Reason); decision.Approve && k.Kind == store.LiftOptOut && !k.Closed() {
-		if by.Reason = "DNS TXT"; !s.provedInDNS(x.ctx, k) {
-			by.Reason = web.Text(&x.form, "proof", true, maxReasonLength)
-		}
-	}
-	switch {
-	case !x.form.OK():
-	case action == "ask":
-		err = s.Store.Ask(x.ctx, k.ID, decision.Revision, decision.Message, x.actor())
-	default:
-		err = s.Store.Decide(x.ctx, k.ID, decision, by)
-	}
-	if x.conflicts(err) {
+	if !x.form.OK() {
 		return s.showCase(x)
 	}
-	if err != nil {
-		return err
-	}
-	s.purge(x, k.ID)
-	return s.nextCase(x, map[string]string{"approve": "approved", "reject": "rejected", "ask": "asked"}[action], k.ID)
+	return nil
 }
 
-func (s *server) purge(x *exchange, id int64) {
-	ctx, cancel := context.WithTimeout(x.ctx, deletionPatience)
-	defer cancel()
-	// The chores finish what is left, and report a long reader.
-	if err := s.Store.PurgeCase(ctx, id); err != nil && ctx.Err() == nil && !errors.Is(err, store.ErrLongReader) {
-		s.LogFailure(x.r, err)
+func (s *server) readCaseForm(x *exchange, k *store.Case) (form caseForm, err error) {
+	form.action = web.Choice(&x.form, "action", []caseAction{approve, reject, ask, save, undo, reopen})
+	form.decision = store.Decision{
+		Revision: web.Whole(&x.form, "revision", maxRevision), Approve: form.action == approve,
+		Hold: web.IsTicked(&x.form, "hold"), Undo: s.Config.Cases.Undo.Std(),
 	}
-}
-
-// nextCase goes straight on to the most urgent open case, if there is one.
-func (s *server) nextCase(x *exchange, confirmation string, id int64) error {
-	path := "/cases"
-	if open, err := s.Store.Queue(x.ctx, store.CaseFilter{State: store.CaseOpen}, 0, 1); err == nil && len(open) > 0 {
-		path = console.CasePath(open[0].ID)
-	}
-	return x.done(path, confirmation, id)
-}
-
-// rescope saves new scopes and shows what they touch. Nothing is ever approved
-// that the reviewer has not previewed.
-func (s *server) rescope(x *exchange, k *store.Case, scopes []site.Scope) error {
-	var err error
-	switch {
-	case scopes == nil:
-	case !slices.ContainsFunc(scopes, func(scope site.Scope) bool { return scope != "" }):
-		x.form.Refuse("", "problem_no_targets")
-	default:
-		err = s.Store.Rescope(x.ctx, k.ID, web.Whole(&x.form, "revision", maxRevision), scopes, x.actor())
+	if err := s.insertReply(x); err != nil {
+		return form, err
 	}
 	switch {
-	case errors.Is(err, site.TooDeep):
-		x.form.RefuseAddress("", "…", err)
-	case x.conflicts(err):
-	case err != nil:
-		return err
-	default:
-		x.view.Done = phrase.New("staff_done_rescoped")
+	case k.Closed() && slices.Contains([]caseAction{approve, reject, ask}, form.action):
+		return form, store.ErrCaseClosed
+	case k.Revision != form.decision.Revision:
+		return form, store.ErrCaseChanged
 	}
-	return s.showCase(x)
-}
-
-func (s *server) releaseHold(x *exchange) error {
-	id, err := x.id()
-	if err != nil {
-		return err
+	form.decision.Message = web.Text(&x.form, "message", form.action == reject || form.action == ask, store.MaxMessageLength)
+	form.by = store.By{Actor: x.view.Member.Name}
+	if k.Kind == store.Traffic {
+		form.decision.Limits = x.limitsFor(form.action)
 	}
-	by := x.by()
-	return x.save(s.showCase, console.CasePath(id), func() error {
-		err := s.Store.ReleaseHold(x.ctx, id, by)
-		s.purge(x, id)
-		return err
-	})
-}
-
-// conflicts turns another reviewer's getting there first into a fault.
-func (x *exchange) conflicts(err error) bool {
-	for cause, message := range map[error]phrase.ID{store.ErrCaseClosed: "problem_decided", store.ErrCaseChanged: "problem_changed"} {
-		if errors.Is(err, cause) {
-			x.form.Refuse("", message)
-			x.status = http.StatusConflict
+	if form.action == approve && k.Kind == store.LiftOptOut {
+		form.by.Reason = web.ProofInDNS
+		if !s.ProvedInDNS(x.ctx, k) {
+			form.by.Reason = web.Text(&x.form, "proof", true, maxReasonLength)
 		}
 	}
-	return !x.form.OK()
+	form.edits, err = s.readEdits(x, k)
+	return form, err
 }
 
-// changedScopes returns the scopes chosen on the page if they are not the case's own.
-func (x *exchange) changedScopes(k *store.Case) (scopes []site.Scope) {
-	for _, chosen := range x.form.Values["scope"] {
-		scope, _ := site.ParseScope(chosen) // anything else leaves the target out
-		scopes = append(scopes, scope)
+// limitsFor refuses limits that the button would not set.
+func (x *exchange) limitsFor(action caseAction) policy.Limits {
+	limits := web.Limits(&x.form)
+	if limits != (policy.Limits{}) && (action == reject || action == ask) {
+		x.form.Refuse("delay", "problem_limits_unused")
 	}
-	if k.Kind != store.Takedown || slices.EqualFunc(scopes, k.Targets, func(scope site.Scope, rule site.Rule) bool { return scope == rule.Scope }) {
+	return limits
+}
+
+// insertReply puts the chosen saved reply before whatever was typed.
+func (s *server) insertReply(x *exchange) error {
+	chosen := x.form.Values.Get("reply")
+	if chosen == "" {
 		return nil
 	}
-	return scopes
+	x.form.Values.Del("reply")
+	replies, err := s.Store.SavedReplies(x.ctx)
+	at := slices.IndexFunc(replies, func(reply store.SavedReply) bool { return reply.Title == chosen })
+	if at < 0 {
+		x.form.Refuse("reply", "problem_choose")
+		return err
+	}
+	x.form.Values.Set("message", strings.TrimSpace(replies[at].Body+"\n\n"+x.form.Values.Get("message")))
+	return nil
+}
+
+// carryOut saves the edits, whichever button was pressed, and then does what that asks.
+func (s *server) carryOut(x *exchange, k *store.Case, form caseForm) (err error) {
+	if form.decision.Revision, err = s.saveEdits(x, k, form.edits); err != nil {
+		return err
+	}
+	// Nothing is ever approved that the reviewer has not previewed.
+	if form.action == save || form.action == approve && form.changesAddresses {
+		x.view.Done = phrase.New("staff_done_saved")
+		if form.changesAddresses {
+			x.view.Done = phrase.New("staff_done_rescoped")
+		}
+		return s.showCase(x)
+	}
+	decision, confirmation := form.decision, ""
+	switch form.action {
+	case ask:
+		confirmation, err = "asked", s.Store.Ask(x.ctx, k.ID, decision.Revision, decision.Message, form.by)
+	case undo:
+		confirmation, err = "undone", s.Store.UndoDecision(x.ctx, k.ID, decision.Revision, decision.Message, form.by)
+	case reopen:
+		confirmation, err = "reopened", s.Store.Reopen(x.ctx, k.ID, decision.Revision, decision.Message, form.by)
+	default:
+		form.by.Reason = cmp.Or(form.by.Reason, string(form.Reason), string(k.Reason))
+		confirmation = map[caseAction]string{approve: "approved", reject: "rejected"}[form.action]
+		err = s.Store.DecideWithCopies(x.ctx, k.ID, decision, form.copies, form.by)
+	}
+	if err != nil {
+		return err
+	}
+	s.DeleteIfDue(x.r, k.ID)
+	// The case itself comes next, so that a second click or key finds no other case's buttons.
+	return x.done(console.CasePath(k.ID), confirmation, k.ID)
 }

@@ -1,63 +1,13 @@
 package staff
 
 import (
-	"context"
+	"errors"
 	"slices"
-	"strconv"
-	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/phrase"
-	"github.com/doorstep-bot/doorstep/internal/proof"
-	"github.com/doorstep-bot/doorstep/internal/site"
-	"github.com/doorstep-bot/doorstep/internal/web"
 	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/templates/console"
 )
-
-// How long a reviewer waits. The chores finish a longer deletion.
-const (
-	dnsPatience      = 4 * time.Second
-	deletionPatience = 2 * time.Second
-)
-
-const maxRevision = 1 << 30
-
-func (s *server) queue(x *exchange) error {
-	query := x.form.Values
-	filter := store.CaseFilter{AnyState: query.Get("state") == "all", Overdue: query.Get("state") == "overdue"}
-	if state := store.CaseState(query.Get("state")); slices.Contains(store.CaseStates, state) {
-		filter.State = state
-	}
-	if kind := store.CaseKind(query.Get("kind")); slices.Contains(store.CaseKinds, kind) {
-		filter.Kind = kind
-	}
-	if typed := query.Get("site"); typed != "" {
-		var err error
-		if filter.Site, err = site.ParseAnyPage(typed); err != nil {
-			x.form.RefuseAddress("site", typed, err)
-		}
-	}
-	cases, err := s.Store.Queue(x.ctx, filter, int(x.after()), rowsPerPage+1)
-	if err != nil {
-		return err
-	}
-	cases, cursor := onePage(cases, func(store.Case) string { return strconv.FormatInt(x.after()+rowsPerPage, 10) })
-	return x.render(console.Queue(x.view, x.form, cases, cursor))
-}
-
-func (s *server) newCaseForm(x *exchange) error { return x.render(console.NewCase(x.view, x.form)) }
-
-func (s *server) newCase(x *exchange) error {
-	request := web.CaseRequest(&x.form, console.EnterableKinds)
-	if request.EnteredBy = x.view.Member.Name; !x.form.OK() {
-		return s.newCaseForm(x)
-	}
-	id, link, err := s.Store.OpenCase(x.ctx, request, s.Config.Cases.Due.Std())
-	if err != nil {
-		return err
-	}
-	return x.render(console.Secret(x.view, phrase.New("staff_secret_case"), s.Frame.URL+"/case/"+string(link), console.CasePath(id)))
-}
 
 func (s *server) loadCase(x *exchange) (*store.Case, error) {
 	id, err := x.id()
@@ -67,39 +17,84 @@ func (s *server) loadCase(x *exchange) (*store.Case, error) {
 	return s.Store.Case(x.ctx, id)
 }
 
+// The state that a case must still be in for a confirmation to be shown.
+var confirmedStates = map[phrase.ID]store.CaseState{
+	"staff_done_approved": store.CaseApproved, "staff_done_rejected": store.CaseRejected, "staff_done_asked": store.CaseWaiting,
+	"staff_done_undone": store.CaseOpen, "staff_done_reopened": store.CaseOpen,
+}
+
 func (s *server) showCase(x *exchange) error {
 	k, err := s.loadCase(x)
 	if err != nil {
 		return err
 	}
 	x.view.Path = console.CasePath(k.ID)
-	review := &console.Review{Case: k, ProvedInDNS: s.provedInDNS(x.ctx, k)}
-	if k.Kind != store.Takedown {
-		return x.render(console.Case(x.view, x.form, review))
+	if state, found := confirmedStates[x.view.Done.ID]; found && state != k.State {
+		x.view.Done = phrase.Phrase{}
 	}
-	if review.Touched, review.FirstTouched, err = s.Store.Touched(x.ctx, k.Targets, rowsPerPage); err != nil {
-		return err
-	}
-	consumers, err := s.consumers(x)
-	if err != nil {
-		return err
-	}
-	for _, consumer := range consumers {
-		if k.State == store.CaseApproved && consumer.Acked < k.LastChange {
-			review.Unconfirmed = append(review.Unconfirmed, consumer.Name)
+	review := &console.Review{Case: k, ProvedInDNS: s.ProvedInDNS(x.ctx, k), Undo: s.Config.Cases.Undo.Std()}
+	for _, load := range []func(*exchange, *console.Review) error{s.loadDesk, s.loadPreview, s.loadConsumers, s.loadTraffic} {
+		if err := load(x, review); err != nil {
+			return err
 		}
 	}
 	return x.render(console.Case(x.view, x.form, review))
 }
 
-func (s *server) provedInDNS(ctx context.Context, k *store.Case) bool {
-	if k.Kind != store.LiftOptOut || k.Closed() {
-		return false
+func (s *server) loadDesk(x *exchange, r *console.Review) (err error) {
+	if r.Reviewers, err = s.reviewers(x); err != nil {
+		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, dnsPatience)
-	defer cancel()
-	return !slices.ContainsFunc(k.Targets, func(rule site.Rule) bool {
-		result, _ := k.Proof.InDNS(ctx, s.Resolver, rule.Site)
-		return result != proof.Found
-	})
+	if r.Replies, err = s.Store.SavedReplies(x.ctx); err != nil {
+		return err
+	}
+	// The next case is the most urgent that is not someone else's.
+	open, err := s.Store.Queue(x.ctx, store.CaseFilter{State: store.CaseOpen, Assignee: x.view.Member.Name, Unassigned: true}, 0, 2)
+	if at := slices.IndexFunc(open, func(k store.Case) bool { return k.ID != r.ID }); at >= 0 {
+		r.Next = open[at].ID
+	}
+	return err
+}
+
+func (s *server) loadPreview(x *exchange, r *console.Review) (err error) {
+	if r.Kind != store.Takedown {
+		return nil
+	}
+	if r.Touched, r.FirstTouched, err = s.Store.Touched(x.ctx, r.Targets, rowsPerPage); err != nil || r.Closed() {
+		return err
+	}
+	r.Copies, err = s.Store.CopiesOf(x.ctx, r.Case)
+	return err
+}
+
+func (s *server) loadConsumers(x *exchange, r *console.Review) error {
+	if r.Kind != store.Takedown || r.State != store.CaseApproved {
+		return nil
+	}
+	consumers, err := s.consumers(x)
+	for _, consumer := range consumers {
+		if consumer.Acked < r.LastChange {
+			r.Unconfirmed = append(r.Unconfirmed, consumer.Name)
+		}
+	}
+	return err
+}
+
+func (s *server) loadTraffic(x *exchange, r *console.Review) error {
+	const sitesShown, daysShown, fetchesShown = 3, 14, 5
+	if r.Kind != store.Traffic {
+		return nil
+	}
+	for _, rule := range r.Targets[:min(len(r.Targets), sitesShown)] {
+		var traffic console.Traffic
+		var errs [3]error
+		traffic.SiteReport, errs[0] = s.Store.ReportOn(x.ctx, rule.Site)
+		traffic.ByDay, _, errs[1] = s.Store.History(x.ctx, rule.Site, daysShown)
+		traffic.Fetches, errs[2] = s.Store.Fetches(x.ctx, rule.Site, fetchesShown)
+		if err := errors.Join(errs[:]...); err != nil {
+			return err
+		}
+		r.Traffic = append(r.Traffic, traffic)
+	}
+	return nil
 }

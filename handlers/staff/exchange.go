@@ -31,33 +31,53 @@ type exchange struct {
 }
 
 // The messages that a redirect may ask to have shown.
-var confirmations = []string{"saved", "approved", "rejected", "asked", "excluded", "lifted", "imported", "ended"}
+var confirmations = []string{"saved", "approved", "rejected", "asked", "undone", "reopened", "spam", "added", "excluded", "lifted", "imported", "ended"}
+
+// These also say how many things were left as they were.
+var withSkipped = []string{"spam", "added", "excluded"}
 
 func (s *server) exchange(w http.ResponseWriter, r *http.Request) *exchange {
 	query := r.URL.Query()
-	member, _ := r.Context().Value(memberKey{}).(store.Member)
-	view := console.View{View: s.View(r), Member: member, Root: s.root, Sheet: s.sheet, Path: "/" + strings.TrimPrefix(r.URL.Path, "/"), Query: query}
+	view := console.View{
+		View: s.View(r), Member: memberOf(r), Root: s.root, Sheet: s.sheet, Path: "/" + strings.TrimPrefix(r.URL.Path, "/"), Query: query,
+	}
 	if done := query.Get("done"); slices.Contains(confirmations, done) {
 		number, _ := strconv.Atoi(query.Get("n"))
-		view.Done = phrase.New(phrase.ID("staff_done_"+done), phrase.Text("Number", strconv.Itoa(number)))
+		view.Done, view.AfterForm = phrase.New(phrase.ID("staff_done_"+done), phrase.Text("Number", strconv.Itoa(number))), true
+		if skipped, _ := strconv.Atoi(query.Get("skipped")); skipped > 0 && slices.Contains(withSkipped, done) {
+			view.Skipped = phrase.New(phrase.ID("staff_skipped_"+done), phrase.Number("Number", skipped))
+		}
 	}
 	return &exchange{w: w, r: r, ctx: r.Context(), front: s.Front, view: view, form: templates.Form{Values: r.URL.Query()}}
 }
 
+const uploadPath = "/exclusions/import"
+
 func (s *server) handle(serve func(*exchange) error) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
+	answer := func(w http.ResponseWriter, r *http.Request) {
 		x := s.exchange(w, r)
-		// An upload is read by its own handler, as a stream.
-		if r.Method == http.MethodPost && x.view.Path != "/exclusions/import" {
-			var ok bool
-			if x.form, ok = s.ReadForm(w, r, maxFormBytes); !ok {
-				return
-			}
+		if r.PostForm != nil {
+			x.form.Values = r.PostForm
 		}
 		if err := serve(x); err != nil {
 			s.Fail(w, r, err)
 		}
 	}
+	return func(w http.ResponseWriter, r *http.Request) {
+		// An upload is read by its own handler, as a stream.
+		if r.Method != http.MethodPost || r.URL.Path == uploadPath {
+			answer(w, r)
+		} else if _, ok := s.ReadForm(w, r, formLimit(r)); ok {
+			s.Once(w, r, memberOf(r).Name, answer)
+		}
+	}
+}
+
+func formLimit(r *http.Request) int64 {
+	if strings.HasPrefix(r.URL.Path, "/cases/") || strings.HasPrefix(r.URL.Path, "/login") {
+		return maxCaseBytes
+	}
+	return maxFormBytes
 }
 
 // render sends a page, with a status that says whether its form has faults.
@@ -69,7 +89,12 @@ func (x *exchange) render(page templ.Component) error {
 	default:
 		x.status = http.StatusUnprocessableEntity
 	}
-	x.front.Render(x.w, x.r, x.status, page)
+	// Every page says if crawling is paused.
+	control, err := x.front.Store.Control(x.ctx)
+	if err != nil {
+		return err
+	}
+	x.front.Render(x.w, x.r.WithContext(console.WithPaused(x.ctx, control.Paused)), x.status, page)
 	return nil
 }
 
@@ -77,6 +102,22 @@ func (x *exchange) render(page templ.Component) error {
 func (x *exchange) done(path, confirmation string, number int64) error {
 	web.SeeOther(x.w, x.r, x.view.To(path, "done", confirmation, "n", strconv.FormatInt(number, 10)))
 	return nil
+}
+
+// partlyDone is done for work on a list, of which some was left as it was.
+func (x *exchange) partlyDone(path, confirmation string, number, skipped int) error {
+	query := []string{"done", confirmation, "n", strconv.Itoa(number)}
+	if skipped > 0 {
+		query = append(query, "skipped", strconv.Itoa(skipped))
+	}
+	web.SeeOther(x.w, x.r, x.view.To(path, query...))
+	return nil
+}
+
+// conflict says that nothing was saved, because things are not as the form showed them.
+func (x *exchange) conflict(message phrase.ID, args ...phrase.Arg) {
+	x.form.Refuse("", message, args...)
+	x.status = http.StatusConflict
 }
 
 func (x *exchange) actor() store.By { return store.By{Actor: x.view.Member.Name} }

@@ -1,9 +1,9 @@
 package staff
 
 import (
-	"net/http"
+	"cmp"
+	"regexp"
 	"strings"
-	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/site"
 	"github.com/doorstep-bot/doorstep/internal/web"
@@ -11,13 +11,17 @@ import (
 	"github.com/doorstep-bot/doorstep/templates/console"
 )
 
-// searchPrefix reads the search box as the start of a site's name.
-func (x *exchange) searchPrefix() string {
-	typed := strings.TrimSpace(x.view.Query.Get("q"))
-	if name, err := site.ParseAnyPage(typed); err == nil {
+// Whatever a pasted address has before and after its host.
+var aroundHost = regexp.MustCompile(`^([a-z]+://)?(\*\.|www\.)*|[/?#].*`)
+
+// searchedName reads the search box as a site, or else as a piece of one's name.
+func (x *exchange) searchedName() string {
+	typed := strings.ToLower(strings.Join(strings.Fields(x.view.Query.Get("q")), ""))
+	piece := aroundHost.ReplaceAllString(typed, "")
+	if name, err := site.ParseAnyPage(typed); err == nil && !strings.HasPrefix(piece, ".") && !strings.HasSuffix(piece, ".") {
 		return string(name)
 	}
-	return strings.ToLower(typed)
+	return cmp.Or(piece, typed)
 }
 
 func (s *server) exclusions(x *exchange) error {
@@ -25,7 +29,7 @@ func (s *server) exclusions(x *exchange) error {
 	if key := strings.Split(x.view.Query.Get("after"), " "); len(key) == 4 {
 		after = store.Exclusion{Rule: site.Rule{Site: site.Site(key[0]), Path: key[1], Scope: site.Scope(key[2])}, Source: store.Source(key[3])}
 	}
-	found, err := s.Store.ExclusionsAfter(x.ctx, x.searchPrefix(), after, rowsPerPage+1)
+	found, err := s.Store.FindExclusions(x.ctx, site.Site(x.searchedName()).Unicode(), after, rowsPerPage+1)
 	if err != nil {
 		return err
 	}
@@ -42,10 +46,15 @@ func (s *server) exclude(x *exchange) error {
 	if !x.form.OK() {
 		return s.exclusions(x)
 	}
-	if _, err := s.Store.Exclude(x.ctx, rules, store.FromStaff, by); err != nil {
+	return s.excludeAll(x, rules, by, "/exclusions")
+}
+
+func (s *server) excludeAll(x *exchange, rules []site.Rule, by store.By, next string) error {
+	added, err := s.Store.Exclude(x.ctx, rules, store.FromStaff, by)
+	if err != nil {
 		return err
 	}
-	return x.done("/exclusions", "excluded", int64(len(rules)))
+	return x.partlyDone(next, "excluded", added, len(rules)-added)
 }
 
 // chosenExclusion reads the exclusion that a lift link names.
@@ -80,55 +89,4 @@ func (s *server) lift(x *exchange) error {
 		return err
 	}
 	return x.done(console.SitePath(chosen.Site), "lifted", int64(lifted))
-}
-
-// window reads the form's times. It ends no later than the preview, so that a
-// lift never takes an opt-out that nobody saw.
-func (x *exchange) window() store.Window {
-	now := x.view.Now.Truncate(time.Second)
-	read := func(field string, unset time.Time) time.Time {
-		typed := x.form.Values.Get(field)
-		if len(typed) == len("2006-01-02T15:04") {
-			typed += ":00"
-		}
-		at, err := time.Parse(console.WindowLayout, typed)
-		switch {
-		case typed == "" && x.r.Method == http.MethodGet:
-			at = unset
-		case err != nil:
-			x.form.Refuse(field, "problem_date")
-			return unset
-		case at.After(now):
-			at = now
-		}
-		x.form.Values.Set(field, at.Format(console.WindowLayout))
-		return at
-	}
-	return store.Window{From: read("from", now.Add(-time.Hour)), To: read("to", now)}
-}
-
-func (s *server) burst(x *exchange) error { return s.previewBurst(x, x.window()) }
-
-func (s *server) previewBurst(x *exchange, window store.Window) error {
-	count, first, err := s.Store.OptOutsIn(x.ctx, window, 4*rowsPerPage)
-	if err != nil {
-		return err
-	}
-	return x.render(console.Burst(x.view, x.form, count, first))
-}
-
-func (s *server) liftBurst(x *exchange) error {
-	window, by := x.window(), x.by()
-	var keep []site.Site
-	if strings.TrimSpace(x.form.Values.Get("keep")) != "" {
-		keep = web.Sites(&x.form, "keep", true)
-	}
-	if !x.form.OK() {
-		return s.previewBurst(x, window)
-	}
-	lifted, err := s.Store.LiftOptOuts(x.unhurried(), window, keep, by)
-	if err != nil {
-		return err
-	}
-	return x.done("/exclusions", "lifted", int64(lifted))
 }

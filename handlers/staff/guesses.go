@@ -14,6 +14,7 @@ const (
 	// Past this many for one name from all clients, each client gets only a few.
 	guessesPerName     = 30
 	guessesUnderAttack = 2
+	wrongCodesPerName  = 5
 )
 
 // attempt is who tries to sign in. The mark is empty unless the browser has signed in under this name before.
@@ -27,6 +28,7 @@ type guesses struct {
 	byClient       *web.Limiter[netip.Prefix]
 	byName, byMark *web.Limiter[string]
 	underAttack    *web.Limiter[attempt]
+	codes          *web.Limiter[string]
 }
 
 func newGuesses(now func() time.Time) guesses {
@@ -34,6 +36,7 @@ func newGuesses(now func() time.Time) guesses {
 		byClient:    web.NewLimiter[netip.Prefix](guessesPerClient, guessWindow, now),
 		byName:      web.NewLimiter[string](guessesPerName, guessWindow, now),
 		byMark:      web.NewLimiter[string](guessesPerClient, guessWindow, now),
+		codes:       web.NewLimiter[string](wrongCodesPerName, guessWindow, now),
 		underAttack: web.NewLimiter[attempt](guessesUnderAttack, guessWindow, now),
 	}
 }

@@ -20,7 +20,10 @@ const (
 	markLife   = 365 * 24 * time.Hour
 )
 
-func (s *server) loginForm(x *exchange) error { return x.render(console.Login(x.view, x.form)) }
+func (s *server) loginForm(x *exchange) error {
+	x.view.Path = "/login"
+	return x.render(console.Login(x.view, x.form, carriedIn(x), s.provider != nil))
+}
 
 func (s *server) login(x *exchange) error {
 	name, _ := store.CanonicalName(x.form.Values.Get("name")) // a bad name is simply unknown
@@ -51,21 +54,86 @@ func (s *server) login(x *exchange) error {
 		return s.loginForm(x)
 	}
 	refund()
-	return s.startSession(x, name, member.Password)
+	return s.afterPassword(x, member)
 }
 
-func (s *server) startSession(x *exchange, name string, password secret.PasswordHash) error {
+func (s *server) afterPassword(x *exchange, member store.Member) error {
+	if !member.HasCodes {
+		return s.startSession(x, member)
+	}
+	ticket, err := s.Store.AwaitCode(x.ctx, member.Name)
+	if err != nil {
+		return err
+	}
+	x.form.Values.Set("ticket", string(ticket))
+	return s.codeForm(x)
+}
+
+func (s *server) codeForm(x *exchange) error {
+	x.view.Path = "/login"
+	return x.render(console.EnterCode(x.view, x.form, carriedIn(x)))
+}
+
+func (s *server) enterCode(x *exchange) error {
+	ticket := secret.Token(x.form.Values.Get("ticket"))
+	member, err := s.Store.TicketMember(x.ctx, ticket)
+	if errors.Is(err, store.ErrNotFound) {
+		x.form.Refuse("", "problem_code_late")
+		x.status = http.StatusForbidden
+		return s.loginForm(x)
+	}
+	if err != nil {
+		return err
+	}
+	if err := s.useCode(x, member.Name); err != nil {
+		return err
+	}
+	if !x.form.OK() {
+		return s.codeForm(x)
+	}
+	if err := s.Store.EndSession(x.ctx, ticket); err != nil {
+		return err
+	}
+	return s.startSession(x, member)
+}
+
+// useCode adds a fault unless the form has a right code. Only someone who knows the password can use up the tries.
+func (s *server) useCode(x *exchange, name string) error {
+	if wait := s.guesses.codes.Take(name, 1); wait > 0 {
+		x.status = web.TooMany(x.w, &x.form, wait)
+		return nil
+	}
+	err := s.Store.UseCode(x.ctx, name, x.form.Values.Get("code"))
+	if errors.Is(err, store.ErrWrongCode) {
+		x.form.Refuse("code", "problem_code")
+		x.status = http.StatusForbidden
+		return nil
+	}
+	s.guesses.codes.Refund(name, 1)
+	return err
+}
+
+func (s *server) startSession(x *exchange, member store.Member) error {
 	life := s.Config.Server.StaffSession.Std()
-	token, err := s.Store.StartSession(x.ctx, name, life)
+	token, err := s.Store.StartSession(x.ctx, member.Name, life)
 	if err != nil {
 		return err
 	}
 	s.setCookie(x.w, sessionCookie, string(token), life)
-	s.setCookie(x.w, markCookie, password.NewMark(), markLife)
+	if member.Password != "" {
+		s.setCookie(x.w, markCookie, member.Password.NewMark(), markLife)
+	}
+	if carried := carriedIn(x); carried.Path != "" {
+		return s.deliver(x, carried, token)
+	}
 	next := x.view.Query.Get("next")
-	if !strings.HasPrefix(next, "/") || strings.Contains(next, "..") || strings.Contains(next, `\`) {
+	if !isConsolePath(next) {
 		next = "/"
 	}
 	web.SeeOther(x.w, x.r, templ.SafeURL(s.root+next))
 	return nil
+}
+
+func isConsolePath(path string) bool {
+	return strings.HasPrefix(path, "/") && !strings.Contains(path, "..") && !strings.Contains(path, `\`)
 }

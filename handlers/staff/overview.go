@@ -23,37 +23,21 @@ const (
 
 func (s *server) overview(x *exchange) error {
 	var summary console.Summary
-	var control store.Control
-	var hours []store.Tally
-	var errs [11]error
+	var errs [10]error
 	summary.Counts, errs[0] = s.Store.CountCases(x.ctx)
 	summary.Overdue, errs[1] = s.Store.Queue(x.ctx, store.CaseFilter{Overdue: true}, 0, 10)
 	summary.OptOuts, errs[2] = s.Store.Tallies(x.ctx, store.TallyOptOuts, policy.Day, chartDays)
 	summary.Fetches, errs[3] = s.Store.Tallies(x.ctx, store.TallyFetches, policy.Day, chartDays)
-	hours, errs[4] = s.Store.Tallies(x.ctx, store.TallyOptOuts, time.Hour, burstHours)
+	summary.Bursts, errs[4] = s.Store.Bursts(x.ctx, burstHours, s.Config.Cases.Burst, maxBursts)
 	summary.Workers, errs[5] = s.Store.Workers(x.ctx)
 	summary.Consumers, errs[6] = s.consumers(x)
 	summary.LastChange, errs[7] = s.Store.LastChange(x.ctx)
-	control, errs[8] = s.Store.Control(x.ctx)
-	summary.OwnedOptOuts, errs[9] = s.Store.OwnedOptOuts(x.ctx, x.view.Now.Add(-burstHours*time.Hour), maxAlerts)
-	summary.StillDeleting, errs[10] = s.Store.StillDeleting(x.ctx, x.view.Now.Add(-usualDeletion), maxAlerts)
+	summary.OwnedOptOuts, errs[8] = s.Store.OwnedOptOuts(x.ctx, x.view.Now.Add(-burstHours*time.Hour), maxAlerts)
+	summary.StillDeleting, errs[9] = s.Store.StillDeleting(x.ctx, x.view.Now.Add(-usualDeletion), maxAlerts)
 	if err := errors.Join(errs[:]...); err != nil {
 		return err
 	}
-	summary.Paused = control.Paused
-	for _, hour := range slices.Backward(hours) {
-		if hour.Count < s.Config.Cases.Burst || len(summary.Bursts) == maxBursts {
-			continue
-		}
-		// One that has been lifted needs no more attention.
-		standing, err := s.Store.IsBurst(x.ctx, store.Window{From: hour.From, To: hour.From.Add(time.Hour)}, s.Config.Cases.Burst)
-		if err != nil {
-			return err
-		}
-		if standing {
-			summary.Bursts = append(summary.Bursts, hour)
-		}
-	}
+	x.view.Path = "/"
 	return x.render(console.Overview(x.view, x.form, &summary))
 }
 

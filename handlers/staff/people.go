@@ -2,8 +2,6 @@ package staff
 
 import (
 	"errors"
-	"slices"
-	"strconv"
 
 	"github.com/doorstep-bot/doorstep/internal/phrase"
 	"github.com/doorstep-bot/doorstep/internal/web"
@@ -18,11 +16,14 @@ func (x *exchange) refusedName(err error) bool {
 		x.form.Refuse("name", "problem_name")
 	case errors.Is(err, store.ErrNameTaken):
 		x.form.Refuse("name", "problem_name_taken")
+	case errors.Is(err, store.ErrSingleSignOn):
+		x.form.Refuse("name", "staff_account_sso")
 	}
 	return !x.form.OK()
 }
 
 func (s *server) people(x *exchange) error {
+	x.view.Path = "/people"
 	members, err := s.Store.Members(x.ctx)
 	if err != nil {
 		return err
@@ -40,16 +41,21 @@ func (x *exchange) someoneElse() string {
 }
 
 func (s *server) invite(x *exchange) error {
+	// Without a role, it is a new password link for someone in the list.
 	var role store.Role
+	invite := s.Store.Invite
 	if x.form.Values.Has("role") {
-		x.someoneElse()
+		invite = s.Store.InviteNew
 		role = web.Choice(&x.form, "role", store.Roles)
 	}
 	if !x.form.OK() {
 		return s.people(x)
 	}
-	token, err := s.Store.Invite(x.ctx, x.form.Values.Get("name"), role, x.actor())
-	if x.refusedName(err) {
+	token, err := invite(x.ctx, x.form.Values.Get("name"), role, x.actor())
+	if errors.Is(err, store.ErrNameTaken) {
+		x.form.Refuse("name", "problem_member_exists")
+	}
+	if !x.form.OK() || x.refusedName(err) {
 		return s.people(x)
 	}
 	if err != nil {
@@ -69,45 +75,12 @@ func (s *server) disable(x *exchange) error {
 	return x.save(s.people, "/people", func() error { return s.Store.DisableMember(x.ctx, name, x.actor()) })
 }
 
-func (s *server) tokens(x *exchange) error {
-	tokens, err := s.Store.Tokens(x.ctx)
-	if err != nil {
-		return err
-	}
-	last, err := s.Store.LastChange(x.ctx)
-	if err != nil {
-		return err
-	}
-	return x.render(console.Tokens(x.view, x.form, tokens, last))
+func (s *server) enable(x *exchange) error {
+	name := x.someoneElse()
+	return x.save(s.people, "/people", func() error { return s.Store.EnableMember(x.ctx, name, x.actor()) })
 }
 
-func (s *server) createToken(x *exchange) error {
-	grants := slices.DeleteFunc(slices.Clone(store.Grants), func(grant store.Grant) bool { return !slices.Contains(x.form.Values["grants"], string(grant)) })
-	if len(grants) == 0 {
-		x.form.Refuse("grants", "problem_choose")
-		return s.tokens(x)
-	}
-	token, err := s.Store.CreateToken(x.ctx, x.form.Values.Get("name"), grants, x.actor())
-	if x.refusedName(err) {
-		return s.tokens(x)
-	}
-	if err != nil {
-		return err
-	}
-	return x.render(console.Secret(x.view, phrase.New("staff_secret_token"), string(token), "/tokens"))
-}
-
-func (s *server) revokeToken(x *exchange) error {
-	name, err := store.CanonicalName(x.form.Values.Get("name"))
-	x.refusedName(err)
-	return x.save(s.tokens, "/tokens", func() error { return s.Store.RevokeToken(x.ctx, name, x.actor()) })
-}
-
-func (s *server) audit(x *exchange) error {
-	entries, err := s.Store.AuditLog(x.ctx, x.after(), rowsPerPage+1)
-	if err != nil {
-		return err
-	}
-	entries, cursor := onePage(entries, func(last store.AuditEntry) string { return strconv.FormatInt(last.ID, 10) })
-	return x.render(console.Audit(x.view, entries, cursor))
+func (s *server) resetCodes(x *exchange) error {
+	name := x.someoneElse()
+	return x.save(s.people, "/people", func() error { return s.Store.StopCodes(x.ctx, name, x.actor()) })
 }

@@ -47,26 +47,49 @@ func (s *server) chooseLanguage(next http.Handler) http.Handler {
 	})
 }
 
-// require asks the store on every request, so that disabling an account ends its sessions at once.
+func memberOf(r *http.Request) store.Member {
+	member, _ := r.Context().Value(memberKey{}).(store.Member)
+	return member
+}
+
+// requireSession asks the store on every request, so that disabling an account ends its sessions at once.
+func (s *server) requireSession(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		member, err := s.Store.SessionMember(r.Context(), secret.Token(cookie(r, sessionCookie)))
+		switch {
+		case errors.Is(err, store.ErrNotFound):
+			s.signInFirst(s.exchange(w, r))
+		case err != nil:
+			s.Fail(w, r, err)
+		default:
+			next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), memberKey{}, member)))
+		}
+	})
+}
+
+// requireCodes lets someone whose password must have codes do nothing but set them up.
+func (s *server) requireCodes(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		member := memberOf(r)
+		switch {
+		case !s.Config.SignIn.RequireTOTP, member.HasCodes, member.SingleSignOn:
+			next.ServeHTTP(w, r)
+		case r.Method == http.MethodPost:
+			s.handle(s.refuseWithoutCodes)(w, r)
+		default:
+			web.SeeOther(w, r, s.exchange(w, r).view.To("/account"))
+		}
+	})
+}
+
 func (s *server) require(role store.Role) func(http.Handler) http.Handler {
 	return func(next http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			member, err := s.Store.SessionMember(r.Context(), secret.Token(cookie(r, sessionCookie)))
-			r = r.WithContext(context.WithValue(r.Context(), memberKey{}, member))
-			switch {
-			case errors.Is(err, store.ErrNotFound):
-				view, back := s.exchange(w, r).view, ""
-				if r.Method == http.MethodGet && view.Path != "/" {
-					back = r.URL.RequestURI()
-				}
-				web.SeeOther(w, r, view.To("/login", "next", back))
-			case err != nil:
-				s.Fail(w, r, err)
-			case !member.May(role):
+			if member := memberOf(r); !member.May(role) {
 				s.Render(w, r, http.StatusForbidden, console.Forbidden(s.exchange(w, r).view))
-			default:
-				next.ServeHTTP(w, r)
+				return
 			}
+			next.ServeHTTP(w, r)
 		})
 	}
 }

@@ -50,5 +50,11 @@ func (s *server) setup(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	return s.startSession(x, name, hash)
+	member, err := s.Store.Member(x.ctx, name)
+	if err != nil {
+		return err
+	}
+	// A new password is no way round the account's codes.
+	x.w.Header().Set("Referrer-Policy", "strict-origin")
+	return s.afterPassword(x, member)
 }

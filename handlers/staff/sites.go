@@ -3,11 +3,12 @@ package staff
 import (
 	"errors"
 	"maps"
+	"net/url"
 	"slices"
-	"strconv"
 
 	"github.com/go-chi/chi/v5"
 
+	"github.com/doorstep-bot/doorstep/internal/policy"
 	"github.com/doorstep-bot/doorstep/internal/site"
 	"github.com/doorstep-bot/doorstep/internal/web"
 	"github.com/doorstep-bot/doorstep/store"
@@ -16,7 +17,7 @@ import (
 )
 
 func (s *server) sites(x *exchange) error {
-	prefix, after := x.searchPrefix(), x.view.Query.Get("after")
+	prefix, after := x.searchedName(), x.view.Query.Get("after")
 	names, err := s.Store.SitesAfter(x.ctx, prefix, after, rowsPerPage+1)
 	if err != nil {
 		return err
@@ -43,49 +44,26 @@ func (s *server) showSite(x *exchange) error {
 		return err
 	}
 	var d console.Dossier
-	var control store.Control
 	var errs [6]error
 	d.SiteReport, errs[0] = s.Store.ReportOn(x.ctx, name)
 	d.Fetches, errs[1] = s.Store.Fetches(x.ctx, name, 20)
 	d.Origins, errs[2] = s.Store.Origins(x.ctx, name)
-	control, errs[3] = s.Store.Control(x.ctx)
-	errs[4] = s.findPages(x, name, &d)
+	d.Timeline, errs[3] = s.Store.Timeline(x.ctx, name, eventsOnSitePage+1)
+	d.PageList, errs[4] = s.listPages(x, name)
 	d.Links, errs[5] = s.Store.LinksTo(x.ctx, name)
 	if err := errors.Join(errs[:]...); err != nil {
 		return err
 	}
-	d.Paused, x.view.Path = control.Paused, console.SitePath(name)
+	x.view.Path = console.SitePath(name)
+	slices.Reverse(d.Timeline)
+	d.Timeline, d.HasOlder = d.Timeline[:min(len(d.Timeline), eventsOnSitePage)], len(d.Timeline) > eventsOnSitePage
+	if !x.r.PostForm.Has(templates.SeenField) {
+		x.form.Values.Set(templates.SeenField, templates.LimitValues(d.Staff).Encode())
+	}
 	if !x.form.Values.Has("delay") {
 		maps.Copy(x.form.Values, templates.LimitValues(d.Staff))
 	}
 	return x.render(console.Site(x.view, x.form, &d))
-}
-
-func (s *server) findPages(x *exchange, name site.Site, d *console.Dossier) (err error) {
-	if text := x.view.Query.Get("q"); text != "" {
-		return s.searchPages(x, store.Query{Text: text, Site: name}, d)
-	}
-	d.Stored, err = s.Store.PagesOf(x.ctx, name, x.after(), rowsPerPage+1)
-	d.Stored, d.Cursor = onePage(d.Stored, func(last store.StoredPage) string { return strconv.FormatInt(last.ID, 10) })
-	return err
-}
-
-func (s *server) searchPages(x *exchange, query store.Query, d *console.Dossier) error {
-	const hitsPerPage = 20
-	query.Offset, query.Limit = int(min(x.after(), store.MaxSearchOffset)), hitsPerPage
-	results, err := s.Store.Find(x.ctx, query)
-	if errors.Is(err, store.ErrBadQuery) {
-		x.form.Refuse("q", "problem_search")
-		return nil
-	}
-	if errors.Is(err, store.ErrSlowSearch) {
-		return web.ErrBusy
-	}
-	d.Hits, d.Unindexed = results.Hits, results.Unindexed
-	if next := query.Offset + hitsPerPage; results.More && next <= store.MaxSearchOffset {
-		d.Cursor = strconv.Itoa(next)
-	}
-	return err
 }
 
 func (s *server) actOnSite(x *exchange) error {
@@ -98,23 +76,29 @@ func (s *server) actOnSite(x *exchange) error {
 	if _, err := site.Parse(name.InURL()); err != nil && action == "block" {
 		x.form.RefuseAddress("", string(name), err)
 	}
-	return x.save(s.showSite, console.SitePath(name), func() error {
-		if action == "throttle" {
-			return s.Store.Throttle(x.ctx, name, limits, by)
-		}
-		_, err := s.Store.Exclude(x.ctx, []site.Rule{name.Rule()}, store.FromStaff, by)
+	switch {
+	case !x.form.OK():
+		return s.showSite(x)
+	case action == "block":
+		return s.excludeAll(x, []site.Rule{name.Rule()}, by, console.SitePath(name))
+	}
+	err = s.setLimits(x, name, limits, by)
+	if errors.Is(err, store.ErrLimitsChanged) {
+		x.conflict("problem_limits_changed")
+		x.form.Values.Del(templates.SeenField)
+		return s.showSite(x)
+	}
+	if err != nil {
 		return err
-	})
+	}
+	return x.done(console.SitePath(name), "saved", 0)
 }
 
-func (s *server) showPage(x *exchange) error {
-	id, err := x.id()
-	if err != nil {
-		return err
+// setLimits takes a script, which does not say what it has seen, at its word.
+func (s *server) setLimits(x *exchange, name site.Site, limits policy.Limits, by store.By) error {
+	if !x.form.Values.Has(templates.SeenField) {
+		return s.Store.Throttle(x.ctx, name, limits, by)
 	}
-	page, err := s.Store.PageByID(x.ctx, id)
-	if err != nil {
-		return err
-	}
-	return x.render(console.StoredPage(x.view, &page))
+	seen, _ := url.ParseQuery(x.form.Values.Get(templates.SeenField)) // a damaged one matches no limits
+	return s.Store.ReplaceLimits(x.ctx, name, web.Limits(&templates.Form{Values: seen}), limits, by)
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
+	"github.com/doorstep-bot/doorstep/internal/sso"
 	"github.com/doorstep-bot/doorstep/internal/web"
 	"github.com/doorstep-bot/doorstep/static"
 	"github.com/doorstep-bot/doorstep/store"
@@ -18,12 +19,18 @@ const (
 	rowsPerPage     = 50
 	maxReasonLength = 500
 	maxFormBytes    = 256 << 10
+	// A case's form repeats its addresses, and the sign-in form may carry one.
+	maxCaseBytes = 1 << 20
 )
 
 type server struct {
 	*web.Front
 	root, sheet string
 	secure      bool
+
+	router chi.Router
+	// provider is nil without single sign-on.
+	provider *sso.Provider
 
 	guesses guesses
 	// Hashing a password keeps a core busy, and known browsers do not queue behind strangers for it.
@@ -40,42 +47,90 @@ func New(front *web.Front) chi.Router {
 		strangersHashing: web.NewLane(1, 1),
 		membersHashing:   web.NewLane(1, 1),
 	}
-	router := chi.NewRouter()
-	router.Use(s.chooseLanguage)
-	router.NotFound(front.NotFound)
-	router.MethodNotAllowed(front.WrongMethod)
-	router.With(front.PrivateLink).Get("/setup/{link}", s.handle(s.setupForm))
-	router.With(front.PrivateLink).Post("/setup/{link}", s.handle(s.setup))
-	open := router.With(front.SameOrigin)
-	open.Get("/login", s.handle(s.loginForm))
-	open.Post("/login", s.handle(s.login))
-	s.reviewerRoutes(open.With(s.require(store.Reviewer)))
-	s.adminRoutes(open.With(s.require(store.Admin)))
-	return router
+	if settings := front.Config.SignIn; settings.Issuer != "" {
+		s.provider = sso.New(settings, front.Config.ConsoleURL()+Prefix+signOnDonePath, front.Resolver, front.Store.Now)
+	}
+	s.router = chi.NewRouter()
+	s.router.Use(s.chooseLanguage)
+	s.router.NotFound(front.NotFound)
+	s.router.MethodNotAllowed(front.WrongMethod)
+	s.router.With(front.PrivateLink).Get("/setup/{link}", s.handle(s.setupForm))
+	s.router.With(front.PrivateLink).Post("/setup/{link}", s.handle(s.setup))
+	open := s.router.With(front.SameOrigin)
+	s.strangersRoutes(open)
+	signedIn := open.With(s.requireSession)
+	s.accountRoutes(signedIn)
+	staff := signedIn.With(s.requireCodes)
+	s.readingRoutes(staff)
+	s.auditingRoutes(staff.With(s.require(store.Auditor)))
+	s.reviewerRoutes(staff.With(s.require(store.Reviewer)))
+	s.adminRoutes(staff.With(s.require(store.Admin)))
+	return s.router
 }
 
-// Anyone on the staff may decide cases and make the crawler do less.
-func (s *server) reviewerRoutes(r chi.Router) {
-	r.Get("/", s.handle(s.overview))
+func (s *server) strangersRoutes(r chi.Router) {
+	r.Get("/login", s.handle(s.loginForm))
+	r.Post("/login", s.handle(s.login))
+	r.Post("/login/code", s.handle(s.enterCode))
+	if s.provider != nil {
+		r.Get("/sso", s.handle(s.beginSignOn))
+		r.Get(signOnDonePath, s.handle(s.finishSignOn))
+	}
+}
+
+func (s *server) accountRoutes(r chi.Router) {
 	r.Post("/logout", s.handle(s.logout))
-	r.Post("/pause", s.handle(s.setPaused(true)))
+	r.Get("/account", s.handle(s.account))
+	r.Post("/account/codes", s.handle(s.startCodes))
+	r.Post("/account/codes/stop", s.handle(s.stopCodes))
+}
+
+// Every role may look at the work.
+func (s *server) readingRoutes(r chi.Router) {
+	r.Get("/", s.handle(s.overview))
 	r.Get("/cases", s.handle(s.queue))
-	r.Get("/cases/new", s.handle(s.newCaseForm))
-	r.Post("/cases/new", s.handle(s.newCase))
 	r.Get("/cases/{id}", s.handle(s.showCase))
-	r.Post("/cases/{id}", s.handle(s.actOnCase))
 	r.Get("/exclusions", s.handle(s.exclusions))
-	r.Post("/exclusions", s.handle(s.exclude))
 	r.Get("/exclusions/burst", s.handle(s.burst))
 	r.Get("/sites", s.handle(s.sites))
 	r.Get("/sites/{site}", s.handle(s.showSite))
-	r.Post("/sites/{site}", s.handle(s.actOnSite))
+	r.Get("/sites/{site}/history", s.handle(s.history))
+	r.Get("/pages", s.handle(s.findPages))
 	r.Get("/pages/{id}", s.handle(s.showPage))
+	r.Get("/report", s.handle(s.report))
+	r.Get("/report/export", s.handle(s.exportReport))
+}
+
+func (s *server) auditingRoutes(r chi.Router) {
+	r.Get("/audit", s.handle(s.audit))
+	r.Get("/audit/export", s.handle(s.exportAudit))
+}
+
+// Reviewers may decide cases and make the crawler do less.
+func (s *server) reviewerRoutes(r chi.Router) {
+	r.Post("/pause", s.handle(s.setPaused(true)))
+	r.Get("/cases/new", s.handle(s.newCaseForm))
+	r.Post("/cases/new", s.handle(s.newCase))
+	r.Post("/cases/spam", s.handle(s.rejectSpam))
+	r.Post("/cases/{id}", s.handle(s.actOnCase))
+	r.Post("/cases/{id}/pages", s.handle(s.addPages))
+	r.Get("/cases/{id}/hold", s.handle(s.holdCase))
+	r.Post("/cases/{id}/hold", s.handle(s.holdCase))
+	r.Get("/replies", s.handle(s.replies))
+	r.Post("/replies", s.handle(s.saveReply))
+	r.Post("/replies/{id}/delete", s.handle(s.deleteReply))
+	r.Post("/exclusions", s.handle(s.exclude))
+	r.Post("/sites/{site}", s.handle(s.actOnSite))
+	r.Get("/sites/{site}/hold", s.handle(s.holdSite))
+	r.Post("/sites/{site}/hold", s.handle(s.holdSite))
 }
 
 func (s *server) adminRoutes(r chi.Router) {
 	r.Post("/resume", s.handle(s.setPaused(false)))
-	r.Post("/cases/{id}/release", s.handle(s.releaseHold))
+	r.Get("/cases/{id}/release", s.handle(s.endCaseHold))
+	r.Post("/cases/{id}/release", s.handle(s.endCaseHold))
+	r.Get("/sites/{site}/release", s.handle(s.endSiteHold))
+	r.Post("/sites/{site}/release", s.handle(s.endSiteHold))
 	r.Get("/exclusions/lift", s.handle(s.liftForm))
 	r.Post("/exclusions/lift", s.handle(s.lift))
 	r.Post("/exclusions/burst", s.handle(s.liftBurst))
@@ -88,11 +143,12 @@ func (s *server) adminRoutes(r chi.Router) {
 	r.Post("/sites/{site}/wishes", s.handle(s.clearWishes))
 	r.Get("/sites/{site}/links/{id}", s.handle(s.endLink))
 	r.Post("/sites/{site}/links/{id}", s.handle(s.endLink))
-	r.Get("/audit", s.handle(s.audit))
 	r.Get("/people", s.handle(s.people))
 	r.Post("/people", s.handle(s.invite))
 	r.Post("/people/role", s.handle(s.setRole))
 	r.Post("/people/disable", s.handle(s.disable))
+	r.Post("/people/enable", s.handle(s.enable))
+	r.Post("/people/codes", s.handle(s.resetCodes))
 	r.Get("/tokens", s.handle(s.tokens))
 	r.Post("/tokens", s.handle(s.createToken))
 	r.Post("/tokens/revoke", s.handle(s.revokeToken))

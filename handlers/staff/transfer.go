@@ -67,7 +67,7 @@ func (s *server) previewImport(x *exchange, list *lists.Exclusions) error {
 	if err != nil {
 		return err
 	}
-	x.view.Path = "/exclusions/import"
+	x.view.Path = uploadPath
 	return x.render(console.ImportPreview(x.view, x.form, list, fresh))
 }
 
@@ -128,7 +128,6 @@ func (s *server) export(x *exchange) error {
 	if err := s.Store.Audit(ctx, x.actor(), store.ActionExport, string(format)); err != nil {
 		return err
 	}
-	web.Attach(x.w, format.FileName())
-	_, _ = file.WriteTo(x.w) // the reader has gone
+	x.download(format.FileName(), &file)
 	return nil
 }

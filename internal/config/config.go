@@ -20,6 +20,7 @@ type Config struct {
 	Crawl   policy.Crawl `toml:"crawl"`
 	Network Network      `toml:"network"`
 	Cases   Cases        `toml:"cases"`
+	SignIn  SignIn       `toml:"signin"`
 }
 
 // Server configures the listeners and the public forms.
@@ -48,11 +49,13 @@ type Store struct {
 
 // Cases configures takedowns and other reports.
 type Cases struct {
-	Due        policy.Duration `toml:"due"`
-	EraseAfter policy.Duration `toml:"erase_after"`
-	PerHour    int             `toml:"per_hour"`
-	Webhook    string          `toml:"webhook"`
-	Burst      int             `toml:"burst"`
+	Due           policy.Duration `toml:"due"`
+	EraseAfter    policy.Duration `toml:"erase_after"`
+	PerHour       int             `toml:"per_hour"`
+	Webhook       string          `toml:"webhook"`
+	Burst         int             `toml:"burst"`
+	Undo          policy.Duration `toml:"undo"`
+	FormalNotices bool            `toml:"formal_notices"`
 }
 
 // Network configures outgoing connections.
@@ -74,8 +77,12 @@ func Default() Config {
 			ToolsPerHour:   60,
 			StaffSession:   policy.Duration(12 * time.Hour),
 		},
-		Cases: Cases{Due: policy.Duration(3 * policy.Day), EraseAfter: policy.Duration(30 * policy.Day), PerHour: 20, Burst: 100},
-		Store: Store{URL: "doorstep.db", Retention: policy.Duration(30 * policy.Day)},
+		Cases: Cases{
+			Due: policy.Duration(3 * policy.Day), EraseAfter: policy.Duration(30 * policy.Day), Undo: policy.Duration(15 * time.Minute),
+			PerHour: 20, Burst: 100,
+		},
+		SignIn: SignIn{Scopes: []string{"profile", "email"}, GroupsClaim: "groups"},
+		Store:  Store{URL: "doorstep.db", Retention: policy.Duration(30 * policy.Day)},
 	}
 }
 
@@ -114,6 +121,8 @@ func listenURL(listen string) string {
 	return "http://" + listen
 }
 
+const longestUndo = 7 * policy.Day
+
 func (c *Config) normalise() error {
 	p := c.Policy()
 	faults := policy.Faults{p.Normalise()}
@@ -136,6 +145,8 @@ func (c *Config) normalise() error {
 	faults.Require(c.Cases.Due > 0, "cases.due", "must be more than 0")
 	policy.Between(&faults, "cases.per_hour", c.Cases.PerHour, 0, 1_000_000_000)
 	policy.Between(&faults, "cases.burst", c.Cases.Burst, 1, 1_000_000)
+	faults.Require(c.Cases.Undo >= 0 && c.Cases.Undo.Std() <= longestUndo, "cases.undo", "must be from 0s to 168h")
+	c.SignIn.check(&faults)
 	webhook, _, _ := strings.Cut(c.Cases.Webhook, "?")
 	faults.Require(c.Cases.Webhook == "" || policy.IsBaseURL(webhook), "cases.webhook", "must be an http or https address")
 	return errors.Join(faults...)

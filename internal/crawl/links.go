@@ -76,7 +76,11 @@ func (v *visit) findLinked(step *store.Step, document *extract.Page, pageBytes i
 		base = page.URL
 	}
 	canonical, err := base.Resolve(document.Canonical)
-	if err != nil || document.Canonical == "" || canonical.Site != page.URL.Site || canonical == page.URL || v.Policy.Crawl.IsTrap(canonical) {
+	if err != nil || document.Canonical == "" || canonical == page.URL || v.Policy.Crawl.IsTrap(canonical) {
+		canonical = site.URL{}
+	}
+	step.Entry.LeadsTo = canonical
+	if canonical.Site != page.URL.Site {
 		canonical = site.URL{}
 	}
 	if noFollow {
@@ -99,6 +103,9 @@ func (v *visit) redirect(step *store.Step, a answer) store.Outcome {
 	target, followable := v.redirectTarget(a, place.Hops)
 	if !followable {
 		return store.Unfollowed
+	}
+	if !v.Policy.Crawl.IsTrap(target) {
+		step.Entry.LeadsTo = target
 	}
 	place.Seeded = false
 	place.Hops++

@@ -9,6 +9,7 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/extract"
 	"github.com/doorstep-bot/doorstep/internal/policy"
+	"github.com/doorstep-bot/doorstep/internal/site"
 	"github.com/doorstep-bot/doorstep/internal/usage"
 	"github.com/doorstep-bot/doorstep/store"
 )
@@ -49,7 +50,7 @@ func (v *visit) settle(step *store.Step, before store.Entry, a answer) {
 	if a.Status == http.StatusNotModified && (len(before.ETag) > 0 || len(before.Modified) > 0) {
 		v.confirm(step, a)
 	} else {
-		entry.Digest, entry.ETag, entry.Modified = nil, nil, nil
+		entry.Digest, entry.ETag, entry.Modified, entry.LeadsTo = nil, nil, nil, site.URL{}
 		entry.Outcome = v.judge(step, a)
 		step.Fetch.Outcome, step.DropPage = entry.Outcome, step.Page == nil
 		// Only these stay right if the answer is 304 and the policy has changed.

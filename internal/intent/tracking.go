@@ -4,20 +4,18 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/doorstep-bot/doorstep/internal/site"
 )
 
-// tracking matches the names of parameters that say where a visitor came from,
-// or who they are, and never which page is meant.
-var tracking = regexp.MustCompile(`(?i)^(` +
-	`(utm|mtm|pk|mc|hsa|ref|at|oly|vero|gad|ga)_\w+|_(ga|gl|hsenc|hsmi|openstat)|` +
-	`(fb|g|d|y|ys|tw|tt)clid|msclkid|[gw]braid|gclsrc|srsltid|igsh|igshid|mibextid|li_fat_id|mkt_tok|` +
-	`ref|referrer|source|si|trk|xtor|cmpid|wt_mc|phpsessid|jsessionid` +
-	`)$`)
+// likelyTracking matches names that usually only track a visitor. That is enough
+// for a question to the person, though not for an exclusion to ignore them.
+var likelyTracking = regexp.MustCompile(`(?i)^((pk|mc|ref|at|ga)_\w+|ref|referrer|source|si|trk|cmpid)$`)
 
 func withoutTracking(query string) string {
 	kept := slices.DeleteFunc(strings.Split(query, "&"), func(parameter string) bool {
 		name, _, _ := strings.Cut(parameter, "=")
-		return parameter == "" || tracking.MatchString(name)
+		return parameter == "" || site.IsTracking(parameter) || likelyTracking.MatchString(name)
 	})
 	return strings.Join(kept, "&")
 }

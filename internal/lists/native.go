@@ -94,8 +94,8 @@ func (e *exporter) sections(yield func(section) bool) {
 			current, patterns = rule.Site, nil
 		}
 		if rule.Scope != site.ScopeDomain || rule.Site.IsAddress() {
-			patterns = append(patterns, denial(rule))
-		} else if !yield(section{isDomain: true, name: string(rule.Site), patterns: []string{denial(rule)}}) {
+			patterns = append(patterns, denials(rule)...)
+		} else if !yield(section{isDomain: true, name: string(rule.Site), patterns: denials(rule)}) {
 			return
 		}
 	}
@@ -104,15 +104,46 @@ func (e *exporter) sections(yield func(section) bool) {
 
 var escapeOrByte = regexp.MustCompile(`%[0-9A-F]{2}|[^A-Za-z0-9/_-]`)
 
-// denial writes a rule as a Java regular expression, which these filters do not anchor.
-func denial(rule site.Rule) string {
+// denials writes a rule as Java regular expressions, which these filters do not anchor.
+func denials(rule site.Rule) []string {
 	if coversWholeSite(rule) {
-		return "DenyPath .*"
+		return []string{"DenyPath .*"}
 	}
+	const deny = "DenyPathQuery ^"
+	rule = rule.Plain()
+	path, query, hasQuery := strings.Cut(rule.Path, "?")
 	if rule.Path == "/" {
-		return "DenyPathQuery ^/?$"
+		return []string{deny + "/?$", deny + "/?" + withAnyTracking("") + "$"}
 	}
-	literal := escapeOrByte.ReplaceAllStringFunc(rule.Path, func(piece string) string {
+	if rule.Scope == site.ScopeURL {
+		return []string{deny + literal(rule.Path) + "$", deny + literal(path) + withAnyTracking(query) + "$"}
+	}
+	const partEnds = "(?:[/?&;]|$)"
+	if !hasQuery {
+		return []string{deny + literal(path) + partEnds}
+	}
+	return []string{deny + literal(path) + withAnyTracking(query) + partEnds}
+}
+
+// withAnyTracking matches what follows a path: the query, with tracking parameters anywhere in it.
+func withAnyTracking(query string) string {
+	const (
+		session = site.SessionInPath + "?"
+		before  = "(?:" + site.TrackingParameter + "?&)*"
+	)
+	if query == "" {
+		return session + `(?:\?` + before + site.TrackingParameter + "?)?"
+	}
+	var parameters []string
+	for parameter := range strings.SplitSeq(query, "&") {
+		parameters = append(parameters, before+literal(parameter))
+	}
+	return session + `\?` + strings.Join(parameters, "&") + "(?:&" + site.TrackingParameter + "?)*"
+}
+
+// literal matches text in any of its percent-encodings.
+func literal(text string) string {
+	return escapeOrByte.ReplaceAllStringFunc(text, func(piece string) string {
 		switch {
 		case len(piece) > 1:
 			return "(?i:" + piece + ")"
@@ -121,10 +152,6 @@ func denial(rule site.Rule) string {
 		}
 		return fmt.Sprintf("(?i:%s|%%%02X)", regexp.QuoteMeta(piece), piece[0])
 	})
-	if rule.Scope == site.ScopePrefix {
-		return "DenyPathQuery ^" + literal + "(?:[/?&;]|$)"
-	}
-	return "DenyPathQuery ^" + literal + "$"
 }
 
 func (e *exporter) nutch() {

@@ -4,6 +4,7 @@ package secret
 import (
 	"crypto/rand"
 	"crypto/sha256"
+	"encoding/base32"
 	"encoding/hex"
 	"regexp"
 )
@@ -23,4 +24,11 @@ var tokenSyntax = regexp.MustCompile(`^[A-Z2-7]{26,64}$`)
 func (t Token) Hash() string {
 	sum := sha256.Sum256([]byte(t))
 	return hex.EncodeToString(sum[:])
+}
+
+// From returns a token that is as hard to guess as the text, and always the same for it.
+func From(text string) Token {
+	const length = 26
+	sum := sha256.Sum256([]byte("token " + text))
+	return Token(base32.StdEncoding.EncodeToString(sum[:])[:length])
 }

@@ -33,7 +33,7 @@ func ParseScope(name string) (Scope, error) {
 	return scope, nil
 }
 
-// Rule is what an exclusion covers, on any scheme and port.
+// Rule is what an exclusion covers, on any scheme and port, and with any tracking parameters.
 type Rule struct {
 	Scope Scope
 	Site  Site
@@ -76,7 +76,7 @@ func ParseRule(scope Scope, typed string) (Rule, error) {
 	if err != nil {
 		return Rule{}, err
 	}
-	path := loosenEscapes(u.Target)
+	path := u.rulePath()
 	if len(path) > maxRulePathBytes {
 		return Rule{}, TooLong
 	}
@@ -106,8 +106,6 @@ func isBarePath(typed string) bool {
 		(!notHostRune(unicode.ToLower(rune(typed[0]))) || isBracketedAddress(typed))
 }
 
-var onlyTracking = regexp.MustCompile(`^/\?(utm_\w+=[^&]*&?)+$`)
-
 // GuessRule takes the scope from the way a target is written: a wildcard is a
 // domain, an address with a path or query is a prefix, and the rest are sites.
 func GuessRule(typed string) (Rule, error) {
@@ -117,7 +115,7 @@ func GuessRule(typed string) (Rule, error) {
 		return ParseRule(ScopeDomain, typed)
 	case err != nil:
 		return Rule{}, err
-	case u.Target == "/" || u.Target == "/*" || onlyTracking.MatchString(u.Target):
+	case u.Target == "/*" || u.rulePath() == "/":
 		return u.Site.Rule(), nil
 	}
 	return ParseRule(ScopePrefix, typed)
@@ -179,62 +177,4 @@ func (r Rule) Start() URL {
 		return r.Site.Home()
 	}
 	return r.Site.Home().At(r.Path)
-}
-
-// Covers reports whether the rule applies to u.
-func (r Rule) Covers(u URL) bool {
-	if r.Scope == ScopeDomain && Site(u.Host).Within(r.Site) {
-		return true
-	}
-	if bareName(string(r.Site)) != bareName(u.Host) {
-		return false
-	}
-	if r.Path == "" {
-		return true
-	}
-	path := loosenEscapes(u.Target)
-	rest, found := strings.CutPrefix(path, r.Path)
-	if !found || rest == "" || r.Scope == ScopeURL {
-		return found && rest == ""
-	}
-	return r.Path == "/" || strings.ContainsRune(dividers, rune(rest[0]))
-}
-
-// bareName drops every www label, whatever the suffix list says today, so that
-// an update of the list cannot orphan an exclusion.
-func bareName(host string) string {
-	for strings.HasPrefix(host, "www.") {
-		host = host[len("www."):]
-	}
-	return host
-}
-
-// RuleSites lists the sites under which a rule covering u could be stored.
-func (u URL) RuleSites() []Site {
-	if u.Site.IsAddress() {
-		return []Site{u.Site}
-	}
-	bare := bareName(u.Host)
-	names := []Site{Site(bare), Site("www." + bare)}
-	for _, parent, _ := strings.Cut(bare, "."); strings.Contains(parent, "."); _, parent, _ = strings.Cut(parent, ".") {
-		names = append(names, Site(parent))
-	}
-	return names
-}
-
-// RulePaths lists the paths that a rule covering u could have.
-func (u URL) RulePaths() []string {
-	path := loosenEscapes(u.Target)
-	prefixes := prefixesOf(path)
-	return append(prefixes[:min(len(prefixes), maxPrefixParts+1)], "", "/", path)
-}
-
-func prefixesOf(path string) []string {
-	var prefixes []string
-	for i := 1; i < len(path); i++ {
-		if strings.ContainsRune(dividers, rune(path[i])) {
-			prefixes = append(prefixes, path[:i])
-		}
-	}
-	return prefixes
 }

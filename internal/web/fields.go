@@ -12,7 +12,6 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/phrase"
 	"github.com/doorstep-bot/doorstep/internal/policy"
 	"github.com/doorstep-bot/doorstep/internal/site"
-	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/templates"
 )
 
@@ -110,25 +109,7 @@ func Limits(form *templates.Form) policy.Limits {
 	return policy.Limits{Delay: time.Duration(Whole(form, "delay", LongestDelay)) * time.Second, DailyCap: Whole(form, "cap", highestCap)}
 }
 
-// CaseRequest reads a takedown or a report, of one of the kinds.
-func CaseRequest(form *templates.Form, kinds []store.CaseKind) store.Request {
-	request := store.Request{Kind: kinds[0], Urgent: slices.Contains([]string{"1", "on", "true", "yes"}, form.Values.Get("urgent"))}
-	if len(kinds) > 1 {
-		request.Kind = Choice(form, "kind", kinds)
-	}
-	switch request.Kind {
-	case store.Takedown:
-		request.Targets = Rules(form, "urls", intent.Removal)
-		request.Reason = Choice(form, "reason", store.Reasons)
-	case store.LiftOptOut, store.Traffic:
-		for _, name := range Sites(form, "urls", true) {
-			request.Targets = append(request.Targets, name.Rule())
-		}
-	default:
-		if strings.TrimSpace(form.Values.Get("urls")) != "" {
-			request.Targets = Rules(form, "urls", site.RequestedRule)
-		}
-	}
-	request.Details = Text(form, "details", request.Kind == store.Impostor || request.Kind == store.Security, store.MaxMessageLength)
-	return request
+// IsTicked reads a checkbox, as a browser or a script sends it.
+func IsTicked(form *templates.Form, field string) bool {
+	return slices.Contains([]string{"1", "on", "true", "yes"}, form.Values.Get(field))
 }

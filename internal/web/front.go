@@ -31,6 +31,7 @@ type Front struct {
 	published     atomic.Pointer[store.Published]
 	crossOrigin   *http.CrossOriginProtection
 	ignoredHeader sync.Once
+	answers       answers
 }
 
 // NewFront loads the languages and the assets. Refresh must be called before it serves.
@@ -41,6 +42,7 @@ func NewFront(st *store.Store, settings config.Config, resolver *net.Resolver, l
 	}
 	f := &Front{Store: st, Config: settings, Log: log, Resolver: resolver, assets: map[string]*Document{}, crossOrigin: http.NewCrossOriginProtection()}
 	f.Frame = templates.Frame{URL: settings.URL(), Base: address.Path, Score: settings.Server.ScoreName, Submissions: settings.Server.Submissions}
+	f.answers.byForm = map[formKey]*answer{}
 	f.Frame.Tunnels = settings.Server.ProxyListen != ""
 	look, err := theme.Load(settings.Server.Theme, settings.Server.Languages)
 	if err != nil {
@@ -86,6 +88,7 @@ type languageKey struct{}
 // View returns the request's language and place.
 func (f *Front) View(r *http.Request) templates.View {
 	view := templates.View{Frame: &f.Frame, Policy: f.Policy(), Here: r.URL.EscapedPath(), Now: f.Store.Now()}
+	view.AfterForm = r.Method == http.MethodPost
 	if named, ok := r.Context().Value(languageKey{}).(*locales.Printer); ok {
 		view.Printer, view.Prefix = named, "/"+named.Tag
 	} else {

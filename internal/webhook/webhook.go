@@ -41,20 +41,6 @@ func New(st *store.Store, endpoint, consoleURL string, burst int, resolver *net.
 	}}
 }
 
-type payload struct {
-	ID      int64          `json:"id"`
-	Event   store.Event    `json:"event"`
-	At      time.Time      `json:"at"`
-	URL     string         `json:"url"`
-	Case    int64          `json:"case,omitempty"`
-	Kind    store.CaseKind `json:"kind,omitempty"`
-	Urgent  bool           `json:"urgent,omitempty"`
-	DueAt   time.Time      `json:"due_at,omitzero"`
-	OptOuts int64          `json:"opt_outs,omitempty"`
-	// Text is the same in a line, under the name that chat services look for.
-	Text string `json:"text"`
-}
-
 // Send delivers what is due, and stops at the first failure.
 func (s *Sender) Send(ctx context.Context) error {
 	if err := s.store.NoteEvents(ctx, s.burst); err != nil {
@@ -77,28 +63,6 @@ func (s *Sender) Send(ctx context.Context) error {
 	}
 }
 
-func (s *Sender) describe(ctx context.Context, a store.Announcement) (payload, error) {
-	p := payload{ID: a.ID, Event: a.Event, At: a.At}
-	if a.Event == store.OptOutBurst {
-		p.OptOuts, p.URL = a.Number, s.consoleURL+"/"
-		p.Text = fmt.Sprintf("%d opt-outs within an hour: %s", a.Number, p.URL)
-		return p, nil
-	}
-	if a.Event == store.OwnedOptOut {
-		p.URL = s.consoleURL + "/"
-		p.Text = "A site with a proven owner was opted out through the public form: " + p.URL
-		return p, nil
-	}
-	k, err := s.store.Case(ctx, a.Number)
-	if err != nil {
-		return p, err
-	}
-	p.Case, p.Kind, p.Urgent, p.DueAt, p.URL = k.ID, k.Kind, k.Urgent, k.DueAt, fmt.Sprint(s.consoleURL, "/cases/", k.ID)
-	p.Text = fmt.Sprintf("%s case %d (%s%s): %s", map[store.Event]string{store.CaseOpened: "New", store.CaseOverdue: "Overdue"}[a.Event],
-		k.ID, map[bool]string{true: "urgent "}[k.Urgent], k.Kind, p.URL)
-	return p, nil
-}
-
 func (s *Sender) post(ctx context.Context, a store.Announcement) error {
 	message, err := s.describe(ctx, a)
 	if err != nil {
@@ -112,7 +76,12 @@ func (s *Sender) post(ctx context.Context, a store.Announcement) error {
 	if err != nil {
 		return err
 	}
+	key, err := s.store.WebhookKey(ctx)
+	if err != nil {
+		return err
+	}
 	request.Header.Set("Content-Type", "application/json")
+	sign(request.Header, key, a.ID, s.store.Now(), body)
 	response, err := s.client.Do(request)
 	if failure, ok := errors.AsType[*url.Error](err); ok {
 		return failure.Err // the address often holds a secret, and this error is logged

@@ -3,6 +3,7 @@
 package console
 
 import (
+	"context"
 	"fmt"
 	"net/url"
 	"time"
@@ -24,9 +25,21 @@ type View struct {
 	// Path and Query are the request's, below Root.
 	Path  string
 	Query url.Values
-	// Done confirms what the last request did.
-	Done phrase.Phrase
+	// Done confirms what the last request did, and Skipped says what it left as it was.
+	Done, Skipped phrase.Phrase
 }
+
+type pausedKey struct{}
+
+// WithPaused tells the pages that are rendered in a context whether crawling is paused.
+func WithPaused(ctx context.Context, paused bool) context.Context {
+	return context.WithValue(ctx, pausedKey{}, paused)
+}
+
+func isPaused(ctx context.Context) bool { return ctx.Value(pausedKey{}) == true }
+
+// mayAct is false for an auditor.
+func (v View) mayAct() bool { return v.Member.May(store.Reviewer) }
 
 type (
 	form  = templates.Form
@@ -55,7 +68,7 @@ func (v View) toQuery(path string, query url.Values) templ.SafeURL {
 func (v View) with(name, value string) templ.SafeURL {
 	query := url.Values{name: {value}}
 	for key, values := range v.Query {
-		if key != name && key != "done" && key != "n" {
+		if key != name && key != "done" && key != "n" && key != "skipped" && key != "tick" {
 			query[key] = values
 		}
 	}

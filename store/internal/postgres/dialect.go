@@ -19,6 +19,8 @@ var Dialect = &db.Dialect{
 		"each_text":   "(SELECT unnest($N::text[]) AS value)",
 		"greatest":    "GREATEST",
 		"least":       "LEAST",
+		"position":    "strpos",
+		"like":        "ILIKE",
 		"lock":        "FOR UPDATE",
 		"skip_locked": "FOR UPDATE SKIP LOCKED",
 	},

@@ -19,6 +19,8 @@ var Dialect = &db.Dialect{
 		"each_text":   "(SELECT value FROM json_each($N))",
 		"greatest":    "max",
 		"least":       "min",
+		"position":    "instr",
+		"like":        "LIKE",
 		"lock":        "",
 		"skip_locked": "",
 	},

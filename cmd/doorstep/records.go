@@ -1,0 +1,66 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/records"
+	"github.com/doorstep-bot/doorstep/internal/site"
+)
+
+type historyCommand struct {
+	Site string `arg:""`
+	JSON bool   `name:"json" help:"Print a line of JSON for each event."`
+}
+
+func (c historyCommand) Run(e *environment) error {
+	address, err := site.ParseTyped(c.Site)
+	if err != nil {
+		return usageError{fmt.Errorf("%q: %w", c.Site, err)}
+	}
+	if err := e.openExisting(); err != nil {
+		return err
+	}
+	entries, err := e.store.Timeline(e.ctx, address.Site, math.MaxInt32)
+	if err != nil {
+		return err
+	}
+	if len(entries) == 0 {
+		note("nothing has been done about %s", address.Site)
+	}
+	if c.JSON {
+		return records.WriteTimelineJSON(os.Stdout, entries)
+	}
+	return records.WriteTimeline(os.Stdout, entries)
+}
+
+type reportCommand struct {
+	From day `required:"" placeholder:"DATE" help:"The first day, such as 2030-01-01, in UTC."`
+	To   day `required:"" placeholder:"DATE" help:"The last day, which counts too."`
+}
+
+type day struct{ start time.Time }
+
+func (d *day) UnmarshalText(text []byte) (err error) {
+	if d.start, err = time.Parse(time.DateOnly, string(text)); err != nil {
+		return fmt.Errorf("%q is not a date such as 2030-01-31", text)
+	}
+	return nil
+}
+
+func (c reportCommand) Run(e *environment) error {
+	if c.To.start.Before(c.From.start) {
+		return usageError{errors.New("--to is before --from")}
+	}
+	if err := e.openExisting(); err != nil {
+		return err
+	}
+	rows, err := e.store.Report(e.ctx, records.Days(c.From.start, c.To.start))
+	if err != nil {
+		return err
+	}
+	return records.WriteReport(os.Stdout, rows)
+}

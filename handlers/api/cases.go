@@ -1,0 +1,179 @@
+package api
+
+import (
+	"errors"
+	"math"
+	"net/http"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+
+	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/internal/web"
+	"github.com/doorstep-bot/doorstep/store"
+)
+
+const maxCasesListed = 1000
+
+type caseSummary struct {
+	ID        int64           `json:"id"`
+	Kind      store.CaseKind  `json:"kind"`
+	State     store.CaseState `json:"state"`
+	Revision  int             `json:"revision"`
+	Reason    store.Reason    `json:"reason,omitempty"`
+	Urgent    bool            `json:"urgent"`
+	Hold      bool            `json:"hold"`
+	OpenedAt  time.Time       `json:"opened_at"`
+	DueAt     time.Time       `json:"due_at"`
+	ClosedAt  time.Time       `json:"closed_at,omitzero"`
+	UndoUntil time.Time       `json:"undo_until,omitzero"`
+	Deleting  bool            `json:"deleting"`
+	Deleted   int             `json:"pages_deleted"`
+}
+
+func summaryOf(k *store.Case) caseSummary {
+	summary := caseSummary{
+		ID: k.ID, Kind: k.Kind, State: k.State, Revision: k.Revision, Reason: k.Reason, Urgent: k.Urgent, Hold: k.Hold,
+		OpenedAt: k.OpenedAt, DueAt: k.DueAt, ClosedAt: k.ClosedAt, UndoUntil: k.UndoUntil, Deleting: k.Deleting && !k.Hold,
+	}
+	if !k.Deleting {
+		summary.Deleted = k.Deleted // none counts until all are erased
+	}
+	return summary
+}
+
+type caseList struct {
+	Cases  []caseSummary `json:"cases"`
+	Cursor string        `json:"cursor"`
+	More   bool          `json:"more"`
+}
+
+func statesNamed(name store.CaseState) ([]store.CaseState, error) {
+	switch {
+	case name == "":
+		return []store.CaseState{store.CaseOpen, store.CaseWaiting}, nil
+	case name == "all":
+		return store.CaseStates, nil
+	case slices.Contains(store.CaseStates, name):
+		return []store.CaseState{name}, nil
+	}
+	return nil, invalid("state must be all or one of %v", store.CaseStates)
+}
+
+func (s *server) listCases(c call) error {
+	states, err := statesNamed(store.CaseState(c.r.URL.Query().Get("state")))
+	if err != nil {
+		return err
+	}
+	limit, err := c.number("limit", 100, 1, maxCasesListed)
+	if err != nil {
+		return err
+	}
+	after, err := position(c.r.URL.Query().Get("after"), math.MaxInt64)
+	if err != nil {
+		return err
+	}
+	cases, err := s.Store.CasesAfter(c.ctx, states, after, limit+1)
+	if err != nil {
+		return err
+	}
+	list := caseList{Cases: []caseSummary{}, More: len(cases) > limit}
+	for _, k := range cases[:min(len(cases), limit)] {
+		list.Cases, after = append(list.Cases, summaryOf(&k)), k.ID
+	}
+	list.Cursor = strconv.FormatInt(after, 10)
+	web.JSON(c.w, http.StatusOK, list)
+	return nil
+}
+
+type caseDetail struct {
+	caseSummary
+	Targets  []caseTarget  `json:"targets"`
+	Messages []caseMessage `json:"messages"`
+	Notice   *formalNotice `json:"formal_notice,omitempty"`
+	Preview  *preview      `json:"preview,omitempty"`
+}
+
+type caseTarget struct {
+	Scope    site.Scope `json:"scope"`
+	Target   string     `json:"target"`
+	LiftedAt time.Time  `json:"lifted_at,omitzero"`
+}
+
+type caseMessage struct {
+	At       time.Time         `json:"at"`
+	Author   string            `json:"author"`
+	Kind     store.MessageKind `json:"kind,omitempty"`
+	Text     string            `json:"text"`
+	Internal bool              `json:"internal"`
+}
+
+type formalNotice struct {
+	Name      string `json:"name"`
+	Contact   string `json:"contact"`
+	GoodFaith bool   `json:"good_faith"`
+}
+
+type preview struct {
+	Pages     int        `json:"pages"`
+	Unmatched []string   `json:"unmatched"`
+	Copies    []pageCopy `json:"copies"`
+	CopiesCut bool       `json:"copies_cut"`
+}
+
+type pageCopy struct {
+	Target   string         `json:"target"`
+	Likeness store.Likeness `json:"likeness"`
+	Ticked   bool           `json:"ticked"`
+}
+
+func (s *server) loadCase(c call) (*store.Case, error) {
+	id, _ := strconv.ParseInt(chi.URLParam(c.r, "id"), 10, 64) // 0 is no case's
+	k, err := s.Store.Case(c.ctx, id)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil, refuse(http.StatusNotFound, "not_found", "there is no such case")
+	}
+	return k, err
+}
+
+func (s *server) showCase(c call) error {
+	k, err := s.loadCase(c)
+	if err != nil {
+		return err
+	}
+	detail := caseDetail{caseSummary: summaryOf(k), Targets: []caseTarget{}, Messages: []caseMessage{}}
+	for _, target := range k.Included() {
+		detail.Targets = append(detail.Targets, caseTarget{target.Scope, target.Target(), target.LiftedAt})
+	}
+	for i, m := range slices.Concat(k.Messages, k.Internal) {
+		detail.Messages = append(detail.Messages, caseMessage{m.At, m.Author, m.Kind, m.Body, i >= len(k.Messages)})
+	}
+	if k.Notice != (store.FormalNotice{}) {
+		detail.Notice = new(formalNotice(k.Notice))
+	}
+	if k.Kind == store.Takedown && !k.Closed() {
+		if detail.Preview, err = s.previewOf(c, k); err != nil {
+			return err
+		}
+	}
+	web.JSON(c.w, http.StatusOK, detail)
+	return nil
+}
+
+func (s *server) previewOf(c call, k *store.Case) (*preview, error) {
+	pages, _, err := s.Store.Touched(c.ctx, k.Targets, 0)
+	if err != nil {
+		return nil, err
+	}
+	copies, err := s.Store.CopiesOf(c.ctx, k)
+	p := &preview{Pages: pages, Unmatched: []string{}, Copies: []pageCopy{}, CopiesCut: copies.Cut}
+	for _, rule := range copies.Unmatched {
+		p.Unmatched = append(p.Unmatched, rule.Target())
+	}
+	for _, found := range copies.Found {
+		p.Copies = append(p.Copies, pageCopy{found.Target(), found.Likeness, found.Ticked})
+	}
+	return p, err
+}

@@ -1,0 +1,62 @@
+package staff
+
+import (
+	"errors"
+	"net/http"
+	"strings"
+
+	"github.com/doorstep-bot/doorstep/internal/codes"
+	"github.com/doorstep-bot/doorstep/internal/phrase"
+	"github.com/doorstep-bot/doorstep/internal/secret"
+	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/templates/console"
+)
+
+func (s *server) account(x *exchange) error {
+	x.view.Path = "/account"
+	left, err := s.Store.RecoveryCodesLeft(x.ctx, x.view.Member.Name)
+	if err != nil {
+		return err
+	}
+	account := console.Account{Required: s.Config.SignIn.RequireTOTP, RecoveryLeft: left, Key: codes.NewKey()}
+	// After a wrong code, the app must not have to scan again.
+	if sent := codes.Key(x.r.PostForm.Get("key")); sent.IsWellFormed() {
+		account.Key = sent
+	}
+	return x.render(console.AccountPage(x.view, x.form, account))
+}
+
+func (s *server) refuseWithoutCodes(x *exchange) error {
+	x.form.Refuse("", "problem_codes_first")
+	x.status = http.StatusForbidden
+	return s.account(x)
+}
+
+func (s *server) startCodes(x *exchange) error {
+	if member := x.view.Member; member.HasCodes || member.SingleSignOn {
+		return s.account(x)
+	}
+	key, session := codes.Key(x.form.Values.Get("key")), secret.Token(cookie(x.r, sessionCookie))
+	recovery, err := s.Store.StartCodes(x.ctx, x.view.Member.Name, key, x.form.Values.Get("code"), session)
+	if errors.Is(err, store.ErrWrongCode) {
+		x.form.Refuse("code", "problem_code")
+		return s.account(x)
+	}
+	if err != nil {
+		return err
+	}
+	var lines []string
+	for _, code := range recovery {
+		lines = append(lines, string(code))
+	}
+	x.view.Path = "/account"
+	return x.render(console.Secret(x.view, phrase.New("staff_secret_recovery"), strings.Join(lines, "\n"), "/"))
+}
+
+func (s *server) stopCodes(x *exchange) error {
+	name := x.view.Member.Name
+	if err := s.useCode(x, name); err != nil {
+		return err
+	}
+	return x.save(s.account, "/account", func() error { return s.Store.StopCodes(x.ctx, name, x.actor()) })
+}

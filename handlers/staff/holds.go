@@ -1,0 +1,94 @@
+package staff
+
+import (
+	"errors"
+	"net/http"
+
+	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/internal/web"
+	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/templates/console"
+)
+
+// confirmHold shows what a hold covers until the form comes back complete, and then makes the change.
+func (s *server) confirmHold(x *exchange, hold console.Hold, change func(store.By) error) (err error) {
+	if x.r.Method == http.MethodPost {
+		if by := x.by(); x.form.OK() {
+			err = change(by)
+		}
+		switch message := caseConflict(err); {
+		case message != "":
+			x.conflict(message)
+		case errors.Is(err, store.ErrNotFound):
+			x.conflict("problem_no_hold")
+		case err != nil:
+			return err
+		case x.form.OK():
+			return x.done(hold.Back, "saved", 0)
+		}
+	}
+	if hold.Pages, _, err = s.Store.Touched(x.ctx, hold.Rules, 0); err != nil {
+		return err
+	}
+	return x.render(console.ConfirmHold(x.view, x.form, hold))
+}
+
+func (s *server) holdCase(x *exchange) error {
+	k, err := s.loadCase(x)
+	if err != nil {
+		return err
+	}
+	hold := console.Hold{Back: console.CasePath(k.ID), Case: k, Rules: k.Targets}
+	return s.confirmHold(x, hold, func(by store.By) error {
+		return s.Store.HoldCase(x.ctx, k.ID, web.Whole(&x.form, "revision", maxRevision), by)
+	})
+}
+
+func (s *server) holdSite(x *exchange) error {
+	name, err := x.site()
+	if err != nil {
+		return err
+	}
+	hold := console.Hold{Back: console.SitePath(name), Rules: []site.Rule{name.Rule()}}
+	return s.confirmHold(x, hold, func(by store.By) error { return s.Store.HoldSite(x.ctx, name, by) })
+}
+
+func (s *server) endCaseHold(x *exchange) error {
+	k, err := s.loadCase(x)
+	if err != nil {
+		return err
+	}
+	hold := console.Hold{Back: console.CasePath(k.ID), Case: k, Rules: k.Held, Ends: true}
+	if inForce := k.InForce(); len(inForce) > 0 {
+		hold.Rules = inForce
+		// Scripts release a takedown's hold without naming an ending. The page's own form always has a revision.
+		if !x.form.Values.Has("ending") && !x.form.Values.Has("revision") && x.r.Method == http.MethodPost {
+			x.form.Values.Set("ending", string(store.EndByDeleting))
+		}
+	}
+	ending := x.holdEnding()
+	return s.confirmHold(x, hold, func(by store.By) error {
+		if k.Hold && x.form.Values.Has("revision") && web.Whole(&x.form, "revision", maxRevision) != k.Revision {
+			return store.ErrCaseChanged
+		}
+		defer s.DeleteIfDue(x.r, k.ID)
+		return s.Store.EndCaseHold(x.ctx, k.ID, ending, by)
+	})
+}
+
+func (s *server) endSiteHold(x *exchange) error {
+	name, err := x.site()
+	if err != nil {
+		return err
+	}
+	hold, ending := console.Hold{Back: console.SitePath(name), Rules: []site.Rule{name.Rule()}, Ends: true}, x.holdEnding()
+	return s.confirmHold(x, hold, func(by store.By) error { return s.Store.EndSiteHold(x.ctx, name, ending, by) })
+}
+
+func (x *exchange) holdEnding() store.HoldEnding {
+	if x.r.Method != http.MethodPost {
+		x.form.Values.Del("ending") // a link must not choose
+		return ""
+	}
+	return web.Choice(&x.form, "ending", store.HoldEndings)
+}

@@ -1,0 +1,120 @@
+package staff
+
+import (
+	"errors"
+	"math"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/phrase"
+	"github.com/doorstep-bot/doorstep/internal/policy"
+	"github.com/doorstep-bot/doorstep/internal/web"
+	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/templates/console"
+)
+
+const maxSearchLength = 200
+
+func (x *exchange) caseFilter() store.CaseFilter {
+	query := x.form.Values
+	filter := store.CaseFilter{
+		AnyState: query.Get("state") == "all", Overdue: query.Get("state") == "overdue",
+		Site: x.optionalSite(), Text: web.Text(&x.form, "q", false, maxSearchLength),
+	}
+	// Someone who searches wants the case wherever it is.
+	if filter.Text != "" && query.Get("state") == "" {
+		filter.AnyState = true
+	}
+	if state := store.CaseState(query.Get("state")); slices.Contains(store.CaseStates, state) {
+		filter.State = state
+	}
+	if kind := store.CaseKind(query.Get("kind")); slices.Contains(store.CaseKinds, kind) {
+		filter.Kind = kind
+	}
+	filter.Assignee = query.Get("assignee")
+	if filter.Assignee == console.Nobody {
+		filter.Assignee, filter.Unassigned = "", true
+	}
+	return filter
+}
+
+func (s *server) queue(x *exchange) (err error) {
+	x.view.Path = "/cases"
+	list, filter := console.CaseList{}, x.caseFilter()
+	if list.Reviewers, err = s.reviewers(x); err != nil {
+		return err
+	}
+	if list.Cases, err = s.Store.Queue(x.ctx, filter, int(min(x.after(), math.MaxInt32)), rowsPerPage+1); err != nil {
+		return err
+	}
+	list.Cases, list.Cursor = onePage(list.Cases, func(store.Case) string { return strconv.FormatInt(x.after()+rowsPerPage, 10) })
+	return x.render(console.Queue(x.view, x.form, list))
+}
+
+// reviewers names those who can be given a case.
+func (s *server) reviewers(x *exchange) (names []string, err error) {
+	members, err := s.Store.Members(x.ctx)
+	for _, member := range members {
+		if member.May(store.Reviewer) && !member.Disabled {
+			names = append(names, member.Name)
+		}
+	}
+	return names, err
+}
+
+// rejectSpam leaves alone any ticked case that has changed since the queue was shown.
+func (s *server) rejectSpam(x *exchange) error {
+	ticked := x.form.Values["case"]
+	if len(ticked) == 0 || len(ticked) > rowsPerPage {
+		x.form.Refuse("", "problem_tick_cases")
+		return s.queue(x)
+	}
+	rejected := 0
+	for _, seen := range ticked {
+		id, revision := console.ParseSeenCase(seen)
+		err := s.Store.Decide(x.ctx, id, store.Decision{Revision: revision, Spam: true, Undo: s.Config.Cases.Undo.Std()}, x.actor())
+		switch {
+		case err == nil:
+			rejected++
+		case !errors.Is(err, store.ErrNotFound) && caseConflict(err) == "":
+			return err
+		}
+	}
+	return x.partlyDone("/cases", "spam", rejected, len(ticked)-rejected)
+}
+
+func (s *server) newCaseForm(x *exchange) error {
+	return x.render(console.NewCase(x.view, x.form, s.Config.Cases))
+}
+
+func (s *server) newCase(x *exchange) error {
+	request := web.CaseRequest(&x.form, console.EnterableKinds, s.Config.Cases)
+	request.EnteredBy = x.view.Member.Name
+	arrival := store.Arrival{At: x.arrivalDay(), Due: s.Config.Cases.Due.Std(), Link: web.LinkFor(x.form)}
+	if !x.form.OK() {
+		return s.newCaseForm(x)
+	}
+	id, err := s.Store.Receive(x.ctx, request, arrival)
+	if err != nil {
+		return err
+	}
+	return x.render(console.Secret(x.view, phrase.New("staff_secret_case"), s.Frame.URL+"/case/"+string(arrival.Link), console.CasePath(id)))
+}
+
+// arrivalDay is zero for today. An earlier day counts from its start, so that no deadline is put off.
+func (x *exchange) arrivalDay() time.Time {
+	const (
+		longestAgo = 5 * 365 * policy.Day
+		// It is already tomorrow in the furthest time zone.
+		furthestAhead = 14 * time.Hour
+	)
+	day, now := x.day("received"), x.view.Now
+	if !day.IsZero() && (day.After(now.Add(furthestAhead)) || day.Before(now.Add(-longestAgo))) {
+		x.form.Refuse("received", "problem_received")
+	}
+	if !day.Before(now.Truncate(policy.Day)) {
+		return time.Time{}
+	}
+	return day
+}

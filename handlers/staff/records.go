@@ -1,0 +1,162 @@
+package staff
+
+import (
+	"bytes"
+	"cmp"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/records"
+	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/internal/web"
+	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/templates/console"
+)
+
+const (
+	eventsOnSitePage = 20
+	eventsPerPage    = 200
+	mostEventsPassed = 10_000
+)
+
+func (s *server) history(x *exchange) error {
+	name, err := x.site()
+	if err != nil {
+		return err
+	}
+	passed := int(min(x.after(), mostEventsPassed))
+	entries, err := s.Store.Timeline(x.ctx, name, passed+eventsPerPage+1)
+	if err != nil {
+		return err
+	}
+	slices.Reverse(entries)
+	entries = entries[min(passed, len(entries)):]
+	var cursor string
+	if len(entries) > eventsPerPage {
+		entries, cursor = entries[:eventsPerPage], strconv.Itoa(passed+eventsPerPage)
+	}
+	return x.render(console.History(x.view, name, entries, cursor, passed == mostEventsPassed))
+}
+
+// day reads a date field, which may be empty.
+func (x *exchange) day(field string) time.Time {
+	typed := x.form.Values.Get(field)
+	day, err := time.Parse(time.DateOnly, typed)
+	if typed != "" && err != nil {
+		x.form.Refuse(field, "problem_date")
+	}
+	return day
+}
+
+// days reads a first and a last day. The window is open at an end that has none.
+func (x *exchange) days() store.Window {
+	first, last := x.day("from"), x.day("to")
+	if last.IsZero() {
+		return store.Window{From: first}
+	}
+	if last.Before(first) {
+		x.form.Refuse("to", "problem_period")
+	}
+	return records.Days(first, last)
+}
+
+// optionalSite reads a filter's site.
+func (x *exchange) optionalSite() site.Site {
+	typed := strings.TrimSpace(x.form.Values.Get("site"))
+	if typed == "" {
+		return ""
+	}
+	address, err := site.ParseTyped(typed)
+	if err != nil {
+		x.form.RefuseAddress("site", typed, err)
+	}
+	return address.Site
+}
+
+func (x *exchange) auditFilter() store.AuditFilter {
+	filter := store.AuditFilter{Actor: strings.TrimSpace(x.form.Values.Get("actor")), Site: x.optionalSite(), Window: x.days()}
+	if name, err := store.CanonicalName(filter.Actor); err == nil {
+		filter.Actor = name
+	}
+	if x.form.Values.Get("action") != "" {
+		filter.Action = web.Choice(&x.form, "action", store.Actions)
+	}
+	x.form.Values.Set("case", strings.TrimPrefix(strings.TrimSpace(x.form.Values.Get("case")), "#"))
+	filter.Case = int64(web.Whole(&x.form, "case", math.MaxInt32))
+	return filter
+}
+
+func (s *server) audit(x *exchange) error {
+	filter := x.auditFilter()
+	if !x.form.OK() {
+		return x.render(console.Audit(x.view, x.form, nil, ""))
+	}
+	lines, err := s.Store.FindInAudit(x.ctx, filter, x.after(), rowsPerPage+1)
+	if err != nil {
+		return err
+	}
+	lines, cursor := onePage(lines, func(last store.AuditLine) string { return strconv.FormatInt(last.ID, 10) })
+	return x.render(console.Audit(x.view, x.form, lines, cursor))
+}
+
+func (s *server) exportAudit(x *exchange) error {
+	filter := x.auditFilter()
+	if !x.form.OK() {
+		return x.render(console.Audit(x.view, x.form, nil, ""))
+	}
+	// In memory, so that a failure half-way cannot pass for a shorter log.
+	var file bytes.Buffer
+	ctx := x.unhurried()
+	if err := records.WriteAudit(&file, s.Store.AllInAudit(ctx, filter)); err != nil {
+		return err
+	}
+	if err := s.Store.Audit(ctx, x.actor(), store.ActionExport, "audit log"); err != nil {
+		return err
+	}
+	x.download("audit.csv", &file)
+	return nil
+}
+
+func (x *exchange) download(name string, file *bytes.Buffer) {
+	web.Attach(x.w, name)
+	_, _ = file.WriteTo(x.w) // the reader has gone
+}
+
+// reportRows is for this year so far, unless the form says otherwise.
+func (s *server) reportRows(x *exchange) ([]store.ReportRow, error) {
+	for field, unset := range map[string]string{"from": x.view.Now.Format("2006") + "-01-01", "to": x.view.Now.Format(time.DateOnly)} {
+		x.form.Values.Set(field, cmp.Or(x.form.Values.Get(field), unset))
+	}
+	window := x.days()
+	if !x.form.OK() {
+		return nil, nil
+	}
+	return s.Store.Report(x.ctx, window)
+}
+
+func (s *server) report(x *exchange) error {
+	rows, err := s.reportRows(x)
+	if err != nil {
+		return err
+	}
+	return x.render(console.Report(x.view, x.form, rows))
+}
+
+func (s *server) exportReport(x *exchange) error {
+	rows, err := s.reportRows(x)
+	if err != nil {
+		return err
+	}
+	if !x.form.OK() {
+		return x.render(console.Report(x.view, x.form, nil))
+	}
+	var file bytes.Buffer
+	if err := records.WriteReport(&file, rows); err != nil {
+		return err
+	}
+	x.download("report.csv", &file)
+	return nil
+}

@@ -1,0 +1,81 @@
+package staff
+
+import (
+	"errors"
+	"net/http"
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/phrase"
+	"github.com/doorstep-bot/doorstep/internal/sso"
+	"github.com/doorstep-bot/doorstep/store"
+)
+
+const (
+	signOnDonePath = "/sso/done"
+	signOnCookie   = "doorstep_sign_on"
+	signOnTime     = 10 * time.Minute
+)
+
+func (s *server) beginSignOn(x *exchange) error {
+	attempt := sso.NewAttempt()
+	address, err := s.provider.Address(x.ctx, attempt)
+	if err != nil {
+		return s.refuseSignOn(x, err)
+	}
+	begun := url.Values{"attempt": {string(attempt)}, "next": {x.view.Query.Get("next")}}
+	s.setCookie(x.w, signOnCookie, begun.Encode(), signOnTime)
+	http.Redirect(x.w, x.r, address, http.StatusSeeOther)
+	return nil
+}
+
+func (s *server) finishSignOn(x *exchange) error {
+	answer := x.view.Query
+	begun, _ := url.ParseQuery(cookie(x.r, signOnCookie)) // a damaged one has no attempt
+	x.view.Query = url.Values{"next": {begun.Get("next")}}
+	person, err := s.provider.Finish(x.ctx, sso.Attempt(begun.Get("attempt")), answer)
+	if err != nil {
+		return s.refuseSignOn(x, err)
+	}
+	name, err := s.Store.SignOn(x.ctx, person.Identity, person.Name, s.roleOf(person))
+	if errors.Is(err, store.ErrNoAccess) {
+		x.form.Refuse("", "problem_sign_on_role", phrase.Text("Member", person.Name))
+		x.status = http.StatusForbidden
+		return s.loginForm(x)
+	}
+	if err != nil {
+		return err
+	}
+	s.setCookie(x.w, signOnCookie, "", -time.Second)
+	return s.startSession(x, store.Member{Name: name})
+}
+
+// roleOf returns the highest role that a person's groups give, if any.
+func (s *server) roleOf(person sso.Person) store.Role {
+	isIn := func(groups []string) bool {
+		return slices.ContainsFunc(person.Groups, func(group string) bool { return slices.Contains(groups, group) })
+	}
+	switch settings := s.Config.SignIn; {
+	case isIn(settings.AdminGroups):
+		return store.Admin
+	case isIn(settings.ReviewerGroups):
+		return store.Reviewer
+	case isIn(settings.AuditorGroups):
+		return store.Auditor
+	}
+	return ""
+}
+
+func (s *server) refuseSignOn(x *exchange, cause error) error {
+	s.Log.Warn("a single sign-on failed", "error", cause)
+	x.form.Values = url.Values{}
+	if errors.Is(cause, sso.ErrUnreachable) {
+		x.form.Refuse("", "problem_sign_on_away")
+		x.status = http.StatusBadGateway
+	} else {
+		x.form.Refuse("", "problem_sign_on")
+		x.status = http.StatusForbidden
+	}
+	return s.loginForm(x)
+}

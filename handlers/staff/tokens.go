@@ -1,0 +1,43 @@
+package staff
+
+import (
+	"slices"
+
+	"github.com/doorstep-bot/doorstep/internal/phrase"
+	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/templates/console"
+)
+
+func (s *server) tokens(x *exchange) error {
+	tokens, err := s.Store.Tokens(x.ctx)
+	if err != nil {
+		return err
+	}
+	last, err := s.Store.LastChange(x.ctx)
+	if err != nil {
+		return err
+	}
+	return x.render(console.Tokens(x.view, x.form, tokens, last))
+}
+
+func (s *server) createToken(x *exchange) error {
+	grants := slices.DeleteFunc(slices.Clone(store.Grants), func(grant store.Grant) bool { return !slices.Contains(x.form.Values["grants"], string(grant)) })
+	if len(grants) == 0 {
+		x.form.Refuse("grants", "problem_choose")
+		return s.tokens(x)
+	}
+	token, err := s.Store.CreateToken(x.ctx, x.form.Values.Get("name"), grants, x.actor())
+	if x.refusedName(err) {
+		return s.tokens(x)
+	}
+	if err != nil {
+		return err
+	}
+	return x.render(console.Secret(x.view, phrase.New("staff_secret_token"), string(token), "/tokens"))
+}
+
+func (s *server) revokeToken(x *exchange) error {
+	name, err := store.CanonicalName(x.form.Values.Get("name"))
+	x.refusedName(err)
+	return x.save(s.tokens, "/tokens", func() error { return s.Store.RevokeToken(x.ctx, name, x.actor()) })
+}

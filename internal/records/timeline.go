@@ -1,0 +1,61 @@
+package records
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/store"
+)
+
+type event struct {
+	At     time.Time      `json:"at"`
+	Event  store.Action   `json:"event"`
+	Case   int64          `json:"case,omitempty"`
+	Kind   store.CaseKind `json:"kind,omitempty"`
+	Scope  site.Scope     `json:"scope,omitempty"`
+	Target string         `json:"target,omitempty"`
+	Source store.Source   `json:"source,omitempty"`
+	Pages  int            `json:"pages,omitempty"`
+	Detail string         `json:"detail,omitempty"`
+	By     string         `json:"by,omitempty"`
+	Reason string         `json:"reason,omitempty"`
+}
+
+// WriteTimelineJSON writes a line of JSON for each event.
+func WriteTimelineJSON(w io.Writer, entries []store.TimelineEntry) error {
+	out := bufio.NewWriter(w)
+	encoder := json.NewEncoder(out)
+	for _, e := range entries {
+		if err := encoder.Encode(event{e.At, e.Event, e.Case, e.Kind, e.Rule.Scope, e.Rule.Target(), e.Source, e.Pages, e.Detail, e.Actor, e.Reason}); err != nil {
+			return err
+		}
+	}
+	return out.Flush()
+}
+
+// WriteTimeline writes a line of text for each event. A reason is quoted, so that it cannot pass for another line.
+func WriteTimeline(w io.Writer, entries []store.TimelineEntry) error {
+	out := bufio.NewWriter(w)
+	for _, e := range entries {
+		var parts []string
+		mention := func(applies bool, format string, values ...any) {
+			if applies {
+				parts = append(parts, fmt.Sprintf(format, values...))
+			}
+		}
+		mention(e.Case != 0, "case %d", e.Case)
+		mention(e.Kind != "", "%s", e.Kind)
+		mention(e.Source != "", "%s (source: %s)", e.Rule, e.Source)
+		mention(e.Pages != 0, "pages: %d", e.Pages)
+		mention(e.Detail != "", "%s", e.Detail)
+		mention(e.Actor != "", "by %s", e.Actor)
+		mention(e.Reason != "", "%q", e.Reason)
+		fmt.Fprintf(out, "%s  %-13s  %s\n", e.At.Format(time.RFC3339), e.Event, strings.Join(parts, ", "))
+	}
+	return out.Flush()
+}

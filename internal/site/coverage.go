@@ -1,0 +1,109 @@
+package site
+
+import (
+	"slices"
+	"strings"
+)
+
+// Covers reports whether the rule applies to u.
+func (r Rule) Covers(u URL) bool {
+	if r.Scope == ScopeDomain && Site(u.Host).Within(r.Site) {
+		return true
+	}
+	if bareName(string(r.Site)) != bareName(u.Host) {
+		return false
+	}
+	if r.Path == "" {
+		return true
+	}
+	rest, found := strings.CutPrefix(u.rulePath(), r.Plain().Path)
+	if !found || rest == "" || r.Scope == ScopeURL {
+		return found && rest == ""
+	}
+	return r.Path == "/" || strings.ContainsRune(dividers, rune(rest[0]))
+}
+
+// bareName drops every www label, whatever the suffix list says today, so that
+// an update of the list cannot orphan an exclusion.
+func bareName(host string) string {
+	for strings.HasPrefix(host, "www.") {
+		host = host[len("www."):]
+	}
+	return host
+}
+
+// RuleSites lists the sites under which a rule covering u could be stored.
+func (u URL) RuleSites() []Site {
+	if u.Site.IsAddress() {
+		return []Site{u.Site}
+	}
+	bare := bareName(u.Host)
+	names := []Site{Site(bare), Site("www." + bare)}
+	for _, parent, _ := strings.Cut(bare, "."); strings.Contains(parent, "."); _, parent, _ = strings.Cut(parent, ".") {
+		names = append(names, Site(parent))
+	}
+	return names
+}
+
+// RulePaths lists the paths that a plain rule covering u could have.
+func (u URL) RulePaths() []string {
+	path := u.rulePath()
+	prefixes := prefixesOf(path)
+	return append(prefixes[:min(len(prefixes), maxPrefixParts+1)], "", "/", path)
+}
+
+func prefixesOf(path string) []string {
+	var prefixes []string
+	for i := 1; i < len(path); i++ {
+		if strings.ContainsRune(dividers, rune(path[i])) {
+			prefixes = append(prefixes, path[:i])
+		}
+	}
+	return prefixes
+}
+
+// rulePath spells the target as rules do.
+func (u URL) rulePath() string { return WithoutTracking(loosenEscapes(u.Target)) }
+
+// Rule returns the rule that covers this one page.
+func (u URL) Rule() (Rule, error) { return u.Site.RuleAt(ScopeURL, u.Target) }
+
+// Coverage is a set of rules that is quick to ask, however many they are.
+type Coverage map[string][]Rule
+
+// CoverageOf gathers rules by their paths.
+func CoverageOf(rules []Rule) Coverage {
+	coverage := Coverage{}
+	for _, rule := range rules {
+		path := rule.Plain().Path
+		coverage[path] = append(coverage[path], rule)
+	}
+	return coverage
+}
+
+// Covers reports whether any of the rules applies to u.
+func (c Coverage) Covers(u URL) bool {
+	for _, path := range u.RulePaths() {
+		if slices.ContainsFunc(c[path], func(rule Rule) bool { return rule.Covers(u) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// Stem is a start that the target of every URL under the rule has, however it is spelt.
+func (r Rule) Stem() string {
+	path := r.Plain().Path
+	for i := range len(path) {
+		if path[i] != '/' && !isUnreserved(path[i]) {
+			return path[:i]
+		}
+	}
+	return path
+}
+
+// Includes reports whether the rule covers all that another does.
+func (r Rule) Includes(other Rule) bool {
+	widestFirst := []Scope{ScopeDomain, ScopeSite, ScopePrefix, ScopeURL}
+	return slices.Index(widestFirst, r.Scope) <= slices.Index(widestFirst, other.Scope) && r.Covers(other.Start())
+}

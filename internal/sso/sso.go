@@ -1,0 +1,144 @@
+// Package sso signs staff on with OpenID Connect: the code flow, with PKCE.
+package sso
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/coreos/go-oidc/v3/oidc"
+	"golang.org/x/oauth2"
+
+	"github.com/doorstep-bot/doorstep/internal/config"
+	"github.com/doorstep-bot/doorstep/internal/secret"
+)
+
+const timeout = 15 * time.Second
+
+// The reasons for which a sign-on fails.
+var (
+	ErrUnreachable = errors.New("the single sign-on provider does not answer")
+	ErrRefused     = errors.New("the single sign-on was refused")
+)
+
+// Provider is the operator's own. It is first called when someone signs on, so an outage cannot stop a start.
+type Provider struct {
+	settings config.SignIn
+	returnTo string
+	client   *http.Client
+	now      func() time.Time
+	found    atomic.Pointer[oidc.Provider]
+}
+
+// New makes a provider that sends browsers back to returnTo.
+func New(settings config.SignIn, returnTo string, resolver *net.Resolver, now func() time.Time) *Provider {
+	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, DialContext: (&net.Dialer{Resolver: resolver}).DialContext, DisableKeepAlives: true}
+	return &Provider{settings: settings, returnTo: returnTo, now: now, client: &http.Client{Timeout: timeout, Transport: transport}}
+}
+
+// Attempt is the secret of one sign-on, which only the browser that began it holds.
+type Attempt secret.Token
+
+// NewAttempt begins one.
+func NewAttempt() Attempt { return Attempt(secret.New()) }
+
+func (a Attempt) state() string    { return secret.Token(a + " state").Hash() }
+func (a Attempt) nonce() string    { return secret.Token(a + " nonce").Hash() }
+func (a Attempt) verifier() string { return secret.Token(a + " verifier").Hash() }
+
+// Person is who the provider says has signed on.
+type Person struct {
+	// Identity never changes and is never reused, unlike Name.
+	Identity, Name string
+	Groups         []string
+}
+
+func (p *Provider) discover(ctx context.Context) (*oidc.Provider, *oauth2.Config, error) {
+	found := p.found.Load()
+	if found == nil {
+		var err error
+		if found, err = oidc.NewProvider(ctx, p.settings.Issuer); err != nil {
+			return nil, nil, fmt.Errorf("%w: %w", ErrUnreachable, err)
+		}
+		p.found.Store(found)
+	}
+	return found, &oauth2.Config{
+		ClientID: p.settings.ClientID, ClientSecret: p.settings.ClientSecret, Endpoint: found.Endpoint(), RedirectURL: p.returnTo,
+		Scopes: append([]string{oidc.ScopeOpenID}, p.settings.Scopes...),
+	}, nil
+}
+
+// Address returns where the browser signs on.
+func (p *Provider) Address(ctx context.Context, attempt Attempt) (string, error) {
+	_, client, err := p.discover(oidc.ClientContext(ctx, p.client))
+	if err != nil {
+		return "", err
+	}
+	return client.AuthCodeURL(attempt.state(), oidc.Nonce(attempt.nonce()), oauth2.S256ChallengeOption(attempt.verifier())), nil
+}
+
+// Finish checks the query that the browser came back with, and the token that it leads to.
+func (p *Provider) Finish(ctx context.Context, attempt Attempt, answer url.Values) (Person, error) {
+	if !secret.Token(attempt).IsWellFormed() || answer.Get("state") != attempt.state() {
+		return Person{}, fmt.Errorf("%w: this browser did not begin it", ErrRefused)
+	}
+	if answer.Has("error") {
+		return Person{}, fmt.Errorf("%w: the provider said %.100q", ErrRefused, answer.Get("error"))
+	}
+	ctx = oidc.ClientContext(ctx, p.client)
+	found, client, err := p.discover(ctx)
+	if err != nil {
+		return Person{}, err
+	}
+	tokens, err := client.Exchange(ctx, answer.Get("code"), oauth2.VerifierOption(attempt.verifier()))
+	if err != nil {
+		return Person{}, fmt.Errorf("%w: %w", ErrRefused, err)
+	}
+	raw, _ := tokens.Extra("id_token").(string) // a missing one fails the check
+	token, err := found.Verifier(&oidc.Config{ClientID: p.settings.ClientID, Now: p.now}).Verify(ctx, raw)
+	if err != nil {
+		return Person{}, fmt.Errorf("%w: %w", ErrRefused, err)
+	}
+	if token.Nonce != attempt.nonce() || token.Subject == "" {
+		return Person{}, fmt.Errorf("%w: the token is not for this sign-on", ErrRefused)
+	}
+	return p.personIn(ctx, found, token, tokens)
+}
+
+type claims map[string]json.RawMessage
+
+// texts reads a claim that is a string or a list of them.
+func (c claims) texts(name string) (texts []string) {
+	var one string
+	if json.Unmarshal(c[name], &one) == nil && one != "" {
+		return []string{one}
+	}
+	_ = json.Unmarshal(c[name], &texts) // any other value names nothing
+	return texts
+}
+
+func (p *Provider) personIn(ctx context.Context, found *oidc.Provider, token *oidc.IDToken, tokens *oauth2.Token) (Person, error) {
+	var said claims
+	if err := token.Claims(&said); err != nil {
+		return Person{}, fmt.Errorf("%w: %w", ErrRefused, err)
+	}
+	// Some providers keep the token small, and give the groups only when asked.
+	if said[p.settings.GroupsClaim] == nil && found.UserInfoEndpoint() != "" {
+		more, err := found.UserInfo(ctx, oauth2.StaticTokenSource(tokens))
+		if err == nil && more.Subject == token.Subject {
+			err = more.Claims(&said)
+		}
+		if err != nil {
+			return Person{}, fmt.Errorf("%w: %w", ErrUnreachable, err)
+		}
+	}
+	names := slices.Concat(said.texts("preferred_username"), said.texts("email"), []string{token.Subject})
+	return Person{Identity: token.Issuer + " " + token.Subject, Name: names[0], Groups: said.texts(p.settings.GroupsClaim)}, nil
+}

@@ -1,0 +1,67 @@
+package store
+
+import (
+	"context"
+	"errors"
+
+	"github.com/doorstep-bot/doorstep/internal/codes"
+	"github.com/doorstep-bot/doorstep/internal/secret"
+	"github.com/doorstep-bot/doorstep/store/internal/db"
+)
+
+// ErrWrongCode means that a one-time code or a recovery code is wrong, or has been used.
+var ErrWrongCode = errors.New("the code is wrong or has been used")
+
+// StartCodes makes an account need one-time codes, given one that shows that its
+// app has the key. It ends the account's other sessions and returns its recovery codes.
+func (s *Store) StartCodes(ctx context.Context, name string, key codes.Key, typed string, session secret.Token) (recovery []codes.Recovery, err error) {
+	recovery = codes.NewRecovery()
+	err = s.write(ctx, "turning on one-time codes", db.Urgent, func(c *conn) error {
+		step, matches := key.Match(typed, c.Now)
+		if !matches || c.Exec(`UPDATE staff SET code_key = $2, code_step = $3 WHERE name = $1 AND code_key = ''`, name, key, step) == 0 {
+			return ErrWrongCode
+		}
+		for _, code := range recovery {
+			c.Exec(`INSERT INTO recovery_codes (name, hash) VALUES ($1, $2)`, name, code.Hash())
+		}
+		c.Exec(`DELETE FROM sessions WHERE name = $1 AND hash <> $2`, name, session.Hash())
+		c.audit(By{Actor: name}, ActionStartCodes, name)
+		return nil
+	})
+	return recovery, err
+}
+
+// UseCode accepts a one-time code or a recovery code, once.
+func (s *Store) UseCode(ctx context.Context, name, typed string) error {
+	return s.write(ctx, "checking a code", db.Urgent, func(c *conn) error {
+		key := db.Value[codes.Key](c, `SELECT code_key FROM staff WHERE name = $1 {lock}`, name)
+		step, matches := key.Match(typed, c.Now)
+		if matches && c.Exec(`UPDATE staff SET code_step = $2 WHERE name = $1 AND code_step < $2`, name, step) > 0 {
+			return nil
+		}
+		if c.Exec(`DELETE FROM recovery_codes WHERE name = $1 AND hash = $2`, name, codes.Recovery(typed).Hash()) == 0 {
+			return ErrWrongCode
+		}
+		c.audit(By{Actor: name}, ActionRecover, name)
+		return nil
+	})
+}
+
+// RecoveryCodesLeft counts those that are unused.
+func (s *Store) RecoveryCodesLeft(ctx context.Context, name string) (int, error) {
+	c := s.read(ctx, "counting recovery codes")
+	left := db.Value[int](c, `SELECT count(*) FROM recovery_codes WHERE name = $1`, name)
+	return left, c.Err
+}
+
+// StopCodes lets an account sign in with its password alone. It returns ErrNotFound if it has no codes.
+func (s *Store) StopCodes(ctx context.Context, name string, by By) error {
+	return s.write(ctx, "turning off one-time codes", db.Urgent, func(c *conn) error {
+		if c.Exec(`UPDATE staff SET code_key = '' WHERE name = $1 AND code_key <> ''`, name) == 0 {
+			return ErrNotFound
+		}
+		c.Exec(`DELETE FROM recovery_codes WHERE name = $1`, name)
+		c.audit(by, ActionStopCodes, name)
+		return nil
+	})
+}

@@ -1,0 +1,78 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/store/internal/db"
+)
+
+// Removal is what a site's owner may know of a copyright or legal takedown.
+type Removal struct {
+	Case   int64
+	Reason Reason
+	Since  time.Time
+	// Rules are only those that reach the owner's site.
+	Rules      []site.Rule
+	ObjectedAt time.Time
+	// InReview is true while staff have the case open again.
+	InReview bool
+}
+
+// ErrObjected means that the site's owner has objected to a removal already.
+var ErrObjected = errors.New("there has been an objection to this removal already")
+
+// Removals returns the latest removals in force on a site, with at most limit
+// addresses in all. It never names one for privacy, which would point at the person.
+func (s *Store) Removals(ctx context.Context, name site.Site, limit int) ([]Removal, error) {
+	c := s.readInBulk(ctx, "listing a site's removals")
+	removals := c.removals(name, limit)
+	return removals, c.Err
+}
+
+const disclosed = `FROM case_targets JOIN cases ON id = case_id WHERE site {texts $1} AND (site = $2 OR scope = 'domain')
+	AND kind = 'takedown' AND reason {texts $3} AND ` + inForce
+
+func (c *conn) removals(name site.Site, limit int) (removals []Removal) {
+	var row Removal
+	var rule site.Rule
+	c.Each(append(ruleFields(&rule), &row.Case, &row.Reason, &row.Since, &row.InReview, &row.ObjectedAt), func() {
+		if len(removals) == 0 || removals[len(removals)-1].Case != row.Case {
+			removals = append(removals, row)
+		}
+		last := &removals[len(removals)-1]
+		last.Rules = append(last.Rules, rule)
+	}, `SELECT scope, site, path, id, reason, excluded_at, closed_at IS NULL, (SELECT objected_at FROM case_sites WHERE site = $2 AND case_id = id) `+
+		disclosed+` ORDER BY id DESC, position LIMIT $4`, db.Texts(name.Home().RuleSites()), name, db.Texts(legalReasons), limit)
+	return removals
+}
+
+// Object puts a removal before staff again, once for each site. The requester does not see the text.
+func (s *Store) Object(ctx context.Context, id int64, name site.Site, body string) error {
+	return s.changeCase(ctx, id, func(c *conn, k *Case) error {
+		objection := Message{Kind: ObjectionMessage, Author: string(name), Body: body}
+		if !c.Exists(`SELECT 1 `+disclosed+` AND id = $4`, db.Texts(name.Home().RuleSites()), name, db.Texts(legalReasons), id) {
+			return ErrNotFound
+		}
+		if endsWith(k.Internal, objection) && !k.Closed() {
+			return nil
+		}
+		first := c.Exec(`INSERT INTO case_sites (site, case_id, subdomains, objected_at) VALUES ($1, $2, FALSE, $3)
+			ON CONFLICT (site, case_id) DO UPDATE SET objected_at = $3 WHERE case_sites.objected_at IS NULL`, name, id, c.Now) > 0
+		if !first {
+			return ErrObjected
+		}
+		c.auditCase(ByOwner, ActionObject, id)
+		c.addNote(k, objection)
+		if k.Closed() {
+			c.reopen(k, Message{Kind: ReopenedMark, Author: ByOwner.Actor}, ActionObject)
+			return nil
+		}
+		c.announce(id, CaseReopened, string(ActionObject))
+		c.handBack(k)
+		c.revise(id)
+		return nil
+	})
+}

@@ -1,0 +1,129 @@
+package store
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/store/internal/db"
+)
+
+// The events of a timeline that are not actions in the audit log.
+const (
+	EventOptOut       Action = "opt_out"
+	EventCaseOpened   Action = "case_opened"
+	EventPagesDeleted Action = "pages_deleted"
+	EventLastRequest  Action = "last_request"
+)
+
+// TimelineEntry is one thing that was done about a site. Fields that do not apply are zero.
+type TimelineEntry struct {
+	At    time.Time
+	Event Action
+	By
+	Case   int64
+	Kind   CaseKind
+	Rule   site.Rule
+	Source Source
+	Pages  int
+	// Detail is a case's reason, the limits that were set, or the address of the last request.
+	Detail string
+}
+
+// Timeline returns the latest events about a site, oldest first. It holds nothing that was written in a case.
+func (s *Store) Timeline(ctx context.Context, name site.Site, limit int) ([]TimelineEntry, error) {
+	c := s.readInBulk(ctx, "reading a site's timeline")
+	actions := c.actionsOn(name, limit)
+	changes := c.changesTo(name, limit)
+	// The record of changes says what happened to an exclusion, and the audit log who did it and why.
+	actions = slices.DeleteFunc(actions, func(action TimelineEntry) bool { return action.explain(changes) })
+	entries := slices.Concat(c.casesOpenedAbout(name, limit), actions, changes, c.deletionsAt(name, limit), c.lastRequestTo(name))
+	slices.SortStableFunc(entries, func(a, b TimelineEntry) int { return a.At.Compare(b.At) })
+	return entries[max(len(entries)-limit, 0):], c.Err
+}
+
+// explain adds an action's author and reason to its changes, and reports whether that tells all.
+func (action TimelineEntry) explain(changes []TimelineEntry) bool {
+	if action.Event != ActionExclude && action.Event != ActionLift {
+		return false
+	}
+	first, _ := slices.BinarySearchFunc(changes, action.At, func(change TimelineEntry, at time.Time) int { return change.At.Compare(at) })
+	for i := first; i < len(changes) && changes[i].At.Equal(action.At); i++ {
+		if changes[i].Rule.String() == action.Detail {
+			changes[i].By = action.By
+		}
+	}
+	return true
+}
+
+func oldestFirst(newestFirst []TimelineEntry) []TimelineEntry {
+	slices.Reverse(newestFirst)
+	return newestFirst
+}
+
+// changesTo leaves out the exclusions of holds, which have entries of their own.
+func (c *conn) changesTo(name site.Site, limit int) (entries []TimelineEntry) {
+	var change Change
+	for _, named := range name.Home().RuleSites() {
+		c.Each(change.fields(), func() {
+			entry := TimelineEntry{At: change.Since, Event: ActionExclude, Rule: change.Rule, Source: change.Source}
+			if change.Op == OpRemove {
+				entry.Event = ActionLift
+			} else if change.Source == FromForm {
+				entry.Event = EventOptOut
+			}
+			entries = append(entries, entry)
+		}, `SELECT `+changeColumns+` FROM changes WHERE site = $1 AND (site = $2 OR scope = 'domain') AND source <> 'hold' ORDER BY seq DESC LIMIT $3`,
+			named, name, limit)
+	}
+	slices.SortStableFunc(oldestFirst(entries), func(a, b TimelineEntry) int { return a.At.Compare(b.At) })
+	return entries
+}
+
+func (c *conn) actionsOn(name site.Site, limit int) (entries []TimelineEntry) {
+	where := &db.Where{}
+	where.And(`id IN (SELECT id FROM audit_topics WHERE site <> '' AND site {texts ?}
+		UNION ALL SELECT id FROM audit_topics WHERE case_id <> 0 AND case_id IN (`+casesAbout(where, name)+`))`, db.Texts(name.Home().RuleSites()))
+	where.And(`site IN ('', ?) OR subject LIKE 'domain %'`, name)
+	// Deletions are counted by site elsewhere.
+	where.And(`action <> ?`, ActionDeletePages)
+	var line AuditLine
+	c.Each(line.fields(), func() {
+		entry := TimelineEntry{At: line.At, Event: line.Action, By: line.By, Case: line.Case, Detail: line.Subject}
+		if line.Action != ActionExclude && line.Action != ActionLift {
+			_, entry.Detail, _ = strings.Cut(line.Subject, ": ")
+		}
+		entries = append(entries, entry)
+	}, `SELECT `+auditColumns+` FROM `+auditTables+` WHERE `+where.SQL()+` ORDER BY id DESC LIMIT `+where.Bind(2*int64(limit)), where.Args()...)
+	return oldestFirst(entries)
+}
+
+func (c *conn) casesOpenedAbout(name site.Site, limit int) []TimelineEntry {
+	where := &db.Where{}
+	where.And(`id IN (` + casesAbout(where, name) + `)`)
+	return oldestFirst(db.List(c, func(e *TimelineEntry) db.Fields {
+		e.Event = EventCaseOpened
+		return db.Fields{&e.At, &e.Case, &e.Kind, &e.Detail}
+	}, `SELECT opened_at, id, kind, reason FROM cases WHERE `+where.SQL()+` ORDER BY opened_at DESC, id DESC LIMIT `+where.Bind(limit), where.Args()...))
+}
+
+func (c *conn) deletionsAt(name site.Site, limit int) []TimelineEntry {
+	return oldestFirst(db.List(c, func(e *TimelineEntry) db.Fields {
+		e.Event = EventPagesDeleted
+		return db.Fields{&e.At, &e.Case, &e.Pages}
+	}, `SELECT at, case_id, pages FROM deletions WHERE site = $1 ORDER BY at DESC LIMIT $2`, name, limit))
+}
+
+// lastRequestTo still has the time once the log of requests has been pruned.
+func (c *conn) lastRequestTo(name site.Site) []TimelineEntry {
+	last := TimelineEntry{Event: EventLastRequest}
+	if !c.Get(db.Fields{&last.At, &last.Detail}, `SELECT at, url FROM fetches WHERE site = $1 ORDER BY at DESC LIMIT 1`, name) {
+		last.At = db.Value[time.Time](c, `SELECT last_done FROM sites WHERE site = $1`, name)
+	}
+	if last.At.IsZero() {
+		return nil
+	}
+	return []TimelineEntry{last}
+}

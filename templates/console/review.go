@@ -1,0 +1,124 @@
+package console
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/templates"
+)
+
+// Review is a case with what deciding it would do.
+type Review struct {
+	*store.Case
+	Touched      int
+	FirstTouched []store.Page
+	Copies       store.Copies
+	Traffic      []Traffic
+	// Unconfirmed names the consumers that have yet to acknowledge an approved takedown.
+	Unconfirmed []string
+	// ProvedInDNS is true if every site of a request to lift has its TXT record.
+	ProvedInDNS bool
+	Undo        time.Duration
+	Reviewers   []string
+	Replies     []store.SavedReply
+	// Next is the case to go on to, or 0.
+	Next int64
+}
+
+// Traffic is what the crawler has been doing at a site that is complained about.
+type Traffic struct {
+	*store.SiteReport
+	ByDay   []store.Tally
+	Fetches []store.Fetch
+}
+
+// OfferedField lists the copies that a page showed, since a browser sends nothing for an unticked box.
+const OfferedField = "offered"
+
+// KeyOf names a rule in a form, briefly.
+func KeyOf(rule site.Rule) string {
+	sum := sha256.Sum256([]byte(rule.String()))
+	return hex.EncodeToString(sum[:8])
+}
+
+// AddressOf is a target as a reviewer edits it.
+func AddressOf(target store.Target) string {
+	return site.Rule{Site: target.Site, Path: target.Asked}.Readable()
+}
+
+func (v View) mayEdit(r *Review) bool { return v.mayAct() && r.Kind == store.Takedown && !r.Closed() }
+
+// row returns a target's address and scope, as they were typed if the form came back.
+func row(f form, target store.Target) (address, scope string) {
+	at := slices.Index(f.Values["row"], KeyOf(target.Rule))
+	if at < 0 || at >= len(f.Values["address"]) || at >= len(f.Values["scope"]) {
+		return AddressOf(target), string(target.Scope)
+	}
+	return f.Values["address"][at], f.Values["scope"][at]
+}
+
+func isTicked(f form, found store.Copy) bool {
+	key := KeyOf(found.Rule)
+	if found.Certain && found.Ticked || !strings.Contains(f.Values.Get(OfferedField), key) {
+		return found.Ticked
+	}
+	return slices.Contains(f.Values["copy"], key)
+}
+
+func (r *Review) offered() string {
+	keys := make([]string, len(r.Copies.Found))
+	for i, found := range r.Copies.Found {
+		keys[i] = KeyOf(found.Rule)
+	}
+	return strings.Join(keys, " ")
+}
+
+// orStored is the form, with a field's stored value unless the reviewer has changed it.
+func orStored(f form, name, stored string) form {
+	if f.Values.Has(name) {
+		return f
+	}
+	return form{Values: url.Values{name: {stored}}}
+}
+
+// assignment shows the reviewer's own choice only if they made one, so that sending the form again undoes nobody's.
+func assignment(f form, r *Review) form {
+	if f.Values.Get("assignee") != f.Values.Get("assigned") {
+		return f
+	}
+	return form{Values: url.Values{"assignee": {r.Assignee}}}
+}
+
+func (v View) assignees(r *Review) []templates.Option {
+	names := r.Reviewers
+	if r.Assignee != "" && !slices.Contains(names, r.Assignee) {
+		names = append(slices.Clone(names), r.Assignee)
+	}
+	return v.orAny("staff_nobody", namesAsOptions(names))
+}
+
+func (v View) replyOptions(r *Review) []templates.Option {
+	var titles []string
+	for _, reply := range r.Replies {
+		titles = append(titles, reply.Title)
+	}
+	return v.orAny("staff_no_reply", namesAsOptions(titles))
+}
+
+func (v View) writer(message store.Message) string {
+	if message.Author == "" {
+		return v.T("staff_requester")
+	}
+	return message.Author
+}
+
+// isSettled is true on the page that follows a decision or a question, where Enter goes on to the next case.
+func (v View) isSettled(r *Review) bool {
+	return v.Done.ID != "" && v.Query.Has("done") && r.State != store.CaseOpen
+}

@@ -15,7 +15,6 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
-	"github.com/doorstep-bot/doorstep/internal/config"
 	"github.com/doorstep-bot/doorstep/internal/secret"
 	"github.com/doorstep-bot/doorstep/internal/site"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
@@ -23,59 +22,21 @@ import (
 	"github.com/doorstep-bot/doorstep/store"
 )
 
-const password = "correct horse battery"
-
-type rig struct {
-	*webtest.Rig
-	router          chi.Router
-	admin, reviewer string // Cookie headers
-}
-
-func newRig(t *testing.T) *rig {
-	t.Helper()
-	r := &rig{Rig: webtest.New(t, func(c *config.Config) { c.Server.PublicURL = "https://bot.example" })}
-	r.router = New(r.Front)
-	r.Serve(Prefix, r.router)
-	r.admin, r.reviewer = r.join("admin", store.Admin), r.join("reviewer", store.Reviewer)
-	return r
-}
-
-func cookieIn(answer webtest.Reply) string {
-	cookie, _, _ := strings.Cut(answer.Header.Get("Set-Cookie"), ";")
-	return "Cookie: " + cookie
-}
-
-func (r *rig) join(name string, role store.Role) string {
-	r.Helper()
-	link, err := r.Store.Invite(r.Context(), name, role, store.By{Actor: "test"})
-	testbed.Must(r, err)
-	return cookieIn(r.Post(SetupURL("", link), url.Values{"password": {password}}))
-}
-
-func (r *rig) openCase(kind store.CaseKind, urgent bool, targets ...site.Rule) *store.Case {
-	r.Helper()
-	id, _, err := r.Store.OpenCase(r.Context(), store.Request{Kind: kind, Urgent: urgent, Targets: targets, Details: "<script>x</script>"}, 72*time.Hour)
-	testbed.Must(r, err)
-	k, err := r.Store.Case(r.Context(), id)
-	testbed.Must(r, err)
-	return k
-}
-
-func (r *rig) excluded(name site.Site) bool {
-	r.Helper()
-	excluded, err := r.Store.Excluded(r.Context(), name.Home())
-	testbed.Must(r, err)
-	return excluded
-}
-
 func TestEveryRouteRefusesStrangersAndTheWrongRole(t *testing.T) {
 	r := newRig(t)
+	auditor := r.join("auditor", "auditor")
 	// A new route is taken to be an administrator's until it is listed here.
-	open := []string{"GET /login", "POST /login", "GET /setup/{link}", "POST /setup/{link}"}
-	forReviewers := []string{
-		"GET /", "POST /pause", "GET /cases", "GET /cases/new", "POST /cases/new", "GET /cases/{id}", "POST /cases/{id}",
-		"GET /exclusions", "POST /exclusions", "GET /exclusions/burst", "GET /sites", "GET /sites/{site}", "POST /sites/{site}", "GET /pages/{id}", "POST /logout",
+	open := []string{"GET /login", "POST /login", "POST /login/code", "GET /setup/{link}", "POST /setup/{link}"}
+	forAll := []string{
+		"GET /", "GET /cases", "GET /cases/{id}", "GET /exclusions", "GET /exclusions/burst", "GET /sites", "GET /sites/{site}",
+		"GET /sites/{site}/history", "GET /pages", "GET /pages/{id}", "GET /report", "GET /report/export", "GET /account", "POST /account/codes",
 	}
+	forAuditors := append([]string{"GET /audit", "GET /audit/export"}, forAll...)
+	forReviewers := append([]string{
+		"POST /pause", "GET /cases/new", "POST /cases/new", "POST /cases/spam", "POST /cases/{id}", "POST /cases/{id}/pages",
+		"GET /cases/{id}/hold", "POST /cases/{id}/hold", "GET /replies", "POST /replies", "POST /replies/{id}/delete",
+		"POST /exclusions", "POST /sites/{site}", "GET /sites/{site}/hold", "POST /sites/{site}/hold",
+	}, forAll...)
 	walked := 0
 	testbed.Must(t, chi.Walk(r.router, func(method, route string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
 		name, path := method+" "+route, Prefix+strings.NewReplacer("{id}", "1", "{site}", "a.test", "{link}", "x").Replace(route)
@@ -90,7 +51,8 @@ func TestEveryRouteRefusesStrangersAndTheWrongRole(t *testing.T) {
 				t.Errorf("%s lets a stranger in: %d", name, answer.Status)
 			}
 		}
-		if route != "/logout" {
+		if route != "/logout" && route != "/account/codes/stop" {
+			testbed.Equal(t, name+" refuses an auditor", r.Do(method, path, "", auditor).Status == 403, !slices.Contains(forAuditors, name))
 			testbed.Equal(t, name+" refuses a reviewer", r.Do(method, path, "", r.reviewer).Status == 403, !slices.Contains(forReviewers, name))
 			testbed.Equal(t, name+" refuses an administrator", r.Do(method, path, "", r.admin).Status == 403, false)
 		}
@@ -98,6 +60,10 @@ func TestEveryRouteRefusesStrangersAndTheWrongRole(t *testing.T) {
 	}))
 	if walked < len(open)+len(forReviewers)+10 {
 		t.Errorf("only %d routes were walked", walked)
+	}
+	r.openCase(store.Takedown, false, site.Site("a.test").Rule())
+	for _, path := range []string{"/", "/cases", "/cases/1", "/exclusions", "/sites/a.test"} {
+		testbed.Lacks(t, r.Get(Prefix+path, auditor).Within("content").Body, `name="why"`, `name="action"`, `name="case"`)
 	}
 }
 
@@ -130,14 +96,14 @@ func TestSessions(t *testing.T) {
 
 func TestSetupLinksWorkOnce(t *testing.T) {
 	r := newRig(t)
-	invite := func() string {
-		return regexp.MustCompile(`/staff/setup/\w+`).FindString(r.Post("/staff/people", url.Values{"name": {"new"}, "role": {"reviewer"}}, r.admin).Body)
+	invite := func(form url.Values) string {
+		return regexp.MustCompile(`/staff/setup/\w+`).FindString(r.Post("/staff/people", form, r.admin).Body)
 	}
-	link := invite()
+	link := invite(url.Values{"name": {"new"}, "role": {"reviewer"}})
 	r.Want(r.Post(link, url.Values{"password": {"short"}}), 422, "12 to 256")
 	r.Want(r.Post(link, url.Values{"password": {password}, "name": {"admin"}}), 303)
 	r.Want(r.Post(link, url.Values{"password": {password}}), 404, "no longer works")
-	link = invite()
+	link = invite(url.Values{"name": {"new"}})
 	r.Clock.Advance(store.InvitationLife)
 	r.Want(r.Get(link), 404)
 	first, err := r.Store.InviteFirstAdmin(t.Context())
@@ -202,14 +168,10 @@ func TestLiftingNeedsProof(t *testing.T) {
 
 func TestABurstIsPreviewedAndLifted(t *testing.T) {
 	r := newRig(t)
-	optOut := func(names ...site.Site) {
-		_, err := r.Store.OptOut(t.Context(), names)
-		testbed.Must(t, err)
-	}
-	optOut("early.test")
+	r.optOut("early.test")
 	r.Clock.Advance(2 * time.Hour)
 	for i := range 120 {
-		optOut(site.Site(fmt.Sprintf("s%03d.test", i)))
+		r.optOut(site.Site(fmt.Sprintf("s%03d.test", i)))
 	}
 	r.Want(r.Post("/staff/exclusions", url.Values{"targets": {"s001.test"}, "scope": {"site"}, "why": {"ours"}}, r.reviewer), 303)
 	r.Clock.Advance(time.Minute)
@@ -219,7 +181,7 @@ func TestABurstIsPreviewedAndLifted(t *testing.T) {
 
 	preview := r.Get("/staff/exclusions/burst?to=2999-01-01T00:00", r.admin)
 	r.Want(preview, 200, "120 opt-outs in this period")
-	optOut("late.test")
+	r.optOut("late.test")
 	form := preview.Hidden()
 	form.Set("keep", "s002.test")
 	r.Want(r.Post("/staff/exclusions/burst", form, r.admin), 422, "Fill this in")

@@ -186,12 +186,11 @@ func TestPromiseOtherFiles(t *testing.T) {
 func TestBaseAndCanonicalLinks(t *testing.T) {
 	r := newRig(t)
 	r.crawl.Scope = policy.ScopeWeb
-	canonical := func(href string) string { return `<link rel="canonical" href="` + href + `">text` }
 	r.Page("a.test/", `<base href="/dir/">`, "first?copy", "real", "later?copy", "foreign")
-	r.Page("a.test/dir/first", canonical("/dir/real"))
-	r.Page("a.test/dir/real", canonical("/dir/real"))
-	r.Page("a.test/dir/later", canonical("/dir/real"))
-	r.Page("a.test/dir/foreign", canonical(r.URL("b.test/")))
+	r.Page("a.test/dir/first", canonical("/dir/real")+"text")
+	r.Page("a.test/dir/real", canonical("/dir/real")+"text")
+	r.Page("a.test/dir/later", canonical("/dir/real")+"text")
+	r.Page("a.test/dir/foreign", canonical(r.URL("b.test/"))+"text")
 	r.seed("a.test/")
 	r.run()
 	r.wantKept("a.test/", "a.test/dir/real", "a.test/dir/foreign")

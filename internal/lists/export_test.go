@@ -14,6 +14,7 @@ import (
 var sampleRules = []site.Rule{
 	{Scope: site.ScopeSite, Site: "a.test"}, {Scope: site.ScopeSite, Site: "a.test"},
 	{Scope: site.ScopePrefix, Site: "b.test", Path: "/@me"}, {Scope: site.ScopeURL, Site: "b.test", Path: "/x.y?z"},
+	{Scope: site.ScopeURL, Site: "b.test", Path: "/one?utm_source=old"}, {Scope: site.ScopePrefix, Site: "b.test", Path: "/q?id=7"},
 	{Scope: site.ScopeDomain, Site: "c.test"}, {Scope: site.ScopeSite, Site: "c.test"}, {Scope: site.ScopeSite, Site: "shop.c.test"},
 }
 
@@ -35,7 +36,7 @@ func TestHostListsReportWhatTheyCannotHold(t *testing.T) {
 		Heritrix: "+http://(test,a,)\n+http://(test,a,:\n+http://(test,a,www,)\n+http://(test,a,www,:\n+http://(test,c,\n",
 	} {
 		text, omitted := exported(t, format)
-		if !strings.HasPrefix(text, start) || omitted != "1 prefix, 1 url" || strings.Contains(text, "b.test") {
+		if !strings.HasPrefix(text, start) || omitted != "2 prefix, 2 url" || strings.Contains(text, "b.test") {
 			t.Errorf("%s leaves out %s:\n%s", format, omitted, text)
 		}
 	}
@@ -75,7 +76,11 @@ func TestRegexFiltersAgreeWithTheStore(t *testing.T) {
 		}
 	}
 	for _, host := range []string{"a.test", "www.a.test", "shop.a.test", "b.test", "www.b.test", "x.y.c.test", "abc.test"} {
-		for _, target := range []string{"", "/", "/@me", "/%40me/1", "/@me?q", "/@meet", "/a/@me", "/x.y?z", "/xxy?z", "/x.y?z2"} {
+		for _, target := range []string{
+			"", "/", "/@me", "/%40me/1", "/@me?q", "/@meet", "/a/@me", "/x.y?z", "/xxy?z", "/x.y?z2",
+			"/x.y?utm_source=a&z&FBCLID=b", "/x.y;jsessionid=1?z", "/x.y?z&page=2", "/x.y?utm_source=a", "/one?", "/one?gclid=1", "/one?sid=7", "/one/",
+			"/q?utm_id=1&id=7&page=2", "/q?id=7", "/q?id=70", "/q?page=2&id=7",
+		} {
 			u, _ := site.ParseURL("http://" + host + target)
 			want := false
 			for _, rule := range sampleRules {

@@ -20,7 +20,10 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/secret"
 )
 
-const timeout = 15 * time.Second
+const (
+	timeout     = 15 * time.Second
+	groupsScope = "groups"
+)
 
 // The reasons for which a sign-on fails.
 var (
@@ -69,9 +72,17 @@ func (p *Provider) discover(ctx context.Context) (*oidc.Provider, *oauth2.Config
 		}
 		p.found.Store(found)
 	}
+	var offered struct {
+		Scopes []string `json:"scopes_supported"`
+	}
+	_ = found.Claims(&offered) // the list is optional
+	scopes := append([]string{oidc.ScopeOpenID}, p.settings.Scopes...)
+	// Some providers name groups only with this scope, and others refuse it.
+	if slices.Contains(offered.Scopes, groupsScope) && !slices.Contains(scopes, groupsScope) {
+		scopes = append(scopes, groupsScope)
+	}
 	return found, &oauth2.Config{
-		ClientID: p.settings.ClientID, ClientSecret: p.settings.ClientSecret, Endpoint: found.Endpoint(), RedirectURL: p.returnTo,
-		Scopes: append([]string{oidc.ScopeOpenID}, p.settings.Scopes...),
+		ClientID: p.settings.ClientID, ClientSecret: p.settings.ClientSecret, Endpoint: found.Endpoint(), RedirectURL: p.returnTo, Scopes: scopes,
 	}, nil
 }
 

@@ -93,7 +93,7 @@ func valuesOf(form *html.Node) url.Values {
 	for node := range form.Descendants() {
 		name, kind := attribute(node, "name"), attribute(node, "type")
 		switch {
-		case name == "", node.Data == "button":
+		case name == "", node.Data == "button", has(node, "disabled"):
 		case (kind == "radio" || kind == "checkbox") && !has(node, "checked"):
 		case node.Data == "textarea" && node.FirstChild != nil:
 			values.Add(name, node.FirstChild.Data)

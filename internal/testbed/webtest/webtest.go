@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -31,7 +32,9 @@ type Rig struct {
 	Store    *store.Store
 	DNS      *loopback.DNS
 	Front    *web.Front
-	handler  http.Handler
+	// Headers go with every request, before its own.
+	Headers []string
+	handler http.Handler
 }
 
 // New makes a rig whose configuration adjust may change.
@@ -57,7 +60,12 @@ func New(t *testing.T, adjust func(*config.Config)) *Rig {
 
 // Serve mounts the handler under a prefix, which may be empty.
 func (r *Rig) Serve(prefix string, handler http.Handler) {
-	r.handler = r.Front.Protect(web.Mount(prefix, handler, handler))
+	r.ServeBeside(prefix, handler, handler)
+}
+
+// ServeBeside mounts a handler under a prefix, and another on the rest.
+func (r *Rig) ServeBeside(prefix string, handler, other http.Handler) {
+	r.handler = r.Front.Protect(web.Mount(prefix, handler, other))
 }
 
 // Reply is a recorded answer.
@@ -82,7 +90,7 @@ func (r *Rig) Do(method, path, body string, headers ...string) Reply {
 	r.Helper()
 	request := httptest.NewRequest(method, path, strings.NewReader(body))
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-	for _, header := range headers {
+	for _, header := range slices.Concat(r.Headers, headers) {
 		name, value, _ := strings.Cut(header, ": ")
 		if request.Header.Set(name, value); name == "Peer" {
 			request.RemoteAddr = value

@@ -18,10 +18,18 @@ var aroundHost = regexp.MustCompile(`^([a-z]+://)?(\*\.|www\.)*|[/?#].*`)
 func (x *exchange) searchedName() string {
 	typed := strings.ToLower(strings.Join(strings.Fields(x.view.Query.Get("q")), ""))
 	piece := aroundHost.ReplaceAllString(typed, "")
-	if name, err := site.ParseAnyPage(typed); err == nil && !strings.HasPrefix(piece, ".") && !strings.HasSuffix(piece, ".") {
+	if name, err := site.ParseAnyPage(piece); err == nil && !strings.HasPrefix(piece, ".") && !strings.HasSuffix(piece, ".") {
 		return string(name)
 	}
 	return cmp.Or(piece, typed)
+}
+
+// searchedPiece keeps the alphabet that was typed, since a piece of a name is no piece of its other spelling.
+func (x *exchange) searchedPiece() string {
+	if strings.Contains(strings.ToLower(x.view.Query.Get("q")), "xn--") {
+		return x.searchedName()
+	}
+	return site.Site(x.searchedName()).Unicode()
 }
 
 func (s *server) exclusions(x *exchange) error {
@@ -29,7 +37,7 @@ func (s *server) exclusions(x *exchange) error {
 	if key := strings.Split(x.view.Query.Get("after"), " "); len(key) == 4 {
 		after = store.Exclusion{Rule: site.Rule{Site: site.Site(key[0]), Path: key[1], Scope: site.Scope(key[2])}, Source: store.Source(key[3])}
 	}
-	found, err := s.Store.FindExclusions(x.ctx, site.Site(x.searchedName()).Unicode(), after, rowsPerPage+1)
+	found, err := s.Store.FindExclusions(x.ctx, x.searchedPiece(), after, rowsPerPage+1)
 	if err != nil {
 		return err
 	}

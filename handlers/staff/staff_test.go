@@ -176,7 +176,7 @@ func TestABurstIsPreviewedAndLifted(t *testing.T) {
 	r.Want(r.Post("/staff/exclusions", url.Values{"targets": {"s001.test"}, "scope": {"site"}, "why": {"ours"}}, r.reviewer), 303)
 	r.Clock.Advance(time.Minute)
 	r.Want(r.Get("/staff", r.reviewer), 200, "opt-outs came in the hour")
-	second := regexp.MustCompile(`href="([^"]+after=[^"]+)">Next`).FindStringSubmatch(r.Get("/staff/exclusions?q=S", r.reviewer).Body)[1]
+	second := regexp.MustCompile(`href="([^"]+after=[^"]+)">Next`).FindStringSubmatch(r.Get("/staff/exclusions?q=S0", r.reviewer).Body)[1]
 	r.Want(r.Get(strings.ReplaceAll(second, "&amp;", "&"), r.reviewer), 200, "s049.test", "s098.test")
 
 	preview := r.Get("/staff/exclusions/burst?to=2999-01-01T00:00", r.admin)

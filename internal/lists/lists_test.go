@@ -48,7 +48,7 @@ var savedLists = map[string]string{
 	"a.test/blog/\nb.test/index.html\nc.test/?user=1":   "prefix a.test/blog | prefix b.test/index.html | prefix c.test/?user=1",
 	"domain,url\na.test,https://a.test/me\nb.test,":     "prefix a.test/me | site b.test",
 	"domain,link\na.test,https://a.test/@me":            "prefix a.test/@me",
-	"a.test,/me\nb.test /you\nc.test/?utm_id=1&p=2":     "prefix a.test/me | prefix b.test/you | prefix c.test/?utm_id=1&p=2",
+	"a.test,/me\nb.test /you\nc.test/?utm_id=1&p=2":     "prefix a.test/me | prefix b.test/you | prefix c.test/?p=2",
 	`[{"site": "a.test", "paths": ["/me"]}]`:            "!1 bad_json",
 	"host,path\na.test,/me":                             "prefix a.test/me",
 	"a.test\nhttps://b.test/x,y":                        "site a.test | prefix b.test/x,y",

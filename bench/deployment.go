@@ -18,7 +18,7 @@ import (
 
 const million = 1_000_000
 
-// deployment is a store with settings: delays off and no search, unless changed.
+// deployment is a store with settings: delays off, no search and no time to undo, unless changed.
 type deployment struct {
 	*bench
 	folder   string
@@ -31,6 +31,7 @@ func (b *bench) deploy(settings ...string) *deployment {
 		"STORE_URL=" + d.storePath(), "SERVER_LISTEN=" + freeAddress(), "SERVER_OPT_OUTS_PER_HOUR=0",
 		"NETWORK_DNS_SERVER=" + b.origin.dns.Addr(), "NETWORK_ALLOW_PRIVATE=127.0.0.1/32",
 		"CRAWL_MIN_DELAY=0s", "CRAWL_LATENCY_FACTOR=0", "CRAWL_ADDRESS_DELAY=0s", "CRAWL_DAILY_CAP=0", "CRAWL_SEARCH=false",
+		"CASES_UNDO=0s",
 	}, settings...)
 	return d
 }

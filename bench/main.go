@@ -15,7 +15,7 @@ import (
 var (
 	only     = flag.String("run", "", "run only the scenarios that match this regular expression")
 	rounds   = flag.Int("rounds", 3, "how often the compared measurements are repeated; the median counts")
-	postgres = flag.String("postgres", "", "an empty database on this machine, for the scenario fleet")
+	postgres = flag.String("postgres", "", "an empty database on this machine, for the scenarios console and fleet")
 )
 
 var scenarios = []struct {

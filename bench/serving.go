@@ -129,29 +129,3 @@ func (b *bench) check() {
 	})[0]
 	report("Batch check among a million exclusions, one client, every URL on another site", "50,000 URLs/s", rate >= 50_000, "%.0f URLs/s", rate)
 }
-
-func (b *bench) console() {
-	d := b.deployMillion("CRAWL_SEARCH=true")
-	defer d.remove()
-	d.run(append([]string{"crawl", "--once"}, b.origin.homes(20)...)...)
-	d.exec(fmt.Sprintf(`WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < %d)
-		INSERT INTO fetches (site, at, url, status, bytes, took, outcome) SELECT 'h' || (i %% 2) || '.test', %d - i, 'http://h0.test/' || i, 200, 1, 1, 'kept' FROM n`,
-		million, time.Now().UnixMilli()))
-	s := d.serve()
-	defer s.stop()
-	fetch(http.MethodPost, s.url+"/takedown", "reason=other&urls=h0.test/1/+h1.test", nil)
-	session := d.signIn()
-	slowest, which := 0.0, ""
-	for _, path := range strings.Fields(`/ /cases /cases/1 /exclusions /exclusions?q=f /exclusions?q=nothing /exclusions?after=ffff.example++site+import
-		/exclusions/burst /exclusions/import /sites /sites/h0.test /sites/h0.test?q=test /pages/1 /audit /people /tokens`) {
-		took := medians(func() float64 {
-			started := time.Now()
-			fetch(http.MethodGet, s.url+"/staff"+path, "", session)
-			return time.Since(started).Seconds() * 1000
-		})[0]
-		if took > slowest {
-			slowest, which = took, path
-		}
-	}
-	report("Console with a million exclusions and a million fetches", "under 200 ms", slowest < 200, "slowest of 16 pages %.0f ms (`/staff%s`)", slowest, which)
-}

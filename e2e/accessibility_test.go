@@ -34,12 +34,15 @@ func publicScreens(s *server, d *deployment) (screens []screen, owner string) {
 	undoable := s.post("/opt-out", url.Values{"site": {"bücher.example host.example/~anna c.example d.example"}, "scope": {"prefix"}}).header.Get("Location")
 	s.post(proved, url.Values{"action": {"exclude"}, "path": {"/private"}})
 	takedown := private("/takedown", "case_url", url.Values{"urls": {"a.test/1/ a.test/2"}, "reason": {"privacy"}, "details": {"Please remove this."}, "urgent": {"1"}})
+	lift := private("/report", "case_url", url.Values{"kind": {"lift"}, "urls": {"gone.example"}})
+	removed := private("/takedown", "case_url", url.Values{"urls": {"a.test/3"}, "reason": {"copyright"}, "name": {"Example Press"}, "good_faith": {"1"}})
+	private("/report", "case_url", url.Values{"kind": {"traffic"}, "urls": {"a.test"}, "details": {"Too fast."}})
 	const button = "main form button"
 	return []screen{
 		{"home", "/", ""}, {"opt-out-mistake", "/", button}, {"done", "/opt-out/done?site=gone.example", ""}, {"not-found", "/nowhere", ""},
 		{"status", "/status?site=a.test", ""}, {"status-mistake", "/status?site=co.uk", ""},
 		{"takedown", "/takedown", ""}, {"takedown-mistake", "/takedown", button}, {"report-mistake", "/report?kind=impostor", button},
-		{"case", takedown, ""}, {"case-mistake", takedown, button}, {"case-lift", private("/report", "case_url", url.Values{"kind": {"lift"}, "urls": {"gone.example"}}), ""},
+		{"case", takedown, ""}, {"case-mistake", takedown, button}, {"case-lift", lift, ""}, {"case-decided", removed, ""},
 		{"tester-mistake", "/robots-test", button}, {"tester", "/robots-test?site=a.test&urls=/closed/1%0A/open", ""},
 		{"verify", "/verify?ip=192.0.2.1%0A93.184.216.34%0A10.0.0.1%0Anothing", ""}, {"verify-mistake", "/verify", button},
 		{"owner-mistake", "/owner", button}, {"owner-proof", newOwner("b.test"), `[value="dns"]`}, {"owner-excluded", newOwner("gone.example"), ""},
@@ -57,6 +60,8 @@ var staffScreens = []screen{
 	{"lift", "/exclusions/lift?scope=site&source=form&target=gone.example", ""}, {"import-mistake", "/exclusions/import", "main button"},
 	{"export", "/exclusions/export?format=squid", ""}, {"sites", "/sites", ""}, {"site", "/sites/a.test", ""}, {"site-search", "/sites/a.test?q=test", ""},
 	{"end-link", "/sites/a.test/links/1", ""}, {"page", "/pages/1", ""}, {"audit", "/audit", ""}, {"people", "/people", ""}, {"invitation", "/people", "tbody button"}, {"tokens", "/tokens", ""},
+	{"case-decided", "/cases/3", ""}, {"case-traffic", "/cases/4", ""}, {"find-pages", "/pages?case=1&q=test", ""}, {"hold-mistake", "/cases/1/hold", "main button"},
+	{"end-hold", "/cases/3/release", ""}, {"replies", "/replies", ""}, {"report", "/report", ""}, {"account", "/account", ""},
 }
 
 // inspector looks at each screen at the narrowest width that WCAG names.
@@ -105,7 +110,7 @@ func TestEveryScreenIsAccessibleAndFitsASmallPhone(t *testing.T) {
 	d := deploy(t)
 	d.set(map[string]string{
 		"BOT_OPERATOR": "Example Library", "BOT_CONTACT": "bot@example.org", "BOT_IP_RANGES": "192.0.2.0/24", "BOT_FORMER_NAMES": "OldBot", "CRAWL_DAILY_CAP": "12",
-		"SERVER_SUBMISSIONS": "true", "SERVER_TOOLS_PER_HOUR": "0", "CASES_BURST": "1",
+		"SERVER_SUBMISSIONS": "true", "SERVER_TOOLS_PER_HOUR": "0", "CASES_BURST": "1", "CASES_FORMAL_NOTICES": "true",
 	})
 	d.Endless("a.test")
 	d.Robots("a.test", "Disallow: /early\nUser-agent: *\nDisalow: /closed/\n")
@@ -124,7 +129,7 @@ func TestEveryScreenIsAccessibleAndFitsASmallPhone(t *testing.T) {
 		look.signIn(s, "nobody", "wrong")
 		look.check("staff-login-mistake", tag)
 	}
-	s.signIn()
+	s.post("/staff/cases/3", url.Values{"action": {"approve"}, "revision": {"0"}, "hold": {"1"}}, s.signIn())
 	look.signIn(s, "admin", password)
 	for _, language := range allLanguages(t) {
 		look.setScheme(map[bool]string{true: "dark", false: "light"}[language.RightToLeft])
@@ -212,8 +217,10 @@ func TestDemo(t *testing.T) {
 		testbed.Contains(t, b.text("h1"), fmt.Sprint("Case ", number))
 		b.photograph(fmt.Sprint("demo-case-", number))
 		b.follow(`[value="approve"]`)
+		testbed.Contains(t, b.text("main"), fmt.Sprint("Case ", number, " is approved"))
+		b.follow("#next")
 	}
-	testbed.Contains(t, b.text("main"), "Case 3 is approved", "Waiting for the requester")
+	testbed.Contains(t, b.text("main"), "Waiting for the requester")
 	s.stop(os.Interrupt)
 	testbed.Equal(t, "exit status", s.ProcessState.ExitCode(), 0)
 	d.wantFailure(1, "there is no store", "exclude", "export") // the demo kept to a store of its own

@@ -103,10 +103,16 @@ func (b *browser) tick(selector string) {
 	b.do(chromedp.Click(chromedp.CSS(selector)))
 }
 
+// takeTime skips the moment after a form in which a page takes no clicks, as a person who reads it would.
+func (b *browser) takeTime() {
+	inspect[bool](b, "document.getAnimations().forEach(a => a.finish()), true")
+}
+
 // follow clicks a link or a button and waits for the next page.
 func (b *browser) follow(selector string) {
 	b.t.Helper()
 	b.must(selector)
+	b.takeTime()
 	_, err := chromedp.RunResponse(b.ctx, chromedp.Click(chromedp.CSS(selector)))
 	testbed.Must(b.t, err)
 	testbed.Lacks(b.t, b.text("body"), locales.Missing)

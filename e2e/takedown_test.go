@@ -34,6 +34,7 @@ func TestTakedownFromRequestToDeletion(t *testing.T) {
 	const marker = "zanzibarquokka"
 	d := deploy(t)
 	d.set(map[string]string{"CRAWL_KEEP": "pages", "CRAWL_REVISIT": "1s", "CRAWL_MIN_REVISIT": "1s", "CRAWL_MAX_REVISIT": "1s", "CASES_WEBHOOK": d.URL("hook.test/in")})
+	d.settings["CASES_UNDO"] = "0s"
 	d.Reply("hook.test/in", http.StatusNoContent, "")
 	d.Page("a.test/", "home", "/blog/1", d.SecureURL("www.a.test/%62log/2"), "/blogger")
 	d.Page("a.test/blog/1", "first "+marker)
@@ -92,7 +93,7 @@ func TestTakedownFromRequestToDeletion(t *testing.T) {
 	b.visit(s.url + "/staff/audit")
 	testbed.Contains(t, b.text("tbody"), "Approved", "case 1: 2")
 	testbed.Lacks(t, b.text("tbody")+s.log(), "Confidential", "Removed as", "/case/")
-	testbed.Equal(t, "webhook calls", d.Paths("hook.test"), "/in")
+	testbed.Eventually(t, "calls for the case, the reply and the decision", func() bool { return d.Paths("hook.test") == "/in /in /in" })
 }
 
 func TestConsoleOnItsOwnAddress(t *testing.T) {

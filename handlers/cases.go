@@ -87,7 +87,9 @@ func (p *public) showCase(w http.ResponseWriter, r *http.Request) {
 	case web.WantsJSON(r):
 		web.JSON(w, http.StatusOK, caseAnswerOf(k))
 	default:
-		p.Render(w, r, http.StatusOK, templates.Case(p.view(r), templates.Form{}, k, p.Config.Cases))
+		view := p.view(r)
+		view.AfterForm = true // each of its forms leads here, to an address that is kept plain for bookmarks
+		p.Render(w, r, http.StatusOK, templates.Case(view, templates.Form{}, k, p.Config.Cases))
 	}
 }
 

@@ -3,13 +3,7 @@ package store
 import (
 	"context"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
-	"unicode/utf8"
-
-	"golang.org/x/text/cases"
-	"golang.org/x/text/language"
 
 	"github.com/doorstep-bot/doorstep/internal/site"
 	"github.com/doorstep-bot/doorstep/store/internal/db"
@@ -25,8 +19,8 @@ type CaseFilter struct {
 	// Assignee and Unassigned together pick both.
 	Assignee   string
 	Unassigned bool
-	// Text is a case's number, or part of one of its addresses or messages.
-	Text string
+	// Among keeps only what a search has found.
+	Among *Mentions
 }
 
 // Queue returns cases with their targets: those for staff to act on first, the
@@ -82,30 +76,10 @@ func (f CaseFilter) conditions(now time.Time) *db.Where {
 	if f.Assignee != "" || f.Unassigned {
 		where.And(`assignee = '' AND ? OR assignee <> '' AND assignee = ?`, f.Unassigned, db.Storable(f.Assignee))
 	}
-	if f.Text != "" {
-		where.And(`id IN (` + casesMentioning(where, f.Text) + `)`)
+	if f.Among != nil {
+		where.And(`id {ids ?}`, f.Among.cases)
 	}
 	return where
-}
-
-func casesMentioning(where *db.Where, text string) string {
-	number, _ := strconv.ParseInt(strings.TrimPrefix(text, "#"), 10, 64) // 0 is no case's
-	address := text
-	if rule, err := site.RequestedRule(text); err == nil {
-		address = rule.Target()
-	}
-	// SQLite ignores case in ASCII only, so the usual spellings of other letters are tried too.
-	spellings := []string{text}
-	if len(text) != utf8.RuneCountInString(text) {
-		spellings = append(spellings, strings.ToLower(text), strings.ToUpper(text), cases.Title(language.Und).String(text))
-	}
-	var mentions []string
-	for _, spelling := range spellings {
-		mentions = append(mentions, `body {like} `+where.Bind(db.Containing(spelling))+` ESCAPE '\'`)
-	}
-	return `SELECT id FROM cases WHERE id = ` + where.Bind(number) +
-		` UNION ALL SELECT case_id FROM case_targets WHERE site || path {like} ` + where.Bind(db.Containing(address)) + ` ESCAPE '\'` +
-		` UNION ALL SELECT case_id FROM messages WHERE ` + strings.Join(mentions, " OR ")
 }
 
 // CaseCounts sums up the undecided cases.

@@ -18,14 +18,7 @@ const maxSearchLength = 200
 
 func (x *exchange) caseFilter() store.CaseFilter {
 	query := x.form.Values
-	filter := store.CaseFilter{
-		AnyState: query.Get("state") == "all", Overdue: query.Get("state") == "overdue",
-		Site: x.optionalSite(), Text: web.Text(&x.form, "q", false, maxSearchLength),
-	}
-	// Someone who searches wants the case wherever it is.
-	if filter.Text != "" && query.Get("state") == "" {
-		filter.AnyState = true
-	}
+	filter := store.CaseFilter{AnyState: query.Get("state") == "all", Overdue: query.Get("state") == "overdue", Site: x.optionalSite()}
 	if state := store.CaseState(query.Get("state")); slices.Contains(store.CaseStates, state) {
 		filter.State = state
 	}
@@ -44,6 +37,15 @@ func (s *server) queue(x *exchange) (err error) {
 	list, filter := console.CaseList{}, x.caseFilter()
 	if list.Reviewers, err = s.reviewers(x); err != nil {
 		return err
+	}
+	if text := web.Text(&x.form, "q", false, maxSearchLength); text != "" {
+		before := web.Whole(&x.form, "before", math.MaxInt32)
+		if filter.Among, err = s.Store.FindCases(x.ctx, text, int64(before)); err != nil {
+			return err
+		}
+		list.OldestSearched = filter.Among.Oldest
+		// Someone who searches wants the case wherever it is.
+		filter.AnyState = filter.AnyState || x.form.Values.Get("state") == ""
 	}
 	if list.Cases, err = s.Store.Queue(x.ctx, filter, int(min(x.after(), math.MaxInt32)), rowsPerPage+1); err != nil {
 		return err

@@ -99,3 +99,18 @@ func TestATrafficComplaintIsSettledOnItsOwnPage(t *testing.T) {
 	r.Want(r.Press(r.casePage(1), "Reject", url.Values{"delay": {"90"}, "message": {"No."}}), 422, "set only by approving")
 	r.Want(r.settle(1, "Approve", url.Values{"delay": {"90"}, "cap": {"50"}}), 200, "90 seconds", "<dd>7</dd>")
 }
+
+func TestASearchSaysWhereItStoppedAndGoesOnFromThere(t *testing.T) {
+	r := newDesk(t, nil)
+	r.Post(r.request("legal", "a.test"), url.Values{"message": {"From Jane"}})
+	r.Post(r.request("legal", "b.test"), url.Values{"message": {"Also from Jane"}})
+	testbed.Exec(t, r.StoreURL, `INSERT INTO messages (case_id, at, author, body)
+		WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 30000) SELECT 2, 1, '', 'more' FROM n`)
+	first := r.Get("/staff/cases?q=jane")
+	r.Want(first, 200, "searched back to case 2", "#2 ")
+	rest := r.Press(first, "Search older messages", nil)
+	r.Want(rest, 200, "#1 ")
+	testbed.Lacks(t, first.Body, "#1 ")
+	testbed.Lacks(t, rest.Body, "#2 ", "searched back")
+	r.wantListed("q=a.test", "#1")
+}

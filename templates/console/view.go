@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"net/url"
+	"slices"
 	"time"
 
 	"github.com/a-h/templ"
@@ -68,9 +69,12 @@ func (v View) toQuery(path string, query url.Values) templ.SafeURL {
 func (v View) with(name, value string) templ.SafeURL {
 	query := url.Values{name: {value}}
 	for key, values := range v.Query {
-		if key != name && key != "done" && key != "n" && key != "skipped" && key != "tick" {
+		if key != name && !slices.Contains([]string{"done", "n", "skipped", "tick"}, key) {
 			query[key] = values
 		}
+	}
+	if name == "before" {
+		query.Del("after") // another list starts at its top
 	}
 	return v.toQuery(v.Path, query)
 }

@@ -20,7 +20,7 @@ var Dialect = &db.Dialect{
 		"greatest":    "GREATEST",
 		"least":       "LEAST",
 		"position":    "strpos",
-		"like":        "ILIKE",
+		"like":        `COLLATE "C" ILIKE`,
 		"lock":        "FOR UPDATE",
 		"skip_locked": "FOR UPDATE SKIP LOCKED",
 	},

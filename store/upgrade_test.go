@@ -1,0 +1,89 @@
+package store_test
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/pressly/goose/v3"
+
+	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/internal/testbed"
+	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/internal/postgres"
+	"github.com/doorstep-bot/doorstep/store/internal/sqlite"
+)
+
+// upgraded opens a store that had an older format and these rows.
+func upgraded(t *testing.T, format int, rows string) *rig {
+	t.Helper()
+	t.Parallel()
+	address, dialect, kind := testbed.StoreURL(t), sqlite.Dialect, goose.DialectSQLite3
+	if testbed.OnPostgres() {
+		dialect, kind = postgres.Dialect, goose.DialectPostgres
+	}
+	scripts, err := dialect.Migrations()
+	testbed.Must(t, err)
+	var steps []*goose.Migration
+	for i, script := range scripts[:format] {
+		testbed.Exec(t, address, script)
+		steps = append(steps, goose.NewGoMigration(int64(i+1), nil, nil))
+	}
+	pool := testbed.Raw(t, address)
+	provider, err := goose.NewProvider(kind, pool, nil, goose.WithGoMigrations(steps...))
+	testbed.Must(t, err)
+	_, err = provider.Up(t.Context())
+	testbed.Must(t, errors.Join(err, provider.Close()))
+	testbed.Exec(t, address, rows)
+	return rigAt(t, address)
+}
+
+// Case 1 took down an address with tracking parameters and missed its page. Case 2 was lifted since. Case 3 is held.
+const oldTakedowns = `
+INSERT INTO cases (link, kind, reason, urgent, state, opened_at, due_at, entered_by, proof, seed, closed_at, hold, last_change) VALUES
+	('1', 'takedown', 'privacy', FALSE, 'approved', 1000, 9000, '', '', '', 2000, FALSE, 1),
+	('2', 'takedown', 'legal', FALSE, 'approved', 1000, 9000, '', '', '', 3000, FALSE, 2),
+	('3', 'takedown', 'legal', FALSE, 'approved', 1000, 9000, '', '', '', 5000, TRUE, 4);
+INSERT INTO case_targets VALUES (1, 0, 'url', 'a.test', '/jane?utm_source=x', '/jane?utm_source=x'), (2, 0, 'url', 'a.test', '/back', '/back'),
+	(3, 0, 'url', 'a.test', '/held', '/held');
+INSERT INTO exclusions (site, path, scope, source, since, hides) VALUES ('a.test', '/jane?utm_source=x', 'url', 'case', 2000, TRUE), ('a.test', '/held', 'url', 'case', 5000, TRUE);
+INSERT INTO changes (seq, at, op, site, path, scope, source, effective) VALUES
+	(1, 2000, 'add', 'a.test', '/jane?utm_source=x', 'url', 'case', TRUE), (2, 3000, 'add', 'a.test', '/back', 'url', 'case', TRUE),
+	(3, 4000, 'remove', 'a.test', '/back', 'url', 'case', TRUE), (4, 5000, 'add', 'a.test', '/held', 'url', 'case', TRUE);
+UPDATE counters SET value = 4 WHERE name = 'changes';
+INSERT INTO audit (at, actor, action, subject, reason) VALUES (2000, 'ann', 'approve', 'case 1', ''), (2000, 'ann', 'delete_pages', 'case 1: 0', ''),
+	(4000, 'ann', 'lift', 'url a.test/back', 'court order'), (6000, 'ann', 'throttle', 'b.test: delay 1m0s, daily cap 0', '');
+INSERT INTO urls (id, site, url, outcome, seeded, listing, priority, depth, max_depth, hops)
+	SELECT column1, 'a.test', 'https://a.test' || column2, 'kept', FALSE, FALSE, 5, 0, 5, 0 FROM (VALUES (101, '/jane'), (102, '/back'), (103, '/held')) AS paths;
+INSERT INTO texts (id, digest, title, body) VALUES (101, 'digest', '', 'words');
+INSERT INTO pages (id, site, url, text_id, title, description, language, usage, no_archive, no_snippet, max_snippet, fetched_at)
+	SELECT id, site, url, 101, '', '', '', '', FALSE, FALSE, 0, 1 FROM urls;
+INSERT INTO sites (site, reversed) VALUES ('a.test', 'test.a.')`
+
+func TestTakedownsOfAnOlderFormatAreCarriedOutAndOnRecord(t *testing.T) {
+	r := upgraded(t, 5, oldTakedowns)
+	testbed.Equal(t, "the plain address is excluded", r.excluded("a.test/jane"), true)
+	testbed.Equal(t, "pages deleted by case 1", r.purged(1).Deleted, 1)
+	testbed.Equal(t, "case 2", r.caseNow(2).State, store.CaseLifted)
+	testbed.Equal(t, "pages left", testbed.Count(t, r.address, `SELECT sum(id) FROM pages`), 102+103)
+
+	entries, err := r.Timeline(t.Context(), "a.test", 100)
+	testbed.Must(t, err)
+	var events []string
+	for _, entry := range entries {
+		events = append(events, strings.Join(strings.Fields(fmt.Sprint(entry.Event, " ", entry.Case, " ", entry.Reason)), " "))
+	}
+	testbed.Equal(t, "timeline", strings.Join(events, ", "),
+		"case_opened 1, case_opened 2, case_opened 3, approve 1, exclude 0, exclude 0, lift 0 court order, exclude 0, pages_deleted 1")
+	lines, err := r.FindInAudit(t.Context(), store.AuditFilter{Site: "b.test"}, 0, 10)
+	testbed.Must(t, err)
+	testbed.Equal(t, "entries about b.test", len(lines), 1)
+
+	testbed.Must(t, r.EndCaseHold(t.Context(), 3, store.EndByDeleting, staff))
+	testbed.Equal(t, "pages deleted once the hold ends", r.purged(3).Deleted, 1)
+	lifted, _, err := r.Lift(t.Context(), site.Rule{Scope: site.ScopeURL, Site: "a.test", Path: "/jane"}, []store.Source{store.FromCase}, staff)
+	testbed.Must(t, err)
+	testbed.Equal(t, "lifted by its plain address", lifted, 1)
+	testbed.Equal(t, "case 1", r.caseNow(1).State, store.CaseLifted)
+}

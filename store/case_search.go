@@ -1,9 +1,7 @@
 package store
 
 import (
-	"cmp"
 	"context"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,41 +14,47 @@ import (
 	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
 
-// Messages have no index, which would be one more place to erase them from. So a search reads only so many.
-const messagesPerSearch = 30_000
+// The words of cases have no index, which would be one more place to erase them from. So a search reads only so many.
+const casesPerSearch = 10_000
 
 // Mentions is the cases that a search has found.
 type Mentions struct {
 	cases db.IDList
-	// Oldest is the case at which the reading of messages stopped, or 0 if it reached the end.
+	// Oldest is the last case that was read, or 0 if there is none before it.
 	Oldest int64
 }
 
-// FindCases finds cases by their number, or by part of an address or a message.
-// Given the Oldest of an earlier search, it goes on through the messages before that case.
+// FindCases finds any case by its number or the start of an address, and the latest ones by any part
+// of an address or a message. Given the Oldest of an earlier search, it goes on before that case.
 func (s *Store) FindCases(ctx context.Context, text string, before int64) (*Mentions, error) {
 	c := s.readInBulk(ctx, "searching cases")
-	found, end := &Mentions{}, cmp.Or(before, math.MaxInt64)
+	found, address := &Mentions{}, text
+	rule, err := site.RequestedRule(text)
+	if err == nil {
+		address = rule.Target()
+	}
 	if before == 0 {
-		found.cases = c.casesNamed(text)
+		number, _ := strconv.ParseInt(strings.TrimPrefix(text, "#"), 10, 64) // 0 is no case's
+		found.cases = append(c.casesUnder(rule), number)
+		before = db.Value[int64](c, `SELECT coalesce(max(id), 0) + 1 FROM cases`)
 	}
-	last := db.Value[int64](c, `SELECT case_id FROM messages WHERE case_id < $1 ORDER BY case_id DESC LIMIT 1 OFFSET $2`, end, messagesPerSearch)
-	if c.Exists(`SELECT 1 FROM messages WHERE case_id < $1`, last) {
-		found.Oldest = last
+	if before-casesPerSearch > 1 {
+		found.Oldest = before - casesPerSearch
 	}
+	read := func(table, column, piece string) {
+		found.cases = append(found.cases, db.Column[int64](c, `SELECT DISTINCT case_id FROM `+table+`
+			WHERE case_id >= $1 AND case_id < $2 AND `+column+` {like} $3 ESCAPE '\'`, found.Oldest, before, db.Containing(piece))...)
+	}
+	read("case_targets", "site || path", address)
 	for _, spelling := range spellingsIgnoringCase(text) {
-		found.cases = append(found.cases, db.Column[int64](c, `SELECT DISTINCT case_id FROM messages
-			WHERE case_id >= $1 AND case_id < $2 AND body {like} $3 ESCAPE '\'`, found.Oldest, end, db.Containing(spelling))...)
+		read("messages", "body", spelling)
 	}
 	return found, c.Err
 }
 
-func (c *conn) casesNamed(text string) db.IDList {
-	number, _ := strconv.ParseInt(strings.TrimPrefix(text, "#"), 10, 64) // 0 is no case's
-	if rule, err := site.RequestedRule(text); err == nil {
-		text = rule.Target()
-	}
-	return append(db.Column[int64](c, `SELECT DISTINCT case_id FROM case_targets WHERE site || path {like} $1 ESCAPE '\'`, db.Containing(text)), number)
+func (c *conn) casesUnder(rule site.Rule) db.IDList {
+	return db.Column[int64](c, `SELECT DISTINCT case_id FROM case_targets WHERE site = $1 AND substr(path, 1, $2) = $3`,
+		rule.Site, len(rule.Path), rule.Path)
 }
 
 // spellingsIgnoringCase has the usual spellings of the letters outside ASCII, since {like} ignores case only within it.

@@ -102,15 +102,17 @@ func TestATrafficComplaintIsSettledOnItsOwnPage(t *testing.T) {
 
 func TestASearchSaysWhereItStoppedAndGoesOnFromThere(t *testing.T) {
 	r := newDesk(t, nil)
-	r.Post(r.request("legal", "a.test"), url.Values{"message": {"From Jane"}})
+	r.Post(r.request("legal", "a.test/x"), url.Values{"message": {"From Jane"}})
 	r.Post(r.request("legal", "b.test"), url.Values{"message": {"Also from Jane"}})
-	testbed.Exec(t, r.StoreURL, `INSERT INTO messages (case_id, at, author, body)
-		WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 30000) SELECT 2, 1, '', 'more' FROM n`)
+	testbed.Exec(t, r.StoreURL, `INSERT INTO cases (id, link, kind, reason, urgent, state, opened_at, due_at, entered_by, proof, seed)
+		VALUES (10001, '', 'security', '', FALSE, 'open', 1, 1, '', '', '')`)
+	r.wantListed("q=jane", "#2")
 	first := r.Get("/staff/cases?q=jane")
-	r.Want(first, 200, "searched back to case 2", "#2 ")
-	rest := r.Press(first, "Search older messages", nil)
+	r.Want(first, 200, "back to case 2.")
+	rest := r.Press(first, "Search older cases", nil)
 	r.Want(rest, 200, "#1 ")
-	testbed.Lacks(t, first.Body, "#1 ")
-	testbed.Lacks(t, rest.Body, "#2 ", "searched back")
-	r.wantListed("q=a.test", "#1")
+	testbed.Lacks(t, rest.Body, "#2 ", "back to case")
+	for _, typed := range []string{"1", "a.test", "www.a.test/x"} {
+		r.wantListed("q="+typed, "#1")
+	}
 }

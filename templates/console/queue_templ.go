@@ -383,7 +383,7 @@ type CaseList struct {
 	Cases     []store.Case
 	Cursor    string
 	Reviewers []string
-	// OldestSearched is the case at which a search of messages stopped, or 0.
+	// OldestSearched is the case at which a search for words stopped, or 0.
 	OldestSearched int64
 }
 

@@ -29,7 +29,7 @@ func publicScreens(s *server, d *deployment) (screens []screen, owner string) {
 		return strings.TrimPrefix(decode[map[string]string](s.t, s.post(path, form, wantJSON).body)[key], s.url)
 	}
 	newOwner := func(name string) string { return private("/owner", "owner_url", url.Values{"site": {name}}) }
-	proved := proveTwice(s, d, "a.test")[0]
+	proved := proveTwice(s, d)[0]
 	s.post("/opt-out", url.Values{"site": {"a.test/~anna"}, "scope": {"prefix"}})
 	undoable := s.post("/opt-out", url.Values{"site": {"bücher.example host.example/~anna c.example d.example"}, "scope": {"prefix"}}).header.Get("Location")
 	s.post(proved, url.Values{"action": {"exclude"}, "path": {"/private"}})
@@ -164,7 +164,7 @@ func TestWaitingScreensAreAccessible(t *testing.T) {
 	}
 	d := deploy(t)
 	s, look := d.serve("--no-crawl"), openInspector(t)
-	link := proveTwice(s, d, "a.test")[0]
+	link := proveTwice(s, d)[0]
 	testbed.Exec(t, d.settings["STORE_URL"], `UPDATE proofs SET method = 'file', found_at = 'https://a.test/`+proof.FilePath[1:]+`', seen_at = 1`)
 	for tag, scheme := range map[string]string{"en": "light", "ar": "dark"} {
 		look.setScheme(scheme)

@@ -170,7 +170,7 @@ func TestADoubleClickActsOnce(t *testing.T) {
 			caseLink := s.post("/takedown", url.Values{"urls": {"a.test/page"}, "reason": {"legal"}}).header.Get("Location")
 			s.post("/takedown", url.Values{"urls": {"c.test"}, "reason": {"other"}})
 			s.optOut("burst.test")
-			ownerLink := proveTwice(s, d, "a.test")[0]
+			ownerLink := proveTwice(s, d)[0]
 			s.signIn()
 			b.resize(1280, 800)
 			b.signIn(&server{url: r.url}, "admin", password)

@@ -79,7 +79,7 @@ func TestAnOwnerDeletesAndEndsALinkWithoutScripts(t *testing.T) {
 	d := deploy(t)
 	s, b := d.serve(), openBrowser(t)
 	d.keepCrawling("a.test")()
-	links := proveTwice(s, d, "a.test")
+	links := proveTwice(s, d)
 	b.visit(s.url + "/en" + links[0])
 	b.follow(".link button")
 	b.follow("main .danger")
@@ -97,7 +97,8 @@ func TestAnOwnerDeletesAndEndsALinkWithoutScripts(t *testing.T) {
 }
 
 // proveTwice returns the paths of two private links that have both proved a site in DNS.
-func proveTwice(s *server, d *deployment, name string) (links []string) {
+func proveTwice(s *server, d *deployment) (links []string) {
+	const name = "a.test"
 	var records []string
 	for range 2 {
 		link := strings.TrimPrefix(decode[map[string]string](s.t, s.post("/owner", url.Values{"site": {name}}, wantJSON).body)["owner_url"], s.url)

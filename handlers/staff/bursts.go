@@ -56,7 +56,7 @@ func (s *server) previewBurst(x *exchange, window store.Window) error {
 	// The next page is of this same window, even if it was left to end now.
 	x.view.Query.Set("from", x.form.Values.Get("from"))
 	x.view.Query.Set("to", x.form.Values.Get("to"))
-	return x.render(console.Burst(x.view, x.form, count, page, cursor))
+	return x.render(console.BurstPreview(x.view, x.form, count, page, cursor))
 }
 
 // sitesToKeep refuses a name that is not in the window, since a slip in it would lift the site that was meant.

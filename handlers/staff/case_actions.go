@@ -145,7 +145,8 @@ func (s *server) carryOut(x *exchange, k *store.Case, form caseForm) (err error)
 		}
 		return s.showCase(x)
 	}
-	decision, confirmation := form.decision, ""
+	var confirmation string
+	decision := form.decision
 	switch form.action {
 	case ask:
 		confirmation, err = "asked", s.Store.Ask(x.ctx, k.ID, decision.Revision, decision.Message, form.by)

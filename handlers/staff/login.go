@@ -22,7 +22,7 @@ const (
 
 func (s *server) loginForm(x *exchange) error {
 	x.view.Path = "/login"
-	return x.render(console.Login(x.view, x.form, carriedIn(x), s.provider != nil))
+	return x.render(console.SignIn(x.view, x.form, carriedIn(x), s.provider != nil))
 }
 
 func (s *server) login(x *exchange) error {

@@ -28,7 +28,7 @@ func (s *server) overview(x *exchange) error {
 	summary.Overdue, errs[1] = s.Store.Queue(x.ctx, store.CaseFilter{Overdue: true}, 0, 10)
 	summary.OptOuts, errs[2] = s.Store.Tallies(x.ctx, store.TallyOptOuts, policy.Day, chartDays)
 	summary.Fetches, errs[3] = s.Store.Tallies(x.ctx, store.TallyFetches, policy.Day, chartDays)
-	summary.Bursts, errs[4] = s.Store.Bursts(x.ctx, burstHours, s.Config.Cases.Burst, maxBursts)
+	summary.SlidingBursts, errs[4] = s.Store.Bursts(x.ctx, burstHours, s.Config.Cases.Burst, maxBursts)
 	summary.Workers, errs[5] = s.Store.Workers(x.ctx)
 	summary.Consumers, errs[6] = s.consumers(x)
 	summary.LastChange, errs[7] = s.Store.LastChange(x.ctx)

@@ -51,7 +51,7 @@ func (s *server) queue(x *exchange) (err error) {
 		return err
 	}
 	list.Cases, list.Cursor = onePage(list.Cases, func(store.Case) string { return strconv.FormatInt(x.after()+rowsPerPage, 10) })
-	return x.render(console.Queue(x.view, x.form, list))
+	return x.render(console.CaseQueue(x.view, x.form, list))
 }
 
 // reviewers names those who can be given a case.
@@ -87,7 +87,7 @@ func (s *server) rejectSpam(x *exchange) error {
 }
 
 func (s *server) newCaseForm(x *exchange) error {
-	return x.render(console.NewCase(x.view, x.form, s.Config.Cases))
+	return x.render(console.CaseEntry(x.view, x.form, s.Config.Cases))
 }
 
 func (s *server) newCase(x *exchange) error {

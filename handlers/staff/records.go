@@ -92,20 +92,20 @@ func (x *exchange) auditFilter() store.AuditFilter {
 func (s *server) audit(x *exchange) error {
 	filter := x.auditFilter()
 	if !x.form.OK() {
-		return x.render(console.Audit(x.view, x.form, nil, ""))
+		return x.render(console.AuditLog(x.view, x.form, nil, ""))
 	}
 	lines, err := s.Store.FindInAudit(x.ctx, filter, x.after(), rowsPerPage+1)
 	if err != nil {
 		return err
 	}
 	lines, cursor := onePage(lines, func(last store.AuditLine) string { return strconv.FormatInt(last.ID, 10) })
-	return x.render(console.Audit(x.view, x.form, lines, cursor))
+	return x.render(console.AuditLog(x.view, x.form, lines, cursor))
 }
 
 func (s *server) exportAudit(x *exchange) error {
 	filter := x.auditFilter()
 	if !x.form.OK() {
-		return x.render(console.Audit(x.view, x.form, nil, ""))
+		return x.render(console.AuditLog(x.view, x.form, nil, ""))
 	}
 	// In memory, so that a failure half-way cannot pass for a shorter log.
 	var file bytes.Buffer

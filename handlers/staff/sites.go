@@ -44,17 +44,19 @@ func (s *server) showSite(x *exchange) error {
 		return err
 	}
 	var d console.Dossier
+	var pages console.PageList
 	var errs [6]error
 	d.SiteReport, errs[0] = s.Store.ReportOn(x.ctx, name)
 	d.Fetches, errs[1] = s.Store.Fetches(x.ctx, name, 20)
 	d.Origins, errs[2] = s.Store.Origins(x.ctx, name)
 	d.Timeline, errs[3] = s.Store.Timeline(x.ctx, name, eventsOnSitePage+1)
-	d.PageList, errs[4] = s.listPages(x, name)
+	pages, errs[4] = s.listPages(x, name)
 	d.Links, errs[5] = s.Store.LinksTo(x.ctx, name)
 	if err := errors.Join(errs[:]...); err != nil {
 		return err
 	}
 	x.view.Path = console.SitePath(name)
+	d.Stored, d.Hits, d.Cursor, d.Unindexed = pages.Stored, pages.Hits, pages.Cursor, pages.Unindexed
 	slices.Reverse(d.Timeline)
 	d.Timeline, d.HasOlder = d.Timeline[:min(len(d.Timeline), eventsOnSitePage)], len(d.Timeline) > eventsOnSitePage
 	if !x.r.PostForm.Has(templates.SeenField) {

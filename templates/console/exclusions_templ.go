@@ -608,8 +608,8 @@ func Lift(v View, f form, e store.Exclusion) templ.Component {
 	})
 }
 
-// Burst previews the opt-outs of a window, and lets an administrator lift them.
-func Burst(v View, f form, count int, first []store.Exclusion, cursor string) templ.Component {
+// BurstPreview previews the opt-outs of a window, and lets an administrator lift them.
+func BurstPreview(v View, f form, count int, first []store.Exclusion, cursor string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -391,8 +391,8 @@ func (v View) isFiltered() bool {
 	return v.Query.Get("state")+v.Query.Get("kind")+v.Query.Get("site")+v.Query.Get("assignee") != ""
 }
 
-// Queue lists cases, the most urgent first.
-func Queue(v View, f form, list CaseList) templ.Component {
+// CaseQueue lists cases, the most urgent first.
+func CaseQueue(v View, f form, list CaseList) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -741,8 +741,8 @@ func Queue(v View, f form, list CaseList) templ.Component {
 // EnterableKinds are the kinds of case that can come by e-mail.
 var EnterableKinds = append([]store.CaseKind{store.Takedown}, store.ReportKinds...)
 
-// NewCase is for a request that came some other way.
-func NewCase(v View, f form, terms config.Cases) templ.Component {
+// CaseEntry is for a request that came some other way.
+func CaseEntry(v View, f form, terms config.Cases) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -502,8 +502,8 @@ func filterButtons(v View, exportPath string) templ.Component {
 	})
 }
 
-// Audit is the log of who did what and why.
-func Audit(v View, f form, lines []store.AuditLine, cursor string) templ.Component {
+// AuditLog is the log of who did what and why.
+func AuditLog(v View, f form, lines []store.AuditLine, cursor string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

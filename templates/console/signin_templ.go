@@ -126,8 +126,8 @@ func carrying(v View, carried Carried) templ.Component {
 	})
 }
 
-// Login is the sign-in form.
-func Login(v View, f form, carried Carried, withSignOn bool) templ.Component {
+// SignIn is the sign-in form.
+func SignIn(v View, f form, carried Carried, withSignOn bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

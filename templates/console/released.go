@@ -1,0 +1,44 @@
+package console
+
+import (
+	"time"
+
+	"github.com/a-h/templ"
+
+	"github.com/doorstep-bot/doorstep/internal/config"
+	"github.com/doorstep-bot/doorstep/store"
+)
+
+// These keep the signatures that programs outside this module may use.
+
+// Login is SignIn with passwords only.
+func Login(v View, f form) templ.Component { return SignIn(v, f, Carried{}, false) }
+
+// NewCase is CaseEntry without formal notices.
+func NewCase(v View, f form) templ.Component { return CaseEntry(v, f, config.Cases{}) }
+
+// Queue is CaseQueue without reviewers to filter by.
+func Queue(v View, f form, cases []store.Case, cursor string) templ.Component {
+	return CaseQueue(v, f, CaseList{Cases: cases, Cursor: cursor})
+}
+
+// Burst is the first page of BurstPreview.
+func Burst(v View, f form, count int, first []store.Exclusion) templ.Component {
+	return BurstPreview(v, f, count, first, "")
+}
+
+// Audit is AuditLog without the sites.
+func Audit(v View, entries []store.AuditEntry, cursor string) templ.Component {
+	lines := make([]store.AuditLine, len(entries))
+	for i, entry := range entries {
+		lines[i].AuditEntry = entry
+	}
+	return AuditLog(v, form{}, lines, cursor)
+}
+
+func (s *Summary) allBursts() (all []store.Burst) {
+	for _, hour := range s.Bursts {
+		all = append(all, store.Burst{Window: store.Window{From: hour.From, To: hour.From.Add(time.Hour)}, Count: hour.Count})
+	}
+	return append(all, s.SlidingBursts...)
+}

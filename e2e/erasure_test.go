@@ -21,7 +21,7 @@ func markerOf(host string) string { return "marked" + strings.TrimSuffix(host, "
 // crawlMarked stores and indexes sites whose pages each have their site's marker.
 func (d *deployment) crawlMarked(hosts ...string) {
 	d.Helper()
-	d.set(map[string]string{"CRAWL_MIN_DELAY": "0s", "CRAWL_KEEP": "pages", "CASES_PER_HOUR": "0"})
+	d.set(map[string]string{"CRAWL_MIN_DELAY": "0s", "CRAWL_KEEP": "pages", "CASES_PER_HOUR": "0", "CASES_UNDO": "0s"})
 	args := []string{"crawl", "--once"}
 	for _, host := range hosts {
 		for page := range pagesPerMarkedSite {

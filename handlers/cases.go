@@ -162,12 +162,9 @@ type caseMessage struct {
 }
 
 func caseAnswerOf(k *store.Case) caseAnswer {
-	answer := caseAnswer{Kind: k.Kind, State: k.State, DueAt: k.DueAt, Deleted: k.Deleted, Proof: string(k.Proof), Targets: []caseTarget{}, Messages: []caseMessage{}}
-	if k.Deleting {
-		answer.Deleted, answer.Deleting = 0, !k.Hold // none counts until all are erased
-	}
-	if answer.Deleting {
-		answer.DeleteAt = k.DeleteAt
+	answer := caseAnswer{Kind: k.Kind, State: k.State, DueAt: k.DueAt, Deleted: k.PagesErased, Proof: string(k.Proof), Targets: []caseTarget{}, Messages: []caseMessage{}}
+	if k.WillDelete() {
+		answer.Deleting, answer.DeleteAt = true, k.DeleteAt
 	}
 	answer.CanAppeal = k.Closed() && !k.Appealed
 	for _, target := range k.Included() {

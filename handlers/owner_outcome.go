@@ -57,7 +57,7 @@ func (p *public) exclusionOutcome(rule site.Rule, effect store.Effect) []phrase.
 	switch {
 	case effect.IsDeleting(p.Store.Now()):
 		outcome = append(outcome, phrase.New("owner_pages_deleting", phrase.Number("Pages", effect.Stored+effect.Erasing)))
-	case effect.Stored == 0 && effect.Deleted > 0:
+	case effect.Stored == 0 && effect.Deleted+effect.Held > 0:
 	case effect.Stored == 0:
 		outcome = append(outcome, phrase.New("owner_pages_none"))
 	case !effect.Hides:
@@ -66,6 +66,9 @@ func (p *public) exclusionOutcome(rule site.Rule, effect store.Effect) []phrase.
 		outcome = append(outcome, phrase.New("owner_pages_hidden", stored))
 	default:
 		outcome = append(outcome, phrase.New("owner_pages_due", stored, phrase.Moment("Moment", effect.DeleteAt)))
+	}
+	if effect.Held > 0 {
+		outcome = append(outcome, phrase.New("owner_pages_hidden", phrase.Number("Pages", effect.Held)))
 	}
 	return outcome
 }

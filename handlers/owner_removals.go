@@ -53,7 +53,7 @@ func removalAnswersOf(removals []store.Removal) (answers []removalAnswer) {
 	for _, removal := range removals {
 		answer := removalAnswer{ID: removal.Case, Reason: removal.Reason, Since: removal.Since, ObjectedAt: removal.ObjectedAt}
 		for _, rule := range removal.Rules {
-			answer.Targets = append(answer.Targets, caseTarget{Scope: rule.Scope, Target: rule.Target()})
+			answer.Targets = append(answer.Targets, caseTarget{Scope: rule.Scope, Target: rule.Target(), LiftedAt: removal.LiftedAt})
 		}
 		answers = append(answers, answer)
 	}

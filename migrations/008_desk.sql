@@ -22,16 +22,19 @@ CREATE INDEX urls_leading_to ON urls (leads_to_site, leads_to) WHERE leads_to_si
 ALTER TABLE cases ADD COLUMN term BIGINT NOT NULL DEFAULT 0;         -- how long staff have for an answer
 ALTER TABLE cases ADD COLUMN decided_at BIGINT;                      -- the first decision that was not undone
 ALTER TABLE cases ADD COLUMN undo_until BIGINT;
-ALTER TABLE cases ADD COLUMN delete_at BIGINT;
+ALTER TABLE cases ADD COLUMN delete_at BIGINT;                       -- none while the deletion waits for a new decision
+ALTER TABLE cases ADD COLUMN pages_erased BIGINT;                    -- none until a deletion has been reported
+ALTER TABLE cases ADD COLUMN confidential BOOLEAN NOT NULL DEFAULT FALSE; -- it came as a request for privacy
 ALTER TABLE cases ADD COLUMN spared BOOLEAN NOT NULL DEFAULT FALSE;  -- a hold kept it from deleting a page
 ALTER TABLE cases ADD COLUMN spam BOOLEAN NOT NULL DEFAULT FALSE;
 ALTER TABLE cases ADD COLUMN appealed BOOLEAN NOT NULL DEFAULT FALSE;
 ALTER TABLE cases ADD COLUMN assignee TEXT NOT NULL DEFAULT '';
-UPDATE cases SET decided_at = closed_at, delete_at = closed_at, term = CASE WHEN urgent THEN 86400000 ELSE due_at - opened_at END;
+UPDATE cases SET decided_at = closed_at, delete_at = closed_at, confidential = (reason = 'privacy'),
+    pages_erased = CASE WHEN state = 'approved' AND NOT deleting THEN deleted END, term = CASE WHEN urgent THEN 86400000 ELSE due_at - opened_at END;
 CREATE INDEX cases_undecided ON cases (state, urgent DESC, due_at, id) WHERE closed_at IS NULL;
 CREATE INDEX cases_decided ON cases (closed_at, id) WHERE closed_at IS NOT NULL;
 CREATE INDEX cases_spared ON cases (id) WHERE spared;
-CREATE INDEX cases_for_reports ON cases (kind, reason, state, spam, opened_at, decided_at, deleted, deleting, appealed);
+CREATE INDEX cases_for_reports ON cases (kind, reason, state, spam, opened_at, decided_at, pages_erased, appealed);
 
 ALTER TABLE case_targets ADD COLUMN left_out BOOLEAN NOT NULL DEFAULT FALSE;
 ALTER TABLE case_targets ADD COLUMN excluded_at BIGINT;                       -- by this case
@@ -62,6 +65,25 @@ CREATE INDEX case_sites_by_case ON case_sites (case_id);
 INSERT INTO case_sites (site, case_id, subdomains)
     SELECT site, case_id, count(*) FILTER (WHERE scope = 'domain') > 0 FROM case_targets GROUP BY site, case_id;
 
+-- The opt-outs that a request to lift has lifted, so that they can be put back as they were.
+CREATE TABLE lifted_opt_outs (
+    case_id     BIGINT NOT NULL,
+    site        {key} NOT NULL,
+    path        {key} NOT NULL,
+    scope       {key} NOT NULL,
+    source      {key} NOT NULL,
+    since       BIGINT NOT NULL,
+    lifted_at   BIGINT NOT NULL,
+    restored_at BIGINT,
+    PRIMARY KEY (case_id, site, path, scope, source)
+) {clustered};
+INSERT INTO lifted_opt_outs (case_id, site, path, scope, source, since, lifted_at)
+    SELECT DISTINCT id, site, path, scope, source, coalesce((SELECT max(at) FROM changes AS added WHERE added.op = 'add' AND added.seq < changes.seq
+        AND added.site = changes.site AND added.path = changes.path AND added.scope = changes.scope AND added.source = changes.source), at), at
+    FROM cases JOIN case_targets ON case_id = id JOIN changes USING (site, path, scope)
+    WHERE kind = 'lift' AND state = 'approved' AND op = 'remove' AND at = closed_at;
+
+-- Opening the store adds the exclusions of older holds.
 CREATE TABLE holds (
     site    {key} NOT NULL,
     path    {key} NOT NULL,
@@ -89,11 +111,19 @@ CREATE TABLE deletions (
     case_id BIGINT NOT NULL, -- 0 for an exclusion
     due_at  BIGINT NOT NULL,
     at      BIGINT NOT NULL,
-    pages   BIGINT NOT NULL,
+    pages   BIGINT NOT NULL, -- 0 where an older takedown counted several sites together
     PRIMARY KEY (site, case_id, due_at)
 ) {clustered};
-INSERT INTO deletions SELECT min(site), id, closed_at, closed_at, deleted FROM cases JOIN case_sites ON case_id = id
-    WHERE deleted > 0 GROUP BY id, closed_at, deleted HAVING count(*) = 1;
+INSERT INTO deletions SELECT site, id, closed_at, closed_at, CASE WHEN count(*) OVER (PARTITION BY id) = 1 AND NOT subdomains THEN deleted ELSE 0 END
+    FROM cases JOIN case_sites ON case_id = id WHERE deleted > 0;
+
+-- The sites whose opt-outs went with a burst, which has one entry in the audit log.
+CREATE TABLE burst_sites (
+    site      {key} NOT NULL,
+    audit_id  BIGINT NOT NULL,
+    lifted_at BIGINT NOT NULL,
+    PRIMARY KEY (site, audit_id, lifted_at)
+) {clustered};
 
 -- The site or the case that an entry of the audit log is about.
 CREATE TABLE audit_topics (

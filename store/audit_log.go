@@ -86,6 +86,7 @@ func (f AuditFilter) conditions() *db.Where {
 	}
 	if f.Site != "" {
 		where.And(`id IN (SELECT id FROM audit_topics WHERE site <> '' AND site = ?
+			UNION ALL SELECT audit_id FROM burst_sites WHERE site = `+where.Bind(f.Site)+`
 			UNION ALL SELECT id FROM audit_topics WHERE case_id <> 0 AND case_id IN (`+casesAbout(where, f.Site)+`))`, f.Site)
 	}
 	if !f.From.IsZero() {

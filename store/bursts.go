@@ -16,12 +16,7 @@ type Window struct{ From, To time.Time }
 
 const optOutsInWindow = `FROM exclusions WHERE source = 'form' AND since >= $1 AND since < $2`
 
-// OptOutsIn counts the opt-outs of a window that are still in force and returns the first.
-func (s *Store) OptOutsIn(ctx context.Context, window Window, limit int) (count int, first []Exclusion, err error) {
-	return s.OptOutsFrom(ctx, window, 0, limit)
-}
-
-// OptOutsFrom is OptOutsIn for a later page.
+// OptOutsFrom counts the opt-outs of a window that are still in force, and returns a page of them.
 func (s *Store) OptOutsFrom(ctx context.Context, window Window, offset, limit int) (count int, page []Exclusion, err error) {
 	c := s.readInBulk(ctx, "listing a burst")
 	count = db.Value[int](c, `SELECT count(*) `+optOutsInWindow, window.From, window.To)
@@ -41,19 +36,34 @@ func (s *Store) OptedOutIn(ctx context.Context, window Window, names []site.Site
 // LiftOptOuts lifts a window's opt-outs, apart from those of the sites to keep.
 // Exclusions from other sources stay.
 func (s *Store) LiftOptOuts(ctx context.Context, window Window, keep []site.Site, by By) (lifted int, err error) {
-	r := s.readInBulk(ctx, "lifting a burst")
+	const op = "lifting a burst"
+	r := s.readInBulk(ctx, op)
 	rules := slices.DeleteFunc(db.List(r, ruleFields, `SELECT scope, site, path `+optOutsInWindow, window.From, window.To),
 		func(rule site.Rule) bool { return slices.Contains(keep, rule.Site) })
 	if r.Err != nil {
 		return 0, r.Err
 	}
 	subject := fmt.Sprintf("%s – %s: %d", window.From.Format(time.RFC3339), window.To.Format(time.RFC3339), len(rules))
-	if err := s.Audit(ctx, by, ActionLiftBurst, subject); err != nil {
+	var auditID int64
+	err = s.write(ctx, op, db.Urgent, func(c *conn) error {
+		auditID = c.audit(by, ActionLiftBurst, subject)
+		return nil
+	})
+	if err != nil {
 		return 0, err
 	}
-	job := db.Job[site.Rule]{Op: "lifting a burst", Items: rules, Stride: 16}
-	job.Do = func(c *db.Conn, some []site.Rule) int { return s.wrap(c).lift(some, []Source{FromForm}) }
+	job := db.Job[site.Rule]{Op: op, Items: rules, Stride: 16}
+	job.Do = func(c *db.Conn, some []site.Rule) int { return s.wrap(c).liftWithBurst(some, auditID) }
 	return job.Run(ctx, s.engine)
+}
+
+func (c *conn) liftWithBurst(rules []site.Rule, auditID int64) int {
+	var rows []db.Fields
+	for _, name := range sitesOf(rules) {
+		rows = append(rows, db.Fields{name, auditID, c.Now})
+	}
+	c.Insert(`INSERT INTO burst_sites (site, audit_id, lifted_at)`, rows, `ON CONFLICT DO NOTHING`)
+	return c.lift(rules, []Source{FromForm})
 }
 
 // IsBurst reports whether at least so many of a window's opt-outs are still in force.

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/doorstep-bot/doorstep/internal/site"
 	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
 
@@ -16,6 +15,8 @@ var (
 	ErrCaseClosed     = errors.New("the case has been decided already")
 	ErrCaseChanged    = errors.New("the case has changed since it was shown")
 	ErrCaseFull       = errors.New("the case has too many messages")
+	ErrReassigned     = errors.New("the case has been assigned since it was shown")
+	ErrTextErased     = errors.New("the case's messages have been erased")
 	ErrNoTargets      = errors.New("the case has no address left")
 	ErrTooManyTargets = fmt.Errorf("a case covers at most %d addresses", MaxTargets)
 )
@@ -64,12 +65,13 @@ func (c *conn) handBack(k *Case) {
 // Amendment changes a case without deciding it. Its zero fields change nothing.
 type Amendment struct {
 	// Targets are all that the case is to cover. Any other is left out, and can be restored.
-	Targets []Target
-	Reason  Reason
-	Note    string
+	Targets    []Target
+	Reason     Reason
+	Note       string
+	Assignment Assignment
 }
 
-// Amend returns the case's revision afterwards. A decided case takes only a note.
+// Amend returns the case's revision afterwards. A decided case takes only a note and an assignee.
 func (s *Store) Amend(ctx context.Context, id int64, revision int, amendment Amendment, by By) (revised int, err error) {
 	err = s.changeAsSeen(ctx, id, revision, func(c *conn, k *Case) error {
 		changed, err := c.amend(k, amendment, by)
@@ -86,6 +88,12 @@ func (s *Store) Amend(ctx context.Context, id int64, revision int, amendment Ame
 func (c *conn) amend(k *Case, amendment Amendment, by By) (changed bool, err error) {
 	if k.Closed() && (amendment.Targets != nil || amendment.Reason != "") {
 		return false, ErrCaseClosed
+	}
+	if amendment.Note != "" && k.Closed() && k.textDeleted && !k.Hold {
+		return false, ErrTextErased
+	}
+	if err := c.assign(k, amendment.Assignment, by); err != nil {
+		return false, err
 	}
 	changed = c.addNote(k, Message{Kind: NoteMessage, Author: by.Actor, Body: amendment.Note})
 	if amendment.Reason != "" && amendment.Reason != k.Reason {
@@ -128,41 +136,17 @@ func (k *Case) Included() []Target {
 	return slices.DeleteFunc(slices.Clone(k.Addresses), func(t Target) bool { return t.LeftOut })
 }
 
-// Rescope sets the scope of each of a case's targets; an empty scope leaves one out.
-func (s *Store) Rescope(ctx context.Context, id int64, revision int, scopes []site.Scope, by By) error {
-	return s.changeUndecided(ctx, id, revision, func(c *conn, k *Case) (err error) {
-		targets := k.Included()
-		if len(scopes) != len(targets) {
-			return ErrCaseChanged
-		}
-		for i, scope := range scopes {
-			if targets[i].LeftOut = scope == ""; targets[i].LeftOut {
-				continue
-			}
-			if targets[i].Rule, err = targets[i].Site.RuleAt(scope, targets[i].Asked); err != nil {
-				return err
-			}
-		}
-		c.revise(id)
-		_, err = c.amend(k, Amendment{Targets: targets}, by)
-		return err
-	})
-}
+// Assignment hands a case from the assignee who was shown to another. An empty name is nobody.
+type Assignment struct{ From, To string }
 
-// ErrReassigned means that someone else has assigned a case since it was shown.
-var ErrReassigned = errors.New("the case has been assigned since it was shown")
-
-// Assign hands a case from the assignee who was shown to another. An empty name is nobody.
-func (s *Store) Assign(ctx context.Context, id int64, from, to string, by By) error {
-	return s.changeCase(ctx, id, func(c *conn, k *Case) error {
-		if k.Assignee == to {
-			return nil
-		}
-		if k.Assignee != from {
-			return ErrReassigned
-		}
-		c.Exec(`UPDATE cases SET assignee = $2 WHERE id = $1`, id, to)
-		c.auditCase(by, ActionAssign, id, cmp.Or(to, "–"))
+func (c *conn) assign(k *Case, assignment Assignment, by By) error {
+	if assignment.From == assignment.To || k.Assignee == assignment.To {
 		return nil
-	})
+	}
+	if k.Assignee != assignment.From {
+		return ErrReassigned
+	}
+	c.Exec(`UPDATE cases SET assignee = $2 WHERE id = $1`, k.ID, assignment.To)
+	c.auditCase(by, ActionAssign, k.ID, cmp.Or(assignment.To, "–"))
+	return nil
 }

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/doorstep-bot/doorstep/store/internal/db"
@@ -27,7 +26,13 @@ func (c *conn) planDeletion(k *Case, wanted bool, from time.Time) {
 
 // cancelDeletion is for a takedown with nothing in force. Pages that have gone already are still erased and reported.
 func (c *conn) cancelDeletion(id int64) {
-	c.Exec(`UPDATE cases SET spared = FALSE, deleting = deleting AND deleted > 0, delete_at = {least}(delete_at, $2) WHERE id = $1`, id, c.Now)
+	c.Exec(`UPDATE cases SET spared = FALSE, deleting = deleting AND deleted > coalesce(pages_erased, 0),
+		delete_at = {least}(coalesce(delete_at, $2), $2) WHERE id = $1`, id, c.Now)
+}
+
+// putOffDeletion makes a deletion that has not begun wait for the case's next decision.
+func (c *conn) putOffDeletion(id int64) {
+	c.Exec(`UPDATE cases SET delete_at = NULL WHERE id = $1 AND delete_at > $2`, id, c.Now)
 }
 
 // DeleteTakedowns deletes the pages of approved cases. They are reported as deleted once they are erased.
@@ -52,7 +57,7 @@ func (s *Store) StillDeleting(ctx context.Context, approvedBefore time.Time, lim
 // cut short, the chores finish it.
 func (s *Store) PurgeCase(ctx context.Context, id int64) error {
 	k, err := s.Case(ctx, id)
-	if err != nil || !k.Deleting || k.Hold || k.DeleteAt.After(s.Now()) {
+	if err != nil || !k.Deleting || k.Hold || k.DeleteAt.IsZero() || k.DeleteAt.After(s.Now()) {
 		return err
 	}
 	if err := s.deleteTakedown(ctx, id); err != nil {
@@ -95,55 +100,4 @@ func (c *conn) deleteForCase(k *Case, row urlRow) {
 	} else if row.stored && c.isHeld(row) {
 		c.Exec(`UPDATE cases SET spared = TRUE WHERE id = $1`, k.ID)
 	}
-}
-
-// EraseCaseTexts is DeleteCaseTexts, and erases them now.
-func (s *Store) EraseCaseTexts(ctx context.Context, after time.Duration) error {
-	if err := s.DeleteCaseTexts(ctx, after); err != nil {
-		return err
-	}
-	return s.Erase(ctx)
-}
-
-// DeleteCaseTexts deletes the messages of cases that closed long enough ago, and the
-// addresses that they did not exclude. A legal hold puts this off, as does the time to undo.
-func (s *Store) DeleteCaseTexts(ctx context.Context, after time.Duration) error {
-	const (
-		op    = "deleting cases' messages"
-		isDue = `NOT erased AND closed_at <= $1 AND NOT hold AND messages_erasure IS NULL AND coalesce(undo_until, 0) <= $2`
-	)
-	r := s.read(ctx, op)
-	closedBy := r.Now.Add(-after)
-	due := db.Column[int64](r, `SELECT id FROM cases WHERE `+isDue, closedBy, r.Now)
-	if r.Err != nil {
-		return r.Err
-	}
-	return forEach(ctx, s, op, due, func(c *conn, id int64) {
-		if !c.Get(db.Fields{new(int)}, `SELECT 1 FROM cases WHERE `+isDue+` AND id = $3 {lock}`, closedBy, c.Now, id) {
-			return // reopened or held meanwhile
-		}
-		c.Exec(`DELETE FROM messages WHERE case_id = $1`, id)
-		c.Exec(`DELETE FROM case_targets WHERE case_id = $1 AND excluded_at IS NULL`, id)
-		c.Exec(`UPDATE cases SET messages_erasure = $2 WHERE id = $1`, id, c.awaitErasure())
-	})
-}
-
-// reportErased tells the cases whose deletions an erasure has covered.
-func (s *Store) reportErased(ctx context.Context, erasure int64) error {
-	const op = "reporting an erasure"
-	r := s.read(ctx, op)
-	ids := db.Column[int64](r, `SELECT id FROM cases WHERE deleting AND pages_erasure <= $1
-		UNION SELECT id FROM cases WHERE NOT erased AND messages_erasure <= $1`, erasure)
-	if r.Err != nil {
-		return r.Err
-	}
-	return forEach(ctx, s, op, ids, func(c *conn, id int64) {
-		c.Exec(`UPDATE cases SET erased = TRUE WHERE id = $1 AND messages_erasure <= $2`, id, erasure)
-		var deleted int
-		var by By
-		if c.Get(db.Fields{&deleted, &by.Actor}, `UPDATE cases SET deleting = FALSE
-			WHERE id = $1 AND deleting AND pages_erasure <= $2 RETURNING deleted, decided_by`, id, erasure) {
-			c.auditCase(by, ActionDeletePages, id, strconv.Itoa(deleted))
-		}
-	})
 }

@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/doorstep-bot/doorstep/store/internal/db"
@@ -29,10 +30,11 @@ const (
 	AppealMessage    MessageKind = "appeal"
 	NoteMessage      MessageKind = "note"
 	ObjectionMessage MessageKind = "objection"
-	// These have no text. They mark where the messages before them stopped being the last word.
-	UndoneMark   MessageKind = "undone"
-	ReopenedMark MessageKind = "reopened"
-	ErasedMark   MessageKind = "erased"
+	// These have no text. They mark where something happened that changes what was said before.
+	UndoneMark      MessageKind = "undone"
+	ReopenedMark    MessageKind = "reopened"
+	ErasedMark      MessageKind = "erased"
+	HoldDeletedMark MessageKind = "hold_deleted"
 	// A formal notice is kept as messages, so that it is erased with them.
 	noticeName      MessageKind = "name"
 	noticeContact   MessageKind = "contact"
@@ -41,7 +43,7 @@ const (
 
 // IsMark is true of a message that has no text and no writer to show.
 func (m Message) IsMark() bool {
-	return m.Kind == UndoneMark || m.Kind == ReopenedMark || m.Kind == ErasedMark
+	return slices.Contains([]MessageKind{UndoneMark, ReopenedMark, ErasedMark, HoldDeletedMark}, m.Kind)
 }
 
 // FormalNotice says who asks, where the operator must accept that.
@@ -125,7 +127,7 @@ func (s *Store) Ask(ctx context.Context, id int64, revision int, body string, by
 	})
 }
 
-// addNote also serves a case whose text has been deleted, which is then due to be deleted again.
+// addNote also serves a case whose text has been deleted, if that is held or being reopened.
 func (c *conn) addNote(k *Case, note Message) (added bool) {
 	if note.Body == "" || endsWith(k.Internal, note) {
 		return false

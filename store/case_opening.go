@@ -42,10 +42,10 @@ func (c *conn) openCase(request Request, arrival Arrival) (id int64) {
 	if request.Kind == LiftOptOut {
 		state, token = CaseWaiting, string(secret.New())
 	}
-	isNew := c.Get(db.Fields{&id}, `INSERT INTO cases (link, kind, reason, urgent, state, opened_at, due_at, term, entered_by, proof, seed)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) ON CONFLICT (link) DO NOTHING RETURNING id`,
+	isNew := c.Get(db.Fields{&id}, `INSERT INTO cases (link, kind, reason, urgent, state, opened_at, due_at, term, entered_by, proof, seed, confidential)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) ON CONFLICT (link) DO NOTHING RETURNING id`,
 		arrival.Link.Hash(), request.Kind, request.Reason, request.Urgent, state, arrived, dueAfter(arrived, arrival.Due, request.Urgent),
-		arrival.Due, request.EnteredBy, token, request.Seed.String())
+		arrival.Due, request.EnteredBy, token, request.Seed.String(), request.Reason == privacy)
 	if !isNew {
 		return db.Value[int64](c, `SELECT id FROM cases WHERE link = $1`, arrival.Link.Hash())
 	}

@@ -46,8 +46,8 @@ func (s *Store) Report(ctx context.Context, window Window) ([]ReportRow, error) 
 		}
 		rows = addRow(rows, row)
 	}, `SELECT kind, reason, state, spam, count(*), count(*) FILTER (WHERE appealed),
-			CAST(coalesce(sum(deleted) FILTER (WHERE NOT deleting), 0) AS BIGINT), coalesce(string_agg(CAST(decided_at - opened_at AS TEXT), ' '), '')
-		FROM cases WHERE opened_at >= $1 AND opened_at < $2 GROUP BY kind, reason, state, spam ORDER BY kind, reason, state, spam`, window.From, window.To)
+			CAST(coalesce(sum(pages_erased), 0) AS BIGINT), coalesce(string_agg(CAST(decided_at - opened_at AS TEXT), ' '), '')
+		FROM cases WHERE opened_at >= $1 AND opened_at < $2 GROUP BY kind, reason, state, spam ORDER BY kind, reason, state, spam`, window.From.UnixMilli(), window.To.UnixMilli())
 	slices.SortStableFunc(rows, func(a, b ReportRow) int { return slices.Index(CaseKinds, a.Kind) - slices.Index(CaseKinds, b.Kind) })
 	return rows, c.Err
 }

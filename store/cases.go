@@ -42,6 +42,8 @@ type Reason string
 // IsLegal is true of the reasons for which a formal notice may be given, and the site's owner is told.
 func (r Reason) IsLegal() bool { return slices.Contains(legalReasons, r) }
 
+const privacy Reason = "privacy"
+
 var legalReasons = []Reason{"copyright", "legal"}
 
 // The lists of kinds, states and reasons.
@@ -49,7 +51,7 @@ var (
 	ReportKinds = []CaseKind{Traffic, Impostor, Security, LiftOptOut}
 	CaseKinds   = []CaseKind{Takedown, Traffic, Impostor, Security, LiftOptOut, Submission}
 	CaseStates  = []CaseState{CaseOpen, CaseWaiting, CaseApproved, CaseRejected, CaseLifted}
-	Reasons     = []Reason{"privacy", "copyright", "legal", "other"}
+	Reasons     = []Reason{privacy, "copyright", "legal", "other"}
 )
 
 // Request is what opens a case.
@@ -77,14 +79,19 @@ type Case struct {
 	DecidedBy       string
 	Assignee        string
 	Spam, Appealed  bool
-	// UndoUntil is zero if the decision cannot be undone. No page is deleted before DeleteAt.
+	// Confidential is true if it came as a request for privacy. The site is then never told, whatever its reason becomes.
+	Confidential bool
+	// UndoUntil is zero if the decision cannot be undone. No page is deleted before DeleteAt, or while that is zero.
 	UndoUntil, DeleteAt time.Time
 	Hold, Deleting      bool
 	// Spared is true while some other hold keeps one of its pages from being deleted.
-	Spared     bool
-	Deleted    int
-	LastChange int64
-	Erased     bool
+	Spared bool
+	// OtherHolds is how much of a takedown is under holds that are not its own.
+	OtherHolds Reach
+	// PagesErased counts those of the deleted pages that have left the files too.
+	Deleted, PagesErased int
+	LastChange           int64
+	Erased               bool
 	// Addresses is Targets with those that were left out, and with what became of each.
 	Addresses []Target
 	// Held is what its legal hold covers.
@@ -95,8 +102,10 @@ type Case struct {
 	DuplicateOf int64
 	// StillExcluded is set if an approved request to lift has left a site excluded by something else.
 	StillExcluded time.Time
-	term          time.Duration
-	textDeleted   bool
+	// HasLifted is true of a request to lift whose approval is in force.
+	HasLifted   bool
+	term        time.Duration
+	textDeleted bool
 }
 
 // Closed reports whether the case is decided.
@@ -108,14 +117,20 @@ func (k *Case) Overdue(now time.Time) bool { return k.State == CaseOpen && k.Due
 // CanUndo reports whether its decision can still be taken back.
 func (k *Case) CanUndo(now time.Time) bool { return k.Closed() && k.UndoUntil.After(now) }
 
+// WillDelete reports whether a deletion is under way or has a time, with nothing to keep all of it from happening.
+func (k *Case) WillDelete() bool {
+	return k.Deleting && !k.DeleteAt.IsZero() && !k.Hold && k.OtherHolds != ReachesAll
+}
+
 const caseColumns = `id, kind, reason, urgent, seed, entered_by, state, revision, opened_at, due_at, proof, closed_at, decided_by,
-	assignee, spam, appealed, undo_until, delete_at, hold, deleting, spared, deleted, last_change, erased, term, messages_erasure IS NOT NULL OR erased`
+	assignee, spam, appealed, undo_until, delete_at, hold, deleting, spared, deleted, last_change, erased,
+	confidential, coalesce(pages_erased, 0), term, messages_erasure IS NOT NULL OR erased`
 
 func (k *Case) fields() db.Fields {
 	return db.Fields{
 		&k.ID, &k.Kind, &k.Reason, &k.Urgent, &k.Seed, &k.EnteredBy, &k.State, &k.Revision, &k.OpenedAt, &k.DueAt, &k.Proof, &k.ClosedAt, &k.DecidedBy,
 		&k.Assignee, &k.Spam, &k.Appealed, &k.UndoUntil, &k.DeleteAt, &k.Hold, &k.Deleting, &k.Spared, &k.Deleted, &k.LastChange, &k.Erased,
-		&k.term, &k.textDeleted,
+		&k.Confidential, &k.PagesErased, &k.term, &k.textDeleted,
 	}
 }
 
@@ -139,6 +154,12 @@ func (c *conn) wholeCase(condition string, key any) (*Case, error) {
 	c.checkTargets(k)
 	if k.Hold {
 		k.Held = c.heldBy(holder{caseID: k.ID})
+	}
+	if k.Kind == Takedown && (k.Deleting || k.Spared || !k.Closed()) {
+		k.OtherHolds = c.reachOfOtherHolds(k)
+	}
+	if k.Kind == LiftOptOut {
+		k.HasLifted = c.Exists(`SELECT 1 FROM lifted_opt_outs WHERE case_id = $1 AND restored_at IS NULL`, k.ID)
 	}
 	return k, c.Err
 }

@@ -129,8 +129,10 @@ func (c *conn) checkChunk(urls []site.URL) []Verdict {
 // Standing is what anyone may know about a site's exclusion.
 type Standing struct {
 	Subdomains bool
-	Since      time.Time // zero unless the whole site is excluded
-	LiftedAt   time.Time // when an exclusion of the whole site was last lifted
+	// Held is true if a legal hold keeps the whole site's pages, so that no promise to delete them holds.
+	Held     bool
+	Since    time.Time // zero unless the whole site is excluded
+	LiftedAt time.Time // when an exclusion of the whole site was last lifted
 }
 
 // Standing says nothing of URL and prefix exclusions.
@@ -138,6 +140,7 @@ func (s *Store) Standing(ctx context.Context, name site.Site) (Standing, error) 
 	c := s.read(ctx, "reading a site's standing")
 	verdict := c.checkOne(name.Home())
 	standing := Standing{Since: verdict.WholeSiteSince(), Subdomains: slices.ContainsFunc(verdict, func(e Exclusion) bool { return e.Scope == site.ScopeDomain })}
+	standing.Held = slices.ContainsFunc(verdict, func(e Exclusion) bool { return e.Source == FromHold && e.Path == "" })
 	if standing.Since.IsZero() {
 		standing.LiftedAt = db.Value[time.Time](c, `SELECT max(at) FROM changes WHERE op = 'remove' AND site = $1 AND path = ''`, name)
 	}

@@ -61,6 +61,9 @@ func (s *Store) StopCodes(ctx context.Context, name string, by By) error {
 			return ErrNotFound
 		}
 		c.Exec(`DELETE FROM recovery_codes WHERE name = $1`, name)
+		if by.Actor != name {
+			c.Exec(`DELETE FROM sessions WHERE name = $1`, name) // a lost phone may have one
+		}
 		c.audit(by, ActionStopCodes, name)
 		return nil
 	})

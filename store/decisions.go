@@ -25,8 +25,12 @@ type Decision struct {
 	Limits policy.Limits
 }
 
-// ErrCaseInForce means that a case whose exclusions are in force was to be thrown out as spam.
-var ErrCaseInForce = errors.New("the case has exclusions in force")
+// ErrNotSpam means that a case that needs a proper answer was to be thrown out as spam.
+var ErrNotSpam = errors.New("the case was appealed, or has a hold or a decision in force")
+
+func (k *Case) mayBeSpam() bool {
+	return !k.Appealed && !k.Hold && !k.HasLifted && len(k.InForce()) == 0
+}
 
 // Decide closes a case, once: a second reviewer gets ErrCaseClosed. An approved
 // takedown's pages are hidden by this commit, and deleted by DeleteTakedowns.
@@ -37,8 +41,8 @@ func (s *Store) Decide(ctx context.Context, id int64, decision Decision, by By) 
 // DecideWithCopies is Decide for a takedown whose approval covers further addresses.
 func (s *Store) DecideWithCopies(ctx context.Context, id int64, decision Decision, copies []site.Rule, by By) error {
 	return s.changeUndecided(ctx, id, decision.Revision, func(c *conn, k *Case) error {
-		if decision.Spam && len(k.InForce()) > 0 {
-			return ErrCaseInForce
+		if decision.Spam && !k.mayBeSpam() {
+			return ErrNotSpam
 		}
 		if decision.Approve && len(k.Targets) == 0 && (k.Kind == Takedown || k.Kind == LiftOptOut) {
 			return ErrNoTargets
@@ -55,10 +59,13 @@ func (s *Store) DecideWithCopies(ctx context.Context, id int64, decision Decisio
 func (c *conn) decide(k *Case, decision Decision, by By) {
 	state, action := decision.outcome()
 	c.auditCase(by, action, k.ID)
-	if k.Kind == Takedown {
+	switch {
+	case k.Kind == Takedown:
 		c.enforce(k, func(t Target) bool { return decision.Approve && !t.LeftOut })
 		c.planDeletion(k, decision.Approve, c.Now.Add(decision.Undo))
-	} else if decision.Approve {
+	case k.Kind == LiftOptOut:
+		c.decideLifting(k, decision.Approve, by)
+	case decision.Approve:
 		c.grant(k, decision, by)
 	}
 	if decision.Hold || k.Hold && decision.Approve {
@@ -121,17 +128,11 @@ func (c *conn) excludeForCase(rule site.Rule) (inherited bool) {
 	return false
 }
 
-// OwnersSources are those of the exclusions that a site's owner may lift.
-var OwnersSources = []Source{FromForm, FromOwner}
-
 func (c *conn) grant(k *Case, decision Decision, by By) {
 	if k.Kind == Submission {
 		c.seedSubmitted(k.Seed)
 	}
 	for _, rule := range k.Targets {
-		if k.Kind == LiftOptOut && c.lift([]site.Rule{rule}, OwnersSources) > 0 {
-			c.auditRule(by, ActionLift, rule)
-		}
 		if decision.Limits != (policy.Limits{}) {
 			current := c.lockLimits(rule.Site)
 			c.throttle(rule.Site, current, current.And(decision.Limits), By{Actor: by.Actor, Reason: fmt.Sprint("case ", k.ID)})

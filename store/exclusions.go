@@ -45,14 +45,19 @@ func exclusionFields(e *Exclusion) db.Fields {
 // Exclude adds rules and returns how many were not in force before.
 func (s *Store) Exclude(ctx context.Context, rules []site.Rule, source Source, by By) (added int, err error) {
 	err = s.write(ctx, "excluding", db.Urgent, func(c *conn) error {
-		var inserted []Change
-		inserted, added = c.exclude(exclusionsOf(rules, source))
-		for _, change := range inserted {
-			c.auditRule(by, ActionExclude, change.Rule)
-		}
+		fresh := slices.DeleteFunc(slices.Clone(rules), func(rule site.Rule) bool { return c.hasOlderSpelling(rule, source) })
+		added = c.excludeOnRecord(fresh, source, by)
 		return nil
 	})
 	return added, err
+}
+
+func (c *conn) excludeOnRecord(rules []site.Rule, source Source, by By) (added int) {
+	inserted, added := c.exclude(exclusionsOf(rules, source))
+	for _, change := range inserted {
+		c.auditRule(by, ActionExclude, change.Rule)
+	}
+	return added
 }
 
 func exclusionsOf(rules []site.Rule, source Source) []Exclusion {

@@ -74,15 +74,27 @@ func (c *conn) hold(h holder, rules []site.Rule) (isNew bool) {
 	return c.Insert(`INSERT INTO holds (site, path, scope, case_id)`, rows, `ON CONFLICT DO NOTHING`) > 0
 }
 
+// excludeOlderHolds adds the exclusions that holds from an older format lack.
+func (s *Store) excludeOlderHolds(ctx context.Context) error {
+	const (
+		op         = "excluding what older holds cover"
+		unexcluded = `SELECT scope, site, path FROM holds WHERE NOT EXISTS (SELECT 1 FROM exclusions
+			WHERE exclusions.site = holds.site AND exclusions.path = holds.path AND exclusions.scope = holds.scope AND source = 'hold')`
+	)
+	if r := s.readInBulk(ctx, op); !r.Exists(unexcluded) {
+		return r.Err
+	}
+	return s.write(ctx, op, db.Urgent, func(c *conn) error {
+		c.bump(changeCounter, 0) // no hold ends meanwhile
+		c.exclude(exclusionsOf(db.List(c, ruleFields, unexcluded), FromHold))
+		return nil
+	})
+}
+
 const ofHolder = `case_id = $1 AND $2 IN (site, '')`
 
 func (c *conn) heldBy(h holder) []site.Rule {
 	return db.List(c, ruleFields, `SELECT scope, site, path FROM holds WHERE `+ofHolder+` ORDER BY site, path`, h.caseID, h.site)
-}
-
-func (c *conn) isHeld(row urlRow) bool {
-	held := db.List(c, ruleFields, `SELECT scope, site, path FROM holds WHERE site {texts $1}`, db.Texts(row.url.RuleSites()))
-	return len(held) > 0 && coveredBy(held)(row)
 }
 
 // EndSiteHold returns ErrNotFound if there is none. Deleting leaves the site excluded by staff.
@@ -95,16 +107,11 @@ func (s *Store) EndSiteHold(ctx context.Context, name site.Site, ending HoldEndi
 		}
 		c.auditRule(by, ending.action(), name.Rule())
 		if ending == EndByDeleting {
-			c.excludeAndDelete(rules)
+			c.excludeAndDelete(rules, by)
 		}
 		c.release(holder{site: name}, rules)
 		return nil
 	})
-}
-
-// ReleaseHold is EndCaseHold by deleting.
-func (s *Store) ReleaseHold(ctx context.Context, id int64, by By) error {
-	return s.EndCaseHold(ctx, id, EndByDeleting, by)
 }
 
 // EndCaseHold returns ErrNotFound if there is none. A takedown in force then
@@ -118,20 +125,21 @@ func (s *Store) EndCaseHold(ctx context.Context, id int64, ending HoldEnding, by
 		c.Exec(`UPDATE cases SET hold = FALSE, revision = revision + 1 WHERE id = $1`, id)
 		switch takenDown := len(k.InForce()) > 0; {
 		case takenDown && ending == EndByDeleting:
-			c.Exec(`UPDATE cases SET `+restartDeletion+` WHERE id = $1`, id)
+			c.Exec(`UPDATE cases SET `+restartDeletion+`, delete_at = coalesce(delete_at, $2) WHERE id = $1`, id, c.Now)
 		case takenDown:
 			c.enforce(k, func(Target) bool { return false })
 			c.markLifted(id, by)
 		case ending == EndByDeleting:
-			c.excludeAndDelete(k.Held)
+			c.excludeAndDelete(k.Held, by)
+			c.addMessage(id, Message{Kind: HoldDeletedMark, Author: by.Actor})
 		}
 		c.release(holder{caseID: id}, k.Held)
 		return nil
 	})
 }
 
-func (c *conn) excludeAndDelete(rules []site.Rule) {
-	c.exclude(exclusionsOf(rules, FromStaff))
+func (c *conn) excludeAndDelete(rules []site.Rule, by By) {
+	c.excludeOnRecord(rules, FromStaff, by)
 	for _, rule := range rules {
 		c.deleteNow(rule, FromStaff)
 	}

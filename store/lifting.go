@@ -71,3 +71,13 @@ func (c *conn) markLifted(id int64, by By) {
 		c.announce(id, CaseDecided, string(CaseLifted))
 	}
 }
+
+// TakedownsOf returns the cases that exclude a rule now, which lifting it would all change.
+func (s *Store) TakedownsOf(ctx context.Context, rule site.Rule) (cases []Case, err error) {
+	c := s.readInBulk(ctx, "listing an exclusion's takedowns")
+	for _, spelling := range c.spellingsOf(rule) {
+		cases = append(cases, db.List(c, (*Case).fields, `SELECT `+caseColumns+` FROM cases
+			WHERE id IN (SELECT case_id FROM case_targets WHERE `+oneTarget+` AND `+inForce+`) ORDER BY id`, spelling.Site, spelling.Path, spelling.Scope)...)
+	}
+	return cases, c.Err
+}

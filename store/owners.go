@@ -67,6 +67,8 @@ type Effect struct {
 	Stored, Deleted int
 	// Erasing counts pages that have left the tables but not yet the files. Deleted does not.
 	Erasing int
+	// Held counts pages that a legal hold keeps. Stored does not.
+	Held int
 }
 
 // IsDeleting reports whether pages are due to go, or have gone and are not erased yet.
@@ -88,7 +90,11 @@ func (s *Store) EffectOf(ctx context.Context, rule site.Rule) (effect Effect, er
 	if !erased {
 		effect.Erasing, effect.Deleted = effect.Deleted, 0
 	}
-	effect.Stored, _, err = s.Touched(ctx, []site.Rule{rule}, 0)
+	if effect.Held, err = s.HeldUnder(ctx, rule); err != nil {
+		return effect, err
+	}
+	stored, _, err := s.Touched(ctx, []site.Rule{rule}, 0)
+	effect.Stored = stored - effect.Held
 	return effect, err
 }
 
@@ -99,7 +105,11 @@ func (e Exclusion) SeenByOwner() bool {
 
 // SeenByOwner returns the exclusions that the site's owner may know of.
 func (r *SiteReport) SeenByOwner() []Exclusion {
-	return slices.DeleteFunc(slices.Clone(r.Exclusions), func(e Exclusion) bool { return !e.SeenByOwner() })
+	// An owner reads both as "staff", so a hold beside a takedown would only look like a second row.
+	repeats := func(hold Exclusion) bool {
+		return hold.Source == FromHold && slices.ContainsFunc(r.Exclusions, func(e Exclusion) bool { return e.Rule == hold.Rule && e.Source == FromCase })
+	}
+	return slices.DeleteFunc(slices.Clone(r.Exclusions), func(e Exclusion) bool { return !e.SeenByOwner() || repeats(e) })
 }
 
 // OwnersHistory returns the latest changes to a site's exclusions that its owner

@@ -61,11 +61,17 @@ func (c *conn) isKept(name site.Site, u site.URL) bool {
 	return u != site.URL{} && c.Exists(`SELECT 1 FROM urls JOIN pages USING (id) WHERE urls.site = $1 AND urls.url = $2`, name, u.String())
 }
 
-func (c *conn) savePage(entry *Entry, p *Page) {
+// savePage spares a stored page that is held with its canonical URL, since nothing stops that page being fetched.
+func (c *conn) savePage(entry *Entry, p *Page) (saved bool) {
 	var oldText int64
+	var oldCanonical site.URL
 	var aliases bool
 	address := entry.URL.String()
-	c.Get(db.Fields{&oldText, &aliases}, `SELECT coalesce((SELECT text_id FROM pages WHERE id = $1), 0), EXISTS (SELECT 1 FROM pages WHERE canonical = $2)`, entry.ID, address)
+	c.Get(db.Fields{&oldText, &oldCanonical, &aliases}, `SELECT coalesce(max(text_id), 0), max(canonical),
+		EXISTS (SELECT 1 FROM pages WHERE canonical = $2) FROM pages WHERE id = $1`, entry.ID, address)
+	if oldCanonical != (site.URL{}) && c.isHeld(urlRow{url: entry.URL, canonical: oldCanonical}) {
+		return false
+	}
 	textID := c.saveText(p)
 	preferences, err := json.Marshal(p.Usage)
 	c.Fail(err)
@@ -82,9 +88,13 @@ func (c *conn) savePage(entry *Entry, p *Page) {
 	if p.Response != nil {
 		c.Exec(`INSERT INTO responses (id, truncated, raw) VALUES ($1, $2, $3)`, entry.ID, p.Truncated, p.Response)
 	}
-	if !aliases {
-		return
+	if aliases {
+		c.deleteAliasesOf(address)
 	}
+	return true
+}
+
+func (c *conn) deleteAliasesOf(address string) {
 	// Any further ones meet their canonical page at their revisit.
 	const mostAliases = 32
 	for _, alias := range db.List(c, idAndURL, `SELECT id, url FROM pages WHERE canonical = $1 LIMIT $2`, address, mostAliases) {

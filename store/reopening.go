@@ -3,8 +3,6 @@ package store
 import (
 	"context"
 	"errors"
-
-	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
 
 // The reasons for which a decision stands.
@@ -27,7 +25,7 @@ func (s *Store) UndoDecision(ctx context.Context, id int64, revision int, messag
 		if k.Kind == Takedown {
 			c.undoTakedown(k)
 		}
-		if k.Kind == LiftOptOut && k.State == CaseApproved {
+		if k.Kind == LiftOptOut {
 			c.undoLifting(k, by)
 		}
 		c.Exec(`UPDATE cases SET decided_at = nullif(decided_at, closed_at) WHERE id = $1`, id)
@@ -48,17 +46,7 @@ func (c *conn) undoTakedown(k *Case) {
 	c.planDeletion(k, len(k.InForce()) > 0, k.UndoUntil)
 }
 
-func (c *conn) undoLifting(k *Case, by By) {
-	for _, rule := range k.Targets {
-		sources := db.Column[Source](c, `SELECT source FROM changes WHERE op = 'remove' AND `+oneTarget+` AND at = $4`, rule.Site, rule.Path, rule.Scope, k.ClosedAt)
-		for _, source := range sources {
-			c.exclude([]Exclusion{{Rule: rule, Source: source}})
-			c.auditRule(by, ActionExclude, rule)
-		}
-	}
-}
-
-// Reopen lets staff decide a case again. Until they do, it changes no exclusion and stops no deletion.
+// Reopen lets staff decide a case again. Until they do, it changes no exclusion and stops no deletion that has begun.
 func (s *Store) Reopen(ctx context.Context, id int64, revision int, message string, by By) error {
 	return s.changeAsSeen(ctx, id, revision, func(c *conn, k *Case) error {
 		if !k.Closed() {
@@ -97,6 +85,10 @@ func (c *conn) reopen(k *Case, why Message, action Action) {
 	c.reviveText(k)
 	c.addMessage(k.ID, why)
 	c.announce(k.ID, CaseReopened, string(action))
-	c.handBack(k)
-	c.Exec(`UPDATE cases SET closed_at = NULL, undo_until = NULL, spam = FALSE, revision = revision + 1 WHERE id = $1`, k.ID)
+	c.putOffDeletion(k.ID)
+	// A decision that is undone was never an answer, so it earns staff no new term.
+	if action != ActionUndo {
+		c.handBack(k)
+	}
+	c.Exec(`UPDATE cases SET state = $2, closed_at = NULL, undo_until = NULL, spam = FALSE, revision = revision + 1 WHERE id = $1`, k.ID, CaseOpen)
 }

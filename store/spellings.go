@@ -28,6 +28,11 @@ func (c *conn) spellingsOf(rule site.Rule) []site.Rule {
 	return append(others, rule)
 }
 
+func (c *conn) hasOlderSpelling(rule site.Rule, source Source) bool {
+	return rule.Path != "" &&
+		c.Exists(`SELECT 1 FROM exclusions WHERE site = $1 AND plain_path = $2 AND scope = $3 AND source = $4`, rule.Site, rule.Path, rule.Scope, source)
+}
+
 // learnTracking makes older exclusions ignore today's tracking parameters, and delete the pages that they missed.
 func (s *Store) learnTracking(ctx context.Context) error {
 	const op = "applying the list of tracking parameters"

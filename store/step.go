@@ -3,7 +3,6 @@ package store
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"github.com/doorstep-bot/doorstep/internal/proof"
 	"github.com/doorstep-bot/doorstep/internal/site"
@@ -135,7 +134,9 @@ func (c *conn) completeEntry(step *Step) {
 		step.markDuplicate()
 		c.deletePage(urlRow{id: entry.ID, url: entry.URL})
 	case step.Page != nil:
-		c.savePage(entry, step.Page)
+		if !c.savePage(entry, step.Page) {
+			step.discardResponse()
+		}
 	case step.DropPage:
 		c.deletePage(urlRow{id: entry.ID, url: entry.URL})
 	case step.Confirm && c.dropAliasElsewhere(entry):
@@ -143,25 +144,10 @@ func (c *conn) completeEntry(step *Step) {
 	case step.Confirm:
 		c.Exec(`UPDATE pages SET fetched_at = $2 WHERE id = $1`, entry.ID, c.Now)
 	}
-	c.frontier().updateEntry(entry)
+	c.frontier().updateEntry(step.Entry)
 }
 
 func (step *Step) markDuplicate() {
 	step.Entry.Outcome, step.Fetch.Outcome = Duplicate, Duplicate
 	step.Entry.ETag, step.Entry.Modified = nil, nil
-}
-
-func (c *conn) isExcluded(u site.URL) bool { return u != site.URL{} && c.checkOne(u).Excluded() }
-
-// dropAliasElsewhere deletes a page whose canonical URL is hidden, unless it goes with that URL anyway.
-func (c *conn) dropAliasElsewhere(entry *Entry) (deleted bool) {
-	if entry.LeadsTo == (site.URL{}) {
-		return false
-	}
-	// A hold is no reason to delete anything.
-	deletes := slices.ContainsFunc(c.checkOne(entry.LeadsTo), func(e Exclusion) bool { return e.hides && e.Source != FromHold })
-	if !deletes || c.Exists(`SELECT 1 FROM pages WHERE id = $1 AND canonical = $2`, entry.ID, entry.LeadsTo.String()) {
-		return false
-	}
-	return c.deletePage(urlRow{id: entry.ID, url: entry.URL})
 }

@@ -64,7 +64,7 @@ func open(ctx context.Context, url string, options db.Options) (*Store, error) {
 	if options.KeepFormat {
 		return s, nil
 	}
-	if err := s.learnTracking(ctx); err != nil {
+	if err := errors.Join(s.learnTracking(ctx), s.excludeOlderHolds(ctx)); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -39,6 +40,7 @@ func (s *Store) Timeline(ctx context.Context, name site.Site, limit int) ([]Time
 	changes := c.changesTo(name, limit)
 	// The record of changes says what happened to an exclusion, and the audit log who did it and why.
 	actions = slices.DeleteFunc(actions, func(action TimelineEntry) bool { return action.explain(changes) })
+	c.explainBursts(name, changes)
 	entries := slices.Concat(c.casesOpenedAbout(name, limit), actions, changes, c.deletionsAt(name, limit), c.lastRequestTo(name))
 	slices.SortStableFunc(entries, func(a, b TimelineEntry) int { return a.At.Compare(b.At) })
 	return entries[max(len(entries)-limit, 0):], c.Err
@@ -51,11 +53,26 @@ func (action TimelineEntry) explain(changes []TimelineEntry) bool {
 	}
 	first, _ := slices.BinarySearchFunc(changes, action.At, func(change TimelineEntry, at time.Time) int { return change.At.Compare(at) })
 	for i := first; i < len(changes) && changes[i].At.Equal(action.At); i++ {
-		if changes[i].Rule.String() == action.Detail {
-			changes[i].By = action.By
+		if changes[i].Rule.String() != action.Detail {
+			continue
+		}
+		changes[i].By = action.By
+		if changes[i].Event == EventOptOut && action.Event == ActionExclude {
+			changes[i].Event = ActionExclude // staff put it back; nobody sent the form
 		}
 	}
 	return true
+}
+
+func (c *conn) explainBursts(name site.Site, changes []TimelineEntry) {
+	var burst TimelineEntry
+	c.Each(db.Fields{&burst.At, &burst.Actor, &burst.Reason}, func() {
+		for i, change := range changes {
+			if change.Event == ActionLift && change.Source == FromForm && change.At.Equal(burst.At) {
+				changes[i].By = burst.By
+			}
+		}
+	}, `SELECT lifted_at, actor, reason FROM burst_sites JOIN audit ON id = audit_id WHERE site = $1`, name)
 }
 
 func oldestFirst(newestFirst []TimelineEntry) []TimelineEntry {
@@ -109,11 +126,17 @@ func (c *conn) casesOpenedAbout(name site.Site, limit int) []TimelineEntry {
 	}, `SELECT opened_at, id, kind, reason FROM cases WHERE `+where.SQL()+` ORDER BY opened_at DESC, id DESC LIMIT `+where.Bind(limit), where.Args()...))
 }
 
-func (c *conn) deletionsAt(name site.Site, limit int) []TimelineEntry {
-	return oldestFirst(db.List(c, func(e *TimelineEntry) db.Fields {
-		e.Event = EventPagesDeleted
-		return db.Fields{&e.At, &e.Case, &e.Pages}
-	}, `SELECT at, case_id, pages FROM deletions WHERE site = $1 ORDER BY at DESC LIMIT $2`, name, limit))
+func (c *conn) deletionsAt(name site.Site, limit int) (entries []TimelineEntry) {
+	var row TimelineEntry
+	var inAll int
+	c.Each(db.Fields{&row.At, &row.Case, &row.Pages, &inAll}, func() {
+		entry := TimelineEntry{At: row.At, Event: EventPagesDeleted, Case: row.Case, Pages: row.Pages}
+		if row.Pages == 0 {
+			entry.Detail = fmt.Sprint(inAll, " pages on all its sites")
+		}
+		entries = append(entries, entry)
+	}, `SELECT at, case_id, pages, coalesce(deleted, 0) FROM deletions LEFT JOIN cases ON id = case_id WHERE site = $1 ORDER BY at DESC LIMIT $2`, name, limit)
+	return oldestFirst(entries)
 }
 
 // lastRequestTo still has the time once the log of requests has been pruned.

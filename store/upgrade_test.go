@@ -64,6 +64,9 @@ INSERT INTO sites (site, reversed) VALUES ('a.test', 'test.a.')`
 func TestTakedownsOfAnOlderFormatAreCarriedOutAndOnRecord(t *testing.T) {
 	r := upgraded(t, 5, oldTakedowns)
 	testbed.Equal(t, "the plain address is excluded", r.excluded("a.test/jane"), true)
+	added, err := r.Exclude(t.Context(), []site.Rule{{Scope: site.ScopeURL, Site: "a.test", Path: "/jane"}}, store.FromCase, staff)
+	testbed.Must(t, err)
+	testbed.Equal(t, "added again", added, 0)
 	testbed.Equal(t, "pages deleted by case 1", r.purged(1).Deleted, 1)
 	testbed.Equal(t, "case 2", r.caseNow(2).State, store.CaseLifted)
 	testbed.Equal(t, "pages left", testbed.Count(t, r.address, `SELECT sum(id) FROM pages`), 102+103)
@@ -86,4 +89,33 @@ func TestTakedownsOfAnOlderFormatAreCarriedOutAndOnRecord(t *testing.T) {
 	testbed.Must(t, err)
 	testbed.Equal(t, "lifted by its plain address", lifted, 1)
 	testbed.Equal(t, "case 1", r.caseNow(1).State, store.CaseLifted)
+}
+
+func TestAHoldOfAnOlderFormatOutlastsItsTakedown(t *testing.T) {
+	r := upgraded(t, 5, oldTakedowns)
+	_, _, err := r.Lift(t.Context(), site.Rule{Scope: site.ScopeURL, Site: "a.test", Path: "/held"}, store.Sources, staff)
+	testbed.Must(t, err)
+	testbed.Equal(t, "excluded", r.excluded("a.test/held"), true)
+}
+
+// Case 1 deleted five pages on two sites. Case 2 lifted an opt-out.
+const oldDecisions = `
+INSERT INTO cases (link, kind, reason, urgent, state, opened_at, due_at, entered_by, proof, seed, closed_at, deleted) VALUES
+	('1', 'takedown', 'legal', FALSE, 'approved', 1000, 9000, '', '', '', 2000, 5), ('2', 'lift', '', FALSE, 'approved', 1000, 9000, '', '', '', 3000, 0);
+INSERT INTO case_targets VALUES (1, 0, 'site', 'a.test', '', ''), (1, 1, 'site', 'b.test', '', ''), (2, 0, 'site', 'c.test', '', '');
+INSERT INTO changes (seq, at, op, site, path, scope, source, effective) VALUES
+	(1, 500, 'add', 'c.test', '', 'site', 'form', TRUE), (2, 3000, 'remove', 'c.test', '', 'site', 'form', TRUE);
+UPDATE counters SET value = 2 WHERE name = 'changes'`
+
+func TestDecisionsOfAnOlderFormatCanBeShownAndMended(t *testing.T) {
+	r := upgraded(t, 5, oldDecisions)
+	entries, err := r.Timeline(t.Context(), "b.test", 100)
+	testbed.Must(t, err)
+	testbed.Equal(t, "the deletion", entries[len(entries)-1].Detail, "5 pages on all its sites")
+
+	testbed.Must(t, r.Reopen(t.Context(), 2, 0, "", staff))
+	testbed.Must(t, r.Decide(t.Context(), 2, store.Decision{Revision: 1}, staff))
+	standing, err := r.Standing(t.Context(), "c.test")
+	testbed.Must(t, err)
+	testbed.Equal(t, "opted out since", standing.Since.UnixMilli(), 500)
 }

@@ -10,35 +10,63 @@ import (
 
 // outcomeOf says what a case is doing to stored pages, from its exclusions and holds as they are now.
 func outcomeOf(k *store.Case, now time.Time) (sentences []phrase.Phrase) {
-	say := func(id phrase.ID, args ...phrase.Arg) { sentences = append(sentences, phrase.New(id, args...)) }
-	inForce, lifted := len(k.InForce()) > 0, k.Lifted()
-	if inForce && !k.Closed() {
-		say("case_in_force")
+	if len(k.InForce()) > 0 {
+		return append(limitsOfTakedown(k), deletionOf(k, now)...)
 	}
-	if inForce && len(lifted) > 0 {
-		say("case_partly_lifted")
+	if k.HasLifted && !k.Closed() {
+		sentences = append(sentences, phrase.New("case_in_force"))
 	}
-	switch {
-	case !inForce && k.Deleted > 0 && !k.Deleting:
-		say("case_was_deleted", phrase.Number("Pages", k.Deleted))
-	case !inForce:
-	case k.Hold && (k.Deleting || k.Deleted == 0):
-		say("case_held")
-	case k.Deleting && k.DeleteAt.After(now):
-		say("case_deleting_from", phrase.Moment("Moment", k.DeleteAt))
-	case k.Deleting:
-		say("case_deleting")
+	if k.PagesErased > 0 {
+		sentences = append(sentences, phrase.New("case_was_deleted", phrase.Number("Pages", k.PagesErased)))
+	}
+	if k.Hold {
+		sentences = append(sentences, phrase.New("case_held_alone"))
+	}
+	if lifted := k.Lifted(); len(lifted) > 0 {
+		sentences = append(sentences, phrase.New(afterLifting(lifted)))
+	}
+	return sentences
+}
+
+// limitsOfTakedown says where a takedown in force is not the whole story.
+func limitsOfTakedown(k *store.Case) (sentences []phrase.Phrase) {
+	if !k.Closed() {
+		sentences = append(sentences, phrase.New("case_in_force"))
+	}
+	if len(k.Lifted()) > 0 {
+		sentences = append(sentences, phrase.New("case_partly_lifted"))
+	}
+	if slices.ContainsFunc(k.Addresses, func(target store.Target) bool { return isUndecided(k, target) }) {
+		sentences = append(sentences, phrase.New("case_partly_undecided"))
+	}
+	return sentences
+}
+
+// isUndecided is true of an address that was added beside those in force.
+func isUndecided(k *store.Case, target store.Target) bool {
+	return !k.Closed() && !target.LeftOut && target.ExcludedAt.IsZero() && len(k.InForce()) > 0
+}
+
+func deletionOf(k *store.Case, now time.Time) (sentences []phrase.Phrase) {
+	var sentence phrase.Phrase
+	switch isHeld := k.Hold || k.OtherHolds == store.ReachesAll; {
+	case isHeld && (k.Deleting || k.Deleted == 0):
+		return []phrase.Phrase{phrase.New("case_held")}
+	case !k.Deleting:
+		sentence = phrase.New("case_deleted", phrase.Count(k.Deleted))
+	case k.DeleteAt.IsZero():
+		sentence = phrase.New("case_deletion_waits")
+	case k.DeleteAt.After(now):
+		sentence = phrase.New("case_deleting_from", phrase.Moment("Moment", k.DeleteAt))
 	default:
-		say("case_deleted", phrase.Count(k.Deleted))
+		sentence = phrase.New("case_deleting")
 	}
-	if inForce && k.Spared && !k.Hold {
-		say("case_spared")
+	sentences = []phrase.Phrase{sentence}
+	if k.Deleting && k.PagesErased > 0 {
+		sentences = append(sentences, phrase.New("case_was_deleted", phrase.Number("Pages", k.PagesErased)))
 	}
-	if !inForce && k.Hold {
-		say("case_held_alone")
-	}
-	if !inForce && len(lifted) > 0 {
-		say(afterLifting(lifted))
+	if !k.Hold && (k.Spared || k.Deleting && k.OtherHolds == store.ReachesSome) {
+		sentences = append(sentences, phrase.New("case_spared"))
 	}
 	return sentences
 }

@@ -744,7 +744,7 @@ func siteFacts(v View, s SiteStanding) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if v.Policy.Makes("on_opt_out") {
+		if v.Policy.Makes("on_opt_out") && !s.Held {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 50, "<dt>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

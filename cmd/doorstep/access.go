@@ -39,6 +39,9 @@ func (c staffAddCommand) Run(e *environment) error {
 	if member, err := e.store.Member(e.ctx, name); err == nil {
 		note("note: %s has an account already, as %s. Whoever uses this link replaces its password, and signs in as %s.",
 			name, member.Role, cmp.Or(role, member.Role))
+		if member.Disabled {
+			note("note: the account is disabled, and using the link enables it.")
+		}
 	}
 	return nil
 }

@@ -69,6 +69,9 @@ func (c excludeRemoveCommand) Run(e *environment) error {
 	}
 	var outcome error
 	for _, rule := range rules {
+		if err := c.nameTakedowns(e, rule); err != nil {
+			return err
+		}
 		lifted, remaining, err := e.store.Lift(e.ctx, rule, c.Source, c.by())
 		if err != nil {
 			return err
@@ -76,9 +79,12 @@ func (c excludeRemoveCommand) Run(e *environment) error {
 		if lifted > 0 {
 			fmt.Println("lifted", rule)
 		}
-		if len(remaining) > 0 {
+		switch {
+		case slices.Contains(remaining, store.FromHold):
+			note("%s stays in force under a legal hold, which an administrator can end in the console", rule)
+		case len(remaining) > 0:
 			note("%s stays in force from %v; see --source", rule, remaining)
-		} else if lifted == 0 {
+		case lifted == 0:
 			note("there is no exclusion %s; see --scope", rule)
 		}
 		if lifted == 0 {
@@ -86,6 +92,17 @@ func (c excludeRemoveCommand) Run(e *environment) error {
 		}
 	}
 	return outcome
+}
+
+func (c excludeRemoveCommand) nameTakedowns(e *environment, rule site.Rule) error {
+	if !slices.Contains(c.Source, store.FromCase) {
+		return nil
+	}
+	cases, err := e.store.TakedownsOf(e.ctx, rule)
+	for _, k := range cases {
+		note("note: this lifts %s in case %d (%s)", rule, k.ID, k.Reason)
+	}
+	return err
 }
 
 type excludeImportCommand struct {

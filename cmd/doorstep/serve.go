@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -36,8 +37,22 @@ func (c serveCommand) Run(e *environment) error {
 		if token != "" {
 			fmt.Printf("Set up the first staff account at this one-time link:\n%s\n", staff.SetupURL(e.config.ConsoleURL(), token))
 		}
-		return err
+		if token != "" || err != nil {
+			return err
+		}
+		return e.warnOfLockOut()
 	})
+}
+
+func (e *environment) warnOfLockOut() error {
+	members, err := e.store.Members(e.ctx)
+	canSignIn := func(m store.Member) bool {
+		return m.Role == store.Admin && !m.Disabled && (!m.SingleSignOn || e.config.SignIn.Issuer != "")
+	}
+	if err == nil && !slices.ContainsFunc(members, canSignIn) {
+		note(`note: every administrator uses single sign-on, which is off; run "doorstep staff add NAME --role admin" with a new name`)
+	}
+	return err
 }
 
 // listeners are nil where their address is not set.

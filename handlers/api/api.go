@@ -121,7 +121,10 @@ func readBody[Body any](c call) (body Body, err error) {
 	if c.r.ContentLength <= maxBodyBytes {
 		err = decoder.Decode(&body)
 	}
+	var mistyped *json.UnmarshalTypeError
 	switch {
+	case errors.As(err, &mistyped) && mistyped.Field != "":
+		return body, refuse(http.StatusBadRequest, "bad_json", fmt.Sprintf("%s cannot be this JSON %s", mistyped.Field, mistyped.Value))
 	case c.r.ContentLength > maxBodyBytes, errors.As(err, new(*http.MaxBytesError)):
 		return body, refuse(http.StatusRequestEntityTooLarge, "too_large", fmt.Sprintf("the body is larger than %d bytes", maxBodyBytes))
 	case err != nil:

@@ -34,14 +34,10 @@ type caseSummary struct {
 }
 
 func summaryOf(k *store.Case) caseSummary {
-	summary := caseSummary{
+	return caseSummary{
 		ID: k.ID, Kind: k.Kind, State: k.State, Revision: k.Revision, Reason: k.Reason, Urgent: k.Urgent, Hold: k.Hold,
-		OpenedAt: k.OpenedAt, DueAt: k.DueAt, ClosedAt: k.ClosedAt, UndoUntil: k.UndoUntil, Deleting: k.Deleting && !k.Hold,
+		OpenedAt: k.OpenedAt, DueAt: k.DueAt, ClosedAt: k.ClosedAt, UndoUntil: k.UndoUntil, Deleting: k.WillDelete(), Deleted: k.PagesErased,
 	}
-	if !k.Deleting {
-		summary.Deleted = k.Deleted // none counts until all are erased
-	}
-	return summary
 }
 
 type caseList struct {

@@ -37,7 +37,11 @@ func (x *exchange) window() store.Window {
 		x.form.Values.Set(field, at.Format(console.WindowLayout))
 		return at
 	}
-	return store.Window{From: read("from", now.Add(-time.Hour)), To: read("to", now)}
+	window := store.Window{From: read("from", now.Add(-time.Hour)), To: read("to", now)}
+	if window.To.Before(window.From) {
+		x.form.Refuse("to", "problem_times")
+	}
+	return window
 }
 
 func (s *server) burst(x *exchange) error { return s.previewBurst(x, x.window()) }

@@ -22,6 +22,9 @@ type edits struct {
 
 func (s *server) readEdits(x *exchange, k *store.Case) (e edits, err error) {
 	e.Note = web.Text(&x.form, "note", false, store.MaxMessageLength)
+	if e.Assignment, err = s.readAssignment(x); err != nil {
+		return e, err
+	}
 	if k.Kind != store.Takedown || k.Closed() {
 		return e, nil
 	}
@@ -40,6 +43,18 @@ func (s *server) readEdits(x *exchange, k *store.Case) (e edits, err error) {
 		e.Targets = append(append([]store.Target{}, targets...), chosen...)
 	}
 	return e, err
+}
+
+func (s *server) readAssignment(x *exchange) (store.Assignment, error) {
+	assignment := store.Assignment{From: x.form.Values.Get("assigned"), To: x.form.Values.Get("assignee")}
+	if !x.form.Values.Has("assignee") || assignment.From == assignment.To {
+		return store.Assignment{}, nil
+	}
+	reviewers, err := s.reviewers(x)
+	if err == nil && assignment.To != "" && !slices.Contains(reviewers, assignment.To) {
+		err = store.ErrReassigned
+	}
+	return assignment, err
 }
 
 // editedTargets reads a row for each of the case's targets. A script may send scopes alone, or no rows.
@@ -127,24 +142,11 @@ func (x *exchange) tickedCopies(copies store.Copies) (suggested []site.Rule, cho
 
 // saveEdits returns the case's new revision, and takes what it has saved out of the form.
 func (s *server) saveEdits(x *exchange, k *store.Case, e edits) (revision int, err error) {
-	values := x.form.Values
-	if from, to := values.Get("assigned"), values.Get("assignee"); values.Has("assignee") && from != to {
-		reviewers, err := s.reviewers(x)
-		if err != nil {
-			return 0, err
-		}
-		if to != "" && !slices.Contains(reviewers, to) {
-			return 0, store.ErrReassigned
-		}
-		if err := s.Store.Assign(x.ctx, k.ID, from, to, x.actor()); err != nil {
-			return 0, err
-		}
-	}
 	if revision, err = s.Store.Amend(x.ctx, k.ID, k.Revision, e.Amendment, x.actor()); err != nil {
 		return 0, err
 	}
 	for _, saved := range []string{"row", "address", "scope", "restore", "add", "copy", console.OfferedField, "reason", "note", "assignee", "assigned"} {
-		values.Del(saved)
+		x.form.Values.Del(saved)
 	}
 	return revision, nil
 }

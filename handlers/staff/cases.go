@@ -30,7 +30,7 @@ func (s *server) showCase(x *exchange) error {
 	}
 	x.view.Path = console.CasePath(k.ID)
 	if state, found := confirmedStates[x.view.Done.ID]; found && state != k.State {
-		x.view.Done = phrase.Phrase{}
+		x.view.Done = phrase.New("staff_done_outdated")
 	}
 	review := &console.Review{Case: k, ProvedInDNS: s.ProvedInDNS(x.ctx, k), Undo: s.Config.Cases.Undo.Std()}
 	for _, load := range []func(*exchange, *console.Review) error{s.loadDesk, s.loadPreview, s.loadConsumers, s.loadTraffic} {

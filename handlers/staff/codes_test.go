@@ -57,11 +57,14 @@ func TestOneTimeCodesAndRecoveryCodesWorkOnce(t *testing.T) {
 	for _, code := range []url.Values{old, {"code": {""}}, {"code": {"123456"}}} {
 		r.Want(r.enterCode(code), 403)
 	}
-	r.Want(r.enterCode(r.codeFor(key)), 429)
+	r.Want(r.enterCode(r.codeFor(key)), 429, "Too many wrong codes")
 
 	// A new password is no way round them, but an administrator is.
 	r.Want(r.Get("/staff/", r.join("reviewer", "")), 303)
+	r.Clock.Advance(guessWindow)
+	lostPhone := cookieIn(r.enterCode(r.codeFor(key)))
 	r.Want(r.Post("/staff/people/codes", url.Values{"name": {"reviewer"}}, r.admin), 303)
+	r.Want(r.Get("/staff/", lostPhone), 303)
 	r.Want(r.Get("/staff/", r.join("reviewer", "")), 200)
 }
 

@@ -186,7 +186,8 @@ func TestAnOwnerSeesLegalRemovalsAndObjects(t *testing.T) {
 	r.settle(1, "Reject", becauseOf)
 	r.after(time.Hour)
 	r.wantPages("a.test/song", 1)
-	testbed.Lacks(t, r.Get(owner).Body, "a.test/song")
+	r.Want(r.Get(owner).Within("removals"), 200, "a.test/song", "the removal has been lifted")
+	testbed.Lacks(t, r.Get(owner).Body, "are not crawled")
 }
 
 func TestAReplyAfterTheDueDateIsNotOverdue(t *testing.T) {

@@ -18,6 +18,9 @@ var aroundHost = regexp.MustCompile(`^([a-z]+://)?(\*\.|www\.)*|[/?#].*`)
 func (x *exchange) searchedName() string {
 	typed := strings.ToLower(strings.Join(strings.Fields(x.view.Query.Get("q")), ""))
 	piece := aroundHost.ReplaceAllString(typed, "")
+	if inner := strings.TrimSuffix(piece, "."); strings.Contains(strings.TrimPrefix(inner, "."), ".") {
+		piece = inner // a whole name with its final dot
+	}
 	if name, err := site.ParseAnyPage(piece); err == nil && !strings.HasPrefix(piece, ".") && !strings.HasSuffix(piece, ".") {
 		return string(name)
 	}
@@ -80,7 +83,13 @@ func (s *server) liftForm(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	return x.render(console.Lift(x.view, x.form, chosen))
+	var cases []store.Case
+	if chosen.Source == store.FromCase {
+		if cases, err = s.Store.TakedownsOf(x.ctx, chosen.Rule); err != nil {
+			return err
+		}
+	}
+	return x.render(console.LiftPreview(x.view, x.form, chosen, cases))
 }
 
 func (s *server) lift(x *exchange) error {
@@ -90,7 +99,7 @@ func (s *server) lift(x *exchange) error {
 	}
 	by := x.by()
 	if !x.form.OK() {
-		return x.render(console.Lift(x.view, x.form, chosen))
+		return s.liftForm(x)
 	}
 	lifted, _, err := s.Store.Lift(x.ctx, chosen.Rule, []store.Source{chosen.Source}, by)
 	if err != nil {

@@ -3,6 +3,7 @@ package staff
 import (
 	"errors"
 	"net/http"
+	"slices"
 
 	"github.com/doorstep-bot/doorstep/internal/site"
 	"github.com/doorstep-bot/doorstep/internal/web"
@@ -61,6 +62,9 @@ func (s *server) endCaseHold(x *exchange) error {
 	hold := console.Hold{Back: console.CasePath(k.ID), Case: k, Rules: k.Held, Ends: true}
 	if inForce := k.InForce(); len(inForce) > 0 {
 		hold.Rules = inForce
+		hold.Beyond = slices.DeleteFunc(slices.Clone(k.Held), func(held site.Rule) bool {
+			return slices.ContainsFunc(inForce, func(rule site.Rule) bool { return rule.Includes(held) })
+		})
 		// Scripts release a takedown's hold without naming an ending. The page's own form always has a revision.
 		if !x.form.Values.Has("ending") && !x.form.Values.Has("revision") && x.r.Method == http.MethodPost {
 			x.form.Values.Set("ending", string(store.EndByDeleting))

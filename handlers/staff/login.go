@@ -100,7 +100,7 @@ func (s *server) enterCode(x *exchange) error {
 // useCode adds a fault unless the form has a right code. Only someone who knows the password can use up the tries.
 func (s *server) useCode(x *exchange, name string) error {
 	if wait := s.guesses.codes.Take(name, 1); wait > 0 {
-		x.status = web.TooMany(x.w, &x.form, wait)
+		x.status = web.RefuseFor(x.w, &x.form, "problem_many_codes", wait)
 		return nil
 	}
 	err := s.Store.UseCode(x.ctx, name, x.form.Values.Get("code"))

@@ -75,7 +75,7 @@ func TestSpamIsRejectedInBulkUnlessItHasChanged(t *testing.T) {
 	queue := r.Press(r.Get("/staff/cases"), "Tick all", nil)
 	r.request("other", "unseen.test")
 	r.Post(link, url.Values{"message": {"This one is real."}})
-	r.Want(r.Follow(r.Press(queue, "as spam", nil)), 200, "rejected as spam: 2.", "have changed or have exclusions in force: 1.")
+	r.Want(r.Follow(r.Press(queue, "as spam", nil)), 200, "rejected as spam: 2.", "a hold or exclusions in force: 1.")
 	r.wantListed("", "#3 #4")
 }
 

@@ -87,3 +87,15 @@ func TestTheReportCountsOutcomesAndTimes(t *testing.T) {
 	r.Want(r.Get("/staff/report"+period), 200, "Cases received: 6")
 	r.Want(r.Get("/staff/report?from=2030-01-02&to=2030-01-01"), 422, "must not be before")
 }
+
+func TestALiftedBurstIsTracedFromEachOfItsSites(t *testing.T) {
+	r := newDesk(t, nil)
+	r.optOut("flood.test", "kept.test")
+	r.Clock.Advance(time.Minute)
+	r.Want(r.Get("/staff/exclusions/burst?from=2001-01-02T00:00&to=2001-01-01T00:00"), 422, "must not be before")
+	r.Press(r.Get("/staff/exclusions/burst"), "Lift these", url.Values{"keep": {"kept.test"}, "why": {"a stranger did it"}})
+	for _, path := range []string{"/staff/sites/", "/staff/audit?site="} {
+		r.Want(r.Get(path+"flood.test"), 200, "a stranger did it")
+		testbed.Lacks(t, r.Get(path+"kept.test").Body, "a stranger did it")
+	}
+}

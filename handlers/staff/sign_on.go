@@ -40,6 +40,7 @@ func (s *server) finishSignOn(x *exchange) error {
 	}
 	name, err := s.Store.SignOn(x.ctx, person.Identity, person.Name, s.roleOf(person))
 	if errors.Is(err, store.ErrNoAccess) {
+		s.Log.Warn("a single sign-on gave no role, or the account is disabled", "claim", s.Config.SignIn.GroupsClaim, "groups", person.Groups)
 		x.form.Refuse("", "problem_sign_on_role", phrase.Text("Member", person.Name))
 		x.status = http.StatusForbidden
 		return s.loginForm(x)

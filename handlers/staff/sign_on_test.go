@@ -94,6 +94,7 @@ func TestSingleSignOnRefusesWhatIsNotForIt(t *testing.T) {
 	r := newSignOnRig(t)
 	for name, spoil := range map[string]func(*mockoidc.IDTokenClaims){
 		"audience": func(c *mockoidc.IDTokenClaims) { c.Audience = jwt.ClaimStrings{"another client"} },
+		"party":    func(c *mockoidc.IDTokenClaims) { c.Audience = append(c.Audience, "another client") },
 		"expiry":   func(c *mockoidc.IDTokenClaims) { c.ExpiresAt = jwt.NewNumericDate(time.Now().Add(-time.Minute)) },
 		"issuer":   func(c *mockoidc.IDTokenClaims) { c.Issuer = "https://other.example" },
 		"nonce":    func(c *mockoidc.IDTokenClaims) { c.Nonce = "another sign-on's" },
@@ -117,4 +118,12 @@ func TestPasswordsWorkWhileTheProviderIsAway(t *testing.T) {
 	testbed.Must(t, r.provider.Shutdown())
 	r.Want(r.Get("/staff/sso"), 502, "does not answer")
 	r.Want(r.Post("/staff/login", url.Values{"name": {"admin"}, "password": {password}}), 303)
+}
+
+func TestAMistypedIssuerIsNotCalledAnOutage(t *testing.T) {
+	provider := newSignOnRig(t).provider
+	t.Run("final slash", func(t *testing.T) {
+		r := newRig(t, func(c *config.Config) { c.SignIn.Issuer, c.SignIn.ClientID = provider.Issuer()+"/", provider.ClientID })
+		r.Want(r.Get("/staff/sso"), 403, "log says why")
+	})
 }

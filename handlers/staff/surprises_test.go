@@ -104,7 +104,8 @@ func TestExclusionsAreFoundByAnyPartOfAName(t *testing.T) {
 	r.Post("/staff/exclusions", url.Values{"targets": {"parent.test"}, "scope": {"domain"}, "why": {"ours"}})
 	for typed, want := range map[string]string{
 		"example.co": "shop.example.co.uk", ".co.uk": "shop.example.co.uk", "https://WWW.Shop.example.co.uk/a?b": "shop.example.co.uk", "www.shop": "shop.example.co.uk",
-		"Büch": "bücher.example", "cher.example": "bücher.example", "ücher.example": "bücher.example", "xn--bcher": "bücher.example",
+		"shop.example.co.uk.": "shop.example.co.uk",
+		"Büch":                "bücher.example", "cher.example": "bücher.example", "ücher.example": "bücher.example", "xn--bcher": "bücher.example",
 		"y_s": "my_site.test", "deep.blog.parent.test": "parent.test", "*.parent.test": "parent.test", "%": "", "a\nb": "",
 	} {
 		var found []string

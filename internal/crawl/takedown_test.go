@@ -1,6 +1,7 @@
 package crawl
 
 import (
+	"errors"
 	"testing"
 	"time"
 
@@ -82,6 +83,52 @@ func TestPagesOfALiftedTakedownAreFetchedAgain(t *testing.T) {
 			testbed.Must(t, r.store.ReviewQueue(t.Context()))
 			r.runAfter(time.Minute)
 			r.wantKept("a.test/", "a.test/blog/1", "a.test/jane")
+		})
+	}
+}
+
+func TestAHeldAliasIsNotOverwritten(t *testing.T) {
+	r := newRig(t)
+	r.Page("a.test/print", canonical("/jane")+"evidence")
+	r.seed("a.test/print")
+	r.run()
+	id, _, err := r.store.OpenCase(t.Context(), store.Request{Kind: store.Takedown, Targets: []site.Rule{janesPage}}, policy.Day)
+	testbed.Must(t, err)
+	testbed.Must(t, r.store.HoldCase(t.Context(), id, 0, reviewer))
+	r.Page("a.test/print", "rewritten")
+	r.runAfter(200 * policy.Day)
+	testbed.Equal(t, "evidence", testbed.Count(t, r.storeURL, `SELECT count(*) FROM texts WHERE body LIKE '%evidence%'`), 1)
+
+	testbed.Must(t, r.store.EndCaseHold(t.Context(), id, store.EndByRestoring, reviewer))
+	testbed.Must(t, r.store.ReviewQueue(t.Context()))
+	r.runAfter(time.Minute)
+	testbed.Equal(t, "the new text", testbed.Count(t, r.storeURL, `SELECT count(*) FROM texts WHERE body LIKE '%rewritten%'`), 1)
+}
+
+func TestACopyElsewhereIsDeletedNoSoonerThanItsCanonical(t *testing.T) {
+	for name, exclude := range map[string]func(*rig) error{
+		"takedown": func(r *rig) error {
+			id, _, err := r.store.OpenCase(r.Context(), store.Request{Kind: store.Takedown, Targets: []site.Rule{janesPage}}, policy.Day)
+			return errors.Join(err, r.store.Decide(r.Context(), id, store.Decision{Approve: true, Undo: time.Hour}, reviewer))
+		},
+		"opt-out": func(r *rig) error {
+			_, err := r.store.OptOut(r.Context(), []site.Site{"a.test"})
+			return err
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			r.Page("b.test/copy", canonical(r.URL("a.test/jane"))+"her")
+			r.seed("b.test/copy")
+			r.run()
+			r.clock.Advance(200 * policy.Day)
+			testbed.Must(t, exclude(r))
+			r.runAfter(time.Minute)
+			testbed.Equal(t, "requests", r.asked("b.test", "/copy"), 2)
+			r.wantKept("b.test/copy")
+			r.runAfter(200 * policy.Day)
+			r.wantKept()
+			testbed.Equal(t, "deletions on record", testbed.Count(t, r.storeURL, `SELECT sum(pages) FROM deletions WHERE site = 'b.test'`), 1)
 		})
 	}
 }

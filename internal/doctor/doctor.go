@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/netip"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/doorstep-bot/doorstep/internal/config"
@@ -134,6 +133,5 @@ func (e *examination) checkStore(st *store.Store) {
 	e.flag(len(keys) > 0, Warning, "the bot page shows another policy, differing in "+strings.Join(keys, ", "), "restart serve with this configuration, and then each worker")
 	e.flag(control.Paused, Warning, "crawling is paused", `run "doorstep resume"`)
 	e.flag(len(workers) == 0, Warning, "no crawler is running", `run "doorstep serve" without --no-crawl, or "doorstep crawl"`)
-	e.flag(!slices.ContainsFunc(members, func(m store.Member) bool { return m.Password != "" && !m.Disabled }), Warning,
-		"nobody can sign in to review takedowns", `run "doorstep staff add NAME --role admin"`)
+	e.checkSignIn(members)
 }

@@ -13,25 +13,30 @@ import (
 )
 
 type event struct {
-	At     time.Time      `json:"at"`
-	Event  store.Action   `json:"event"`
-	Case   int64          `json:"case,omitempty"`
-	Kind   store.CaseKind `json:"kind,omitempty"`
-	Scope  site.Scope     `json:"scope,omitempty"`
-	Target string         `json:"target,omitempty"`
-	Source store.Source   `json:"source,omitempty"`
-	Pages  int            `json:"pages,omitempty"`
-	Detail string         `json:"detail,omitempty"`
-	By     string         `json:"by,omitempty"`
-	Reason string         `json:"reason,omitempty"`
+	At     time.Time        `json:"at"`
+	Event  store.Action     `json:"event"`
+	Case   int64            `json:"case,omitempty"`
+	Kind   store.CaseKind   `json:"kind,omitempty"`
+	Scope  site.Scope       `json:"scope,omitempty"`
+	Target string           `json:"target,omitempty"`
+	Source store.Source     `json:"source,omitempty"`
+	Pages  int              `json:"pages,omitempty"`
+	Ending store.HoldEnding `json:"ending,omitempty"`
+	Detail string           `json:"detail,omitempty"`
+	By     string           `json:"by,omitempty"`
+	Reason string           `json:"reason,omitempty"`
 }
+
+// endings says what became of the pages, which the events' names leave unclear.
+var endings = map[store.Action]store.HoldEnding{store.ActionReleaseHold: store.EndByDeleting, store.ActionEndHold: store.EndByRestoring}
 
 // WriteTimelineJSON writes a line of JSON for each event.
 func WriteTimelineJSON(w io.Writer, entries []store.TimelineEntry) error {
 	out := bufio.NewWriter(w)
 	encoder := json.NewEncoder(out)
 	for _, e := range entries {
-		if err := encoder.Encode(event{e.At, e.Event, e.Case, e.Kind, e.Rule.Scope, e.Rule.Target(), e.Source, e.Pages, e.Detail, e.Actor, e.Reason}); err != nil {
+		line := event{e.At, e.Event, e.Case, e.Kind, e.Rule.Scope, e.Rule.Target(), e.Source, e.Pages, endings[e.Event], e.Detail, e.Actor, e.Reason}
+		if err := encoder.Encode(line); err != nil {
 			return err
 		}
 	}
@@ -52,6 +57,7 @@ func WriteTimeline(w io.Writer, entries []store.TimelineEntry) error {
 		mention(e.Kind != "", "%s", e.Kind)
 		mention(e.Source != "", "%s (source: %s)", e.Rule, e.Source)
 		mention(e.Pages != 0, "pages: %d", e.Pages)
+		mention(endings[e.Event] != "", "ending: %s", endings[e.Event])
 		mention(e.Detail != "", "%s", e.Detail)
 		mention(e.Actor != "", "by %s", e.Actor)
 		mention(e.Reason != "", "%q", e.Reason)

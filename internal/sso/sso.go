@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -68,7 +69,7 @@ func (p *Provider) discover(ctx context.Context) (*oidc.Provider, *oauth2.Config
 	if found == nil {
 		var err error
 		if found, err = oidc.NewProvider(ctx, p.settings.Issuer); err != nil {
-			return nil, nil, fmt.Errorf("%w: %w", ErrUnreachable, err)
+			return nil, nil, discoveryError(err)
 		}
 		p.found.Store(found)
 	}
@@ -84,6 +85,20 @@ func (p *Provider) discover(ctx context.Context) (*oidc.Provider, *oauth2.Config
 	return found, &oauth2.Config{
 		ClientID: p.settings.ClientID, ClientSecret: p.settings.ClientSecret, Endpoint: found.Endpoint(), RedirectURL: p.returnTo, Scopes: scopes,
 	}, nil
+}
+
+// discoveryError tells a provider that is away from one that answers, but not as the settings expect.
+func discoveryError(err error) error {
+	if errors.As(err, new(*url.Error)) {
+		return fmt.Errorf("%w: %w", ErrUnreachable, err)
+	}
+	return fmt.Errorf("%w: check sign_in.oidc_issuer: %.300s", ErrRefused, err.Error())
+}
+
+// Check reports whether the provider can be found.
+func (p *Provider) Check(ctx context.Context) error {
+	_, _, err := p.discover(oidc.ClientContext(ctx, p.client))
+	return err
 }
 
 // Address returns where the browser signs on.
@@ -125,13 +140,24 @@ func (p *Provider) Finish(ctx context.Context, attempt Attempt, answer url.Value
 
 type claims map[string]json.RawMessage
 
+// find takes a name such as realm_access.roles for a claim inside another, unless one has that very name.
+func (c claims) find(name string) json.RawMessage {
+	outer, rest, hasDot := strings.Cut(name, ".")
+	if c[name] != nil || !hasDot {
+		return c[name]
+	}
+	var inner claims
+	_ = json.Unmarshal(c[outer], &inner) // any other value holds no claim
+	return inner.find(rest)
+}
+
 // texts reads a claim that is a string or a list of them.
 func (c claims) texts(name string) (texts []string) {
 	var one string
-	if json.Unmarshal(c[name], &one) == nil && one != "" {
+	if json.Unmarshal(c.find(name), &one) == nil && one != "" {
 		return []string{one}
 	}
-	_ = json.Unmarshal(c[name], &texts) // any other value names nothing
+	_ = json.Unmarshal(c.find(name), &texts) // any other value names nothing
 	return texts
 }
 
@@ -140,8 +166,11 @@ func (p *Provider) personIn(ctx context.Context, found *oidc.Provider, token *oi
 	if err := token.Claims(&said); err != nil {
 		return Person{}, fmt.Errorf("%w: %w", ErrRefused, err)
 	}
+	if len(token.Audience) > 1 && !slices.Contains(said.texts("azp"), p.settings.ClientID) {
+		return Person{}, fmt.Errorf("%w: the token has several audiences, and was not issued to this one", ErrRefused)
+	}
 	// Some providers keep the token small, and give the groups only when asked.
-	if said[p.settings.GroupsClaim] == nil && found.UserInfoEndpoint() != "" {
+	if said.find(p.settings.GroupsClaim) == nil && found.UserInfoEndpoint() != "" {
 		more, err := found.UserInfo(ctx, oauth2.StaticTokenSource(tokens))
 		if err == nil && more.Subject == token.Subject {
 			err = more.Claims(&said)

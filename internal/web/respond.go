@@ -118,8 +118,13 @@ func (f *Front) NotSaved(r *http.Request, form *templates.Form, err error) int {
 
 // TooMany adds to a form that a limit was reached, and returns the status for it.
 func TooMany(w http.ResponseWriter, form *templates.Form, wait time.Duration) int {
+	return RefuseFor(w, form, "too_many_requests", wait)
+}
+
+// RefuseFor is TooMany with a message of its own.
+func RefuseFor(w http.ResponseWriter, form *templates.Form, message phrase.ID, wait time.Duration) int {
 	w.Header().Set("Retry-After", strconv.Itoa(int((wait+time.Second-1)/time.Second)))
-	form.Refuse("", "too_many_requests", phrase.Span("Time", (wait+time.Minute-1).Truncate(time.Minute)))
+	form.Refuse("", message, phrase.Span("Time", (wait+time.Minute-1).Truncate(time.Minute)))
 	return http.StatusTooManyRequests
 }
 

@@ -42,3 +42,6 @@ func (s *Summary) allBursts() (all []store.Burst) {
 	}
 	return append(all, s.SlidingBursts...)
 }
+
+// Lift is LiftPreview without the takedowns.
+func Lift(v View, f form, e store.Exclusion) templ.Component { return LiftPreview(v, f, e, nil) }

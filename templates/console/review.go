@@ -71,6 +71,10 @@ func isTicked(f form, found store.Copy) bool {
 	return slices.Contains(f.Values["copy"], key)
 }
 
+func (r *Review) coversWholeSite() bool {
+	return slices.ContainsFunc(r.Targets, func(rule site.Rule) bool { return rule.Path == "" })
+}
+
 func (r *Review) offered() string {
 	keys := make([]string, len(r.Copies.Found))
 	for i, found := range r.Copies.Found {

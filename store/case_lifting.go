@@ -1,0 +1,81 @@
+package store
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/store/internal/db"
+)
+
+// OwnersSources are those of the exclusions that a site's owner may lift.
+var OwnersSources = []Source{FromForm, FromOwner}
+
+// liftedOptOut is an exclusion that a request to lift has lifted.
+type liftedOptOut struct {
+	Exclusion
+	liftedAt, restoredAt time.Time
+}
+
+func (l *liftedOptOut) fields() db.Fields {
+	return db.Fields{&l.Site, &l.Path, &l.Scope, &l.Source, &l.Since, &l.liftedAt, &l.restoredAt}
+}
+
+const oneLiftedOptOut = oneExclusion + ` AND case_id = $5`
+
+func (c *conn) liftedOptOuts(id int64) []liftedOptOut {
+	return db.List(c, (*liftedOptOut).fields, `SELECT site, path, scope, source, since, lifted_at, restored_at FROM lifted_opt_outs WHERE case_id = $1`, id)
+}
+
+// decideLifting lifts a request's opt-outs, or else puts back any that an earlier approval lifted.
+func (c *conn) decideLifting(k *Case, approve bool, by By) {
+	if approve {
+		for _, rule := range k.Targets {
+			c.liftOptOut(k.ID, rule, by)
+		}
+		return
+	}
+	for _, lifted := range c.liftedOptOuts(k.ID) {
+		if lifted.restoredAt.IsZero() {
+			c.restoreOptOut(k.ID, lifted.Exclusion, by)
+		}
+	}
+}
+
+func (c *conn) liftOptOut(id int64, rule site.Rule, by By) {
+	optOuts := slices.DeleteFunc(db.List(c, exclusionFields, `SELECT `+exclusionColumns+` FROM exclusions WHERE `+oneTarget, rule.Site, rule.Path, rule.Scope),
+		func(e Exclusion) bool { return !slices.Contains(OwnersSources, e.Source) })
+	for _, e := range optOuts {
+		c.Exec(`INSERT INTO lifted_opt_outs (site, path, scope, source, case_id, since, lifted_at) VALUES ($1, $2, $3, $4, $5, $6, $7)
+			ON CONFLICT (case_id, site, path, scope, source) DO UPDATE SET since = $6, lifted_at = $7, restored_at = NULL`,
+			e.Site, e.Path, e.Scope, e.Source, id, e.Since, c.Now)
+	}
+	if c.lift([]site.Rule{rule}, OwnersSources) > 0 {
+		c.auditRule(by, ActionLift, rule)
+	}
+}
+
+func (c *conn) restoreOptOut(id int64, e Exclusion, by By) {
+	if inserted, _ := c.exclude([]Exclusion{e}); len(inserted) == 0 {
+		// Someone has opted out again, and that one is not this case's to lift.
+		c.Exec(`DELETE FROM lifted_opt_outs WHERE `+oneLiftedOptOut, e.Site, e.Path, e.Scope, e.Source, id)
+		return
+	}
+	c.Exec(`UPDATE lifted_opt_outs SET restored_at = $6 WHERE `+oneLiftedOptOut, e.Site, e.Path, e.Scope, e.Source, id, c.Now)
+	c.auditRule(By{Actor: by.Actor, Reason: fmt.Sprint("case ", id)}, ActionExclude, e.Rule)
+}
+
+// undoLifting reverses what the case's last decision did to opt-outs.
+func (c *conn) undoLifting(k *Case, by By) {
+	for _, lifted := range c.liftedOptOuts(k.ID) {
+		e := lifted.Exclusion
+		if k.State == CaseApproved && lifted.restoredAt.IsZero() && lifted.liftedAt.Equal(k.ClosedAt) {
+			c.restoreOptOut(k.ID, e, by)
+		}
+		if k.State == CaseRejected && lifted.restoredAt.Equal(k.ClosedAt) && c.lift([]site.Rule{e.Rule}, []Source{e.Source}) > 0 {
+			c.Exec(`UPDATE lifted_opt_outs SET restored_at = NULL WHERE `+oneLiftedOptOut, e.Site, e.Path, e.Scope, e.Source, k.ID)
+			c.auditRule(By{Actor: by.Actor, Reason: fmt.Sprint("case ", k.ID)}, ActionLift, e.Rule)
+		}
+	}
+}

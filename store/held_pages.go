@@ -1,0 +1,73 @@
+package store
+
+import (
+	"context"
+	"slices"
+
+	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/store/internal/db"
+)
+
+// isHeld keeps any new hold waiting until the transaction ends, so that none is confirmed while its pages are being deleted.
+func (c *conn) isHeld(row urlRow) bool {
+	if c.Dialect.RowLocks {
+		c.Exec(`LOCK TABLE holds IN SHARE MODE`)
+	}
+	held := db.List(c, ruleFields, `SELECT scope, site, path FROM holds WHERE site {texts $1}`, db.Texts(row.url.RuleSites()))
+	return len(held) > 0 && coveredBy(held)(row)
+}
+
+// Reach is how much of some addresses is under a hold.
+type Reach int
+
+// The reaches.
+const (
+	ReachesNone Reach = iota
+	ReachesSome
+	ReachesAll
+)
+
+const anyHolder int64 = -1
+
+// heldParts returns the rules that are held, and the parts of the others that are.
+func (c *conn) heldParts(rules []site.Rule, exceptByCase int64) (whole, parts []site.Rule) {
+	var names db.TextList
+	for _, rule := range rules {
+		names = append(names, db.Texts(rule.Start().RuleSites())...)
+	}
+	hasSubdomains := slices.ContainsFunc(rules, func(rule site.Rule) bool { return rule.Scope == site.ScopeDomain })
+	holds := db.List(c, ruleFields, `SELECT scope, site, path FROM holds WHERE case_id <> $1 AND (site {texts $2} OR $3)`, exceptByCase, names, hasSubdomains)
+	for _, rule := range rules {
+		if slices.ContainsFunc(holds, func(hold site.Rule) bool { return hold.Includes(rule) }) {
+			whole = append(whole, rule)
+			continue
+		}
+		parts = append(parts, slices.DeleteFunc(slices.Clone(holds), func(hold site.Rule) bool { return !rule.Includes(hold) })...)
+	}
+	return whole, parts
+}
+
+func (c *conn) reachOfOtherHolds(k *Case) Reach {
+	rules := append(k.InForce(), k.Targets...)
+	if k.Closed() {
+		rules = k.InForce()
+	}
+	switch whole, parts := c.heldParts(rules, k.ID); {
+	case len(whole)+len(parts) == 0:
+		return ReachesNone
+	case len(whole) == len(rules):
+		return ReachesAll
+	}
+	return ReachesSome
+}
+
+// HeldUnder counts the stored pages under a rule that a hold keeps from being deleted.
+func (s *Store) HeldUnder(ctx context.Context, rule site.Rule) (int, error) {
+	c := s.readInBulk(ctx, "looking for holds")
+	whole, parts := c.heldParts([]site.Rule{rule}, anyHolder)
+	if c.Err != nil || len(whole)+len(parts) == 0 {
+		return 0, c.Err
+	}
+	held, _, err := s.Touched(ctx, append(whole, parts...), 0)
+	return held, err
+}

@@ -1,0 +1,40 @@
+package store
+
+import (
+	"context"
+
+	"github.com/doorstep-bot/doorstep/internal/site"
+)
+
+// Doorstep itself does not call these. They stay for programs that were written against them.
+
+// ReleaseHold is EndCaseHold by deleting.
+func (s *Store) ReleaseHold(ctx context.Context, id int64, by By) error {
+	return s.EndCaseHold(ctx, id, EndByDeleting, by)
+}
+
+// OptOutsIn is OptOutsFrom for the first page.
+func (s *Store) OptOutsIn(ctx context.Context, window Window, limit int) (count int, first []Exclusion, err error) {
+	return s.OptOutsFrom(ctx, window, 0, limit)
+}
+
+// Rescope sets the scope of each of a case's targets; an empty scope leaves one out.
+func (s *Store) Rescope(ctx context.Context, id int64, revision int, scopes []site.Scope, by By) error {
+	return s.changeUndecided(ctx, id, revision, func(c *conn, k *Case) (err error) {
+		targets := k.Included()
+		if len(scopes) != len(targets) {
+			return ErrCaseChanged
+		}
+		for i, scope := range scopes {
+			if targets[i].LeftOut = scope == ""; targets[i].LeftOut {
+				continue
+			}
+			if targets[i].Rule, err = targets[i].Site.RuleAt(scope, targets[i].Asked); err != nil {
+				return err
+			}
+		}
+		c.revise(id)
+		_, err = c.amend(k, Amendment{Targets: targets}, by)
+		return err
+	})
+}

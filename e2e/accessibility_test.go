@@ -60,8 +60,9 @@ var staffScreens = []screen{
 	{"lift", "/exclusions/lift?scope=site&source=form&target=gone.example", ""}, {"import-mistake", "/exclusions/import", "main button"},
 	{"export", "/exclusions/export?format=squid", ""}, {"sites", "/sites", ""}, {"site", "/sites/a.test", ""}, {"site-search", "/sites/a.test?q=test", ""},
 	{"end-link", "/sites/a.test/links/1", ""}, {"page", "/pages/1", ""}, {"audit", "/audit", ""}, {"people", "/people", ""}, {"invitation", "/people", "tbody button"}, {"tokens", "/tokens", ""},
-	{"case-decided", "/cases/3", ""}, {"case-traffic", "/cases/4", ""}, {"find-pages", "/pages?case=1&q=test", ""}, {"hold-mistake", "/cases/1/hold", "main button"},
-	{"end-hold", "/cases/3/release", ""}, {"replies", "/replies", ""}, {"report", "/report", ""}, {"account", "/account", ""},
+	{"case-decided", "/cases/3", ""}, {"case-traffic", "/cases/4", ""}, {"find-pages", "/pages?case=1&q=test", ""}, {"hold", "/cases/1/hold", ""},
+	{"end-hold", "/cases/3/release", ""}, {"lift-takedown", "/exclusions/lift?scope=url&source=case&target=a.test/3", ""},
+	{"replies", "/replies", ""}, {"report", "/report", ""}, {"account", "/account", ""},
 }
 
 // inspector looks at each screen at the narrowest width that WCAG names.

@@ -20,7 +20,7 @@ func (e *examination) checkSignIn(members []store.Member) {
 
 func (e *examination) checkProvider() (works bool) {
 	err := sso.New(e.config.SignIn, "", fetch.NewResolver(e.config.Network.DNSServer), time.Now).Check(e.ctx)
-	if e.flag(err != nil, Problem, fmt.Sprint(err), "set sign_in.oidc_issuer to exactly the issuer that the provider names, and check that it runs") {
+	if e.flag(err != nil, Problem, fmt.Sprint(err), "set signin.oidc_issuer to exactly the issuer that the provider names, and check that it runs") {
 		return false
 	}
 	e.pass("the single sign-on provider answers")

@@ -39,6 +39,8 @@ CREATE INDEX cases_for_reports ON cases (kind, reason, state, spam, opened_at, d
 ALTER TABLE case_targets ADD COLUMN left_out BOOLEAN NOT NULL DEFAULT FALSE;
 ALTER TABLE case_targets ADD COLUMN excluded_at BIGINT;                       -- by this case
 ALTER TABLE case_targets ADD COLUMN lifted_at BIGINT;
+ALTER TABLE case_targets ADD COLUMN earlier_excluded_at BIGINT;               -- before the last decision that changed it
+ALTER TABLE case_targets ADD COLUMN earlier_lifted_at BIGINT;
 ALTER TABLE case_targets ADD COLUMN inherited BOOLEAN NOT NULL DEFAULT FALSE; -- an imported takedown had excluded it
 DROP INDEX case_targets_by_site;
 CREATE INDEX case_targets_by_rule ON case_targets (site, path, scope, case_id);
@@ -77,6 +79,7 @@ CREATE TABLE lifted_opt_outs (
     restored_at BIGINT,
     PRIMARY KEY (case_id, site, path, scope, source)
 ) {clustered};
+CREATE INDEX restored_opt_outs ON lifted_opt_outs (site) WHERE restored_at IS NOT NULL;
 INSERT INTO lifted_opt_outs (case_id, site, path, scope, source, since, lifted_at)
     SELECT DISTINCT id, site, path, scope, source, coalesce((SELECT max(at) FROM changes AS added WHERE added.op = 'add' AND added.seq < changes.seq
         AND added.site = changes.site AND added.path = changes.path AND added.scope = changes.scope AND added.source = changes.source), at), at

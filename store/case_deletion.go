@@ -30,9 +30,9 @@ func (c *conn) cancelDeletion(id int64) {
 		delete_at = {least}(coalesce(delete_at, $2), $2) WHERE id = $1`, id, c.Now)
 }
 
-// putOffDeletion makes a deletion that has not begun wait for the case's next decision.
+// putOffDeletion makes a deletion that has not begun, or that a hold has stopped, wait for the case's next decision.
 func (c *conn) putOffDeletion(id int64) {
-	c.Exec(`UPDATE cases SET delete_at = NULL WHERE id = $1 AND delete_at > $2`, id, c.Now)
+	c.Exec(`UPDATE cases SET delete_at = NULL WHERE id = $1 AND (delete_at > $2 OR spared)`, id, c.Now)
 }
 
 // DeleteTakedowns deletes the pages of approved cases. They are reported as deleted once they are erased.

@@ -66,6 +66,11 @@ func (c *conn) restoreOptOut(id int64, e Exclusion, by By) {
 	c.auditRule(By{Actor: by.Actor, Reason: fmt.Sprint("case ", id)}, ActionExclude, e.Rule)
 }
 
+// confirmOptOut is for one that is asked for again. If a case had put it back, undoing that must now leave it.
+func (c *conn) confirmOptOut(rule site.Rule, source Source) {
+	c.Exec(`DELETE FROM lifted_opt_outs WHERE `+oneExclusion+` AND restored_at IS NOT NULL`, rule.Site, rule.Path, rule.Scope, source)
+}
+
 // undoLifting reverses what the case's last decision did to opt-outs.
 func (c *conn) undoLifting(k *Case, by By) {
 	for _, lifted := range c.liftedOptOuts(k.ID) {

@@ -55,6 +55,12 @@ func (s *Store) CasesAfter(ctx context.Context, states []CaseState, after int64,
 	c := s.readInBulk(ctx, "listing cases")
 	cases := db.List(c, (*Case).fields, `SELECT `+caseColumns+` FROM cases WHERE id > $1 AND state || '' {texts $2} ORDER BY id LIMIT $3`,
 		after, db.Texts(states), limit)
+	for i, k := range cases {
+		if k.WillDelete() {
+			c.loadTargets(&k)
+			cases[i].OtherHolds = c.reachOfOtherHolds(&k)
+		}
+	}
 	return cases, c.Err
 }
 

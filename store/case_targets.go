@@ -23,19 +23,26 @@ type Target struct {
 	Fetchable bool
 	// inherited is true if an imported takedown had excluded it before, which this case must not lift.
 	inherited bool
+	// These are its dates before the last decision that changed them.
+	earlierExcludedAt, earlierLiftedAt time.Time
 }
 
 // InForce reports whether the case excludes it now.
 func (t Target) InForce() bool { return !t.ExcludedAt.IsZero() && t.LiftedAt.IsZero() }
 
+func (t *Target) setDates(excludedAt, liftedAt time.Time) {
+	t.earlierExcludedAt, t.earlierLiftedAt = t.ExcludedAt, t.LiftedAt
+	t.ExcludedAt, t.LiftedAt = excludedAt, liftedAt
+}
+
 const (
 	inForce       = `excluded_at IS NOT NULL AND lifted_at IS NULL`
 	oneTarget     = `site = $1 AND path = $2 AND scope = $3`
-	targetColumns = `scope, site, path, asked, left_out, excluded_at, lifted_at, inherited`
+	targetColumns = `scope, site, path, asked, left_out, excluded_at, lifted_at, inherited, earlier_excluded_at, earlier_lifted_at`
 )
 
 func (t *Target) fields() db.Fields {
-	return db.Fields{&t.Scope, &t.Site, &t.Path, &t.Asked, &t.LeftOut, &t.ExcludedAt, &t.LiftedAt, &t.inherited}
+	return db.Fields{&t.Scope, &t.Site, &t.Path, &t.Asked, &t.LeftOut, &t.ExcludedAt, &t.LiftedAt, &t.inherited, &t.earlierExcludedAt, &t.earlierLiftedAt}
 }
 
 func ruleFields(r *site.Rule) db.Fields { return db.Fields{&r.Scope, &r.Site, &r.Path} }
@@ -86,7 +93,7 @@ func (c *conn) loadTargets(k *Case) {
 // checkTargets reads from today's exclusions what lifting has come to.
 func (c *conn) checkTargets(k *Case) {
 	for i, target := range k.Addresses {
-		if k.Kind == LiftOptOut && k.State == CaseApproved {
+		if k.Kind == LiftOptOut && (k.State == CaseApproved || k.HasLifted) {
 			k.StillExcluded = db.Latest(k.StillExcluded, c.checkOne(target.Site.Home()).WholeSiteSince())
 		}
 		if !target.LiftedAt.IsZero() {
@@ -100,7 +107,7 @@ func (c *conn) saveTargets(id int64, targets []Target) {
 	var rows, sites []db.Fields
 	subdomains := map[site.Site]bool{}
 	for i, t := range targets {
-		rows = append(rows, db.Fields{id, i, t.Scope, t.Site, t.Path, t.Asked, t.LeftOut, t.ExcludedAt, t.LiftedAt, t.inherited})
+		rows = append(rows, db.Fields{id, i, t.Scope, t.Site, t.Path, t.Asked, t.LeftOut, t.ExcludedAt, t.LiftedAt, t.inherited, t.earlierExcludedAt, t.earlierLiftedAt})
 		if !t.LeftOut {
 			subdomains[t.Site] = subdomains[t.Site] || t.Scope == site.ScopeDomain
 		}

@@ -151,15 +151,15 @@ func (c *conn) wholeCase(condition string, key any) (*Case, error) {
 	}
 	c.loadTargets(k)
 	c.loadMessages(k)
+	if k.Kind == LiftOptOut {
+		k.HasLifted = c.Exists(`SELECT 1 FROM lifted_opt_outs WHERE case_id = $1 AND restored_at IS NULL`, k.ID)
+	}
 	c.checkTargets(k)
 	if k.Hold {
 		k.Held = c.heldBy(holder{caseID: k.ID})
 	}
 	if k.Kind == Takedown && (k.Deleting || k.Spared || !k.Closed()) {
 		k.OtherHolds = c.reachOfOtherHolds(k)
-	}
-	if k.Kind == LiftOptOut {
-		k.HasLifted = c.Exists(`SELECT 1 FROM lifted_opt_outs WHERE case_id = $1 AND restored_at IS NULL`, k.ID)
 	}
 	return k, c.Err
 }

@@ -103,10 +103,10 @@ func (c *conn) enforce(k *Case, wanted func(Target) bool) {
 	for i, target := range k.Addresses {
 		switch {
 		case wanted(target) && !target.InForce():
-			k.Addresses[i].ExcludedAt, k.Addresses[i].LiftedAt = c.Now, time.Time{}
+			k.Addresses[i].setDates(c.Now, time.Time{})
 			k.Addresses[i].inherited = c.excludeForCase(target.Rule)
 		case !wanted(target) && target.InForce():
-			k.Addresses[i].LiftedAt = c.Now
+			k.Addresses[i].setDates(target.ExcludedAt, c.Now)
 			if !target.inherited {
 				unwanted = append(unwanted, target.Rule)
 			}

@@ -52,6 +52,7 @@ func (s *Store) Stop(ctx context.Context, request OptOuts) (since []time.Time, e
 		for _, rule := range rules {
 			if !slices.ContainsFunc(inserted, func(change Change) bool { return change.Rule == rule }) {
 				c.Exec(`DELETE FROM undos WHERE site = $1 AND path = $2 AND hash <> $3`, rule.Site, rule.Path, undoHash(rule, undo))
+				c.confirmOptOut(rule, FromForm)
 			}
 		}
 		for _, rule := range request.Instead {

@@ -48,9 +48,8 @@ func (s *Store) ChangeWishes(ctx context.Context, name site.Site, by By, change 
 // whatever the policy says, and deleted by a chore.
 func (s *Store) ExcludeAsOwner(ctx context.Context, rule site.Rule, deleteNow bool) error {
 	return s.write(ctx, "excluding for an owner", db.Urgent, func(c *conn) error {
-		if inserted, _ := c.exclude([]Exclusion{{Rule: rule, Source: FromOwner}}); len(inserted) > 0 {
-			c.auditRule(ByOwner, ActionExclude, rule)
-		}
+		c.excludeOnRecord([]site.Rule{rule}, FromOwner, ByOwner)
+		c.confirmOptOut(rule, FromOwner)
 		if deleteNow {
 			c.deleteNow(rule, FromOwner)
 			c.auditRule(ByOwner, ActionDeletePages, rule)

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"slices"
 )
 
 // The reasons for which a decision stands.
@@ -36,17 +37,28 @@ func (s *Store) UndoDecision(ctx context.Context, id int64, revision int, messag
 }
 
 func (c *conn) undoTakedown(k *Case) {
+	decided := slices.Clone(k.Addresses)
 	c.enforce(k, func(t Target) bool {
 		if t.InForce() {
 			return !t.ExcludedAt.Equal(k.ClosedAt)
 		}
 		return t.LiftedAt.Equal(k.ClosedAt)
 	})
-	c.Exec(`UPDATE case_targets SET excluded_at = NULL, lifted_at = NULL WHERE case_id = $1 AND excluded_at = $2 AND lifted_at IS NOT NULL`, k.ID, k.ClosedAt)
+	for i, t := range decided {
+		earlier := Target{ExcludedAt: t.earlierExcludedAt, LiftedAt: t.earlierLiftedAt}
+		wasChanged := t.ExcludedAt.Equal(k.ClosedAt) || t.LiftedAt.Equal(k.ClosedAt)
+		if wasChanged && earlier.InForce() == k.Addresses[i].InForce() {
+			k.Addresses[i].setDates(earlier.ExcludedAt, earlier.LiftedAt)
+		}
+	}
+	c.saveTargets(k.ID, k.Addresses)
+	if k.Hold {
+		c.hold(holder{caseID: k.ID}, k.InForce())
+	}
 	c.planDeletion(k, len(k.InForce()) > 0, k.UndoUntil)
 }
 
-// Reopen lets staff decide a case again. Until they do, it changes no exclusion and stops no deletion that has begun.
+// Reopen lets staff decide a case again. Until they do, it changes no exclusion and stops no deletion that is under way.
 func (s *Store) Reopen(ctx context.Context, id int64, revision int, message string, by By) error {
 	return s.changeAsSeen(ctx, id, revision, func(c *conn, k *Case) error {
 		if !k.Closed() {

@@ -65,15 +65,19 @@ func deletionOf(k *store.Case, now time.Time) (sentences []phrase.Phrase) {
 	if k.Deleting && k.PagesErased > 0 {
 		sentences = append(sentences, phrase.New("case_was_deleted", phrase.Number("Pages", k.PagesErased)))
 	}
-	if !k.Hold && (k.Spared || k.Deleting && k.OtherHolds == store.ReachesSome) {
+	if k.Spared || k.Deleting && k.OtherHolds == store.ReachesSome {
 		sentences = append(sentences, phrase.New("case_spared"))
 	}
 	return sentences
 }
 
 func afterLifting(lifted []store.Target) phrase.ID {
-	if slices.ContainsFunc(lifted, func(target store.Target) bool { return target.Fetchable }) {
+	fetchable := slices.DeleteFunc(slices.Clone(lifted), func(target store.Target) bool { return !target.Fetchable })
+	switch len(fetchable) {
+	case len(lifted):
 		return "case_lifted"
+	case 0:
+		return "case_lifted_but_excluded"
 	}
-	return "case_lifted_but_excluded"
+	return "case_lifted_some_excluded"
 }

@@ -26,7 +26,7 @@ func TestAnAppealInTheTimeToUndoPutsTheDeletionOff(t *testing.T) {
 	r.settle(1, "Ask", url.Values{"address": {"a.test/jane"}, "message": {"Only this one?"}})
 	r.after(policy.Day)
 	r.wantPages("", 2)
-	r.Want(r.Get(link), 200, "kept until the case is decided")
+	r.Want(r.Get(link), 200, "deletes nothing until it is decided")
 	testbed.Lacks(t, r.Get(link).Body, "being deleted", "will be deleted")
 	testbed.Lacks(t, r.Get(link, webtest.WantJSON).Body, `"deleting"`)
 	r.settle(1, "Approve", nil)
@@ -144,4 +144,73 @@ func TestANoteOnAnErasedCaseIsRefused(t *testing.T) {
 	answer := r.Press(r.casePage(1).Within("decision"), "Save", url.Values{"note": {"Counsel rang."}, "assignee": {"reviewer"}})
 	r.Want(answer, 409, "Reopen the case first", "Counsel rang.")
 	testbed.Equal(t, "assigned by the refused form", r.count(`cases WHERE assignee <> ''`), 0)
+}
+
+func TestADeletionThatAHoldPutOffWaitsForAnAppeal(t *testing.T) {
+	r := newDesk(t, map[string]string{"a.test/x": "x"})
+	link := r.request("legal", "a.test/x")
+	r.placeHold("/staff/sites/a.test")
+	r.settle(1, "Approve", nil)
+	listed, err := r.Store.CasesAfter(t.Context(), store.CaseStates, 0, 1)
+	testbed.Must(t, err)
+	testbed.Equal(t, "listed as deleting", listed[0].WillDelete(), false)
+	r.after(time.Hour)
+	r.appeal(link)
+	r.endHold("/staff/sites/a.test", "restore")
+	r.wantPages("", 1)
+	r.settle(1, "Approve", nil)
+	r.after(time.Hour)
+	r.wantPages("", 0)
+}
+
+func TestUndoingLeavesAnOptOutThatWasConfirmedSince(t *testing.T) {
+	r := newDesk(t, nil)
+	r.optOut("out.test")
+	link := r.Post("/report", url.Values{"kind": {"lift"}, "urls": {"out.test"}}).Header.Get("Location")
+	r.settle(1, "Approve", url.Values{"proof": {"the file"}})
+	r.after(time.Hour)
+	r.appeal(link)
+	r.settle(1, "Reject", becauseOf)
+	r.optOut("out.test")
+	r.settle(1, "Undo", nil)
+	testbed.Equal(t, "excluded", r.excluded("out.test"), true)
+}
+
+func TestAHoldCoversWhatUndoingBringsBack(t *testing.T) {
+	r := newDesk(t, map[string]string{"a.test/x": "x", "a.test/y": "y"})
+	link := r.request("legal", "a.test")
+	r.request("legal", "a.test/y")
+	r.settle(1, "Approve", nil)
+	r.after(time.Minute)
+	r.appeal(link)
+	r.Press(r.casePage(1), "Save changes", url.Values{"address": {"a.test/x"}})
+	r.settle(1, "Approve", nil)
+	r.placeHold("/staff/cases/1")
+	r.settle(1, "Undo", nil)
+	r.settle(2, "Approve", nil)
+	r.after(time.Hour)
+	r.wantPages("", 2)
+}
+
+func TestUndoingGivesAnOwnerTheirOldRecordBack(t *testing.T) {
+	r := newDesk(t, nil)
+	r.request("legal", "a.test/x")
+	r.settle(1, "Approve", nil)
+	r.after(10 * policy.Day)
+	testbed.Must(t, r.Store.Object(t.Context(), 1, "a.test", "It is mine."))
+	decideAndUndo := func(button string) {
+		before, err := r.Store.Removals(t.Context(), "a.test", 10)
+		testbed.Must(t, err)
+		r.after(time.Minute)
+		r.settle(1, button, becauseOf)
+		r.settle(1, "Undo", nil)
+		after, err := r.Store.Removals(t.Context(), "a.test", 10)
+		testbed.Must(t, err)
+		testbed.Equal(t, "removals after undoing "+button, after, before)
+	}
+	decideAndUndo("Reject")
+	r.settle(1, "Reject", becauseOf)
+	r.after(time.Hour)
+	r.settle(1, "Reopen", nil)
+	decideAndUndo("Approve")
 }

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
@@ -133,6 +132,10 @@ func TestEveryScreenIsAccessibleAndFitsASmallPhone(t *testing.T) {
 	s.post("/staff/cases/3", url.Values{"action": {"approve"}, "revision": {"0"}, "hold": {"1"}}, s.signIn())
 	look.signIn(s, "admin", password)
 	for _, language := range allLanguages(t) {
+		// All languages take longer than every other test together, so CI runs them as a step of their own.
+		if language.Tag != "en" && os.Getenv("TEST_ALL_LANGUAGES") == "" {
+			continue
+		}
 		look.setScheme(map[bool]string{true: "dark", false: "light"}[language.RightToLeft])
 		for _, screen := range public {
 			look.show(s.url+"/"+language.Tag+screen.path, screen.press)
@@ -143,10 +146,6 @@ func TestEveryScreenIsAccessibleAndFitsASmallPhone(t *testing.T) {
 		look.tick("#delete")
 		look.follow("#exclude button")
 		look.check("owner-delete", language.Tag)
-		// The console in every language doubles the time, so it goes with the screenshots. German has the longest words.
-		if !slices.Contains([]string{"en", "ar", "de"}, language.Tag) && os.Getenv("TEST_SCREENSHOTS") == "" {
-			continue
-		}
 		look.visit(s.url + "/staff/exclusions/import?lang=" + language.Tag)
 		look.do(chromedp.SetUploadFiles(chromedp.CSS("#file"), []string{d.write("list.txt", "Our list\nc.test\nc.test/path\nco.uk")}))
 		look.follow("main button")

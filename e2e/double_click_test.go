@@ -141,7 +141,7 @@ func decisions(undoable, caseLink, ownerLink string) []decision {
 		{"/staff/cases/1/hold", "#why", "", send, "add a.test, hold 1"},
 		{"/staff/cases/1/release", "#why", `[value="restore"]`, send, "remove a.test, remove a.test, end_hold 1"},
 		{"/staff/sites/b.test/hold", "#why", "", send, "add b.test, hold"},
-		{"/staff/sites/b.test/release", "#why", `[value="delete"]`, send, "add b.test, remove b.test, release_hold"},
+		{"/staff/sites/b.test/release", "#why", `[value="delete"]`, send, "add b.test, remove b.test, release_hold, exclude"},
 		{"/staff/cases/2", "", "", `[value="approve"]`, "add c.test, approve 2"},
 		{"/staff/exclusions/lift?scope=site&source=case&target=c.test", "#why", "", send, "remove c.test, lift, lift_case 2"},
 		{"/staff/cases/2", "", "", `[value="reopen"]`, "reopen 2"},

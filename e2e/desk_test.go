@@ -76,7 +76,7 @@ func TestHistoryReportAndTheCasesScope(t *testing.T) {
 	testbed.Lacks(t, d.run("history", "a.test"), "Confidential")
 
 	tomorrow := time.Now().UTC().AddDate(0, 0, 1).Format(time.DateOnly)
-	testbed.Contains(t, d.run("report", "--from", "2000-01-01", "--to", tomorrow), "\ntakedown,legal,approved,1,0,")
+	testbed.Contains(t, d.run("report", "--from", "0001-01-01", "--to", tomorrow), "\ntakedown,legal,approved,1,0,")
 	d.wantFailure(2, "not a date", "report", "--from", "1/2/2030", "--to", tomorrow)
 	d.wantFailure(2, "before --from", "report", "--from", tomorrow, "--to", "2000-01-01")
 
@@ -131,4 +131,28 @@ func TestExportsOpenInLibreOfficeWithTextAsText(t *testing.T) {
 	}
 	testbed.Contains(t, exclusions, "s0.test/=cmd;=3+3,x")
 	testbed.Contains(t, report, "<text:p>undecided</text:p>", `office:value="1"`)
+}
+
+func TestCommandsSayWhatStandsInTheWay(t *testing.T) {
+	d := deploy(t)
+	s := d.serve("--no-crawl")
+	session := s.signIn()
+	s.post("/takedown", url.Values{"urls": {"a.test"}, "reason": {"legal"}})
+	s.post("/staff/cases/1", url.Values{"action": {"approve"}, "revision": {"0"}, "hold": {"1"}}, session)
+	_, notes, _ := d.try("exclude", "remove", "--source", "case", "a.test")
+	testbed.Contains(t, notes, "in case 1 (legal)", "under a legal hold")
+	s.post("/staff/cases/1/release", url.Values{"ending": {"restore"}, "why": {"settled"}}, session)
+	testbed.Contains(t, d.run("history", "a.test"), "ending: restore")
+
+	// The server answers at this address, but is no sign-on provider.
+	d.set(map[string]string{"SIGNIN_OIDC_ISSUER": s.url, "SIGNIN_OIDC_CLIENT_ID": "doorstep", "SIGNIN_ADMIN_GROUPS": "ops"})
+	examination, _, _ := d.try("doctor")
+	testbed.Contains(t, examination, "check signin.oidc_issuer")
+
+	delete(d.settings, "SIGNIN_OIDC_ISSUER")
+	delete(d.settings, "SIGNIN_OIDC_CLIENT_ID")
+	delete(d.settings, "SIGNIN_ADMIN_GROUPS")
+	s.kill()
+	testbed.Exec(t, d.storeURL, `UPDATE staff SET identity = 'at the provider'`)
+	d.serve("--no-crawl").await(t, "every administrator uses single sign-on")
 }

@@ -44,6 +44,15 @@ func (c *conn) undoTakedown(k *Case) {
 		}
 		return t.LiftedAt.Equal(k.ClosedAt)
 	})
+	c.restoreDates(k, decided)
+	if k.Hold {
+		c.hold(holder{caseID: k.ID}, k.InForce())
+	}
+	c.planDeletion(k, len(k.InForce()) > 0, k.UndoUntil)
+}
+
+// restoreDates makes the targets that an undone decision changed look as if it had never been made.
+func (c *conn) restoreDates(k *Case, decided []Target) {
 	for i, t := range decided {
 		earlier := Target{ExcludedAt: t.earlierExcludedAt, LiftedAt: t.earlierLiftedAt}
 		wasChanged := t.ExcludedAt.Equal(k.ClosedAt) || t.LiftedAt.Equal(k.ClosedAt)
@@ -52,10 +61,6 @@ func (c *conn) undoTakedown(k *Case) {
 		}
 	}
 	c.saveTargets(k.ID, k.Addresses)
-	if k.Hold {
-		c.hold(holder{caseID: k.ID}, k.InForce())
-	}
-	c.planDeletion(k, len(k.InForce()) > 0, k.UndoUntil)
 }
 
 // Reopen lets staff decide a case again. Until they do, it changes no exclusion and stops no deletion that is under way.

@@ -92,7 +92,7 @@ func discoveryError(err error) error {
 	if errors.As(err, new(*url.Error)) {
 		return fmt.Errorf("%w: %w", ErrUnreachable, err)
 	}
-	return fmt.Errorf("%w: check signin.oidc_issuer: %.300s", ErrRefused, err.Error())
+	return fmt.Errorf("%w: check signin.oidc_issuer: %.200q", ErrRefused, err.Error())
 }
 
 // Check reports whether the provider can be found.

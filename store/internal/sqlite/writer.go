@@ -77,6 +77,11 @@ func (w *writer) commitInTurn(r request) error {
 		if err := w.begin(r.urgency); err != nil {
 			return err
 		}
+		// Its client may have left in the moment before the lock came free.
+		if err := r.ctx.Err(); err != nil {
+			w.newConn(r.op).Exec(`ROLLBACK`)
+			return err
+		}
 		outcome = w.commit(r)
 		return nil
 	})

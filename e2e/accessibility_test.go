@@ -131,11 +131,7 @@ func TestEveryScreenIsAccessibleAndFitsASmallPhone(t *testing.T) {
 	}
 	s.post("/staff/cases/3", url.Values{"action": {"approve"}, "revision": {"0"}, "hold": {"1"}}, s.signIn())
 	look.signIn(s, "admin", password)
-	for _, language := range allLanguages(t) {
-		// All languages take longer than every other test together, so CI runs them as a step of their own.
-		if language.Tag != "en" && os.Getenv("TEST_ALL_LANGUAGES") == "" {
-			continue
-		}
+	for _, language := range languagesInBrowser(t) {
 		look.setScheme(map[bool]string{true: "dark", false: "light"}[language.RightToLeft])
 		for _, screen := range public {
 			look.show(s.url+"/"+language.Tag+screen.path, screen.press)

@@ -137,12 +137,21 @@ func allLanguages(t *testing.T) []*locales.Printer {
 	return catalog.Printers
 }
 
+// languagesInBrowser is English unless all are asked for. They take longer than every other test together, so CI gives them a step of their own.
+func languagesInBrowser(t *testing.T) []*locales.Printer {
+	t.Helper()
+	if os.Getenv("TEST_ALL_LANGUAGES") == "" {
+		return allLanguages(t)[:1]
+	}
+	return allLanguages(t)
+}
+
 func TestOptOutOnAPhoneInEachLanguage(t *testing.T) {
 	d := deploy(t)
 	d.set(map[string]string{"BOT_OPERATOR": "Example Library", "BOT_CONTACT": "bot@example.org", "CRAWL_MIN_DELAY": "5s", "CRAWL_DAILY_CAP": "200"})
 	s, b := d.serve(), openBrowser(t)
 	b.visit(s.url)
-	for i, language := range allLanguages(t) {
+	for i, language := range languagesInBrowser(t) {
 		b.setScheme([]string{"light", "dark"}[i%2])
 		b.follow(".brand")
 		b.tick(".languages summary")

@@ -24,7 +24,7 @@ type rig struct {
 func newRig(t *testing.T) *rig {
 	t.Helper()
 	t.Parallel()
-	return rigAt(t, testbed.StoreURL(t))
+	return rigAt(t, testbed.MigratedStoreURL(t))
 }
 
 func rigAt(t *testing.T, address string) *rig {

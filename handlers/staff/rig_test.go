@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/doorstep-bot/doorstep/handlers"
 	"github.com/doorstep-bot/doorstep/internal/config"
 	"github.com/doorstep-bot/doorstep/internal/policy"
+	"github.com/doorstep-bot/doorstep/internal/secret"
 	"github.com/doorstep-bot/doorstep/internal/site"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 	"github.com/doorstep-bot/doorstep/internal/testbed/webtest"
@@ -37,8 +39,23 @@ func newRig(t *testing.T, adjustments ...func(*config.Config)) *rig {
 	})}
 	r.router = New(r.Front)
 	r.ServeBeside(Prefix, r.router, handlers.New(r.Front))
-	r.admin, r.reviewer = r.join("admin", store.Admin), r.join("reviewer", store.Reviewer)
+	r.admin, r.reviewer = r.signedIn("admin", store.Admin), r.signedIn("reviewer", store.Reviewer)
 	return r
+}
+
+// Hashing for each rig would take a third of these tests' time.
+var passwordHash = sync.OnceValue(func() secret.PasswordHash { return secret.HashPassword(password) })
+
+// signedIn is join without the form.
+func (r *rig) signedIn(name string, role store.Role) string {
+	r.Helper()
+	link, err := r.Store.Invite(r.Context(), name, role, store.By{Actor: "test"})
+	testbed.Must(r, err)
+	_, err = r.Store.AcceptInvitation(r.Context(), link, "", passwordHash())
+	testbed.Must(r, err)
+	session, err := r.Store.StartSession(r.Context(), name, r.Front.Config.Server.StaffSession.Std())
+	testbed.Must(r, err)
+	return "Cookie: " + sessionCookie + "=" + string(session)
 }
 
 func cookieIn(answer webtest.Reply) string {

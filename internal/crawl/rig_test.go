@@ -42,7 +42,7 @@ type rig struct {
 func newRig(t *testing.T) *rig {
 	t.Helper()
 	t.Parallel()
-	r := &rig{T: t, clock: &testbed.Clock{}, storeURL: testbed.StoreURL(t), policy: policy.Default()}
+	r := &rig{T: t, clock: &testbed.Clock{}, storeURL: testbed.MigratedStoreURL(t), policy: policy.Default()}
 	r.Web = testbed.NewWeb(t, r.clock.Now)
 	r.store = testbed.OpenStore(t, r.storeURL, r.clock.Now)
 	r.crawl = &r.policy.Crawl

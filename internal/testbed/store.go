@@ -2,6 +2,7 @@ package testbed
 
 import (
 	"bytes"
+	"context"
 	"crypto/rand"
 	"database/sql"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/doorstep-bot/doorstep/store"
@@ -46,6 +48,36 @@ func StoreURL(t testing.TB) string {
 	address.RawQuery = query.Encode()
 	return address.String()
 }
+
+// MigratedStoreURL is StoreURL for tests that are not about opening one. On SQLite it saves running every migration again.
+func MigratedStoreURL(t testing.TB) string {
+	t.Helper()
+	address := StoreURL(t)
+	if OnPostgres() {
+		return address
+	}
+	file, err := migratedFile()
+	Must(t, err)
+	Must(t, os.WriteFile(address, file, 0o600))
+	return address
+}
+
+var migratedFile = sync.OnceValues(func() ([]byte, error) {
+	folder, err := os.MkdirTemp("", "doorstep-store")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(folder)
+	path := filepath.Join(folder, "doorstep.db")
+	opened, err := store.Open(context.Background(), path, nil)
+	if err != nil {
+		return nil, err
+	}
+	if err := opened.Close(); err != nil {
+		return nil, err
+	}
+	return os.ReadFile(path)
+})
 
 // OpenStore opens a store until the test ends.
 func OpenStore(t testing.TB, address string, clock store.Clock) *store.Store {

@@ -45,7 +45,7 @@ func New(t *testing.T, adjust func(*config.Config)) *Rig {
 	if adjust != nil {
 		adjust(&settings)
 	}
-	r := &Rig{T: t, Clock: &testbed.Clock{}, StoreURL: testbed.StoreURL(t)}
+	r := &Rig{T: t, Clock: &testbed.Clock{}, StoreURL: testbed.MigratedStoreURL(t)}
 	r.Store = testbed.OpenStore(t, r.StoreURL, r.Clock.Now)
 	testbed.Must(t, r.Store.Publish(t.Context(), settings.Policy(), store.ByServe))
 	var err error

@@ -24,12 +24,8 @@ func (p *public) excludeAsOwner(r *http.Request, form *templates.Form, owner *te
 			if !deleteNow && (crawl.RemovalGrace > 0 || !(store.Exclusion{Rule: rule, Source: store.FromOwner}).HidesUnder(crawl)) {
 				return nil, nil
 			}
-			held, err := p.Store.HeldUnder(ctx, rule)
-			if err != nil {
-				return nil, err
-			}
-			pages, _, err := p.Store.Touched(ctx, []site.Rule{rule}, 0)
-			return &templates.Warning{Rule: rule, Pages: pages - held, Held: held}, err
+			deletable, held, err := p.Store.StoredUnder(ctx, rule)
+			return &templates.Warning{Rule: rule, Pages: deletable, Held: held}, err
 		},
 	}
 }

@@ -15,6 +15,9 @@ type By struct {
 	Reason string
 }
 
+// forCase gives a case as the reason, for what its decision does outside it.
+func (by By) forCase(id int64) By { return By{Actor: by.Actor, Reason: fmt.Sprint("case ", id)} }
+
 // Action names something that was done.
 type Action string
 

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -63,7 +62,7 @@ func (c *conn) restoreOptOut(id int64, e Exclusion, by By) {
 		return
 	}
 	c.Exec(`UPDATE lifted_opt_outs SET restored_at = $6 WHERE `+oneLiftedOptOut, e.Site, e.Path, e.Scope, e.Source, id, c.Now)
-	c.auditRule(By{Actor: by.Actor, Reason: fmt.Sprint("case ", id)}, ActionExclude, e.Rule)
+	c.auditRule(by.forCase(id), ActionExclude, e.Rule)
 }
 
 // confirmOptOut is for one that is asked for again. If a case had put it back, undoing that must now leave it.
@@ -80,7 +79,7 @@ func (c *conn) undoLifting(k *Case, by By) {
 		}
 		if k.State == CaseRejected && lifted.restoredAt.Equal(k.ClosedAt) && c.lift([]site.Rule{e.Rule}, []Source{e.Source}) > 0 {
 			c.Exec(`UPDATE lifted_opt_outs SET restored_at = NULL WHERE `+oneLiftedOptOut, e.Site, e.Path, e.Scope, e.Source, k.ID)
-			c.auditRule(By{Actor: by.Actor, Reason: fmt.Sprint("case ", k.ID)}, ActionLift, e.Rule)
+			c.auditRule(by.forCase(k.ID), ActionLift, e.Rule)
 		}
 	}
 }

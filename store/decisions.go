@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -135,7 +134,7 @@ func (c *conn) grant(k *Case, decision Decision, by By) {
 	for _, rule := range k.Targets {
 		if decision.Limits != (policy.Limits{}) {
 			current := c.lockLimits(rule.Site)
-			c.throttle(rule.Site, current, current.And(decision.Limits), By{Actor: by.Actor, Reason: fmt.Sprint("case ", k.ID)})
+			c.throttle(rule.Site, current, current.And(decision.Limits), by.forCase(k.ID))
 		}
 	}
 }

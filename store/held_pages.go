@@ -61,13 +61,18 @@ func (c *conn) reachOfOtherHolds(k *Case) Reach {
 	return ReachesSome
 }
 
-// HeldUnder counts the stored pages under a rule that a hold keeps from being deleted.
-func (s *Store) HeldUnder(ctx context.Context, rule site.Rule) (int, error) {
+// StoredUnder counts the pages under a rule that can be deleted, and those that a hold keeps.
+func (s *Store) StoredUnder(ctx context.Context, rule site.Rule) (deletable, held int, err error) {
 	c := s.readInBulk(ctx, "looking for holds")
 	whole, parts := c.heldParts([]site.Rule{rule}, anyHolder)
-	if c.Err != nil || len(whole)+len(parts) == 0 {
-		return 0, c.Err
+	if c.Err != nil {
+		return 0, 0, c.Err
 	}
-	held, _, err := s.Touched(ctx, append(whole, parts...), 0)
-	return held, err
+	if heldRules := slices.Concat(whole, parts); len(heldRules) > 0 {
+		if held, _, err = s.Touched(ctx, heldRules, 0); err != nil {
+			return 0, 0, err
+		}
+	}
+	stored, _, err := s.Touched(ctx, []site.Rule{rule}, 0)
+	return stored - held, held, err
 }

@@ -89,11 +89,7 @@ func (s *Store) EffectOf(ctx context.Context, rule site.Rule) (effect Effect, er
 	if !erased {
 		effect.Erasing, effect.Deleted = effect.Deleted, 0
 	}
-	if effect.Held, err = s.HeldUnder(ctx, rule); err != nil {
-		return effect, err
-	}
-	stored, _, err := s.Touched(ctx, []site.Rule{rule}, 0)
-	effect.Stored = stored - effect.Held
+	effect.Stored, effect.Held, err = s.StoredUnder(ctx, rule)
 	return effect, err
 }
 

@@ -147,6 +147,12 @@ type caseAnswer struct {
 	Messages  []caseMessage   `json:"messages"`
 	Proof     string          `json:"proof_token,omitempty"`
 	Outside   *outsideAnswer  `json:"other_crawlers,omitempty"`
+	DataSets  dataSetsAnswer  `json:"data_sets,omitzero"`
+}
+
+type dataSetsAnswer struct {
+	Removed int `json:"removed"`
+	Total   int `json:"total"`
 }
 
 // outsideAnswer is all that is known of a takedown beyond the built-in crawler's pages.
@@ -176,6 +182,7 @@ func caseAnswerOf(k *store.Case, hasOutside bool) caseAnswer {
 	if hasOutside && len(k.InForce()) > 0 {
 		answer.Outside = &outsideAnswer{Confirmed: len(k.Confirmed), Unconfirmed: len(k.Unconfirmed)}
 	}
+	answer.DataSets = dataSetsAnswer{Removed: len(k.RemovedFrom), Total: len(k.RemovedFrom) + len(k.NotRemovedFrom)}
 	answer.CanAppeal = k.Closed() && !k.Appealed
 	for _, target := range k.Included() {
 		answer.Targets = append(answer.Targets, caseTarget{target.Scope, target.Target(), target.LiftedAt})

@@ -51,6 +51,7 @@ func New(front *web.Front) http.Handler {
 	router.Get(identity.RangesPath, p.ranges)
 	router.Get("/.well-known/security.txt", p.securityTxt)
 	router.Get(botauth.DirectoryPath, p.keyDirectory)
+	router.Get("/receipt-keys", p.receiptKeys)
 	router.With(front.SameOrigin).Group(p.formRoutes)
 	router.With(front.PrivateLink).Group(p.privateRoutes)
 	return front.StripLanguage(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -67,6 +68,7 @@ func (p *public) formRoutes(r chi.Router) {
 	// These report the present state, so Back must ask again.
 	r.Get("/opt-out/done", p.optedOut)
 	r.Get("/status", p.status)
+	r.Get("/receipt", p.receipt)
 	if p.Config.Server.Submissions {
 		r.Get("/submit/status", p.submission)
 	}
@@ -84,6 +86,8 @@ func (p *public) formRoutes(r chi.Router) {
 	large.With(p.OnlyOnce(maxCaseBytes)).Post("/report", p.openCase(templates.Report, store.ReportKinds...))
 	p.toolRoutes(large, "/robots-test", p.ifThereIsATester(p.testRobots))
 	p.toolRoutes(large, "/verify", p.verify)
+	r.Get("/receipt/check", p.receiptForm)
+	large.Post("/receipt/check", p.checkReceipt)
 	r.Get("/owner", p.ownerForm)
 	r.With(p.OnlyOnce(web.MaxFormBytes)).Post("/owner", p.startProof)
 	if p.Config.Server.Submissions {

@@ -54,22 +54,25 @@ const (
 	ActionLiftCase    Action = "lift_case"
 	ActionSetReason   Action = "set_reason"
 
-	ActionInvite          Action = "invite"
-	ActionSetPassword     Action = "set_password"
-	ActionSignIn          Action = "sign_in"
-	ActionDisable         Action = "disable"
-	ActionSetRole         Action = "set_role"
-	ActionCreateToken     Action = "create_token"
-	ActionRevokeToken     Action = "revoke_token"
-	ActionProve           Action = "prove"
-	ActionEndLink         Action = "end_link"
-	ActionCreateKey       Action = "create_key"
-	ActionCreateAuthority Action = "create_authority"
-	ActionBackup          Action = "backup"
-	ActionEnable          Action = "enable"
-	ActionStartCodes      Action = "start_codes"
-	ActionStopCodes       Action = "stop_codes"
-	ActionRecover         Action = "recover"
+	ActionInvite           Action = "invite"
+	ActionSetPassword      Action = "set_password"
+	ActionSignIn           Action = "sign_in"
+	ActionDisable          Action = "disable"
+	ActionSetRole          Action = "set_role"
+	ActionCreateToken      Action = "create_token"
+	ActionRevokeToken      Action = "revoke_token"
+	ActionProve            Action = "prove"
+	ActionEndLink          Action = "end_link"
+	ActionCreateKey        Action = "create_key"
+	ActionCreateAuthority  Action = "create_authority"
+	ActionCreateReceiptKey Action = "create_receipt_key"
+	ActionRecordDataSet    Action = "record_data_set"
+	ActionForgetDataSet    Action = "forget_data_set"
+	ActionBackup           Action = "backup"
+	ActionEnable           Action = "enable"
+	ActionStartCodes       Action = "start_codes"
+	ActionStopCodes        Action = "stop_codes"
+	ActionRecover          Action = "recover"
 )
 
 // Actions lists every action.
@@ -79,7 +82,7 @@ var Actions = []Action{
 	ActionRejectSpam, ActionUndo, ActionReopen, ActionAppeal, ActionObject, ActionLiftCase, ActionHold, ActionReleaseHold, ActionEndHold,
 	ActionDeletePages, ActionInvite, ActionSetPassword, ActionSignIn, ActionDisable, ActionEnable, ActionSetRole, ActionStartCodes,
 	ActionStopCodes, ActionRecover, ActionCreateToken, ActionRevokeToken, ActionProve, ActionEndLink, ActionCreateKey, ActionBackup,
-	ActionCreateAuthority,
+	ActionCreateAuthority, ActionCreateReceiptKey, ActionRecordDataSet, ActionForgetDataSet,
 }
 
 func (c *conn) audit(by By, action Action, subject string) (id int64) {

@@ -95,7 +95,9 @@ type Case struct {
 	Confirmed, Unconfirmed []string
 	// ConfirmedBots names those whose consumers all have.
 	ConfirmedBots []string
-	Erased        bool
+	// RemovedFrom names the data sets that were filtered while a takedown's exclusions were in force, and NotRemovedFrom the rest.
+	RemovedFrom, NotRemovedFrom []string
+	Erased                      bool
 	// Addresses is Targets with those that were left out, and with what became of each.
 	Addresses []Target
 	// Held is what its legal hold covers.
@@ -161,6 +163,7 @@ func (c *conn) wholeCase(condition string, key any) (*Case, error) {
 	c.checkTargets(k)
 	if k.Kind == Takedown && len(k.InForce()) > 0 {
 		c.loadConfirmations(k)
+		c.loadRemovals(k)
 	}
 	if k.Hold {
 		k.Held = c.heldBy(holder{caseID: k.ID})

@@ -135,3 +135,20 @@ func (s *Store) StandingOfSection(ctx context.Context, rule site.Rule) (SectionS
 	}
 	return standing, c.Err
 }
+
+// OptOutAround returns the narrowest rule that anyone may know to cover a site or a section,
+// with what is refused under all of it. Without one it returns ErrNotFound.
+func (s *Store) OptOutAround(ctx context.Context, asked site.Rule) (site.Rule, Refusals, error) {
+	c := s.read(ctx, "reading an opt-out")
+	known := c.checkOneEveryUse(asked.Start()).public()
+	if asked.Path == "" {
+		known = known.ofWholeSite()
+	}
+	if c.Err != nil || len(known) == 0 {
+		return site.Rule{}, Refusals{}, cmp.Or(c.Err, ErrNotFound)
+	}
+	if narrowest := known[len(known)-1]; narrowest.Path != "" {
+		return narrowest.Rule, known.refusals(), nil
+	}
+	return asked.Site.Rule(), known.refusals(), nil
+}

@@ -12,7 +12,7 @@ import (
 // outcomeOf says what a case is doing to stored pages, from its exclusions and holds as they are now.
 func outcomeOf(k *store.Case, v View) (sentences []phrase.Phrase) {
 	if len(k.InForce()) > 0 {
-		return append(limitsOfTakedown(k), effectOfTakedown(k, v)...)
+		return slices.Concat(limitsOfTakedown(k), effectOfTakedown(k, v), reachOfDataSets(k))
 	}
 	if k.HasLifted && !k.Closed() {
 		sentences = append(sentences, phrase.New("case_in_force"))
@@ -65,6 +65,17 @@ func effectOfTakedown(k *store.Case, v View) (sentences []phrase.Phrase) {
 		}
 	}
 	return slices.Concat(sentences, confirmationsOf(k, v), reachOfProxy(k, v))
+}
+
+func reachOfDataSets(k *store.Case) []phrase.Phrase {
+	onRecord := len(k.RemovedFrom) + len(k.NotRemovedFrom)
+	if onRecord == 0 {
+		return nil
+	}
+	return []phrase.Phrase{
+		phrase.New("case_data_sets", phrase.Number("Removed", len(k.RemovedFrom)), phrase.Count(onRecord)),
+		phrase.New("case_data_sets_copies"),
+	}
 }
 
 // reachOfProxy says whether the proxy can see a request for a single page.

@@ -213,7 +213,7 @@ func (c excludeCheckCommand) Run(e *environment) error {
 	if err := e.openExisting(); err != nil {
 		return err
 	}
-	urls, err := parseAll(c.URLs, site.ParseAny)
+	urls, err := parseAll(c.URLs, site.ParseToJudge)
 	if err != nil {
 		return err
 	}

@@ -14,15 +14,23 @@ import (
 type historyCommand struct {
 	Site string `arg:""`
 	JSON bool   `name:"json" help:"Print a line of JSON for each event."`
+	Sign bool   `help:"Sign the history, so that receipt verify can check it."`
 }
 
 func (c historyCommand) Run(e *environment) error {
-	address, err := site.ParseTyped(c.Site)
+	address, err := site.ParseToJudge(c.Site)
 	if err != nil {
 		return usageError{fmt.Errorf("%q: %w", c.Site, err)}
 	}
 	if err := e.openExisting(); err != nil {
 		return err
+	}
+	write := records.WriteTimeline
+	if c.JSON {
+		write = records.WriteTimelineJSON
+	}
+	if c.Sign {
+		return e.printSignedHistory(address.Site, write)
 	}
 	entries, err := e.store.Timeline(e.ctx, address.Site, math.MaxInt32)
 	if err != nil {
@@ -31,10 +39,20 @@ func (c historyCommand) Run(e *environment) error {
 	if len(entries) == 0 {
 		note("nothing has been done about %s", address.Site)
 	}
-	if c.JSON {
-		return records.WriteTimelineJSON(os.Stdout, entries)
+	return write(os.Stdout, entries)
+}
+
+func (e *environment) printSignedHistory(name site.Site, write records.TimelineWriter) error {
+	issuer, err := e.issuer()
+	if err != nil {
+		return err
 	}
-	return records.WriteTimeline(os.Stdout, entries)
+	signed, err := records.SignedHistory(e.ctx, e.store, issuer, name, write)
+	if err != nil {
+		return err
+	}
+	_, err = os.Stdout.Write(signed)
+	return err
 }
 
 type reportCommand struct {

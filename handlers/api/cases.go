@@ -86,12 +86,14 @@ func (s *server) listCases(c call) error {
 
 type caseDetail struct {
 	caseSummary
-	Targets     []caseTarget  `json:"targets"`
-	Messages    []caseMessage `json:"messages"`
-	Notice      *formalNotice `json:"formal_notice,omitempty"`
-	Preview     *preview      `json:"preview,omitempty"`
-	Confirmed   []string      `json:"confirmed_by,omitempty"`
-	Unconfirmed []string      `json:"unconfirmed_by,omitempty"`
+	Targets        []caseTarget  `json:"targets"`
+	Messages       []caseMessage `json:"messages"`
+	Notice         *formalNotice `json:"formal_notice,omitempty"`
+	Preview        *preview      `json:"preview,omitempty"`
+	Confirmed      []string      `json:"confirmed_by,omitempty"`
+	Unconfirmed    []string      `json:"unconfirmed_by,omitempty"`
+	RemovedFrom    []string      `json:"removed_from,omitempty"`
+	NotRemovedFrom []string      `json:"not_removed_from,omitempty"`
 }
 
 type caseTarget struct {
@@ -143,6 +145,7 @@ func (s *server) showCase(c call) error {
 	}
 	detail := caseDetail{caseSummary: summaryOf(k), Targets: []caseTarget{}, Messages: []caseMessage{}}
 	detail.Confirmed, detail.Unconfirmed = k.Confirmed, k.Unconfirmed
+	detail.RemovedFrom, detail.NotRemovedFrom = k.RemovedFrom, k.NotRemovedFrom
 	for _, target := range k.Included() {
 		detail.Targets = append(detail.Targets, caseTarget{target.Scope, target.Target(), target.LiftedAt})
 	}

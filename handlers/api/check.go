@@ -22,7 +22,7 @@ func (s *server) check(c call, typed []string) ([]result, error) {
 	results, urls := make([]result, len(typed)), make([]site.URL, 0, len(typed))
 	for i, address := range typed {
 		results[i] = result{URL: address, Excluded: true}
-		if u, err := site.ParseAny(address); err != nil {
+		if u, err := site.ParseToJudge(address); err != nil {
 			results[i].Error = string(site.ProblemOf(err))
 		} else {
 			urls = append(urls, u)

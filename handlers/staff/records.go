@@ -41,6 +41,22 @@ func (s *server) history(x *exchange) error {
 	return x.render(console.History(x.view, name, entries, cursor, passed == mostEventsPassed))
 }
 
+func (s *server) signedHistory(x *exchange) error {
+	name, err := x.site()
+	if err != nil {
+		return err
+	}
+	signed, err := records.SignedHistory(x.ctx, s.Store, s.Policy().Policy, name, records.WriteTimeline)
+	if err != nil {
+		return err
+	}
+	if err := s.Store.Audit(x.ctx, x.actor(), store.ActionExport, "signed history of "+string(name)); err != nil {
+		return err
+	}
+	x.download("history-"+name.InFileName()+".txt", bytes.NewBuffer(signed))
+	return nil
+}
+
 // day reads a date field, which may be empty.
 func (x *exchange) day(field string) time.Time {
 	typed := x.form.Values.Get(field)
@@ -69,7 +85,7 @@ func (x *exchange) optionalSite() site.Site {
 	if typed == "" {
 		return ""
 	}
-	address, err := site.ParseTyped(typed)
+	address, err := site.ParseToJudge(typed)
 	if err != nil {
 		x.form.RefuseAddress("site", typed, err)
 	}

@@ -32,7 +32,7 @@ func (s *server) sites(x *exchange) error {
 }
 
 func (x *exchange) site() (site.Site, error) {
-	u, err := site.ParseTyped(chi.URLParam(x.r, "site"))
+	u, err := site.ParseToJudge(chi.URLParam(x.r, "site"))
 	if err != nil {
 		return "", errors.Join(store.ErrNotFound, err)
 	}

@@ -95,6 +95,7 @@ func (s *server) readingRoutes(r chi.Router) {
 	r.Get("/sites", s.handle(s.sites))
 	r.Get("/sites/{site}", s.handle(s.showSite))
 	r.Get("/sites/{site}/history", s.handle(s.history))
+	r.Get("/sites/{site}/history/signed", s.handle(s.signedHistory))
 	r.Get("/pages", s.handle(s.findPages))
 	r.Get("/pages/{id}", s.handle(s.showPage))
 	r.Get("/report", s.handle(s.report))

@@ -97,10 +97,10 @@ func (f *Filter) urlsIn(line []byte) (whole, first site.URL, err error) {
 	if text[0] != '"' {
 		cell = text[:strings.IndexAny(text+" ", separators+" ")]
 	}
-	if first, err = site.ParseAny(cell); err == nil && !strings.ContainsAny(cell, ".:") {
+	if first, err = site.ParseToJudge(cell); err == nil && !strings.ContainsAny(cell, ".:") {
 		err = site.NotASite
 	}
-	if whole, _ = site.ParseAny(split(text, separatorIn(text))[0]); whole.Host == "" {
+	if whole, _ = site.ParseToJudge(split(text, separatorIn(text))[0]); whole.Host == "" {
 		whole = first
 	}
 	return whole, first, err
@@ -112,7 +112,7 @@ func (f *Filter) urlInObject(line []byte) (site.URL, error) {
 	if json.Unmarshal(line, &object) != nil || json.Unmarshal(object[f.Field], &address) != nil {
 		return site.URL{}, fmt.Errorf("not a JSON object with the text field %q", f.Field)
 	}
-	return site.ParseAny(address)
+	return site.ParseToJudge(address)
 }
 
 func (f *Filter) flush() error {

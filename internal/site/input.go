@@ -48,12 +48,14 @@ func parsePublic(typed string) (URL, error) {
 
 // ParseTyped parses an address as people type or paste it. The scheme defaults
 // to https.
-func ParseTyped(typed string) (URL, error) {
+func ParseTyped(typed string) (URL, error) { return refuseSuffix(parseTyped(typed)) }
+
+func parseTyped(typed string) (URL, error) {
 	if len(typed) > maxURLBytes {
 		return URL{}, TooLong
 	}
 	if isBareName(typed) {
-		return ParseURL("https://" + typed)
+		return URL{}.resolve("https://" + typed)
 	}
 	text := unwrap(typed)
 	if text == "" {
@@ -86,7 +88,7 @@ func ParseTyped(typed string) (URL, error) {
 	if authority == "" {
 		return URL{}, NotASite
 	}
-	return ParseURL(scheme + authority + target)
+	return URL{}.resolve(scheme + authority + target)
 }
 
 // isBareName spots the clean names that fill long lists, which need no repair.
@@ -98,11 +100,16 @@ func isBareName(typed string) bool {
 func isAlphanumeric(b byte) bool { return 'a' <= b && b <= 'z' || '0' <= b && b <= '9' }
 
 // ParseAny takes a well-formed URL exactly as it is, and repairs anything else.
-func ParseAny(typed string) (URL, error) {
-	if u, err := ParseURL(typed); err == nil && !u.Private {
+func ParseAny(typed string) (URL, error) { return refuseSuffix(ParseToJudge(typed)) }
+
+// ParseToJudge is ParseAny for an address that is only held against exclusions.
+// Other crawlers do fetch from bare public suffixes, so it may lie on one.
+func ParseToJudge(typed string) (URL, error) {
+	u, err := URL{}.resolve(typed)
+	if err == nil && !u.Private {
 		return u, nil
 	}
-	return ParseTyped(typed)
+	return parseTyped(typed)
 }
 
 // ParseTarget returns the path and query of a URL, or of a path given alone.

@@ -1,6 +1,7 @@
 package site
 
 import (
+	"errors"
 	"fmt"
 	"net/url"
 	"regexp"
@@ -73,6 +74,9 @@ func ParseRule(scope Scope, typed string) (Rule, error) {
 		typed += "#" // its last bytes are part of the path, whatever they are
 	}
 	u, err := parsePublic(typed)
+	if errors.Is(err, PublicSuffix) {
+		u, err = parseTyped(typed) // a path on one, such as a bucket, has an owner
+	}
 	if err != nil {
 		return Rule{}, err
 	}
@@ -85,6 +89,9 @@ func ParseRule(scope Scope, typed string) (Rule, error) {
 		if len(prefixesOf(path)) > maxPrefixParts {
 			return Rule{}, TooDeep
 		}
+	}
+	if u.onSuffix && path == "/" {
+		return Rule{}, PublicSuffix
 	}
 	return Rule{Scope: scope, Site: u.Site, Path: path}, nil
 }

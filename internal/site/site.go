@@ -170,6 +170,9 @@ func (s Site) InURL() string {
 	return string(s)
 }
 
+// InFileName spells the site without the colons of an IPv6 address.
+func (s Site) InFileName() string { return strings.ReplaceAll(string(s), ":", "-") }
+
 // Unicode spells the site as its owner would write it.
 func (s Site) Unicode() string {
 	if name, err := lenientIDNA.ToUnicode(string(s)); err == nil {

@@ -20,6 +20,8 @@ type URL struct {
 	// Private marks hosts such as localhost. They cannot be opted out, so they
 	// may only be fetched at non-public addresses that the operator allows.
 	Private bool
+	// onSuffix marks a host that is itself a public suffix, such as s3.amazonaws.com. It is never fetched.
+	onSuffix bool
 }
 
 // Origin is a scheme, host and port: the reach of one robots.txt.
@@ -34,7 +36,16 @@ var lineBreaks = strings.NewReplacer("\t", "", "\n", "", "\r", "")
 func ParseURL(raw string) (URL, error) { return URL{}.Resolve(raw) }
 
 // Resolve parses a link found at u.
-func (u URL) Resolve(link string) (URL, error) {
+func (u URL) Resolve(link string) (URL, error) { return refuseSuffix(u.resolve(link)) }
+
+func refuseSuffix(u URL, err error) (URL, error) {
+	if u.onSuffix {
+		return URL{}, PublicSuffix
+	}
+	return u, err
+}
+
+func (u URL) resolve(link string) (URL, error) {
 	if len(link) > maxURLBytes {
 		return URL{}, TooLong
 	}
@@ -97,10 +108,8 @@ func parseAuthority(scheme, authority string) (URL, error) {
 		port = ""
 	}
 	name, err := siteOf(host)
-	if errors.Is(err, PublicSuffix) {
-		return URL{}, err
-	}
-	return URL{Scheme: scheme, Host: host, Port: port, Site: name, Private: err != nil}, nil
+	onSuffix := errors.Is(err, PublicSuffix)
+	return URL{Scheme: scheme, Host: host, Port: port, Site: name, Private: err != nil && !onSuffix, onSuffix: onSuffix}, nil
 }
 
 func splitHostPort(hostPort string) (host, port string, err error) {

@@ -96,3 +96,14 @@ func (s Set) String() string {
 	}
 	return strings.Join(names, " ")
 }
+
+// AllInWords is how a statement spells Everything.
+const AllInWords = "every use"
+
+// InWords is String for a person to read.
+func (s Set) InWords() string {
+	if s == Everything {
+		return AllInWords
+	}
+	return s.String()
+}

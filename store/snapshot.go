@@ -1,0 +1,113 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"strings"
+
+	"github.com/doorstep-bot/doorstep/internal/blocklist"
+	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/internal/usage"
+	"github.com/doorstep-bot/doorstep/store/internal/db"
+)
+
+// ErrNoPosition means that the change feed has not come that far.
+var ErrNoPosition = errors.New("the change feed has not reached that position")
+
+// Snapshot returns the rules that refused one of the uses at a position of the change feed.
+// It reads today's in short pieces, which hold nobody up, and then takes back what has changed since.
+func (s *Store) Snapshot(ctx context.Context, position int64, uses usage.Set) (*blocklist.List, error) {
+	c := s.readInBulk(ctx, "reading the exclusions")
+	if last := c.counter(changeCounter); c.Err == nil && (position < 0 || position > last) {
+		return nil, ErrNoPosition
+	}
+	list := blocklist.New()
+	for after, more := "", true; more && c.Err == nil; {
+		after, more = c.addRulesAfter(after, uses, list)
+	}
+	if c.Err != nil {
+		return nil, c.Err
+	}
+	return list, s.rewind(ctx, list, position, uses)
+}
+
+// addRulesAfter reads the rules of the next sites. They come as one text, since the
+// driver takes longer over each row than the database does.
+func (c *conn) addRulesAfter(after string, uses usage.Set, list *blocklist.List) (last string, more bool) {
+	const rowsAtOnce = 20_000
+	where := &db.Where{}
+	where.And(`site > ?`, after)
+	more = c.Get(db.Fields{&last}, `SELECT site FROM exclusions WHERE site > $1 ORDER BY site LIMIT 1 OFFSET `+strconv.Itoa(rowsAtOnce), after)
+	if more {
+		where.And(`site <= ?`, last)
+	}
+	if uses != usage.Everything {
+		where.And(`(uses | ?) <> ?`, int64(uses), int64(usage.Nothing))
+	}
+	// A rule never holds a space.
+	rules := db.Value[string](c, `SELECT coalesce(string_agg(CASE WHEN scope = 'site' THEN site ELSE site || '>' || scope || '>' || path END, ' '), '')
+		FROM exclusions WHERE `+where.SQL(), where.Args()...)
+	for spelt := range strings.FieldsSeq(rules) {
+		name, rest, hasScope := strings.Cut(spelt, ">")
+		rule := site.Site(name).Rule()
+		if hasScope {
+			scope, path, _ := strings.Cut(rest, ">")
+			rule.Scope, rule.Path = site.Scope(scope), path
+		}
+		list.Add(rule)
+	}
+	return last, more
+}
+
+// rewind goes from the newest change to the oldest, so the first one of each rule has the last word.
+func (s *Store) rewind(ctx context.Context, list *blocklist.List, position int64, uses usage.Set) error {
+	const changesAtOnce = 5000
+	c := s.readInBulk(ctx, "reading the record of changes")
+	var change Change
+	undo := func() {
+		if change.refusedBefore().Overlaps(uses) {
+			list.Add(change.Rule)
+		} else {
+			list.Remove(change.Rule)
+		}
+	}
+	for newest := c.counter(changeCounter); newest > position && c.Err == nil; newest -= changesAtOnce {
+		c.Each(change.fields(), undo, `SELECT `+changeColumns+` FROM changes WHERE seq > $1 AND seq <= $2 ORDER BY seq DESC`,
+			max(position, newest-changesAtOnce), newest)
+	}
+	return c.Err
+}
+
+// refusedBefore is what the rule refused just before the change.
+func (e Change) refusedBefore() usage.Set {
+	refused := e.besides
+	if e.Effective {
+		refused = usage.Nothing
+	}
+	if e.Op == OpRemove {
+		return refused.With(e.Uses)
+	}
+	return refused
+}
+
+// Mark tells a position of this change feed from the same number in another store's, or in a restored one's.
+func (s *Store) Mark(ctx context.Context, position int64) (string, error) {
+	c := s.read(ctx, "reading the record of changes")
+	var change Change
+	found := c.Get(change.fields(), `SELECT `+changeColumns+` FROM changes WHERE seq = $1`, position)
+	if c.Err != nil || position == 0 {
+		return "start", c.Err
+	}
+	if !found {
+		return "", ErrNoPosition
+	}
+	return strconv.FormatInt(change.Since.UnixMilli(), 10), nil
+}
+
+// HasHolds reports whether any legal hold is in force.
+func (s *Store) HasHolds(ctx context.Context) (bool, error) {
+	c := s.read(ctx, "looking for legal holds")
+	found := c.Exists(`SELECT 1 FROM holds`)
+	return found, c.Err
+}

@@ -25,7 +25,7 @@ var layers = []string{
 	`handlers.*`,
 	`internal/web`,
 	`templates.*`,
-	`internal/(crawl|chores|lists|archive|records|webhook|sso)`,
+	`internal/(crawl|chores|lists|dataset|archive|records|webhook|sso)`,
 	`internal/fetch`,
 	`store`,
 	`store/internal/(sqlite|postgres)`,

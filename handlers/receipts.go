@@ -4,8 +4,8 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
-	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/intent"
 	"github.com/doorstep-bot/doorstep/internal/phrase"
@@ -108,16 +108,12 @@ func checkAgainst(keys []statement.Key, form *templates.Form) *templates.Checked
 		form.Refuse("receipt", "receipt_missing")
 		return nil
 	}
-	verifiers := make([]statement.Verifier, len(keys))
-	retirements := map[statement.Verifier]time.Time{}
-	for i, key := range keys {
-		verifiers[i], retirements[key.Verifier] = key.Verifier, key.RetiredAt
-	}
+	verifiers := statement.VerifiersOf(keys)
 	signed, err := statement.Verify(pasted, verifiers)
 	if err != nil {
 		fault, _ := errors.AsType[statement.Fault](err) // our own keys are readable
 		form.Refuse("receipt", phrase.ID("receipt_"+fault))
 		return nil
 	}
-	return &templates.CheckedReceipt{Text: signed.Text, KeyRetiredAt: retirements[signed.By]}
+	return &templates.CheckedReceipt{Text: signed.Text, KeyRetiredAt: keys[slices.Index(verifiers, signed.By)].RetiredAt}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/blocklist"
 	"github.com/doorstep-bot/doorstep/internal/site"
@@ -91,18 +92,19 @@ func (e Change) refusedBefore() usage.Set {
 	return refused
 }
 
-// Mark tells a position of this change feed from the same number in another store's, or in a restored one's.
+// Mark is the time of the change at a position, or "" at the start. It tells a position of this
+// feed from the same number in another store's, or in a restored one's.
 func (s *Store) Mark(ctx context.Context, position int64) (string, error) {
 	c := s.read(ctx, "reading the record of changes")
 	var change Change
 	found := c.Get(change.fields(), `SELECT `+changeColumns+` FROM changes WHERE seq = $1`, position)
 	if c.Err != nil || position == 0 {
-		return "start", c.Err
+		return "", c.Err
 	}
 	if !found {
 		return "", ErrNoPosition
 	}
-	return strconv.FormatInt(change.Since.UnixMilli(), 10), nil
+	return change.Since.UTC().Format(time.RFC3339Nano), nil
 }
 
 // HasHolds reports whether any legal hold is in force.

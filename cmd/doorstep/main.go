@@ -29,6 +29,7 @@ type commands struct {
 	Crawl   crawlCommand    `cmd:"" help:"Crawl without serving."`
 	Seed    seedCommands    `cmd:"" help:"Queue starting points."`
 	Exclude excludeCommands `cmd:"" help:"Manage exclusions."`
+	Dataset datasetCommands `cmd:"" help:"Remove what is excluded from data that has been collected."`
 	Receipt receiptCommands `cmd:"" help:"Check signed statements, and manage their keys."`
 	Robots  robotsCommands  `cmd:"" help:"Try out a robots.txt."`
 	Pages   pagesCommands   `cmd:"" help:"Search and export stored pages."`

@@ -3,6 +3,8 @@ package heap
 
 import (
 	"context"
+	"os"
+	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
 )
@@ -22,4 +24,16 @@ func LimitGarbage(context.Context) error {
 	percent := 100 * mostGarbage / max(1, held[0].Value.Uint64()+held[1].Value.Uint64())
 	debug.SetGCPercent(int(min(max(percent, leastPercent), mostPercent)))
 	return nil
+}
+
+// LimitForFiltering is called once the exclusions are loaded. One page of a Parquet file can
+// be 100 MB of garbage, which must be collected before the next. GOMEMLIMIT overrides it.
+func LimitForFiltering() {
+	if os.Getenv("GOMEMLIMIT") != "" {
+		return
+	}
+	const perCore = 128 << 20
+	held := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
+	metrics.Read(held)
+	debug.SetMemoryLimit(int64(held[0].Value.Uint64()) + int64(runtime.GOMAXPROCS(0))*perCore)
 }

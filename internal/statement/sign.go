@@ -32,6 +32,15 @@ func NewKey(botPage string) (Key, error) {
 	return Key{Verifier: Verifier(verifier), Signer: signer}, err
 }
 
+// VerifiersOf returns the keys' public halves.
+func VerifiersOf(keys []Key) []Verifier {
+	verifiers := make([]Verifier, len(keys))
+	for i, key := range keys {
+		verifiers[i] = key.Verifier
+	}
+	return verifiers
+}
+
 // Sign returns the text with its signature under it.
 func (k Key) Sign(text *Text) ([]byte, error) {
 	signer, err := note.NewSigner(k.Signer)

@@ -1,0 +1,197 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/doorstep-bot/doorstep/internal/dataset"
+	"github.com/doorstep-bot/doorstep/internal/statement"
+	"github.com/doorstep-bot/doorstep/store"
+)
+
+type datasetCommands struct {
+	Filter   datasetFilterCommand   `cmd:"" help:"Copy WARC, WET, WAT, CDX, JSON Lines, Parquet, CSV, TSV or URL lists without what is excluded."`
+	Snapshot datasetSnapshotCommand `cmd:"" help:"Write the exclusions as they are now to standard output, for filter --list."`
+	Record   datasetRecordCommand   `cmd:"" help:"Join the receipts of several machines, and write one signed receipt to standard output."`
+	List     datasetListCommand     `cmd:"" help:"List the named data sets, and say which are behind."`
+	Forget   datasetForgetCommand   `cmd:"" help:"Take a data set that no longer exists off the record."`
+}
+
+// naming is embedded by the commands that put a data set on record.
+type naming struct {
+	Name  *string `placeholder:"NAME" help:"Record the data set under this name, so that takedowns count it."`
+	Whole bool    `help:"The data set has no other files, whatever was recorded under its name before."`
+	audited
+	name string
+}
+
+// AfterApply is called by the parser, so that a mistake is a usage error.
+func (n *naming) AfterApply() (err error) {
+	if n.Name == nil && n.Whole {
+		return errors.New("--whole needs --name")
+	}
+	if n.Name == nil {
+		return nil
+	}
+	if n.name, err = store.CanonicalName(*n.Name); err != nil {
+		return fmt.Errorf("--name: %w", err)
+	}
+	return nil
+}
+
+// record says where the data set then stands. others are the files of other shards.
+func (n naming) record(e *environment, receipt dataset.Receipt, others []string) error {
+	run := store.Filtering{Name: n.name, Uses: receipt.Uses, Position: receipt.Position, Filtered: receipt.Names(), Others: others, Whole: n.Whole}
+	set, err := e.store.RecordFiltering(e.ctx, run, n.by())
+	if err != nil {
+		return err
+	}
+	note("recorded %s", describeDataSet(set))
+	if missing := set.Files - len(run.Filtered) - len(others); missing > 0 && set.Position < run.Position {
+		note("note: it has files on record that were not in this run: %d. Filter them too, or use --whole if they are gone", missing)
+	}
+	return nil
+}
+
+func describeDataSet(set store.DataSet) string {
+	state := fmt.Sprintf("up to date, at position %d", set.Position)
+	if set.Incomplete() {
+		state = "behind, with files that have not been filtered"
+	} else if !set.UpToDate() {
+		state = fmt.Sprintf("behind, at position %d of %d", set.Position, set.Position+set.Behind)
+	}
+	return fmt.Sprintf("%s: %s; for %s; files: %d; last run %s", set.Name, state, set.Uses.InWords(), set.Files, statement.Time(set.RecordedAt))
+}
+
+type datasetSnapshotCommand struct{ someUses }
+
+func (c datasetSnapshotCommand) Run(e *environment) error {
+	if err := e.openExisting(); err != nil {
+		return err
+	}
+	position, err := e.store.LastChange(e.ctx)
+	if err != nil {
+		return err
+	}
+	exclusions, err := dataset.FromStore(e.ctx, e.store, position, c.uses)
+	if err != nil {
+		return err
+	}
+	note("the exclusions for %s at position %d", c.uses.InWords(), position)
+	return exclusions.WriteSnapshot(os.Stdout)
+}
+
+type datasetRecordCommand struct {
+	Receipts []string `arg:"" name:"receipt" help:"The receipts of all machines."`
+	naming
+}
+
+func (c datasetRecordCommand) Run(e *environment) error {
+	if err := e.openExisting(); err != nil {
+		return err
+	}
+	receipts := make([]dataset.Receipt, len(c.Receipts))
+	for i, name := range c.Receipts {
+		text, err := readStatement(name)
+		if err != nil {
+			return err
+		}
+		if receipts[i], err = e.acceptReceipt(text); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	whole, err := dataset.Merge(receipts)
+	if err != nil {
+		return err
+	}
+	whole.Name = c.name
+	signed, err := e.signReceipt(whole)
+	if err != nil {
+		return err
+	}
+	if _, err := os.Stdout.Write(signed); err != nil || c.name == "" {
+		return err
+	}
+	return c.record(e, whole, nil)
+}
+
+// acceptReceipt takes one that was made from this store's feed, and whose signature is good if it has one.
+func (e *environment) acceptReceipt(text string) (receipt dataset.Receipt, err error) {
+	if text = statement.AsWritten(text); !strings.HasSuffix(text, unsignedEnding) {
+		keys, err := e.store.ReceiptKeys(e.ctx)
+		if err != nil {
+			return receipt, err
+		}
+		if _, err := statement.Verify(text, statement.VerifiersOf(keys)); err != nil {
+			return receipt, err
+		}
+	}
+	if receipt, err = dataset.ParseReceipt(text); err != nil {
+		return receipt, err
+	}
+	if receipt.Position == dataset.NoPosition {
+		return receipt, errors.New("its list had no position of the change feed; filter with one from dataset snapshot")
+	}
+	isOurs, err := e.hasBasis(receipt.Basis)
+	if err == nil && !isOurs {
+		err = errors.New("it was made from another store's exclusions")
+	}
+	return receipt, err
+}
+
+func (e *environment) hasBasis(basis dataset.Basis) (bool, error) {
+	mark, err := e.store.Mark(e.ctx, basis.Position)
+	if errors.Is(err, store.ErrNoPosition) {
+		return false, nil
+	}
+	return mark == basis.Mark, err
+}
+
+func (e *environment) signReceipt(receipt dataset.Receipt) ([]byte, error) {
+	issuer, err := e.issuer()
+	if err != nil {
+		return nil, err
+	}
+	return e.store.Sign(e.ctx, receipt.Text(issuer, e.store.Now()))
+}
+
+type datasetListCommand struct{}
+
+func (datasetListCommand) Run(e *environment) error {
+	if err := e.openExisting(); err != nil {
+		return err
+	}
+	sets, err := e.store.DataSets(e.ctx)
+	if err == nil && len(sets) == 0 {
+		note("no data set is on record; dataset filter --name puts one there")
+	}
+	for _, set := range sets {
+		fmt.Println(describeDataSet(set))
+	}
+	return err
+}
+
+type datasetForgetCommand struct {
+	Name string `arg:""`
+	audited
+}
+
+func (c datasetForgetCommand) Run(e *environment) error {
+	name, err := store.CanonicalName(c.Name)
+	if err != nil {
+		return usageError{err}
+	}
+	if err := e.openExisting(); err != nil {
+		return err
+	}
+	err = e.store.ForgetDataSet(e.ctx, name, c.by())
+	if errors.Is(err, store.ErrNotFound) {
+		return fmt.Errorf("no data set is called %s; see dataset list", name)
+	}
+	if err == nil {
+		fmt.Println("forgot", name)
+	}
+	return err
+}

@@ -1,0 +1,120 @@
+package dataset
+
+import (
+	"bufio"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"hash"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+)
+
+const (
+	partSuffix  = ".part"
+	bufferBytes = 256 << 10
+	// The disk is asked to catch up this often, so that it works while the cores do.
+	syncBytes = 32 << 20
+)
+
+// Hash is the SHA-256 of a file.
+type Hash [sha256.Size]byte
+
+func (h Hash) String() string { return fmt.Sprintf("%x", h[:]) }
+
+// reading is a file that stops answering when the run is interrupted.
+type reading struct {
+	ctx  context.Context
+	file *os.File
+	// progress may be nil. It is told of each byte once, however often that is read.
+	progress func(bytes int64)
+	reached  atomic.Int64
+}
+
+func (r *reading) ReadAt(into []byte, offset int64) (int, error) {
+	if err := r.ctx.Err(); err != nil {
+		return 0, err
+	}
+	count, err := r.file.ReadAt(into, offset)
+	// Parquet is read from its end first, which is no progress.
+	const longestStep = 256 << 20
+	end, reached := offset+int64(count), r.reached.Load()
+	if r.progress != nil && end > reached && count >= 4096 && offset-reached < longestStep && r.reached.CompareAndSwap(reached, end) {
+		r.progress(end - reached)
+	}
+	return count, err
+}
+
+func hashOf(file io.ReaderAt, size int64) (Hash, error) {
+	sum := sha256.New()
+	_, err := io.CopyBuffer(sum, io.NewSectionReader(file, 0, size), make([]byte, bufferBytes))
+	return Hash(sum.Sum(nil)), err
+}
+
+// part is a file that gets its name only when it is whole and on disk.
+type part struct {
+	*bufio.Writer
+	disk *syncingFile
+}
+
+type syncingFile struct {
+	file     *os.File
+	sum      hash.Hash
+	unsynced int
+	syncs    errgroup.Group
+}
+
+func createPart(name string, mode fs.FileMode) (*part, error) {
+	file, err := os.OpenFile(name+partSuffix, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, mode)
+	if err != nil {
+		return nil, err
+	}
+	disk := &syncingFile{file: file, sum: sha256.New()}
+	disk.syncs.SetLimit(1)
+	return &part{bufio.NewWriterSize(disk, bufferBytes), disk}, nil
+}
+
+func (f *syncingFile) Write(data []byte) (int, error) {
+	f.sum.Write(data)
+	if f.unsynced += len(data); f.unsynced >= syncBytes && f.syncs.TryGo(f.file.Sync) {
+		f.unsynced = 0
+	}
+	return f.file.Write(data)
+}
+
+// publish gives the file its name, and returns its hash.
+func (p *part) publish(name string) (Hash, error) {
+	file := p.disk.file
+	if err := errors.Join(p.Flush(), p.disk.syncs.Wait(), file.Sync(), file.Close()); err != nil {
+		return Hash{}, err
+	}
+	if err := os.MkdirAll(filepath.Dir(name), 0o777); err != nil {
+		return Hash{}, err
+	}
+	if err := os.Rename(file.Name(), name); err != nil {
+		return Hash{}, err
+	}
+	syncFolder(filepath.Dir(name))
+	return Hash(p.disk.sum.Sum(nil)), nil
+}
+
+// discard does nothing after publish.
+func (p *part) discard() {
+	_ = p.disk.syncs.Wait() // the file is of no use anyway
+	_ = p.disk.file.Close()
+	_ = os.Remove(p.disk.file.Name())
+}
+
+// syncFolder makes a new name last, on the systems that can.
+func syncFolder(name string) {
+	if folder, err := os.Open(name); err == nil {
+		_ = folder.Sync()
+		_ = folder.Close()
+	}
+}

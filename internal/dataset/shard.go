@@ -1,0 +1,49 @@
+package dataset
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+const maxShards = 100_000
+
+// Shard is one machine's share of the files. The zero Shard is all of them.
+type Shard struct{ Number, Of int }
+
+// UnmarshalText reads "3/8".
+func (s *Shard) UnmarshalText(text []byte) error {
+	number, of, _ := strings.Cut(string(text), "/")
+	s.Number, _ = strconv.Atoi(number) // 0 is refused below
+	s.Of, _ = strconv.Atoi(of)
+	if s.Number < 1 || s.Number > s.Of || s.Of > maxShards {
+		return fmt.Errorf("%q is not a share such as 3/8; they count from 1, up to %d", text, maxShards)
+	}
+	return nil
+}
+
+func (s Shard) String() string {
+	if s.Of == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%d/%d", s.Number, s.Of)
+}
+
+// takeShard deals the files out in the order of their names.
+func (p *Plan) takeShard() {
+	if p.Shard.Of == 0 {
+		return
+	}
+	var own []input
+	names := sha256.New()
+	for i, in := range p.inputs {
+		fmt.Fprintf(names, "%q", in.name)
+		if i%p.Shard.Of == p.Shard.Number-1 {
+			own = append(own, in)
+		} else {
+			p.Others = append(p.Others, in.name)
+		}
+	}
+	p.inputs, p.digest = own, fmt.Sprintf("%x", names.Sum(nil)[:8])
+}

@@ -1,0 +1,202 @@
+package sieve
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+	"github.com/klauspost/pgzip"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+)
+
+// Format is a kind of file, as a person would name it.
+type Format string
+
+// The formats.
+const (
+	WARC      Format = "WARC, WET or WAT"
+	Index     Format = "CDX or CDXJ"
+	JSONLines Format = "JSON Lines"
+	Parquet   Format = "Parquet"
+	Table     Format = "a table or a URL list"
+	Binary    Format = "binary data"
+)
+
+// Compression is how a whole file is packed.
+type Compression string
+
+// The compressions.
+const (
+	Plain Compression = ""
+	Gzip  Compression = "gzip"
+	Zstd  Compression = "zstd"
+)
+
+const (
+	// SampleBytes is how much of a file's start is looked at to tell its format.
+	SampleBytes   = 64 << 10
+	maxZstdWindow = 128 << 20
+	byteOrderMark = "\ufeff"
+)
+
+// content is a file's text, whatever it was packed and encoded with.
+type content struct {
+	*bufio.Reader
+	format      Format
+	compression Compression
+	// utf16 is nil for any other text, which is copied as it is.
+	utf16 encoding.Encoding
+	// sample is its start. isWhole says that there is no more.
+	sample  []byte
+	isWhole bool
+	close   func()
+}
+
+// CompressionOf tells by a file's first bytes.
+func CompressionOf(start []byte) Compression {
+	switch {
+	case bytes.HasPrefix(start, []byte("\x1f\x8b")):
+		return Gzip
+	case bytes.HasPrefix(start, []byte("\x28\xb5\x2f\xfd")):
+		return Zstd
+	case len(start) >= 4 && start[0]&0xf0 == 0x50 && string(start[1:4]) == "\x2a\x4d\x18":
+		return Zstd // a skippable frame, as pzstd writes first
+	}
+	return Plain
+}
+
+func open(file File) (*content, error) {
+	if file.Size == 0 && slices.Contains([]string{".gz", ".zst", ".parquet"}, strings.ToLower(path.Ext(file.Name))) {
+		return nil, errors.New("it is cut off: it has no bytes at all")
+	}
+	c := &content{Reader: bufio.NewReaderSize(file.from(0), SampleBytes), close: func() {}}
+	if err := c.unpack(); err != nil {
+		return nil, err
+	}
+	c.decodeUTF16()
+	sample, err := c.Peek(SampleBytes)
+	if err != nil && !errors.Is(err, io.EOF) && FormatOf(sample, file.Name) != WARC { // whose own reader says where
+		c.close()
+		return nil, err
+	}
+	c.sample, c.isWhole, c.format = slices.Clone(sample), err != nil, FormatOf(sample, file.Name)
+	if err := c.checkSupported(); err != nil {
+		c.close()
+		return nil, err
+	}
+	return c, nil
+}
+
+func (c *content) unpack() error {
+	start, _ := c.Peek(4) // an error comes again with the next read
+	switch c.compression = CompressionOf(start); c.compression {
+	case Gzip:
+		unpacked, err := gzip.NewReader(c.Reader)
+		if err != nil {
+			return err
+		}
+		c.Reader = bufio.NewReaderSize(unpacked, SampleBytes)
+	case Zstd:
+		unpacked, err := zstd.NewReader(c.Reader, zstd.WithDecoderMaxWindow(maxZstdWindow))
+		if err != nil {
+			return err
+		}
+		c.Reader, c.close = bufio.NewReaderSize(unpacked, SampleBytes), unpacked.Close
+	}
+	return nil
+}
+
+func (c *content) decodeUTF16() {
+	switch start, _ := c.Peek(2); string(start) {
+	case "\xff\xfe":
+		c.utf16 = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
+	case "\xfe\xff":
+		c.utf16 = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+	default:
+		return
+	}
+	c.Reader = bufio.NewReaderSize(c.utf16.NewDecoder().Reader(c.Reader), SampleBytes)
+}
+
+var errUnknownFormat = errors.New("unknown format; it must be WARC, WET, WAT, CDX, CDXJ, JSON Lines, Parquet, CSV, TSV or a URL list, and at most packed with gzip or zstd")
+
+func (c *content) checkSupported() error {
+	switch {
+	case c.format == Binary:
+		return errUnknownFormat
+	case c.format == Parquet && c.compression != Plain, c.format == WARC && c.compression == Zstd:
+		return fmt.Errorf("%s is not read inside %s; unpack it first", c.format, c.compression)
+	case c.utf16 != nil && (c.format == WARC || c.format == Parquet):
+		return errUnknownFormat
+	}
+	return nil
+}
+
+var (
+	warcStart = regexp.MustCompile(`^WARC/\d+\.\d+ *\r?\n`)
+	// A header, or a line that starts with a key and a time.
+	indexStart = regexp.MustCompile(`^(?:CDX(?: [a-zA-Z])+ *\r?(?:\n|$)|[!@](?:OpenWayback-CDXJ|meta|context)\b|[^\s{"]*[):]\S* \d{12,17} \S|\S+ \d{14} (?:\{|\S+ \S+ \S+))`)
+)
+
+// FormatOf tells by the start of a file's unpacked content.
+func FormatOf(sample []byte, name string) Format {
+	text := bytes.TrimLeft(bytes.TrimPrefix(sample, []byte(byteOrderMark)), " \t\r\n")
+	switch {
+	case bytes.HasPrefix(sample, []byte("PAR1")), bytes.HasPrefix(sample, []byte("PARE\x15")):
+		return Parquet
+	case warcStart.Match(text):
+		return WARC
+	case hasExtension(name, ".jsonl", ".ndjson") && bytes.Contains(text, []byte(`{"`)), bytes.HasPrefix(text, []byte("{")):
+		return JSONLines
+	case bytes.IndexByte(text[:min(len(text), 1024)], 0) >= 0:
+		return Binary
+	case indexStart.Match(text):
+		return Index
+	}
+	return Table
+}
+
+// FormatOfFile is FormatOf for a file that may be packed.
+func FormatOfFile(file File) (Format, error) {
+	c, err := open(file)
+	if err != nil {
+		return "", err
+	}
+	c.close()
+	return c.format, nil
+}
+
+// hasExtension looks past that of any compression.
+func hasExtension(name string, extensions ...string) bool {
+	name = strings.ToLower(name)
+	if slices.Contains([]string{".gz", ".zst", ".zstd"}, path.Ext(name)) {
+		name = strings.TrimSuffix(name, path.Ext(name))
+	}
+	return slices.Contains(extensions, path.Ext(name))
+}
+
+type unclosed struct{ io.Writer }
+
+func (unclosed) Close() error { return nil }
+
+// pack writes one gzip member or one zstd frame, since some readers stop after the first.
+func (f *filtering) pack(compression Compression) (io.WriteCloser, error) {
+	switch {
+	case f.OnlyCount || compression == Plain:
+		return unclosed{f.out}, nil
+	case compression == Gzip:
+		packer := pgzip.NewWriter(f.out)
+		return packer, packer.SetConcurrency(blockBytes, f.Workers)
+	}
+	const window = 2 << 20 // as the zstd command has it
+	return zstd.NewWriter(f.out, zstd.WithEncoderConcurrency(f.Workers), zstd.WithConcurrentBlocks(true), zstd.WithWindowSize(window), zstd.WithZeroFrames(true))
+}

@@ -1,0 +1,157 @@
+package sieve
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// usualLegends say what the fields of a CDX line are, by their number, where no header does.
+var usualLegends = map[int]string{7: "NbamskS", 9: "NbamskrVg", 10: "NbamskrMVg", 11: "NbamskrMSVg"}
+
+// index filters CDX and CDXJ.
+type index struct {
+	*filtering
+	// legend has a letter for each field, or is empty without a header.
+	legend string
+
+	mutex sync.Mutex
+	// stale counts the kept lines whose offsets were left as they were. example is the WARC of one.
+	stale   int64
+	example string
+}
+
+// indexLine is what one line says. Its offset lies between offsetFrom and offsetTo, unless those are 0.
+type indexLine struct {
+	target, archive      string
+	offsetFrom, offsetTo int
+}
+
+func (f *filtering) indexLayout(sample []byte) (layout, error) {
+	x := &index{filtering: f}
+	if first := trim(sample); isLegend(first) {
+		letters := strings.Fields(string(first[:lineLength(first, true)]))
+		x.legend = strings.Join(letters[1:], "")
+	}
+	if x.legend != "" && !strings.Contains(x.legend, "a") {
+		return layout{}, errors.New(`its CDX header has no field "a", the original URL`)
+	}
+	return layout{recordLength: lineLength, judge: x.judgeLine, finish: x.noteStaleOffsets}, nil
+}
+
+func isLegend(line []byte) bool { return bytes.HasPrefix(line, []byte("CDX ")) }
+
+func (x *index) judgeLine(record []byte) ([]byte, verdict) {
+	text := trim(record)
+	if len(text) == 0 || text[0] == '!' || text[0] == '@' || isLegend(text) {
+		return record, verdict{fate: passed}
+	}
+	line, err := x.parse(record)
+	if err != nil {
+		return record, reject(err)
+	}
+	if page := pageIn(line.target); page != "" || line.target == "" {
+		if v := x.judge(page); !v.stays() {
+			return record, v
+		}
+	}
+	return x.correct(record, line)
+}
+
+func (x *index) parse(record []byte) (indexLine, error) {
+	fields := bytes.Split(bytes.TrimRight(record, " \r\n"), []byte(" "))
+	// CDXJ has two keys before its object, or OpenWayback's three.
+	for _, keys := range []int{2, 3} {
+		if len(fields) > keys && bytes.HasPrefix(fields[keys], []byte("{")) {
+			return parseCDXJ(record, startOfField(fields, keys))
+		}
+	}
+	legend := x.legend
+	if legend == "" {
+		legend = usualLegends[len(fields)]
+	}
+	if len(legend) != len(fields) {
+		return indexLine{}, fmt.Errorf("%d fields, which fits neither the header nor a usual CDX line", len(fields))
+	}
+	line := indexLine{target: string(fields[strings.IndexByte(legend, 'a')])}
+	archive, offset := strings.IndexByte(legend, 'g'), strings.IndexByte(legend, 'V')
+	if archive >= 0 {
+		line.archive = string(fields[archive])
+	}
+	if offset >= 0 {
+		line.offsetFrom = startOfField(fields, offset)
+		line.offsetTo = line.offsetFrom + len(fields[offset])
+	}
+	return line, nil
+}
+
+func startOfField(fields [][]byte, number int) (start int) {
+	for _, field := range fields[:number] {
+		start += len(field) + len(" ")
+	}
+	return start
+}
+
+func parseCDXJ(record []byte, start int) (line indexLine, err error) {
+	object := record[start:]
+	isObject := scanObject(object, func(m member) {
+		text, isString := unquoteJSON(object[m.from:m.to])
+		switch string(m.name) {
+		case `"url"`, `"uri"`:
+			line.target = string(text)
+		case `"filename"`:
+			line.archive = string(text)
+		case `"offset"`:
+			line.offsetFrom, line.offsetTo = start+m.from, start+m.to
+			if isString {
+				line.offsetFrom, line.offsetTo = line.offsetFrom+1, line.offsetTo-1
+			}
+		}
+	})
+	if !isObject {
+		return line, errNotAnObject
+	}
+	return line, nil
+}
+
+// correct moves a line's offset to where its record now is. If that went with another, the line goes too.
+func (x *index) correct(record []byte, line indexLine) ([]byte, verdict) {
+	offset, err := strconv.ParseInt(string(record[line.offsetFrom:line.offsetTo]), 10, 64)
+	var cuts Cuts
+	var isKnown bool
+	if err == nil && x.CutsOf != nil {
+		cuts, isKnown = x.CutsOf(line.archive)
+	}
+	if !isKnown {
+		x.countStale(line.archive)
+		return record, verdict{fate: kept}
+	}
+	moved, isThere := cuts.Move(offset)
+	if !isThere {
+		return record, verdict{fate: removed}
+	}
+	return slices.Replace(record, line.offsetFrom, line.offsetTo, strconv.AppendInt(nil, moved, 10)...), verdict{fate: kept}
+}
+
+func (x *index) countStale(archive string) {
+	x.mutex.Lock()
+	defer x.mutex.Unlock()
+	x.stale++
+	if x.example == "" || archive != "" && archive < x.example {
+		x.example = archive
+	}
+}
+
+func (x *index) noteStaleOffsets() {
+	switch {
+	case x.stale == 0:
+	case x.example == "":
+		x.note("it names no WARC files, so any offsets in it may be stale")
+	default:
+		x.note("offsets may be stale in %d of its lines, such as those for %.200q; they are corrected only for a WARC that is filtered in the same run, under the name that they give", x.stale, x.example)
+	}
+}

@@ -1,0 +1,112 @@
+package parquet
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/parquet-go/parquet-go/format"
+)
+
+const (
+	maxSchemaDepth = 100
+	// lengthBytes stand before each value whose length varies.
+	lengthBytes = 4
+)
+
+// column is a leaf of the schema.
+type column struct {
+	path string
+	kind format.Type
+	// width is the bytes of one value, or 0 if that varies. A boolean is held in one.
+	width int
+	// These are the greatest repetition and definition levels.
+	maxRepetition, maxDefinition uint8
+}
+
+var widths = map[format.Type]int{
+	format.Boolean: 1, format.Int32: 4, format.Int64: 8, format.Int96: 12, format.Float: 4, format.Double: 8, format.ByteArray: 0,
+}
+
+// schemaWalk reads the tree, which is written parents first.
+type schemaWalk struct {
+	rest    []format.SchemaElement
+	columns []column
+}
+
+func columnsOf(schema []format.SchemaElement) ([]column, error) {
+	if len(schema) == 0 {
+		return nil, damaged("it has no schema")
+	}
+	walk := schemaWalk{rest: schema[1:]}
+	err := walk.children(schema[0].NumChildren.V, column{}, 0)
+	return walk.columns, err
+}
+
+func (w *schemaWalk) children(count int32, parent column, depth int) error {
+	if depth == maxSchemaDepth {
+		return fmt.Errorf("its schema is more than %d levels deep", maxSchemaDepth)
+	}
+	for range count {
+		if len(w.rest) == 0 {
+			return damaged("its schema ends too soon")
+		}
+		element := w.rest[0]
+		w.rest = w.rest[1:]
+		if err := w.visit(element, parent.child(element), depth); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *schemaWalk) visit(element format.SchemaElement, c column, depth int) error {
+	if !element.Type.Valid || element.NumChildren.V > 0 {
+		return w.children(element.NumChildren.V, c, depth+1)
+	}
+	width, isKnown := widths[element.Type.V]
+	if element.Type.V == format.FixedLenByteArray {
+		width, isKnown = int(element.TypeLength.V), element.TypeLength.V > 0
+	}
+	if !isKnown {
+		return damaged(fmt.Sprintf("column %q has no known type", c.path))
+	}
+	c.kind, c.width = element.Type.V, width
+	w.columns = append(w.columns, c)
+	return nil
+}
+
+func (c column) child(element format.SchemaElement) column {
+	if c.path != "" {
+		c.path += "."
+	}
+	c.path += element.Name
+	if element.RepetitionType.V != format.Required {
+		c.maxDefinition++
+	}
+	if element.RepetitionType.V == format.Repeated {
+		c.maxRepetition++
+	}
+	return c
+}
+
+func (c column) holdsOneText() bool { return c.kind == format.ByteArray && c.maxRepetition == 0 }
+
+// textColumn finds a column by its path, or else by that in another case.
+func (f *footer) textColumn(path string) (int, error) {
+	number := slices.IndexFunc(f.columns, func(c column) bool { return c.path == path })
+	if number < 0 {
+		number = slices.IndexFunc(f.columns, func(c column) bool { return strings.EqualFold(c.path, path) })
+	}
+	if number >= 0 && f.columns[number].holdsOneText() {
+		return number, nil
+	}
+	var others []string
+	for _, c := range f.columns {
+		if c.holdsOneText() {
+			others = append(others, c.path)
+		}
+	}
+	const mostNamed = 20
+	return 0, fmt.Errorf("it has no column %q with one text in each row; --field can name any of %.100q", path, others[:min(len(others), mostNamed)])
+}

@@ -1,0 +1,205 @@
+package sieve
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const (
+	separators    = "\t,;|\x00" // the last stands for none
+	maxTitleLines = 10
+	sampleRows    = 100
+)
+
+// sampleRow is a row near a file's start, under one separator.
+type sampleRow struct {
+	text  []byte
+	cells []string
+	// start is where in the file it begins.
+	start int
+}
+
+// reading is the start of a file as one separator cuts it.
+type reading struct {
+	*table
+	rows []sampleRow
+}
+
+func (f *filtering) tableLayout(sample []byte, isWhole bool) (layout, error) {
+	readings := make([]reading, len(separators))
+	for i := range readings {
+		readings[i] = f.readSample(sample, isWhole, separators[i])
+	}
+	chosen, headBytes := byHeading(readings, f.field())
+	if chosen == nil {
+		var err error
+		if chosen, headBytes, err = f.byContent(readings); err != nil {
+			return layout{}, err
+		}
+	}
+	return layout{headBytes: headBytes, recordLength: chosen.rowLength, judge: chosen.judgeRow}, nil
+}
+
+// readSample leaves out empty rows and comments.
+func (f *filtering) readSample(sample []byte, isWhole bool, separator byte) reading {
+	r := reading{table: &table{filtering: f, separator: separator}}
+	for at := 0; at < len(sample) && len(r.rows) < sampleRows; {
+		length := r.rowLength(sample[at:], isWhole)
+		if length == 0 && len(r.rows) > 1 {
+			break
+		}
+		if length == 0 {
+			length = lineLength(sample[at:], true) // the start of a long row is better than nothing
+		}
+		row := sampleRow{text: sample[at : at+length], cells: r.cells(sample[at : at+length]), start: at}
+		at += length
+		if strings.Join(row.cells, "") != "" && !bytes.HasPrefix(row.text, []byte("# ")) {
+			r.rows = append(r.rows, row)
+		}
+	}
+	return r
+}
+
+// byHeading finds the header that has the field, under the separator that gives it the most cells.
+func byHeading(readings []reading, field string) (chosen *table, headBytes int) {
+	for _, r := range readings {
+		for _, row := range r.rows[:min(len(r.rows), maxTitleLines+1)] {
+			if slices.ContainsFunc(row.cells, hasScheme) {
+				break
+			}
+			columns := columnsCalled(row.cells, field)
+			// One cell under a separator is the reading with none, which comes last.
+			if len(columns) == 0 || len(row.cells) == 1 && r.separator != 0 {
+				continue
+			}
+			if chosen == nil || len(row.cells) > chosen.width {
+				chosen, headBytes = r.table, row.start+len(row.text)
+				chosen.columns, chosen.width, chosen.header = columns, len(row.cells), trim(row.text)
+			}
+			break
+		}
+	}
+	return chosen, headBytes
+}
+
+func columnsCalled(headings []string, field string) (columns []int) {
+	for i, heading := range headings {
+		if strings.EqualFold(strings.TrimSpace(strings.TrimPrefix(heading, "#")), field) {
+			columns = append(columns, i)
+		}
+	}
+	return columns
+}
+
+// byContent is for a file in which no column is called what was asked for.
+func (f *filtering) byContent(readings []reading) (chosen *table, headBytes int, err error) {
+	r := f.likeliest(readings)
+	if len(r.rows) == 0 {
+		r.columns = []int{0}
+		return r.table, 0, nil
+	}
+	if r.columns, err = r.addressColumns(); err != nil {
+		return nil, 0, err
+	}
+	column := r.columns[0]
+	first := slices.IndexFunc(r.rows, func(row sampleRow) bool {
+		return hasScheme(string(row.text)) || column < len(row.cells) && looksLikeAddress(row.cells[column])
+	})
+	if first > 0 && first <= maxTitleLines {
+		headBytes, r.header = r.rows[first].start, trim(r.rows[first-1].text)
+		f.note("all before its first address was taken for a header, and kept")
+	}
+	if r.width > 1 && f.Field == "" {
+		f.note("no column is called %q, so column %d was judged, which holds addresses", DefaultField, column+1)
+	}
+	return r.table, headBytes, nil
+}
+
+// likeliest prefers a separator that gives most rows the same number of cells.
+func (f *filtering) likeliest(readings []reading) reading {
+	for _, r := range readings {
+		rowsOfWidth := map[int]int{}
+		for _, row := range r.rows {
+			rowsOfWidth[len(row.cells)]++
+		}
+		for width, rows := range rowsOfWidth {
+			if width > 1 && 2*rows > len(r.rows) {
+				r.width = width
+				return r
+			}
+		}
+	}
+	separator := byte(0)
+	if hasExtension(f.file.Name, ".csv") {
+		separator = ','
+	}
+	r := readings[strings.IndexByte(separators, separator)]
+	r.width = 1
+	return r
+}
+
+var errSeveralColumns = errors.New(`several columns hold addresses, and none is called "url"; name one with --field, by its heading or its number`)
+
+// addressColumns returns one column. Full URLs come before bare names, which may be hosts or file names.
+func (r reading) addressColumns() ([]int, error) {
+	if number, err := strconv.Atoi(r.Field); err == nil && number >= 1 && number <= r.width {
+		return []int{number - 1}, nil
+	}
+	// A list has no columns to choose among, and may lie beside the files that the field is meant for.
+	if r.Field != "" && r.width > 1 {
+		return nil, fmt.Errorf("it has no column called %q", r.Field)
+	}
+	for _, fits := range []func(string) bool{isFullURL, looksLikeAddress} {
+		switch columns := r.columnsWhere(fits); {
+		case len(columns) == 1:
+			return columns, nil
+		case len(columns) > 1:
+			return nil, errSeveralColumns
+		}
+	}
+	if r.width > 1 && hasExtension(r.file.Name, ".csv", ".tsv") {
+		return nil, errors.New(`no column is called "url" or holds addresses; name one with --field`)
+	}
+	return nil, errUnknownFormat
+}
+
+// columnsWhere finds those in which at least half of the rows fit.
+func (r reading) columnsWhere(fits func(cell string) bool) (columns []int) {
+	for column := range r.width {
+		fitting := 0
+		for _, row := range r.rows {
+			if column < len(row.cells) && fits(row.cells[column]) {
+				fitting++
+			}
+		}
+		if 2*fitting >= len(r.rows) {
+			columns = append(columns, column)
+		}
+	}
+	return columns
+}
+
+func hasScheme(text string) bool { return strings.Contains(text, "://") }
+
+func firstWord(cell string) string {
+	for word := range strings.FieldsSeq(cell) {
+		return word
+	}
+	return ""
+}
+
+func isFullURL(cell string) bool { return hasScheme(firstWord(cell)) && looksLikeAddress(cell) }
+
+// looksLikeAddress is stricter than judging is, since it decides what a file is.
+func looksLikeAddress(cell string) bool {
+	word := firstWord(cell)
+	u, err := parseAddress(word)
+	if err != nil || strings.ContainsAny(word[:1], `<[{(`) {
+		return false
+	}
+	return hasScheme(word) || !u.Private && !u.Site.HasUnknownEnding()
+}

@@ -1,5 +1,5 @@
 // Command bench measures Doorstep beside its peers, on loopback only. Run it from
-// this folder on Linux, with wrk, nginx and squid installed.
+// this folder on Linux, with wrk, nginx, squid and duckdb installed.
 package main
 
 import (
@@ -15,6 +15,7 @@ import (
 var (
 	only     = flag.String("run", "", "run only the scenarios that match this regular expression")
 	rounds   = flag.Int("rounds", 3, "how often the compared measurements are repeated; the median counts")
+	tenfold  = flag.Bool("tenfold", false, "also filter ten times the data, which needs 25 GB of disk")
 	postgres = flag.String("postgres", "", "an empty database on this machine, for the scenarios console and fleet")
 )
 
@@ -26,6 +27,7 @@ var scenarios = []struct {
 	{"takedown", (*bench).takedown}, {"busy", (*bench).busy}, {"sitemaps", (*bench).sitemaps},
 	{"check", (*bench).check}, {"console", (*bench).console}, {"idle", (*bench).idle}, {"fleet", (*bench).fleet},
 	{"proxy", (*bench).proxy}, {"waiting", (*bench).waiting}, {"bodies", (*bench).bodies},
+	{"filter-warc", (*bench).filterWARC}, {"filter-jsonl", (*bench).filterJSONLines}, {"filter-parquet", (*bench).filterParquet},
 }
 
 // bench is what the scenarios share.

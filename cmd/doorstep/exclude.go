@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -184,7 +185,7 @@ func (c excludeExportCommand) Run(e *environment) error {
 }
 
 type excludeFilterCommand struct {
-	File  string `arg:"" default:"-" help:"The list or data set; standard input by default."`
+	File  string `arg:"" default:"-" help:"The list; standard input by default. For other formats, see dataset filter."`
 	Field string `default:"url" help:"The JSON field that holds the URL."`
 	someUses
 }
@@ -198,6 +199,9 @@ func (c excludeFilterCommand) Run(e *environment) error {
 		Check: func(urls ...site.URL) ([]store.Verdict, error) { return e.store.Check(e.ctx, urls...) },
 	}
 	err := readFile(c.File, func(input io.Reader) error { return filter.Run(input, os.Stdout) })
+	if errors.Is(err, lists.ErrNotLines) {
+		return err
+	}
 	if note("kept %d, removed %d, rejected %d", filter.Kept, filter.Removed, filter.Rejected); err == nil && filter.Rejected > 0 {
 		return errReported
 	}

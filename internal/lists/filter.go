@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/doorstep-bot/doorstep/internal/sieve"
 	"github.com/doorstep-bot/doorstep/internal/site"
 	"github.com/doorstep-bot/doorstep/internal/usage"
 	"github.com/doorstep-bot/doorstep/store"
@@ -22,6 +24,9 @@ const (
 	linesPerCheck = 1000
 	bytesPerCheck = 4 << 20
 )
+
+// ErrNotLines means that nothing was written, since the result would have been corrupt or unfiltered.
+var ErrNotLines = errors.New(`this command reads only plain URL lists and JSON Lines; use "doorstep dataset filter FILE --out DIR"`)
 
 // Filter copies a URL list or JSON Lines, a batch at a time, without the lines
 // whose URL is excluded. A line that cannot be judged is left out too.
@@ -41,8 +46,16 @@ type Filter struct {
 
 // Run filters input into output. Lines that stay are copied byte for byte.
 func (f *Filter) Run(input io.Reader, output io.Writer) error {
+	buffered := bufio.NewReaderSize(input, sieve.SampleBytes)
+	start, err := buffered.Peek(sieve.SampleBytes)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	if kind := sieve.BeyondLines(start, err != nil); kind != "" {
+		return fmt.Errorf("it is %s, and %w", kind, ErrNotLines)
+	}
 	f.out = bufio.NewWriter(output)
-	lines := bufio.NewScanner(transform.NewReader(input, unicode.BOMOverride(transform.Nop)))
+	lines := bufio.NewScanner(transform.NewReader(buffered, unicode.BOMOverride(transform.Nop)))
 	lines.Buffer(nil, maxLineBytes)
 	lines.Split(withLineEnds)
 	number := 0
@@ -110,7 +123,7 @@ func (f *Filter) urlInObject(line []byte) (site.URL, error) {
 	var object map[string]json.RawMessage
 	var address string
 	if json.Unmarshal(line, &object) != nil || json.Unmarshal(object[f.Field], &address) != nil {
-		return site.URL{}, fmt.Errorf("not a JSON object with the text field %q", f.Field)
+		return site.URL{}, fmt.Errorf("not a JSON object with the text field %q; dataset filter also reaches nested fields", f.Field)
 	}
 	return site.ParseToJudge(address)
 }

@@ -30,18 +30,22 @@ type reading struct {
 }
 
 func (f *filtering) tableLayout(sample []byte, isWhole bool) (layout, error) {
+	t, headBytes, err := f.tableOf(sample, isWhole)
+	if err != nil {
+		return layout{}, err
+	}
+	return layout{headBytes: headBytes, recordLength: t.rowLength, judge: t.judgeRow}, nil
+}
+
+func (f *filtering) tableOf(sample []byte, isWhole bool) (t *table, headBytes int, err error) {
 	readings := make([]reading, len(separators))
 	for i := range readings {
 		readings[i] = f.readSample(sample, isWhole, separators[i])
 	}
-	chosen, headBytes := byHeading(readings, f.field())
-	if chosen == nil {
-		var err error
-		if chosen, headBytes, err = f.byContent(readings); err != nil {
-			return layout{}, err
-		}
+	if t, headBytes = byHeading(readings, f.field()); t != nil {
+		return t, headBytes, nil
 	}
-	return layout{headBytes: headBytes, recordLength: chosen.rowLength, judge: chosen.judgeRow}, nil
+	return f.byContent(readings)
 }
 
 // readSample leaves out empty rows and comments.

@@ -1,11 +1,13 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"strconv"
 	"strings"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/doorstep-bot/doorstep/internal/blocklist"
 	"github.com/doorstep-bot/doorstep/internal/site"
@@ -13,43 +15,47 @@ import (
 	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
 
+const snapshotReaders = 2
+
 // ErrNoPosition means that the change feed has not come that far.
 var ErrNoPosition = errors.New("the change feed has not reached that position")
 
 // Snapshot returns the rules that refused one of the uses at a position of the change feed.
-// It reads today's in short pieces, which hold nobody up, and then takes back what has changed since.
+// It reads today's in pieces, which hold nobody up, and then takes back what has changed since.
 func (s *Store) Snapshot(ctx context.Context, position int64, uses usage.Set) (*blocklist.List, error) {
 	c := s.readInBulk(ctx, "reading the exclusions")
 	if last := c.counter(changeCounter); c.Err == nil && (position < 0 || position > last) {
 		return nil, ErrNoPosition
 	}
-	list := blocklist.New()
-	for after, more := "", true; more && c.Err == nil; {
-		after, more = c.addRulesAfter(after, uses, list)
+	list := &blocklist.List{}
+	var readers errgroup.Group
+	readers.SetLimit(snapshotReaders)
+	for first := byte('!'); first <= '~'; first++ {
+		readers.Go(func() error { return s.addRulesStarting(ctx, first, uses, list) })
 	}
-	if c.Err != nil {
-		return nil, c.Err
+	if err := cmp.Or(readers.Wait(), c.Err); err != nil {
+		return nil, err
 	}
 	return list, s.rewind(ctx, list, position, uses)
 }
 
-// addRulesAfter reads the rules of the next sites. They come as one text, since the
-// driver takes longer over each row than the database does.
-func (c *conn) addRulesAfter(after string, uses usage.Set, list *blocklist.List) (last string, more bool) {
-	const rowsAtOnce = 20_000
+// addRulesStarting reads the rules of the sites with one first byte. They come as one
+// text, since the driver takes longer over each row than the database does.
+func (s *Store) addRulesStarting(ctx context.Context, first byte, uses usage.Set, list *blocklist.List) error {
 	where := &db.Where{}
-	where.And(`site > ?`, after)
-	more = c.Get(db.Fields{&last}, `SELECT site FROM exclusions WHERE site > $1 ORDER BY site LIMIT 1 OFFSET `+strconv.Itoa(rowsAtOnce), after)
-	if more {
-		where.And(`site <= ?`, last)
-	}
+	where.And(`site >= ? AND site < ?`, string(first), string(first+1))
 	if uses != usage.Everything {
 		where.And(`(uses | ?) <> ?`, int64(uses), int64(usage.Nothing))
 	}
-	// A rule never holds a space.
+	// In a rule, a space and > are escaped.
+	c := s.readInBulk(ctx, "reading the exclusions")
 	rules := db.Value[string](c, `SELECT coalesce(string_agg(CASE WHEN scope = 'site' THEN site ELSE site || '>' || scope || '>' || path END, ' '), '')
 		FROM exclusions WHERE `+where.SQL(), where.Args()...)
-	for spelt := range strings.FieldsSeq(rules) {
+	if rules == "" {
+		return c.Err
+	}
+	list.Expect(first, 1+strings.Count(rules, " "))
+	for spelt := range strings.SplitSeq(rules, " ") {
 		name, rest, hasScope := strings.Cut(spelt, ">")
 		rule := site.Site(name).Rule()
 		if hasScope {
@@ -58,7 +64,7 @@ func (c *conn) addRulesAfter(after string, uses usage.Set, list *blocklist.List)
 		}
 		list.Add(rule)
 	}
-	return last, more
+	return c.Err
 }
 
 // rewind goes from the newest change to the oldest, so the first one of each rule has the last word.

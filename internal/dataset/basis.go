@@ -124,7 +124,7 @@ func readSnapshot(input io.Reader) (Exclusions, error) {
 	if err != nil {
 		return Exclusions{}, err
 	}
-	e := Exclusions{basis, blocklist.New()}
+	e := Exclusions{basis, &blocklist.List{}}
 	for count := 0; lines.Scan(); count++ {
 		scope, target, _ := strings.Cut(lines.Text(), " ")
 		name, path, _ := strings.Cut(target, " ")
@@ -132,7 +132,7 @@ func readSnapshot(input io.Reader) (Exclusions, error) {
 			return e, nil
 		}
 		rule := site.Rule{Scope: site.Scope(scope), Site: site.Site(name), Path: path}
-		if isWhole := rule.Scope == site.ScopeSite || rule.Scope == site.ScopeDomain; !slices.Contains(site.Scopes, rule.Scope) || isWhole != (path == "") {
+		if isWhole := rule.Scope == site.ScopeSite || rule.Scope == site.ScopeDomain; !slices.Contains(site.Scopes, rule.Scope) || name == "" || isWhole != (path == "") {
 			break
 		}
 		e.Add(rule)
@@ -151,7 +151,7 @@ func readOtherList(input io.Reader, uses usage.Set) (Exclusions, error) {
 	case len(list.Entries) == 0:
 		return Exclusions{}, errors.New("it holds no exclusion")
 	}
-	e := Exclusions{Basis{Uses: uses, Position: NoPosition, ListHash: fmt.Sprintf("%x", hash.Sum(nil))}, blocklist.New()}
+	e := Exclusions{Basis{Uses: uses, Position: NoPosition, ListHash: fmt.Sprintf("%x", hash.Sum(nil))}, &blocklist.List{}}
 	for _, entry := range list.Entries {
 		if entry.Uses.Overlaps(uses) {
 			e.Add(entry.Rule)

@@ -20,7 +20,7 @@ const (
 	partSuffix  = ".part"
 	bufferBytes = 256 << 10
 	// The disk is asked to catch up this often, so that it works while the cores do.
-	syncBytes = 32 << 20
+	syncBytes = 16 << 20
 )
 
 // Hash is the SHA-256 of a file.
@@ -81,7 +81,12 @@ func createPart(name string, mode fs.FileMode) (*part, error) {
 }
 
 func (f *syncingFile) Write(data []byte) (int, error) {
-	f.sum.Write(data)
+	hashed := make(chan struct{})
+	defer func() { <-hashed }()
+	go func() { // it takes about as long as the writing
+		f.sum.Write(data)
+		close(hashed)
+	}()
 	if f.unsynced += len(data); f.unsynced >= syncBytes && f.syncs.TryGo(f.file.Sync) {
 		f.unsynced = 0
 	}

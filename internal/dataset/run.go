@@ -90,7 +90,7 @@ func (r *run) tasksWhere(isWanted func(*task) bool) []*task {
 func (r *run) each(tasks []*task, work func(t *task, workers int) error) {
 	slices.SortStableFunc(tasks, func(a, b *task) int { return cmp.Compare(b.size(), a.size()) })
 	cores := runtime.GOMAXPROCS(0)
-	workers := max(3, 2*cores/max(1, len(tasks)))
+	workers := max(4, 4*cores/max(1, len(tasks)))
 	var group errgroup.Group
 	group.SetLimit(cores)
 	for _, t := range tasks {

@@ -44,6 +44,9 @@ func parseAddress(address string) (site.URL, error) {
 }
 
 func (f *filtering) judge(address string) verdict {
+	if host, isPlain := site.PlainHost(address); isPlain && !f.List.MayCover(host) {
+		return verdict{fate: kept}
+	}
 	u, err := parseAddress(address)
 	switch {
 	case err != nil && address == "":

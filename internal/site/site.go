@@ -91,10 +91,8 @@ func siteOf(host string) (Site, error) {
 		}
 		return Site(host), nil
 	}
-	for _, ending := range privateEndings {
-		if Site(host).Within(Site(ending)) {
-			return Site(host), NotPublic
-		}
+	if hasPrivateEnding(host) {
+		return Site(host), NotPublic
 	}
 	suffix, icann := publicsuffix.PublicSuffix(host)
 	if suffix == host {
@@ -115,6 +113,10 @@ func siteOf(host string) (Site, error) {
 		return Site(host), NotASite
 	}
 	return Site(host), nil
+}
+
+func hasPrivateEnding(host string) bool {
+	return slices.ContainsFunc(privateEndings, func(ending string) bool { return Site(host).Within(Site(ending)) })
 }
 
 func isPublicSuffix(host string) bool {

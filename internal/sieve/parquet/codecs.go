@@ -8,14 +8,12 @@ import (
 
 	"github.com/andybalholm/brotli"
 	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/snappy"
 	"github.com/klauspost/compress/zstd"
-	"github.com/parquet-go/parquet-go/compress"
 	brotlicodec "github.com/parquet-go/parquet-go/compress/brotli"
 	gzipcodec "github.com/parquet-go/parquet-go/compress/gzip"
 	lz4codec "github.com/parquet-go/parquet-go/compress/lz4"
-	snappycodec "github.com/parquet-go/parquet-go/compress/snappy"
-	"github.com/parquet-go/parquet-go/compress/uncompressed"
 	zstdcodec "github.com/parquet-go/parquet-go/compress/zstd"
 	"github.com/parquet-go/parquet-go/format"
 	"github.com/pierrec/lz4/v4"
@@ -24,17 +22,17 @@ import (
 // codec has an unpacking of its own, which fills exactly the bytes that a page declares.
 // The library's would grow without end on a damaged page.
 type codec struct {
-	compress.Codec
+	pack func(into, plain []byte) ([]byte, error)
 	unpack func(into, packed []byte) (int, error)
 }
 
 var codecs = map[format.CompressionCodec]codec{
-	format.Uncompressed: {&uncompressed.Codec{}, func(into, packed []byte) (int, error) { return copy(into, packed), nil }},
-	format.Snappy:       {&snappycodec.Codec{}, unpackSnappy},
-	format.Gzip:         {&gzipcodec.Codec{Level: gzipcodec.DefaultCompression}, unpackGzip},
-	format.Brotli:       {&brotlicodec.Codec{Quality: 5}, unpackBrotli},
-	format.Zstd:         {&zstdcodec.Codec{}, unpackZstd},
-	format.Lz4Raw:       {&lz4codec.Codec{Level: lz4codec.Fastest}, func(into, packed []byte) (int, error) { return lz4.UncompressBlock(packed, into) }},
+	format.Uncompressed: {packNothing, unpackNothing},
+	format.Snappy:       {packSnappy, unpackSnappy},
+	format.Gzip:         {(&gzipcodec.Codec{Level: gzipcodec.DefaultCompression}).Encode, unpackGzip},
+	format.Brotli:       {(&brotlicodec.Codec{Quality: 5}).Encode, unpackBrotli},
+	format.Zstd:         {(&zstdcodec.Codec{}).Encode, unpackZstd},
+	format.Lz4Raw:       {(&lz4codec.Codec{Level: lz4codec.Fastest}).Encode, unpackLZ4},
 }
 
 func codecOf(name format.CompressionCodec) (codec, error) {
@@ -44,6 +42,15 @@ func codecOf(name format.CompressionCodec) (codec, error) {
 	}
 	return found, nil
 }
+
+func packNothing(_, plain []byte) ([]byte, error) { return plain, nil }
+
+func unpackNothing(into, packed []byte) (int, error) { return copy(into, packed), nil }
+
+func unpackLZ4(into, packed []byte) (int, error) { return lz4.UncompressBlock(packed, into) }
+
+// packSnappy tries as hard as other writers do. The package snappy tries harder, and takes twice as long.
+func packSnappy(into, plain []byte) ([]byte, error) { return s2.EncodeSnappy(into, plain), nil }
 
 func unpackSnappy(into, packed []byte) (int, error) {
 	length, err := snappy.DecodedLen(packed)

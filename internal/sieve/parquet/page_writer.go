@@ -68,7 +68,7 @@ func appendLevels(body []byte, levels []uint8, greatest uint8) ([]byte, error) {
 
 // packPage completes the header, and returns it as it is written. Pages that had checksums get new ones.
 func (c *chunk) packPage(header *format.PageHeader, body []byte) (front, packed []byte, err error) {
-	if packed, err = c.codec.Encode(nil, body); err != nil {
+	if packed, err = c.codec.pack(nil, body); err != nil {
 		return nil, nil, err
 	}
 	header.UncompressedPageSize, header.CompressedPageSize = int32(len(body)), int32(len(packed))

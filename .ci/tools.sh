@@ -34,6 +34,20 @@ if ! command -v scrapy >/dev/null && [ ! -x "$tools/scrapy/bin/scrapy" ]; then
     as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq python3-scrapy >/dev/null
   fi
 fi
+
+# DuckDB and pyarrow, as independent readers of Parquet.
+if [ ! -x "$tools/parquet/bin/duckdb" ]; then
+  if command -v micromamba >/dev/null; then
+    micromamba create -y -q -p "$tools/parquet" -c conda-forge duckdb-cli pyarrow
+  else
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq python3-venv >/dev/null
+    python3 -m venv "$tools/parquet"
+    "$tools/parquet/bin/pip" install -q duckdb-cli pyarrow
+  fi
+fi
+mkdir -p "$tools/bin"
+ln -sf "$tools/parquet/bin/duckdb" "$tools/bin/duckdb"
+
 postgres_bin=$(printf '%s\n' /usr/lib/postgresql/*/bin | sort -V | tail -n 1)
 export PATH=$PATH:$tools/scrapy/bin:$postgres_bin
 

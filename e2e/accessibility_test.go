@@ -43,7 +43,7 @@ func publicScreens(s *server, d *deployment) (screens []screen, owner string) {
 		{"takedown", "/takedown", ""}, {"takedown-mistake", "/takedown", button}, {"report-mistake", "/report?kind=impostor", button},
 		{"case", takedown, ""}, {"case-mistake", takedown, button}, {"case-lift", lift, ""}, {"case-decided", removed, ""},
 		{"tester-mistake", "/robots-test", button}, {"tester", "/robots-test?site=a.test&urls=/closed/1%0A/open", ""},
-		{"verify", "/verify?ip=192.0.2.1%0A93.184.216.34%0A10.0.0.1%0Anothing", ""}, {"verify-mistake", "/verify", button},
+		{"verify", "/verify?ip=192.0.2.1%0A93.184.216.34%0A10.0.0.1%0Anothing", ""}, {"verify-mistake", "/verify", button}, {"receipt-mistake", "/receipt/check", button},
 		{"owner-mistake", "/owner", button}, {"owner-proof", newOwner("b.test"), `[value="dns"]`}, {"owner-excluded", newOwner("gone.example"), ""},
 		{"question", "/opt-out?site=a.test/~anna/cv/index.html", ""}, {"question-typo", "/opt-out?site=www.my+shop.de", ""},
 		{"question-list-mistake", "/opt-out?site=a.test+example.con+host.org/%23/anna", ".answers button"}, {"opt-out-list", "/opt-out?site=a.test%0Aco.uk", ""},
@@ -116,6 +116,7 @@ func TestEveryScreenIsAccessibleAndFitsASmallPhone(t *testing.T) {
 	d.Robots("a.test", "Disallow: /early\nUser-agent: *\nDisalow: /closed/\n")
 	d.run("crawl", "--once", d.URL("a.test/"))
 	d.run("token", "create", "search")
+	d.run("dataset", "filter", d.write("urls.txt", "a.test"), "--out", "clean", "--name", "web-2026")
 	s, look := d.serve(), openInspector(t)
 	s.optOut("gone.example")
 	public, owner := publicScreens(s, d)
@@ -137,6 +138,11 @@ func TestEveryScreenIsAccessibleAndFitsASmallPhone(t *testing.T) {
 			look.show(s.url+"/"+language.Tag+screen.path, screen.press)
 			look.check(screen.name, language.Tag)
 		}
+		look.visit(s.url + "/" + language.Tag + "/receipt/check")
+		look.do(chromedp.SetUploadFiles(chromedp.CSS("#file"), []string{d.write("receipt.txt", s.get("/receipt?site=gone.example").body)}))
+		look.follow("main button")
+		testbed.Contains(t, look.text("main"), "site: gone.example")
+		look.check("receipt", language.Tag)
 		look.visit(s.url + "/" + language.Tag + owner)
 		look.fill("#path", "/")
 		look.tick("#delete")

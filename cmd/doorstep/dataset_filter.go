@@ -28,7 +28,11 @@ type datasetFilterCommand struct {
 	Restart  bool          `help:"Do not resume an interrupted run at its position."`
 }
 
-func (c datasetFilterCommand) checkFlags() error {
+// AfterApply is called by the parser, which would call neither of the two that are embedded.
+func (c *datasetFilterCommand) AfterApply() error {
+	if err := errors.Join(c.someUses.AfterApply(), c.naming.AfterApply()); err != nil {
+		return err
+	}
 	switch {
 	case c.Out == "" && !c.DryRun:
 		return errors.New("--out is missing: name a folder for the filtered copies")
@@ -43,9 +47,6 @@ func (c datasetFilterCommand) checkFlags() error {
 }
 
 func (c datasetFilterCommand) Run(e *environment) error {
-	if err := c.checkFlags(); err != nil {
-		return usageError{err}
-	}
 	plan, err := dataset.NewPlan(dataset.Job{Paths: c.Paths, Out: c.Out, Field: c.Field, Skip: c.Skip, Shard: c.Shard, DryRun: c.DryRun})
 	if err != nil {
 		return err

@@ -144,7 +144,7 @@ func (c *content) checkSupported() error {
 var (
 	warcStart = regexp.MustCompile(`^WARC/\d+\.\d+ *\r?\n`)
 	// A header, or a line that starts with a key and a time.
-	indexStart = regexp.MustCompile(`^(?:CDX(?: [a-zA-Z])+ *\r?(?:\n|$)|[!@](?:OpenWayback-CDXJ|meta|context)\b|[^\s{"]*[):]\S* \d{12,17} \S|\S+ \d{14} (?:\{|\S+ \S+ \S+))`)
+	indexStart = regexp.MustCompile(`^(?:CDX(?: [a-zA-Z])+ *(?:[\r\n]|$)|[!@](?:OpenWayback-CDXJ|meta|context)\b|[^\s{"]*[):]\S* \d{12,17} \S|\S+ \d{14} (?:\{|\S+ \S+ \S+))`)
 )
 
 // FormatOf tells by the start of a file's unpacked content.

@@ -34,10 +34,10 @@ func (v verdict) or(other verdict) verdict {
 
 func reject(cause error) verdict { return verdict{rejected, cause} }
 
-// parseAddress also refuses a stray word such as "null", which would pass for a host on the local network.
+// parseAddress also refuses a stray word such as "null" or "no", which would pass for a local host or a public suffix.
 func parseAddress(address string) (site.URL, error) {
 	u, err := site.ParseToJudge(address)
-	if err == nil && u.Private && !strings.Contains(address, "://") && !strings.ContainsAny(u.Host, ".:") {
+	if err == nil && !strings.Contains(address, "://") && !strings.ContainsAny(u.Host, ".:") {
 		return u, site.NotASite
 	}
 	return u, err

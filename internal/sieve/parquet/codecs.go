@@ -22,7 +22,7 @@ import (
 // codec has an unpacking of its own, which fills exactly the bytes that a page declares.
 // The library's would grow without end on a damaged page.
 type codec struct {
-	pack func(into, plain []byte) ([]byte, error)
+	pack   func(into, plain []byte) ([]byte, error)
 	unpack func(into, packed []byte) (int, error)
 }
 

@@ -1,0 +1,98 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/doorstep-bot/doorstep/internal/testbed"
+)
+
+func (d *deployment) read(name string) string {
+	d.Helper()
+	content, err := os.ReadFile(filepath.Join(d.dir, name))
+	testbed.Must(d, err)
+	return string(content)
+}
+
+const (
+	wetOfGone  = "WARC/1.0\r\nWARC-Type: conversion\r\nWARC-Target-URI: https://gone.test/\r\nContent-Length: 17\r\n\r\nhttps://ok.test/\n\r\n\r\n"
+	goneThenOK = `{"url":"https://gone.test/"}` + "\n" + onlyOK
+	onlyOK     = `{"url":"https://ok.test/"}` + "\n"
+)
+
+func TestADataSetsReceiptCanBeCheckedAfterAKeyChangeWithoutAStore(t *testing.T) {
+	d := deploy(t)
+	d.run("exclude", "add", "gone.test")
+	d.write("in/sub/a.jsonl", goneThenOK)
+	d.write("in/b.wet", wetOfGone)
+	testbed.Equal(t, "output", d.run("dataset", "filter", "in", "--out", "out", "--name", "Web", "--use", "train-ai"),
+		"b.wet: kept 0, removed 1, rejected 0\nsub/a.jsonl: kept 1, removed 1, rejected 0\nkept 1, removed 2, rejected 0\n")
+	receipt := d.read("out/doorstep-receipt.txt")
+	testbed.Contains(t, receipt, "data set: web\nuse: train-ai\nfeed position: 1\n")
+	testbed.Lacks(t, receipt, "gone.test")
+	d.run("exclude", "add", "later.test")
+	testbed.Contains(t, d.run("dataset", "list"), "web: behind, at position 1 of 2")
+
+	d.wantFailure(1, "other was not recorded", "dataset", "filter", "in/sub", "--out", "wrong", "--name", "other", "--field", "link")
+	d.wantFailure(1, "unknown format", "dataset", "filter", d.write("picture.png", "\x00"), "--out", "out")
+	moved, _ := filepath.Glob(filepath.Join(d.dir, "out", "doorstep-receipt-*.txt"))
+	testbed.Equal(t, "earlier receipts", len(moved), 1)
+	d.run("dataset", "forget", "web")
+	testbed.Equal(t, "data sets", d.run("dataset", "list"), "")
+
+	history, keys := d.write("history.txt", d.run("history", "gone.test", "--sign")), d.write("keys.txt", d.run("receipt", "rotate"))
+	d.settings["STORE_URL"] = "nowhere/none.db"
+	for _, signed := range []string{moved[0], history} {
+		testbed.Contains(t, d.run("receipt", "verify", "--keys", keys, signed), "good signature by "+strings.Fields(d.read("keys.txt"))[1])
+	}
+	d.wantFailure(1, "was changed", "receipt", "verify", "--keys", keys, d.write("changed.txt", strings.Replace(receipt, "removed 2", "removed 3", 1)))
+}
+
+// This is the recipe in docs/data-sets.md.
+func TestMachinesWithoutAStoreShareARun(t *testing.T) {
+	d := deploy(t)
+	d.run("exclude", "add", "gone.test")
+	for i := range 5 {
+		d.write(fmt.Sprint("in/", i, ".jsonl"), goneThenOK)
+	}
+	d.write("snapshot.txt", d.run("dataset", "snapshot", "--use", "train-ai"))
+	d.write("export.csv", d.run("exclude", "export", "--format", "csv"))
+	d.settings["STORE_URL"] = "nowhere/none.db"
+	testbed.Contains(t, d.run("dataset", "filter", "in", "--dry-run", "--list", "export.csv"), "\nkept 5, removed 5, rejected 0\n")
+	d.wantFailure(1, "made for train-ai", "dataset", "filter", "in", "--dry-run", "--list", "snapshot.txt", "--use", "search")
+	var machines []*process
+	for _, shard := range []string{"1/2", "2/2"} {
+		machines = append(machines, d.start("dataset", "filter", "in", "--out", "out", "--list", "snapshot.txt", "--shard", shard))
+	}
+	for _, machine := range machines {
+		<-machine.ended
+		testbed.Equal(t, machine.log(), machine.ProcessState.ExitCode(), 0)
+	}
+	testbed.Equal(t, "files", d.read("out/3.jsonl")+d.read("out/4.jsonl"), onlyOK+onlyOK)
+
+	d.settings["STORE_URL"] = d.storeURL
+	record := []string{"dataset", "record", "--name", "web", "out/doorstep-receipt-1-of-2.txt"}
+	d.wantFailure(1, "the first being 2/2", record...)
+	whole := d.run(append(record, "out/doorstep-receipt-2-of-2.txt")...)
+	testbed.Contains(t, whole, "records: kept 5, removed 5, rejected 0")
+	d.run("receipt", "verify", "--keys", d.write("keys.txt", d.run("receipt", "keys")), d.write("whole.txt", whole))
+	testbed.Contains(t, d.run("dataset", "list"), "web: up to date, at position 1; for train-ai; files: 5")
+}
+
+func TestExcludeFilterRefusesWhatItWouldCorrupt(t *testing.T) {
+	d := deploy(t)
+	d.run("exclude", "add", "--scope", "prefix", "s3.amazonaws.com/gone")
+	for _, content := range []string{
+		wetOfGone, "\x1f\x8b\x08", "\x28\xb5\x2f\xfd", "PAR1", " CDX N b a\n", `test,gone)/ 20240101000000 {"url": "https://gone.test/"}`, "a.zip,https://gone.test/\n", "url,text\nok.test,\"a\ngone.test\"\n",
+	} {
+		stdout, stderr, status := d.try("exclude", "filter", d.write("file", content))
+		testbed.Equal(t, "output and status", fmt.Sprint(stdout, status), "1")
+		testbed.Contains(t, stderr, "doorstep dataset filter")
+	}
+	const allowed, excluded = "https://s3.amazonaws.com/bucket/x", "https://s3.amazonaws.com/gone/x"
+	testbed.Contains(t, d.run("exclude", "check", allowed, excluded), "allowed "+allowed, "excluded "+excluded)
+	testbed.Equal(t, "list", d.run("exclude", "filter", d.write("file", excluded+"\n"+allowed)), allowed)
+}

@@ -1,0 +1,85 @@
+package staff
+
+import (
+	"net/url"
+	"testing"
+
+	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/internal/statement"
+	"github.com/doorstep-bot/doorstep/internal/testbed"
+	"github.com/doorstep-bot/doorstep/internal/usage"
+	"github.com/doorstep-bot/doorstep/store"
+)
+
+// filtered records a run at the feed's present position.
+func (r *rig) filtered(run store.Filtering, files ...string) {
+	r.Helper()
+	run.Filtered = files
+	run.Position, _ = r.Store.LastChange(r.Context())
+	_, err := r.Store.RecordFiltering(r.Context(), run, store.By{Actor: "test"})
+	testbed.Must(r, err)
+}
+
+func TestATakedownCountsOnlyDataSetsThatWereFilteredWhole(t *testing.T) {
+	r := newDesk(t, nil)
+	link := r.request("privacy", "a.test/jane")
+	web, news := store.Filtering{Name: "web"}, store.Filtering{Name: "news", Uses: usage.SetOf(usage.TrainAI)}
+	testbed.Lacks(t, r.Get("/staff/").Text()+r.casePage(1).Text(), "ata set")
+	r.filtered(web, "a", "b")
+	r.filtered(news, "a", "b")
+	r.Want(r.Get("/staff/"), 200, "Up to date: news")
+	testbed.Lacks(t, r.Get(link).Text(), "data set")
+
+	r.settle(1, "Approve", nil)
+	want := func(count string) {
+		t.Helper()
+		testbed.Contains(t, r.Get(link).Text(), "removed from "+count+" data sets")
+		testbed.Contains(t, r.casePage(1).Text(), "removed from "+count+" data sets")
+	}
+	want("0 of 2")
+	r.filtered(news, "a", "b")
+	r.filtered(web, "a")
+	want("1 of 2")
+	testbed.Contains(t, r.casePage(1).Text(), "Not filtered since this takedown: web.")
+	testbed.Contains(t, r.Get("/staff/").Text(), "web 1 change behind", "Up to date: news.")
+	testbed.Lacks(t, r.Get(link).Text(), "news")
+	r.Want(r.Get(link, "Accept: application/json"), 200, `"data_sets":{"removed":1,"total":2}`)
+	r.filtered(web, "b")
+	want("2 of 2")
+
+	r.filtered(store.Filtering{Name: "shared", Others: []string{"b"}}, "a")
+	want("2 of 3")
+	testbed.Contains(t, r.Get("/staff/").Text(), "shared Some files not filtered yet")
+	r.filtered(store.Filtering{Name: "shared", Whole: true}, "a")
+	want("3 of 3")
+
+	_, err := r.Store.Refuse(r.Context(), []site.Rule{site.Site("b.test").Rule()}, usage.SetOf(usage.Search), store.FromStaff, store.By{})
+	testbed.Must(t, err)
+	testbed.Contains(t, r.Get("/staff/").Text(), "Up to date: news.")
+	r.filtered(store.Filtering{Name: "news"}, "a") // b was filtered for one use only
+	want("2 of 3")
+}
+
+func TestADataSetFilteredWhileATakedownWasLiftedDoesNotCount(t *testing.T) {
+	r := newDesk(t, nil)
+	link := r.request("privacy", "a.test/jane")
+	r.settle(1, "Approve", nil)
+	r.after(store.UndoTime * 4)
+	r.settle(1, "Reopen", nil)
+	r.settle(1, "Reject", url.Values{"message": {"A mistake."}})
+	r.filtered(store.Filtering{Name: "web"}, "a")
+	r.settle(1, "Undo", nil)
+	testbed.Contains(t, r.Get(link).Text(), "removed from 0 of 1 data set.")
+}
+
+func TestTheSitesPageOffersItsHistorySigned(t *testing.T) {
+	r := newDesk(t, nil)
+	r.optOut("a.test")
+	r.Want(r.Get("/staff/sites/a.test"), 200, "/staff/sites/a.test/history/signed")
+	keys, err := statement.ReadKeys(r.Get("/receipt-keys").Body)
+	testbed.Must(t, err)
+	signed, err := statement.Verify(r.Get("/staff/sites/a.test/history/signed").Body, keys)
+	testbed.Must(t, err)
+	testbed.Contains(t, signed.Text, string(statement.History), "site: a.test\nevents: 1\n", "opt_out")
+	testbed.Equal(t, "exports on record", r.count(`audit WHERE action = 'export'`), 1)
+}

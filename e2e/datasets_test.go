@@ -36,10 +36,15 @@ func TestADataSetsReceiptCanBeCheckedAfterAKeyChangeWithoutAStore(t *testing.T) 
 	d.run("exclude", "add", "later.test")
 	testbed.Contains(t, d.run("dataset", "list"), "web: behind, at position 1 of 2")
 
-	d.wantFailure(1, "other was not recorded", "dataset", "filter", "in/sub", "--out", "wrong", "--name", "other", "--field", "link")
+	d.wantFailure(1, "recorded other: behind, with files that have not been filtered", "dataset", "filter", "in/sub", "--out", "wrong", "--name", "other", "--field", "link")
 	d.wantFailure(1, "unknown format", "dataset", "filter", d.write("picture.png", "\x00"), "--out", "out")
 	moved, _ := filepath.Glob(filepath.Join(d.dir, "out", "doorstep-receipt-*.txt"))
 	testbed.Equal(t, "earlier receipts", len(moved), 1)
+	d.run("dataset", "filter", "out", "--out", "again", "--name", "web", "--use", "train-ai", "--receipt", "receipts/web.txt")
+	testbed.Contains(t, d.run("dataset", "list")+d.read("receipts/web.txt"), "web: up to date, at position 2", "feed position: 2")
+	d.wantFailure(0, "b.wet is an older copy", "dataset", "filter", "in", "--out", "out", "--name", "web", "--skip", "*.wet", "--whole")
+	testbed.Contains(t, d.run("dataset", "list"), "web: behind")
+	d.run("dataset", "forget", "other")
 	d.run("dataset", "forget", "web")
 	testbed.Equal(t, "data sets", d.run("dataset", "list"), "")
 
@@ -86,7 +91,7 @@ func TestExcludeFilterRefusesWhatItWouldCorrupt(t *testing.T) {
 	d := deploy(t)
 	d.run("exclude", "add", "--scope", "prefix", "s3.amazonaws.com/gone")
 	for _, content := range []string{
-		wetOfGone, "\x1f\x8b\x08", "\x28\xb5\x2f\xfd", "PAR1", " CDX N b a\n", `test,gone)/ 20240101000000 {"url": "https://gone.test/"}`, "a.zip,https://gone.test/\n", "url,text\nok.test,\"a\ngone.test\"\n",
+		wetOfGone, "\x1f\x8b\x08", "\x28\xb5\x2f\xfd", "PAR1", " CDX N b a\n", `test,gone)/ 20240101000000 {"url": "https://gone.test/"}`, "1,https://gone.test/\n", "url,text\nok.test,\"a\ngone.test\"\n",
 	} {
 		stdout, stderr, status := d.try("exclude", "filter", d.write("file", content))
 		testbed.Equal(t, "output and status", fmt.Sprint(stdout, status), "1")

@@ -113,6 +113,9 @@ func checkAgainst(keys []statement.Key, form *templates.Form) *templates.Checked
 	if err != nil {
 		fault, _ := errors.AsType[statement.Fault](err) // our own keys are readable
 		form.Refuse("receipt", phrase.ID("receipt_"+fault))
+		if fault != statement.UnknownKey {
+			form.Refuse("file", "receipt_use_original")
+		}
 		return nil
 	}
 	return &templates.CheckedReceipt{Text: signed.Text, KeyRetiredAt: keys[slices.Index(verifiers, signed.By)].RetiredAt}

@@ -30,6 +30,13 @@ func TestAReceiptSaysOnlyWhatAnyoneMayKnow(t *testing.T) {
 	r.Post("/opt-out", url.Values{"site": {"b.test/~anna"}, "scope": {"prefix"}})
 	r.Want(r.Get("/status?site=b.test/~anna"), 200, "/receipt?site=b.test%2F~anna")
 	r.Want(r.Get("/receipt?site=b.test/~anna/cv"), 200, "site: b.test\nsection: /~anna\nrefused: every use, since")
+	r.Post("/opt-out", url.Values{"site": {"a.test/blog"}, "scope": {"prefix"}})
+	testbed.Lacks(t, r.Get("/receipt?site=a.test/blog").Body, "section")
+	for section, use := range map[string]string{"c.test/blog": "archive", "c.test/blog/a": "train-ai"} {
+		r.Post("/opt-out", url.Values{"site": {section}, "scope": {"prefix"}, "use": {use}})
+	}
+	r.Want(r.Get("/receipt?site=c.test/blog/a/x"), 200, "section: /blog/a\n", "applies to: Trainer\n")
+	testbed.Contains(t, r.Get("/status?site=c.test/blog/a/x").Text(), "Covered c.test/blog/a and")
 	_, err = r.Store.Exclude(r.Context(), []site.Rule{{Scope: site.ScopePrefix, Site: "b.test", Path: "/jane"}, {Scope: site.ScopeURL, Site: "b.test", Path: "/"}}, store.FromCase, store.By{})
 	testbed.Must(t, err)
 	r.Want(r.Get("/receipt?site=b.test/jane"), 404)

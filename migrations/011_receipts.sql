@@ -16,9 +16,14 @@ CREATE TABLE data_sets (
     recorded_at BIGINT NOT NULL
 );
 
+-- Names and marks are hashes.
 CREATE TABLE data_set_files (
     data_set {key} NOT NULL,
-    file     {key} NOT NULL, -- a hash of its path, which may name a site
+    name     {key} NOT NULL,
+    key      {key} NOT NULL, -- tells files of one name apart
+    marks    TEXT NOT NULL,  -- where it has been, and what it has held
+    uses     BIGINT NOT NULL,
     position BIGINT NOT NULL,
-    PRIMARY KEY (data_set, file)
+    run      TEXT NOT NULL,
+    PRIMARY KEY (data_set, name, key)
 ) {clustered};

@@ -2,9 +2,7 @@ package store
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/usage"
@@ -43,77 +41,36 @@ func (d *DataSet) fields() db.Fields {
 	return db.Fields{&d.Name, &d.Uses, &d.Position, &d.Files, &d.RecordedAt}
 }
 
-// Filtering is one run over some or all of a data set's files.
-type Filtering struct {
-	Name     string
-	Uses     usage.Set
-	Position int64
-	// Filtered are the paths of the run's files, and Others those that it left to other machines.
-	Filtered, Others []string
-	// Whole says that the data set has no other files, whatever was recorded before.
-	Whole bool
-}
-
-// RecordFiltering returns the data set as it then stands.
-func (s *Store) RecordFiltering(ctx context.Context, run Filtering, by By) (DataSet, error) {
-	if err := s.beginFiltering(ctx, run); err != nil {
-		return DataSet{}, err
-	}
-	// A position moves only in the last step, so a failure half-way claims too little.
-	err := s.saveDataSetFiles(ctx, run.Name, run.Others, unfiltered, `DO NOTHING`)
-	if err != nil {
-		return DataSet{}, err
-	}
-	err = s.saveDataSetFiles(ctx, run.Name, run.Filtered, run.Position, `DO UPDATE SET position = excluded.position`)
-	if err != nil {
-		return DataSet{}, err
-	}
-	var recorded DataSet
-	err = s.write(ctx, "recording a data set", db.Urgent, func(c *conn) error {
-		// Machines that finish together take turns from here, so the last one sees all.
-		c.Exec(`UPDATE data_sets SET recorded_at = $2 WHERE name = $1`, run.Name, c.Now)
-		c.Exec(`UPDATE data_sets SET files = (SELECT count(*) FROM data_set_files WHERE data_set = $1),
-			position = coalesce((SELECT min(position) FROM data_set_files WHERE data_set = $1), -1) WHERE name = $1`, run.Name)
-		c.audit(by, ActionRecordDataSet, fmt.Sprintf("%s: %d files at position %d", run.Name, len(run.Filtered), run.Position))
-		return c.MustGet(recorded.fields(), `SELECT `+dataSetColumns+` FROM data_sets WHERE name = $1`, run.Name)
-	})
-	if err != nil {
-		return DataSet{}, err
-	}
-	c := s.readInBulk(ctx, "reading a data set")
-	recorded.Behind = c.behind(recorded)
-	return recorded, c.Err
-}
-
-func (s *Store) beginFiltering(ctx context.Context, run Filtering) error {
+func (s *Store) addDataSet(ctx context.Context, run Filtering) error {
 	return s.write(ctx, "recording a data set", db.Urgent, func(c *conn) error {
 		if db.Value[int](c, `SELECT count(*) FROM data_sets WHERE name <> $1`, run.Name) >= MaxDataSets {
 			return ErrTooManyDataSets
 		}
 		c.Exec(`INSERT INTO data_sets (`+dataSetColumns+`) VALUES ($1, $2, -1, 0, $3) ON CONFLICT DO NOTHING`, run.Name, int64(run.Uses), c.Now)
-		// What was filtered for other uses says nothing about these.
-		if c.Exec(`UPDATE data_sets SET uses = $2, position = -1 WHERE name = $1 AND uses <> $2`, run.Name, int64(run.Uses)) > 0 {
-			c.Exec(`UPDATE data_set_files SET position = -1 WHERE data_set = $1`, run.Name)
-		}
-		if run.Whole {
-			c.Exec(`UPDATE data_sets SET position = -1 WHERE name = $1`, run.Name)
-			c.Exec(`DELETE FROM data_set_files WHERE data_set = $1`, run.Name)
-		}
 		return nil
 	})
 }
 
-func (s *Store) saveDataSetFiles(ctx context.Context, name string, paths []string, position int64, onConflict string) error {
-	const filesPerStatement = 200
-	batches := slices.Collect(slices.Chunk(paths, filesPerStatement))
-	return forEach(ctx, s, "recording a data set's files", batches, func(c *conn, batch []string) {
-		rows := make([]db.Fields, len(batch))
-		for i, path := range batch {
-			hash := sha256.Sum256([]byte(path))
-			rows[i] = db.Fields{name, fmt.Sprintf("%x", hash[:12]), position}
-		}
-		c.Insert(`INSERT INTO data_set_files (data_set, file, position)`, rows, `ON CONFLICT (data_set, file) `+onConflict)
-	})
+// lockDataSet makes machines that finish together take turns, so that the last one sees all.
+func (c *conn) lockDataSet(name string) {
+	c.Exec(`UPDATE data_sets SET recorded_at = $2 WHERE name = $1`, name, c.Now)
+}
+
+// sumUpDataSet takes a file for unfiltered unless it was filtered for all of the run's uses.
+func (c *conn) sumUpDataSet(run Filtering, by By) {
+	c.Exec(`UPDATE data_sets SET uses = $2, files = (SELECT count(*) FROM data_set_files WHERE data_set = $1),
+		position = (SELECT coalesce(min(CASE WHEN (data_set_files.uses | $2) = $2 THEN data_set_files.position ELSE -1 END), -1) FROM data_set_files WHERE data_set = $1)
+		WHERE name = $1`, run.Name, int64(run.Uses))
+	c.audit(by, ActionRecordDataSet, fmt.Sprintf("%s: position %d, filtered %d, failed %d", run.Name, run.Position, len(run.Filtered), len(run.Failed)))
+}
+
+func (s *Store) dataSet(ctx context.Context, name string) (set DataSet, err error) {
+	c := s.readInBulk(ctx, "reading a data set")
+	if err := c.MustGet(set.fields(), `SELECT `+dataSetColumns+` FROM data_sets WHERE name = $1`, name); err != nil {
+		return set, err
+	}
+	set.Behind = c.behind(set)
+	return set, c.Err
 }
 
 // ForgetDataSet takes a data set off the record, or returns ErrNotFound.
@@ -143,8 +100,10 @@ func (c *conn) dataSets() []DataSet {
 }
 
 func (c *conn) behind(d DataSet) int64 {
-	// A usage.Set has a bit for each use that it lacks.
-	if !c.Exists(`SELECT 1 FROM changes WHERE seq > $1 AND op = 'add' AND (uses | $2) <> $3`, d.Position, int64(d.Uses), int64(usage.Nothing)) {
+	where := &db.Where{}
+	where.And(`seq > ? AND op = 'add'`, d.Position)
+	whereUsesOverlap(where, d.Uses)
+	if !c.Exists(`SELECT 1 FROM changes WHERE `+where.SQL(), where.Args()...) {
 		return 0
 	}
 	return c.counter(changeCounter) - max(d.Position, 0)

@@ -44,9 +44,7 @@ func (s *Store) Snapshot(ctx context.Context, position int64, uses usage.Set) (*
 func (s *Store) addRulesStarting(ctx context.Context, first byte, uses usage.Set, list *blocklist.List) error {
 	where := &db.Where{}
 	where.And(`site >= ? AND site < ?`, string(first), string(first+1))
-	if uses != usage.Everything {
-		where.And(`(uses | ?) <> ?`, int64(uses), int64(usage.Nothing))
-	}
+	whereUsesOverlap(where, uses)
 	// In a rule, a space and > are escaped.
 	c := s.readInBulk(ctx, "reading the exclusions")
 	rules := db.Value[string](c, `SELECT coalesce(string_agg(CASE WHEN scope = 'site' THEN site ELSE site || '>' || scope || '>' || path END, ' '), '')
@@ -65,6 +63,13 @@ func (s *Store) addRulesStarting(ctx context.Context, first byte, uses usage.Set
 		list.Add(rule)
 	}
 	return c.Err
+}
+
+// whereUsesOverlap is usage.Set.Overlaps in SQL.
+func whereUsesOverlap(where *db.Where, uses usage.Set) {
+	if uses != usage.Everything {
+		where.And(`(uses | ?) <> ?`, int64(uses), int64(usage.Nothing))
+	}
 }
 
 // rewind goes from the newest change to the oldest, so the first one of each rule has the last word.

@@ -111,7 +111,7 @@ func (v Verdict) public() Verdict {
 
 // SectionStanding is what anyone may know about a section's exclusion.
 type SectionStanding struct {
-	// OptOut is the widest of a section around it in which every bot is stopped, or else the widest of any. It may be zero.
+	// OptOut is the widest of a section around it in which every bot is stopped, or else the widest in which all of Refusals hold. It may be zero.
 	OptOut   Exclusion
 	StopsAll bool
 	// Refusals include those of the whole site.
@@ -127,7 +127,9 @@ func (s *Store) StandingOfSection(ctx context.Context, rule site.Rule) (SectionS
 		if e.Path == "" {
 			continue
 		}
-		standing.OptOut = cmp.Or(standing.OptOut, e)
+		if standing.OptOut.Path == "" || i <= known.lastToRefuseMore() {
+			standing.OptOut = e
+		}
 		if !known[:i+1].refusals().stopAll(c.terms()).IsZero() {
 			standing.OptOut, standing.StopsAll = e, true
 			break
@@ -136,8 +138,8 @@ func (s *Store) StandingOfSection(ctx context.Context, rule site.Rule) (SectionS
 	return standing, c.Err
 }
 
-// OptOutAround returns the narrowest rule that anyone may know to cover a site or a section,
-// with what is refused under all of it. Without one it returns ErrNotFound.
+// OptOutAround returns what anyone may know to be refused at a site or a section, with the widest
+// rule under all of which that holds. Without one it returns ErrNotFound.
 func (s *Store) OptOutAround(ctx context.Context, asked site.Rule) (site.Rule, Refusals, error) {
 	c := s.read(ctx, "reading an opt-out")
 	known := c.checkOneEveryUse(asked.Start()).public()
@@ -147,8 +149,17 @@ func (s *Store) OptOutAround(ctx context.Context, asked site.Rule) (site.Rule, R
 	if c.Err != nil || len(known) == 0 {
 		return site.Rule{}, Refusals{}, cmp.Or(c.Err, ErrNotFound)
 	}
-	if narrowest := known[len(known)-1]; narrowest.Path != "" {
-		return narrowest.Rule, known.refusals(), nil
+	last := known.lastToRefuseMore()
+	if known[last].Path == "" {
+		return asked.Site.Rule(), known.ofWholeSite().refusals(), nil
 	}
-	return asked.Site.Rule(), known.refusals(), nil
+	return known[last].Rule, known[:last+1].refusals(), nil
+}
+
+// lastToRefuseMore finds the exclusion after which the others add no use.
+func (v Verdict) lastToRefuseMore() (last int) {
+	for last < len(v)-1 && v[:last+1].Refused() != v.Refused() {
+		last++
+	}
+	return last
 }

@@ -188,7 +188,7 @@ func CheckReceipt(v View, form Form, checked *CheckedReceipt) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "</p><pre dir=\"ltr\">doorstep receipt verify --keys receipt-keys.txt receipt.txt</pre><p><a href=\"")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "</p><pre dir=\"ltr\">doorstep receipt verify --keys receipt-keys.txt opt-out-example.com.txt</pre><p><a href=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -4,10 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 
 	"github.com/doorstep-bot/doorstep/internal/dataset"
 	"github.com/doorstep-bot/doorstep/internal/statement"
+	"github.com/doorstep-bot/doorstep/internal/terminal"
 	"github.com/doorstep-bot/doorstep/store"
 )
 
@@ -41,16 +41,19 @@ func (n *naming) AfterApply() (err error) {
 	return nil
 }
 
-// record says where the data set then stands. others are the files of other shards.
-func (n naming) record(e *environment, receipt dataset.Receipt, others []string) error {
-	run := store.Filtering{Name: n.name, Uses: receipt.Uses, Position: receipt.Position, Filtered: receipt.Names(), Others: others, Whole: n.Whole}
+// record says where the data set then stands.
+func (n naming) record(e *environment, run store.Filtering) error {
+	run.Whole = n.Whole
 	set, err := e.store.RecordFiltering(e.ctx, run, n.by())
 	if err != nil {
 		return err
 	}
 	note("recorded %s", describeDataSet(set))
-	if missing := set.Files - len(run.Filtered) - len(others); missing > 0 && set.Position < run.Position {
-		note("note: it has files on record that were not in this run: %d. Filter them too, or use --whole if they are gone", missing)
+	if len(run.Failed) > 0 {
+		note("note: files that do not count as filtered: %d, such as %s", len(run.Failed), terminal.Printable(run.Failed[0]))
+	}
+	if missing := set.Files - len(run.Filtered) - len(run.Failed) - len(run.Others); missing > 0 && set.Position < run.Position {
+		note("note: it has files on record that were not in this run: %d. Filter them too, or use --whole if they are gone or were replaced", missing)
 	}
 	return nil
 }
@@ -114,12 +117,12 @@ func (c datasetRecordCommand) Run(e *environment) error {
 	if _, err := os.Stdout.Write(signed); err != nil || c.name == "" {
 		return err
 	}
-	return c.record(e, whole, nil)
+	return c.record(e, whole.Filtering())
 }
 
 // acceptReceipt takes one that was made from this store's feed, and whose signature is good if it has one.
 func (e *environment) acceptReceipt(text string) (receipt dataset.Receipt, err error) {
-	if text = statement.AsWritten(text); !strings.HasSuffix(text, unsignedEnding) {
+	if text = statement.AsWritten(text); !dataset.IsUnsigned(text) {
 		keys, err := e.store.ReceiptKeys(e.ctx)
 		if err != nil {
 			return receipt, err

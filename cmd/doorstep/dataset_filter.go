@@ -9,7 +9,6 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/dataset"
 	"github.com/doorstep-bot/doorstep/internal/heap"
-	"github.com/doorstep-bot/doorstep/internal/policy"
 	"github.com/doorstep-bot/doorstep/internal/terminal"
 	"github.com/doorstep-bot/doorstep/internal/usage"
 )
@@ -19,8 +18,9 @@ type datasetFilterCommand struct {
 	Out   string   `placeholder:"DIR" help:"The folder for the copies and the receipt."`
 	Field string   `placeholder:"FIELD" help:"The field or column with the address, such as metadata.url (default: url)."`
 	someUses
-	DryRun bool     `help:"Only count. Write and record nothing."`
-	Skip   []string `sep:"none" placeholder:"PATTERN" help:"Pass over files and folders with such names, such as '*.md'."`
+	DryRun  bool     `help:"Only count. Write and record nothing."`
+	Skip    []string `sep:"none" placeholder:"PATTERN" help:"Pass over files and folders with such names, such as '*.md'."`
+	Receipt string   `placeholder:"FILE" help:"Write the receipt here, not into the output folder."`
 	naming
 	Shard    dataset.Shard `placeholder:"I/N" help:"Take only the I-th of every N files, counting from 1."`
 	List     string        `placeholder:"FILE" help:"Judge by a snapshot or an exported list. Needs no store."`
@@ -47,7 +47,7 @@ func (c *datasetFilterCommand) AfterApply() error {
 }
 
 func (c datasetFilterCommand) Run(e *environment) error {
-	plan, err := dataset.NewPlan(dataset.Job{Paths: c.Paths, Out: c.Out, Field: c.Field, Skip: c.Skip, Shard: c.Shard, DryRun: c.DryRun})
+	plan, err := dataset.NewPlan(dataset.Job{Paths: c.Paths, Out: c.Out, ReceiptFile: c.Receipt, Field: c.Field, Skip: c.Skip, Shard: c.Shard, DryRun: c.DryRun})
 	if err != nil {
 		return err
 	}
@@ -130,11 +130,9 @@ func (c datasetFilterCommand) position(e *environment, workspace *dataset.Worksp
 	return e.store.LastChange(e.ctx)
 }
 
-const unsignedEnding = "\nThis receipt is not signed. The command doorstep dataset record signs it.\n"
-
 // conclude writes the receipt, and then puts the data set on record.
 func (c datasetFilterCommand) conclude(e *environment, workspace *dataset.Workspace, receipt dataset.Receipt) (err error) {
-	content := []byte(receipt.Text(policy.Policy{}, time.Now()).String() + unsignedEnding)
+	content := receipt.Unsigned(time.Now())
 	if c.List == "" {
 		if content, err = e.signReceipt(receipt); err != nil {
 			return err
@@ -155,11 +153,15 @@ func (c datasetFilterCommand) conclude(e *environment, workspace *dataset.Worksp
 	if err := e.noteWhatIsLeft(receipt); err != nil || c.name == "" {
 		return err
 	}
-	if unjudged := receipt.Unjudged(); unjudged > 0 {
-		note("%s was not recorded. Files that failed, or of which no record could be judged: %d", c.name, unjudged)
-		return nil
+	run := workspace.Filtering(receipt)
+	if c.Whole {
+		leftovers := workspace.Leftovers(receipt)
+		for _, name := range leftovers {
+			note("%s is an older copy in the output folder, which this run did not renew; delete it, and run this again", terminal.Printable(name))
+		}
+		run.Failed = append(run.Failed, leftovers...)
 	}
-	return c.record(e, receipt, workspace.Others)
+	return c.record(e, run)
 }
 
 func (e *environment) noteWhatIsLeft(receipt dataset.Receipt) error {

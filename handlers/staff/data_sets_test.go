@@ -2,6 +2,7 @@ package staff
 
 import (
 	"net/url"
+	"path"
 	"testing"
 
 	"github.com/doorstep-bot/doorstep/internal/site"
@@ -14,7 +15,9 @@ import (
 // filtered records a run at the feed's present position.
 func (r *rig) filtered(run store.Filtering, files ...string) {
 	r.Helper()
-	run.Filtered = files
+	for _, name := range files {
+		run.Filtered = append(run.Filtered, store.FilteredFile{Name: path.Base(name), Marks: []string{name}})
+	}
 	run.Position, _ = r.Store.LastChange(r.Context())
 	_, err := r.Store.RecordFiltering(r.Context(), run, store.By{Actor: "test"})
 	testbed.Must(r, err)
@@ -25,7 +28,8 @@ func TestATakedownCountsOnlyDataSetsThatWereFilteredWhole(t *testing.T) {
 	link := r.request("privacy", "a.test/jane")
 	web, news := store.Filtering{Name: "web"}, store.Filtering{Name: "news", Uses: usage.SetOf(usage.TrainAI)}
 	testbed.Lacks(t, r.Get("/staff/").Text()+r.casePage(1).Text(), "ata set")
-	r.filtered(web, "a", "b")
+	r.filtered(web, "2025/part")
+	r.filtered(web, "2026/part")
 	r.filtered(news, "a", "b")
 	r.Want(r.Get("/staff/"), 200, "Up to date: news")
 	testbed.Lacks(t, r.Get(link).Text(), "data set")
@@ -38,19 +42,24 @@ func TestATakedownCountsOnlyDataSetsThatWereFilteredWhole(t *testing.T) {
 	}
 	want("0 of 2")
 	r.filtered(news, "a", "b")
-	r.filtered(web, "a")
+	r.filtered(web, "2025/part")
 	want("1 of 2")
 	testbed.Contains(t, r.casePage(1).Text(), "Not filtered since this takedown: web.")
 	testbed.Contains(t, r.Get("/staff/").Text(), "web 1 change behind", "Up to date: news.")
 	testbed.Lacks(t, r.Get(link).Text(), "news")
 	r.Want(r.Get(link, "Accept: application/json"), 200, `"data_sets":{"removed":1,"total":2}`)
-	r.filtered(web, "b")
+	r.filtered(web, "2026/part")
 	want("2 of 2")
 
 	r.filtered(store.Filtering{Name: "shared", Others: []string{"b"}}, "a")
 	want("2 of 3")
 	testbed.Contains(t, r.Get("/staff/").Text(), "shared Some files not filtered yet")
 	r.filtered(store.Filtering{Name: "shared", Whole: true}, "a")
+	want("3 of 3")
+
+	r.filtered(store.Filtering{Name: "shared", Failed: []string{"notes"}}, "a")
+	want("2 of 3")
+	r.filtered(store.Filtering{Name: "shared"}, "a") // the same job, without that file
 	want("3 of 3")
 
 	_, err := r.Store.Refuse(r.Context(), []site.Rule{site.Site("b.test").Rule()}, usage.SetOf(usage.Search), store.FromStaff, store.By{})
@@ -82,4 +91,17 @@ func TestTheSitesPageOffersItsHistorySigned(t *testing.T) {
 	testbed.Must(t, err)
 	testbed.Contains(t, signed.Text, string(statement.History), "site: a.test\nevents: 1\n", "opt_out")
 	testbed.Equal(t, "exports on record", r.count(`audit WHERE action = 'export'`), 1)
+}
+
+func TestAPathOnAPublicSuffixCanBeTakenDownButNotAllOfIt(t *testing.T) {
+	r := newDesk(t, nil)
+	link := r.request("privacy", "https://s3.amazonaws.com/bucket/me.pdf")
+	r.settle(1, "Approve", nil)
+	r.Want(r.Get(link), 200, "s3.amazonaws.com/bucket/me.pdf", "will not be fetched again")
+	page := r.Get("/staff/sites/s3.amazonaws.com")
+	r.Want(page, 200, "/bucket/me.pdf")
+	testbed.Lacks(t, page.Body, "/hold")
+	r.Want(r.Post("/staff/sites/s3.amazonaws.com/hold", url.Values{"why": {"All of it."}}), 404)
+	r.liftTakedown("url", "s3.amazonaws.com/bucket/me.pdf")
+	testbed.Equal(t, "exclusions", r.count("exclusions"), 0)
 }

@@ -3,6 +3,7 @@ package staff
 import (
 	"errors"
 	"maps"
+	"net/http"
 	"net/url"
 	"slices"
 
@@ -35,6 +36,10 @@ func (x *exchange) site() (site.Site, error) {
 	u, err := site.ParseToJudge(chi.URLParam(x.r, "site"))
 	if err != nil {
 		return "", errors.Join(store.ErrNotFound, err)
+	}
+	// Its paths have a history, but nothing is done to all of them.
+	if u.Site.IsPublicSuffix() && x.r.Method == http.MethodPost {
+		return "", store.ErrNotFound
 	}
 	return u.Site, nil
 }

@@ -29,7 +29,8 @@ func TestEveryRouteRefusesStrangersAndTheWrongRole(t *testing.T) {
 	open := []string{"GET /login", "POST /login", "POST /login/code", "GET /setup/{link}", "POST /setup/{link}"}
 	forAll := []string{
 		"GET /", "GET /cases", "GET /cases/{id}", "GET /exclusions", "GET /exclusions/burst", "GET /sites", "GET /sites/{site}",
-		"GET /sites/{site}/history", "GET /pages", "GET /pages/{id}", "GET /report", "GET /report/export", "GET /account", "POST /account/codes",
+		"GET /sites/{site}/history", "GET /sites/{site}/history/signed",
+		"GET /pages", "GET /pages/{id}", "GET /report", "GET /report/export", "GET /account", "POST /account/codes",
 	}
 	forAuditors := append([]string{"GET /audit", "GET /audit/export"}, forAll...)
 	forReviewers := append([]string{

@@ -10,7 +10,7 @@ import (
 // Merge joins the receipts of the machines that shared one run. It refuses a run that is not whole.
 func Merge(receipts []Receipt) (Receipt, error) {
 	first := receipts[0]
-	whole := Receipt{Basis: first.Basis, Field: first.Field}
+	whole := Receipt{Basis: first.Basis, Field: first.Field, Parts: cmp.Or(first.Shard.Of, len(receipts))}
 	hasShard := map[int]bool{}
 	for _, r := range receipts {
 		switch {
@@ -29,7 +29,7 @@ func Merge(receipts []Receipt) (Receipt, error) {
 			return whole, fmt.Errorf("receipts are missing for %d of the shards, the first being %s", first.Shard.Of-len(hasShard), Shard{number, first.Shard.Of})
 		}
 	}
-	if unjudged := whole.Unjudged(); unjudged > 0 {
+	if unjudged := len(whole.Filtering().Failed); unjudged > 0 {
 		return whole, fmt.Errorf("files that failed, or of which no record could be judged: %d; filter them again first", unjudged)
 	}
 	slices.SortFunc(whole.Files, func(a, b Outcome) int {

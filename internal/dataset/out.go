@@ -17,16 +17,23 @@ func (p *Plan) checkOut() error {
 	if info, err := os.Stat(p.Out); err == nil && !info.IsDir() {
 		return fmt.Errorf("--out %s is a file, and must be a folder", p.Out)
 	}
-	bySize := map[int64][]fs.FileInfo{}
+	inputs, checked := fileSet{}, map[string]bool{}
+	targets := []string{p.ReceiptPath()}
 	for _, in := range p.inputs {
-		bySize[in.size()] = append(bySize[in.size()], in.info)
+		if in.fault == nil {
+			inputs.add(in.info)
+		}
+		if absolute(p.target(in.name)) == absolute(p.ReceiptPath()) {
+			return fmt.Errorf("the receipt and the copy of %s would be one file", in.source)
+		}
+		targets = append(targets, p.target(in.name))
 	}
-	checked := map[string]bool{}
-	for _, in := range p.inputs {
-		target := p.target(in.name)
-		if info, err := os.Stat(target); err == nil && isAmong(info, bySize[info.Size()]) {
+	for _, target := range targets {
+		if info, err := os.Stat(target); err == nil && inputs.has(info) {
 			return fmt.Errorf("%s is an input, and would be written over; choose another folder for --out", target)
 		}
+	}
+	for _, target := range targets {
 		if folder := filepath.Dir(target); p.liesInInput(folder, checked) {
 			return fmt.Errorf("%s lies in a folder that is being filtered; choose one outside it for --out", folder)
 		}
@@ -34,12 +41,19 @@ func (p *Plan) checkOut() error {
 	return nil
 }
 
+// fileSet sorts files by their stamps, so that few have to be compared.
+type fileSet map[stamp][]fs.FileInfo
+
+func (s fileSet) add(info fs.FileInfo) { s[stampOf(info)] = append(s[stampOf(info)], info) }
+
+func (s fileSet) has(info fs.FileInfo) bool { return isAmong(info, s[stampOf(info)]) }
+
 // liesInInput needs only the nearest folder that exists, since every folder under an input is one too.
 func (p *Plan) liesInInput(folder string, checked map[string]bool) bool {
 	for ; !checked[folder]; folder = filepath.Dir(folder) {
 		checked[folder] = true
 		if info, err := os.Stat(folder); err == nil {
-			return isAmong(info, p.folders)
+			return p.folders.has(info)
 		}
 	}
 	return false

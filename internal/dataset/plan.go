@@ -21,8 +21,10 @@ const MaxFiles = 1_000_000
 type Job struct {
 	Paths []string
 	// Out is not used in a dry run.
-	Out   string
-	Field string
+	Out string
+	// ReceiptFile is empty for the usual place in Out.
+	ReceiptFile string
+	Field       string
 	// Skip has patterns for the names of files and folders to pass over.
 	Skip   []string
 	Shard  Shard
@@ -43,7 +45,7 @@ type input struct {
 type Plan struct {
 	Job
 	inputs  []input
-	folders []fs.FileInfo
+	folders fileSet
 	// Others names the files of the other shards.
 	Others []string
 	// PassedOver names what is no data: hidden files, receipts, and those that Skip names.
@@ -54,7 +56,7 @@ type Plan struct {
 
 // NewPlan finds the files, and refuses a job that would write over or among them.
 func NewPlan(job Job) (*Plan, error) {
-	p := &Plan{Job: job}
+	p := &Plan{Job: job, folders: fileSet{}}
 	for _, pattern := range job.Skip {
 		if _, err := path.Match(pattern, ""); err != nil {
 			return nil, fmt.Errorf("--skip %q: %w", pattern, err)
@@ -76,6 +78,20 @@ func NewPlan(job Job) (*Plan, error) {
 	}
 	p.takeShard()
 	return p, nil
+}
+
+// Key is the same for a job that is given the same paths and shard again.
+func (p *Plan) Key() string {
+	parts := []string{p.Shard.String()}
+	for _, source := range p.Paths {
+		parts = append(parts, absolute(source))
+	}
+	return shortHash(strings.Join(parts, "\x00"))
+}
+
+func absolute(name string) string {
+	whole, _ := filepath.Abs(name) // without a working directory, no relative name was found
+	return whole
 }
 
 // Bytes is the size of its files together.
@@ -114,11 +130,10 @@ func (p *Plan) addPath(source string) error {
 
 // addFolder follows links, as the caches of data set hubs are made of them. above ends with the folder itself.
 func (p *Plan) addFolder(folder, name string, above []fs.FileInfo) error {
-	p.folders = append(p.folders, above[len(above)-1])
+	p.folders.add(above[len(above)-1])
 	entries, err := os.ReadDir(folder)
 	if err != nil {
 		p.addFile(input{source: folder, name: cmp.Or(name, filepath.Base(folder)), fault: err})
-		return nil
 	}
 	for _, entry := range entries {
 		in := input{source: filepath.Join(folder, entry.Name()), name: path.Join(name, entry.Name())}

@@ -5,10 +5,6 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
-	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -17,8 +13,6 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/sieve"
 	"github.com/doorstep-bot/doorstep/internal/statement"
 )
-
-var receiptName = regexp.MustCompile(`^doorstep-receipt(-[0-9a-z-]+)?\.txt$`)
 
 // Receipt is what a run did. It has no address from the data, and no cause of a fault, which might quote one.
 type Receipt struct {
@@ -29,7 +23,9 @@ type Receipt struct {
 	Shard Shard
 	// AllFiles stands for the names of all shards' files together.
 	AllFiles string
-	Files    []Outcome
+	// Parts counts the receipts that this one joins.
+	Parts int
+	Files []Outcome
 }
 
 // Receipt returns the receipt of a run over the plan's files.
@@ -55,24 +51,18 @@ func (r Receipt) Failed() (count int) {
 	return count
 }
 
-// Unjudged counts the files of which nothing could be judged, as with a wrong --field. Those that failed are among them.
-func (r Receipt) Unjudged() (count int) {
-	for _, file := range r.Files {
-		if file.Err != nil || file.Rejected > 0 && file.Kept+file.Removed == 0 {
-			count++
-		}
-	}
-	return count
+// isUnjudged is also true where no record could be judged, as with a wrong --field.
+func (o Outcome) isUnjudged() bool { return o.Err != nil || o.Rejected > 0 && o.Kept+o.Removed == 0 }
+
+// Unsigned is the file of a receipt that no store was there to sign.
+func (r Receipt) Unsigned(now time.Time) []byte {
+	return []byte(r.Text(policy.Policy{}, now).String() + unsignedEnding)
 }
 
-// Names returns those of its files, each once.
-func (r Receipt) Names() (names []string) {
-	for _, file := range r.Files {
-		names = append(names, file.Name)
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
-}
+const unsignedEnding = "\nThis receipt is not signed. The command doorstep dataset record signs it.\n"
+
+// IsUnsigned tells what Unsigned wrote from a receipt that has lost its signature.
+func IsUnsigned(text string) bool { return strings.HasSuffix(text, unsignedEnding) }
 
 // Text spells the receipt, ready to be signed.
 func (r Receipt) Text(issuer policy.Policy, now time.Time) *statement.Text {
@@ -82,6 +72,9 @@ func (r Receipt) Text(issuer policy.Policy, now time.Time) *statement.Text {
 	text.Field("field", r.Field)
 	text.Field("shard", r.Shard.String())
 	text.Field("all shards' files", r.AllFiles)
+	if r.Parts > 1 {
+		text.Field("joined from", fmt.Sprint(r.Parts, " runs, between which no ties of WARC records were followed"))
+	}
 	text.Field("files", fmt.Sprintf("filtered %d, failed %d", len(r.Files)-r.Failed(), r.Failed()))
 	text.Field("records", r.Total().String())
 	for _, file := range r.Files {
@@ -93,7 +86,10 @@ func (r Receipt) Text(issuer policy.Policy, now time.Time) *statement.Text {
 		text.Field("file", strconv.Quote(file.Name))
 		text.Field("sha256 before", file.Before.String())
 		text.Field("sha256 after", file.After.String())
-		text.Field("records", file.Counts.String())
+		text.Field("records", file.String())
+		if file.StaleOffsets > 0 {
+			text.Field("offsets that may be stale", strconv.FormatInt(file.StaleOffsets, 10))
+		}
 	}
 	return text
 }
@@ -139,42 +135,7 @@ func parseFile(part string) (file Outcome, isFile bool) {
 	if errors.Join(nameErr, beforeErr, afterErr, countsErr) != nil || len(before) != sha256.Size || len(after) != sha256.Size {
 		return file, false
 	}
+	file.StaleOffsets, _ = strconv.ParseInt(statement.Value(part, "offsets that may be stale"), 10, 64) // most files have none
 	file.Name, file.Before, file.After = name, Hash(before), Hash(after)
 	return file, true
-}
-
-// ReceiptPath is where the run's receipt goes.
-func (p *Plan) ReceiptPath() string {
-	if p.Shard.Of > 0 {
-		return filepath.Join(p.Out, fmt.Sprintf("doorstep-receipt-%d-of-%d.txt", p.Shard.Number, p.Shard.Of))
-	}
-	return filepath.Join(p.Out, "doorstep-receipt.txt")
-}
-
-// SaveReceipt replaces an earlier one. If that speaks for files that this one does not, it is moved, and movedTo says where.
-func (w *Workspace) SaveReceipt(r Receipt, content []byte) (movedTo string, err error) {
-	out, err := createPart(w.path("receipt"), 0o666)
-	if err != nil {
-		return "", err
-	}
-	defer out.discard()
-	if _, err := out.Write(content); err != nil {
-		return "", err
-	}
-	if earlier, err := os.ReadFile(w.ReceiptPath()); err == nil && !r.replaces(string(earlier)) {
-		movedTo = filepath.Join(w.Out, "doorstep-receipt-"+shortHash(string(earlier))+".txt")
-		if err := os.Rename(w.ReceiptPath(), movedTo); err != nil {
-			return "", err
-		}
-	}
-	_, err = out.publish(w.ReceiptPath())
-	return movedTo, err
-}
-
-func (r Receipt) replaces(earlier string) bool {
-	written := map[string]bool{}
-	for _, file := range r.Files {
-		written[strconv.Quote(file.Name)] = file.Err == nil
-	}
-	return !slices.ContainsFunc(statement.Values(earlier, "file"), func(name string) bool { return !written[name] })
 }

@@ -21,6 +21,8 @@ type Outcome struct {
 	sieve.Counts
 	Before, After     Hash
 	Rejections, Notes []string
+	// StaleOffsets counts the lines of an index that could not be corrected.
+	StaleOffsets int64
 	// Err is why it was not filtered.
 	Err error
 	// Resumed is true if an earlier run had filtered it.
@@ -31,8 +33,8 @@ type Outcome struct {
 
 // task is a file during a run.
 type task struct {
-	input
 	Outcome
+	file            input
 	isIndex, isWARC bool
 }
 
@@ -43,7 +45,7 @@ type run struct {
 	exclusions Exclusions
 	progress   func(bytes int64)
 	tasks      []*task
-	cutsOf     func(index *task, archive string) (sieve.Cuts, bool)
+	archives   archives
 }
 
 // Run filters the files on all cores, and returns their outcomes by name. A file that fails stops no other.
@@ -54,14 +56,14 @@ func (w *Workspace) Run(ctx context.Context, exclusions Exclusions, progress fun
 	}
 	r := &run{Workspace: w, ctx: ctx, exclusions: exclusions, progress: progress}
 	for _, in := range w.inputs {
-		r.tasks = append(r.tasks, &task{input: in, Outcome: Outcome{Name: in.name, Source: in.source, Err: in.fault}})
+		r.tasks = append(r.tasks, &task{file: in, Outcome: Outcome{Name: in.name, Source: in.source, Err: in.fault}})
 	}
 	r.each(r.tasksWhere(func(*task) bool { return true }), r.filterUnlessDone)
 	if err := r.settleTies(); err != nil {
 		return nil, cmp.Or(ctx.Err(), err)
 	}
 	// Indexes come last, when their WARCs will move no more.
-	r.cutsOf = r.newArchives().cutsOf
+	r.archives = r.newArchives()
 	r.each(r.tasksWhere(func(t *task) bool { return t.isIndex }), func(t *task, workers int) error { return r.filter(t, workers, nil) })
 	if err := ctx.Err(); err != nil {
 		return nil, err
@@ -74,7 +76,7 @@ func (r *run) outcomes() []Outcome {
 	for i, t := range r.tasks {
 		outcomes[i] = t.Outcome
 		if t.Err != nil {
-			_, missing := os.Lstat(r.target(t.name))
+			_, missing := os.Lstat(r.target(t.Name))
 			outcomes[i] = Outcome{Name: t.Name, Source: t.Source, Err: t.Err, HasOlderCopy: missing == nil && !r.DryRun}
 		}
 	}
@@ -88,7 +90,7 @@ func (r *run) tasksWhere(isWanted func(*task) bool) []*task {
 
 // each starts with the largest files, so that the cores finish together.
 func (r *run) each(tasks []*task, work func(t *task, workers int) error) {
-	slices.SortStableFunc(tasks, func(a, b *task) int { return cmp.Compare(b.size(), a.size()) })
+	slices.SortStableFunc(tasks, func(a, b *task) int { return cmp.Compare(b.file.size(), a.file.size()) })
 	cores := runtime.GOMAXPROCS(0)
 	workers := max(4, 4*cores/max(1, len(tasks)))
 	var group errgroup.Group
@@ -106,17 +108,17 @@ func (r *run) each(tasks []*task, work func(t *task, workers int) error) {
 }
 
 func (r *run) filterUnlessDone(t *task, workers int) error {
-	if d, err := r.loadDone(t.input, r.exclusions.Basis); err == nil {
+	if d, err := r.loadDone(t.file, r.exclusions.Basis); err == nil {
 		t.take(d)
 		t.Resumed = true
-		r.progress(t.size())
+		r.progress(t.file.size())
 		return nil
 	}
-	file, err := os.Open(t.source)
+	file, err := os.Open(t.Source)
 	if err != nil {
 		return err
 	}
-	format, err := sieve.FormatOfFile(sieve.File{ReaderAt: file, Size: t.size(), Name: t.name})
+	format, err := sieve.FormatOfFile(sieve.File{ReaderAt: file, Size: t.file.size(), Name: t.Name})
 	_ = file.Close() // it was only read
 	if t.isIndex = err == nil && format == sieve.Index; t.isIndex {
 		return nil
@@ -126,6 +128,7 @@ func (r *run) filterUnlessDone(t *task, workers int) error {
 
 func (t *task) take(d done) {
 	t.Counts, t.Rejections, t.Notes = d.Result.Counts, d.Result.Rejections, d.Result.Notes
+	t.StaleOffsets = d.Result.StaleOffsets
 	t.Before, t.After, t.isWARC, t.Resumed = d.Before, d.After, d.Result.Ledger != nil, false
 }
 
@@ -133,17 +136,17 @@ func (t *task) take(d done) {
 func (r *run) filter(t *task, workers int, gone []sieve.ID) error {
 	options := sieve.Options{List: r.exclusions.List, Field: r.Field, Workers: workers, OnlyCount: r.DryRun, Gone: gone}
 	if t.isIndex {
-		options.CutsOf = func(archive string) (sieve.Cuts, bool) { return r.cutsOf(t, archive) }
+		options.LayoutOf = r.archives.finderFor(t.Name)
 	}
-	file, err := os.Open(t.source)
+	file, err := os.Open(t.Source)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
 	source := &reading{ctx: r.ctx, file: file}
-	if !t.isWARC { // it is not being filtered again
+	if isFirstTime := gone == nil; isFirstTime {
 		source.progress = r.progress
-		defer func() { r.progress(t.size() - source.reached.Load()) }()
+		defer func() { r.progress(t.file.size() - source.reached.Load()) }()
 	}
 	for round := 1; ; round++ {
 		d, err := r.attempt(t, source, options)
@@ -162,27 +165,27 @@ func (r *run) record(t *task, d done, err error) error {
 	if t.isIndex {
 		return nil // it depends on other files, so it is never resumed
 	}
-	return save(r.donePath(t.input), d)
+	return save(r.donePath(t.file), d)
 }
 
 var errChanged = errors.New("it changed while it was being read")
 
 // attempt publishes the file, unless a record stayed that is tied to a later one that went.
 func (r *run) attempt(t *task, source *reading, options sieve.Options) (d done, err error) {
-	d = done{Basis: r.exclusions.Basis, Input: stampOf(t.info)}
-	file := sieve.File{ReaderAt: source, Size: t.size(), Name: t.name}
+	d = done{Basis: r.exclusions.Basis, Input: stampOf(t.file.info)}
+	file := sieve.File{ReaderAt: source, Size: t.file.size(), Name: t.Name}
 	if r.DryRun {
 		d.Result, err = sift(file, io.Discard, options)
 		return d, err
 	}
-	out, err := createPart(r.path(shortHash(t.name)), t.info.Mode().Perm()|0o600)
+	out, err := createPart(r.path(shortHash(t.Name)), t.file.info.Mode().Perm()|0o600)
 	if err != nil {
 		return d, err
 	}
 	defer out.discard()
 	both, ctx := errgroup.WithContext(r.ctx)
 	both.Go(func() (err error) {
-		d.Before, err = hashOf(&reading{ctx: ctx, file: source.file}, t.size())
+		d.Before, err = hashOf(&reading{ctx: ctx, file: source.file}, t.file.size())
 		return err
 	})
 	both.Go(func() (err error) {
@@ -196,10 +199,10 @@ func (r *run) attempt(t *task, source *reading, options sieve.Options) (d done, 
 	if err != nil {
 		return d, err
 	}
-	if d.After, err = out.publish(r.target(t.name)); err != nil {
+	if d.After, err = out.publish(r.target(t.Name)); err != nil {
 		return d, err
 	}
-	written, err := os.Stat(r.target(t.name))
+	written, err := os.Stat(r.target(t.Name))
 	if err != nil {
 		return d, err
 	}

@@ -86,17 +86,18 @@ func TestTiesReachOtherFilesAndIndexesFollow(t *testing.T) {
 	const header = " CDX N b a m s k r M S V g\n"
 	job := newJob(t, map[string]string{
 		"one/a.warc": early + gone + kept, "two/a.warc": elsewhere + kept, "b.warc": further,
-		"one/a.cdx": header + line(len(early+gone), "a.warc") + line(0, "a.warc") + line(7, "other.warc"),
+		"one/a.cdx": header + line(len(early+gone), "a.warc") + line(0, "a.warc") + line(7, "other.warc") + line(len(early), "a.warc"),
 		"all.cdxj":  fmt.Sprintf(jsonLine, len(elsewhere), "two") + fmt.Sprintf(jsonLine, len(early+gone), "one"),
 	})
 	receipt := runWhole(t, job, excluding(1, "gone.test"))
 	testbed.Equal(t, "files", contents(t, job.Out), map[string]string{
 		"one/a.warc": kept, "two/a.warc": kept, "b.warc": "",
-		"one/a.cdx": header + line(0, "a.warc") + line(7, "other.warc"), "all.cdxj": fmt.Sprintf(jsonLine, 0, "two") + fmt.Sprintf(jsonLine, 0, "one"),
+		"one/a.cdx": header + line(0, "a.warc") + line(7, "other.warc") + line(len(early), "a.warc"),
+		"all.cdxj":  fmt.Sprintf(jsonLine, 0, "two") + fmt.Sprintf(jsonLine, 0, "one"),
 	})
-	testbed.Equal(t, "counts", receipt.Total().String(), "kept 6, removed 5, rejected 0")
+	testbed.Equal(t, "counts", receipt.Total().String(), "kept 7, removed 5, rejected 0")
 	testbed.Equal(t, "notes of all.cdxj", receipt.Files[0].Notes, nil)
-	testbed.Contains(t, receipt.Files[2].Notes[0], "may be stale in 1 of its lines", "other.warc")
+	testbed.Contains(t, receipt.Files[2].Notes[0], "may be stale in 2 of its lines") // another file's, and one that points to the wrong record
 	inputs := contents(t, job.Paths[0])
 	for name, output := range contents(t, job.Out) {
 		text := fmt.Sprintf("file: %q\nsha256 before: %x\nsha256 after: %x\n", name, sha256.Sum256([]byte(inputs[name])), sha256.Sum256([]byte(output)))
@@ -116,7 +117,7 @@ func TestAnInterruptedRunResumes(t *testing.T) {
 	}
 	job := newJob(t, files)
 	w := open(t, job)
-	_, err := w.Plan.Open()
+	_, err := w.Open()
 	testbed.Contains(t, err.Error(), "another run")
 	ctx, interrupt := context.WithCancel(t.Context())
 	var finished atomic.Int64
@@ -202,9 +203,18 @@ func TestShardsMergeOnlyIntoOneWholeRun(t *testing.T) {
 	testbed.Must(t, err)
 	job.Shard = Shard{}
 	alone := runWhole(t, job, excluding(1, "gone.test"))
+	alone.Parts = 2
 	testbed.Equal(t, "receipt", merged.Text(policy.Policy{}, time.Time{}).String(), alone.Text(policy.Policy{}, time.Time{}).String())
 	for want, receipts := range map[string][]Receipt{"the first being 2/2": {first}, "different uses or positions": {first, later}, "not shards of one run": {first, merged}} {
 		_, err := Merge(receipts)
 		testbed.Contains(t, fmt.Sprint(err), want)
 	}
+}
+
+func TestAWARCAndItsIndexAreInOneShard(t *testing.T) {
+	job := newJob(t, map[string]string{"a.cdx": "", "a.warc.gz": "", "a.warc.wet.gz": "", "b.cdxj": "", "b.warc": ""})
+	job.Shard = Shard{1, 2}
+	plan, err := NewPlan(job)
+	testbed.Must(t, err)
+	testbed.Equal(t, "the other shard", plan.Others, []string{"b.cdxj", "b.warc"})
 }

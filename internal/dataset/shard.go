@@ -3,6 +3,7 @@ package dataset
 import (
 	"crypto/sha256"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 )
@@ -30,16 +31,22 @@ func (s Shard) String() string {
 	return fmt.Sprintf("%d/%d", s.Number, s.Of)
 }
 
-// takeShard deals the files out in the order of their names.
+var archiveEndings = regexp.MustCompile(`(?i)(\.(warc|wet|wat|cdxj?))+(\.gz)?$`)
+
+// takeShard deals the files out in the order of their names. A WARC goes with the index, WET and WAT of its name.
 func (p *Plan) takeShard() {
 	if p.Shard.Of == 0 {
 		return
 	}
 	var own []input
-	names := sha256.New()
-	for i, in := range p.inputs {
+	names, turns := sha256.New(), map[string]int{}
+	for _, in := range p.inputs {
 		fmt.Fprintf(names, "%q", in.name)
-		if i%p.Shard.Of == p.Shard.Number-1 {
+		stem := archiveEndings.ReplaceAllString(in.name, "")
+		if _, isDealt := turns[stem]; !isDealt {
+			turns[stem] = len(turns)
+		}
+		if turns[stem]%p.Shard.Of == p.Shard.Number-1 {
 			own = append(own, in)
 		} else {
 			p.Others = append(p.Others, in.name)

@@ -51,15 +51,7 @@ func (p *Plan) Open() (*Workspace, error) {
 		folder, err := os.MkdirTemp("", "doorstep-dry-run")
 		return &Workspace{Plan: p, folder: folder}, err
 	}
-	job := p.Shard.String()
-	for _, source := range p.Paths {
-		absolute, err := filepath.Abs(source)
-		if err != nil {
-			return nil, err
-		}
-		job += "\x00" + absolute
-	}
-	w := &Workspace{Plan: p, folder: filepath.Join(p.Out, ".doorstep-"+shortHash(job))}
+	w := &Workspace{Plan: p, folder: filepath.Join(p.Out, ".doorstep-"+p.Key())}
 	if err := os.MkdirAll(w.folder, 0o777); err != nil {
 		return nil, err
 	}

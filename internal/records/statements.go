@@ -29,14 +29,19 @@ func OptOutReceipt(ctx context.Context, st *store.Store, issuer policy.Policy, a
 		}
 	}
 	text := statement.Begin(statement.OptOut, issuer, now)
-	text.Field("crawlers", strings.Join(issuer.BotNames(), ", "))
 	text.Field("site", string(rule.Site))
 	text.Field("section", rule.Path)
+	if rule.Readable() != rule.Target() {
+		text.Field("also written", rule.Readable())
+	}
 	for _, refusal := range describeRefusals(refusals) {
 		text.Field("refused", refusal)
 	}
+	text.Field("applies to", strings.Join(issuer.StoppedBy(refusals.Uses()), ", "))
 	text.Line("")
-	text.Line("When this was issued, the operator held this opt-out.")
+	text.Line("When this was issued, the operator held this refusal.")
+	text.Line("Check it at " + issuer.Server.PublicURL + "/receipt/check")
+	text.Line("To check it without the operator, keep a copy of " + issuer.Server.PublicURL + "/receipt-keys")
 	return st.Sign(ctx, text)
 }
 

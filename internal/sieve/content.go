@@ -143,8 +143,8 @@ func (c *content) checkSupported() error {
 
 var (
 	warcStart = regexp.MustCompile(`^WARC/\d+\.\d+ *\r?\n`)
-	// A header, or a line that starts with a key and a time.
-	indexStart = regexp.MustCompile(`^(?:CDX(?: [a-zA-Z])+ *(?:[\r\n]|$)|[!@](?:OpenWayback-CDXJ|meta|context)\b|[^\s{"]*[):]\S* \d{12,17} \S|\S+ \d{14} (?:\{|\S+ \S+ \S+))`)
+	// A header, or a line with a key, a time, and then an object or a URL with more fields.
+	indexStart = regexp.MustCompile(`^(?:CDX(?: [a-zA-Z])+ *(?:[\r\n]|$)|[!@](?:OpenWayback-CDXJ|meta|context)\b|\S+ \d{12,17} (?:\{|<?[a-zA-Z][\w+-]*:\S+ \S+ \S+))`)
 )
 
 // FormatOf tells by the start of a file's unpacked content.
@@ -184,15 +184,15 @@ func hasExtension(name string, extensions ...string) bool {
 	return slices.Contains(extensions, path.Ext(name))
 }
 
-type unclosed struct{ io.Writer }
+type withoutClose struct{ io.Writer }
 
-func (unclosed) Close() error { return nil }
+func (withoutClose) Close() error { return nil }
 
 // pack writes one gzip member or one zstd frame, since some readers stop after the first.
 func (f *filtering) pack(compression Compression) (io.WriteCloser, error) {
 	switch {
 	case f.OnlyCount || compression == Plain:
-		return unclosed{f.out}, nil
+		return withoutClose{f.out}, nil
 	case compression == Gzip:
 		packer := pgzip.NewWriter(f.out)
 		return packer, packer.SetConcurrency(blockBytes, f.Workers)

@@ -20,8 +20,7 @@ type index struct {
 	legend string
 
 	mutex sync.Mutex
-	// stale counts the kept lines whose offsets were left as they were. example is the WARC of one.
-	stale   int64
+	// example is the WARC of a line whose offset was left as it was.
 	example string
 }
 
@@ -40,7 +39,7 @@ func (f *filtering) indexLayout(sample []byte) (layout, error) {
 	if x.legend != "" && !strings.Contains(x.legend, "a") {
 		return layout{}, errors.New(`its CDX header has no field "a", the original URL`)
 	}
-	return layout{recordLength: lineLength, judge: x.judgeLine, finish: x.noteStaleOffsets}, nil
+	return layout{recordLength: oneLine, judge: x.judgeLine, finish: x.noteStaleOffsets}, nil
 }
 
 func isLegend(line []byte) bool { return bytes.HasPrefix(line, []byte("CDX ")) }
@@ -121,16 +120,15 @@ func parseCDXJ(record []byte, start int) (line indexLine, err error) {
 // correct moves a line's offset to where its record now is. If that went with another, the line goes too.
 func (x *index) correct(record []byte, line indexLine) ([]byte, verdict) {
 	offset, err := strconv.ParseInt(string(record[line.offsetFrom:line.offsetTo]), 10, 64)
-	var cuts Cuts
-	var isKnown bool
-	if err == nil && x.CutsOf != nil {
-		cuts, isKnown = x.CutsOf(line.archive)
+	var archive *ArchiveLayout
+	if err == nil && x.LayoutOf != nil {
+		archive = x.LayoutOf(line.archive)
 	}
-	if !isKnown {
+	if archive == nil || !archive.has(offset, line.target) {
 		x.countStale(line.archive)
 		return record, verdict{fate: kept}
 	}
-	moved, isThere := cuts.Move(offset)
+	moved, isThere := archive.move(offset)
 	if !isThere {
 		return record, verdict{fate: removed}
 	}
@@ -140,7 +138,7 @@ func (x *index) correct(record []byte, line indexLine) ([]byte, verdict) {
 func (x *index) countStale(archive string) {
 	x.mutex.Lock()
 	defer x.mutex.Unlock()
-	x.stale++
+	x.StaleOffsets++
 	if x.example == "" || archive != "" && archive < x.example {
 		x.example = archive
 	}
@@ -148,10 +146,10 @@ func (x *index) countStale(archive string) {
 
 func (x *index) noteStaleOffsets() {
 	switch {
-	case x.stale == 0:
+	case x.StaleOffsets == 0:
 	case x.example == "":
 		x.note("it names no WARC files, so any offsets in it may be stale")
 	default:
-		x.note("offsets may be stale in %d of its lines, such as those for %.200q; they are corrected only for a WARC that is filtered in the same run, under the name that they give", x.stale, x.example)
+		x.note("offsets may be stale in %d of its lines, such as those for %.200q; one is corrected only if it points to its record in a WARC of the same run", x.StaleOffsets, x.example)
 	}
 }

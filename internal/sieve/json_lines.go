@@ -30,7 +30,7 @@ func (f *filtering) jsonLayout(sample []byte) (layout, error) {
 		}
 		return record, v
 	}
-	return layout{recordLength: lineLength, judge: judge}, nil
+	return layout{recordLength: oneLine, judge: judge}, nil
 }
 
 // startsJSONDocument is true if no line is an object, but for one that is indented or unfinished.

@@ -16,12 +16,16 @@ const (
 	maxRecordBytes = 64 << 20
 )
 
+// recordMeasure gives the length of the first record with its line end, or 0 if more data is needed.
+type recordMeasure func(data []byte, isLast bool) (int, error)
+
+func oneLine(data []byte, isLast bool) (int, error) { return lineLength(data, isLast), nil }
+
 // layout is how one file of text is cut into records and judged.
 type layout struct {
 	// headBytes at the start are copied as they are.
-	headBytes int
-	// recordLength includes the line end, and is 0 if more data is needed.
-	recordLength func(data []byte, isLast bool) int
+	headBytes    int
+	recordLength recordMeasure
 	// judge is called from several goroutines. It may shorten the record in place, and returns it.
 	judge func(record []byte) ([]byte, verdict)
 	// finish may be nil.
@@ -78,10 +82,7 @@ func (f *filtering) copyRecords(c *content, out io.Writer, shape layout) error {
 			})
 		}
 		if err != nil {
-			if cause := queue.Close(); cause != nil {
-				return cause
-			}
-			return fmt.Errorf("at line %d: %w", line, err)
+			return cmp.Or(queue.Close(), err)
 		}
 	}
 	return queue.Close()
@@ -133,7 +134,7 @@ func (b *block) sift(judge func([]byte) ([]byte, verdict)) []byte {
 
 type blockReader struct {
 	input        io.Reader
-	recordLength func(data []byte, isLast bool) int
+	recordLength recordMeasure
 	// begun is the start of a record whose end was not in the last block.
 	begun []byte
 	ended bool
@@ -161,7 +162,10 @@ func (r *blockReader) next() (*block, error) {
 	}
 	rest := b.data[:filled]
 	for len(rest) > 0 {
-		length := r.recordLength(rest, r.ended)
+		length, err := r.recordLength(rest, r.ended)
+		if err != nil {
+			return nil, err
+		}
 		if length == 0 {
 			break
 		}

@@ -28,5 +28,5 @@ func isTable(sample []byte, isWhole bool) bool {
 	if err != nil {
 		return false // each line will be judged or rejected by itself
 	}
-	return t.width > 1 && (t.columns[0] > 0 || len(t.header) > 0)
+	return t.width > 1 && (t.columns[0] > 0 || len(t.header) > 0 && t.header[0] != '#')
 }

@@ -8,6 +8,8 @@ import (
 	"io"
 	"slices"
 
+	"github.com/klauspost/compress/zstd"
+
 	"github.com/doorstep-bot/doorstep/internal/blocklist"
 	"github.com/doorstep-bot/doorstep/internal/sieve/parquet"
 )
@@ -35,8 +37,8 @@ type Options struct {
 	OnlyCount bool
 	// Gone lists the IDs of WARC records that are known to go.
 	Gone []ID
-	// CutsOf returns what was cut from the WARC that an index names, if it was filtered in this run.
-	CutsOf func(name string) (Cuts, bool)
+	// LayoutOf returns that of the WARC that an index names, or nil unless it was filtered in this run.
+	LayoutOf func(name string) *ArchiveLayout
 }
 
 // Counts counts records.
@@ -59,6 +61,8 @@ type Result struct {
 	// Rejections gives the place and the cause of the first few.
 	Rejections []string
 	Notes      []string
+	// StaleOffsets counts the lines of an index that could not be corrected.
+	StaleOffsets int64
 	// Ledger is nil unless the file is a WARC.
 	Ledger *Ledger
 }
@@ -103,6 +107,9 @@ func Filter(file File, out io.Writer, options Options) (Result, error) {
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		err = fmt.Errorf("it is cut off: %w", err)
 	}
+	if errors.Is(err, zstd.ErrWindowSizeExceeded) {
+		err = fmt.Errorf("its zstd window is over %d MiB; pack it again without --long", maxZstdWindow>>20)
+	}
 	return f.Result, err
 }
 
@@ -131,6 +138,7 @@ func (f *filtering) filterParquet() error {
 			f.count(v, "row", row)
 			return v.fate == kept
 		},
+		Note: func(text string) { f.note("%s", text) },
 	})
 }
 

@@ -17,79 +17,12 @@ type table struct {
 	header []byte
 }
 
-// rowLength follows RFC 4180, so a quoted cell may span lines. A quote that does not close its cell is an ordinary byte.
-func (t *table) rowLength(data []byte, isLast bool) int {
-	first := lineLength(data, isLast)
-	if first == 0 || t.separator == 0 || bytes.IndexByte(data[:first], '"') < 0 {
-		return first
-	}
-	end := first
-	for at := 0; at < end; {
-		length, isKnown := t.quotedLength(data[at:], isLast)
-		if !isKnown {
-			return 0
-		}
-		if at += length; at >= end && length > 0 {
-			rest := lineLength(data[at:], isLast)
-			if rest == 0 && !isLast {
-				return 0
-			}
-			end = at + rest
-		}
-		next := bytes.IndexByte(data[at:end], t.separator)
-		if next < 0 {
-			break
-		}
-		at += next + 1
-	}
-	if end > first && t.separator == '\t' && t.isRow(data[:first]) && t.isRow(lastLine(data[:end])) {
-		return first // most TSV has no quoting, so these are two rows that each have a stray quote
-	}
-	return end
-}
-
-func lastLine(lines []byte) []byte {
-	lines = bytes.TrimRight(lines, "\r\n")
-	return lines[bytes.LastIndexAny(lines, "\r\n")+1:]
-}
-
-func (t *table) isRow(line []byte) bool {
-	cells := strings.Split(string(line), string(t.separator))
-	return len(cells) == t.width && len(t.columns) > 0 && t.columns[0] < len(cells) && looksLikeAddress(cells[t.columns[0]])
-}
-
-// A stray quote must not make the rest of a file one record.
-const maxQuotedBytes = maxRecordBytes / 4
-
-// quotedLength is 0 unless the data starts with a quoted cell. isKnown is false if more data is needed to tell.
-func (t *table) quotedLength(data []byte, isLast bool) (length int, isKnown bool) {
-	opening := len(data) - len(bytes.TrimLeft(data, " "))
-	if opening == len(data) || data[opening] != '"' {
-		return 0, true
-	}
-	for at := opening + 1; ; at++ {
-		next := bytes.IndexByte(data[at:], '"')
-		if next < 0 {
-			return 0, isLast || len(data) > maxQuotedBytes
-		}
-		at += next + 1
-		switch {
-		case at == len(data):
-			return at, isLast
-		case data[at] == t.separator, data[at] == '\r', data[at] == '\n':
-			return at, true
-		case data[at] != '"':
-			return 0, true
-		}
-	}
-}
-
 // cells returns a row's cells without their quotes.
 func (t *table) cells(row []byte) (cells []string) {
 	row = bytes.TrimRight(bytes.TrimPrefix(row, []byte(byteOrderMark)), "\r\n")
 	for {
-		length, _ := t.quotedLength(row, true)
-		isQuoted := length > 0
+		length, state := t.quotedLength(row, true)
+		isQuoted := state == closed
 		if !isQuoted {
 			length = bytes.IndexByte(row, t.separator)
 		}
@@ -124,7 +57,7 @@ func (t *table) judgeRow(row []byte) ([]byte, verdict) {
 		}
 		v = v.or(t.judgeCell(cells[column])).or(t.judgeRunningOn(cells, column))
 	}
-	if v.fate == rejected && text[0] == '#' && (t.separator == 0 || len(cells) != t.width) {
+	if v.fate == rejected && text[0] == '#' && (t.columns[0] == 0 || len(cells) == 1) {
 		return row, verdict{fate: passed}
 	}
 	return row, v

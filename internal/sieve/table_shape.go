@@ -23,6 +23,11 @@ type sampleRow struct {
 	start int
 }
 
+// hasAddress is true of a row that cannot be a title or a header.
+func (row sampleRow) hasAddress() bool {
+	return slices.ContainsFunc(row.cells, func(cell string) bool { return hasScheme(cell) || cell == firstWord(cell) && looksLikeAddress(cell) })
+}
+
 // reading is the start of a file as one separator cuts it.
 type reading struct {
 	*table
@@ -52,8 +57,8 @@ func (f *filtering) tableOf(sample []byte, isWhole bool) (t *table, headBytes in
 func (f *filtering) readSample(sample []byte, isWhole bool, separator byte) reading {
 	r := reading{table: &table{filtering: f, separator: separator}}
 	for at := 0; at < len(sample) && len(r.rows) < sampleRows; {
-		length := r.rowLength(sample[at:], isWhole)
-		if length == 0 && len(r.rows) > 1 {
+		length, err := r.rowLength(sample[at:], isWhole)
+		if length == 0 && err == nil && len(r.rows) > 1 {
 			break
 		}
 		if length == 0 {
@@ -72,10 +77,11 @@ func (f *filtering) readSample(sample []byte, isWhole bool, separator byte) read
 func byHeading(readings []reading, field string) (chosen *table, headBytes int) {
 	for _, r := range readings {
 		for _, row := range r.rows[:min(len(r.rows), maxTitleLines+1)] {
-			if slices.ContainsFunc(row.cells, hasScheme) {
+			columns := columnsCalled(row.cells, field)
+			// A heading such as page.link may look like an address, but a row with one is no title.
+			if hasScheme(string(row.text)) || len(columns) == 0 && row.hasAddress() {
 				break
 			}
-			columns := columnsCalled(row.cells, field)
 			// One cell under a separator is the reading with none, which comes last.
 			if len(columns) == 0 || len(row.cells) == 1 && r.separator != 0 {
 				continue
@@ -106,25 +112,47 @@ func (f *filtering) byContent(readings []reading) (chosen *table, headBytes int,
 		r.columns = []int{0}
 		return r.table, 0, nil
 	}
-	if r.columns, err = r.addressColumns(); err != nil {
+	if len(r.rows) == 1 && !r.rows[0].hasAddress() && hasExtension(f.file.Name, ".csv", ".tsv") {
+		r.columns, r.header = []int{0}, trim(r.rows[0].text) // all that filtering may leave
+		return r.table, 0, nil
+	}
+	column, err := r.addressColumn()
+	if err != nil {
 		return nil, 0, err
 	}
-	column := r.columns[0]
+	r.columns = []int{column}
 	first := slices.IndexFunc(r.rows, func(row sampleRow) bool {
-		return hasScheme(string(row.text)) || column < len(row.cells) && looksLikeAddress(row.cells[column])
+		return row.hasAddress() || column < len(row.cells) && looksLikeAddress(row.cells[column])
 	})
 	if first > 0 && first <= maxTitleLines {
 		headBytes, r.header = r.rows[first].start, trim(r.rows[first-1].text)
+	}
+	if headBytes > 0 && (first > 1 || r.width == 1) {
 		f.note("all before its first address was taken for a header, and kept")
 	}
 	if r.width > 1 && f.Field == "" {
-		f.note("no column is called %q, so column %d was judged, which holds addresses", DefaultField, column+1)
+		f.note("no column is called %q, so column %d was judged, the only one with addresses", DefaultField, column+1)
 	}
 	return r.table, headBytes, nil
 }
 
+// isList is true if each line can be one whole URL, as the command exclude check would read it.
+func (r reading) isList() bool {
+	if hasExtension(r.file.Name, ".csv", ".tsv", ".psv") {
+		return false
+	}
+	return !slices.ContainsFunc(r.rows, func(row sampleRow) bool {
+		line := string(trim(row.text))
+		return !strings.HasPrefix(line, "#") && (strings.ContainsAny(line, "\t\"") || !looksLikeAddress(line))
+	})
+}
+
 // likeliest prefers a separator that gives most rows the same number of cells.
 func (f *filtering) likeliest(readings []reading) reading {
+	if whole := readings[len(readings)-1]; whole.isList() {
+		whole.width = 1
+		return whole
+	}
 	for _, r := range readings {
 		rowsOfWidth := map[int]int{}
 		for _, row := range r.rows {
@@ -148,39 +176,35 @@ func (f *filtering) likeliest(readings []reading) reading {
 
 var errSeveralColumns = errors.New(`several columns hold addresses, and none is called "url"; name one with --field, by its heading or its number`)
 
-// addressColumns returns one column. Full URLs come before bare names, which may be hosts or file names.
-func (r reading) addressColumns() ([]int, error) {
+func (r reading) addressColumn() (int, error) {
 	if number, err := strconv.Atoi(r.Field); err == nil && number >= 1 && number <= r.width {
-		return []int{number - 1}, nil
+		return number - 1, nil
 	}
 	// A list has no columns to choose among, and may lie beside the files that the field is meant for.
 	if r.Field != "" && r.width > 1 {
-		return nil, fmt.Errorf("it has no column called %q", r.Field)
+		return 0, fmt.Errorf("it has no column called %q", r.Field)
 	}
-	for _, fits := range []func(string) bool{isFullURL, looksLikeAddress} {
-		switch columns := r.columnsWhere(fits); {
-		case len(columns) == 1:
-			return columns, nil
-		case len(columns) > 1:
-			return nil, errSeveralColumns
-		}
+	switch columns := r.columnsOfAddresses(); {
+	case len(columns) == 1:
+		return columns[0], nil
+	case len(columns) > 1:
+		return 0, errSeveralColumns
+	case r.width > 1 && hasExtension(r.file.Name, ".csv", ".tsv"):
+		return 0, errors.New(`no column is called "url" or holds addresses; name one with --field`)
 	}
-	if r.width > 1 && hasExtension(r.file.Name, ".csv", ".tsv") {
-		return nil, errors.New(`no column is called "url" or holds addresses; name one with --field`)
-	}
-	return nil, errUnknownFormat
+	return 0, errUnknownFormat
 }
 
-// columnsWhere finds those in which at least half of the rows fit.
-func (r reading) columnsWhere(fits func(cell string) bool) (columns []int) {
+// columnsOfAddresses finds those in which at least half of the rows have one.
+func (r reading) columnsOfAddresses() (columns []int) {
 	for column := range r.width {
-		fitting := 0
+		addresses := 0
 		for _, row := range r.rows {
-			if column < len(row.cells) && fits(row.cells[column]) {
-				fitting++
+			if column < len(row.cells) && looksLikeAddress(row.cells[column]) {
+				addresses++
 			}
 		}
-		if 2*fitting >= len(r.rows) {
+		if 2*addresses >= len(r.rows) {
 			columns = append(columns, column)
 		}
 	}
@@ -195,8 +219,6 @@ func firstWord(cell string) string {
 	}
 	return ""
 }
-
-func isFullURL(cell string) bool { return hasScheme(firstWord(cell)) && looksLikeAddress(cell) }
 
 // looksLikeAddress is stricter than judging is, since it decides what a file is.
 func looksLikeAddress(cell string) bool {

@@ -2,6 +2,7 @@ package sieve
 
 import (
 	"fmt"
+	"net/url"
 	"regexp"
 	"strings"
 
@@ -56,6 +57,9 @@ func (f *filtering) judge(address string) verdict {
 	case f.List.Covers(u):
 		return verdict{fate: removed}
 	}
+	if !hasScheme(address) && !u.Private && u.Site.HasUnknownEnding() {
+		return reject(fmt.Errorf("%.80q: %w", address, site.NotASite)) // such as the name of a picture
+	}
 	return verdict{fate: kept}
 }
 
@@ -85,6 +89,10 @@ func pageIn(target string) string {
 	}
 	if found := aboutPage.FindStringSubmatch(target); found != nil {
 		return found[1]
+	}
+	if _, query, found := strings.Cut(target, "?url="); found && strings.EqualFold(scheme, "urn") {
+		page, _ := url.QueryUnescape(query) // as wpull names its snapshots; "" if it is no such thing
+		return page
 	}
 	return ""
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/klauspost/compress/gzip"
 )
@@ -16,17 +17,26 @@ const warcBufferBytes = 256 << 10
 type warcCopy struct {
 	*ties
 	headerBuffer []byte
+	layout       ArchiveLayout
+	isRepacked   bool
 }
 
-func (f *filtering) filterWARC(c *content) error {
+func (f *filtering) filterWARC(c *content) (err error) {
 	w := &warcCopy{ties: f.newTies()}
 	if c.compression == Plain {
-		return w.copyStream(bufio.NewReaderSize(f.file.from(0), warcBufferBytes), nil)
+		err = w.copyStream(bufio.NewReaderSize(f.file.from(0), warcBufferBytes), nil)
+	} else {
+		err = w.copyMembers()
 	}
-	if err := w.copyMembers(); err != nil || f.Kept > 0 {
-		return err
+	if err == nil && c.compression == Gzip && f.Kept == 0 {
+		err = gzip.NewWriter(f.out).Close() // no bytes at all would be no gzip file
 	}
-	return gzip.NewWriter(f.out).Close() // no bytes at all would be no gzip file
+	f.Ledger = w.ledger()
+	if !w.isRepacked {
+		slices.Sort(w.layout.Starts)
+		f.Ledger.Layout = new(w.layout)
+	}
+	return err
 }
 
 func (w *warcCopy) readHeader(input *bufio.Reader) (warcHeader, error) {
@@ -72,9 +82,7 @@ func (w *warcCopy) copyRecord(input *bufio.Reader, packer *gzip.Writer, start in
 	}
 	lineEnds, ended, err := copyLineEnds(out, input)
 	end = start + int64(len(h.raw)) + h.length + lineEnds
-	if !stays {
-		w.Ledger.Cuts = w.Ledger.Cuts.with(start, end)
-	}
+	w.layout.add(h, start, end, stays)
 	if err == nil && stays && packer != nil {
 		err = packer.Close()
 	}
@@ -90,13 +98,7 @@ func (w *warcCopy) copyMembers() error {
 	packed := bufio.NewReaderSize(file, warcBufferBytes)
 	member, record, buffer := &gzip.Reader{}, bufio.NewReaderSize(nil, 32<<10), make([]byte, warcBufferBytes)
 	for start := int64(0); !isPadding(packed); {
-		err := member.Reset(packed)
-		stays := false
-		if err == nil {
-			member.Multistream(false)
-			record.Reset(member)
-			stays, err = w.judgeMember(record)
-		}
+		h, err := w.readMember(packed, member, record)
 		// If the file really ends too soon, reading it as one stream finds that again.
 		if errors.Is(err, errNotOneRecord) || errors.Is(err, io.ErrUnexpectedEOF) {
 			return w.repack(start)
@@ -106,10 +108,12 @@ func (w *warcCopy) copyMembers() error {
 		}
 		read, _ := file.Seek(0, io.SeekCurrent) // which cannot fail
 		end := read - int64(packed.Buffered())
-		if !stays {
-			w.Ledger.Cuts = w.Ledger.Cuts.with(start, end)
-		} else if _, err := io.CopyBuffer(w.out, io.NewSectionReader(w.file, start, end-start), buffer); err != nil {
-			return err
+		stays := h.raw != nil && w.decide(h)
+		w.layout.add(h, start, end, stays)
+		if stays {
+			if _, err := io.CopyBuffer(w.out, io.NewSectionReader(w.file, start, end-start), buffer); err != nil {
+				return err
+			}
 		}
 		start = end
 	}
@@ -125,25 +129,27 @@ func isPadding(packed *bufio.Reader) bool {
 	return errors.Is(err, io.EOF) && len(bytes.Trim(rest, "\x00\r\n")) == 0
 }
 
-func (w *warcCopy) judgeMember(record *bufio.Reader) (stays bool, err error) {
-	if _, isEmpty, err := copyLineEnds(io.Discard, record); isEmpty || err != nil {
-		return false, err
+// readMember returns no header for an empty member.
+func (w *warcCopy) readMember(packed *bufio.Reader, member *gzip.Reader, record *bufio.Reader) (h warcHeader, err error) {
+	if err := member.Reset(packed); err != nil {
+		return h, err
 	}
-	h, err := w.readHeader(record)
-	if err != nil {
-		return false, err
+	member.Multistream(false)
+	record.Reset(member)
+	if _, isEmpty, err := copyLineEnds(io.Discard, record); isEmpty || err != nil {
+		return h, err
+	}
+	if h, err = w.readHeader(record); err != nil {
+		return h, err
 	}
 	if err := copyBytes(io.Discard, record, h.length); err != nil {
-		return false, err
+		return h, err
 	}
 	_, ended, err := copyLineEnds(io.Discard, record)
-	if err != nil {
-		return false, err
+	if err == nil && !ended {
+		return h, errNotOneRecord
 	}
-	if !ended {
-		return false, errNotOneRecord
-	}
-	return w.decide(h), nil
+	return h, err
 }
 
 // repack is for the rest of a file that was not packed record by record.
@@ -152,7 +158,7 @@ func (w *warcCopy) repack(start int64) error {
 	if err != nil {
 		return err
 	}
-	w.Ledger.Repacked = true
+	w.isRepacked = true
 	w.note("it did not have a gzip member for each record, so records were packed anew, each in its own")
 	return w.copyStream(bufio.NewReaderSize(unpacked, warcBufferBytes), gzip.NewWriter(nil))
 }

@@ -34,7 +34,7 @@ var (
 // readWARCHeader uses the buffer for the header's own bytes.
 func readWARCHeader(input *bufio.Reader, buffer []byte) (warcHeader, error) {
 	h := warcHeader{raw: buffer[:0], length: -1}
-	if start, _ := input.Peek(len("WARC/")); !bytes.HasPrefix([]byte("WARC/"), start) {
+	if start, _ := input.Peek(len("WARC/")); string(start) != "WARC/"[:len(start)] {
 		return h, errNoRecord
 	}
 	for !bytes.HasSuffix(h.raw, []byte("\n\r\n")) && !bytes.HasSuffix(h.raw, []byte("\n\n")) {

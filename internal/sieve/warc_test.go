@@ -43,6 +43,7 @@ var warcRecords = []string{
 	"+" + record("metadata", "9", "WARC-Concurrent-To: <urn:x:7>"),
 	"+" + record("response", "10", "WARC-Target-URI: dns:gone.test"),
 	"-" + record("resource", "11", "WARC-Target-URI: urn:pageinfo:https://gone.test/"),
+	"-" + record("resource", "11b", "WARC-Target-URI: urn:X-wpull:snapshot?url=https%3A%2F%2Fgone.test%2F"),
 	"?" + record("response", "12"),
 	"?" + record("response", "13", "WARC-Target-URI: https://ok..test/"),
 	"?" + record("response", "14", atOK, "no field"),
@@ -77,7 +78,7 @@ func TestEveryRecordAboutAnExcludedPageGoes(t *testing.T) {
 		testbed.Equal(t, name, gunzipped(t, got), want)
 		testbed.Equal(t, name, result.Counts, counts)
 		testbed.Equal(t, "members", strings.Count(got, "\x1f\x8b\x08"), len(staying))
-		testbed.Equal(t, "repacked", result.Ledger.Repacked, true)
+		testbed.Equal(t, "repacked", result.Ledger.Layout, nil)
 	}
 }
 

@@ -2,38 +2,39 @@ package sieve
 
 import (
 	"errors"
+	"maps"
 	"slices"
 )
 
 // ties decides about records by their addresses, and by the records that they are tied to.
 type ties struct {
 	*filtering
-	gone map[ID]bool
+	gone   map[ID]bool
+	needed []ID
 	// recent has the last records that stayed. Nearly every tie is to one of them.
 	recent [32]ID
 }
 
 func (f *filtering) newTies() *ties {
-	f.Ledger = &Ledger{}
 	t := &ties{filtering: f, gone: map[ID]bool{}}
 	for _, id := range f.Gone {
-		t.markGone(id)
+		t.gone[id] = true
 	}
 	return t
 }
 
-func (t *ties) markGone(id ID) {
-	if !t.gone[id] {
-		t.gone[id] = true
-		t.Ledger.Gone = append(t.Ledger.Gone, id)
-	}
+func (t *ties) isGone(id ID) bool { return t.gone[id] }
+
+func (t *ties) ledger() *Ledger {
+	gone := slices.AppendSeq(make([]ID, 0, len(t.gone)), maps.Keys(t.gone))
+	return &Ledger{Gone: gone, Needed: t.needed, HasLateTie: slices.ContainsFunc(t.needed, t.isGone)}
 }
 
 // decide also counts the record.
 func (t *ties) decide(h warcHeader) (stays bool) {
 	v, hasPage := t.judgeTargets(h)
 	needed := neededBy(h, hasPage)
-	if slices.ContainsFunc(needed, func(id ID) bool { return t.gone[id] }) {
+	if slices.ContainsFunc(needed, t.isGone) {
 		v = verdict{fate: removed}
 	}
 	t.count(v, "record", t.Kept+t.Removed+t.Rejected+1)
@@ -43,7 +44,7 @@ func (t *ties) decide(h warcHeader) (stays bool) {
 	}
 	for _, id := range needed {
 		if !slices.Contains(t.recent[:], id) {
-			t.Ledger.Needed = append(t.Ledger.Needed, id)
+			t.needed = append(t.needed, id)
 		}
 	}
 	t.recent[t.Kept%int64(len(t.recent))] = idOf(h.id)
@@ -52,10 +53,12 @@ func (t *ties) decide(h warcHeader) (stays bool) {
 
 func (t *ties) noteGone(h warcHeader) {
 	if h.id != "" {
-		t.markGone(idOf(h.id))
+		t.gone[idOf(h.id)] = true
 	}
 	for _, other := range h.concurrent {
-		t.markGone(partnerOf(other))
+		if !t.isGone(idOf(other)) {
+			t.gone[partnerOf(other)] = true
+		}
 	}
 }
 

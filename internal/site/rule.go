@@ -54,10 +54,13 @@ func (s Site) Rule() Rule { return Rule{Scope: ScopeSite, Site: s} }
 
 // RuleAt returns the site's rule of a scope; the path counts for prefixes and URLs.
 func (s Site) RuleAt(scope Scope, path string) (Rule, error) {
-	if scope == ScopeSite || scope == ScopeDomain {
-		return Rule{Scope: scope, Site: s}, nil
+	if scope != ScopeSite && scope != ScopeDomain {
+		return ParseRule(scope, s.InURL()+"/"+strings.TrimPrefix(path, "/"))
 	}
-	return ParseRule(scope, s.InURL()+"/"+strings.TrimPrefix(path, "/"))
+	if s.IsPublicSuffix() {
+		return Rule{}, PublicSuffix
+	}
+	return Rule{Scope: scope, Site: s}, nil
 }
 
 // ParseRule reads the target of a rule as people type it.
@@ -132,6 +135,11 @@ func GuessRule(typed string) (Rule, error) {
 // unless it ends in a slash or a star.
 func RequestedRule(typed string) (Rule, error) {
 	rule, err := GuessRule(typed)
+	if errors.Is(err, PublicSuffix) {
+		if section, sectionErr := ParseRule(ScopePrefix, typed); sectionErr == nil {
+			rule, err = section, nil
+		}
+	}
 	if rule.Scope != ScopePrefix && (err == nil || ProblemOf(err) != TooDeep) {
 		return rule, err
 	}

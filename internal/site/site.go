@@ -3,6 +3,7 @@
 package site
 
 import (
+	"errors"
 	"net/netip"
 	"slices"
 	"strings"
@@ -131,6 +132,12 @@ func (s Site) Address() (netip.Addr, bool) {
 	}
 	addr, err := netip.ParseAddr(string(s))
 	return addr, err == nil
+}
+
+// IsPublicSuffix is true of a name such as s3.amazonaws.com, on which only paths can be excluded.
+func (s Site) IsPublicSuffix() bool {
+	_, err := siteOf(string(s))
+	return errors.Is(err, PublicSuffix)
 }
 
 // IsAddress reports whether the site is an IP address rather than a name.

@@ -14,7 +14,7 @@ type Kind string
 
 // The kinds of statement.
 const (
-	OptOut  Kind = "Doorstep receipt: opt-out"
+	OptOut  Kind = "Doorstep receipt: opt-out or other exclusion"
 	DataSet Kind = "Doorstep receipt: data set"
 	History Kind = "Doorstep statement: site history"
 )

@@ -24,7 +24,7 @@ const (
 
 func (f Fault) Error() string {
 	return map[Fault]string{
-		NotSigned:  "this is not a whole signed statement; it must end with an empty line and one line that starts with a dash",
+		NotSigned:  "this is not a whole signed statement; mail and text editors can change one, so try the file as it was first saved",
 		UnknownKey: "it names a key that is not among these; it is from another operator, or the list of keys is older than it",
 		Changed:    "the signature does not fit: the statement was changed after it was signed",
 	}[f]

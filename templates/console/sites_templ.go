@@ -257,7 +257,7 @@ func Site(v View, f form, d *Dossier) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if v.mayAct() {
+			if v.mayAct() && !d.Site.IsPublicSuffix() {
 				templ_7745c5c3_Err = holdLink(v, SitePath(d.Site), d.Held).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -267,7 +267,7 @@ func Site(v View, f form, d *Dossier) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if v.mayAct() && (d.mayBlock() || templates.IsPaced(v.View, d.SiteReport)) {
+			if v.mayAct() && !d.Site.IsPublicSuffix() && (d.mayBlock() || templates.IsPaced(v.View, d.SiteReport)) {
 				templ_7745c5c3_Err = limitsForm(v, f, d).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -526,7 +526,7 @@ func Site(v View, f form, d *Dossier) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if v.Member.May(store.Admin) {
+			if v.Member.May(store.Admin) && !d.Site.IsPublicSuffix() {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 42, "<form class=\"card\" method=\"post\" action=\"")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

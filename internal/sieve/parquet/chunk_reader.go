@@ -58,7 +58,7 @@ func startOf(meta *format.ColumnMetaData) int64 {
 
 func (r *rewriting) openChunk(group *format.RowGroup, number int) (c *chunk, err error) {
 	if group.Columns[number].FilePath != "" {
-		return nil, errors.New("its pages are in another file")
+		return nil, errors.New("it only sums up other files, so pass over it and build it again from the copies")
 	}
 	c = &chunk{column: r.columns[number], number: number, meta: &group.Columns[number].MetaData, rows: group.NumRows, file: r.file}
 	if c.codec, err = codecOf(c.meta.Codec); err != nil {
@@ -142,7 +142,7 @@ func (p *storedPage) encoding() format.Encoding {
 }
 
 func (p *storedPage) isIndexed() bool {
-	return p.encoding() == format.RLEDictionary || p.encoding() == format.PlainDictionary
+	return p.encoding() == format.RLEDictionary || p.encoding() == format.PlainDictionary //nolint:staticcheck // writers still use it
 }
 
 // borrowMemory asks once for all that the chunk needs, so that no two can wait for each other.

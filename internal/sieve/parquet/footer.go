@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
@@ -168,4 +169,17 @@ func addUp(group *format.RowGroup) {
 // hasUsualOrder is false where the statistics of a column follow an order that the library cannot write again.
 func (f *footer) hasUsualOrder(column int) bool {
 	return column >= len(f.ColumnOrders) || f.ColumnOrders[column].Value != nil
+}
+
+// The usual range, which has no name and counts the rows from 0, means nothing.
+var (
+	pandasRange = regexp.MustCompile(`\{"kind": "range",[^}]*\}`)
+	usualRange  = regexp.MustCompile(`"name": null, "start": 0, "stop": \d+, "step": 1\}`)
+)
+
+func (f *footer) hasRangeIndex() bool {
+	return slices.ContainsFunc(f.KeyValueMetadata, func(entry format.KeyValue) bool {
+		index := pandasRange.FindString(entry.Value)
+		return entry.Key == "pandas" && index != "" && !usualRange.MatchString(index)
+	})
 }

@@ -19,7 +19,9 @@ type Options struct {
 	// Column is the path of a text column, such as metadata.url.
 	Column string
 	// Keeps is called for each row in turn, with nil for a null.
-	Keeps   func(value []byte) bool
+	Keeps func(value []byte) bool
+	// Note is told of anything that the reader of the copy should know.
+	Note    func(text string)
 	Workers int
 	// OnlyJudge writes nothing, and reads no other column.
 	OnlyJudge bool
@@ -40,6 +42,8 @@ type rewriting struct {
 	out     io.Writer
 	written int64
 	groups  []*format.RowGroup
+
+	hasLostRows bool
 }
 
 // Filter writes the rows that stay. Dictionaries and statistics keep no trace of the others.
@@ -60,6 +64,9 @@ func Filter(file io.ReaderAt, size int64, out io.Writer, options Options) error 
 	err = r.copyGroups(judged)
 	if err = cmp.Or(r.queue.Close(), err); err != nil {
 		return err
+	}
+	if r.hasLostRows && footer.hasRangeIndex() {
+		options.Note("its pandas index is stored only as a range, so pandas will number the remaining rows anew; to keep it, save the original with index=True")
 	}
 	end, err := footer.encodeWith(r.groups)
 	if err != nil {
@@ -91,6 +98,7 @@ func (r *rewriting) copyGroup(group *format.RowGroup, judged int) error {
 	if err != nil {
 		return fmt.Errorf("column %q: %w", r.columns[judged].path, err)
 	}
+	r.hasLostRows = r.hasLostRows || slices.Contains(keep, false)
 	if r.OnlyJudge || !slices.Contains(keep, true) {
 		return nil
 	}

@@ -29,7 +29,7 @@ func isGone(address string) bool { return strings.Contains(address, "gone.test")
 // filter also returns the addresses that it was asked about.
 func filter(file []byte, column string) (copied []byte, addresses []string, err error) {
 	var out bytes.Buffer
-	err = Filter(bytes.NewReader(file), int64(len(file)), &out, Options{Column: column, Workers: 2, Keeps: func(value []byte) bool {
+	err = Filter(bytes.NewReader(file), int64(len(file)), &out, Options{Column: column, Workers: 2, Note: func(string) {}, Keeps: func(value []byte) bool {
 		addresses = append(addresses, string(value))
 		return !isGone(string(value))
 	}})

@@ -4,10 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path"
 	"slices"
-	"strings"
-	"sync"
 
 	"github.com/doorstep-bot/doorstep/internal/sieve"
 )
@@ -24,15 +21,10 @@ var errLateTie = fmt.Errorf("its records are tied to each other in chains of mor
 // sift is sieve.Filter that returns errLateTie if it must be repeated with what it has learnt.
 func sift(file sieve.File, out io.Writer, options sieve.Options) (sieve.Result, error) {
 	result, err := sieve.Filter(file, out, options)
-	if err != nil || result.Ledger == nil {
-		return result, err
-	}
-	gone := map[sieve.ID]bool{}
-	addAll(gone, result.Ledger.Gone)
-	if len(among(result.Ledger.Needed, gone)) > 0 {
+	if err == nil && result.Ledger != nil && result.Ledger.HasLateTie {
 		return result, errLateTie
 	}
-	return result, nil
+	return result, err
 }
 
 func addAll(set map[sieve.ID]bool, ids []sieve.ID) {
@@ -46,9 +38,9 @@ func among(ids []sieve.ID, set map[sieve.ID]bool) []sieve.ID {
 }
 
 func (r *run) ledgerOf(t *task) (*sieve.Ledger, error) {
-	d, err := r.loadDone(t.input, r.exclusions.Basis)
+	d, err := r.loadDone(t.file, r.exclusions.Basis)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", r.target(t.name), err)
+		return nil, fmt.Errorf("%s: %w", r.target(t.Name), err)
 	}
 	return d.Result.Ledger, nil
 }
@@ -57,8 +49,8 @@ func (r *run) ledgerOf(t *task) (*sieve.Ledger, error) {
 func (r *run) settleTies() error {
 	for range maxRounds {
 		archives := r.tasksWhere(func(t *task) bool { return t.isWARC })
-		if len(archives) < 2 || r.ctx.Err() != nil {
-			return nil
+		if err := r.ctx.Err(); err != nil || len(archives) < 2 {
+			return err
 		}
 		lost, err := r.lostTies(archives)
 		if err != nil || len(lost) == 0 {
@@ -99,61 +91,3 @@ func (r *run) lostTies(archives []*task) (map[*task][]sieve.ID, error) {
 	}
 	return lost, nil
 }
-
-// archive is a file of the run that an index may name.
-type archive struct {
-	name string
-	// cuts loads them on first use, and reports whether they can be relied on.
-	cuts func() (sieve.Cuts, bool)
-}
-
-// archives has them by their last names.
-type archives map[string][]archive
-
-// newArchives includes failed files and other shards', so that a namesake is not taken for one of them.
-func (r *run) newArchives() archives {
-	all := archives{}
-	add := func(name string, cuts func() (sieve.Cuts, bool)) {
-		all[path.Base(name)] = append(all[path.Base(name)], archive{name, cuts})
-	}
-	for _, name := range r.Others {
-		add(name, unknownCuts)
-	}
-	for _, t := range r.tasks {
-		if !t.isWARC || t.Err != nil {
-			add(t.name, unknownCuts)
-			continue
-		}
-		add(t.name, sync.OnceValues(func() (sieve.Cuts, bool) {
-			ledger, err := r.ledgerOf(t)
-			if err != nil {
-				return nil, false
-			}
-			return ledger.Cuts, !ledger.Repacked
-		}))
-	}
-	return all
-}
-
-func unknownCuts() (sieve.Cuts, bool) { return nil, false }
-
-// cutsOf finds the WARC that an index means: the one beside it, or else the only one whose path fits.
-func (all archives) cutsOf(index *task, named string) (sieve.Cuts, bool) {
-	named = path.Clean(strings.ReplaceAll(named, `\`, "/"))
-	namesakes := all[path.Base(named)]
-	var fitting []archive
-	for _, a := range namesakes {
-		if a.name == path.Join(path.Dir(index.name), named) {
-			return a.cuts()
-		}
-		if endsWith(a.name, named) || endsWith(named, a.name) || len(namesakes) == 1 && strings.HasPrefix(named, "../") {
-			fitting = append(fitting, a)
-		}
-	}
-	if len(fitting) != 1 {
-		return nil, false
-	}
-	return fitting[0].cuts()
-}
-
-func endsWith(whole, end string) bool { return whole == end || strings.HasSuffix(whole, "/"+end) }

@@ -1,0 +1,117 @@
+package sieve
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// A quoted cell may span lines, as in RFC 4180. Where quotes are not as they should be:
+//   - One that does not end its cell, but has another on its line, is an ordinary byte.
+//   - With tabs or bars, which most writers do not quote for, so is any that would swallow a row.
+//   - Otherwise nobody can tell where the row ends, and the file fails.
+
+// A stray quote must not make the rest of a file one record.
+const maxQuotedBytes = maxRecordBytes / 4
+
+type quoting int
+
+const (
+	unquoted quoting = iota
+	closed
+	unclosed  // it runs over the end of its line, and does not end as a cell must
+	undecided // more data is needed
+)
+
+var errUnclosedQuote = errors.New("it is cut off, or has a stray quote: a quoted cell never ends")
+
+func (t *table) rowLength(data []byte, isLast bool) (int, error) {
+	first := lineLength(data, isLast)
+	if first == 0 || t.separator == 0 || bytes.IndexByte(data[:first], '"') < 0 {
+		return first, nil
+	}
+	end, state := t.followQuotes(data, first, isLast)
+	mayBeStray := t.separator == '\t' || t.separator == '|'
+	switch {
+	case state == undecided:
+		return 0, nil
+	case state == closed && mayBeStray && t.hasRow(data[first:end]):
+		return first, nil
+	case state == closed:
+		return end, nil
+	}
+	next := lineLength(data[first:], isLast)
+	if next == 0 && !isLast {
+		return 0, nil
+	}
+	if mayBeStray && (next == 0 || t.hasRow(data[first:first+next])) {
+		return first, nil
+	}
+	return 0, fmt.Errorf("%w, in the row that starts with %.60q", errUnclosedQuote, data[:first])
+}
+
+// followQuotes returns where the row ends, if its state is closed. end is that of its first line.
+func (t *table) followQuotes(data []byte, end int, isLast bool) (int, quoting) {
+	for at := 0; at < end; {
+		length, state := t.quotedLength(data[at:], isLast)
+		if state == undecided || state == unclosed {
+			return 0, state
+		}
+		at += length
+		if at >= end {
+			rest := lineLength(data[at:], isLast)
+			if rest == 0 && !isLast {
+				return 0, undecided
+			}
+			end = at + rest
+		}
+		next := bytes.IndexByte(data[at:end], t.separator)
+		if next < 0 {
+			break
+		}
+		at += next + 1
+	}
+	return end, closed
+}
+
+// hasRow reports whether one of the lines has a row's width and an address.
+func (t *table) hasRow(lines []byte) bool {
+	for line := range bytes.FieldsFuncSeq(lines, func(r rune) bool { return r == '\r' || r == '\n' }) {
+		cells := strings.Split(string(line), string(t.separator))
+		// While a file's shape is being found, any cell may be the address.
+		if t.columns == nil && len(cells) > 1 && slices.ContainsFunc(cells, looksLikeAddress) {
+			return true
+		}
+		if t.columns != nil && len(cells) == t.width && looksLikeAddress(cells[t.columns[0]]) {
+			return true
+		}
+	}
+	return false
+}
+
+// quotedLength measures the cell that the data starts with, if its state is closed.
+func (t *table) quotedLength(data []byte, isLast bool) (int, quoting) {
+	opening := len(data) - len(bytes.TrimLeft(data, " "))
+	if opening == len(data) || data[opening] != '"' {
+		return 0, unquoted
+	}
+	for at := opening + 1; ; at++ {
+		next := bytes.IndexByte(data[at:], '"')
+		at += next + 1
+		switch {
+		case next < 0 && (isLast || len(data) > maxQuotedBytes):
+			return 0, unclosed
+		case next < 0, at == len(data) && !isLast:
+			return 0, undecided
+		case at == len(data), data[at] == t.separator, data[at] == '\r', data[at] == '\n':
+			return at, closed
+		case data[at] == '"':
+		case bytes.ContainsAny(data[:at], "\r\n"):
+			return 0, unclosed
+		default:
+			return 0, unquoted
+		}
+	}
+}

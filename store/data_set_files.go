@@ -17,27 +17,25 @@ type Filtering struct {
 	Name     string
 	Uses     usage.Set
 	Position int64
-	// Job is the same for a run that is given the same paths again.
+	// Job is the same for every run that is given the same paths.
 	Job      string
-	Filtered []FilteredFile
-	// Failed names the files that this job could not filter, and Others those that it left to other machines.
-	Failed, Others []string
+	Filtered []DataSetFile
+	// Failed are the files that this run could not filter, and Others those that it left to other machines.
+	Failed, Others []DataSetFile
 	// Whole says that the data set has no other files, whatever was recorded before. It does not count if any failed.
 	Whole bool
 }
 
-// FilteredFile is taken for a file on record if it has its name and one of its marks. A name alone
-// is not enough, since every folder that Spark writes has a part-00000.
-type FilteredFile struct {
+// DataSetFile is taken for a file on record if it has its name, and comes from something that it came
+// from or became. A name alone is not enough, since every folder that Spark writes has a part-00000.
+type DataSetFile struct {
 	Name string
-	// Marks are where it was read and written, and its hashes.
-	Marks []string
+	// From and To are marks of the input and of the copy: where it lies, and its hash.
+	From, To []string
 }
 
-// fileRow is a file on record. One that has never been filtered has no marks.
-type fileRow struct{ name, key, marks string }
-
-func (r *fileRow) fields() db.Fields { return db.Fields{&r.name, &r.key, &r.marks} }
+// fileRow is a file on record. One that has never been filtered has its job for a key.
+type fileRow struct{ key, marks string }
 
 // digest keeps paths out of the store, since they may name a site.
 func digest(text string) string {
@@ -52,21 +50,20 @@ func (s *Store) RecordFiltering(ctx context.Context, run Filtering, by By) (Data
 	if err := s.addDataSet(ctx, run); err != nil {
 		return DataSet{}, err
 	}
-	runID, jobKey := digest(string(secret.New())), digest(run.Job)
-	for key, names := range map[string][]string{jobKey: run.Failed, "": run.Others} {
-		err := forEach(ctx, s, op, slices.Collect(slices.Chunk(names, filesAtOnce)), func(c *conn, some []string) { c.expectFiles(run.Name, some, key, runID) })
-		if err != nil {
-			return DataSet{}, err
-		}
-	}
-	err := forEach(ctx, s, op, slices.Collect(slices.Chunk(run.Filtered, filesAtOnce)), func(c *conn, some []FilteredFile) { c.saveFiles(run, some, runID) })
-	if err != nil {
+	expected := slices.Collect(slices.Chunk(slices.Concat(run.Failed, run.Others), filesAtOnce))
+	if err := forEach(ctx, s, op, expected, func(c *conn, some []DataSetFile) { c.expectFiles(run, some) }); err != nil {
 		return DataSet{}, err
 	}
-	err = s.write(ctx, op, db.Urgent, func(c *conn) error {
+	runID, filtered := string(secret.New()), slices.Collect(slices.Chunk(run.Filtered, filesAtOnce))
+	if err := forEach(ctx, s, op, filtered, func(c *conn, some []DataSetFile) { c.saveFiles(run, some, runID) }); err != nil {
+		return DataSet{}, err
+	}
+	err := s.write(ctx, op, db.Urgent, func(c *conn) error {
 		c.lockDataSet(run.Name)
-		// What failed in this job before, and has not now, is no longer among its files.
-		c.Exec(`DELETE FROM data_set_files WHERE data_set = $1 AND run <> $2 AND (key = $3 OR $4)`, run.Name, runID, jobKey, run.Whole && len(run.Failed) == 0)
+		c.dropVanished(run)
+		if run.Whole && len(run.Failed) == 0 {
+			c.Exec(`DELETE FROM data_set_files WHERE data_set = $1 AND run <> $2`, run.Name, runID)
+		}
 		c.sumUpDataSet(run, by)
 		return nil
 	})
@@ -76,35 +73,56 @@ func (s *Store) RecordFiltering(ctx context.Context, run Filtering, by By) (Data
 	return s.dataSet(ctx, run.Name)
 }
 
+func digests(texts []string) (all []string) {
+	for _, text := range texts {
+		all = append(all, digest(text))
+	}
+	return all
+}
+
+func (c *conn) rowsOf(dataSet string, file DataSetFile) []fileRow {
+	namesakes := db.List(c, func(r *fileRow) db.Fields { return db.Fields{&r.key, &r.marks} },
+		`SELECT key, marks FROM data_set_files WHERE data_set = $1 AND name = $2`, dataSet, digest(file.Name))
+	from := digests(file.From)
+	return slices.DeleteFunc(namesakes, func(row fileRow) bool {
+		return !slices.ContainsFunc(from, func(mark string) bool { return strings.Contains(row.marks, mark) })
+	})
+}
+
+const insertDataSetFile = `INSERT INTO data_set_files (data_set, name, key, marks, uses, position, run) VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING`
+
 // expectFiles notes those that are not on record as unfiltered.
-func (c *conn) expectFiles(dataSet string, names []string, key, runID string) {
-	c.lockDataSet(dataSet)
-	for _, name := range names {
-		if c.Exists(`SELECT 1 FROM data_set_files WHERE data_set = $1 AND name = $2 AND marks <> ''`, dataSet, digest(name)) {
-			continue
+func (c *conn) expectFiles(run Filtering, files []DataSetFile) {
+	c.lockDataSet(run.Name)
+	for _, file := range files {
+		if len(c.rowsOf(run.Name, file)) == 0 {
+			c.Exec(insertDataSetFile, run.Name, digest(file.Name), digest(run.Job), strings.Join(digests(file.From), " "), int64(run.Uses), unfiltered, "")
 		}
-		c.Exec(`INSERT INTO data_set_files (data_set, name, key, marks, uses, position, run) VALUES ($1, $2, $3, '', 0, -1, $4)
-			ON CONFLICT (data_set, name, key) DO UPDATE SET run = $4`, dataSet, digest(name), key, runID)
 	}
 }
 
-func (c *conn) saveFiles(run Filtering, files []FilteredFile, runID string) {
+// dropVanished forgets the files that this job never filtered, and no longer finds.
+func (c *conn) dropVanished(run Filtering) {
+	isFound := map[string]bool{}
+	for _, file := range slices.Concat(run.Failed, run.Others) {
+		isFound[digest(file.Name)] = true
+	}
+	for _, name := range db.Column[string](c, `SELECT name FROM data_set_files WHERE data_set = $1 AND key = $2`, run.Name, digest(run.Job)) {
+		if !isFound[name] {
+			c.Exec(`DELETE FROM data_set_files WHERE data_set = $1 AND name = $2 AND key = $3`, run.Name, name, digest(run.Job))
+		}
+	}
+}
+
+func (c *conn) saveFiles(run Filtering, files []DataSetFile, runID string) {
 	c.lockDataSet(run.Name)
 	for _, file := range files {
-		name, marks := digest(file.Name), make([]string, len(file.Marks))
-		for i, mark := range file.Marks {
-			marks[i] = digest(mark)
+		marks := digests(slices.Concat(file.From, file.To))
+		for _, row := range c.rowsOf(run.Name, file) {
+			c.Exec(`DELETE FROM data_set_files WHERE data_set = $1 AND name = $2 AND key = $3`, run.Name, digest(file.Name), row.key)
+			marks = mergeMarks(strings.Fields(row.marks), marks)
 		}
-		known := marks
-		for _, row := range db.List(c, (*fileRow).fields, `SELECT name, key, marks FROM data_set_files WHERE data_set = $1 AND name = $2`, run.Name, name) {
-			earlier := strings.Fields(row.marks)
-			if len(earlier) == 0 || slices.ContainsFunc(marks, func(mark string) bool { return slices.Contains(earlier, mark) }) {
-				c.Exec(`DELETE FROM data_set_files WHERE data_set = $1 AND name = $2 AND key = $3`, run.Name, name, row.key)
-				known = mergeMarks(earlier, known)
-			}
-		}
-		c.Exec(`INSERT INTO data_set_files (data_set, name, key, marks, uses, position, run) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
-			run.Name, name, string(secret.New()), strings.Join(known, " "), int64(run.Uses), run.Position, runID)
+		c.Exec(insertDataSetFile, run.Name, digest(file.Name), string(secret.New()), strings.Join(marks, " "), int64(run.Uses), run.Position, runID)
 	}
 }
 

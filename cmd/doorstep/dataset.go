@@ -50,7 +50,7 @@ func (n naming) record(e *environment, run store.Filtering) error {
 	}
 	note("recorded %s", describeDataSet(set))
 	if len(run.Failed) > 0 {
-		note("note: files that do not count as filtered: %d, such as %s", len(run.Failed), terminal.Printable(run.Failed[0]))
+		note("note: files that do not count as filtered: %d, such as %s", len(run.Failed), terminal.Printable(run.Failed[0].Name))
 	}
 	if missing := set.Files - len(run.Filtered) - len(run.Failed) - len(run.Others); missing > 0 && set.Position < run.Position {
 		note("note: it has files on record that were not in this run: %d. Filter them too, or use --whole if they are gone or were replaced", missing)

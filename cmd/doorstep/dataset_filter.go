@@ -155,11 +155,10 @@ func (c datasetFilterCommand) conclude(e *environment, workspace *dataset.Worksp
 	}
 	run := workspace.Filtering(receipt)
 	if c.Whole {
-		leftovers := workspace.Leftovers(receipt)
-		for _, name := range leftovers {
+		for _, name := range workspace.Leftovers(receipt) {
 			note("%s is an older copy in the output folder, which this run did not renew; delete it, and run this again", terminal.Printable(name))
+			run.Failed = append(run.Failed, workspace.Leftover(name))
 		}
-		run.Failed = append(run.Failed, leftovers...)
 	}
 	return c.record(e, run)
 }

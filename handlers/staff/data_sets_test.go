@@ -12,12 +12,18 @@ import (
 	"github.com/doorstep-bot/doorstep/store"
 )
 
+// filesAt are all copied into one scratch folder.
+func filesAt(paths ...string) (files []store.DataSetFile) {
+	for _, source := range paths {
+		files = append(files, store.DataSetFile{Name: path.Base(source), From: []string{source}, To: []string{"scratch/" + path.Base(source)}})
+	}
+	return files
+}
+
 // filtered records a run at the feed's present position.
 func (r *rig) filtered(run store.Filtering, files ...string) {
 	r.Helper()
-	for _, name := range files {
-		run.Filtered = append(run.Filtered, store.FilteredFile{Name: path.Base(name), Marks: []string{name}})
-	}
+	run.Filtered = filesAt(files...)
 	run.Position, _ = r.Store.LastChange(r.Context())
 	_, err := r.Store.RecordFiltering(r.Context(), run, store.By{Actor: "test"})
 	testbed.Must(r, err)
@@ -51,13 +57,15 @@ func TestATakedownCountsOnlyDataSetsThatWereFilteredWhole(t *testing.T) {
 	r.filtered(web, "2026/part")
 	want("2 of 2")
 
-	r.filtered(store.Filtering{Name: "shared", Others: []string{"b"}}, "a")
+	r.filtered(store.Filtering{Name: "shared", Others: filesAt("b")}, "a")
 	want("2 of 3")
 	testbed.Contains(t, r.Get("/staff/").Text(), "shared Some files not filtered yet")
 	r.filtered(store.Filtering{Name: "shared", Whole: true}, "a")
 	want("3 of 3")
 
-	r.filtered(store.Filtering{Name: "shared", Failed: []string{"notes"}}, "a")
+	r.filtered(store.Filtering{Name: "shared", Failed: filesAt("namesake/a")}, "a")
+	want("2 of 3")
+	r.filtered(store.Filtering{Name: "shared", Job: "another"}, "a")
 	want("2 of 3")
 	r.filtered(store.Filtering{Name: "shared"}, "a") // the same job, without that file
 	want("3 of 3")

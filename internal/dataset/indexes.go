@@ -24,8 +24,8 @@ func (r *run) newArchives() archives {
 	add := func(name string, layout func() *sieve.ArchiveLayout) {
 		all[path.Base(name)] = append(all[path.Base(name)], archive{name, layout})
 	}
-	for _, name := range r.Others {
-		add(name, noLayout)
+	for _, other := range r.others {
+		add(other.name, noLayout)
 	}
 	for _, t := range r.tasks {
 		if !t.isWARC || t.Err != nil {

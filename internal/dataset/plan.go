@@ -46,8 +46,8 @@ type Plan struct {
 	Job
 	inputs  []input
 	folders fileSet
-	// Others names the files of the other shards.
-	Others []string
+	// others are the files of the other shards.
+	others []input
 	// PassedOver names what is no data: hidden files, receipts, and those that Skip names.
 	PassedOver []string
 	// digest is the same on every machine that found the same files.
@@ -80,9 +80,9 @@ func NewPlan(job Job) (*Plan, error) {
 	return p, nil
 }
 
-// Key is the same for a job that is given the same paths and shard again.
-func (p *Plan) Key() string {
-	parts := []string{p.Shard.String()}
+// pathsKey is the same for every job that is given the same paths.
+func (p *Plan) pathsKey() string {
+	var parts []string
 	for _, source := range p.Paths {
 		parts = append(parts, absolute(source))
 	}

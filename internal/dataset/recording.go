@@ -2,30 +2,38 @@ package dataset
 
 import "github.com/doorstep-bot/doorstep/store"
 
-// Filtering is what the store records of a receipt that may have been made elsewhere.
+// Filtering is what the store records of a receipt. Of one that was made elsewhere, it knows only the hashes.
 func (r Receipt) Filtering() store.Filtering {
-	return r.filtering(func(Outcome) []string { return nil })
+	return r.filtering(func(file Outcome) store.DataSetFile { return store.DataSetFile{Name: file.Name} })
 }
 
-// Filtering is what the store records of a run here, which also knows where its files are.
+// Filtering is what the store records of a run here.
 func (p *Plan) Filtering(r Receipt) store.Filtering {
-	run := r.filtering(func(file Outcome) []string { return []string{absolute(file.Source), absolute(p.target(file.Name))} })
-	run.Job, run.Others = p.Key(), p.Others
+	run := r.filtering(func(file Outcome) store.DataSetFile { return p.located(file.Name, file.Source) })
+	run.Job = p.pathsKey()
+	for _, other := range p.others {
+		run.Others = append(run.Others, p.located(other.name, other.source))
+	}
 	return run
 }
 
-func (r Receipt) filtering(placesOf func(Outcome) []string) store.Filtering {
+// Leftover is how the store knows a copy in Out.
+func (p *Plan) Leftover(name string) store.DataSetFile { return p.located(name, p.target(name)) }
+
+func (p *Plan) located(name, source string) store.DataSetFile {
+	return store.DataSetFile{Name: name, From: []string{absolute(source)}, To: []string{absolute(p.target(name))}}
+}
+
+func (r Receipt) filtering(locate func(Outcome) store.DataSetFile) store.Filtering {
 	run := store.Filtering{Name: r.Name, Uses: r.Uses, Position: r.Position}
-	for _, file := range r.Files {
-		if file.isUnjudged() {
-			run.Failed = append(run.Failed, file.Name)
+	for _, outcome := range r.Files {
+		file := locate(outcome)
+		if outcome.isUnjudged() {
+			run.Failed = append(run.Failed, file)
 			continue
 		}
-		marks := append(placesOf(file), file.Before.String())
-		if file.Kept > 0 { // files with nothing left are all alike
-			marks = append(marks, file.After.String())
-		}
-		run.Filtered = append(run.Filtered, store.FilteredFile{Name: file.Name, Marks: marks})
+		file.From, file.To = append(file.From, outcome.Before.String()), append(file.To, outcome.After.String())
+		run.Filtered = append(run.Filtered, file)
 	}
 	return run
 }

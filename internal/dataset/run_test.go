@@ -82,7 +82,7 @@ func TestTiesReachOtherFilesAndIndexesFollow(t *testing.T) {
 	line := func(offset int, archive string) string {
 		return fmt.Sprintf("test,ok)/ 20240101000000 https://ok.test/ text/html 200 A - - 9 %d %s\n", offset, archive)
 	}
-	jsonLine := `test,ok)/ 20240101000000 {"url": "https://ok.test/", "offset": "%d", "filename": "s3://bucket/%s/a.warc"}` + "\n"
+	jsonLine := `test,ok)/ 20240101000000 {"url": "https://ok.test/?__wb_method=POST&a=1", "offset": "%d", "filename": "s3://bucket/%s/a.warc"}` + "\n"
 	const header = " CDX N b a m s k r M S V g\n"
 	job := newJob(t, map[string]string{
 		"one/a.warc": early + gone + kept, "two/a.warc": elsewhere + kept, "b.warc": further,
@@ -216,5 +216,5 @@ func TestAWARCAndItsIndexAreInOneShard(t *testing.T) {
 	job.Shard = Shard{1, 2}
 	plan, err := NewPlan(job)
 	testbed.Must(t, err)
-	testbed.Equal(t, "the other shard", plan.Others, []string{"b.cdxj", "b.warc"})
+	testbed.Equal(t, "the other shard", []string{plan.others[0].name, plan.others[1].name}, []string{"b.cdxj", "b.warc"})
 }

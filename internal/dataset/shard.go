@@ -49,7 +49,7 @@ func (p *Plan) takeShard() {
 		if turns[stem]%p.Shard.Of == p.Shard.Number-1 {
 			own = append(own, in)
 		} else {
-			p.Others = append(p.Others, in.name)
+			p.others = append(p.others, in)
 		}
 	}
 	p.inputs, p.digest = own, fmt.Sprintf("%x", names.Sum(nil)[:8])

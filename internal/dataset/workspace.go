@@ -51,7 +51,7 @@ func (p *Plan) Open() (*Workspace, error) {
 		folder, err := os.MkdirTemp("", "doorstep-dry-run")
 		return &Workspace{Plan: p, folder: folder}, err
 	}
-	w := &Workspace{Plan: p, folder: filepath.Join(p.Out, ".doorstep-"+p.Key())}
+	w := &Workspace{Plan: p, folder: filepath.Join(p.Out, ".doorstep-"+shortHash(p.pathsKey()+p.Shard.String()))}
 	if err := os.MkdirAll(w.folder, 0o777); err != nil {
 		return nil, err
 	}

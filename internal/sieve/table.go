@@ -11,8 +11,9 @@ type table struct {
 	*filtering
 	separator byte
 	// columns hold the address. width is how many cells a row usually has.
-	columns []int
-	width   int
+	columns        []int
+	width          int
+	isWidthGuessed bool
 	// header is empty if there is none.
 	header []byte
 }
@@ -49,7 +50,7 @@ func (t *table) judgeRow(row []byte) ([]byte, verdict) {
 		return row, verdict{fate: passed}
 	}
 	cells := t.cells(row)
-	var v verdict
+	v := t.judgeSwallowed(row)
 	for _, column := range t.columns {
 		if column >= len(cells) {
 			v = v.or(reject(errShortRow))
@@ -85,8 +86,8 @@ func (t *table) judgeCell(cell string) verdict {
 func (t *table) judgeRunningOn(cells []string, column int) (v verdict) {
 	const mostPieces = 32
 	spare := len(cells) - t.width
-	if len(t.header) == 0 && t.separator != '\t' {
-		spare = len(cells) // the width is only a guess
+	if t.isWidthGuessed && t.separator != '\t' {
+		spare = len(cells)
 	}
 	for end := column + 2; end <= min(len(cells), column+1+min(spare, mostPieces)); end++ {
 		v = v.or(t.judgeOtherReading(strings.Join(cells[column:end], string(t.separator))))

@@ -10,7 +10,7 @@ import (
 
 // A quoted cell may span lines, as in RFC 4180. Where quotes are not as they should be:
 //   - One that does not end its cell, but has another on its line, is an ordinary byte.
-//   - With tabs or bars, which most writers do not quote for, so is any that would swallow a row.
+//   - With tabs or bars, which most writers do not quote for, so is one whose lines read better as rows.
 //   - Otherwise nobody can tell where the row ends, and the file fails.
 
 // A stray quote must not make the rest of a file one record.
@@ -29,15 +29,14 @@ var errUnclosedQuote = errors.New("it is cut off, or has a stray quote: a quoted
 
 func (t *table) rowLength(data []byte, isLast bool) (int, error) {
 	first := lineLength(data, isLast)
-	if first == 0 || t.separator == 0 || bytes.IndexByte(data[:first], '"') < 0 {
+	if first == 0 || !t.hasLongCells() || bytes.IndexByte(data[:first], '"') < 0 {
 		return first, nil
 	}
 	end, state := t.followQuotes(data, first, isLast)
-	mayBeStray := t.separator == '\t' || t.separator == '|'
 	switch {
 	case state == undecided:
 		return 0, nil
-	case state == closed && mayBeStray && t.hasRow(data[first:end]):
+	case state == closed && end > first && t.mayHaveStrayQuotes() && t.readsBetterAsRows(data[:end]):
 		return first, nil
 	case state == closed:
 		return end, nil
@@ -46,11 +45,15 @@ func (t *table) rowLength(data []byte, isLast bool) (int, error) {
 	if next == 0 && !isLast {
 		return 0, nil
 	}
-	if mayBeStray && (next == 0 || t.hasRow(data[first:first+next])) {
+	if t.mayHaveStrayQuotes() && (next == 0 || len(t.rowsIn(data[first:first+next])) > 0) {
 		return first, nil
 	}
 	return 0, fmt.Errorf("%w, in the row that starts with %.60q", errUnclosedQuote, data[:first])
 }
+
+func (t *table) hasLongCells() bool { return t.separator != 0 || hasExtension(t.file.Name, ".csv") }
+
+func (t *table) mayHaveStrayQuotes() bool { return t.separator == '\t' || t.separator == '|' }
 
 // followQuotes returns where the row ends, if its state is closed. end is that of its first line.
 func (t *table) followQuotes(data []byte, end int, isLast bool) (int, quoting) {
@@ -76,19 +79,42 @@ func (t *table) followQuotes(data []byte, end int, isLast bool) (int, quoting) {
 	return end, closed
 }
 
-// hasRow reports whether one of the lines has a row's width and an address.
-func (t *table) hasRow(lines []byte) bool {
-	for line := range bytes.FieldsFuncSeq(lines, func(r rune) bool { return r == '\r' || r == '\n' }) {
-		cells := strings.Split(string(line), string(t.separator))
+func linesOf(text []byte) []string {
+	return strings.FieldsFunc(string(text), func(r rune) bool { return r == '\r' || r == '\n' })
+}
+
+// readsBetterAsRows is true if every line is a row, or if some are and they make none together.
+func (t *table) readsBetterAsRows(lines []byte) bool {
+	rows := len(t.rowsIn(lines))
+	return rows == len(linesOf(lines)) || rows > 0 && t.columns != nil && len(t.cells(lines)) != t.width
+}
+
+// rowsIn returns the address of each line that has one, and a row's width.
+func (t *table) rowsIn(lines []byte) (addresses []string) {
+	for _, line := range linesOf(lines) {
+		cells := strings.Split(line, string(t.separator))
 		// While a file's shape is being found, any cell may be the address.
-		if t.columns == nil && len(cells) > 1 && slices.ContainsFunc(cells, looksLikeAddress) {
-			return true
+		if at := slices.IndexFunc(cells, looksLikeAddress); t.columns == nil && len(cells) > 1 && at >= 0 {
+			addresses = append(addresses, cells[at])
 		}
 		if t.columns != nil && len(cells) == t.width && looksLikeAddress(cells[t.columns[0]]) {
-			return true
+			addresses = append(addresses, cells[t.columns[0]])
 		}
 	}
-	return false
+	return addresses
+}
+
+var errSwallowedRow = errors.New("a quoted cell has a line that may be a row of its own, with an excluded address")
+
+// judgeSwallowed is for lines that were taken for one row, but may not be.
+func (t *table) judgeSwallowed(row []byte) verdict {
+	if !t.mayHaveStrayQuotes() || lineLength(row, true) == len(row) {
+		return verdict{}
+	}
+	if slices.ContainsFunc(t.rowsIn(row), func(address string) bool { return t.judge(address).fate == removed }) {
+		return reject(errSwallowedRow)
+	}
+	return verdict{}
 }
 
 // quotedLength measures the cell that the data starts with, if its state is closed.

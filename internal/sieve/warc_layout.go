@@ -2,6 +2,7 @@ package sieve
 
 import (
 	"hash/crc32"
+	"regexp"
 	"slices"
 	"sort"
 	"strconv"
@@ -25,8 +26,11 @@ type Cut struct {
 	Before int64
 }
 
+// Some indexers add the body of a POST to its URL.
+var postedPart = regexp.MustCompile(`[?&]__w(b|arc)_(method|post_data)=.*`)
+
 func startOf(offset int64, target string) uint32 {
-	page := pageIn(target)
+	page := postedPart.ReplaceAllString(pageIn(target), "")
 	if u, err := site.ParseToJudge(page); err == nil {
 		page = u.String() // indexers spell it in their own ways
 	}

@@ -7,10 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/doorstep-bot/doorstep/internal/intent"
 	"github.com/doorstep-bot/doorstep/internal/phrase"
 	"github.com/doorstep-bot/doorstep/internal/records"
-	"github.com/doorstep-bot/doorstep/internal/site"
 	"github.com/doorstep-bot/doorstep/internal/statement"
 	"github.com/doorstep-bot/doorstep/internal/web"
 	"github.com/doorstep-bot/doorstep/store"
@@ -23,7 +21,7 @@ const maxReceiptBytes = 2 << 20
 func (p *public) receipt(w http.ResponseWriter, r *http.Request) {
 	form := templates.Form{Values: r.URL.Query()}
 	typed := form.Values.Get("site")
-	rule, err := receiptRule(typed)
+	rule, err := ruleAskedAbout(typed)
 	if err != nil {
 		form.RefuseAddress("site", typed, err)
 		p.Reject(w, r, http.StatusUnprocessableEntity, form, templates.Status(p.view(r), form, nil))
@@ -40,15 +38,6 @@ func (p *public) receipt(w http.ResponseWriter, r *http.Request) {
 	}
 	web.Attach(w, "opt-out-"+rule.Site.InFileName()+".txt")
 	_, _ = w.Write(receipt) // the visitor has gone
-}
-
-// receiptRule reads an address as the status page does.
-func receiptRule(typed string) (site.Rule, error) {
-	if rule, err := intent.Section(typed); err == nil {
-		return rule, nil
-	}
-	name, err := site.ParseAnyPage(typed)
-	return name.Rule(), err
 }
 
 func (p *public) receiptKeys(w http.ResponseWriter, r *http.Request) {

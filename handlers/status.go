@@ -25,14 +25,19 @@ func (p *public) standingOf(ctx context.Context, rule site.Rule) (standing templ
 	return standing, err
 }
 
+// ruleAskedAbout is the section at an address, or else its site.
+func ruleAskedAbout(typed string) (site.Rule, error) {
+	if rule, err := intent.Section(typed); err == nil {
+		return rule, nil
+	}
+	name, err := site.ParseAnyPage(typed)
+	return name.Rule(), err
+}
+
 // lookUp returns the standing of each address in a field that has no faults.
 func (p *public) lookUp(ctx context.Context, form *templates.Form, field string) (sites []templates.SiteStanding, err error) {
 	for _, typed := range web.Addresses(form, field) {
-		rule, err := intent.Section(typed)
-		if err != nil {
-			name, _ := site.ParseAnyPage(typed) // the form has no faults
-			rule = name.Rule()
-		}
+		rule, _ := ruleAskedAbout(typed) // the form has no faults
 		standing, err := p.standingOf(ctx, rule)
 		if err != nil {
 			return nil, err

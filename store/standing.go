@@ -123,11 +123,12 @@ func (s *Store) StandingOfSection(ctx context.Context, rule site.Rule) (SectionS
 	c := s.read(ctx, "reading a section's opt-out")
 	known := c.checkOneEveryUse(rule.Start()).public()
 	standing := SectionStanding{Refusals: known.refusals()}
+	lastToRefuseMore := known.lastToRefuseMore()
 	for i, e := range known {
 		if e.Path == "" {
 			continue
 		}
-		if standing.OptOut.Path == "" || i <= known.lastToRefuseMore() {
+		if standing.OptOut.Path == "" || i <= lastToRefuseMore {
 			standing.OptOut = e
 		}
 		if !known[:i+1].refusals().stopAll(c.terms()).IsZero() {

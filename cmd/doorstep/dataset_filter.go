@@ -131,12 +131,10 @@ func (c datasetFilterCommand) position(e *environment, workspace *dataset.Worksp
 }
 
 // conclude writes the receipt, and then puts the data set on record.
-func (c datasetFilterCommand) conclude(e *environment, workspace *dataset.Workspace, receipt dataset.Receipt) (err error) {
-	content := receipt.Unsigned(time.Now())
-	if c.List == "" {
-		if content, err = e.signReceipt(receipt); err != nil {
-			return err
-		}
+func (c datasetFilterCommand) conclude(e *environment, workspace *dataset.Workspace, receipt dataset.Receipt) error {
+	content, err := c.spell(e, receipt)
+	if err != nil {
+		return err
 	}
 	movedTo, err := workspace.SaveReceipt(receipt, content)
 	if err != nil {
@@ -161,6 +159,13 @@ func (c datasetFilterCommand) conclude(e *environment, workspace *dataset.Worksp
 		}
 	}
 	return c.record(e, run)
+}
+
+func (c datasetFilterCommand) spell(e *environment, receipt dataset.Receipt) ([]byte, error) {
+	if c.List != "" {
+		return receipt.Unsigned(time.Now()), nil
+	}
+	return e.signReceipt(receipt)
 }
 
 func (e *environment) noteWhatIsLeft(receipt dataset.Receipt) error {

@@ -18,12 +18,12 @@ func (p *Plan) checkOut() error {
 		return fmt.Errorf("--out %s is a file, and must be a folder", p.Out)
 	}
 	inputs, checked := fileSet{}, map[string]bool{}
-	targets := []string{p.ReceiptPath()}
+	targets, receipt := []string{p.ReceiptPath()}, absolute(p.ReceiptPath())
 	for _, in := range p.inputs {
 		if in.fault == nil {
 			inputs.add(in.info)
 		}
-		if absolute(p.target(in.name)) == absolute(p.ReceiptPath()) {
+		if absolute(p.target(in.name)) == receipt {
 			return fmt.Errorf("the receipt and the copy of %s would be one file", in.source)
 		}
 		targets = append(targets, p.target(in.name))

@@ -18,11 +18,9 @@ import (
 type Outcome struct {
 	// Name is its path under Out, and Source where it was read.
 	Name, Source string
-	sieve.Counts
-	Before, After     Hash
-	Rejections, Notes []string
-	// StaleOffsets counts the lines of an index that could not be corrected.
-	StaleOffsets int64
+	// Result has no ledger, which stays on disk.
+	sieve.Result
+	Before, After Hash
 	// Err is why it was not filtered.
 	Err error
 	// Resumed is true if an earlier run had filtered it.
@@ -127,9 +125,9 @@ func (r *run) filterUnlessDone(t *task, workers int) error {
 }
 
 func (t *task) take(d done) {
-	t.Counts, t.Rejections, t.Notes = d.Result.Counts, d.Result.Rejections, d.Result.Notes
-	t.StaleOffsets = d.Result.StaleOffsets
-	t.Before, t.After, t.isWARC, t.Resumed = d.Before, d.After, d.Result.Ledger != nil, false
+	t.Result, t.Before, t.After = d.Result, d.Before, d.After
+	t.isWARC, t.Resumed = d.Result.Ledger != nil, false
+	t.Ledger = nil
 }
 
 // filter writes one file. gone lists the WARC records that are known to go.

@@ -86,16 +86,11 @@ func (f *Filter) Run(input io.Reader, output io.Writer) error {
 }
 
 func withLineEnds(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	end := bytes.IndexAny(data, "\r\n")
-	switch {
-	case atEOF && end < 0 && len(data) > 0:
-		return len(data), data, nil
-	case end < 0, !atEOF && data[end] == '\r' && end+1 == len(data):
+	length := sieve.LineLength(data, atEOF)
+	if length == 0 {
 		return 0, nil, nil
-	case bytes.HasPrefix(data[end:], []byte("\r\n")):
-		end++
 	}
-	return end + 1, data[:end+1], nil
+	return length, data[:length], nil
 }
 
 // urlsIn gives two readings of a line: all of it, and its first cell. A comma or

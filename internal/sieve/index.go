@@ -33,7 +33,7 @@ type indexLine struct {
 func (f *filtering) indexLayout(sample []byte) (layout, error) {
 	x := &index{filtering: f}
 	if first := trim(sample); isLegend(first) {
-		letters := strings.Fields(string(first[:lineLength(first, true)]))
+		letters := strings.Fields(string(first[:LineLength(first, true)]))
 		x.legend = strings.Join(letters[1:], "")
 	}
 	if x.legend != "" && !strings.Contains(x.legend, "a") {

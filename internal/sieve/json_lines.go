@@ -35,7 +35,7 @@ func (f *filtering) jsonLayout(sample []byte) (layout, error) {
 
 // startsJSONDocument is true if no line is an object, but for one that is indented or unfinished.
 func startsJSONDocument(sample []byte) bool {
-	for length := lineLength(sample, false); length > 0; length = lineLength(sample, false) {
+	for length := LineLength(sample, false); length > 0; length = LineLength(sample, false) {
 		if sample[0] == '{' && scanObject(sample[:length], func(member) {}) {
 			return false
 		}

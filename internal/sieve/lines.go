@@ -19,7 +19,7 @@ const (
 // recordMeasure gives the length of the first record with its line end, or 0 if more data is needed.
 type recordMeasure func(data []byte, isLast bool) (int, error)
 
-func oneLine(data []byte, isLast bool) (int, error) { return lineLength(data, isLast), nil }
+func oneLine(data []byte, isLast bool) (int, error) { return LineLength(data, isLast), nil }
 
 // layout is how one file of text is cut into records and judged.
 type layout struct {
@@ -175,8 +175,8 @@ func (r *blockReader) next() (*block, error) {
 	return b, nil
 }
 
-// lineLength takes LF, CRLF or CR for the end of a line.
-func lineLength(data []byte, isLast bool) int {
+// LineLength takes LF, CRLF or CR for the end of a line, and includes it. It is 0 if more data is needed.
+func LineLength(data []byte, isLast bool) int {
 	// In pieces, or a file without LF would be searched to its end for every line.
 	const piece = 4096
 	for from := 0; from < len(data); from += piece {

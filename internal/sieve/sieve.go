@@ -3,6 +3,7 @@
 package sieve
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -142,9 +143,4 @@ func (f *filtering) filterParquet() error {
 	})
 }
 
-func (f *filtering) field() string {
-	if f.Field == "" {
-		return DefaultField
-	}
-	return f.Field
-}
+func (f *filtering) field() string { return cmp.Or(f.Field, DefaultField) }

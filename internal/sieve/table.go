@@ -75,7 +75,7 @@ func (t *table) judgeCell(cell string) verdict {
 		v = t.judge(words[0])
 	}
 	for i, word := range words {
-		if i == 0 || strings.Contains(word, "://") {
+		if i == 0 || hasScheme(word) {
 			v = v.or(t.judgeOtherReading(word))
 		}
 	}

@@ -28,7 +28,7 @@ const (
 var errUnclosedQuote = errors.New("it is cut off, or has a stray quote: a quoted cell never ends")
 
 func (t *table) rowLength(data []byte, isLast bool) (int, error) {
-	first := lineLength(data, isLast)
+	first := LineLength(data, isLast)
 	if first == 0 || !t.hasLongCells() || bytes.IndexByte(data[:first], '"') < 0 {
 		return first, nil
 	}
@@ -41,7 +41,7 @@ func (t *table) rowLength(data []byte, isLast bool) (int, error) {
 	case state == closed:
 		return end, nil
 	}
-	next := lineLength(data[first:], isLast)
+	next := LineLength(data[first:], isLast)
 	if next == 0 && !isLast {
 		return 0, nil
 	}
@@ -64,7 +64,7 @@ func (t *table) followQuotes(data []byte, end int, isLast bool) (int, quoting) {
 		}
 		at += length
 		if at >= end {
-			rest := lineLength(data[at:], isLast)
+			rest := LineLength(data[at:], isLast)
 			if rest == 0 && !isLast {
 				return 0, undecided
 			}
@@ -93,22 +93,29 @@ func (t *table) readsBetterAsRows(lines []byte) bool {
 func (t *table) rowsIn(lines []byte) (addresses []string) {
 	for _, line := range linesOf(lines) {
 		cells := strings.Split(line, string(t.separator))
-		// While a file's shape is being found, any cell may be the address.
-		if at := slices.IndexFunc(cells, looksLikeAddress); t.columns == nil && len(cells) > 1 && at >= 0 {
+		if at := t.addressAmong(cells); at >= 0 {
 			addresses = append(addresses, cells[at])
-		}
-		if t.columns != nil && len(cells) == t.width && looksLikeAddress(cells[t.columns[0]]) {
-			addresses = append(addresses, cells[t.columns[0]])
 		}
 	}
 	return addresses
+}
+
+// addressAmong returns -1 unless the cells make a row.
+func (t *table) addressAmong(cells []string) int {
+	switch {
+	case t.columns == nil && len(cells) > 1: // while a file's shape is being found, any cell may be the address
+		return slices.IndexFunc(cells, looksLikeAddress)
+	case t.columns != nil && len(cells) == t.width && looksLikeAddress(cells[t.columns[0]]):
+		return t.columns[0]
+	}
+	return -1
 }
 
 var errSwallowedRow = errors.New("a quoted cell has a line that may be a row of its own, with an excluded address")
 
 // judgeSwallowed is for lines that were taken for one row, but may not be.
 func (t *table) judgeSwallowed(row []byte) verdict {
-	if !t.mayHaveStrayQuotes() || lineLength(row, true) == len(row) {
+	if !t.mayHaveStrayQuotes() || LineLength(row, true) == len(row) {
 		return verdict{}
 	}
 	if slices.ContainsFunc(t.rowsIn(row), func(address string) bool { return t.judge(address).fate == removed }) {

@@ -38,7 +38,7 @@ func reject(cause error) verdict { return verdict{rejected, cause} }
 // parseAddress also refuses a stray word such as "null" or "no", which would pass for a local host or a public suffix.
 func parseAddress(address string) (site.URL, error) {
 	u, err := site.ParseToJudge(address)
-	if err == nil && !strings.Contains(address, "://") && !strings.ContainsAny(u.Host, ".:") {
+	if err == nil && !hasScheme(address) && !strings.ContainsAny(u.Host, ".:") {
 		return u, site.NotASite
 	}
 	return u, err

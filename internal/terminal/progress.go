@@ -13,8 +13,7 @@ import (
 // and elsewhere as a line now and then, since such work is often left to a scheduler.
 func BytesDone(what string, total int64) (advance func(bytes int64), stop func()) {
 	if isInteractive() && total > 0 {
-		bar := progressbar.NewOptions64(total, progressbar.OptionSetDescription(what), progressbar.OptionSetWriter(os.Stderr),
-			progressbar.OptionShowBytes(true), progressbar.OptionShowCount(), progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
+		bar := newBar(what, total, progressbar.OptionShowBytes(true))
 		// It is only a display.
 		return func(bytes int64) { _ = bar.Add64(bytes) }, func() { _ = bar.Clear() }
 	}

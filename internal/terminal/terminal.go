@@ -23,9 +23,16 @@ func Bar(what string, total int) func(done int) {
 	if !isInteractive() || total == 0 {
 		return func(int) {}
 	}
-	bar := progressbar.NewOptions(total, progressbar.OptionSetDescription(what), progressbar.OptionSetWriter(os.Stderr),
-		progressbar.OptionShowCount(), progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
+	bar := newBar(what, int64(total))
 	return func(done int) { _ = bar.Add(done) } // it is only a display
+}
+
+func newBar(what string, total int64, more ...progressbar.Option) *progressbar.ProgressBar {
+	usual := []progressbar.Option{
+		progressbar.OptionSetDescription(what), progressbar.OptionSetWriter(os.Stderr),
+		progressbar.OptionShowCount(), progressbar.OptionThrottle(100 * time.Millisecond), progressbar.OptionClearOnFinish(),
+	}
+	return progressbar.NewOptions64(total, append(usual, more...)...)
 }
 
 // Follow keeps one line about a crawl up to date until ctx ends, on a terminal only.

@@ -27,10 +27,8 @@ type Options struct {
 	OnlyJudge bool
 }
 
-// errDamaged is the cause of whatever contradicts the format.
-var errDamaged = errors.New("it is damaged")
-
-func damaged(what string) error { return fmt.Errorf("%w: %s", errDamaged, what) }
+// damaged is the error for whatever contradicts the format.
+func damaged(what string) error { return errors.New("it is damaged: " + what) }
 
 // rewriting is the work on one file.
 type rewriting struct {

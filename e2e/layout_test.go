@@ -25,7 +25,7 @@ var layers = []string{
 	`handlers.*`,
 	`internal/web`,
 	`templates.*`,
-	`internal/(crawl|chores|lists|dataset|archive|records|webhook|sso)`,
+	`internal/(crawl|chores|lists|dataset|archive|records|webhook|sso|steering)`,
 	`internal/fetch`,
 	`store`,
 	`store/internal/(sqlite|postgres)`,
@@ -120,5 +120,5 @@ func TestTheFrontierKeepsToItsOwnTables(t *testing.T) {
 			tables[match[1]] = true
 		}
 	}
-	testbed.Equal(t, "tables", slices.Sorted(maps.Keys(tables)), strings.Fields("addresses control errands fetches origins sites urls"))
+	testbed.Equal(t, "tables", slices.Sorted(maps.Keys(tables)), strings.Fields("addresses control errands fetches origins sites skipped_links urls"))
 }

@@ -33,6 +33,8 @@ const (
 	ActionPublish Action = "publish"
 	ActionSeed    Action = "seed"
 
+	ActionRemoveSeed  Action = "remove_seed"
+	ActionRecrawl     Action = "recrawl"
 	ActionLiftBurst   Action = "lift_burst"
 	ActionThrottle    Action = "throttle"
 	ActionScore       Action = "score"
@@ -82,7 +84,7 @@ var Actions = []Action{
 	ActionRejectSpam, ActionUndo, ActionReopen, ActionAppeal, ActionObject, ActionLiftCase, ActionHold, ActionReleaseHold, ActionEndHold,
 	ActionDeletePages, ActionInvite, ActionSetPassword, ActionSignIn, ActionDisable, ActionEnable, ActionSetRole, ActionStartCodes,
 	ActionStopCodes, ActionRecover, ActionCreateToken, ActionRevokeToken, ActionProve, ActionEndLink, ActionCreateKey, ActionBackup,
-	ActionCreateAuthority, ActionCreateReceiptKey, ActionRecordDataSet, ActionForgetDataSet,
+	ActionCreateAuthority, ActionCreateReceiptKey, ActionRecordDataSet, ActionForgetDataSet, ActionRemoveSeed, ActionRecrawl,
 }
 
 func (c *conn) audit(by By, action Action, subject string) (id int64) {

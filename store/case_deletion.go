@@ -83,6 +83,10 @@ func (s *Store) deleteTakedown(ctx context.Context, id int64) error {
 	if err != nil {
 		return err
 	}
+	err = s.deleteVersionsNaming(ctx, op, k.InForce(), func(c *conn) bool { return c.Get(db.Fields{new(int)}, unchanged, c.Now, id, k.Revision) })
+	if err != nil {
+		return err
+	}
 	return s.write(ctx, op, db.Background, func(c *conn) error {
 		// Another process may have finished first. After any change to the case, the walk starts again.
 		if c.Get(db.Fields{new(int)}, unchanged, c.Now, id, k.Revision) {

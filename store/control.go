@@ -100,6 +100,7 @@ func (s *Store) Publish(ctx context.Context, p policy.Policy, publisher Publishe
 			c.Exec(`INSERT INTO policies (version, published_at, body) VALUES ($1, $2, $3)`, version, c.Now, p.Encode())
 			c.audit(By{Actor: string(publisher), Reason: strings.Join(keys, ", ")}, ActionPublish, fmt.Sprint(version))
 			c.adopt(current.Crawl, p.Crawl)
+			c.oweRereading(current, p.Crawl)
 			c.adoptUses(current.Bot.UseSet(), p, version)
 		}
 		c.Exec(`UPDATE control SET served = $1, policy_version = $2, policy_digest = $3`, served || publisher == ByServe, version, DigestOf(p))

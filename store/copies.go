@@ -189,10 +189,14 @@ func (s *copySearch) leadingTo(rules []site.Rule) {
 }
 
 func likenessOf(leading knownURL) Likeness {
-	if leading.outcome == Redirected {
+	switch leading.outcome {
+	case Redirected:
 		return ByRedirect
+	case Repeated:
+		return ByText
+	default:
+		return ByCanonical
 	}
-	return ByCanonical
 }
 
 // known returns what the crawl has of a URL, which may be nothing.

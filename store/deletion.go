@@ -49,6 +49,11 @@ func (s *Store) deleteExcluded(ctx context.Context, e Exclusion) error {
 	if stopsCrawler && err == nil {
 		err = s.walkCovered(ctx, op, []site.Rule{e.Rule}, func(c *conn, row urlRow) { c.deleteIfStillDue(e, row) })
 	}
+	if stopsCrawler && err == nil {
+		err = s.deleteVersionsNaming(ctx, op, []site.Rule{e.Rule}, func(c *conn) bool {
+			return c.Exists(`SELECT 1 FROM exclusions WHERE `+dueExclusion, e.key(c.Now)...)
+		})
+	}
 	if err != nil {
 		return err
 	}
@@ -106,11 +111,11 @@ func (c *conn) deleteExcludedPage(row urlRow, keepURL bool) (deleted bool) {
 	const pageless = `id = $1 AND NOT EXISTS (SELECT 1 FROM pages WHERE pages.id = urls.id)`
 	needed := keepURL || row.url.Target == "/"
 	if !needed && c.Exec(`DELETE FROM urls WHERE NOT seeded AND `+pageless, row.id) > 0 {
-		c.Exec(`UPDATE sites SET discovered = {greatest}(discovered - 1, 0) WHERE site = $1`, row.url.Site)
+		c.frontier().countDiscovered(row.url.Site, -1)
 		return deleted
 	}
 	c.Exec(`UPDATE urls SET outcome = $2, due_at = NULL, etag = NULL, modified = NULL, digest = NULL, revisit = 0,
-		leads_to = NULL, leads_to_site = NULL WHERE `+pageless, row.id, Excluded)
+		leads_to = NULL, leads_to_site = NULL, cause = '', detail = '', shape = NULL WHERE `+pageless, row.id, Excluded)
 	return deleted
 }
 

@@ -19,27 +19,45 @@ type Claim struct {
 	SiteState
 	// TakenOver says that the last holder vanished without giving the site back.
 	TakenOver bool
+	Priority  int
 }
 
-var readyByPriority = func() string {
+// PromptAnswer is the longest that a site may take, and still count as prompt.
+const PromptAnswer = time.Second
+
+// claimable is a choice of sites: a condition, and a query for when the first of each priority is ready.
+type claimable struct{ condition, firstReady string }
+
+var anySites, promptSites = claimableWhere(``), claimableWhere(` AND prompt`)
+
+func claimableWhere(condition string) claimable {
 	tiers := make([]string, MaxPriority+1)
 	for priority := range tiers {
-		tiers[priority] = fmt.Sprintf(`(SELECT min(ready_at) FROM sites WHERE priority = %d AND ready_at IS NOT NULL)`, priority)
+		tiers[priority] = fmt.Sprintf(`(SELECT min(ready_at) FROM sites WHERE priority = %d AND ready_at IS NOT NULL%s)`, priority, condition)
 	}
-	return `SELECT ` + strings.Join(tiers, ", ")
-}()
+	return claimable{condition: condition, firstReady: `SELECT ` + strings.Join(tiers, ", ")}
+}
 
 // ClaimSites leases up to limit ready sites that have work due by the horizon,
 // most urgent first. next is when another may be ready, or zero. With nothing
 // ready it writes nothing.
 func (f *frontier) ClaimSites(ctx context.Context, limit int, horizon time.Time) (claims []Claim, next time.Time, err error) {
+	return f.claimAmong(ctx, anySites, limit, horizon)
+}
+
+// ClaimPromptSites is ClaimSites among those whose last answer came quickly.
+func (f *frontier) ClaimPromptSites(ctx context.Context, limit int, horizon time.Time) (claims []Claim, next time.Time, err error) {
+	return f.claimAmong(ctx, promptSites, limit, horizon)
+}
+
+func (f *frontier) claimAmong(ctx context.Context, sites claimable, limit int, horizon time.Time) (claims []Claim, next time.Time, err error) {
 	var ready [MaxPriority + 1]time.Time
 	dest := make(db.Fields, len(ready))
 	for i := range ready {
 		dest[i] = &ready[i]
 	}
 	r := f.read(ctx, "claiming sites")
-	r.Get(dest, readyByPriority)
+	r.Get(dest, sites.firstReady)
 	for _, at := range ready {
 		if !at.IsZero() && (next.IsZero() || at.Before(next)) {
 			next = at
@@ -52,7 +70,7 @@ func (f *frontier) ClaimSites(ctx context.Context, limit int, horizon time.Time)
 		claims = nil
 		for priority := MaxPriority; priority >= 0 && len(claims) < limit; priority-- {
 			if !ready[priority].IsZero() && !ready[priority].After(c.Now) {
-				claims = append(claims, c.claim(priority, limit-len(claims), horizon)...)
+				claims = append(claims, c.claim(sites, priority, limit-len(claims), horizon)...)
 			}
 		}
 		return nil
@@ -63,12 +81,13 @@ func (f *frontier) ClaimSites(ctx context.Context, limit int, horizon time.Time)
 	return claims, next, nil
 }
 
-func (c frontierConn) claim(priority, limit int, horizon time.Time) []Claim {
+func (c frontierConn) claim(sites claimable, priority, limit int, horizon time.Time) []Claim {
 	claims := db.List(c, func(claim *Claim) db.Fields { return append(claim.fields(), &claim.Site, &claim.token) },
 		`SELECT `+stateColumns+`, site, coalesce(lease, 0) FROM sites
-		WHERE priority = $1 AND ready_at <= $2 AND (due_at <= $3 OR lease IS NOT NULL) ORDER BY ready_at LIMIT $4 {skip_locked}`,
+		WHERE priority = $1 AND ready_at <= $2`+sites.condition+` AND (due_at <= $3 OR lease IS NOT NULL) ORDER BY ready_at LIMIT $4 {skip_locked}`,
 		priority, c.Now, horizon, limit)
 	for i := range claims {
+		claims[i].Priority = priority
 		c.lease(&claims[i], false)
 	}
 	return claims

@@ -11,9 +11,13 @@ import (
 
 // Discovery is links to queue, with the policy's bounds.
 type Discovery struct {
-	Links      []Link
+	Links []Link
+	// Skipped is saved only with a Step.
+	Skipped    []SkippedLink
 	SeededOnly bool
 	MaxPerSite int
+	// MaxPerDomain bounds the sites under one registered domain that links may add, unless it is 0.
+	MaxPerDomain int
 }
 
 // Discover queues links for the holder of a lease, a few at a time.
@@ -79,9 +83,10 @@ func (c frontierConn) discover(own site.Site, found Discovery) {
 	}
 	// A link into an excluded section is queued and then set aside, so that lifting the section brings it back.
 	bySite, _ := c.sortLinks(found.Links, Verdict.leavesNoTrace)
+	host := introducer{frontierConn: c, site: own, maxPerDomain: found.MaxPerDomain}
 	for _, name := range slices.Sorted(maps.Keys(bySite)) {
 		if name != own && !found.SeededOnly {
-			c.ensureSite(name)
+			host.introduce(name)
 		}
 		var seeded bool
 		var discovered int
@@ -90,7 +95,7 @@ func (c frontierConn) discover(own site.Site, found Discovery) {
 		}
 		added := c.enqueue(bySite[name], found.MaxPerSite-discovered)
 		if added > 0 {
-			c.Exec(`UPDATE sites SET discovered = discovered + $2 WHERE site = $1`, name, added)
+			c.countDiscovered(name, added)
 		}
 		if added > 0 && name != own {
 			c.wake(name)
@@ -103,8 +108,19 @@ func (c frontierConn) ensureSite(name site.Site) {
 	c.Exec(`INSERT INTO sites (site, reversed) VALUES ($1, $2) ON CONFLICT DO NOTHING`, name, name.Reversed())
 }
 
+const (
+	awaitsFirstFetch = `urls.outcome IN ('queued', 'too_deep', 'outside', 'unseeded')`
+	foundAgain       = `ON CONFLICT (site, url) DO UPDATE SET depth = excluded.depth, max_depth = excluded.max_depth, seed = excluded.seed,
+			etag = NULL, modified = NULL,
+			due_at = CASE WHEN ` + awaitsFirstFetch + ` THEN excluded.due_at ELSE urls.due_at END,
+			outcome = CASE WHEN ` + awaitsFirstFetch + ` THEN 'queued' ELSE urls.outcome END
+		WHERE urls.outcome IN ('too_deep', 'outside', 'unseeded')
+			OR urls.depth > excluded.depth AND (urls.outcome = 'queued' OR urls.seed <> excluded.seed)`
+)
+
 // enqueue adds at most room of one site's links. One that is waiting already
-// moves up if it has now been found nearer to a seed.
+// moves up if it has now been found nearer to a seed. One that was out of reach
+// comes back, and a page that is nearer to another seed is next read in full for it.
 func (c frontierConn) enqueue(links []Link, room int) (added int) {
 	for len(links) > 0 && added < room {
 		rows := make([]db.Fields, min(len(links), room-added))
@@ -112,8 +128,7 @@ func (c frontierConn) enqueue(links []Link, room int) (added int) {
 			rows[i] = links[i].row()
 		}
 		links = links[len(rows):]
-		added += c.Insert(insertURLs, rows, `ON CONFLICT (site, url) DO UPDATE SET depth = excluded.depth, due_at = excluded.due_at, outcome = 'queued'
-			WHERE urls.outcome IN ('queued', 'too_deep') AND urls.depth > excluded.depth`)
+		added += c.Insert(insertURLs, rows, foundAgain)
 	}
 	return added
 }

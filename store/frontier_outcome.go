@@ -13,7 +13,7 @@ const (
 	Checked     Outcome = "proof"      // a look for an owner's token
 	Relayed     Outcome = "relayed"    // passed on to another crawler by the proxy
 	Redirected  Outcome = "redirected" // its target is queued, if that is allowed
-	Unfollowed  Outcome = "unfollowed" // a redirect to a sign-in page, or one too many
+	Unfollowed  Outcome = "unfollowed" // a redirect to no web address, or one too many
 	Gone        Outcome = "gone"
 	Failed      Outcome = "failed"
 	Interrupted Outcome = "interrupted"
@@ -27,6 +27,27 @@ const (
 	Excluded    Outcome = "excluded"
 	NotPublic   Outcome = "not_public"
 	TooDeep     Outcome = "too_deep"
+	Refused     Outcome = "refused"  // by the site: 401, 403, a check for bots and the like
+	Repeated    Outcome = "repeated" // one more address of a page that is known
+	Outside     Outcome = "outside"  // of what its seed's links are kept to
+	Unseeded    Outcome = "unseeded" // its seed has been removed
+	// These two are only reasons for which a link was skipped.
+	NoFollow Outcome = "nofollow"
+	Trap     Outcome = "trap"
+)
+
+// IsOutOfReach is true of a URL that no seed leads to under today's limits.
+func (o Outcome) IsOutOfReach() bool { return o == TooDeep || o == Outside || o == Unseeded }
+
+// Way is how a URL was found. It is empty for a seed, and where that was not recorded.
+type Way string
+
+// The ways.
+const (
+	AsLink     Way = "link"
+	AsRedirect Way = "redirect"
+	AsEntry    Way = "entry"  // of a sitemap or feed
+	AsSitemap  Way = "robots" // named in robots.txt
 )
 
 // Wait is why a site is not being fetched right now.

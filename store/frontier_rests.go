@@ -48,8 +48,8 @@ func (c frontierConn) release(lease Lease, rest Rest) {
 		ready = db.Latest(c.Now, due, rest.Until)
 	}
 	c.Exec(`UPDATE sites SET lease = NULL, ready_at = CASE WHEN NOT relayed AND awaited_until > $2 THEN awaited_until ELSE $2 END,
-		due_at = $3, not_before = $4, waiting = $5 WHERE site = $1`,
-		lease.Site, ready, due, rest.Until, rest.Reason)
+		due_at = $3, not_before = $4, waiting = $5, prompt = (failures = 0 AND trouble = '' AND last_took BETWEEN 1 AND $6) WHERE site = $1`,
+		lease.Site, ready, due, rest.Until, rest.Reason, PromptAnswer)
 }
 
 // isOutdated is true where the reason for a rest has gone while the site was leased, and so could not be woken.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/doorstep-bot/doorstep/internal/site"
 	"github.com/doorstep-bot/doorstep/store/internal/db"
@@ -15,12 +16,16 @@ type Seed struct {
 	URL      site.URL
 	Priority int
 	MaxDepth int
+	// Within, unless it is zero, keeps the links from this seed to those under it.
+	Within site.URL
 }
 
 // Seeded is the result of adding seeds.
 type Seeded struct {
 	Added, Present int
 	Excluded       []site.URL
+	// Fetched are those of Present that are not queued, since they have been asked for already.
+	Fetched []Entry
 }
 
 // AddSeeds queues seeds that no exclusion covers, in short transactions, and
@@ -31,8 +36,10 @@ func (f *frontier) AddSeeds(ctx context.Context, seeds []Seed, progress func(don
 	slices.SortStableFunc(seeds, func(a, b Seed) int { return cmp.Compare(a.URL.Site, b.URL.Site) })
 	// A slice may be run twice, so what it finds is kept as a set.
 	excluded := map[*Seed]bool{}
+	known := map[site.URL]knownSeed{}
 	job := db.Job[Seed]{Op: "queueing seeds", Items: seeds, Stride: 64, Progress: progress}
 	job.Do = func(c *db.Conn, some []Seed) int {
+		frontierConn{c}.recallSeeds(some, known)
 		added, refused := frontierConn{c}.seed(some)
 		for i := range some {
 			if slices.Contains(refused, some[i].URL) {
@@ -51,15 +58,50 @@ func (f *frontier) AddSeeds(ctx context.Context, seeds []Seed, progress func(don
 			result.Excluded = append(result.Excluded, seeds[i].URL)
 		}
 	}
+	var changed db.IDList
+	for _, seed := range slices.SortedFunc(maps.Values(known), func(a, b knownSeed) int { return cmp.Compare(a.ID, b.ID) }) {
+		if seed.reachChanges {
+			changed = append(changed, seed.ID)
+		}
+		if !slices.Contains(untriedOutcomes, seed.Outcome) {
+			result.Fetched = append(result.Fetched, seed.Entry)
+		}
+	}
 	result.Present = len(seeds) - len(result.Excluded) - added
-	return result, nil
+	_, err = f.reviewReach(ctx, changed, nil)
+	return result, err
 }
 
-// seed queues a few seeds, and returns how many were new and which are excluded.
+// knownSeed is a URL that the crawl had before it was made a seed, or made one again.
+type knownSeed struct {
+	Entry
+	reachChanges bool
+}
+
+func (c frontierConn) recallSeeds(seeds []Seed, known map[site.URL]knownSeed) {
+	names := make(db.TextList, len(seeds))
+	for i, seed := range seeds {
+		names[i] = string(seed.URL.Site)
+	}
+	knownSites := db.Column[site.Site](c, `SELECT site FROM sites WHERE site {texts $1} AND requests > 0`, names)
+	for _, seed := range seeds {
+		if _, recalled := known[seed.URL]; recalled || !slices.Contains(knownSites, seed.URL.Site) {
+			continue
+		}
+		if entry, found := c.entry(seed.URL); found && !c.verdicts([]site.URL{seed.URL})[0].Excluded() {
+			known[seed.URL] = knownSeed{Entry: entry, reachChanges: !entry.Seeded || entry.MaxDepth != seed.MaxDepth || entry.Within != seed.Within}
+		}
+	}
+}
+
+// A seed with one of these is queued as if new.
+var untriedOutcomes = []Outcome{Queued, NotPublic, Disallowed, TooDeep, Excluded, Outside, Unseeded, Repeated}
+
+// seed queues a few seeds, and returns how many were queued and which are excluded.
 func (c frontierConn) seed(seeds []Seed) (added int, excluded []site.URL) {
 	links := make([]Link, len(seeds))
 	for i, seed := range seeds {
-		links[i] = Link{URL: seed.URL, Seeded: true, Priority: seed.Priority, MaxDepth: seed.MaxDepth}
+		links[i] = Link{URL: seed.URL, Seeded: true, Priority: seed.Priority, MaxDepth: seed.MaxDepth, Within: seed.Within}
 	}
 	bySite, refused := c.sortLinks(links, Verdict.Excluded)
 	for _, link := range refused {
@@ -75,13 +117,20 @@ func (c frontierConn) seed(seeds []Seed) (added int, excluded []site.URL) {
 		}
 		sites = append(sites, db.Fields{string(name), name.Reversed(), true, priority, priority, 1, c.Now})
 	}
+	// A rest for the pace may be a distant place in a line. The crawler works the real one out again.
+	const rest = `CASE WHEN sites.waiting = 'pace' THEN NULL ELSE sites.not_before END`
 	c.Insert(`INSERT INTO sites (site, reversed, seeded, seed_priority, priority, due_at, ready_at)`, sites, `ON CONFLICT (site) DO UPDATE SET seeded = TRUE,
 		seed_priority = {greatest}(sites.seed_priority, excluded.priority), priority = {greatest}(sites.priority, excluded.priority), due_at = 1,
-		ready_at = CASE WHEN sites.lease IS NULL THEN {greatest}(coalesce(sites.not_before, 0), excluded.ready_at) ELSE sites.ready_at END`)
-	const untried = `urls.outcome IN ('queued', 'not_public', 'disallowed', 'too_deep', 'excluded')`
-	added = c.Insert(insertURLs, urls, `ON CONFLICT (site, url) DO UPDATE SET seeded = TRUE, depth = 0, hops = 0,
-		priority = excluded.priority, max_depth = excluded.max_depth,
-		due_at = CASE WHEN `+untried+` THEN excluded.due_at ELSE urls.due_at END, outcome = CASE WHEN `+untried+` THEN 'queued' ELSE urls.outcome END
-		WHERE NOT urls.seeded OR urls.priority <> excluded.priority OR urls.max_depth <> excluded.max_depth OR urls.outcome IN ('not_public', 'disallowed')`)
+		not_before = `+rest+`,
+		ready_at = CASE WHEN sites.lease IS NULL THEN {greatest}(coalesce(`+rest+`, 0), excluded.ready_at) ELSE sites.ready_at END`)
+	const differs = `(NOT urls.seeded OR urls.priority <> excluded.priority OR urls.max_depth <> excluded.max_depth OR coalesce(urls.prefix, '') <> excluded.prefix)`
+	const becomeSeed = `ON CONFLICT (site, url) DO UPDATE SET seeded = TRUE, seed = NULL, depth = 0, hops = 0,
+		priority = excluded.priority, max_depth = excluded.max_depth, prefix = excluded.prefix`
+	untried := `urls.outcome IN ('` + strings.Join(db.Texts(untriedOutcomes), `', '`) + `')`
+	added = c.Insert(insertURLs, urls, becomeSeed+`, due_at = excluded.due_at, outcome = 'queued'
+		WHERE `+untried+` AND (`+differs+` OR urls.outcome IN ('not_public', 'disallowed'))`)
+	if added < len(urls) {
+		c.Insert(insertURLs, urls, becomeSeed+` WHERE `+differs)
+	}
 	return added, excluded
 }

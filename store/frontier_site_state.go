@@ -15,6 +15,9 @@ type Pace struct {
 	Failures     int
 	BackoffUntil time.Time
 	Requests     int64
+	// Refusals counts the pages in a row that the site has refused.
+	Refusals int
+	Trouble  Trouble
 }
 
 // SiteState is what decides whether a site may be fetched now.
@@ -25,18 +28,24 @@ type SiteState struct {
 	Owner policy.Wishes
 	// AwaitedUntil is how long the next turn is kept for a proxy.
 	AwaitedUntil time.Time
+	// IdleParameters are the names in a query that make no difference to the site's pages, parted by "&".
+	IdleParameters string
 }
 
-const settingColumns = `seeded, staff_delay, staff_cap, owner_delay, owner_cap, quiet_from, quiet_to, quiet_zone, paused_until, awaited_until`
+const settingColumns = `seeded, staff_delay, staff_cap, owner_delay, owner_cap, quiet_from, quiet_to, quiet_zone, paused_until, awaited_until,
+	idle_parameters`
 
 func (s *SiteState) settingFields() db.Fields {
-	return db.Fields{&s.Seeded, &s.Staff.Delay, &s.Staff.DailyCap, &s.Owner.Delay, &s.Owner.DailyCap, &s.Owner.QuietFrom, &s.Owner.QuietTo, &s.Owner.QuietZone, &s.Owner.PausedUntil, &s.AwaitedUntil}
+	return db.Fields{&s.Seeded, &s.Staff.Delay, &s.Staff.DailyCap, &s.Owner.Delay, &s.Owner.DailyCap, &s.Owner.QuietFrom, &s.Owner.QuietTo, &s.Owner.QuietZone, &s.Owner.PausedUntil, &s.AwaitedUntil,
+		&s.IdleParameters}
 }
 
-const stateColumns = settingColumns + `, last_done, last_took, failures, backoff_until, requests`
+const stateColumns = settingColumns + `, last_done, last_took, failures, backoff_until, requests, refusals,
+	trouble, trouble_status, trouble_file, trouble_since`
 
 func (s *SiteState) fields() db.Fields {
-	return append(s.settingFields(), &s.LastDone, &s.LastTook, &s.Failures, &s.BackoffUntil, &s.Requests)
+	return append(s.settingFields(), &s.LastDone, &s.LastTook, &s.Failures, &s.BackoffUntil, &s.Requests, &s.Refusals,
+		&s.Trouble.Cause, &s.Trouble.Status, &s.Trouble.File, &s.Trouble.Since)
 }
 
 // state returns a site's state and rest, or false if it has no row.
@@ -52,6 +61,8 @@ func (c frontierConn) refreshSettings(lease Lease, state *SiteState) (held bool)
 
 // savePace records a site's last request.
 func (c frontierConn) savePace(name site.Site, p Pace) {
-	c.Exec(`UPDATE sites SET last_done = $2, last_took = $3, failures = $4, backoff_until = $5, requests = $6 WHERE site = $1`,
-		string(name), p.LastDone, p.LastTook, p.Failures, p.BackoffUntil, p.Requests)
+	c.Exec(`UPDATE sites SET last_done = $2, last_took = $3, failures = $4, backoff_until = $5, requests = $6, refusals = $7,
+		trouble = $8, trouble_status = $9, trouble_file = $10, trouble_since = $11 WHERE site = $1`,
+		string(name), p.LastDone, p.LastTook, p.Failures, p.BackoffUntil, p.Requests, p.Refusals,
+		string(p.Trouble.Cause), p.Trouble.Status, string(p.Trouble.File), p.Trouble.Since)
 }

@@ -1,9 +1,7 @@
 package store
 
 import (
-	"context"
 	"encoding/json"
-	"iter"
 	"time"
 
 	"golang.org/x/crypto/blake2b"
@@ -19,11 +17,20 @@ type Page struct {
 	URL                          site.URL
 	Title, Description, Language string
 	Text                         string
-	Usage                        usage.Preferences
-	Canonical                    site.URL // zero unless it is another URL of the same site
-	NoArchive, NoSnippet         bool
-	MaxSnippet                   int
-	FetchedAt, ExpiresAt         time.Time
+	// SnippetText is Text without the parts that may not be quoted, and empty if there are none.
+	SnippetText          string
+	Author               string
+	PublishedAt          time.Time
+	Usage                usage.Preferences
+	Canonical            site.URL // zero unless it is another URL of the same site
+	NoArchive, NoSnippet bool
+	MaxSnippet           int
+	FetchedAt, ExpiresAt time.Time
+	// CapturedAt is when this response first came, and FetchedAt when it was last seen.
+	CapturedAt time.Time
+	// An archive keeps a page that is gone, and one that is withdrawn by noindex or robots.txt. Only an export of all versions has the latter.
+	GoneAt    time.Time
+	Withdrawn bool
 	// OverridesTDMRep says that the page itself allows mining, whatever tdmrep.json says. It is saved, and read only for a Judge.
 	OverridesTDMRep bool
 	// Response is the whole HTTP response, where that is kept.
@@ -53,11 +60,13 @@ func (u *usageColumn) Scan(src any) error {
 	return json.Unmarshal([]byte(text), u)
 }
 
-const pageColumns = `pages.id, text_id, pages.url, pages.title, description, language, usage, canonical, no_archive, no_snippet, max_snippet, fetched_at, expires_at`
+const pageColumns = `pages.id, text_id, pages.url, pages.title, description, language, usage, canonical, no_archive, no_snippet, max_snippet, fetched_at, expires_at,
+	author, published_at, snippet_text, coalesce(captured_at, fetched_at), gone_at, withdrawn`
 
 func (p *Page) fields() db.Fields {
 	return db.Fields{&p.ID, &p.textID, &p.URL, &p.Title, &p.Description, &p.Language, (*usageColumn)(&p.Usage),
-		&p.Canonical, &p.NoArchive, &p.NoSnippet, &p.MaxSnippet, &p.FetchedAt, &p.ExpiresAt}
+		&p.Canonical, &p.NoArchive, &p.NoSnippet, &p.MaxSnippet, &p.FetchedAt, &p.ExpiresAt,
+		&p.Author, &p.PublishedAt, &p.SnippetText, &p.CapturedAt, &p.GoneAt, &p.Withdrawn}
 }
 
 func (p *Page) fieldsWithText() db.Fields { return append(p.fields(), &p.Text) }
@@ -67,7 +76,7 @@ func (c *conn) isKept(name site.Site, u site.URL) bool {
 }
 
 // savePage spares a stored page that is held with its canonical URL, since nothing stops that page being fetched.
-func (c *conn) savePage(entry *Entry, p *Page) (saved bool) {
+func (c *conn) savePage(entry *Entry, p *Page, archives bool) (saved bool) {
 	var oldText int64
 	var oldCanonical site.URL
 	var aliases bool
@@ -77,24 +86,29 @@ func (c *conn) savePage(entry *Entry, p *Page) (saved bool) {
 	if oldCanonical != (site.URL{}) && c.isHeld(urlRow{url: entry.URL, canonical: oldCanonical}) {
 		return false
 	}
+	capturedAt, isNewResponse := p.FetchedAt, true
+	if oldText != 0 {
+		capturedAt, isNewResponse = c.retireResponse(entry.ID, p, archives)
+	}
 	textID := c.saveText(p)
 	preferences, err := json.Marshal(p.Usage)
 	c.Fail(err)
 	c.Exec(`INSERT INTO pages (id, url, text_id, title, description, language, usage, canonical, no_archive, no_snippet, max_snippet, fetched_at, expires_at, site,
-			overrides_tdmrep)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, nullif($8, ''), $9, $10, $11, $12, $13, $14, $15)
+			overrides_tdmrep, author, published_at, snippet_text, captured_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, nullif($8, ''), $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19)
 		ON CONFLICT (id) DO UPDATE SET text_id = $3, title = $4, description = $5, language = $6, usage = $7, canonical = nullif($8, ''),
-			no_archive = $9, no_snippet = $10, max_snippet = $11, fetched_at = $12, expires_at = $13, overrides_tdmrep = $15, seq = NULL`,
+			no_archive = $9, no_snippet = $10, max_snippet = $11, fetched_at = $12, expires_at = $13, overrides_tdmrep = $15,
+			author = $16, published_at = $17, snippet_text = $18, captured_at = $19, gone_at = NULL, withdrawn = FALSE, seq = NULL`,
 		entry.ID, address, textID, p.Title, p.Description, p.Language, string(preferences), p.Canonical.String(),
-		p.NoArchive, p.NoSnippet, p.MaxSnippet, p.FetchedAt, p.ExpiresAt, string(entry.URL.Site), p.OverridesTDMRep)
+		p.NoArchive, p.NoSnippet, p.MaxSnippet, p.FetchedAt, p.ExpiresAt, string(entry.URL.Site), p.OverridesTDMRep,
+		p.Author, p.PublishedAt, p.SnippetText, capturedAt)
 	if oldText != 0 {
-		c.Exec(`DELETE FROM responses WHERE id = $1`, entry.ID)
 		c.deleteTextIfUnused(oldText)
 	}
-	if p.Response != nil {
+	if p.Response != nil && isNewResponse {
 		c.Exec(`INSERT INTO responses (id, truncated, raw) VALUES ($1, $2, $3)`, entry.ID, p.Truncated, p.Response)
 	}
-	if aliases {
+	if aliases && !archives {
 		c.deleteAliasesOf(address)
 	}
 	return true
@@ -109,7 +123,19 @@ func (c *conn) deleteAliasesOf(address string) {
 	}
 }
 
-// deletePage is the only way that a page leaves the store. It spares one under a legal hold.
+// addRestrictions tightens what a stored page allows, unless that is nil.
+func (c *conn) addRestrictions(entry *Entry, p *Page) {
+	if p == nil {
+		return
+	}
+	c.Exec(`UPDATE pages SET no_archive = no_archive OR $2, no_snippet = no_snippet OR $3, expires_at = coalesce($5, expires_at), seq = NULL,
+		max_snippet = CASE WHEN $4 > 0 THEN $4 ELSE max_snippet END WHERE id = $1`, entry.ID, p.NoArchive, p.NoSnippet, p.MaxSnippet, p.ExpiresAt)
+	if p.NoArchive && !c.isHeld(urlRow{url: entry.URL, canonical: entry.LeadsTo}) {
+		c.deleteResponses(entry.ID)
+	}
+}
+
+// deletePage is the only way that a page leaves the store, and takes its versions too. It spares one under a legal hold.
 func (c *conn) deletePage(row urlRow) (deleted bool) {
 	var textID int64
 	var address string
@@ -119,31 +145,9 @@ func (c *conn) deletePage(row urlRow) (deleted bool) {
 	}
 	c.Exec(`DELETE FROM pages WHERE id = $1`, row.id)
 	c.Exec(`DELETE FROM responses WHERE id = $1`, row.id)
+	c.Exec(`DELETE FROM versions WHERE page_id = $1`, row.id)
 	c.Exec(`INSERT INTO removals (at, url) VALUES ($1, $2)`, c.Now, address)
 	c.deleteTextIfUnused(textID)
 	c.oweErasure()
 	return true
-}
-
-// Pages yields every page that may be shown, with its text and any response.
-func (s *Store) Pages(ctx context.Context) iter.Seq2[Page, error] { return s.PagesFor(ctx, nil) }
-
-// PagesFor is Pages as far as a borrower may have them, unless that is nil.
-func (s *Store) PagesFor(ctx context.Context, borrower *Borrower) iter.Seq2[Page, error] {
-	var after int64
-	return paged(func(Page) ([]Page, error) {
-		for {
-			c := s.readInBulk(ctx, "exporting pages")
-			pages := db.List(c, func(p *Page) db.Fields { return append(p.fieldsWithText(), &p.Response, &p.Truncated) },
-				`SELECT `+pageColumns+`, body, raw, coalesce(truncated, FALSE) FROM pages JOIN texts ON texts.id = text_id
-				LEFT JOIN responses ON responses.id = pages.id WHERE pages.id > $1 ORDER BY pages.id LIMIT 50`, after)
-			if len(pages) == 0 {
-				return nil, c.Err
-			}
-			after = pages[len(pages)-1].ID
-			if pages = c.onlyShown(borrower, pages); len(pages) > 0 || c.Err != nil {
-				return pages, c.Err
-			}
-		}
-	})
 }

@@ -55,9 +55,9 @@ func (c *conn) queueAgain(u site.URL) {
 	c.frontier().discover(u.Site, Discovery{Links: []Link{link}, MaxPerSite: math.MaxInt32})
 }
 
-// rereadLinks makes the next request for a URL ask for all of it, since a 304 has no links.
+// rereadLinks makes the next request for a URL ask for all of it, and brings that of a seed or listing forward.
 func (c *conn) rereadLinks(row urlRow) {
-	c.Exec(`UPDATE urls SET etag = NULL, modified = NULL WHERE id = $1`, row.id)
+	c.frontier().readInFull(row.id)
 	if c.Exists(`SELECT 1 FROM urls WHERE id = $1 AND (seeded OR listing)`, row.id) {
 		c.Exec(`UPDATE urls SET due_at = $2 WHERE id = $1 AND due_at > $2`, row.id, c.Now)
 	}

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"iter"
 
 	"github.com/doorstep-bot/doorstep/internal/site"
 	"github.com/doorstep-bot/doorstep/internal/usage"
@@ -52,4 +53,9 @@ func (s *Store) StoppedSection(ctx context.Context, rule site.Rule) (Exclusion, 
 		return Exclusion{}, err
 	}
 	return standing.OptOut, err
+}
+
+// PagesFor is Pages as far as a borrower may have them, unless that is nil.
+func (s *Store) PagesFor(ctx context.Context, borrower *Borrower) iter.Seq2[Page, error] {
+	return s.Select(ctx, Selection{Borrower: borrower})
 }

@@ -64,6 +64,7 @@ func (s *Store) ApplyRules(ctx context.Context, root site.URL, judge Judge) erro
 		switch {
 		case !row.stored:
 			return refusal != Disallowed
+		case row.outcome == Disallowed && refusal == "": // an archive has kept it
 		case refusal == "" && stated == row.usage:
 			return false
 		}
@@ -72,10 +73,10 @@ func (s *Store) ApplyRules(ctx context.Context, root site.URL, judge Judge) erro
 	}
 	return s.walkSite(ctx, "applying a site's rules", root.Site, concerns, func(c *conn, row urlRow) {
 		switch {
-		case !row.stored:
+		case !row.stored, row.outcome == Disallowed && refusals[row.id] == "":
 			c.frontier().requeue(row.id)
 			c.frontier().wake(root.Site)
-		case refusals[row.id] != "" && c.deletePage(row):
+		case refusals[row.id] != "" && c.dropPage(row, refusals[row.id], refusals[row.id] == Disallowed && c.terms().Crawl.Archives()):
 			c.frontier().dropValidators(row.id, refusals[row.id])
 		default:
 			c.addPreferences(row.id, preferences[row.id])

@@ -139,7 +139,7 @@ func (f *finder) check(textIDs []int64) {
 		case len(f.results.Hits) == f.Limit:
 			f.results.More = true
 		default:
-			f.results.Hits = append(f.results.Hits, Hit{Page: page, Snippet: page.snippet(body, offset)})
+			f.results.Hits = append(f.results.Hits, Hit{Page: page, Snippet: f.snippet(&page, body, offset)})
 		}
 	}
 }
@@ -162,7 +162,11 @@ func (p *Page) isIn(language string) bool {
 	return strings.HasPrefix(spell(p.Language), spell(language))
 }
 
-func (p *Page) snippet(body string, offset int) string {
+func (f *finder) snippet(p *Page, body string, offset int) string {
+	if p.SnippetText != "" {
+		body = p.SnippetText
+		offset, _ = f.terms.Match(p.Title, body) // the start, where the words lie in what may not be quoted
+	}
 	switch {
 	case p.NoSnippet:
 		return ""

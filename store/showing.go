@@ -9,20 +9,32 @@ import (
 	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
 
-// shown reports for each page whether today's exclusions, its expiry and its preferences
-// let it out for the built-in crawler's uses. A page is hidden with its canonical URL too.
+// shown reports for each page whether it is released and not withdrawn.
 func (c *conn) shown(pages []Page) []bool {
-	uses := c.terms().Bot.UseSet()
-	shown := c.usable(pages, uses, func(v Verdict) bool { return v.For(uses).Hidden() })
+	shown := c.released(pages)
 	for i, page := range pages {
-		shown[i] = shown[i] && page.URL != site.URL{} && (page.ExpiresAt.IsZero() || page.ExpiresAt.After(c.Now))
+		shown[i] = shown[i] && !page.Withdrawn
 	}
 	return shown
 }
 
+// released reports for each page whether today's exclusions, its expiry and its preferences
+// let it out for the built-in crawler's uses. A page is hidden with its canonical URL too.
+func (c *conn) released(pages []Page) []bool {
+	uses := c.terms().Bot.UseSet()
+	released := c.usable(pages, uses, func(v Verdict) bool { return v.For(uses).Hidden() })
+	for i, page := range pages {
+		released[i] = released[i] && page.URL != site.URL{} && (page.ExpiresAt.IsZero() || page.ExpiresAt.After(c.Now))
+	}
+	return released
+}
+
 // onlyShown leaves out what the borrower may not have too, unless that is nil.
 func (c *conn) onlyShown(borrower *Borrower, pages []Page) []Page {
-	pages = picked(pages, c.shown(pages))
+	return c.onlyBorrowed(borrower, picked(pages, c.shown(pages)))
+}
+
+func (c *conn) onlyBorrowed(borrower *Borrower, pages []Page) []Page {
 	if borrower == nil {
 		return pages
 	}

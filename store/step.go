@@ -22,6 +22,10 @@ type Step struct {
 	Page     *Page
 	DropPage bool
 	Confirm  bool
+	// Archive keeps what Page replaces and DropPage drops, as keep = "versions" does.
+	Archive bool
+	// Restricted holds the limits on archiving and snippets, and the expiry, in an answer that confirms a page.
+	Restricted *Page
 	// Stated is what the answer that confirms a page says of its use.
 	Stated usage.Preferences
 	// Origins have a new reading of robots.txt, and TDMRep one of tdmrep.json.
@@ -39,6 +43,12 @@ type Step struct {
 	// Published is what the site publishes where the token was looked for.
 	Published []string
 	Found     Discovery
+	// Replaced are other addresses of Page, which differ only in what makes no difference.
+	Replaced []Twin
+	// IdleParameters, unless it is empty, replaces the site's.
+	IdleParameters string
+	// RetryRefused is how many of the site's last refused URLs are to be tried again after its rest.
+	RetryRefused int
 	// Rest, when set, ends the visit and gives the site back.
 	Rest *Rest
 }
@@ -61,6 +71,7 @@ func (s *Store) Complete(ctx context.Context, lease Lease, step *Step, state *Si
 	if err == nil && !held {
 		return ErrLeaseLost
 	}
+	state.IdleParameters = cmp.Or(step.IdleParameters, state.IdleParameters)
 	return err
 }
 
@@ -101,6 +112,13 @@ func (c *conn) complete(lease Lease, step *Step) {
 		c.completeErrand(step)
 	}
 	c.frontier().discover(lease.Site, step.Found)
+	c.frontier().noteSkipped(lease.Site, step.Found.Skipped)
+	if step.IdleParameters != "" {
+		c.Exec(`UPDATE sites SET idle_parameters = $2 WHERE site = $1`, lease.Site, step.IdleParameters)
+	}
+	if step.RetryRefused > 0 {
+		c.frontier().retryRefused(lease.Site, step.RetryRefused)
+	}
 	if step.Rest != nil {
 		c.frontier().release(lease, *step.Rest)
 	}
@@ -145,22 +163,33 @@ func (c *conn) completeEntry(step *Step) {
 	case step.Page != nil && c.isExcluded(cmp.Or(step.Page.Canonical, entry.LeadsTo)):
 		step.markDuplicate()
 		c.dropAliasElsewhere(entry)
-	case step.Page != nil && c.isKept(entry.URL.Site, step.Page.Canonical):
+	case step.Page != nil && !step.Archive && c.isKept(entry.URL.Site, step.Page.Canonical):
 		step.markDuplicate()
 		c.deletePage(urlRow{id: entry.ID, url: entry.URL})
 	case step.Page != nil:
-		if !c.savePage(entry, step.Page) {
-			step.discardResponse()
-		}
+		c.completePage(step)
 	case step.DropPage:
-		c.deletePage(urlRow{id: entry.ID, url: entry.URL})
+		c.dropPage(urlRow{id: entry.ID, url: entry.URL}, entry.Outcome, step.Archive)
 	case step.Confirm && c.dropAliasElsewhere(entry):
 		step.markDuplicate()
 	case step.Confirm:
-		c.Exec(`UPDATE pages SET fetched_at = $2 WHERE id = $1`, entry.ID, c.Now)
+		c.Exec(`UPDATE pages SET fetched_at = $2 WHERE id = $1 AND gone_at IS NULL AND NOT withdrawn`, entry.ID, c.Now)
 		c.addPreferences(entry.ID, step.Stated)
+		c.addRestrictions(entry, step.Restricted)
 	}
 	c.frontier().updateEntry(step.Entry)
+}
+
+func (c *conn) completePage(step *Step) {
+	if !c.savePage(step.Entry, step.Page, step.Archive) {
+		step.discardResponse()
+		return
+	}
+	for _, twin := range step.Replaced {
+		if !step.Archive && c.deletePage(urlRow{id: twin.ID, url: twin.URL}) {
+			c.frontier().markRepeated(twin.ID, step.Entry.URL)
+		}
+	}
 }
 
 func (step *Step) markDuplicate() {

@@ -29,13 +29,32 @@ type addressQueue struct {
 }
 
 type addressLine struct {
-	front           chan struct{}
-	length          int
-	lastAppointment time.Time
+	front chan struct{}
+	// These two are by rank.
+	waiting         [ranks]int
+	lastAppointment [ranks]time.Time
 }
 
-// join returns the address's line, or else a time to come back.
-func (q *addressQueue) join(address netip.Addr, now time.Time, delay time.Duration) (*addressLine, time.Time) {
+const ranks = 2 * (store.MaxPriority + 1)
+
+// rankOf goes by priority, and then puts a seeded site before one that links have led to.
+func rankOf(claim store.Claim) int {
+	if claim.Seeded {
+		return 2*claim.Priority + 1
+	}
+	return 2 * claim.Priority
+}
+
+// from counts those in line of a rank or a higher one.
+func (l *addressLine) from(rank int) (count int) {
+	for _, waiting := range l.waiting[rank:] {
+		count += waiting
+	}
+	return count
+}
+
+// join returns the address's line, or else a time to come back. Those of a lower rank take up no room.
+func (q *addressQueue) join(address netip.Addr, rank int, now time.Time, delay time.Duration) (*addressLine, time.Time) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if q.lines == nil {
@@ -46,22 +65,23 @@ func (q *addressQueue) join(address netip.Addr, now time.Time, delay time.Durati
 		line = &addressLine{front: make(chan struct{}, 1)}
 		q.lines[address] = line
 	}
-	if line.length < maxInLine {
-		line.length++
+	if line.from(rank) < maxInLine {
+		line.waiting[rank]++
 		return line, time.Time{}
 	}
-	if line.lastAppointment.Before(now) {
-		line.lastAppointment = now
+	last := &line.lastAppointment[rank]
+	if last.Before(now) {
+		*last = now
 	}
-	line.lastAppointment = line.lastAppointment.Add(max(delay, leastAppointmentGap))
-	return nil, line.lastAppointment
+	*last = last.Add(max(delay, leastAppointmentGap))
+	return nil, *last
 }
 
-func (q *addressQueue) leave(address netip.Addr) {
+func (q *addressQueue) leave(address netip.Addr, rank int) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	line := q.lines[address]
-	if line.length--; line.length == 0 {
+	if line.waiting[rank]--; line.from(0) == 0 {
 		delete(q.lines, address)
 	}
 }
@@ -94,7 +114,7 @@ func (v *visit) admit(ctx context.Context, address netip.Addr) error {
 
 func (v *visit) awaitAddress(ctx context.Context, address netip.Addr, delay time.Duration) error {
 	v.returnAddress(ctx)
-	line, appointment := v.addresses.join(address, v.store.Now(), delay)
+	line, appointment := v.addresses.join(address, v.rank, v.store.Now(), delay)
 	if line == nil {
 		v.appointment = appointment
 		return errLineFull
@@ -103,7 +123,7 @@ func (v *visit) awaitAddress(ctx context.Context, address netip.Addr, delay time
 	case line.front <- struct{}{}:
 		v.ticket = addressTicket{address: address, line: line}
 	case <-ctx.Done():
-		v.addresses.leave(address)
+		v.addresses.leave(address, v.rank)
 		return ctx.Err()
 	}
 	for {
@@ -127,5 +147,5 @@ func (v *visit) returnAddress(ctx context.Context) {
 	// If this fails the reservation runs out by itself, later.
 	_ = v.store.ReturnAddress(context.WithoutCancel(ctx), v.lease, ticket.address, freeAt)
 	<-ticket.line.front
-	v.addresses.leave(ticket.address)
+	v.addresses.leave(ticket.address, v.rank)
 }

@@ -1,15 +1,14 @@
 package crawl
 
 import (
-	"bufio"
 	"bytes"
-	"compress/gzip"
 	"context"
-	"errors"
 	"io"
 	"net/http"
+	"regexp"
 	"strings"
 
+	"github.com/doorstep-bot/doorstep/internal/extract"
 	"github.com/doorstep-bot/doorstep/store"
 )
 
@@ -28,38 +27,22 @@ type content struct {
 	kind                   fileKind
 	body                   []byte
 	truncated, undecodable bool
+	// wasPacked is true of an encoding that marks its own end.
+	wasPacked bool
 	// digest stands for a listing, which is never held whole.
 	digest []byte
-}
-
-// decode undoes the content encoding. The limit holds before and after it, which stops a compression bomb.
-func decode(a *answer, encoded io.Reader, limit int64) (decoded io.Reader, ok bool) {
-	const gzipOverhead = 64 << 10
-	encoded = io.LimitReader(encoded, limit+gzipOverhead)
-	switch strings.ToLower(a.Header.Get("Content-Encoding")) {
-	case "", "identity":
-		return encoded, true
-	case "gzip", "x-gzip":
-		inflater, err := gzip.NewReader(encoded)
-		if err == nil {
-			// A sitemap may be compressed once more, and inflate to nothing.
-			return io.LimitReader(inflater, limit+gzipOverhead), true
-		}
-		return http.NoBody, errors.Is(err, io.EOF)
-	}
-	_, err := io.ReadFull(encoded, make([]byte, 1))
-	return http.NoBody, errors.Is(err, io.EOF) // an empty body is the same in any encoding
+	// outline is set for a page that could be repeated without end.
+	outline *outline
 }
 
 // readUpTo keeps the start of a body, whatever it is.
 func (v *visit) readUpTo(limit int64) func(context.Context, *answer, io.Reader) error {
 	return func(ctx context.Context, a *answer, encoded io.Reader) error {
-		decoded, ok := decode(a, encoded, limit)
-		if !ok {
-			a.undecodable = true
-			return nil
+		decoded, err := v.decode(ctx, a, encoded, limit)
+		if err != nil || a.undecodable {
+			return err
 		}
-		_, err := v.hold(ctx, a, decoded, limit)
+		_, err = v.hold(ctx, a, decoded, limit)
 		return err
 	}
 }
@@ -75,7 +58,9 @@ func (v *visit) hold(ctx context.Context, a *answer, decoded io.Reader, limit in
 		}
 		_, fault = buffer.ReadFrom(io.LimitReader(decoded, limit-free))
 	}
-	a.undecodable = fault != nil
+	// A wrong length or checksum, or a missing last chunk, does no harm to what plainly came whole.
+	a.IsWhole = fault == nil && a.wasPacked || fault != nil && endsPage(buffer.Bytes())
+	a.undecodable = fault != nil && !a.IsWhole
 	if !a.undecodable {
 		a.body = buffer.Next(int(limit))
 		a.truncated = buffer.Len() > 0
@@ -83,34 +68,49 @@ func (v *visit) hold(ctx context.Context, a *answer, decoded io.Reader, limit in
 	return buffer.Bytes(), nil
 }
 
+func endsPage(body []byte) bool {
+	const lastTag = "</html>"
+	body = bytes.TrimSpace(body)
+	return bytes.EqualFold(body[max(0, len(body)-len(lastTag)):], []byte(lastTag))
+}
+
 // readEntry takes a page into memory, and a listing's addresses into found.
-func (v *visit) readEntry(ctx context.Context, a *answer, encoded io.Reader, link store.Link, found *store.Discovery) error {
+func (v *visit) readEntry(ctx context.Context, a *answer, encoded io.Reader, entry store.Entry, found *store.Discovery) error {
 	if a.Status != http.StatusOK && a.Status != http.StatusNonAuthoritativeInfo {
 		return nil
 	}
-	mediaType := withoutParameters(a.Header.Get("Content-Type"))
-	limit := v.bodyLimit(link, mediaType)
+	mediaType := mediaTypeOf(a.Header)
+	limit := v.bodyLimit(entry.Link, mediaType)
 	if limit == 0 {
 		a.kind = otherFile
 		return nil
 	}
-	decoded, ok := decode(a, encoded, limit)
-	if !ok {
-		return nil
-	}
-	if mediaType == "" {
-		mediaType, decoded = sniff(decoded)
-	}
-	listing := listingReader{visit: v, answer: a, link: link, found: found, limit: limit}
-	if !isHTML(mediaType) {
-		return listing.read(ctx, decoded)
-	}
-	surplus, err := v.hold(ctx, a, decoded, min(limit, v.Policy.Crawl.MaxPageBytes))
+	decoded, err := v.decode(ctx, a, encoded, limit)
 	if err != nil || a.undecodable {
 		return err
 	}
-	// What was announced as a sitemap or feed may be one although it is served as HTML.
-	if link.Listing {
+	isLabelled := isHTML(mediaType) || isXML(mediaType) || mediaType == "text/plain" || strings.Contains(mediaType, "gzip")
+	if !isLabelled {
+		mediaType, decoded = sniff(decoded)
+	}
+	listing := listingReader{visit: v, answer: a, entry: entry, found: found, limit: limit}
+	switch {
+	case isHTML(mediaType) && (isLabelled || mediaTypeOf(a.Header) == ""):
+		return v.readPage(ctx, a, decoded, &listing)
+	case isLabelled, strings.HasPrefix(mediaType, "text/"), strings.Contains(mediaType, "gzip"):
+		return listing.read(ctx, decoded)
+	}
+	a.kind = otherFile
+	return nil
+}
+
+// readPage also takes a sitemap or feed that is served as HTML.
+func (v *visit) readPage(ctx context.Context, a *answer, decoded io.Reader, listing *listingReader) error {
+	surplus, err := v.hold(ctx, a, decoded, min(listing.limit, v.Policy.Crawl.MaxPageBytes))
+	if err != nil || a.undecodable {
+		return err
+	}
+	if listing.entry.Listing || extract.StartsListing(a.body) {
 		err = listing.read(ctx, io.MultiReader(bytes.NewReader(a.body), bytes.NewReader(surplus), decoded))
 	}
 	if a.kind != listingFile {
@@ -119,40 +119,18 @@ func (v *visit) readEntry(ctx context.Context, a *answer, encoded io.Reader, lin
 	return err
 }
 
+var listingName = regexp.MustCompile(`(?i)(\.(xml|rss|atom|rdf)(\.gz)?|/(feed|rss|atom)/?)$`)
+
 // bodyLimit decides from the headers, so that other files are never downloaded.
+// Servers give sitemaps and feeds any type, so where one is expected its first bytes decide.
 func (v *visit) bodyLimit(link store.Link, mediaType string) int64 {
-	mayBePage := isHTML(mediaType) || mediaType == ""
-	mayBeListing := isXML(mediaType) || mediaType == "text/plain" || strings.Contains(mediaType, "gzip") || mediaType == "application/octet-stream"
 	switch {
-	case link.Listing && (mayBeListing || mayBePage), link.IsStart() && mayBeListing:
+	case isMedia(mediaType):
+		return 0
+	case link.Listing, link.IsStart() && !isHTML(mediaType):
 		return v.Policy.Crawl.MaxSitemapBytes
-	case mayBePage, isXML(mediaType):
+	case isHTML(mediaType), mediaType == "", isXML(mediaType), listingName.MatchString(link.URL.Path()):
 		return v.Policy.Crawl.MaxPageBytes
 	}
 	return 0
-}
-
-func withoutParameters(contentType string) string {
-	mediaType, _, _ := strings.Cut(contentType, ";")
-	return strings.ToLower(strings.TrimSpace(mediaType))
-}
-
-func sniff(body io.Reader) (mediaType string, whole io.Reader) {
-	const bytesSniffed = 512
-	buffered := bufio.NewReader(body)
-	start, _ := buffered.Peek(bytesSniffed) // a fault comes again at the next read
-	return withoutParameters(http.DetectContentType(start)), buffered
-}
-
-func isHTML(mediaType string) bool {
-	return mediaType == "text/html" || mediaType == "application/xhtml+xml"
-}
-
-func isXML(mediaType string) bool {
-	for _, ending := range []string{"/xml", "rss+xml", "atom+xml", "rdf+xml"} {
-		if strings.HasSuffix(mediaType, ending) {
-			return true
-		}
-	}
-	return false
 }

@@ -69,12 +69,12 @@ func (c *Crawler) Once(ctx context.Context) error { return c.run(ctx, c.store.No
 func (c *Crawler) run(ctx context.Context, horizon time.Time) error {
 	ctx, stop := context.WithCancel(ctx)
 	var helpers sync.WaitGroup
-	d := dispatcher{Crawler: c, horizon: horizon, finished: make(chan struct{}, c.Policy.Crawl.Workers), name: workerName()}
+	d := dispatcher{Crawler: c, horizon: horizon, active: workload{}, finished: make(chan *visit, c.Policy.Crawl.Workers), name: workerName()}
 	helpers.Go(func() { c.leases.keep(ctx) })
 	err := d.loop(ctx)
 	stop()
-	for ; d.active > 0; d.active-- {
-		<-d.finished
+	for len(d.active) > 0 {
+		delete(d.active, <-d.finished)
 	}
 	helpers.Wait()
 	d.report(context.WithoutCancel(ctx), store.Stopped)

@@ -21,8 +21,10 @@ type dispatcher struct {
 	*Crawler
 	horizon  time.Time
 	name     string
-	active   int
-	finished chan struct{}
+	active   workload
+	finished chan *visit
+	// isCaughtUp is true once the queue reflects the limits of this crawler's policy.
+	isCaughtUp bool
 
 	state                 store.WorkerState
 	checkedAt, reportedAt time.Time
@@ -39,7 +41,7 @@ func (d *dispatcher) loop(ctx context.Context) error {
 		}
 		away = false
 		wait, err := d.dispatch(ctx)
-		if err == nil && once && d.active == 0 {
+		if err == nil && once && len(d.active) == 0 {
 			var unfinished bool
 			if unfinished, err = d.store.Unfinished(ctx, d.horizon); err == nil && !unfinished {
 				return nil
@@ -61,29 +63,48 @@ func (d *dispatcher) loop(ctx context.Context) error {
 
 func (d *dispatcher) await(ctx context.Context, wait time.Duration) {
 	select {
-	case <-d.finished:
-		d.active--
+	case v := <-d.finished:
+		delete(d.active, v)
 	case <-time.After(wait):
 	case <-ctx.Done():
 	}
 	for len(d.finished) > 0 {
-		<-d.finished
-		d.active--
+		delete(d.active, <-d.finished)
 	}
 }
 
 // dispatch starts what visits it can and says how long to wait for more.
 func (d *dispatcher) dispatch(ctx context.Context) (time.Duration, error) {
-	if err := d.obeyControl(ctx); err != nil || d.active == d.Policy.Crawl.Workers {
+	if err := d.obeyControl(ctx); err != nil {
 		return pollInterval, err
 	}
-	asked := time.Now()
-	claims, next, err := d.store.ClaimSites(ctx, d.Policy.Crawl.Workers-d.active, d.horizon)
+	if !d.isCaughtUp {
+		if err := d.store.ApplyRaisedLimits(ctx); err != nil {
+			return pollInterval, err
+		}
+		d.isCaughtUp = true
+	}
+	forAny, forPrompt := d.active.room(d.Policy.Crawl.Workers)
+	switch {
+	case forAny > 0:
+		return d.start(ctx, anySite, forAny)
+	case forPrompt > 0:
+		return d.start(ctx, promptSite, forPrompt)
+	}
+	return pollInterval, nil
+}
+
+func (d *dispatcher) start(ctx context.Context, in lane, most int) (time.Duration, error) {
+	asked, claimSites := time.Now(), d.store.ClaimSites
+	if in == promptSite {
+		claimSites = d.store.ClaimPromptSites
+	}
+	claims, next, err := claimSites(ctx, most, d.horizon)
 	for _, claim := range claims {
-		d.active++
+		v := d.newVisit(claim, d.horizon)
+		d.active[v] = in
 		go func() {
-			defer func() { d.finished <- struct{}{} }()
-			v := d.newVisit(claim, d.horizon)
+			defer func() { d.finished <- v }()
 			v.stay(ctx, asked, v.work)
 		}()
 	}

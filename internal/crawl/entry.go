@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/doorstep-bot/doorstep/internal/proof"
 	"github.com/doorstep-bot/doorstep/store"
 )
 
@@ -19,13 +20,16 @@ func (v *visit) handle(ctx context.Context, entry store.Entry) (*store.Step, err
 		return nil, err
 	}
 	v.inHand = &entry
-	switch {
+	switch outOfReach := entry.OutOfReach(v.Policy.Crawl.MaxDepth); {
 	case entry.URL.Site != v.lease.Site:
 		return v.refuse(entry, store.NotPublic), nil // the suffix list has changed under it
-	case entry.Depth > v.maxDepth(entry.Link):
-		return v.refuse(entry, store.TooDeep), nil
+	case outOfReach != "":
+		return v.refuse(entry, outOfReach), nil
 	case entry.URL.Target == robotsPath:
 		return v.refuse(entry, store.OtherFile), nil
+	}
+	if step := v.respell(entry); step != nil {
+		return step, nil
 	}
 	return v.fetchEntry(ctx, entry)
 }
@@ -62,6 +66,7 @@ func (v *visit) overcome(ctx context.Context, entry store.Entry, a answer) (step
 	case disallowed:
 		return v.refuse(entry, store.Disallowed), nil
 	case notPublic:
+		v.noteTrouble(store.Cause(proof.NotPublic), 0, "")
 		return v.refuse(entry, store.NotPublic), nil
 	case excluded:
 		return v.setAside(ctx, entry)
@@ -73,7 +78,7 @@ func (v *visit) overcome(ctx context.Context, entry store.Entry, a answer) (step
 // setAside takes an excluded URL out of the queue, or the whole site at once.
 func (v *visit) setAside(ctx context.Context, entry store.Entry) (*store.Step, error) {
 	whole, err := v.store.SiteExcluded(ctx, entry.URL)
-	entry.Outcome, entry.DueAt = store.Excluded, time.Time{}
+	entry.Outcome, entry.DueAt, entry.Cause = store.Excluded, time.Time{}, ""
 	step := &store.Step{Entry: &entry}
 	if whole {
 		step.Rest = &store.Rest{Reason: store.WaitExcluded}
@@ -83,11 +88,12 @@ func (v *visit) setAside(ctx context.Context, entry store.Entry) (*store.Step, e
 
 // refuse settles a URL without a request. DNS and robots.txt may change their minds.
 func (v *visit) refuse(entry store.Entry, outcome store.Outcome) *store.Step {
-	entry.Outcome, entry.DueAt = outcome, time.Time{}
+	entry.Outcome, entry.DueAt, entry.Cause, entry.Shape = outcome, time.Time{}, "", 0
+	entry.ETag, entry.Modified = nil, nil
 	if outcome == store.Disallowed || outcome == store.NotPublic {
-		entry.DueAt, entry.ETag, entry.Modified = v.store.Now().Add(v.Policy.Crawl.NextRevisit(0, false)), nil, nil
+		entry.DueAt = v.store.Now().Add(v.Policy.Crawl.NextRevisit(0, false))
 	}
-	return &store.Step{Entry: &entry, DropPage: outcome == store.Disallowed}
+	return &store.Step{Entry: &entry, DropPage: outcome == store.Disallowed, Archive: v.Policy.Crawl.Archives()}
 }
 
 // failedEntry keeps the URL's page and validators, and tries it again behind the new ones.

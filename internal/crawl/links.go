@@ -2,6 +2,9 @@ package crawl
 
 import (
 	"hash/maphash"
+	"math"
+	"net/http"
+	"slices"
 
 	"github.com/doorstep-bot/doorstep/internal/extract"
 	"github.com/doorstep-bot/doorstep/internal/policy"
@@ -11,16 +14,26 @@ import (
 
 const (
 	maxSitemapsPerRobots = 200
-	maxSeenPerVisit      = 10_000
+	// Of the links that a page has and that are not followed, only so many are looked at.
+	maxSkippedLooks = 500
+	maxSeenPerVisit = 10_000
 )
 
 func (v *visit) seededOnly() bool { return v.Policy.Crawl.Scope == policy.ScopeSeeds }
 
 func (v *visit) maxDepth(link store.Link) int { return min(link.MaxDepth, v.Policy.Crawl.MaxDepth) }
 
+func (v *visit) newDiscovery() store.Discovery {
+	crawl := v.Policy.Crawl
+	return store.Discovery{SeededOnly: v.seededOnly(), MaxPerSite: crawl.MaxURLsPerSite, MaxPerDomain: crawl.MaxSitesPerDomain}
+}
+
 // linkFrom returns the place in the crawl of something one link beyond parent.
-func linkFrom(parent store.Link) store.Link {
-	return store.Link{Priority: parent.Priority, Depth: parent.Depth + 1, MaxDepth: parent.MaxDepth}
+func linkFrom(parent store.Entry, way store.Way) store.Link {
+	return store.Link{
+		Priority: parent.Priority, Depth: parent.Depth + 1, MaxDepth: parent.MaxDepth,
+		SeedID: parent.SeedID, Within: parent.Within, FoundOn: parent.ID, FoundAs: way,
+	}
 }
 
 // seenLinks holds the depth of the links found during a visit. Its keys are hashes, since a URL can be long.
@@ -28,93 +41,124 @@ type seenLinks map[uint64]int
 
 var linkSeed = maphash.MakeSeed()
 
-// find adds a URL to the discoveries, in the given place, unless a limit says no.
-func (v *visit) find(found *store.Discovery, u site.URL, place store.Link) {
-	if u.Site != v.lease.Site {
-		place.Priority = 0
-	}
+// note reports whether a link is news: not seen before, or only further from a seed.
+func (s seenLinks) note(u site.URL, depth int) (isNews bool) {
 	key := maphash.Comparable(linkSeed, u)
-	if depth, seen := v.seen[key]; seen && depth <= place.Depth {
-		return
+	if earlier, seen := s[key]; seen && earlier <= depth {
+		return false
 	}
-	if place.Depth > v.maxDepth(place) || v.Policy.Crawl.IsTrap(u) {
-		return
+	if len(s) < maxSeenPerVisit {
+		s[key] = depth
 	}
-	if len(v.seen) < maxSeenPerVisit {
-		v.seen[key] = place.Depth
-	}
-	place.URL = u
-	found.Links = append(found.Links, place)
+	return true
 }
 
-func (v *visit) findAll(found *store.Discovery, room *linkRoom, base site.URL, links []string, place store.Link) {
-	if place.Depth > v.maxDepth(place) {
+func (s seenLinks) forget(u site.URL) { delete(s, maphash.Comparable(linkSeed, u)) }
+
+// find adds a URL to the discoveries, in the given place, unless a limit says no.
+func (v *visit) find(found *store.Discovery, u site.URL, place store.Link) {
+	if place.URL = u; u.Site != v.lease.Site {
+		place.Priority = 0
+	}
+	switch {
+	case place.IsOutside():
+		v.skip(found, place, store.Outside)
+	case place.Depth > v.maxDepth(place):
+		v.skip(found, place, store.TooDeep)
+	case v.Policy.Crawl.IsTrap(u):
+		v.skip(found, place, store.Trap)
+	case v.seen.note(u, place.Depth):
+		found.Links = append(found.Links, place)
+	}
+}
+
+// skip remembers why a link within the site was not followed, so that it can be explained.
+func (v *visit) skip(found *store.Discovery, link store.Link, reason store.Outcome) {
+	if link.URL.Site == v.lease.Site && len(found.Skipped) < store.LinksPerStep && v.seen.note(link.URL, math.MaxInt) {
+		found.Skipped = append(found.Skipped, store.SkippedLink{URL: link.URL, Reason: reason, FoundOn: link.FoundOn})
+	}
+}
+
+// linkSource is a file's links on their way into a discovery.
+type linkSource struct {
+	*visit
+	found *store.Discovery
+	room  linkRoom
+	base  site.URL
+}
+
+func (s *linkSource) follow(links []string, place store.Link) {
+	if place.Depth > s.maxDepth(place) {
+		s.pass(links, place, store.TooDeep)
 		return
 	}
 	for _, link := range links {
-		if u, ok := room.resolve(base, link); ok {
-			v.find(found, u, place)
+		if u, ok := s.room.resolve(s.base, link); ok {
+			s.find(s.found, s.plain(u), place)
+		}
+	}
+}
+
+func (s *linkSource) pass(links []string, place store.Link, reason store.Outcome) {
+	for _, link := range links[:min(len(links), maxSkippedLooks)] {
+		if u, ok := s.room.resolve(s.base, link); ok {
+			place.URL = s.plain(u)
+			s.skip(s.found, place, reason)
 		}
 	}
 }
 
 // findSitemaps treats those in robots.txt as links from the page being fetched,
 // so that they keep to its seed's depth.
-func (v *visit) findSitemaps(found *store.Discovery, page store.Link) {
-	place, sitemaps := linkFrom(page), v.rules.file.Sitemaps
+func (v *visit) findSitemaps(found *store.Discovery, page store.Entry) {
+	place, sitemaps := linkFrom(page, store.AsSitemap), v.rules.file.Sitemaps
 	place.Listing = true
-	room := roomForLinks(0)
-	v.findAll(found, &room, v.rules.Root, sitemaps[:min(len(sitemaps), maxSitemapsPerRobots)], place)
+	source := linkSource{visit: v, found: found, room: roomForLinks(0), base: v.rules.Root}
+	source.follow(sitemaps[:min(len(sitemaps), maxSitemapsPerRobots)], place)
+}
+
+func baseOf(page site.URL, document *extract.Page) site.URL {
+	base, err := page.Resolve(document.Base)
+	if err != nil {
+		return page
+	}
+	return base
+}
+
+// canonicalOf returns the canonical URL that a page or its header names, unless that is its own.
+func (v *visit) canonicalOf(page site.URL, document *extract.Page, header http.Header) site.URL {
+	base, written := baseOf(page, document), document.Canonical
+	if written == "" {
+		base, written = page, extract.CanonicalIn(header.Values("Link"))
+	}
+	canonical, err := base.Resolve(written)
+	if err != nil || written == "" || canonical == page || v.plain(canonical) == page || v.Policy.Crawl.IsTrap(canonical) {
+		return site.URL{}
+	}
+	return v.plain(canonical)
 }
 
 // findLinked queues a page's links and returns its canonical URL, if that is
 // another one on the same site.
-func (v *visit) findLinked(step *store.Step, document *extract.Page, pageBytes int, noFollow bool) site.URL {
-	page := step.Entry.Link
-	base, err := page.URL.Resolve(document.Base)
-	if err != nil {
-		base = page.URL
-	}
-	canonical, err := base.Resolve(document.Canonical)
-	if err != nil || document.Canonical == "" || canonical == page.URL || v.Policy.Crawl.IsTrap(canonical) {
-		canonical = site.URL{}
-	}
+func (v *visit) findLinked(step *store.Step, document *extract.Page, a answer, noFollow bool) site.URL {
+	page := *step.Entry
+	canonical := v.canonicalOf(page.URL, document, a.Header)
 	step.Entry.LeadsTo = canonical
 	if canonical.Site != page.URL.Site {
 		canonical = site.URL{}
 	}
+	place := linkFrom(page, store.AsLink)
+	source := linkSource{visit: v, found: &step.Found, room: roomForLinks(len(a.body)), base: baseOf(page.URL, document)}
 	if noFollow {
+		source.pass(slices.Concat(document.Links, document.NoFollowLinks), place, store.NoFollow)
 		return canonical
 	}
-	place, room := linkFrom(page), roomForLinks(pageBytes)
 	if canonical != (site.URL{}) {
 		v.find(&step.Found, canonical, place)
 	}
-	v.findAll(&step.Found, &room, base, document.Links, place)
+	source.follow(document.Links, place)
 	place.Listing = true
-	v.findAll(&step.Found, &room, base, document.Feeds, place)
+	source.follow(document.Feeds, place)
+	source.pass(document.NoFollowLinks, place, store.NoFollow)
 	return canonical
-}
-
-// redirect queues the target as a URL of its own, so that it meets every check
-// and its own site's pace.
-func (v *visit) redirect(step *store.Step, a answer) store.Outcome {
-	place := step.Entry.Link
-	target, followable := v.redirectTarget(a, place.Hops)
-	if !followable {
-		return store.Unfollowed
-	}
-	if !v.Policy.Crawl.IsTrap(target) {
-		step.Entry.LeadsTo = target
-	}
-	place.Seeded = false
-	place.Hops++
-	v.find(&step.Found, target, place)
-	return store.Redirected
-}
-
-func (v *visit) redirectTarget(a answer, hops int) (site.URL, bool) {
-	location := a.Header.Get("Location")
-	target, err := a.log.URL.Resolve(location)
-	return target, err == nil && location != "" && hops < v.Policy.Crawl.MaxRedirects && !policy.IsLogin(target)
 }

@@ -18,7 +18,7 @@ const markupPerEntry = 16
 type listingReader struct {
 	*visit
 	answer *answer
-	link   store.Link
+	entry  store.Entry
 	found  *store.Discovery
 	limit  int64
 
@@ -32,10 +32,7 @@ func (r *listingReader) read(ctx context.Context, body io.Reader) error {
 	r.body, r.room = body, roomForLinks(0)
 	noFollow := r.headerDirectives(r.answer.Header, extract.Directives{}).NoFollow
 	digest := sha256.New()
-	listing := extract.Listing{Limit: r.limit}
-	listing.MakeRoom = func(bytes int64) error {
-		return r.wait(func() error { return r.loans.body.take(ctx, bytes) })
-	}
+	listing := extract.Listing{URL: r.entry.URL, ContentType: contentTypeOf(r.answer.Header), Limit: r.limit}
 	listing.Found = func(entry extract.Entry) error {
 		digest.Write([]byte(entry.Address + "\n"))
 		if noFollow {
@@ -66,7 +63,7 @@ func (r *listingReader) wait(work func() error) error {
 }
 
 func (r *listingReader) kindAfter(fault error) fileKind {
-	wasExpected := r.link.Listing || r.link.IsStart()
+	wasExpected := r.entry.Listing || r.entry.IsStart()
 	switch {
 	case fault == nil:
 		return listingFile
@@ -78,26 +75,26 @@ func (r *listingReader) kindAfter(fault error) fileKind {
 
 // queue gives a site's own entries the depth of the listing itself. Nested indexes are bounded like redirects.
 func (r *listingReader) queue(ctx context.Context, entry extract.Entry) error {
-	if entry.IsSitemap && r.link.Hops >= r.Policy.Crawl.MaxRedirects {
+	if entry.IsSitemap && r.entry.Hops >= r.Policy.Crawl.MaxRedirects {
 		return nil
 	}
 	r.room.earn(len(entry.Address)+markupPerEntry, int(r.answer.Bytes))
-	u, ok := r.room.resolve(r.link.URL, entry.Address)
+	u, ok := r.room.resolve(entry.Base, entry.Address)
 	if !ok {
 		return nil
 	}
-	place := linkFrom(r.link)
+	place := linkFrom(r.entry, store.AsEntry)
 	// One that turned up as a page costs depth, or a chain of them would never end.
-	wasExpected := r.link.Listing || r.link.IsStart()
-	if u.Site == r.link.URL.Site && wasExpected {
-		place.Depth = r.link.Depth
+	wasExpected := r.entry.Listing || r.entry.IsStart()
+	if u.Site == r.entry.URL.Site && wasExpected {
+		place.Depth = r.entry.Depth
 	}
 	if entry.IsSitemap {
-		place.Listing, place.Hops = true, r.link.Hops+1
+		place.Listing, place.Hops = true, r.entry.Hops+1
 	}
-	r.find(r.found, u, place)
+	r.find(r.found, r.plain(u), place)
 	if len(r.found.Links) <= store.LinksPerStep {
 		return nil
 	}
-	return r.wait(func() error { return r.queueAhead(ctx, r.link.URL, r.found) })
+	return r.wait(func() error { return r.queueAhead(ctx, r.entry.URL, r.found) })
 }

@@ -84,6 +84,7 @@ func (v *visit) movePaceOn(a *answer) {
 	case a.log.Outcome == store.Interrupted: // our doing, not the site's
 	case a.failed():
 		v.backOff(now, a.retryAfter)
+		v.noteTrouble(a.cause(), a.log.Status, "")
 	case a.retryAfter > 0:
 		pace.BackoffUntil = now.Add(min(a.retryAfter, v.Policy.Crawl.MaxRetryAfter.Std()) + time.Millisecond)
 	}

@@ -64,10 +64,10 @@ func TestAddressLineSendsLatecomersAway(t *testing.T) {
 	var queue addressQueue
 	address, now := netip.MustParseAddr("127.0.0.1"), time.Unix(1000, 0)
 	for range maxInLine {
-		queue.join(address, now, time.Second)
+		queue.join(address, 0, now, time.Second)
 	}
-	_, first := queue.join(address, now, time.Second)
-	_, second := queue.join(address, now, time.Second)
+	_, first := queue.join(address, 0, now, time.Second)
+	_, second := queue.join(address, 0, now, time.Second)
 	testbed.Equal(t, "appointments", []int64{first.Unix(), second.Unix()}, []int64{1001, 1002})
 }
 

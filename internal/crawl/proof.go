@@ -100,7 +100,7 @@ func (v *visit) judgeProof(step *store.Step, token proof.Token, a answer) {
 		}
 	case a.Status == http.StatusNotFound, a.Status == http.StatusGone:
 		step.Proved = proof.Missing
-	case a.Status == http.StatusOK && !a.undecodable:
+	case a.Status == http.StatusOK && !a.undecodable && !a.isChallenge():
 		step.Published = strings.Split(string(a.body), "\n")
 		if proof.MethodAt(errand.URL) == proof.Meta {
 			step.Published = extract.HTML(a.body, a.Header.Get("Content-Type"), nil).HeadMeta[proof.MetaName]

@@ -97,7 +97,9 @@ func TestPromiseRedirects(t *testing.T) {
 func TestPromiseTraps(t *testing.T) {
 	r := newRig(t)
 	r.crawl.MaxDepth, r.crawl.MaxURLsPerSite = 100, 25
-	r.Page("loop.test/*", "again", "x/y/")
+	r.Handle("loop.test/*", func(w http.ResponseWriter, request *http.Request) {
+		_, _ = io.WriteString(w, testbed.HTML(request.URL.Path, "x/y/"))
+	})
 	r.Endless("wide.test")
 	r.seed("loop.test/", "wide.test/")
 	r.run()

@@ -106,7 +106,7 @@ func (p *passage) relay(ctx, process context.Context) error {
 	}
 	p.wasSent = true
 	if !a.failed() {
-		v.state.Failures, a.log.Outcome = 0, store.Relayed
+		v.state.Failures, v.state.Trouble, a.log.Outcome = 0, store.Trouble{}, store.Relayed
 	}
 	if err := p.host.commit(ctx, process, &store.Step{Fetch: &a.log}); err != nil {
 		return err

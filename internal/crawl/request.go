@@ -125,10 +125,12 @@ func (v *visit) send(ctx context.Context, o order) (answer, error) {
 	request.Read = func(response *fetch.Response, body io.Reader) {
 		a.Response = response
 		if response.Status/100 == 2 || o.relayed != nil {
-			ourFailure = o.read(ctx, &a, body)
+			ourFailure = o.read(ctx, &a, countedBody{body, &v.progress})
 		}
 	}
+	v.progress.begin()
 	response, err := v.session.Get(ctx, request)
+	v.progress.end()
 	v.returnAddress(ctx)
 	_, attempted := errors.AsType[*fetch.NetworkError](err)
 	if err != nil && !attempted {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"net/http"
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/policy"
@@ -49,7 +48,7 @@ func (v *visit) startReading(ctx context.Context, origin store.Origin) (*store.S
 		v.rules = nil
 		return &store.Step{}, answer{}, nil
 	case origin.RetryAt.After(v.store.Now()):
-		return v.leave(store.Rest{Until: origin.RetryAt, Reason: store.WaitBackoff}), answer{}, nil
+		return v.awaitRetry(origin.RetryAt, store.ForRobots), answer{}, nil
 	}
 	return v.readRobots(ctx, origin, store.RobotsErrandFor(origin.Root))
 }
@@ -113,7 +112,7 @@ func (v *visit) readRobots(ctx context.Context, origin store.Origin, errand *sto
 	switch {
 	case a.log.Outcome == store.Interrupted:
 		step.Errand = nil
-	case a.failed(), a.Status == http.StatusUnauthorized, a.Status == http.StatusForbidden, a.Status < 200, a.undecodable:
+	case a.withholdsRules():
 		v.unreachable(step, origin, a)
 	case a.Status/100 == 3:
 		v.followRobots(step, origin, a)
@@ -141,6 +140,7 @@ func sendOn(step *store.Step, target site.URL) {
 }
 
 func (v *visit) unreachable(step *store.Step, origin store.Origin, a answer) *store.Step {
+	v.noteUnreadRules(origin, a, store.ForRobots)
 	origin.Failures++
 	origin.Status, origin.ReadAt = a.log.Status, time.Time{}
 	origin.RetryAt = v.store.Now().Add(v.Policy.Crawl.BackoffAfter(origin.Failures, a.retryAfter))
@@ -151,6 +151,7 @@ func (v *visit) unreachable(step *store.Step, origin store.Origin, a answer) *st
 
 func (v *visit) adoptRobots(ctx context.Context, step *store.Step, origin store.Origin, a answer) {
 	step.Fetch.Outcome = store.Rules
+	v.noteReadRules(store.ForRobots)
 	origins := []store.Origin{origin}
 	// A redirect to this site's other robots.txt has read that origin's rules too.
 	if u := step.Errand.URL; u.Target == robotsPath && u.Origin() != origin.Root.Origin() {

@@ -54,12 +54,12 @@ func TestCompressionDoesNotMultiplyWhatASitemapCosts(t *testing.T) {
 	testbed.Equal(t, "addresses of b.test", testbed.Count(t, r.storeURL, `SELECT count(*) FROM urls WHERE site = 'b.test'`), 1)
 }
 
-func TestASitemapOfOneEndlessTagIsUnreadableAndTheCrawlGoesOn(t *testing.T) {
+func TestASitemapOfOneEndlessTagDoesNotStopTheCrawl(t *testing.T) {
 	r := newRig(t)
 	r.Reply("a.test/map.xml.gz", 200, gzipped("<urlset"+strings.Repeat(" a", 2<<20)+">"), "Content-Type: application/gzip")
 	r.Page("a.test/", "home")
 	r.seed("a.test/map.xml.gz", "a.test/")
-	testbed.Equal(t, "unreadable files", r.run().Outcomes[store.Unreadable], 1)
+	testbed.Equal(t, "sitemaps", r.run().Outcomes[store.Listed], 1)
 	r.wantKept("a.test/")
 }
 

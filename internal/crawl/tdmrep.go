@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"net/http"
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/extract"
@@ -37,7 +36,7 @@ func (v *visit) isReserved(u site.URL) (reserved bool) {
 func (v *visit) seekTDMRep(ctx context.Context) (*store.Step, answer, error) {
 	origin := v.rules.Origin
 	if origin.TDMRepRetryAt.After(v.store.Now()) {
-		return v.leave(store.Rest{Until: origin.TDMRepRetryAt, Reason: store.WaitBackoff}), answer{}, nil
+		return v.awaitRetry(origin.TDMRepRetryAt, store.ForTDMRep), answer{}, nil
 	}
 	first := &store.Errand{Purpose: store.ForTDMRep, Subject: string(origin.Root.Origin()), URL: origin.Root.At(extract.TDMRepPath)}
 	errand, elsewhere, err := v.store.Reading(ctx, store.ForTDMRep, origin.Root.Origin())
@@ -78,7 +77,7 @@ func (v *visit) readTDMRep(ctx context.Context, origin store.Origin, errand *sto
 	switch {
 	case a.log.Outcome == store.Interrupted:
 		step.Errand = nil
-	case a.failed(), a.Status == http.StatusUnauthorized, a.Status == http.StatusForbidden, a.Status < 200, a.undecodable:
+	case a.withholdsRules():
 		v.unreadableTDMRep(step, origin, a)
 	case a.Status/100 == 3:
 		v.followTDMRep(step, origin, a)
@@ -103,6 +102,7 @@ func (v *visit) unreadableTDMRep(step *store.Step, origin store.Origin, a answer
 	if origin.TDMRepFailures == 0 && origin.TDMRepReadAt.IsZero() {
 		v.changedOrigins = append(v.changedOrigins, changedOrigin{root: origin.Root, showsOtherwise: true})
 	}
+	v.noteUnreadRules(origin, a, store.ForTDMRep)
 	origin.TDMRepFailures++
 	origin.TDMRepRetryAt = v.store.Now().Add(v.Policy.Crawl.BackoffAfter(origin.TDMRepFailures, a.retryAfter))
 	step.TDMRep, v.rules = &origin, nil
@@ -126,6 +126,7 @@ func (v *visit) adoptTDMRep(step *store.Step, origin store.Origin, a answer) {
 	if len(rules) > 0 {
 		origin.TDMRep = a.body
 	}
+	v.noteReadRules(store.ForTDMRep)
 	step.Fetch.Outcome, step.TDMRep = store.Rules, &origin
 	v.rules = nil // they may need more of the budget now
 }

@@ -26,6 +26,9 @@ type visit struct {
 	horizon time.Time
 	session *fetch.Session
 	loans   loans
+	// rank orders the visits that wait for one address.
+	rank     int
+	progress progress
 
 	sender *Sender
 	// These two are set while a guest waits: when it gives up on its address, and whether it is still there.
@@ -50,7 +53,7 @@ type visit struct {
 
 func (c *Crawler) newVisit(claim store.Claim, horizon time.Time) *visit {
 	return &visit{
-		Crawler: c, lease: claim.Lease, state: claim.SiteState, horizon: horizon,
+		Crawler: c, lease: claim.Lease, state: claim.SiteState, horizon: horizon, rank: rankOf(claim),
 		loans: c.budget.lend(), takenOver: claim.TakenOver, seen: seenLinks{},
 	}
 }
@@ -206,6 +209,11 @@ func (v *visit) nextErrand(ctx context.Context) (*store.Errand, error) {
 }
 
 func (v *visit) nextEntry(ctx context.Context) (store.Entry, error) {
+	if v.state.Refusals >= refusalsBeforeDetour {
+		if entry, err := v.detour(ctx); !errors.Is(err, store.ErrNotFound) {
+			return entry, err
+		}
+	}
 	if v.state.Requests%revisitEvery == 0 && !v.noRevisits {
 		entry, err := v.store.NextEntry(ctx, v.lease.Site, store.Pick{DueBy: v.dueBy(), Revisits: true})
 		v.noRevisits = errors.Is(err, store.ErrNotFound)

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"golang.org/x/net/html/atom"
-	"golang.org/x/net/html/charset"
+	"golang.org/x/text/encoding"
 )
 
 // maxLinks is the most links taken from one page.
@@ -22,10 +22,17 @@ const (
 // Page is what one HTML document says. Its links are as written, not resolved.
 type Page struct {
 	Title, Description, Language, Text string
-	Base, Canonical                    string
-	Links, Feeds                       []string
-	Directives                         Directives
-	TDMReservation, TDMPolicy          string
+	// SnippetText is Text without the parts marked data-nosnippet, and empty if there are none.
+	SnippetText string
+	Byline
+	Base, Canonical string
+	// Redirect is where a refresh sends a browser at once. A later one is among the links.
+	Redirect     string
+	Links, Feeds []string
+	// NoFollowLinks are not among Links.
+	NoFollowLinks             []string
+	Directives                Directives
+	TDMReservation, TDMPolicy string
 	// HeadMeta holds the contents of the head's meta tags, by lower-case name.
 	HeadMeta map[string][]string
 }
@@ -36,16 +43,22 @@ type reader struct {
 	names  []string
 	prose  textCollector
 	inBody bool
+	byline bylineCollector
+	// svg has titles of its own, and a refresh in noscript is not for browsers.
+	svg, noscript region
+	// encoding is nil for UTF-8.
+	encoding encoding.Encoding
 }
 
 // HTML reads a page in one pass. names are the crawler's, for meta tags
 // addressed to it.
 func HTML(body []byte, contentType string, names []string) Page {
+	r := reader{names: names, page: Page{HeadMeta: map[string][]string{}}, encoding: encodingOf(body, contentType)}
 	// UTF-8 needs no decoding, and what is kept of it is made valid later.
-	if encoding, name, _ := charset.DetermineEncoding(body, contentType); name != "utf-8" {
-		body, _ = encoding.NewDecoder().Bytes(body) // these decoders replace what they cannot read
+	if r.encoding != nil {
+		body, _ = r.encoding.NewDecoder().Bytes(body) // these decoders replace what they cannot read
 	}
-	r := reader{scanner: scanner{body}, names: names, page: Page{HeadMeta: map[string][]string{}}}
+	r.rest = withStreamedParts(body)
 	r.prose.all = make([]byte, 0, len(body))
 	var t tag
 	for len(r.rest) > 0 {
@@ -55,21 +68,44 @@ func HTML(body []byte, contentType string, names []string) Page {
 		switch {
 		case !r.tag(&t):
 		case t.isEnd:
-			r.prose.close(t.element)
+			r.close(t.element)
 		default:
 			r.open(&t)
 		}
 	}
-	r.page.Text = r.prose.String()
+	r.finish()
 	return r.page
+}
+
+func (r *reader) finish() {
+	r.page.Text, r.page.Byline = r.prose.String(), r.byline.best()
+	if len(r.prose.unquotedParts) == 0 {
+		return
+	}
+	if quotable := r.prose.quotable(); quotable != r.page.Text {
+		r.page.SnippetText = quotable
+		r.page.Directives.NoSnippet = r.page.Directives.NoSnippet || quotable == ""
+	}
+}
+
+func (r *reader) close(element atom.Atom) {
+	r.prose.close(element)
+	r.svg.close(element)
+	r.noscript.close(element)
 }
 
 func (r *reader) open(t *tag) {
 	switch t.element {
 	case atom.A, atom.Area:
-		if !hasWord(t.rel, "nofollow") {
+		if hasWord(t.rel, "nofollow") {
+			r.add(&r.page.NoFollowLinks, t.href)
+		} else {
 			r.link(t.href)
 		}
+	case atom.Svg:
+		r.svg.enter(t)
+	case atom.Noscript:
+		r.noscript.enter(t)
 	case atom.Frame, atom.Iframe:
 		r.link(t.src)
 	case atom.Html:
@@ -86,13 +122,16 @@ func (r *reader) open(t *tag) {
 	}
 	r.inBody = r.inBody || len(r.prose.all) > 0 || !slices.Contains(headElements, t.element)
 	r.prose.open(t)
+	r.byline.readTag(t)
 	if !t.holdsRawText() {
 		return
 	}
 	switch content := r.rawText(t.element); {
-	case r.prose.skipped.depth > 0:
-	case t.element == atom.Title && r.page.Title == "":
+	case t.element == atom.Script && hasWord(t.kind, "application/ld+json"):
+		r.byline.readLinkedData(content)
+	case t.element == atom.Title && r.page.Title == "" && r.svg.depth == 0:
 		r.page.Title = oneLine(unescape(content), maxTitleBytes)
+	case r.prose.skipped.depth > 0:
 	case t.element == atom.Xmp, t.element == atom.Plaintext:
 		r.prose.add(content)
 	}
@@ -100,10 +139,25 @@ func (r *reader) open(t *tag) {
 
 var headElements = []atom.Atom{atom.Html, atom.Head, atom.Meta, atom.Link, atom.Title, atom.Script, atom.Style, atom.Base, atom.Noscript}
 
-func (r *reader) link(href []byte) {
-	if len(href) > 0 && href[0] != '#' && len(r.page.Links) < maxLinks {
-		r.page.Links = append(r.page.Links, string(href))
+func (r *reader) link(href []byte) { r.add(&r.page.Links, href) }
+
+func (r *reader) add(links *[]string, href []byte) {
+	if len(href) > 0 && href[0] != '#' && len(*links) < maxLinks {
+		*links = append(*links, r.asSent(href))
 	}
+}
+
+// asSent spells a link's query in the page's own encoding, as browsers do.
+func (r *reader) asSent(href []byte) string {
+	start := bytes.IndexByte(href, '?')
+	if r.encoding == nil || start < 0 {
+		return string(href)
+	}
+	query, err := r.encoding.NewEncoder().Bytes(href[start:])
+	if err != nil || !bytes.HasPrefix(query, []byte("?")) || bytes.ContainsAny(query, "\x00#") {
+		return string(href) // UTF-16, or a character that the encoding lacks
+	}
+	return string(href[:start]) + string(query)
 }
 
 func (r *reader) readLink(a *attributes) {
@@ -128,7 +182,7 @@ func (r *reader) readMeta(a *attributes) {
 		r.page.HeadMeta[name] = append(r.page.HeadMeta[name], content)
 	}
 	switch {
-	case name == "robots" || isOneOf(name, r.names) || hasWord(a.httpEquiv, "x-robots-tag"):
+	case hasWord(a.name, "robots") || hasWord(a.name, r.names...) || hasWord(a.property, "robots") || hasWord(a.httpEquiv, "x-robots-tag", "robots"):
 		r.page.Directives.Add(content, r.names)
 	case name == "description" && r.page.Description == "":
 		r.page.Description = oneLine(a.content, maxDescriptionBytes)
@@ -137,9 +191,17 @@ func (r *reader) readMeta(a *attributes) {
 	case name == "tdm-policy":
 		r.page.TDMPolicy = content
 	case hasWord(a.httpEquiv, "refresh"):
-		_, target, _ := bytes.Cut(a.content, []byte("="))
-		r.link(bytes.Trim(target, `"' `))
+		r.readRefresh(content)
 	}
+}
+
+func (r *reader) readRefresh(content string) {
+	target, atOnce := Refresh(content)
+	if atOnce && r.noscript.depth == 0 && r.page.Redirect == "" {
+		r.page.Redirect = r.asSent([]byte(target))
+		return
+	}
+	r.link([]byte(target))
 }
 
 func hasWord(list []byte, words ...string) bool {

@@ -3,14 +3,17 @@ package extract
 import (
 	"bufio"
 	"bytes"
-	"compress/gzip"
+	"cmp"
 	"errors"
-	"fmt"
 	"io"
+	"regexp"
 	"strings"
 
+	"golang.org/x/net/html/charset"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/doorstep-bot/doorstep/internal/site"
 )
 
 // maxEntries is the most addresses taken from one sitemap or feed, as the
@@ -25,18 +28,20 @@ var ErrNotListing = errors.New("not a sitemap or feed")
 
 // Entry is an address in a sitemap, a sitemap index or a feed, as it is written.
 type Entry struct {
-	Address   string
+	Address string
+	// Base is what a relative address starts from.
+	Base      site.URL
 	IsSitemap bool
 }
 
-// Listing reads a file as it arrives, and never holds more than one element of it.
+// Listing reads a file as it arrives, and never holds more than one address of it.
 type Listing struct {
+	URL         site.URL
+	ContentType string
 	// Limit is the most bytes that are read, after any inflating.
 	Limit int64
 	// Found is given each entry. Its error ends the reading.
 	Found func(Entry) error
-	// MakeRoom is asked before the first large element is held in memory. Its error ends the reading too.
-	MakeRoom func(bytes int64) error
 
 	entries int
 }
@@ -44,29 +49,42 @@ type Listing struct {
 // Read tells the format from the bytes, since servers mislabel these files. A
 // file that breaks off yields the entries before the break.
 func (l *Listing) Read(file io.Reader) error {
-	file, err := inflated(file)
+	file, err := Gunzip(file)
 	if err != nil {
 		return err
 	}
 	limited := &io.LimitedReader{R: file, N: l.Limit}
 	text := bufio.NewReaderSize(transform.NewReader(limited, unicode.BOMOverride(transform.Nop)), maxEntryBytes)
-	if startsWithTag(text) {
-		return l.readXML(text)
+	isXML := startsWithTag(text)
+	start, _ := text.Peek(bytesSniffed) // a fault comes again at the next read
+	if isXML || StartsListing(start) {
+		return l.readXML(l.decoded(text, start))
 	}
 	return l.readLines(text, limited)
 }
 
-func inflated(file io.Reader) (io.Reader, error) {
-	buffered := bufio.NewReader(file)
-	start, _ := buffered.Peek(2) // a fault comes again at the next read
-	if string(start) != "\x1f\x8b" {
-		return buffered, nil
+const bytesSniffed = 1024
+
+var rootTag = regexp.MustCompile(`(?i)<(?:\w+:)?(html|urlset|sitemapindex|rss|rdf|feed)[\s>]`)
+
+// StartsListing reports whether a file's first bytes are those of a sitemap or feed in XML.
+func StartsListing(start []byte) bool {
+	root := rootTag.FindSubmatch(start[:min(len(start), bytesSniffed)])
+	return root != nil && !isName(root[1], "html")
+}
+
+// decoded believes the file before its server, which often names one encoding for everything.
+func (l *Listing) decoded(text *bufio.Reader, start []byte) *bufio.Reader {
+	found, name := charset.Lookup(cmp.Or(knownLabel(xmlDeclaration, start), knownLabel(charsetParameter, []byte(l.ContentType))))
+	if found == nil || strings.HasPrefix(name, "utf-") { // UTF-16 has been decoded by its mark
+		return text
 	}
-	inflater, err := gzip.NewReader(buffered)
-	if err != nil {
-		return nil, fmt.Errorf("gzip: %w", err)
-	}
-	return inflater, nil
+	return bufio.NewReaderSize(found.NewDecoder().Reader(text), maxEntryBytes)
+}
+
+func isWebAddress(text string) bool {
+	scheme, _, found := strings.Cut(text, "://")
+	return found && isOneOf(scheme, []string{"http", "https"})
 }
 
 // startsWithTag skips white space.
@@ -96,8 +114,8 @@ func (l *Listing) readLines(text *bufio.Reader, limited *io.LimitedReader) error
 			return readErr
 		}
 		isCut := isLast && limited.N == 0
-		if !isCut && (strings.HasPrefix(line, "http://") || strings.HasPrefix(line, "https://")) {
-			if err := l.add(Entry{Address: line}); err != nil {
+		if !isCut && isWebAddress(line) {
+			if err := l.add(Entry{Address: line, Base: l.URL}); err != nil {
 				return err
 			}
 		}

@@ -3,7 +3,7 @@ package extract
 import (
 	"bytes"
 	"compress/gzip"
-	"errors"
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -12,18 +12,11 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/testbed/shareddata"
 )
 
-// listed is all that a reading found, and the memory that it asked for.
-type listed struct {
-	pages, sitemaps []string
-	room            int64
-}
+// listed is all that a reading found.
+type listed struct{ pages, sitemaps []string }
 
 func readListing(body []byte, limit int64) (got listed, err error) {
 	listing := Listing{Limit: limit}
-	listing.MakeRoom = func(bytes int64) error {
-		got.room = bytes
-		return nil
-	}
 	listing.Found = func(entry Entry) error {
 		if entry.IsSitemap {
 			got.sitemaps = append(got.sitemaps, entry.Address)
@@ -50,6 +43,14 @@ func TestPublicSitemaps(t *testing.T) {
 }
 
 var listingCases = map[string]listed{
+	"<br />\n<b>Warning</b>: x in <b>a.php</b><?xml version='1.0' encoding='nosuch'?><urlset><loc>/a?b&copy=1&amp;c</loc>": {pages: []string{"/a?b&copy=1&c"}},
+
+	`<rss><item><guid>http://a/1</guid></item><item><guid isPermaLink="false">http://a/no</guid></item><item><guid>tag:7</guid>` +
+		`<item><guid>http://a/id</guid><link>http://a/2</link><item><atom:link href="http://a/3"/></item>`: {pages: []string{"http://a/1", "http://a/2", "http://a/3"}},
+
+	`<feed><entry><source><link href="/no"/></source><link rel="enclosure" href="/mp3"/><link type="application/pdf" href="/pdf"/>` +
+		`<link rel="ALTERNATE" href="/1"/></entry><entry><id>http://a/2</id></entry></feed>`: {pages: []string{"/1", "http://a/2"}},
+
 	"<?xml version=\"1.0\" encoding=\"ISO-8859-1\"?><rss><channel><link>http://a/</link><item><link>http://a/se\xf1al</link></item></channel></rss>": {pages: []string{"http://a/señal"}},
 
 	"\ufeff\n<sitemapindex><sitemap><loc><![CDATA[http://a/s]]></loc></sitemap></sitemapindex>": {sitemaps: []string{"http://a/s"}},
@@ -80,27 +81,32 @@ func TestCompressedListingStopsAtTheLimit(t *testing.T) {
 	}
 }
 
-func TestOversizedMarkupEndsTheReading(t *testing.T) {
-	const size = 6 << 20
-	for name, body := range map[string]string{
-		"attributes": "<urlset " + strings.Repeat("a ", size/2),
-		"a name":     "<urlset><" + strings.Repeat("a", size),
-		"a value":    `<urlset><url a="` + strings.Repeat(">", size),
-		"text":       "<urlset><url><loc>" + strings.Repeat("a", size),
-		"a comment":  "<urlset><!--" + strings.Repeat("<a>", size/3),
-		"CDATA":      "<urlset><url><loc><![CDATA[" + strings.Repeat("<a>", size/3),
-		"a doctype":  "<!DOCTYPE a [" + strings.Repeat("<!ENTITY a 'b'>", size/15),
+func TestOneFlawLosesNoOtherEntry(t *testing.T) {
+	const size = 100 << 10
+	for name, flaw := range map[string]string{
+		"a control byte": "<title>a\x0bb\x00</title>", "bytes that are no UTF-8": "<title>caf\xe9</title>", "a bare bracket": "<title>a < b <3</title>",
+		"an open tag": "<description><br><p></description>", "a stray end tag": "</p></div></channel>", "an open quote": `<x a="b>`,
+		"open CDATA": "<title><![CDATA[a</title>", "an entity": "<title>&nosuch; &#0; &#x110000;</title>", "a cut tag": "<title",
+		"an open part": "<source><image:image>", "a second declaration": `<?xml version="1.1"?>`, "deep nesting": strings.Repeat("<a>", 500),
+		"many attributes": "<a " + strings.Repeat("a ", size) + ">", "a long name": "<" + strings.Repeat("a", size) + ">",
+		"a long text": strings.Repeat("a", size), "a long comment": "<!--" + strings.Repeat("<url><loc>x</loc></url>", size/20) + "-->",
 	} {
-		if _, err := readListing([]byte(body), 2*size); !errors.Is(err, ErrOversized) {
-			t.Errorf("%s: %v", name, err)
+		for _, form := range []string{
+			"<urlset><url><loc>/1</loc>%s</url><url><loc>/2</loc></url></urlset>",
+			"<rss><channel><item><link>/1</link>%s</item><item><link>/2</link></item></channel></rss>",
+			`<feed><entry><link href="/1"/>%s</entry><entry><link href="/2"/></entry></feed>`,
+		} {
+			if got, err := readListing(fmt.Appendf(nil, form, flaw), 1<<20); err != nil || !slices.Equal(got.pages, []string{"/1", "/2"}) {
+				t.Errorf("%s in %s gives %.80q, %v", name, form, got.pages, err)
+			}
 		}
 	}
 }
 
-func TestAFeedWithALongArticleIsReadOnBorrowedMemory(t *testing.T) {
+func TestAFeedWithALongArticle(t *testing.T) {
 	article := "<![CDATA[" + strings.Repeat("<p>Some words.</p>", 50_000) + "]]>"
 	got, err := readListing([]byte("<rss><channel><item><description>"+article+"</description><link>http://a/1</link></item></channel></rss>"), 2<<20)
-	if err != nil || !slices.Equal(got.pages, []string{"http://a/1"}) || got.room < int64(len(article)) {
+	if err != nil || !slices.Equal(got.pages, []string{"http://a/1"}) {
 		t.Errorf("%+v, %v", got, err)
 	}
 }

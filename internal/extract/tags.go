@@ -37,6 +37,7 @@ func (t *tag) holdsRawText() bool {
 // attributes holds those that matter here. One that is absent is nil.
 type attributes struct {
 	href, src, rel, name, content, httpEquiv, kind, lang, role, class, id, hidden []byte
+	charset, itemProp, dateTime, property, noSnippet, shadowRoot                  []byte
 }
 
 func (a *attributes) field(key []byte) *[]byte {
@@ -63,12 +64,29 @@ func (a *attributes) field(key []byte) *[]byte {
 		return &a.id
 	case atom.Hidden:
 		return &a.hidden
+	case atom.Charset:
+		return &a.charset
+	case atom.Itemprop:
+		return &a.itemProp
+	case atom.Datetime:
+		return &a.dateTime
 	default:
-		if isName(key, "role") {
-			return &a.role
-		}
-		return nil
+		return a.fieldWithoutAtom(key)
 	}
+}
+
+func (a *attributes) fieldWithoutAtom(key []byte) *[]byte {
+	switch {
+	case isName(key, "role"):
+		return &a.role
+	case isName(key, "property"):
+		return &a.property
+	case isName(key, "data-nosnippet"):
+		return &a.noSnippet
+	case isName(key, "shadowrootmode"):
+		return &a.shadowRoot
+	}
+	return nil
 }
 
 // text returns what comes before the next tag or comment, still escaped.

@@ -2,6 +2,8 @@ package extract
 
 import (
 	"bytes"
+	"math"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -20,6 +22,13 @@ func (r *region) open(element atom.Atom) {
 	}
 }
 
+// enter starts the region, or goes one deeper.
+func (r *region) enter(t *tag) {
+	if !t.selfClosing {
+		r.element, r.depth = t.element, r.depth+1
+	}
+}
+
 // close reports whether the region ended.
 func (r *region) close(element atom.Atom) bool {
 	if r.depth == 0 || element != r.element {
@@ -35,7 +44,12 @@ type textCollector struct {
 	gap                    byte // the space or line break owed before the next word
 	skipped, main, article region
 	mainStart, mainEnd     int
+	// unquoted is the open element with data-nosnippet, and unquotedParts is where each of those lies in all.
+	unquoted      region
+	unquotedParts []part
 }
+
+type part struct{ start, end int }
 
 func (c *textCollector) open(t *tag) {
 	element, a := t.element, &t.attributes
@@ -46,6 +60,11 @@ func (c *textCollector) open(t *tag) {
 	c.skipped.open(element)
 	c.main.open(element)
 	c.article.open(element)
+	c.unquoted.open(element)
+	if a.noSnippet != nil && c.unquoted.depth == 0 && !slices.Contains(voidElements, element) {
+		c.unquoted = region{element, 1}
+		c.unquotedParts = append(c.unquotedParts, part{start: len(c.all), end: math.MaxInt})
+	}
 	switch {
 	case (element == atom.Main || hasWord(a.role, "main")) && c.main.depth == 0 && c.mainEnd == 0:
 		// Furniture never holds the main content: its tag was left unclosed or misnamed.
@@ -61,17 +80,22 @@ func (c *textCollector) open(t *tag) {
 func (c *textCollector) isFurniture(element atom.Atom, a *attributes) bool {
 	inContent := c.main.depth > 0 || c.article.depth > 0
 	switch element {
-	case atom.Nav, atom.Aside, atom.Footer, atom.Template, atom.Svg, atom.Select, atom.Button, atom.Dialog:
+	case atom.Nav, atom.Aside, atom.Footer, atom.Svg, atom.Select, atom.Button, atom.Dialog:
 		return true
+	case atom.Template:
+		return a.shadowRoot == nil
 	case atom.Header:
 		return !inContent
 	case atom.Div, atom.Section, atom.Ul, atom.Ol, atom.Form, atom.Table, atom.Span:
-		return a.hidden != nil || hasWord(a.role, "navigation", "banner", "contentinfo", "complementary", "search") ||
+		return a.hidden != nil && !hasWord(a.hidden, "until-found") || hasWord(a.role, "navigation", "banner", "contentinfo", "complementary", "search") ||
 			!inContent && (hasWord(a.class, furnitureNames...) || hasWord(a.id, furnitureNames...))
 	default:
 		return false
 	}
 }
+
+// These have no end tag.
+var voidElements = []atom.Atom{atom.Area, atom.Br, atom.Embed, atom.Hr, atom.Img, atom.Input, atom.Link, atom.Meta, atom.Source, atom.Track, atom.Wbr}
 
 var furnitureNames = []string{"nav", "navbar", "navigation", "navheader", "navfooter", "menu", "sidebar", "breadcrumb", "breadcrumbs", "footer", "cookie-banner"}
 
@@ -79,6 +103,9 @@ func (c *textCollector) close(element atom.Atom) {
 	c.separate(element)
 	c.skipped.close(element)
 	c.article.close(element)
+	if c.unquoted.close(element) {
+		c.unquotedParts[len(c.unquotedParts)-1].end = len(c.all)
+	}
 	if c.main.close(element) && len(c.all) > c.mainStart {
 		c.mainEnd = len(c.all)
 	}
@@ -146,13 +173,34 @@ var blankWeights = func() (weights [256]uint8) {
 	return weights
 }()
 
-func (c *textCollector) String() string {
-	text := c.all
-	if c.mainEnd > 0 {
-		text = text[c.mainStart:c.mainEnd]
-	} else if c.main.depth > 0 && len(text) > c.mainStart {
-		text = text[c.mainStart:]
+// content is the main element if that has any text, and else the whole page.
+func (c *textCollector) content() part {
+	switch {
+	case c.mainEnd > 0:
+		return part{c.mainStart, c.mainEnd}
+	case c.main.depth > 0 && len(c.all) > c.mainStart:
+		return part{c.mainStart, len(c.all)}
 	}
+	return part{0, len(c.all)}
+}
+
+func (c *textCollector) String() string {
+	content := c.content()
+	return validText(c.all[content.start:content.end])
+}
+
+// quotable is String without what is marked data-nosnippet.
+func (c *textCollector) quotable() string {
+	var text []byte
+	left := c.content()
+	for _, unquoted := range c.unquotedParts {
+		text = append(text, c.all[left.start:min(max(left.start, unquoted.start), left.end)]...)
+		left.start = min(max(left.start, unquoted.end), left.end)
+	}
+	return validText(append(text, c.all[left.start:left.end]...))
+}
+
+func validText(text []byte) string {
 	if text = bytes.TrimSpace(text); utf8.Valid(text) { // many times quicker than repairing
 		return string(text)
 	}

@@ -5,7 +5,6 @@ package fetch
 
 import (
 	"context"
-	"crypto/tls"
 	"crypto/x509"
 	"errors"
 	"net"
@@ -60,18 +59,20 @@ const (
 
 type dialledKey struct{}
 
+func dialled(ctx context.Context, _, _ string) (net.Conn, error) {
+	if conn, ok := ctx.Value(dialledKey{}).(net.Conn); ok {
+		return conn, nil
+	}
+	return nil, errors.New("only the gate dials")
+}
+
 // New makes a gate that obeys the exclusions.
 func New(exclusions Exclusions, options Options) *Gate {
 	// The transport only speaks HTTP over a connection that the gate has dialled,
 	// through http.ClientConn. It has no pool, proxy, retry or redirect of its own.
 	transport := &http.Transport{
-		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
-			if conn, ok := ctx.Value(dialledKey{}).(net.Conn); ok {
-				return conn, nil
-			}
-			return nil, errors.New("only the gate dials")
-		},
-		TLSClientConfig:        &tls.Config{RootCAs: options.Roots, MinVersion: tls.VersionTLS12},
+		DialContext:            dialled,
+		DialTLSContext:         dialled,
 		ForceAttemptHTTP2:      true,
 		DisableCompression:     true,
 		MaxResponseHeaderBytes: maxHeaderBytes,

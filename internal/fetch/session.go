@@ -2,8 +2,10 @@ package fetch
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"io"
+	"net"
 	"net/http"
 	"net/netip"
 	"time"
@@ -21,6 +23,7 @@ type Session struct {
 	admit  Admit
 
 	conn    *http.ClientConn
+	tidy    *tidyConn // nil for HTTP/2
 	origin  site.Origin
 	address netip.Addr
 }
@@ -65,6 +68,8 @@ type Response struct {
 	// Bytes and Took are what was read, and how long the server took over it. Both grow during the reading.
 	Bytes int64
 	Took  time.Duration
+	// IsWhole is set by a reader that can tell that it has the whole body, however the connection ended.
+	IsWhole bool
 }
 
 // Get never follows a redirect and never tries again.
@@ -133,22 +138,42 @@ func (s *Session) connect(ctx context.Context, u site.URL, timeout time.Duration
 		}
 	}
 	s.Close()
-	dialled, address, err := s.gate.dial(ctx, u, check, s.admit)
+	raw, address, err := s.gate.dial(ctx, u, check, s.admit)
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(context.WithValue(ctx, dialledKey{}, dialled), timeout)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	s.origin, s.address = u.Origin(), address
-	if s.conn, err = s.gate.transport.NewClientConn(ctx, u.Scheme, site.Site(u.Host).InURL()+":"+u.DialPort()); err == nil {
-		err = s.conn.Reserve()
-	}
-	if err != nil {
+	if err := s.speakOver(ctx, raw, u); err != nil {
 		s.Close()
-		_ = dialled.Close() // closed already if the handshake began
+		_ = raw.Close() // it may be closed already
 		return &NetworkError{err}
 	}
 	return nil
+}
+
+// speakOver shakes hands by itself, so that HTTP/1 can be tidied above TLS.
+func (s *Session) speakOver(ctx context.Context, conn net.Conn, u site.URL) (err error) {
+	isHTTP2 := false
+	if u.Scheme == "https" {
+		secure := tls.Client(conn, &tls.Config{
+			ServerName: u.Host, RootCAs: s.gate.options.Roots, MinVersion: tls.VersionTLS12, NextProtos: []string{"h2", "http/1.1"},
+		})
+		if err := secure.HandshakeContext(ctx); err != nil {
+			return err
+		}
+		conn, isHTTP2 = secure, secure.ConnectionState().NegotiatedProtocol == "h2"
+	}
+	if s.tidy = nil; !isHTTP2 {
+		s.tidy = &tidyConn{Conn: conn}
+		conn = s.tidy
+	}
+	s.conn, err = s.gate.transport.NewClientConn(context.WithValue(ctx, dialledKey{}, conn), u.Scheme, site.Site(u.Host).InURL()+":"+u.DialPort())
+	if err != nil {
+		return err
+	}
+	return s.conn.Reserve()
 }
 
 func (s *Session) exchange(outgoing *http.Request, request Request) (*Response, error) {
@@ -156,6 +181,9 @@ func (s *Session) exchange(outgoing *http.Request, request Request) (*Response, 
 	defer cancel()
 	watch := startStopwatch(request.Timeout, cancel)
 	watch.limitsEachWait = request.Relayed != nil
+	if s.tidy != nil {
+		s.tidy.expectsHead.Store(request.Relayed == nil)
+	}
 	incoming, err := s.conn.RoundTrip(outgoing.WithContext(ctx))
 	watch.stop()
 	if err != nil {
@@ -168,7 +196,7 @@ func (s *Session) exchange(outgoing *http.Request, request Request) (*Response, 
 	response := &Response{Status: incoming.StatusCode, Header: incoming.Header, Length: incoming.ContentLength, Took: watch.spent}
 	body := &timedBody{source: incoming.Body, watch: watch, response: response, ended: incoming.Body == http.NoBody}
 	request.Read(response, body)
-	if body.err != nil {
+	if body.err != nil && !response.IsWhole {
 		return nil, watch.explain(body.err)
 	}
 	if incoming.Close || !body.ended {

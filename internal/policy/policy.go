@@ -78,39 +78,47 @@ const (
 	ScopeWeb       Scope    = "web"
 	KeepText       Keep     = "text"
 	KeepPages      Keep     = "pages"
+	KeepVersions   Keep     = "versions"
 	RemoveOnOptOut OnOptOut = "remove"
 	KeepOnOptOut   OnOptOut = "keep"
 )
 
 // Crawl says how the crawler behaves.
 type Crawl struct {
-	Scope           Scope      `toml:"scope" promise:"scope"`
-	Workers         int        `toml:"workers,omitempty" private:"differs by machine and changes nothing for any one site"`
-	MinDelay        Duration   `toml:"min_delay" promise:"min_delay"`
-	LatencyFactor   float64    `toml:"latency_factor" promise:"latency"`
-	AddressDelay    Duration   `toml:"address_delay" promise:"address_delay"`
-	DailyCap        int        `toml:"daily_cap" promise:"daily_cap"`
-	MaxDepth        int        `toml:"max_depth" promise:"depth"`
-	MaxPageBytes    int64      `toml:"max_page_bytes" promise:"size"`
-	MaxSitemapBytes int64      `toml:"max_sitemap_bytes" promise:"sitemaps"`
-	MaxRedirects    int        `toml:"max_redirects" promise:"redirects"`
-	MaxURLsPerSite  int        `toml:"max_urls_per_site" promise:"traps"`
-	MaxPathRepeats  int        `toml:"max_path_repeats" promise:"traps"`
-	Timeout         Duration   `toml:"timeout" promise:"size"`
-	RobotsTTL       Duration   `toml:"robots_ttl" promise:"robots_ttl"`
-	Backoff         []Duration `toml:"backoff" promise:"backoff"`
-	MaxRetryAfter   Duration   `toml:"max_retry_after" promise:"retry_after"`
-	Revisit         Duration   `toml:"revisit" promise:"revisit"`
-	MinRevisit      Duration   `toml:"min_revisit" promise:"revisit"`
-	MaxRevisit      Duration   `toml:"max_revisit" promise:"revisit"`
-	Keep            Keep       `toml:"keep" promise:"keep"`
-	KeepNoAI        bool       `toml:"keep_noai" promise:"noai"`
-	Topics          []string   `toml:"topics" promise:"topics"`
-	Search          bool       `toml:"search" promise:"search"`
-	OnOptOut        OnOptOut   `toml:"on_opt_out" promise:"on_opt_out"`
-	RemovalGrace    Duration   `toml:"removal_grace" promise:"on_opt_out"`
-	Sites           []Override `toml:"sites" private:"names single sites, and is only ever gentler than what is published"`
+	Scope             Scope      `toml:"scope" promise:"scope"`
+	Workers           int        `toml:"workers,omitempty" private:"differs by machine and changes nothing for any one site"`
+	MinDelay          Duration   `toml:"min_delay" promise:"min_delay"`
+	LatencyFactor     float64    `toml:"latency_factor" promise:"latency"`
+	AddressDelay      Duration   `toml:"address_delay" promise:"address_delay"`
+	DailyCap          int        `toml:"daily_cap" promise:"daily_cap"`
+	MaxDepth          int        `toml:"max_depth" promise:"depth"`
+	MaxPageBytes      int64      `toml:"max_page_bytes" promise:"size"`
+	MaxSitemapBytes   int64      `toml:"max_sitemap_bytes" promise:"sitemaps"`
+	MaxRedirects      int        `toml:"max_redirects" promise:"redirects"`
+	MaxURLsPerSite    int        `toml:"max_urls_per_site" promise:"traps"`
+	MaxSitesPerDomain int        `toml:"max_sites_per_domain" private:"only ever keeps the crawler from a site"`
+	MaxPathRepeats    int        `toml:"max_path_repeats" promise:"traps"`
+	Timeout           Duration   `toml:"timeout" promise:"size"`
+	RobotsTTL         Duration   `toml:"robots_ttl" promise:"robots_ttl"`
+	Backoff           []Duration `toml:"backoff" promise:"backoff"`
+	MaxRetryAfter     Duration   `toml:"max_retry_after" promise:"retry_after"`
+	Revisit           Duration   `toml:"revisit" promise:"revisit"`
+	MinRevisit        Duration   `toml:"min_revisit" promise:"revisit"`
+	MaxRevisit        Duration   `toml:"max_revisit" promise:"revisit"`
+	Keep              Keep       `toml:"keep" promise:"keep"`
+	KeepNoAI          bool       `toml:"keep_noai" promise:"noai"`
+	Topics            []string   `toml:"topics" promise:"topics"`
+	Search            bool       `toml:"search" promise:"search"`
+	OnOptOut          OnOptOut   `toml:"on_opt_out" promise:"on_opt_out"`
+	RemovalGrace      Duration   `toml:"removal_grace" promise:"on_opt_out"`
+	Sites             []Override `toml:"sites" private:"names single sites, and is only ever gentler than what is published"`
 }
+
+// Archives reports whether every distinct response is kept.
+func (c Crawl) Archives() bool { return c.Keep == KeepVersions }
+
+// RefusalsBeforeRest is how many pages in a row a site must refuse to be left alone.
+const RefusalsBeforeRest = 5
 
 // Override slows the crawler down for one site.
 type Override struct {
@@ -131,7 +139,8 @@ func Default() Policy {
 			Scope: ScopeSeeds, Workers: 64,
 			MinDelay: Duration(5 * time.Second), LatencyFactor: 5, AddressDelay: Duration(time.Second), DailyCap: 200,
 			MaxDepth: 5, MaxPageBytes: 2 << 20, MaxSitemapBytes: 50 << 20, MaxRedirects: 5, MaxURLsPerSite: 100_000, MaxPathRepeats: 3,
-			Timeout: Duration(30 * time.Second), RobotsTTL: Duration(time.Hour),
+			MaxSitesPerDomain: 100,
+			Timeout:           Duration(30 * time.Second), RobotsTTL: Duration(time.Hour),
 			Backoff:       []Duration{Duration(5 * time.Minute), Duration(15 * time.Minute), Duration(time.Hour), Duration(4 * time.Hour), day},
 			MaxRetryAfter: 30 * day, Revisit: 30 * day, MinRevisit: day, MaxRevisit: 180 * day,
 			Keep: KeepText, Search: true, OnOptOut: RemoveOnOptOut, RemovalGrace: 7 * day,

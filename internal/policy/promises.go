@@ -88,8 +88,10 @@ func (p Policy) builtInPromises() []Promise {
 	list.addIf(c.AddressDelay > 0, "address_delay", phrase.Span("Time", c.AddressDelay))
 	list.addIf(c.DailyCap > 0, "daily_cap", phrase.Count(c.DailyCap))
 	list.add("backoff", phrase.Span("Times", c.Backoff...))
+	list.add("refusals", phrase.Number("Number", RefusalsBeforeRest))
 	list.addUnlessZero(c.MaxRetryAfter == 0, "retry_after", phrase.Span("Time", c.MaxRetryAfter))
 	list.promises = append(list.promises, Promise{Name: "revisit", Topic: TopicPace, Phrase: c.revisitPromise()})
+	list.add("recrawl")
 	list.add("validators")
 
 	list.topic = TopicReading
@@ -109,7 +111,11 @@ func (p Policy) builtInPromises() []Promise {
 	list.addWording("keep", string(c.Keep))
 	list.addIf(len(c.Topics) > 0, "topics", phrase.List("Words", c.Topics))
 	list.addIf(c.Search, "search")
-	list.add("gone")
+	if c.Archives() {
+		list.addWording("gone", "versions")
+	} else {
+		list.add("gone")
+	}
 	return append(list.promises, Promise{Name: "on_opt_out", Topic: TopicKeeping, Phrase: c.OptOutPromise()})
 }
 

@@ -36,3 +36,8 @@ var (
 func IsLogin(u site.URL) bool {
 	return loginPath.MatchString(u.Target) || loginHost.MatchString(u.Host)
 }
+
+var botCheckPath = regexp.MustCompile(`(?i)^/(?:(?:show|re|h)?captcha(?:\.\w+)?(?:$|[/?])|sorry/index|cdn-cgi/|\.well-known/(?:sg)?captcha|\.within\.website/)`)
+
+// IsBotCheck reports whether a redirect leads to a test that keeps bots out.
+func IsBotCheck(u site.URL) bool { return botCheckPath.MatchString(u.Target) }

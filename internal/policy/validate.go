@@ -114,7 +114,7 @@ func (b *Bot) check(f *Faults) {
 
 func (c *Crawl) check(f *Faults) {
 	oneOf(f, "crawl.scope", c.Scope, ScopeSeeds, ScopeWeb)
-	oneOf(f, "crawl.keep", c.Keep, KeepText, KeepPages)
+	oneOf(f, "crawl.keep", c.Keep, KeepText, KeepPages, KeepVersions)
 	oneOf(f, "crawl.on_opt_out", c.OnOptOut, RemoveOnOptOut, KeepOnOptOut)
 	Between(f, "crawl.workers", c.Workers, 1, 4096)
 	Between(f, "crawl.latency_factor", c.LatencyFactor, 0, 1000)
@@ -124,6 +124,7 @@ func (c *Crawl) check(f *Faults) {
 	Between(f, "crawl.max_sitemap_bytes", c.MaxSitemapBytes, 1, 64<<20)
 	Between(f, "crawl.max_redirects", c.MaxRedirects, 5, 20)
 	Between(f, "crawl.max_urls_per_site", c.MaxURLsPerSite, 1, 1_000_000_000)
+	Between(f, "crawl.max_sites_per_domain", c.MaxSitesPerDomain, 1, 100_000)
 	Between(f, "crawl.max_path_repeats", c.MaxPathRepeats, 1, 100)
 	Between(f, "crawl.timeout", c.Timeout, Duration(100*time.Millisecond), Duration(10*time.Minute))
 	Between(f, "crawl.robots_ttl", c.RobotsTTL, 0, Duration(Day))

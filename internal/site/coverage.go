@@ -107,3 +107,9 @@ func (r Rule) Includes(other Rule) bool {
 	widestFirst := []Scope{ScopeDomain, ScopeSite, ScopePrefix, ScopeURL}
 	return slices.Index(widestFirst, r.Scope) <= slices.Index(widestFirst, other.Scope) && r.Covers(other.Start())
 }
+
+// IsUnder reports whether u lies in the section that starts at another URL. A port only counts on the same scheme.
+func (u URL) IsUnder(start URL) bool {
+	section := Rule{Scope: ScopePrefix, Site: start.Site, Path: trimPrefixTail(start.rulePath())}
+	return section.Covers(u) && (u.Port == start.Port || u.Scheme != start.Scheme)
+}

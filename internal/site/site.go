@@ -162,6 +162,15 @@ func (s Site) SameOwner(other Site) bool {
 	return err == nil && ours == theirs
 }
 
+// Domain returns the registered domain that the site lies under, or else the site itself.
+func (s Site) Domain() Site {
+	domain, err := publicsuffix.EffectiveTLDPlusOne(string(s))
+	if err != nil || s.IsAddress() {
+		return s
+	}
+	return Site(domain)
+}
+
 // Hosts lists the usual host names of the site: its own and, where that is the
 // same site, the one with "www.".
 func (s Site) Hosts() []string {

@@ -43,6 +43,25 @@ func WithoutTracking(target string) string {
 	return path + "?" + strings.Join(kept, "&")
 }
 
+// Plain returns the URL without its tracking and session parameters, and without those named in idle, parted by "&".
+func (u URL) Plain(idle string) URL {
+	u.Target = WithoutTracking(u.Target)
+	if idle == "" {
+		return u
+	}
+	names := strings.Split(idle, "&")
+	isIdle := func(parameter string) bool {
+		name, _, _ := strings.Cut(parameter, "=")
+		return slices.Contains(names, name)
+	}
+	path, query, _ := strings.Cut(u.Target, "?")
+	u.Target = strings.Join(slices.DeleteFunc(strings.Split(path, ";"), isIdle), ";")
+	if query = strings.Join(slices.DeleteFunc(strings.Split(query, "&"), isIdle), "&"); query != "" {
+		u.Target += "?" + query
+	}
+	return u
+}
+
 // Plain returns the rule without tracking. Only one that an older release stored can have any.
 func (r Rule) Plain() Rule {
 	plain := WithoutTracking(r.Path)

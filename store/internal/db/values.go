@@ -88,9 +88,11 @@ func (d *span) Scan(src any) error {
 
 // Scan leaves a URL zero if today's rules refuse it, as after an update of the suffix list.
 func (u *address) Scan(src any) error {
-	text, _ := src.(string)
-	parsed, _ := site.ParseURL(text)
-	*u = address(parsed)
+	*u = address{}
+	if text, _ := src.(string); text != "" {
+		parsed, _ := site.ParseURL(text)
+		*u = address(parsed)
+	}
 	return nil
 }
 

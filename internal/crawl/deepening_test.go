@@ -1,0 +1,38 @@
+package crawl
+
+import (
+	"fmt"
+	"net/http"
+	"testing"
+
+	"github.com/doorstep-bot/doorstep/internal/testbed"
+	"github.com/doorstep-bot/doorstep/store"
+)
+
+// serveChain makes each page link to one that is a step deeper, and answer 304 whenever it is asked whether it has changed.
+func (r *rig) serveChain(host string) {
+	r.Robots(host, "")
+	r.Handle(host+"/*", func(w http.ResponseWriter, request *http.Request) {
+		w.Header().Set("ETag", `"1"`)
+		if request.Header.Get("If-None-Match") != "" {
+			w.WriteHeader(http.StatusNotModified)
+			return
+		}
+		fmt.Fprint(w, testbed.HTML(request.URL.Path, request.URL.Path+"x"))
+	})
+}
+
+func TestARaisedDepthDeepensUnchangedPages(t *testing.T) {
+	r := newRig(t)
+	r.crawl.MaxDepth = 1
+	r.serveChain("a.test")
+	r.serveChain("b.test")
+	r.seed("a.test/")
+	r.seedWith(store.Seed{URL: r.url("b.test/"), MaxDepth: 0})
+	r.run()
+	r.crawl.MaxDepth = 3
+	r.seedWith(store.Seed{URL: r.url("b.test/"), MaxDepth: 2})
+	counts := r.runAfter(31 * day)
+	r.wantKept("a.test/", "a.test/x", "a.test/xx", "a.test/xxx", "b.test/", "b.test/x", "b.test/xx")
+	testbed.Equal(t, "pages that were only asked about", counts.Outcomes[store.Unchanged], 1)
+}

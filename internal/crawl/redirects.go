@@ -1,0 +1,56 @@
+package crawl
+
+import (
+	"net/http"
+
+	"github.com/doorstep-bot/doorstep/internal/extract"
+	"github.com/doorstep-bot/doorstep/internal/policy"
+	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/store"
+)
+
+// redirect queues a target as a URL of its own, so that it meets every check
+// and its own site's pace.
+func (v *visit) redirect(step *store.Step, target site.URL) store.Outcome {
+	entry := step.Entry
+	// A site that insists on a session gets its way, since the plain address would only redirect again.
+	if plain := v.plain(target); plain != entry.URL && entry.FoundAs != store.AsRedirect {
+		target = plain
+	}
+	if !v.Policy.Crawl.IsTrap(target) {
+		entry.LeadsTo = target
+	}
+	if !v.mayRedirect(target, entry.Hops) {
+		return store.Unfollowed
+	}
+	place := entry.Link
+	place.Seeded, place.FoundOn, place.FoundAs = false, entry.ID, store.AsRedirect
+	place.Hops++
+	v.find(&step.Found, target, place)
+	return store.Redirected
+}
+
+// refreshOf returns where a page sends a browser at once, or the zero URL. A header that does so later adds a link.
+func refreshOf(page site.URL, document *extract.Page, header http.Header) site.URL {
+	base, written := baseOf(page, document), document.Redirect
+	if target, atOnce := extract.Refresh(header.Get("Refresh")); target != "" && atOnce {
+		base, written = page, target
+	} else if later, err := page.Resolve(target); target != "" && err == nil {
+		document.Links = append(document.Links, later.String())
+	}
+	target, err := base.Resolve(written)
+	if err != nil || written == "" || target == page {
+		return site.URL{}
+	}
+	return target
+}
+
+func (v *visit) mayRedirect(target site.URL, hops int) bool {
+	return hops < v.Policy.Crawl.MaxRedirects && !policy.IsLogin(target) && !policy.IsBotCheck(target)
+}
+
+func (v *visit) redirectTarget(a answer, hops int) (site.URL, bool) {
+	location := a.Header.Get("Location")
+	target, err := a.log.URL.Resolve(location)
+	return target, err == nil && location != "" && v.mayRedirect(target, hops)
+}

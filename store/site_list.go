@@ -1,0 +1,99 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/store/internal/db"
+)
+
+// SiteOrder is what a list of sites is sorted by.
+type SiteOrder string
+
+// The orders. Those by a count start with the most.
+const (
+	ByName     SiteOrder = "name"
+	ByQueued   SiteOrder = "queued"
+	ByStored   SiteOrder = "stored"
+	ByFailing  SiteOrder = "failing"
+	ByNextTurn SiteOrder = "next"
+)
+
+// SiteOrders lists every order.
+var SiteOrders = []SiteOrder{ByName, ByQueued, ByStored, ByFailing, ByNextTurn}
+
+// SiteGroup narrows a list of sites. It is empty for all.
+type SiteGroup string
+
+// The groups.
+const (
+	FailingSites SiteGroup = "failing"
+	QueuedSites  SiteGroup = "queued"
+	StoredSites  SiteGroup = "stored"
+	SeededSites  SiteGroup = "seeded"
+)
+
+// SiteGroups lists every group.
+var SiteGroups = []SiteGroup{FailingSites, QueuedSites, StoredSites, SeededSites}
+
+// SiteFilter chooses a page of sites.
+type SiteFilter struct {
+	// Prefix is what their names start with.
+	Prefix string
+	Group  SiteGroup
+	Order  SiteOrder
+	// After is the last name of the page before, for the order by name. The other orders go by Offset.
+	After         site.Site
+	Offset, Limit int
+}
+
+// SiteLine is one site in a list.
+type SiteLine struct {
+	Site site.Site
+	// Failing counts the URLs whose last request failed or was refused.
+	Queued, Stored, Failing int
+	Trouble                 Trouble
+	Excluded                bool
+	// NextTurn is zero if nothing is to be fetched, and not later than now if the site is ready.
+	NextTurn time.Time
+}
+
+// These count for a row of sites. dueURLs takes the time as $1.
+const (
+	dueURLs     = `(SELECT count(*) FROM urls WHERE urls.site = sites.site AND urls.due_at <= $1)`
+	storedPages = `(SELECT count(*) FROM pages WHERE pages.site = sites.site)`
+	failingURLs = `(SELECT count(*) FROM urls WHERE urls.site = sites.site AND cause <> '')`
+)
+
+// Sites lists the known sites.
+func (s *Store) Sites(ctx context.Context, filter SiteFilter) ([]SiteLine, error) {
+	c := s.readInBulk(ctx, "listing sites")
+	crawled := c.beingCrawled()
+	queued := `CASE WHEN ` + crawled + ` THEN ` + dueURLs + ` ELSE 0 END`
+	nextTurn := `CASE WHEN NOT (` + crawled + `) THEN NULL WHEN lease IS NULL THEN ready_at ELSE $1 END`
+	var where db.Where
+	where.And(`CAST(? AS BIGINT) > 0`, c.Now) // so that $1 is the time, and has a type
+	where.And(`site >= ? AND site < ? AND site > ?`, db.Storable(filter.Prefix), db.AfterPrefix(db.Storable(filter.Prefix)), db.Storable(string(filter.After)))
+	where.And(map[SiteGroup]string{
+		"": `TRUE`, FailingSites: `trouble <> '' AND ` + crawled, QueuedSites: queued + ` > 0`, SeededSites: `seeded`,
+		StoredSites: `EXISTS (SELECT 1 FROM pages WHERE pages.site = sites.site)`,
+	}[filter.Group])
+	order := map[SiteOrder]string{
+		ByQueued: queued + ` DESC, `, ByStored: storedPages + ` DESC, `, ByNextTurn: nextTurn + ` NULLS LAST, `,
+		ByFailing: `(trouble <> '' AND ` + crawled + `) DESC, ` + failingURLs + ` DESC, `,
+	}[filter.Order]
+	query := `SELECT site FROM sites WHERE ` + where.SQL() + ` ORDER BY ` + order + `site LIMIT ` + where.Bind(filter.Limit) + ` OFFSET ` + where.Bind(filter.Offset)
+	names := db.Column[site.Site](c, query, where.Args()...)
+	lines := make([]SiteLine, len(names))
+	for i, name := range names {
+		line := &lines[i]
+		line.Site, line.Excluded = name, !c.checkOne(name.Home()).WholeSiteSince().IsZero()
+		c.Get(db.Fields{&line.Queued, &line.Stored, &line.Failing, &line.NextTurn, &line.Trouble.Cause, &line.Trouble.Status, &line.Trouble.File, &line.Trouble.Since},
+			`SELECT `+queued+`, `+storedPages+`, `+failingURLs+`, `+nextTurn+`, trouble, trouble_status, trouble_file, trouble_since FROM sites WHERE site = $2`, c.Now, name)
+		if line.Excluded || line.NextTurn.IsZero() {
+			line.Queued, line.NextTurn, line.Trouble = 0, time.Time{}, Trouble{}
+		}
+	}
+	return lines, c.Err
+}

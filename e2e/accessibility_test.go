@@ -49,7 +49,7 @@ func publicScreens(s *server, d *deployment) (screens []screen, owner string) {
 		{"question-list-mistake", "/opt-out?site=a.test+example.con+host.org/%23/anna", ".answers button"}, {"opt-out-list", "/opt-out?site=a.test%0Aco.uk", ""},
 		{"done-undo", undoable, ""}, {"tester-change", "/robots-test?site=a.test&change=block_folder&folder=drafts", ""},
 		{"owner-end", proved, ".link button"}, {"submitted", "/submit/status?site=a.test", ""},
-		{"owner", proved, ""}, {"owner-path-mistake", proved, "#exclude button"}, {"submit-mistake", "/submit", button},
+		{"owner", proved + "?why=/1", ""}, {"owner-path-mistake", proved, "#exclude button"}, {"submit-mistake", "/submit", button},
 	}, proved
 }
 
@@ -61,6 +61,8 @@ var staffScreens = []screen{
 	{"end-link", "/sites/a.test/links/1", ""}, {"page", "/pages/1", ""}, {"audit", "/audit", ""}, {"people", "/people", ""}, {"invitation", "/people", "tbody button"}, {"tokens", "/tokens", ""},
 	{"case-decided", "/cases/3", ""}, {"case-traffic", "/cases/4", ""}, {"find-pages", "/pages?case=1&q=test", ""}, {"hold", "/cases/1/hold", ""},
 	{"end-hold", "/cases/3/release", ""}, {"lift-takedown", "/exclusions/lift?scope=url&source=case&target=a.test/3", ""},
+	{"crawl", "/status", ""}, {"seeds", "/seeds", ""}, {"why", "/why?url=a.test/closed/1", ""}, {"export-pages", "/pages/export", ""},
+	{"remove-seed", "/seeds/remove?url=https://a.test/", ""},
 	{"replies", "/replies", ""}, {"report", "/report", ""}, {"account", "/account", ""},
 }
 

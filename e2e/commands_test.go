@@ -83,7 +83,7 @@ func TestExamplesRun(t *testing.T) {
 	}{
 		"general":       {[]string{"following links from other sites"}, "conversion"},
 		"search-engine": {[]string{"former names: ", "at least 1 second after", "its copy is 24 hours old"}, "conversion"},
-		"fact-check":    {[]string{"full copy of each page", "already read from it are kept", "comes back to a page after 30 days."}, "response"},
+		"fact-check":    {[]string{"every version of a page", "copies of a page that is gone", "already read from it are kept", "comes back to a page after 30 days."}, "response"},
 		"interests":     {[]string{"at least 5 seconds after", "first 2 MB of a page", "each time: 24 hours."}, "conversion"},
 		"topic":         {[]string{"only the sites that its operator has listed", "at least 2 seconds", "at most 200 requests", "5 minutes, 15 minutes", "mention one of these"}, "conversion"},
 	} {

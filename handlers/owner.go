@@ -9,6 +9,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/phrase"
 	"github.com/doorstep-bot/doorstep/internal/proof"
 	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/internal/steering"
 	"github.com/doorstep-bot/doorstep/internal/web"
 	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/templates"
@@ -85,8 +86,20 @@ func (p *public) showOwner(w http.ResponseWriter, r *http.Request) {
 	case err != nil:
 		p.Fail(w, r, err)
 	default:
-		p.renderOwner(w, r, http.StatusOK, form, owner)
+		p.answerOwner(w, r, form, owner)
 	}
+}
+
+func (p *public) answerOwner(w http.ResponseWriter, r *http.Request, form templates.Form, owner *templates.Owner) {
+	if err := p.explainToOwner(r, &form, owner); err != nil {
+		p.Fail(w, r, err)
+		return
+	}
+	status := http.StatusOK
+	if !form.OK() {
+		status = http.StatusUnprocessableEntity
+	}
+	p.renderOwner(w, r, status, form, owner)
 }
 
 func (p *public) renderOwner(w http.ResponseWriter, r *http.Request, status int, form templates.Form, owner *templates.Owner) {
@@ -128,17 +141,18 @@ func (p *public) loadOwner(r *http.Request, owner *templates.Owner) error {
 }
 
 type ownerAnswer struct {
-	Site      site.Site       `json:"site"`
-	Record    string          `json:"record"`
-	Verified  bool            `json:"verified"`
-	LastCheck string          `json:"last_check,omitempty"`
-	Asked     string          `json:"asked,omitempty"`
-	Status    int             `json:"status,omitempty"`
-	Waiting   string          `json:"waiting,omitempty"`
-	FeedURL   string          `json:"feed_url,omitempty"`
-	Deleted   *int            `json:"pages_deleted,omitempty"`
-	Deleting  bool            `json:"deleting,omitempty"`
-	Removals  []removalAnswer `json:"removals,omitempty"`
+	Site      site.Site           `json:"site"`
+	Record    string              `json:"record"`
+	Verified  bool                `json:"verified"`
+	LastCheck string              `json:"last_check,omitempty"`
+	Asked     string              `json:"asked,omitempty"`
+	Status    int                 `json:"status,omitempty"`
+	Waiting   string              `json:"waiting,omitempty"`
+	FeedURL   string              `json:"feed_url,omitempty"`
+	Deleted   *int                `json:"pages_deleted,omitempty"`
+	Deleting  bool                `json:"deleting,omitempty"`
+	Removals  []removalAnswer     `json:"removals,omitempty"`
+	Why       *steering.WhyRecord `json:"why,omitempty"`
 }
 
 func ownerAnswerOf(owner *templates.Owner, view templates.View) ownerAnswer {
@@ -151,6 +165,9 @@ func ownerAnswerOf(owner *templates.Owner, view templates.View) ownerAnswer {
 	}
 	if owner.Proved {
 		answer.FeedURL, answer.Removals = owner.FeedURL(view), removalAnswersOf(owner.Removals)
+	}
+	if owner.Why != nil {
+		answer.Why = new(owner.Why.Record(view.Say))
 	}
 	if effect := owner.Effect; effect != nil {
 		answer.Deleted, answer.Deleting = &effect.Deleted, effect.IsDeleting(view.Now)

@@ -121,3 +121,14 @@ func TestOwnerSeesStandingDeletesCopiesAndMustRenew(t *testing.T) {
 	r.Post(link, checkDNS)
 	r.Want(r.Post(link, everyAction[1]), 303)
 }
+
+func TestAnOwnerAsksWhyOnlyOfTheirOwnSite(t *testing.T) {
+	r := newRig(t, nil)
+	testbed.StorePages(t, r.Store, "", map[string]string{"http://www.a.test/page": "text", "b.test/page": "text"})
+	link := r.proveInDNS("a.test")
+	r.Want(r.Get(link+"?why=/page"), 200, "http://www.a.test/page", "A copy is stored")
+	r.Want(r.Get(link+"?why=a.test/page", wantJSON), 200, `"state":"kept"`)
+	r.Want(r.Get(link+"?why=b.test/page"), 422, "Enter an address on a.test")
+	unproved, _ := r.claim("b.test")
+	testbed.Lacks(t, r.Get(unproved+"?why=/page", wantJSON).Body, "kept")
+}

@@ -18,7 +18,7 @@ import (
 var builtIn embed.FS
 
 // An operator's own catalogue may still word these messages, which no page shows any more.
-var retired = []string{"path_part", "problem_daily_limit", "staff_forbidden_title", "staff_hold_label", "staff_release_hold"}
+var retired = []string{"path_part", "problem_daily_limit", "staff_forbidden_title", "staff_hold_label", "staff_import_titles", "staff_release_hold"}
 
 // Catalog is the languages that a server offers. The first is its default.
 type Catalog struct {

@@ -34,7 +34,10 @@ ALTER TABLE sites ADD COLUMN introduced_until BIGINT;                     -- the
 ALTER TABLE sites ADD COLUMN prompt BOOLEAN NOT NULL DEFAULT FALSE;       -- its last answer came quickly
 CREATE INDEX sites_failing ON sites (site) WHERE trouble <> '';
 CREATE INDEX sites_prompt ON sites (priority, ready_at) WHERE ready_at IS NOT NULL AND prompt;
-UPDATE sites SET trouble = 'no_answer', trouble_since = last_done WHERE failures > 0;
+UPDATE sites SET trouble_since = last_done,
+    trouble_status = coalesce((SELECT status FROM fetches WHERE fetches.site = sites.site ORDER BY at DESC LIMIT 1), 0) WHERE failures > 0;
+UPDATE sites SET trouble = CASE WHEN trouble_status = 0 THEN 'no_answer' ELSE 'server' END
+    WHERE failures > 0 AND (trouble_status IN (0, 408, 429) OR trouble_status >= 500);
 
 ALTER TABLE pages ADD COLUMN author TEXT NOT NULL DEFAULT '';
 ALTER TABLE pages ADD COLUMN published_at BIGINT;

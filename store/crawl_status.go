@@ -50,8 +50,7 @@ func (s *Store) Status(ctx context.Context) (CrawlStatus, error) {
 		(SELECT count(*) FROM urls WHERE seeded), (SELECT count(*) FROM sites WHERE seeded OR discovered > 0),
 		(SELECT count(*) FROM workers WHERE seen_at > $1 AND state = $2) FROM control`, c.Now.Add(-workerSilence), Working)
 	status.Failing = c.countFailing()
-	status.NextTurn = db.Value[time.Time](c, `SELECT min(CASE WHEN lease IS NULL THEN ready_at ELSE $1 END) FROM sites
-		WHERE ready_at IS NOT NULL AND `+c.beingCrawled(), c.Now)
+	status.NextTurn = db.Value[time.Time](c, `SELECT min(`+readyWithWork+`) FROM sites WHERE ready_at IS NOT NULL AND `+c.beingCrawled(), c.Now)
 	return status, c.Err
 }
 

@@ -83,13 +83,15 @@ func (c frontierConn) recallSeeds(seeds []Seed, known map[site.URL]knownSeed) {
 	for i, seed := range seeds {
 		names[i] = string(seed.URL.Site)
 	}
-	knownSites := db.Column[site.Site](c, `SELECT site FROM sites WHERE site {texts $1} AND requests > 0`, names)
+	visited := db.Column[site.Site](c, `SELECT site FROM origins WHERE site {texts $1}`, names)
 	for _, seed := range seeds {
-		if _, recalled := known[seed.URL]; recalled || !slices.Contains(knownSites, seed.URL.Site) {
+		if _, recalled := known[seed.URL]; recalled || !slices.Contains(visited, seed.URL.Site) {
 			continue
 		}
 		if entry, found := c.entry(seed.URL); found && !c.verdicts([]site.URL{seed.URL})[0].Excluded() {
-			known[seed.URL] = knownSeed{Entry: entry, reachChanges: !entry.Seeded || entry.MaxDepth != seed.MaxDepth || entry.Within != seed.Within}
+			reachChanges := !entry.Seeded || entry.MaxDepth != seed.MaxDepth || entry.Within != seed.Within
+			entry.Priority, entry.MaxDepth, entry.Within = seed.Priority, seed.MaxDepth, seed.Within
+			known[seed.URL] = knownSeed{Entry: entry, reachChanges: reachChanges}
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/site"
 	"github.com/doorstep-bot/doorstep/internal/usage"
+	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
 
 // Doorstep itself does not call these. They stay for programs that were written against them.
@@ -58,4 +59,12 @@ func (s *Store) StoppedSection(ctx context.Context, rule site.Rule) (Exclusion, 
 // PagesFor is Pages as far as a borrower may have them, unless that is nil.
 func (s *Store) PagesFor(ctx context.Context, borrower *Borrower) iter.Seq2[Page, error] {
 	return s.Select(ctx, Selection{Borrower: borrower})
+}
+
+// SitesAfter lists known sites that start with prefix, in order.
+func (s *Store) SitesAfter(ctx context.Context, prefix, after string, limit int) ([]site.Site, error) {
+	c := s.readInBulk(ctx, "listing sites")
+	prefix, after = db.Storable(prefix), db.Storable(after)
+	names := db.Column[site.Site](c, `SELECT site FROM sites WHERE site >= $1 AND site <> $2 AND site < $3 ORDER BY site LIMIT $4`, max(prefix, after), after, db.AfterPrefix(prefix), limit)
+	return names, c.Err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strconv"
 
 	"github.com/doorstep-bot/doorstep/internal/site"
 	"github.com/doorstep-bot/doorstep/store/internal/db"
@@ -126,4 +127,12 @@ func (s *Store) leavePages(ctx context.Context, rows []urlRow, deletePages bool)
 	}
 	staying, err = count()
 	return staying, before - staying, err
+}
+
+// AuditSeeds records that seeds are about to be added: the URL of a single one, or else their number.
+func (s *Store) AuditSeeds(ctx context.Context, by By, seeds []Seed) error {
+	if len(seeds) == 1 {
+		return s.Audit(ctx, by, ActionSeed, seeds[0].URL.String())
+	}
+	return s.Audit(ctx, by, ActionSeed, strconv.Itoa(len(seeds)))
 }

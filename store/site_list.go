@@ -59,9 +59,12 @@ type SiteLine struct {
 	NextTurn time.Time
 }
 
-// These count for a row of sites. dueURLs takes the time as $1.
+// These are about a row of sites, and take the time as $1.
 const (
-	dueURLs     = `(SELECT count(*) FROM urls WHERE urls.site = sites.site AND urls.due_at <= $1)`
+	dueURLs = `(SELECT count(*) FROM urls WHERE urls.site = sites.site AND urls.due_at <= $1)`
+	// A site is also woken to look whether it has work, which is no turn.
+	readyWithWork = `CASE WHEN lease IS NOT NULL THEN $1 WHEN ready_at IS NOT NULL
+		THEN {greatest}(ready_at, (SELECT min(due_at) FROM urls WHERE urls.site = sites.site AND urls.due_at IS NOT NULL)) END`
 	storedPages = `(SELECT count(*) FROM pages WHERE pages.site = sites.site)`
 	failingURLs = `(SELECT count(*) FROM urls WHERE urls.site = sites.site AND cause <> '')`
 )
@@ -71,7 +74,7 @@ func (s *Store) Sites(ctx context.Context, filter SiteFilter) ([]SiteLine, error
 	c := s.readInBulk(ctx, "listing sites")
 	crawled := c.beingCrawled()
 	queued := `CASE WHEN ` + crawled + ` THEN ` + dueURLs + ` ELSE 0 END`
-	nextTurn := `CASE WHEN NOT (` + crawled + `) THEN NULL WHEN lease IS NULL THEN ready_at ELSE $1 END`
+	nextTurn := `CASE WHEN NOT (` + crawled + `) THEN NULL ELSE ` + readyWithWork + ` END`
 	var where db.Where
 	where.And(`CAST(? AS BIGINT) > 0`, c.Now) // so that $1 is the time, and has a type
 	where.And(`site >= ? AND site < ? AND site > ?`, db.Storable(filter.Prefix), db.AfterPrefix(db.Storable(filter.Prefix)), db.Storable(string(filter.After)))

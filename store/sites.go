@@ -78,6 +78,11 @@ func (s *Store) ReportOn(ctx context.Context, name site.Site) (*SiteReport, erro
 	return r, c.Err
 }
 
+// IsFailing is false of a site that is in trouble but is no longer crawled.
+func (r *SiteReport) IsFailing(crawl policy.Crawl) bool {
+	return r.Trouble.Cause != "" && r.ExcludedSince.IsZero() && !r.NextWork.IsZero() && (r.Seeded || crawl.Scope == policy.ScopeWeb)
+}
+
 // ErrLimitsChanged means that someone else has set a site's limits since they were shown.
 var ErrLimitsChanged = errors.New("the site's limits have changed since they were shown")
 
@@ -129,14 +134,6 @@ func (s *Store) SetScore(ctx context.Context, name site.Site, score *float64, by
 		c.auditSite(by, ActionScore, name, subject)
 		return nil
 	})
-}
-
-// SitesAfter lists known sites that start with prefix, in order.
-func (s *Store) SitesAfter(ctx context.Context, prefix, after string, limit int) ([]site.Site, error) {
-	c := s.readInBulk(ctx, "listing sites")
-	prefix, after = db.Storable(prefix), db.Storable(after)
-	names := db.Column[site.Site](c, `SELECT site FROM sites WHERE site >= $1 AND site <> $2 AND site < $3 ORDER BY site LIMIT $4`, max(prefix, after), after, db.AfterPrefix(prefix), limit)
-	return names, c.Err
 }
 
 // StoredPage is a page as staff see it: hidden ones too.

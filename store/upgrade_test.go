@@ -143,3 +143,23 @@ func TestExclusionsOfAnOlderFormatRefuseEveryUse(t *testing.T) {
 		testbed.Equal(t, "changes for "+reader.String(), told, []int64{1, 4})
 	}
 }
+
+func TestAnOlderQueueFollowsItsSeeds(t *testing.T) {
+	r := upgraded(t, 5, `
+		INSERT INTO sites (site, reversed, seeded, due_at, ready_at, failures, last_done) VALUES ('a.test', 'test.a.', TRUE, 1, 1, 1, 5), ('b.test', 'test.b.', TRUE, 1, 1, 0, 5);
+		INSERT INTO fetches (site, at, url, status, bytes, took, outcome) VALUES ('a.test', 5, 'https://a.test/', 503, 0, 1, 'failed');
+		INSERT INTO urls (site, url, seeded, due_at, listing, priority, depth, max_depth, hops)
+			SELECT column1, 'https://' || column1 || column2, column2 <> '/found', 1, FALSE, 0, 1, 5, 0
+			FROM (VALUES ('a.test', '/'), ('a.test', '/found'), ('b.test', '/'), ('b.test', '/other'), ('b.test', '/found')) AS paths`)
+	report, err := r.ReportOn(t.Context(), "a.test")
+	testbed.Must(t, err)
+	testbed.Equal(t, "the trouble", fmt.Sprint(report.Trouble.Cause, report.Trouble.Status), "server503")
+	for _, c := range []struct {
+		seed     string
+		setAside int
+	}{{"a.test/", 2}, {"b.test/", 1}, {"b.test/other", 2}} {
+		result, err := r.RemoveSeeds(t.Context(), []site.URL{parseURL(r, c.seed)}, false, staff)
+		testbed.Must(t, err)
+		testbed.Equal(t, "set aside with "+c.seed, result.SetAside, c.setAside)
+	}
+}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/phrase"
 	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/internal/steering"
 	"github.com/doorstep-bot/doorstep/internal/usage"
 	"github.com/doorstep-bot/doorstep/store"
 )
@@ -40,6 +41,8 @@ type Owner struct {
 	Changes  []store.Change
 	Links    []store.Proof
 	Removals []store.Removal
+	// Why is nil unless the owner has asked about an address.
+	Why *steering.Explanation
 }
 
 // CoversSubdomains forwards to the proof, which decides it.

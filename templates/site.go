@@ -7,41 +7,12 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/phrase"
 	"github.com/doorstep-bot/doorstep/internal/policy"
+	"github.com/doorstep-bot/doorstep/internal/steering"
 	"github.com/doorstep-bot/doorstep/store"
 )
 
-// whyWaiting gives the first reason that applies, the most lasting first.
 func whyWaiting(v View, r *store.SiteReport, paused bool) phrase.Phrase {
-	until := func(id phrase.ID, at time.Time) phrase.Phrase { return phrase.New(id, phrase.Moment("Moment", at)) }
-	switch resting := r.Rest.Until.After(v.Now) && !r.Leased; {
-	case !r.ExcludedSince.IsZero():
-		return until("why_excluded", r.ExcludedSince)
-	case paused:
-		return phrase.New("why_paused")
-	case r.Owner.PausedUntil.After(v.Now):
-		return until("why_owner", r.Owner.PausedUntil)
-	case !r.Seeded && v.Policy.Crawl.Scope == policy.ScopeSeeds:
-		return phrase.New("why_scope")
-	case r.NextWork.IsZero():
-		return phrase.New("why_nothing")
-	case r.NextWork.After(v.Now):
-		return until("why_revisit", r.NextWork)
-	case !r.Owner.QuietUntil(v.Now).IsZero():
-		return until("why_quiet", r.Owner.QuietUntil(v.Now))
-	case resting && r.Rest.Until.Equal(r.TDMRepRetryAt):
-		return until("why_tdmrep", r.Rest.Until)
-	case resting && r.Rest.Reason == store.WaitBackoff:
-		return until("why_backoff", r.Rest.Until)
-	case resting && r.Rest.Reason == store.WaitCap:
-		return until("why_cap", r.Rest.Until)
-	case resting && r.Rest.Reason == store.WaitRules:
-		return phrase.New("why_rules")
-	case resting && r.Rest.Reason == store.WaitUnreachableBot:
-		return phrase.New("why_unconfigured")
-	case r.NoWorker:
-		return phrase.New("why_no_worker")
-	}
-	return phrase.New("why_crawling")
+	return steering.Waiting(v.Now, v.Policy.Policy, r, paused)
 }
 
 // ScoreName is what the operator calls a site's score.

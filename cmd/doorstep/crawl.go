@@ -39,7 +39,11 @@ func (c crawlCommand) Run(e *environment) error {
 		err = e.store.Publish(e.ctx, e.config.Policy(), store.ByCrawl)
 	}
 	if err == nil && len(seeds) > 0 {
-		_, err = e.addSeeds(seeds, c.by(), nil)
+		var result store.Seeded
+		result, err = e.addSeeds(seeds, c.by(), nil)
+		for _, entry := range result.Fetched {
+			note("note: %s", e.whenDue(entry))
+		}
 	}
 	if err == nil {
 		err = errors.Join(e.store.ReviewQueue(e.ctx), e.store.ApplyUses(e.ctx, crawl.JudgeOf))
@@ -51,7 +55,11 @@ func (c crawlCommand) Run(e *environment) error {
 	err = c.crawl(e, crawler)
 	backlog, unread := e.store.Backlog(context.WithoutCancel(e.ctx))
 	terminal.Summary(crawler.Stats.Snapshot(), backlog, time.Since(started))
-	return errors.Join(err, unread)
+	failing, uncounted := e.store.CountFailing(context.WithoutCancel(e.ctx))
+	if failing > 0 {
+		note(`note: sites that are failing: %d; "doorstep status" says why`, failing)
+	}
+	return errors.Join(err, unread, uncounted)
 }
 
 func (c crawlCommand) crawl(e *environment, crawler *crawl.Crawler) error {
@@ -65,6 +73,9 @@ func (c crawlCommand) crawl(e *environment, crawler *crawl.Crawler) error {
 		helpers.Go(func() { _ = serveHTTP(ctx, listener, metrics.New(e.store, &crawler.Stats).Handler()) }) // the crawl goes on without them
 	}
 	helpers.Go(func() { chores.Repeat(ctx, e.log, e.chores()) })
+	if !c.Once {
+		helpers.Go(func() { e.logProgress(ctx, &crawler.Stats) })
+	}
 	helpers.Go(func() { terminal.Follow(ctx, &crawler.Stats) })
 	if c.Once {
 		err = crawler.Once(ctx)
@@ -99,6 +110,9 @@ func (e *environment) crawler() (*crawl.Crawler, error) {
 	}
 	if !e.config.Policy().Reachable() {
 		e.log.Warn(fetch.ErrAnonymous.Error())
+	}
+	if hasVersions, _ := e.store.HasVersions(e.ctx); hasVersions && !e.config.Crawl.Archives() { // a store that fails is reported next
+		e.log.Warn(`crawl.keep is no longer "versions", so each page's earlier versions are deleted when it is next read`)
 	}
 	options, err := e.crawlOptions()
 	return crawl.New(e.store, e.gate(), options), err

@@ -162,7 +162,7 @@ func (c excludeImportCommand) Run(e *environment) error {
 	if list.UnreadDates > 0 {
 		note("note: dates that are ambiguous or unreadable were replaced with today's (write them as 2006-01-31): %d", list.UnreadDates)
 	}
-	return tell(list.Report)
+	return tell(list.Report, len(list.Entries))
 }
 
 type excludeExportCommand struct {

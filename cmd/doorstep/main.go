@@ -27,7 +27,11 @@ type commands struct {
 	Demo    demoCommand     `cmd:"" help:"Serve on a throw-away store, crawling sample sites on this machine."`
 	Init    initCommand     `cmd:"" help:"Write a commented doorstep.toml."`
 	Crawl   crawlCommand    `cmd:"" help:"Crawl without serving."`
-	Seed    seedCommands    `cmd:"" help:"Queue starting points."`
+	Seed    seedCommands    `cmd:"" help:"Manage starting points."`
+	Status  statusCommand   `cmd:"" help:"Say how the crawl stands."`
+	Sites   sitesCommand    `cmd:"" help:"List sites with their queues, pages and troubles."`
+	Why     whyCommand      `cmd:"" help:"Explain why a URL is or is not stored."`
+	Recrawl recrawlCommand  `cmd:"" help:"Make URLs or a site due now, at the site's normal pace."`
 	Exclude excludeCommands `cmd:"" help:"Manage exclusions."`
 	Dataset datasetCommands `cmd:"" help:"Remove what is excluded from data that has been collected."`
 	Receipt receiptCommands `cmd:"" help:"Check signed statements, and manage their keys."`

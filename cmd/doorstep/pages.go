@@ -3,13 +3,14 @@ package main
 import (
 	"errors"
 	"fmt"
-	"iter"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/archive"
 	"github.com/doorstep-bot/doorstep/internal/policy"
 	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/internal/steering"
 	"github.com/doorstep-bot/doorstep/internal/terminal"
 	"github.com/doorstep-bot/doorstep/internal/usage"
 	"github.com/doorstep-bot/doorstep/store"
@@ -95,35 +96,66 @@ func (e *environment) catchUpIndex() error {
 }
 
 type pagesExportCommand struct {
-	Format string `default:"jsonl" enum:"jsonl,warc" help:"One of: ${enum}."`
+	Format      archive.Format `default:"jsonl" enum:"jsonl,warc,warc.gz" help:"One of: ${enum}."`
+	Site        string         `help:"Keep to one site."`
+	Since       string         `help:"Keep to what was fetched since a date or time (UTC), or within an age such as 24h." placeholder:"WHEN"`
+	AllVersions bool           `help:"Write every distinct response that crawl.keep = \"versions\" has kept."`
+}
+
+func (c pagesExportCommand) selection(now time.Time) (wanted store.Selection, err error) {
+	wanted.AllVersions = c.AllVersions
+	if wanted.Since, err = archive.ParseSince(c.Since, now); err != nil {
+		return wanted, usageError{fmt.Errorf("--since %w", err)}
+	}
+	wanted.Site, err = siteFlag(c.Site)
+	return wanted, err
+}
+
+// siteFlag reads --site, which may be a private host that network.allow_private admits. It is empty for every site.
+func siteFlag(typed string) (site.Site, error) {
+	if typed == "" {
+		return "", nil
+	}
+	name, err := steering.ParseSite(typed)
+	if err != nil {
+		return "", usageError{fmt.Errorf("--site: %w", err)}
+	}
+	return name, nil
 }
 
 func (c pagesExportCommand) Run(e *environment) error {
 	if err := e.openExisting(); err != nil {
 		return err
 	}
-	pages, err := e.pagesToExport()
+	wanted, err := c.selection(e.store.Now())
 	if err != nil {
 		return err
 	}
-	if c.Format == "jsonl" {
-		return archive.WriteJSONLines(os.Stdout, pages)
+	published, err := e.store.Published(e.ctx)
+	if err != nil {
+		return err
 	}
-	withheld, err := archive.WriteWARC(os.Stdout, pages, e.store.Now())
-	if withheld > 0 {
-		note("pages left out because they are marked noarchive: %d", withheld)
+	wanted.Borrower = e.gainedUses(published.Bot)
+	count, err := archive.Export(e.ctx, os.Stdout, c.Format, e.store, wanted)
+	if count.Withheld > 0 {
+		note("pages left out because they are marked noarchive: %d", count.Withheld)
+	}
+	if err == nil && count == (archive.Exported{}) && c.Site+c.Since != "" {
+		note("note: no stored page matches")
+	}
+	if c.AllVersions && !published.Crawl.Archives() {
+		note(`note: crawl.keep is not "versions", so a page that changes is overwritten`)
 	}
 	return err
 }
 
-// pagesToExport also heeds a use that the configuration has gained and no serve or crawl has published yet.
-func (e *environment) pagesToExport() (iter.Seq2[store.Page, error], error) {
-	published, err := e.store.Published(e.ctx)
+// gainedUses heeds a use that the configuration has gained and no serve or crawl has published yet. It is nil for none.
+func (e *environment) gainedUses(published policy.Bot) *store.Borrower {
 	// The default use is left aside, since the command may run without the operator's file.
-	gained := e.config.Bot.UseSet().Without(published.Bot.UseSet()).Without(policy.Default().Bot.UseSet())
-	if err != nil || gained == usage.Nothing {
-		return e.store.Pages(e.ctx), err
+	gained := e.config.Bot.UseSet().Without(published.UseSet()).Without(policy.Default().Bot.UseSet())
+	if gained == usage.Nothing {
+		return nil
 	}
 	note(`note: bot.uses has gained %s, so pages that refuse it are left out; run "doorstep serve" to publish it and check the sites' files again`, gained)
-	return e.store.PagesFor(e.ctx, &store.Borrower{Uses: gained}), nil
+	return &store.Borrower{Uses: gained}
 }

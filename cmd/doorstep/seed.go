@@ -4,9 +4,10 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strconv"
+	"strings"
 
 	"github.com/doorstep-bot/doorstep/internal/lists"
+	"github.com/doorstep-bot/doorstep/internal/site"
 	"github.com/doorstep-bot/doorstep/internal/terminal"
 	"github.com/doorstep-bot/doorstep/store"
 )
@@ -14,11 +15,14 @@ import (
 type seedCommands struct {
 	Add    seedAddCommand    `cmd:"" help:"Queue URLs."`
 	Import seedImportCommand `cmd:"" help:"Queue the URLs in a file."`
+	List   seedListCommand   `cmd:"" help:"List the seeds."`
+	Remove seedRemoveCommand `cmd:"" help:"Stop crawling from seeds, without excluding anything."`
 }
 
 type seedOptions struct {
-	Priority int  `help:"From 0 to 9; higher goes first."`
-	Depth    *int `help:"Follow links only this deep, if less than crawl.max_depth." placeholder:"N"`
+	Priority int    `help:"From 0 to 9; higher goes first."`
+	Depth    *int   `help:"Follow links only this deep, if less than crawl.max_depth." placeholder:"N"`
+	Within   string `help:"Follow links only under this URL or path." placeholder:"PREFIX"`
 	audited
 }
 
@@ -36,8 +40,16 @@ func (o seedOptions) parse(typed []string) ([]store.Seed, error) {
 		return nil, err
 	}
 	return parseAll(typed, func(address string) (store.Seed, error) {
-		seed.URL, err = lists.ParseSeed(address)
-		return seed, err
+		if seed.URL, err = lists.ParseSeed(address); err != nil {
+			return seed, err
+		}
+		if seed.Within, err = lists.ParseWithin(seed.URL, o.Within); err != nil {
+			return seed, usageError{fmt.Errorf("--within: %w", err)}
+		}
+		if seed.Within != (site.URL{}) && seed.Within.Site != seed.URL.Site {
+			note("note: %s is on another site than --within, so none of its own site's links is followed", seed.URL)
+		}
+		return seed, nil
 	})
 }
 
@@ -54,11 +66,7 @@ func parseAll[T any](typed []string, parse func(string) (T, error)) ([]T, error)
 }
 
 func (e *environment) addSeeds(seeds []store.Seed, by store.By, progress func(int)) (store.Seeded, error) {
-	subject := strconv.Itoa(len(seeds))
-	if len(seeds) == 1 {
-		subject = seeds[0].URL.String()
-	}
-	if err := e.store.Audit(e.ctx, by, store.ActionSeed, subject); err != nil {
+	if err := e.store.AuditSeeds(e.ctx, by, seeds); err != nil {
 		return store.Seeded{}, err
 	}
 	result, err := e.store.AddSeeds(e.ctx, seeds, progress)
@@ -85,7 +93,21 @@ func (c seedAddCommand) Run(e *environment) error {
 	if err == nil {
 		fmt.Printf("added %d, already present %d, excluded %d\n", result.Added, result.Present, len(result.Excluded))
 	}
+	for _, entry := range result.Fetched {
+		fmt.Println(e.whenDue(entry))
+	}
 	return err
+}
+
+func (e *environment) whenDue(entry store.Entry) string {
+	const hint = `; "doorstep recrawl" asks for it now`
+	switch {
+	case entry.DueAt.IsZero():
+		return fmt.Sprintf("%s has been asked for already, and is not due again%s", entry.URL, hint)
+	case entry.DueAt.After(e.store.Now()):
+		return fmt.Sprintf("%s has been asked for already, and is next due on %s%s", entry.URL, terminal.Moment(entry.DueAt), hint)
+	}
+	return fmt.Sprintf("%s has been asked for already, and is due again now", entry.URL)
 }
 
 type seedImportCommand struct {
@@ -102,7 +124,7 @@ func (c seedImportCommand) Run(e *environment) error {
 	var report lists.Report
 	if err == nil {
 		err = readFile(c.File, func(input io.Reader) (err error) {
-			seeds, report, err = lists.ReadSeeds(input, defaults)
+			seeds, report, err = lists.ReadSeeds(input, defaults, c.Within)
 			return err
 		})
 	}
@@ -114,7 +136,10 @@ func (c seedImportCommand) Run(e *environment) error {
 		return err
 	}
 	fmt.Printf("added %d, already present %d, rejected %d, excluded %d\n", result.Added, result.Present, len(report.Rejected), len(result.Excluded))
-	return tell(report)
+	if len(result.Fetched) > 0 {
+		note("note: seeds that have been asked for already, and keep their dates: %d", len(result.Fetched))
+	}
+	return tell(report, len(seeds))
 }
 
 func readFile(name string, read func(io.Reader) error) error {
@@ -132,9 +157,15 @@ func readFile(name string, read func(io.Reader) error) error {
 	return nil
 }
 
-func tell(report lists.Report) error {
+func tell(report lists.Report, accepted int) error {
+	if accepted+len(report.Rejected) == 0 {
+		note("warning: the file is empty, or holds no address, so nothing was imported")
+	}
+	if len(report.UnreadColumns) > 0 {
+		note("note: columns that were not read: %.300q", strings.Join(report.UnreadColumns, ", "))
+	}
 	for _, line := range report.Titles {
-		note("note: line %d holds no address and was taken for a title", line)
+		note("note: line %d was taken for a title or a note, and not imported", line)
 	}
 	for _, rejection := range report.Rejected {
 		note("%s", rejection)

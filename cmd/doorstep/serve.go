@@ -117,6 +117,7 @@ func (c serveCommand) serve(e *environment, welcome func() error) error {
 	group.Go(func() error { chores.Repeat(ctx, e.log, e.serverChores(front)); return nil })
 	if !c.NoCrawl {
 		group.Go(func() error { crawler.Run(ctx); return nil })
+		group.Go(func() error { e.logProgress(ctx, &crawler.Stats); return nil })
 	}
 	e.log.Info("serving the bot page", "url", e.config.LocalURL(), "console", e.config.ConsoleURL()+staff.Prefix)
 	return group.Wait()

@@ -1,7 +1,9 @@
 package api
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -70,4 +72,30 @@ func (s *server) pages(c call) error {
 		page.Cursor = fmt.Sprint(after, ".", complete.Unix())
 		return page, err
 	})
+}
+
+func (s *server) exportPages(c call) (err error) {
+	query := c.r.URL.Query()
+	format := archive.Format(cmp.Or(query.Get("format"), string(archive.JSONLines)))
+	if !slices.Contains(archive.Formats, format) {
+		return invalid("format must be one of %v", archive.Formats)
+	}
+	var wanted store.Selection
+	if wanted.AllVersions, err = strconv.ParseBool(cmp.Or(query.Get("all_versions"), "false")); err != nil {
+		return invalid("all_versions must be true or false")
+	}
+	if wanted.Since, err = archive.ParseSince(query.Get("since"), s.Store.Now()); err != nil {
+		return invalid("since %v", err)
+	}
+	if wanted.Site, err = optionalSite(query.Get("site")); err != nil {
+		return err
+	}
+	if wanted.Borrower, err = s.borrowerOf(c); err != nil {
+		return err
+	}
+	if warning := s.warningFor(wanted.Borrower); warning != "" {
+		c.w.Header().Set("Doorstep-Warning", warning)
+	}
+	s.SendPages(c.w, c.r, format, wanted)
+	return nil
 }

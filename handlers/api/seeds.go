@@ -1,13 +1,14 @@
 package api
 
 import (
+	"context"
 	"net/http"
-	"strconv"
 
 	"github.com/go-chi/chi/v5"
 
 	"github.com/doorstep-bot/doorstep/internal/lists"
 	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/internal/steering"
 	"github.com/doorstep-bot/doorstep/internal/web"
 	"github.com/doorstep-bot/doorstep/store"
 )
@@ -16,12 +17,15 @@ type seedRequest struct {
 	URL      string `json:"url"`
 	Priority int    `json:"priority"`
 	Depth    *int   `json:"depth"`
+	Within   string `json:"within"`
 }
 
 type seedsAnswer struct {
 	Added    int      `json:"added"`
 	Present  int      `json:"already_present"`
 	Excluded []string `json:"excluded"`
+	// Fetched are those that are present and keep their dates.
+	Fetched []steering.SeedRecord `json:"fetched,omitempty"`
 }
 
 func (s *server) addSeeds(c call) error {
@@ -39,11 +43,14 @@ func (s *server) addSeeds(c call) error {
 		if seeds[i], err = lists.NewSeed(asked.Priority, asked.Depth); err == nil {
 			seeds[i].URL, err = lists.ParseSeed(asked.URL)
 		}
+		if err == nil {
+			seeds[i].Within, err = lists.ParseWithin(seeds[i].URL, asked.Within)
+		}
 		if err != nil {
 			return invalid("seeds[%d]: %v; nothing was queued", i, err)
 		}
 	}
-	if err := s.Store.Audit(c.ctx, c.by(), store.ActionSeed, strconv.Itoa(len(seeds))); err != nil {
+	if err := s.Store.AuditSeeds(c.ctx, c.by(), seeds); err != nil {
 		return err
 	}
 	result, err := s.Store.AddSeeds(c.ctx, seeds, nil)
@@ -53,6 +60,76 @@ func (s *server) addSeeds(c call) error {
 	answer := seedsAnswer{Added: result.Added, Present: result.Present, Excluded: []string{}}
 	for _, u := range result.Excluded {
 		answer.Excluded = append(answer.Excluded, u.String())
+	}
+	for _, entry := range result.Fetched {
+		answer.Fetched = append(answer.Fetched, steering.SeedRecordOf(&store.SeedLine{Entry: entry}, s.Store.Now()))
+	}
+	web.JSON(c.w, http.StatusOK, answer)
+	return nil
+}
+
+type seedList struct {
+	Seeds []steering.SeedRecord `json:"seeds"`
+	More  bool                  `json:"more"`
+}
+
+func (s *server) listSeeds(c call) error {
+	query := c.r.URL.Query()
+	name, err := optionalSite(query.Get("site"))
+	if err != nil {
+		return err
+	}
+	limit, err := c.number("limit", 100, 1, maxRows)
+	if err != nil {
+		return err
+	}
+	after, err := site.ParseURL(query.Get("after"))
+	if err != nil && query.Get("after") != "" {
+		return invalid("after must be the url of the last seed that was listed")
+	}
+	seeds, err := s.Store.Seeds(c.ctx, name, after, limit+1)
+	if err != nil {
+		return err
+	}
+	answer := seedList{Seeds: []steering.SeedRecord{}, More: len(seeds) > limit}
+	for i := range min(len(seeds), limit) {
+		answer.Seeds = append(answer.Seeds, steering.SeedRecordOf(&seeds[i], s.Store.Now()))
+	}
+	web.JSON(c.w, http.StatusOK, answer)
+	return nil
+}
+
+type removalAnswer struct {
+	Removed  int      `json:"removed"`
+	NotSeeds []string `json:"not_seeds"`
+	SetAside int      `json:"no_longer_fetched"`
+	Pages    int      `json:"pages_kept"`
+	Deleting int      `json:"pages_deleting"`
+}
+
+func (s *server) removeSeeds(c call) error {
+	body, err := readBody[struct {
+		URLs        []string `json:"urls"`
+		DeletePages bool     `json:"delete_pages"`
+	}](c)
+	if err != nil {
+		return err
+	}
+	if body.DeletePages && !c.token.Allows(store.GrantExclude) {
+		return refuse(http.StatusForbidden, "scope", "delete_pages needs a token with the scope exclude as well")
+	}
+	urls, err := s.meantURLs(c, body.URLs)
+	if err != nil {
+		return err
+	}
+	web.AllowTime(c.w, web.BulkTime)
+	result, err := s.Store.RemoveSeeds(context.WithoutCancel(c.ctx), urls, body.DeletePages, c.by())
+	if err != nil {
+		return err
+	}
+	answer := removalAnswer{Removed: result.Removed, NotSeeds: []string{}, SetAside: result.SetAside, Pages: result.Pages, Deleting: result.Deleted}
+	for _, u := range result.Unknown {
+		answer.NotSeeds = append(answer.NotSeeds, u.String())
 	}
 	web.JSON(c.w, http.StatusOK, answer)
 	return nil

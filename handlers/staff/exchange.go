@@ -31,10 +31,11 @@ type exchange struct {
 }
 
 // The messages that a redirect may ask to have shown.
-var confirmations = []string{"saved", "approved", "rejected", "asked", "undone", "reopened", "spam", "added", "excluded", "lifted", "imported", "ended"}
+var confirmations = []string{"saved", "approved", "rejected", "asked", "undone", "reopened", "spam", "added", "excluded", "lifted", "imported", "ended",
+	"recrawl", "unseeded"}
 
 // These also say how many things were left as they were.
-var withSkipped = []string{"spam", "added", "excluded"}
+var withSkipped = []string{"spam", "added", "excluded", "unseeded"}
 
 func (s *server) exchange(w http.ResponseWriter, r *http.Request) *exchange {
 	query := r.URL.Query()

@@ -23,7 +23,7 @@ const (
 
 func (s *server) overview(x *exchange) error {
 	var summary console.Summary
-	var errs [11]error
+	var errs [12]error
 	summary.Counts, errs[0] = s.Store.CountCases(x.ctx)
 	summary.Overdue, errs[1] = s.Store.Queue(x.ctx, store.CaseFilter{Overdue: true}, 0, 10)
 	summary.OptOuts, errs[2] = s.Store.Tallies(x.ctx, store.TallyOptOuts, policy.Day, chartDays)
@@ -35,6 +35,7 @@ func (s *server) overview(x *exchange) error {
 	summary.OwnedOptOuts, errs[8] = s.Store.OwnedOptOuts(x.ctx, x.view.Now.Add(-burstHours*time.Hour), maxAlerts)
 	summary.StillDeleting, errs[9] = s.Store.StillDeleting(x.ctx, x.view.Now.Add(-usualDeletion), maxAlerts)
 	summary.DataSets, errs[10] = s.Store.DataSets(x.ctx)
+	summary.FailingSites, errs[11] = s.Store.CountFailing(x.ctx)
 	if err := errors.Join(errs[:]...); err != nil {
 		return err
 	}

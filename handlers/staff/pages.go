@@ -99,5 +99,17 @@ func (s *server) showPage(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	return x.render(console.StoredPage(x.view, &page))
+	versions, err := s.Store.Versions(x.ctx, id, console.MaxVersionsListed)
+	if err != nil {
+		return err
+	}
+	version, _ := strconv.ParseInt(x.view.Query.Get("version"), 10, 64) // without one, the latest
+	if version == 0 {
+		return x.render(console.PageVersion(x.view, &page, &page.Page, versions))
+	}
+	shown, err := s.Store.VersionOf(x.ctx, &page.Page, version)
+	if err != nil {
+		return err
+	}
+	return x.render(console.PageVersion(x.view, &page, &shown, versions))
 }

@@ -18,20 +18,6 @@ import (
 	"github.com/doorstep-bot/doorstep/templates/console"
 )
 
-func (s *server) sites(x *exchange) error {
-	prefix, after := x.searchedName(), x.view.Query.Get("after")
-	names, err := s.Store.SitesAfter(x.ctx, prefix, after, rowsPerPage+1)
-	if err != nil {
-		return err
-	}
-	names, cursor := onePage(names, func(last site.Site) string { return string(last) })
-	// A site that was never crawled has a page too, which says why.
-	if exact, err := site.Parse(prefix); err == nil && after == "" && !slices.Contains(names, exact) {
-		names = append(names, exact)
-	}
-	return x.render(console.Sites(x.view, names, cursor))
-}
-
 func (x *exchange) site() (site.Site, error) {
 	u, err := site.ParseToJudge(chi.URLParam(x.r, "site"))
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/web"
 	"github.com/doorstep-bot/doorstep/static"
 	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/templates/console"
 )
 
 // Prefix is where the console is mounted.
@@ -96,6 +97,9 @@ func (s *server) readingRoutes(r chi.Router) {
 	r.Get("/sites/{site}", s.handle(s.showSite))
 	r.Get("/sites/{site}/history", s.handle(s.history))
 	r.Get("/sites/{site}/history/signed", s.handle(s.signedHistory))
+	r.Get(console.StatusPath, s.handle(s.crawlStatus))
+	r.Get(console.SeedsPath, s.handle(s.seeds))
+	r.Get(console.WhyPath, s.handle(s.why))
 	r.Get("/pages", s.handle(s.findPages))
 	r.Get("/pages/{id}", s.handle(s.showPage))
 	r.Get("/report", s.handle(s.report))
@@ -144,6 +148,12 @@ func (s *server) adminRoutes(r chi.Router) {
 	r.Post("/sites/{site}/wishes", s.handle(s.clearWishes))
 	r.Get("/sites/{site}/links/{id}", s.handle(s.endLink))
 	r.Post("/sites/{site}/links/{id}", s.handle(s.endLink))
+	r.Post(console.SeedsPath, s.handle(s.addSeeds))
+	r.Get(console.SeedsPath+"/remove", s.handle(s.removeSeedForm))
+	r.Post(console.SeedsPath+"/remove", s.handle(s.removeSeed))
+	r.Post("/recrawl", s.handle(s.recrawl))
+	r.Post("/sites/{site}/recrawl", s.handle(s.recrawlSite))
+	r.Get(console.ExportPath, s.handle(s.exportPages))
 	r.Get("/people", s.handle(s.people))
 	r.Post("/people", s.handle(s.invite))
 	r.Post("/people/role", s.handle(s.setRole))

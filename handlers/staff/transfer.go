@@ -48,8 +48,10 @@ func (s *server) upload(x *exchange) error {
 	switch {
 	case lists.CauseOf(err) != "":
 		x.form.Faults = append(x.form.Faults, templates.Fault{Field: "file", Message: console.RowProblem("", err)})
-	case err != nil || len(data) == 0:
+	case err != nil:
 		x.form.Refuse("file", "problem_required")
+	case len(list.Entries)+len(list.Rejected) == 0:
+		x.form.Refuse("file", "staff_import_empty")
 	}
 	if !x.form.OK() {
 		return s.transferForm(x)

@@ -2,12 +2,10 @@
 package archive
 
 import (
-	"bufio"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
 	"io"
-	"iter"
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/usage"
@@ -29,6 +27,13 @@ type Record struct {
 	NoSnippet        bool              `json:"nosnippet,omitempty"`
 	MaxSnippet       int               `json:"max_snippet,omitempty"`
 	UnavailableAfter time.Time         `json:"unavailable_after,omitzero"`
+	SnippetText      string            `json:"snippet_text,omitempty"`
+	Author           string            `json:"author,omitempty"`
+	PublishedAt      time.Time         `json:"published_at,omitzero"`
+	GoneAt           time.Time         `json:"gone_at,omitzero"`
+	// These two are set only among all versions, where FetchedAt is when the response first came.
+	LastSeenAt time.Time `json:"last_seen_at,omitzero"`
+	Withdrawn  bool      `json:"withdrawn,omitempty"`
 }
 
 // RecordOf converts a page.
@@ -38,21 +43,19 @@ func RecordOf(page *store.Page) Record {
 		URL: page.URL.String(), Title: page.Title, Description: page.Description, Language: page.Language, Text: page.Text,
 		FetchedAt: page.FetchedAt, SHA256: hex.EncodeToString(sum[:]), Usage: page.Usage, Canonical: page.Canonical.String(),
 		NoArchive: page.NoArchive, NoSnippet: page.NoSnippet, MaxSnippet: page.MaxSnippet, UnavailableAfter: page.ExpiresAt,
+		SnippetText: page.SnippetText, Author: page.Author, PublishedAt: page.PublishedAt, GoneAt: page.GoneAt, Withdrawn: page.Withdrawn,
 	}
 }
 
-// WriteJSONLines writes one Record a line.
-func WriteJSONLines(out io.Writer, pages iter.Seq2[store.Page, error]) error {
-	buffered := bufio.NewWriter(out)
-	encoder := json.NewEncoder(buffered)
+// lineWriter writes one Record a line.
+func lineWriter(out io.Writer, asVersions bool) func(*store.Page) error {
+	encoder := json.NewEncoder(out)
 	encoder.SetEscapeHTML(false)
-	for page, err := range pages {
-		if err == nil {
-			err = encoder.Encode(RecordOf(&page))
+	return func(page *store.Page) error {
+		record := RecordOf(page)
+		if asVersions {
+			record.FetchedAt, record.LastSeenAt = page.CapturedAt, page.FetchedAt
 		}
-		if err != nil {
-			return err
-		}
+		return encoder.Encode(record)
 	}
-	return buffered.Flush()
 }

@@ -1,9 +1,9 @@
 package lists
 
 import (
+	"regexp"
 	"slices"
 	"strings"
-	"time"
 	"unicode"
 
 	"github.com/doorstep-bot/doorstep/internal/site"
@@ -21,6 +21,9 @@ const (
 	dateColumn
 	priorityColumn
 	depthColumn
+	withinColumn
+	subdomainsColumn
+	actionColumn
 	columnCount
 )
 
@@ -31,13 +34,16 @@ var headings = [columnCount][]string{
 		"target", "url", "urls", "uri", "seed", "seeds", "seedurl", "pageurl", "siteurl", "websiteurl", "site", "sites", "host", "hosts", "hostname",
 		"domain", "domains", "domainname", "website", "websites", "loc", "link", "links", "address", "webaddress", "page",
 	},
-	pathColumn:     {"path"},
-	scopeColumn:    {"scope"},
-	sourceColumn:   {"source"},
-	usesColumn:     {"uses", "refuseduses"},
-	dateColumn:     {"since", "date", "added", "dateadded", "addedon", "addedat", "created", "createdat", "optedout", "timestamp"},
-	priorityColumn: {"priority"},
-	depthColumn:    {"depth", "maxdepth"},
+	pathColumn:       {"path"},
+	scopeColumn:      {"scope"},
+	sourceColumn:     {"source"},
+	usesColumn:       {"uses", "refuseduses"},
+	dateColumn:       {"since", "date", "added", "dateadded", "addedon", "addedat", "created", "createdat", "optedout", "timestamp"},
+	priorityColumn:   {"priority"},
+	depthColumn:      {"depth", "maxdepth"},
+	withinColumn:     {"within"},
+	subdomainsColumn: {"subdomains", "includesubdomains"},
+	actionColumn:     {"severity", "action", "status", "state", "policy"},
 }
 
 // header says what the cells of a row are.
@@ -45,11 +51,18 @@ type header struct {
 	// places gives for each column the cells that may hold it, the best first.
 	places [columnCount][]int
 	width  int
+	// unread are the headings of the other cells, and rivals the cells that each claim to hold what is meant.
+	unread []string
+	rivals []int
+	// isLoose is true if no heading for the address is one of the known ones.
+	isLoose bool
+	// coversSubdomains is true of Mastodon's lists.
+	coversSubdomains bool
 }
 
 func plainHeading(cell string) string {
 	return strings.Map(func(r rune) rune {
-		if unicode.IsSpace(r) || strings.ContainsRune("_-:", r) {
+		if unicode.IsSpace(r) || strings.ContainsRune("_-:#", r) {
 			return -1
 		}
 		return unicode.ToLower(r)
@@ -74,8 +87,56 @@ func readHeader(cells []string) (h header, found bool) {
 			h.places[usesColumn] = append(h.places[usesColumn], i) // all of them count
 		}
 	}
-	h.width = len(cells)
+	h.width, h.isLoose = len(cells), h.places[addressColumn] == nil
+	h.coversSubdomains = slices.Contains(cells, "#domain") || slices.Contains(names, "domain") && slices.Contains(names, "severity")
+	h.rivals = slices.DeleteFunc(slices.Clone(h.places[addressColumn]), func(i int) bool { return slices.Contains(vagueHeadings, names[i]) })
+	if len(slices.DeleteFunc(names, isEmpty)) > 1 {
+		h.readLooseHeadings(cells)
+	}
 	return h, h.places[addressColumn] != nil
+}
+
+// Under these, an address may only be evidence.
+var vagueHeadings = []string{"link", "links", "address", "page"}
+
+var (
+	listHeading    = regexp.MustCompile(`\b(domains|urls|sites|websites|hosts|hostnames)\b`)
+	addressHeading = regexp.MustCompile(`\b(domain|url|site|website|host|hostname)\b`)
+	dateHeading    = regexp.MustCompile(`\b(date|since|(added|blocked|excluded|received|requested)( at| on)?$)\b`)
+	// A heading with one of these is about something else.
+	otherHeading = regexp.MustCompile(`\b(number|count|owner|requester|contact|evidence|source|allowed|except\w*|expir\w*|until|end|updated|lifted|review\w*|due)\b`)
+)
+
+// readLooseHeadings takes headings such as "List of domains/URLs" and "Date blocked" by their words.
+func (h *header) readLooseHeadings(cells []string) {
+	const mostWords = 8
+	taken := slices.Concat(h.places[:]...)
+	for i, cell := range cells {
+		words := strings.ToLower(strings.ReplaceAll(cell, "_", " "))
+		switch {
+		case cell == "", slices.Contains(taken, i):
+		case otherHeading.MatchString(words), len(strings.Fields(words)) > mostWords:
+			h.unread = append(h.unread, cell)
+		case dateHeading.MatchString(words):
+			h.places[dateColumn] = append(h.places[dateColumn], i)
+		case listHeading.MatchString(words), h.isLoose && addressHeading.MatchString(words):
+			h.places[addressColumn], h.rivals = append(h.places[addressColumn], i), append(h.rivals, i)
+		default:
+			h.unread = append(h.unread, cell)
+		}
+	}
+}
+
+// hasRival is true where another cell claims to be the address, and names something that the chosen one does not.
+func (h *header) hasRival(chosen string, cells []string) bool {
+	return len(h.rivals) > 1 && slices.ContainsFunc(h.rivals, func(i int) bool {
+		if i >= len(cells) || cells[i] == chosen || !holdsAddresses(cells[i]) {
+			return false
+		}
+		ours, ourFault := site.GuessRule(chosen)
+		theirs, theirFault := site.GuessRule(cells[i])
+		return ourFault != nil || theirFault != nil || !ours.Site.Within(theirs.Site) && !theirs.Site.Within(ours.Site)
+	})
 }
 
 func (h *header) row(line int, cells []string) row {
@@ -88,6 +149,12 @@ func (h *header) row(line int, cells []string) row {
 		}
 	}
 	r.cells[usesColumn], r.err = h.usesIn(cells)
+	if h.coversSubdomains {
+		r.cells[subdomainsColumn] = "yes"
+	}
+	if h.hasRival(r.cells[addressColumn], cells) {
+		r.err = SeveralColumns
+	}
 	return r
 }
 
@@ -135,19 +202,4 @@ func afterScheme(text string) string {
 		return after
 	}
 	return text
-}
-
-// Layouts in which the day and the month cannot be confused.
-var dateLayouts = []string{
-	time.RFC3339, time.DateOnly, time.DateTime, "2006-01-02T15:04:05", "2006-01-02 15:04", "2006-01-02 15:04:05Z07:00", "2006-01-02 15:04:05 MST",
-	"2006/1/2", "2.1.2006", "2 Jan 2006", "2 January 2006", "2-Jan-2006", "Jan 2, 2006", "January 2, 2006",
-}
-
-func parseDate(cell string) (time.Time, bool) {
-	for _, layout := range dateLayouts {
-		if at, err := time.Parse(layout, cell); err == nil {
-			return at, true
-		}
-	}
-	return time.Time{}, false
 }

@@ -1,15 +1,11 @@
 package lists
 
 import (
-	"errors"
-	"fmt"
 	"io"
-	"math"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/doorstep-bot/doorstep/internal/policy"
+	"github.com/doorstep-bot/doorstep/internal/dates"
 	"github.com/doorstep-bot/doorstep/internal/site"
 	"github.com/doorstep-bot/doorstep/internal/usage"
 	"github.com/doorstep-bot/doorstep/store"
@@ -55,7 +51,7 @@ func ReadExclusions(input io.Reader) (list Exclusions, err error) {
 		}
 		if date := r.cells[dateColumn]; date != "" {
 			var understood bool
-			if entry.Since, understood = parseDate(date); !understood {
+			if entry.Since, understood = dates.Parse(date); !understood {
 				list.UnreadDates++
 			}
 		}
@@ -70,11 +66,17 @@ func ReadExclusions(input io.Reader) (list Exclusions, err error) {
 
 func ruleOf(r row) (site.Rule, error) {
 	address := r.address()
-	if strings.HasPrefix(address, "'-") {
-		address = address[1:] // as the CSV export guards it
+	if allows(r.cells[actionColumn]) {
+		return site.Rule{}, NoExclusion
 	}
 	if r.cells[scopeColumn] == "" {
-		return site.GuessRule(address)
+		return guessRule(address, slices.Contains([]string{"yes", "y", "true", "1", "x"}, strings.ToLower(r.cells[subdomainsColumn])))
+	}
+	if isOtherSyntax(address) {
+		return site.Rule{}, OtherSyntax
+	}
+	if strings.HasPrefix(address, "'-") {
+		address = address[1:] // as the CSV export guards it
 	}
 	scope, err := site.ParseScope(r.cells[scopeColumn])
 	if err != nil {
@@ -83,61 +85,15 @@ func ruleOf(r row) (site.Rule, error) {
 	return site.ParseRule(scope, address)
 }
 
-// ReadSeeds gives rows without a priority or depth those of defaults.
-func ReadSeeds(input io.Reader, defaults store.Seed) (seeds []store.Seed, report Report, err error) {
-	report, err = read(input, func(r row) (err error) {
-		seed := defaults
-		if seed.URL, err = ParseSeed(r.address()); err != nil {
-			return err
-		}
-		if err := setNumber(&seed.Priority, "priority", r.cells[priorityColumn], store.MaxPriority); err != nil {
-			return err
-		}
-		if err := setNumber(&seed.MaxDepth, "depth", r.cells[depthColumn], policy.MaxDepth); err != nil {
-			return err
-		}
-		seeds = append(seeds, seed)
-		return nil
-	})
-	return seeds, report, err
-}
-
-// NewSeed checks a priority and an optional depth.
-func NewSeed(priority int, depth *int) (store.Seed, error) {
-	seed := store.Seed{Priority: priority, MaxDepth: policy.MaxDepth}
-	if depth != nil {
-		seed.MaxDepth = *depth
+func guessRule(address string, withSubdomains bool) (site.Rule, error) {
+	if domain := domainIn(address); domain != "" {
+		return site.ParseRule(site.ScopeDomain, domain)
 	}
-	var faults policy.Faults
-	policy.Between(&faults, "priority", seed.Priority, 0, store.MaxPriority)
-	policy.Between(&faults, "depth", seed.MaxDepth, 0, policy.MaxDepth)
-	return seed, errors.Join(faults...)
-}
-
-// ParseSeed reads a starting point.
-func ParseSeed(typed string) (site.URL, error) {
-	u, err := site.ParseAny(typed)
-	switch {
-	case err != nil:
-		return u, err
-	case len(u.String()) > policy.MaxQueuedURLBytes:
-		return u, fmt.Errorf("longer than %d bytes", policy.MaxQueuedURLBytes)
-	case u.Private && !strings.ContainsAny(typed, ".:"):
-		return u, site.NotASite // a stray word
+	if isPattern(address) {
+		return site.Rule{}, OtherSyntax
 	}
-	return u, nil
-}
-
-func setNumber(number *int, name, cell string, most int) error {
-	if cell == "" {
-		return nil
+	if withSubdomains {
+		return site.ParseRule(site.ScopeDomain, address)
 	}
-	// Spreadsheets write 3 as "3.0", "3,0" or "3E+00". "1,000" could be one or a thousand.
-	cell = strings.Replace(cell, ",", ".", 1)
-	parsed, err := strconv.ParseFloat(cell, 64)
-	if err != nil || strings.HasSuffix(cell, ".000") || parsed != math.Trunc(parsed) || parsed < 0 || parsed > float64(most) {
-		return fmt.Errorf("%s %q is not a whole number from 0 to %d", name, cell, most)
-	}
-	*number = int(parsed)
-	return nil
+	return site.GuessRule(address)
 }

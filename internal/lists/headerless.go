@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/doorstep-bot/doorstep/internal/dates"
 	"github.com/doorstep-bot/doorstep/internal/site"
 	"github.com/doorstep-bot/doorstep/internal/usage"
 )
@@ -21,8 +22,8 @@ var (
 
 // readBare reads lines without a header. A separator that every line has must
 // show somewhere that it parts cells, since commas also occur in URLs.
-func readBare(all []record, visit func(row)) error {
-	sample := all[:min(len(all), sampleLines)]
+func readBare(all []record, lastTitle string, visit func(row)) error {
+	sample := slices.DeleteFunc(slices.Clone(all[:min(len(all), sampleLines)]), func(r record) bool { return isOtherSyntax(r.text) })
 	var usual rune
 	for _, separator := range separators {
 		if len(sample) == 0 || slices.ContainsFunc(sample, func(r record) bool { return !strings.ContainsRune(r.text, separator) }) {
@@ -36,8 +37,14 @@ func readBare(all []record, visit func(row)) error {
 			return fmt.Errorf("line %d: %q: %w", sample[0].line, separator, AmbiguousSplit)
 		}
 	}
+	// Under headings that are not known, a second address may be that of whoever asked.
+	hasColumns := usual != 0 && len(slices.DeleteFunc(split(lastTitle, usual), isEmpty)) > 1
 	for _, r := range all {
-		for _, parsed := range bareRows(r, usual) {
+		rows := bareRows(r, usual)
+		if hasColumns && len(rows) > 1 {
+			rows = []row{{line: r.line, cells: [columnCount]string{addressColumn: r.text}, err: SeveralColumns}}
+		}
+		for _, parsed := range rows {
 			visit(parsed)
 		}
 	}
@@ -75,7 +82,7 @@ func bareRows(r record, separator rune) []row {
 		text = inlineComment.ReplaceAllString(text, "")
 	}
 	single := []row{{line: r.line, cells: [columnCount]string{addressColumn: unquote(text)}}}
-	if !strings.ContainsAny(text, separators+" ") {
+	if !strings.ContainsAny(text, separators+" ") || isOtherSyntax(unquote(text)) {
 		return single
 	}
 	words := strings.Fields(text)
@@ -93,22 +100,24 @@ func bareRows(r record, separator rune) []row {
 			cells = words
 		}
 	}
-	return rowsAmong(r.line, text, slices.DeleteFunc(cells, func(cell string) bool { return cell == "" }))
+	return rowsAmong(r.line, text, slices.DeleteFunc(cells, isEmpty))
 }
+
+func isEmpty(cell string) bool { return cell == "" }
 
 func isLetter(r rune) bool { return r > '@' }
 
 func rowsAmong(line int, text string, cells []string) []row {
-	addresses := slices.DeleteFunc(slices.Clone(cells), func(cell string) bool { return !isAddress(cell) })
+	addresses := slices.DeleteFunc(slices.Clone(cells), func(cell string) bool { return !holdsAddresses(cell) })
 	if len(addresses) > 1 {
 		// A name such as "j.doe" beside a real address is not a second one.
-		if known := slices.DeleteFunc(slices.Clone(addresses), hasUnknownEnding); len(known) > 0 {
+		if known := slices.DeleteFunc(slices.Clone(addresses), func(cell string) bool { return isAddress(cell) && hasUnknownEnding(cell) }); len(known) > 0 {
 			addresses = known
 		}
 	}
 	found := row{line: line}
 	switch {
-	case len(addresses) == len(cells):
+	case len(addresses) == len(cells) && (len(cells) < 2 || !strings.Contains(text, "\n")):
 		return rowsOf(line, addresses)
 	case len(addresses) > 1:
 		found.cells[addressColumn], found.err = text, SeveralColumns
@@ -118,10 +127,12 @@ func rowsAmong(line int, text string, cells []string) []row {
 		found.cells[addressColumn] = cells[max(0, slices.IndexFunc(cells, func(cell string) bool { return strings.ContainsFunc(cell, isLetter) }))]
 	}
 	for _, cell := range cells {
-		if _, isDate := parseDate(cell); isDate || datelike.MatchString(cell) && !isIP(cell) {
+		if _, isDate := dates.Parse(cell); isDate || datelike.MatchString(cell) && !isIP(cell) {
 			found.cells[dateColumn] = cell
 		} else if _, err := site.ParseScope(cell); err == nil {
 			found.cells[scopeColumn] = cell
+		} else if allows(cell) {
+			found.cells[actionColumn] = cell
 		} else if cell[0] == '/' {
 			found.cells[pathColumn] = cell
 		} else if _, err := usage.ParseSet(cell); err == nil && found.cells[scopeColumn] != "" {
@@ -145,7 +156,7 @@ func isIP(text string) bool {
 }
 
 func isAddress(cell string) bool {
-	if !strings.ContainsAny(cell, ".:") {
+	if !strings.ContainsAny(cell, ".:") || strings.ContainsAny(cell, "\n\t") {
 		return false
 	}
 	_, err := site.GuessRule(cell)

@@ -90,7 +90,7 @@ func (r *jsonReader) object(depth int) error {
 			value, err = r.words()
 		}
 		if _, nested := value.(json.Delim); nested {
-			wraps, err = true, r.entry(value, depth+1)
+			wraps, err = true, r.list(fmt.Sprint(name), value, depth+1)
 		} else if value != nil {
 			names, cells = append(names, fmt.Sprint(name)), append(cells, strings.TrimSpace(fmt.Sprint(value)))
 		}
@@ -109,6 +109,16 @@ func (r *jsonReader) object(depth int) error {
 		r.rows = append(r.rows, row{line: line, cells: [columnCount]string{addressColumn: strings.Join(slices.Concat(names, cells), " ")}, err: BadJSON})
 	}
 	_, err := r.Token()
+	return err
+}
+
+// list reads what stands under a name, which may say that it is a list of exceptions.
+func (r *jsonReader) list(name string, token json.Token, depth int) error {
+	first := len(r.rows)
+	err := r.entry(token, depth)
+	for i := first; allows(name) && i < len(r.rows); i++ {
+		r.rows[i].cells[actionColumn] = name
+	}
 	return err
 }
 

@@ -82,9 +82,9 @@ func TestAmbiguousDatesAreNotGuessed(t *testing.T) {
 }
 
 func TestSeeds(t *testing.T) {
-	seeds, report, err := ReadSeeds(strings.NewReader("URL;Priority;Depth\nhttp://a.test/x;3,0;\nb.test;;0E+00\nc.test;high;1\nd.test;10;1"), store.Seed{Priority: 1, MaxDepth: 7})
+	seeds, report, err := ReadSeeds(strings.NewReader("URL;Priority;Depth\nhttp://a.test/x;3,0;\nb.test;;0E+00\nc.test;high;1\nd.test;10;1"), store.Seed{Priority: 1, MaxDepth: 7}, "/docs")
 	testbed.Must(t, err)
-	testbed.Equal(t, "seeds", fmt.Sprint(seeds), "[{http://a.test/x 3 7} {https://b.test/ 1 0}]")
+	testbed.Equal(t, "seeds", fmt.Sprint(seeds), "[{http://a.test/x 3 7 http://a.test/docs} {https://b.test/ 1 0 https://b.test/docs}]")
 	testbed.Contains(t, fmt.Sprint(report.Rejected), `line 4: "c.test": priority "high"`, "line 5")
 }
 
@@ -129,7 +129,7 @@ func FuzzImport(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		_, _, _ = ReadSeeds(strings.NewReader(text), store.Seed{})
+		_, _, _ = ReadSeeds(strings.NewReader(text), store.Seed{}, "")
 		list, _ := ReadExclusions(strings.NewReader(text))
 		for i := range list.Entries {
 			list.Entries[i].Since = time.Unix(1e9, 0).UTC()

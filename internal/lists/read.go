@@ -10,9 +10,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/doorstep-bot/doorstep/internal/usage"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/doorstep-bot/doorstep/internal/usage"
 )
 
 // The limits on one file.
@@ -34,6 +35,10 @@ const (
 	NotUTF8        Cause = "not_utf8"
 	BadScope       Cause = "bad_scope"
 	BadUse         Cause = "bad_use"
+	AmongWords     Cause = "among_words"
+	OtherSyntax    Cause = "other_syntax"
+	NoExclusion    Cause = "no_exclusion"
+	CommentOrRow   Cause = "comment_or_row"
 )
 
 var explanations = map[Cause]string{
@@ -43,6 +48,10 @@ var explanations = map[Cause]string{
 	AmbiguousSplit: `cannot tell whether the separator is part of these addresses; add a header line such as "url" or "url,note"`,
 	SeveralColumns: `several columns hold an address; add a header line that calls the right one "url" or "site"`,
 	NotUTF8:        "the address is not in UTF-8; save the file as UTF-8",
+	AmongWords:     "has words beside an address, which may change what is meant; leave only addresses",
+	OtherSyntax:    "a pattern or another program's rule, which no exclusion can match; write a site, *.domain or the start of a path",
+	NoExclusion:    "the row says that it allows, or no longer holds",
+	CommentOrRow:   "starts like a comment but has an address; put its first cell in quotes, or a space after the #",
 	BadScope:       "unknown scope; use site, domain, prefix or url",
 	BadUse:         "unknown use; leave it empty for every use, or name in one cell any of " + usage.Everything.String(),
 }
@@ -70,8 +79,10 @@ func (r Rejection) String() string {
 // Report is what reading a file found besides its entries.
 type Report struct {
 	Rejected []Rejection
-	// Titles are the lines before the list that were passed over.
+	// Titles are the lines before the list, or under its header, that were passed over.
 	Titles []int
+	// UnreadColumns are the headings that mean nothing here.
+	UnreadColumns []string
 }
 
 // read passes each row to use, and reports those that it returns an error for.
@@ -86,7 +97,7 @@ func read(input io.Reader, use func(row) error) (Report, error) {
 		return Report{}, NotText
 	}
 	var report Report
-	visit := func(r row) {
+	visitOne := func(r row) {
 		address := r.address()
 		if r.err == nil && (!utf8.ValidString(address) || strings.ContainsRune(address, utf8.RuneError)) {
 			r.err = NotUTF8
@@ -98,10 +109,11 @@ func read(input io.Reader, use func(row) error) (Report, error) {
 			report.Rejected = append(report.Rejected, Rejection{Line: r.line, Text: address, Cause: r.err})
 		}
 	}
+	visit := func(r row) { eachAddress(r, visitOne) }
 	if looksLikeJSON(data) {
 		err = readJSON(data, visit)
 	} else {
-		report.Titles, err = readTable(string(data), visit)
+		err = readTable(string(data), &report, visit)
 	}
 	return report, err
 }

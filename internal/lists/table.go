@@ -10,61 +10,11 @@ import (
 )
 
 const (
-	separators     = "\t;,|"
-	maxTitleLines  = 10
-	maxLinesInCell = 50
+	separators    = "\t;,|"
+	maxTitleLines = 10
 )
 
-var (
-	newlines      = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-	inlineComment = regexp.MustCompile(`\s+(#|//\s).*`)
-)
-
-type record struct {
-	line int
-	text string
-}
-
-// records drops comments and empty rows, and keeps a quoted cell's lines together.
-func records(text string) []record {
-	lines := strings.Split(newlines.Replace(text), "\n")
-	all := make([]record, 0, len(lines))
-	for i := 0; i < len(lines); i++ {
-		// Joined files have byte-order marks in the middle.
-		r := record{line: i + 1, text: strings.Trim(lines[i], " \u00a0\ufeff\x1a")}
-		bare := strings.Trim(r.text, separators+` "`)
-		if bare == "" || bare[0] == '#' && !strings.HasPrefix(r.text, "#,") && !strings.HasPrefix(r.text, "#;") || bare[0] == '!' ||
-			strings.HasPrefix(bare, "// ") || strings.HasPrefix(bare, "```") || strings.HasPrefix(strings.ToLower(bare[:min(4, len(bare))]), "sep=") {
-			continue
-		}
-		if extra := quotedLines(r.text, lines[i+1:]); extra > 0 {
-			r.text = strings.Join(lines[i:i+extra+1], "\n")
-			i += extra
-		}
-		all = append(all, r)
-	}
-	return all
-}
-
-// quotedLines counts the further lines of a cell that opens on this one. A stray
-// quote must not swallow rows, so the closing one has to end a cell.
-func quotedLines(first string, following []string) int {
-	open := strings.LastIndexByte(strings.ReplaceAll(first, `""`, "  "), '"')
-	if strings.Count(first, `"`)%2 == 0 || open > 0 && !strings.ContainsRune(separators, rune(first[open-1])) {
-		return 0
-	}
-	for i, line := range following[:min(len(following), maxLinesInCell)] {
-		before, after, found := strings.Cut(strings.ReplaceAll(line, `""`, ""), `"`)
-		if !found {
-			continue
-		}
-		if (after == "" || strings.ContainsRune(separators, rune(after[0]))) && (before == "" || !strings.ContainsRune(separators, rune(before[len(before)-1]))) {
-			return i + 1
-		}
-		break
-	}
-	return 0
-}
+var inlineComment = regexp.MustCompile(`\s+(#|//\s).*`)
 
 func split(text string, separator rune) []string {
 	cells := []string{text}
@@ -85,33 +35,50 @@ func split(text string, separator rune) []string {
 }
 
 // readTable reads one address a line, a hosts file, or a table with or without a header.
-func readTable(text string, visit func(row)) (titles []int, err error) {
-	all := records(text)
-	for len(all) > 0 && len(titles) < maxTitleLines {
-		if h, separator, found := headerIn(all[0].text); found {
-			readUnderHeader(all, h, separator, visit)
-			return titles, nil
+func readTable(text string, report *Report, visit func(row)) error {
+	all, lastTitle := records(text), ""
+	for len(all) > 0 && len(report.Titles) < maxTitleLines {
+		if h, separator, found := headerAt(all); found {
+			report.UnreadColumns = h.unread
+			table{header: h, separator: separator, report: report}.read(all, visit)
+			return nil
+		}
+		if all[0].isComment {
+			all = all[1:]
+			continue
 		}
 		if len(all) == 1 || !isTitle(all[0]) {
 			break
 		}
-		titles, all = append(titles, all[0].line), all[1:]
+		report.Titles, lastTitle, all = append(report.Titles, all[0].line), all[0].text, all[1:]
 	}
-	return titles, readBare(all, visit)
+	return readBare(slices.DeleteFunc(all, func(r record) bool { return r.isComment }), lastTitle, visit)
 }
 
-func headerIn(text string) (best header, separator rune, found bool) {
+// headerAt takes the first record for a header, unless it only looks like one and the next is one.
+func headerAt(all []record) (h header, separator rune, found bool) {
+	h, separator, found = headerIn(all[0])
+	if found && h.isLoose && len(all) > 1 {
+		_, _, nextIsOne := headerIn(all[1])
+		found = !nextIsOne
+	}
+	return h, separator, found
+}
+
+func headerIn(r record) (best header, separator rune, found bool) {
 	most := 0
 	for _, candidate := range separators {
-		cells := split(text, candidate)
-		if h, ok := readHeader(cells); ok && len(cells) > most && !slices.ContainsFunc(cells, isAddress) {
+		cells := split(r.text, candidate)
+		if h, ok := readHeader(cells); ok && len(cells) > most && !slices.ContainsFunc(cells, holdsAddresses) {
 			best, separator, most = h, candidate, len(cells)
 		}
 	}
 	if most == 1 {
 		separator = 0
 	}
-	return best, separator, most > 0
+	// Mastodon starts each heading with a #.
+	isOnlyComment := r.isComment && (best.isLoose || strings.HasPrefix(r.text[1:], " ") || most == 1 && !best.coversSubdomains)
+	return best, separator, most > 0 && !isOnlyComment
 }
 
 // isTitle tells prose or a header in another language from a row with a bad address.
@@ -119,7 +86,7 @@ func isTitle(r record) bool {
 	for _, row := range bareRows(r, 0) {
 		address := row.cells[addressColumn]
 		_, err := site.GuessRule(address)
-		if row.err != nil || isAddress(address) {
+		if row.err != nil || holdsAddresses(address) || isOtherSyntax(address) {
 			return false
 		}
 		if !strings.Contains(address, " ") && (site.ProblemOf(err) != site.NotASite || strings.ContainsAny(address, "./<")) {
@@ -129,23 +96,53 @@ func isTitle(r record) bool {
 	return true
 }
 
-func readUnderHeader(all []record, h header, separator rune, visit func(row)) {
-	width := len(split(all[0].text, separator))
+// table is the rows under a header.
+type table struct {
+	header
+	separator rune
+	report    *Report
+}
+
+func (t table) read(all []record, visit func(row)) {
+	hasBegun := false
 	for _, r := range all[1:] {
-		switch {
-		case r.text == all[0].text:
-		case separator == 0:
-			visit(h.row(r.line, []string{unquote(inlineComment.ReplaceAllString(r.text, ""))}))
-		default:
-			cells := split(r.text, separator)
-			parsed := h.row(r.line, cells)
-			// Too many cells mean that an unquoted address may have been cut at a separator.
-			if len(cells) > width && strings.Join(cells[width:], "") != "" && hasPath(parsed.cells[addressColumn]) {
-				parsed.cells[addressColumn], parsed.err = r.text, AmbiguousSplit
-			}
-			visit(parsed)
+		cells := split(r.text, t.separator)
+		if t.separator == 0 {
+			cells = []string{unquote(inlineComment.ReplaceAllString(r.text, ""))}
 		}
+		parsed := t.row(r.line, cells)
+		switch {
+		case r.text == all[0].text, r.isComment && !t.mayBeRow(parsed, cells):
+			continue
+		case !hasBegun && len(t.report.Titles) < maxTitleLines && isNote(parsed, cells):
+			t.report.Titles = append(t.report.Titles, r.line)
+			continue
+		case r.isComment && !strings.HasPrefix(r.text, `"`):
+			parsed.err = CommentOrRow
+		case len(cells) > t.width && t.isCut(parsed, cells[t.width:]):
+			parsed.cells[addressColumn], parsed.err = r.text, AmbiguousSplit
+		}
+		hasBegun = true
+		visit(parsed)
 	}
+}
+
+// mayBeRow is true where the mark of a comment stands in another cell than the address, as in the name "#1 Media".
+func (t table) mayBeRow(parsed row, cells []string) bool {
+	return len(cells) == t.width && !strings.HasPrefix(cells[0], "# ") && holdsAddresses(parsed.cells[addressColumn]) && parsed.cells[addressColumn] != cells[0]
+}
+
+// isCut is for a row with too many cells, in which an unquoted address or list may have been cut at a separator.
+func (t table) isCut(parsed row, surplus []string) bool {
+	return strings.Join(surplus, "") != "" && hasPath(parsed.cells[addressColumn]) || slices.ContainsFunc(surplus, isKnownAddress)
+}
+
+// isNote is true of a sentence under the header.
+func isNote(parsed row, cells []string) bool {
+	mentionsAddress := slices.ContainsFunc(strings.Fields(parsed.cells[addressColumn]), isKnownAddress)
+	hasSentence := slices.ContainsFunc(cells, func(cell string) bool { return strings.Contains(cell, " ") })
+	hasDate := parsed.cells[dateColumn] != "" && datelike.MatchString(parsed.cells[dateColumn])
+	return hasSentence && !mentionsAddress && !hasDate && !slices.ContainsFunc(cells, holdsAddresses)
 }
 
 func unquote(text string) string {

@@ -77,4 +77,11 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	for state, count := range map[string]int{"open": cases.Open, "waiting": cases.Waiting, "overdue": cases.Overdue} {
 		emit(prometheus.GaugeValue, "cases", "Undecided cases; overdue ones are open too.", int64(count), prometheus.Labels{"state": state})
 	}
+	status, err := c.store.Status(ctx)
+	if err != nil {
+		return // counting a very large queue may take too long, although the store answers
+	}
+	emit(prometheus.GaugeValue, "queued_urls", "URLs that are due.", int64(status.Queued), nil)
+	emit(prometheus.GaugeValue, "stored_pages", "Pages in the store.", int64(status.Pages), nil)
+	emit(prometheus.GaugeValue, "failing_sites", "Sites that give errors, or refuse the crawler.", int64(status.Failing), nil)
 }

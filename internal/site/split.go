@@ -12,12 +12,17 @@ var schemeGap = regexp.MustCompile(`(?i)\b(https?) ?(:?//|:) +`)
 
 // Split divides a form field into addresses at line breaks, spaces and commas.
 // It stops as soon as there are more than MaxPerSubmission.
-func Split(field string) []string {
+func Split(field string) []string { return split(field, MaxPerSubmission) }
+
+// SplitAll is Split for any number of addresses.
+func SplitAll(field string) []string { return split(field, len(field)) }
+
+func split(field string, most int) []string {
 	field = schemeGap.ReplaceAllString(markdownLink.ReplaceAllString(field, "$1"), "$1://")
 	var addresses []string
 	for word := range strings.FieldsSeq(field) {
-		addresses = append(addresses, splitWord(word)...)
-		if len(addresses) > MaxPerSubmission {
+		addresses = append(addresses, splitWord(word, most)...)
+		if len(addresses) > most {
 			break
 		}
 	}
@@ -28,12 +33,12 @@ func Split(field string) []string {
 }
 
 // splitWord keeps a comma inside a path or query, unless another site follows it.
-func splitWord(word string) (addresses []string) {
+func splitWord(word string, most int) (addresses []string) {
 	inPath := false
 	for _, piece := range splitAfterCommas(word) {
 		bare, last := strings.TrimRight(piece, commas), len(addresses)-1
 		switch {
-		case len(addresses) > MaxPerSubmission:
+		case len(addresses) > most:
 			return addresses
 		case inPath && len(addresses[last]) > maxURLBytes:
 			addresses[last] += bare

@@ -18,8 +18,12 @@ var outcomes = map[store.Outcome]string{
 	store.Rules:       "robots.txt and TDMRep look-ups",
 	store.Checked:     "ownership checks",
 	store.Redirected:  "redirected",
-	store.Unfollowed:  "redirects not followed: to a sign-in page, or too many",
-	store.Gone:        "missing or forbidden (4xx)",
+	store.Unfollowed:  "redirects not followed: to no web address, or too many",
+	store.Gone:        "missing (404, 410)",
+	store.Refused:     "refused by the site (401, 403, a bot check or a sign-in page)",
+	store.Repeated:    "not kept: one more address of a known page",
+	store.Outside:     "not fetched: outside its seed's --within",
+	store.Unseeded:    "not fetched: its seed was removed",
 	store.Failed:      "failed, to be tried again (--verbose shows network errors)",
 	store.Interrupted: "interrupted",
 	store.OtherFile:   "other files, left alone",
@@ -37,7 +41,7 @@ var outcomes = map[store.Outcome]string{
 var waits = map[store.Wait]string{
 	store.WaitNone:           "still queued",
 	store.WaitPace:           "still queued, at the site's pace",
-	store.WaitBackoff:        "put off: backing off after errors, or robots.txt is unreachable",
+	store.WaitBackoff:        "put off: backing off after errors or refusals, or robots.txt is unreachable",
 	store.WaitCap:            "put off: daily cap reached",
 	store.WaitQuiet:          "put off: the owner's quiet hours",
 	store.WaitOwner:          "put off: paused by the owner",
@@ -50,8 +54,14 @@ var waits = map[store.Wait]string{
 func Summary(counts crawl.Counts, backlog map[store.Wait]int, took time.Duration) {
 	fmt.Printf("requests: %d (%.1f MB in %s)\n", counts.Requests, float64(counts.Bytes)/1e6, took.Round(100*time.Millisecond))
 	printCounts(counts.Outcomes, outcomes)
-	printCounts(backlog, waits)
+	Waits(backlog)
 }
+
+// Waits prints what the queued URLs wait for.
+func Waits(backlog map[store.Wait]int) { printCounts(backlog, waits) }
+
+// Moment writes a time to the second.
+func Moment(at time.Time) string { return at.UTC().Format(time.DateTime) + " UTC" }
 
 func printCounts[Key ~string](counts map[Key]int, labels map[Key]string) {
 	for _, key := range slices.SortedFunc(maps.Keys(counts), func(a, b Key) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) }) {

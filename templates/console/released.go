@@ -6,6 +6,7 @@ import (
 	"github.com/a-h/templ"
 
 	"github.com/doorstep-bot/doorstep/internal/config"
+	"github.com/doorstep-bot/doorstep/internal/site"
 	"github.com/doorstep-bot/doorstep/store"
 )
 
@@ -45,3 +46,17 @@ func (s *Summary) allBursts() (all []store.Burst) {
 
 // Lift is LiftPreview without the takedowns.
 func Lift(v View, f form, e store.Exclusion) templ.Component { return LiftPreview(v, f, e, nil) }
+
+// Sites is SiteTable without the figures.
+func Sites(v View, names []site.Site, cursor string) templ.Component {
+	lines := make([]store.SiteLine, len(names))
+	for i, name := range names {
+		lines[i].Site = name
+	}
+	return SiteTable(v, lines, cursor)
+}
+
+// StoredPage is PageVersion for the latest, without the others.
+func StoredPage(v View, stored *store.StoredPage) templ.Component {
+	return PageVersion(v, stored, &stored.Page, nil)
+}

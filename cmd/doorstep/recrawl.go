@@ -1,0 +1,81 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/doorstep-bot/doorstep/internal/phrase"
+	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/internal/steering"
+	"github.com/doorstep-bot/doorstep/locales"
+)
+
+type recrawlCommand struct {
+	URLs []string `arg:"" optional:"" name:"url"`
+	Site string   `help:"Every page of this site."`
+	audited
+}
+
+func (c recrawlCommand) Run(e *environment) error {
+	name, err := siteFlag(c.Site)
+	if err != nil {
+		return err
+	}
+	if (name == "") == (len(c.URLs) == 0) {
+		return usageError{errors.New("give either URLs or --site")}
+	}
+	urls, err := e.meantURLs(c.URLs)
+	if err != nil {
+		return err
+	}
+	if name != "" {
+		return c.recrawlSite(e, name)
+	}
+	var outcome error
+	var names []site.Site
+	for _, u := range urls {
+		switch err := e.store.Recrawl(e.ctx, u, c.by()); {
+		case err == nil:
+			fmt.Println("due now:", u)
+			names = append(names, u.Site)
+		case steering.NotRecrawled(err) != "":
+			note("%s: %s", u, locales.English(phrase.New(steering.NotRecrawled(err))))
+			outcome = errReported
+		default:
+			return err
+		}
+	}
+	slices.Sort(names)
+	return cmp.Or(e.noteWaits(slices.Compact(names)...), outcome)
+}
+
+func (c recrawlCommand) recrawlSite(e *environment, name site.Site) error {
+	due, err := e.store.RecrawlSite(e.ctx, name, c.by())
+	if problem := steering.NotRecrawled(err); problem != "" {
+		return fmt.Errorf("%s: %s", name, locales.English(phrase.New(problem)))
+	}
+	if err != nil {
+		return err
+	}
+	fmt.Printf("due now: %d URLs of %s\n", due, name)
+	return e.noteWaits(name)
+}
+
+// noteWaits says what stands between being due and being fetched.
+func (e *environment) noteWaits(names ...site.Site) error {
+	published, err := e.store.Published(e.ctx)
+	control, unread := e.store.Control(e.ctx)
+	if err := errors.Join(err, unread); err != nil {
+		return err
+	}
+	for _, name := range names {
+		report, err := e.store.ReportOn(e.ctx, name)
+		if err != nil {
+			return err
+		}
+		note("%s: %s", name, locales.English(steering.Waiting(e.store.Now(), published.Policy, report, control.Paused)))
+	}
+	return nil
+}

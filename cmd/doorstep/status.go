@@ -1,0 +1,140 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"text/tabwriter"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/crawl"
+	"github.com/doorstep-bot/doorstep/internal/steering"
+	"github.com/doorstep-bot/doorstep/internal/terminal"
+	"github.com/doorstep-bot/doorstep/locales"
+	"github.com/doorstep-bot/doorstep/store"
+)
+
+type statusCommand struct {
+	JSON bool `help:"Print JSON."`
+}
+
+func (c statusCommand) Run(e *environment) error {
+	const failingShown = 10
+	if err := e.openExisting(); err != nil {
+		return err
+	}
+	status, err := e.store.Status(e.ctx)
+	if err != nil {
+		return err
+	}
+	if c.JSON {
+		return printJSON(steering.StatusRecordOf(status))
+	}
+	fmt.Println(crawlState(status, e.store.Now()))
+	fmt.Printf("seeds: %d\nsites: %d\nstored pages: %d\nqueued: %d\n", status.Seeds, status.Sites, status.Pages, status.Queued)
+	terminal.Waits(status.Waiting)
+	fmt.Println("failing sites:", status.Failing)
+	failing, err := e.store.Sites(e.ctx, store.SiteFilter{Group: store.FailingSites, Limit: failingShown})
+	for _, line := range failing {
+		fmt.Printf("  %s: %s\n", line.Site, steering.SiteRecordOf(line, locales.English).Trouble)
+	}
+	if status.Failing > failingShown {
+		fmt.Println(`  "doorstep sites --only failing" lists more`)
+	}
+	return err
+}
+
+func crawlState(status store.CrawlStatus, now time.Time) string {
+	switch {
+	case status.Paused:
+		return `paused; "doorstep resume" starts fetching again`
+	case status.Workers == 0:
+		return `no crawler is running; start "doorstep serve" or "doorstep crawl"`
+	case status.NextTurn.IsZero():
+		return "idle: nothing is to be fetched"
+	case status.NextTurn.Sub(now) > time.Minute:
+		return "idle until " + terminal.Moment(status.NextTurn)
+	}
+	return "crawling"
+}
+
+type sitesCommand struct {
+	Prefix string          `arg:"" optional:"" help:"What their names start with."`
+	Only   store.SiteGroup `enum:",failing,queued,stored,seeded" default:"" help:"One of: failing, queued, stored, seeded." placeholder:"GROUP"`
+	Sort   store.SiteOrder `enum:"name,queued,stored,failing,next" default:"name" help:"One of: ${enum}."`
+	Limit  int             `default:"100" help:"The most sites to show, up to 1000000."`
+	JSON   bool            `help:"Print a line of JSON for each."`
+}
+
+func (c sitesCommand) Run(e *environment) error {
+	if c.Limit < 1 || c.Limit > 1_000_000 {
+		return usageError{errors.New("--limit must be from 1 to 1000000")}
+	}
+	if err := e.openExisting(); err != nil {
+		return err
+	}
+	lines, err := e.store.Sites(e.ctx, store.SiteFilter{Prefix: steering.SitePrefix(c.Prefix), Group: c.Only, Order: c.Sort, Limit: c.Limit + 1})
+	switch {
+	case err != nil:
+		return err
+	case len(lines) == 0:
+		note("no site matches")
+		return nil
+	case len(lines) > c.Limit:
+		defer note("there are more sites; see --limit")
+		lines = lines[:c.Limit]
+	}
+	if !c.JSON {
+		return printSites(lines, e.store.Now())
+	}
+	for _, line := range lines {
+		if err := printJSON(steering.SiteRecordOf(line, locales.English)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func printSites(lines []store.SiteLine, now time.Time) error {
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "site\tqueued\tstored\tfailing\tnext turn\ttrouble")
+	for _, line := range lines {
+		turn := "now"
+		switch {
+		case line.Excluded:
+			turn = "excluded"
+		case line.NextTurn.IsZero():
+			turn = "none"
+		case line.NextTurn.After(now):
+			turn = terminal.Moment(line.NextTurn)
+		}
+		fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%s\t%s\n", line.Site, line.Queued, line.Stored, line.Failing, turn, steering.SiteRecordOf(line, locales.English).Trouble)
+	}
+	return table.Flush()
+}
+
+// logProgress sums the crawl up a minute after the start, then less and less often, and only after requests.
+func (e *environment) logProgress(ctx context.Context, stats *crawl.Stats) {
+	const longestGap = 10 * time.Minute
+	var last crawl.Counts
+	for gap := time.Minute; ; gap = min(2*gap, longestGap) {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(gap):
+		}
+		counts := stats.Snapshot()
+		if counts.Requests == last.Requests {
+			continue
+		}
+		status, err := e.store.Status(ctx)
+		if err != nil {
+			continue // the crawler logs a store that does not answer
+		}
+		more := func(outcome store.Outcome) int { return counts.Outcomes[outcome] - last.Outcomes[outcome] }
+		e.log.Info("crawled since the last summary", "requests", counts.Requests-last.Requests, "kept", more(store.Kept),
+			"failed", more(store.Failed), "refused", more(store.Refused), "queued", status.Queued, "pages", status.Pages, "failing_sites", status.Failing)
+		last = counts
+	}
+}

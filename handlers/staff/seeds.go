@@ -1,0 +1,89 @@
+package staff
+
+import (
+	"errors"
+	"net/url"
+	"strings"
+
+	"github.com/doorstep-bot/doorstep/internal/lists"
+	"github.com/doorstep-bot/doorstep/internal/policy"
+	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/internal/web"
+	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/templates/console"
+)
+
+func (s *server) seeds(x *exchange) error { return s.showSeeds(x, nil) }
+
+// showSeeds also says what adding some has just done, unless that is nil.
+func (s *server) showSeeds(x *exchange, added *store.Seeded) error {
+	after, _ := site.ParseURL(x.view.Query.Get("after")) // a damaged cursor starts again
+	seeds, err := s.Store.Seeds(x.ctx, x.optionalSite(), after, rowsPerPage+1)
+	if err != nil {
+		return err
+	}
+	seeds, cursor := onePage(seeds, func(last store.SeedLine) string { return last.URL.String() })
+	return x.render(console.Seeds(x.view, x.form, seeds, cursor, added))
+}
+
+func (x *exchange) typedSeeds() (seeds []store.Seed) {
+	seed := store.Seed{Priority: web.Whole(&x.form, "priority", store.MaxPriority), MaxDepth: policy.MaxDepth}
+	if strings.TrimSpace(x.form.Values.Get("depth")) != "" {
+		seed.MaxDepth = web.Whole(&x.form, "depth", policy.MaxDepth)
+	}
+	within := x.form.Values.Get("within")
+	for _, typed := range web.Addresses(&x.form, "urls") {
+		var err error
+		if seed.URL, err = lists.ParseSeed(typed); err != nil {
+			x.form.RefuseAddress("urls", typed, err)
+			continue
+		}
+		if seed.Within, err = lists.ParseWithin(seed.URL, within); err != nil {
+			x.form.RefuseAddress("within", within, err)
+			break
+		}
+		seeds = append(seeds, seed)
+	}
+	return seeds
+}
+
+func (s *server) addSeeds(x *exchange) error {
+	seeds := x.typedSeeds()
+	if !x.form.OK() {
+		return s.seeds(x)
+	}
+	if err := s.Store.AuditSeeds(x.ctx, x.actor(), seeds); err != nil {
+		return err
+	}
+	added, err := s.Store.AddSeeds(x.unhurried(), seeds, nil)
+	if err != nil {
+		return err
+	}
+	x.form.Values = url.Values{}
+	return s.showSeeds(x, &added)
+}
+
+func (s *server) removeSeedForm(x *exchange) error {
+	u, err := site.ParseURL(x.form.Values.Get("url"))
+	if err != nil {
+		return errors.Join(store.ErrNotFound, err)
+	}
+	return x.render(console.RemoveSeed(x.view, x.form, u))
+}
+
+func (s *server) removeSeed(x *exchange) error {
+	u, err := site.ParseURL(x.form.Values.Get("url"))
+	by := x.by()
+	if err != nil || !x.form.OK() {
+		return s.removeSeedForm(x)
+	}
+	result, err := s.Store.RemoveSeeds(x.unhurried(), []site.URL{u}, web.IsTicked(&x.form, "delete"), by)
+	if err != nil {
+		return err
+	}
+	if result.Removed == 0 {
+		x.conflict("problem_no_seed")
+		return s.removeSeedForm(x)
+	}
+	return x.partlyDone(console.SeedsPath, "unseeded", result.Pages, result.Deleted)
+}

@@ -1,0 +1,139 @@
+package staff
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/doorstep-bot/doorstep/internal/archive"
+	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/internal/steering"
+	"github.com/doorstep-bot/doorstep/internal/web"
+	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/templates/console"
+)
+
+func (s *server) sites(x *exchange) error {
+	query := x.view.Query
+	filter := store.SiteFilter{Prefix: x.searchedName(), Order: store.ByName, Limit: rowsPerPage + 1}
+	if group := store.SiteGroup(query.Get("only")); slices.Contains(store.SiteGroups, group) {
+		filter.Group = group
+	}
+	if order := store.SiteOrder(query.Get("sort")); slices.Contains(store.SiteOrders, order) {
+		filter.Order = order
+	}
+	cursorOf := func(last store.SiteLine) string { return string(last.Site) }
+	if filter.Order == store.ByName {
+		filter.After = site.Site(query.Get("after"))
+	} else {
+		filter.Offset = int(min(x.after(), math.MaxInt32))
+		cursorOf = func(store.SiteLine) string { return strconv.Itoa(filter.Offset + rowsPerPage) }
+	}
+	lines, err := s.Store.Sites(x.ctx, filter)
+	if err != nil {
+		return err
+	}
+	lines, cursor := onePage(lines, cursorOf)
+	// A site that was never crawled has a page too, which says why.
+	exact, notASite := site.Parse(filter.Prefix)
+	isListed := slices.ContainsFunc(lines, func(line store.SiteLine) bool { return line.Site == exact })
+	if notASite == nil && !isListed && query.Get("after") == "" && filter.Group == "" && filter.Order == store.ByName {
+		isExcluded, err := s.Store.SiteExcluded(x.ctx, exact.Home())
+		if err != nil {
+			return err
+		}
+		lines = append(lines, store.SiteLine{Site: exact, Excluded: isExcluded})
+	}
+	return x.render(console.SiteTable(x.view, lines, cursor))
+}
+
+func (s *server) crawlStatus(x *exchange) error {
+	status, err := s.Store.Status(x.ctx)
+	if err != nil {
+		return err
+	}
+	return x.render(console.CrawlStatus(x.view, status))
+}
+
+// meant reads the field "url", and adds a fault if it cannot.
+func (s *server) meant(x *exchange) (site.URL, error) {
+	typed := x.form.Values.Get("url")
+	u, err := steering.Meant(x.ctx, s.Store, typed)
+	if _, isMistyped := errors.AsType[site.Problem](err); isMistyped {
+		x.form.RefuseAddress("url", typed, err)
+		return site.URL{}, nil
+	}
+	return u, err
+}
+
+func (s *server) why(x *exchange) error {
+	x.view.Path = console.WhyPath
+	if !x.form.Values.Has("url") {
+		return x.render(console.Why(x.view, x.form, nil))
+	}
+	u, err := s.meant(x)
+	var explanation *steering.Explanation
+	if err == nil && u != (site.URL{}) {
+		explanation, err = steering.Explain(x.ctx, s.Store, u, steering.Operator)
+	}
+	if err != nil {
+		return err
+	}
+	return x.render(console.Why(x.view, x.form, explanation))
+}
+
+// recrawl leads back to the explanation, which says when the visit will be.
+func (s *server) recrawl(x *exchange) error {
+	u, err := site.ParseAny(x.form.Values.Get("url"))
+	if err != nil {
+		return s.why(x)
+	}
+	err = s.Store.Recrawl(x.ctx, u, x.actor())
+	if problem := steering.NotRecrawled(err); problem != "" {
+		x.conflict(problem)
+		return s.why(x)
+	}
+	if err == nil {
+		web.SeeOther(x.w, x.r, x.view.To(console.WhyPath, "url", u.String(), "done", "recrawl", "n", "1"))
+	}
+	return err
+}
+
+func (s *server) recrawlSite(x *exchange) error {
+	name, err := x.site()
+	if err != nil {
+		return err
+	}
+	due, err := s.Store.RecrawlSite(x.unhurried(), name, x.actor())
+	if problem := steering.NotRecrawled(err); problem != "" {
+		x.conflict(problem)
+		return s.showSite(x)
+	}
+	if err != nil {
+		return err
+	}
+	return x.done(console.SitePath(name), "recrawl", int64(due))
+}
+
+func (s *server) exportPages(x *exchange) error {
+	if !x.form.Values.Has("format") {
+		return x.render(console.ExportPages(x.view, x.form))
+	}
+	format := web.Choice(&x.form, "format", archive.Formats)
+	wanted := store.Selection{Site: x.optionalSite(), AllVersions: web.IsTicked(&x.form, "all_versions")}
+	var err error
+	if wanted.Since, err = archive.ParseSince(x.form.Values.Get("since"), x.view.Now); err != nil {
+		x.form.Refuse("since", "problem_since")
+	}
+	if !x.form.OK() {
+		return x.render(console.ExportPages(x.view, x.form))
+	}
+	if err := s.Store.Audit(x.ctx, x.actor(), store.ActionExport, strings.TrimSpace(fmt.Sprint("pages ", format, " ", wanted.Site))); err != nil {
+		return err
+	}
+	s.SendPages(x.w, x.r, format, wanted)
+	return nil
+}

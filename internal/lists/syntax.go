@@ -1,0 +1,53 @@
+package lists
+
+import (
+	"net/netip"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var (
+	// Ad blockers' and search consoles' ways to name a domain with its subdomains.
+	wholeDomain = regexp.MustCompile(`(?i)^(?:\|\|([^\s|^/*$]+)\^\|?|domain:\s*([^\s/,;]+))$`)
+	// Rules of ad blockers, DNS servers and proxies, some of which allow, or hide only a part of a page.
+	otherToolsRule = regexp.MustCompile(`(?i)^(?:@@|\|\|[^\s|]*[\^$/*]|\|https?:\S*$|(?:address|server|local)=/|local-(?:zone|data):|domain-(?:suffix|keyword),|domain,[^,]+,(?:reject|proxy)|\S+\s+(?:in\s+)?cname\s)` +
+		`|^[^\s/]*#[@?$%]{0,2}#`)
+	// What only a pattern has, or leaves out of what an exclusion can match.
+	patternPart = regexp.MustCompile(`\\|\^|\$$|#[/!]|/[^*]*\*+[^*/]|/[^*]*\*+/[^*]`)
+)
+
+func isOtherSyntax(text string) bool {
+	return strings.ContainsAny(text, "|:@=#, \t") && (wholeDomain.MatchString(text) || otherToolsRule.MatchString(text))
+}
+
+// domainIn returns the name in a rule for a whole domain, or "".
+func domainIn(text string) string {
+	if !strings.ContainsAny(text, "|:") {
+		return ""
+	}
+	match := wholeDomain.FindStringSubmatch(text)
+	if match == nil {
+		return ""
+	}
+	return match[1] + match[2]
+}
+
+// isPattern is true of what would be stored as an address that nothing has, or as more than was meant.
+func isPattern(address string) bool {
+	if strings.HasPrefix(address, "-") {
+		return true
+	}
+	if !strings.ContainsAny(address, `/\^$#=@|:, `) {
+		return false
+	}
+	_, notARange := netip.ParsePrefix(address)
+	return notARange == nil || isOtherSyntax(address) || patternPart.MatchString(afterScheme(address))
+}
+
+var allowingWords = []string{
+	"allow", "allowed", "allowlist", "whitelist", "permit", "exceptions", "direct", "noop", "unblock", "unblocked", "lifted", "revoked", "withdrawn", "inactive",
+}
+
+// allows is true of a word which says that its row is no exclusion.
+func allows(word string) bool { return slices.Contains(allowingWords, plainHeading(word)) }

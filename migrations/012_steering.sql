@@ -1,6 +1,6 @@
 ALTER TABLE urls ADD COLUMN prefix TEXT;                      -- a seed's links are followed only under this URL
 ALTER TABLE urls ADD COLUMN seed BIGINT;                      -- the URL that it was reached from; its own ID for a removed seed
-ALTER TABLE urls ADD COLUMN found_on BIGINT;                  -- the URL that first led to it
+ALTER TABLE urls ADD COLUMN found_on BIGINT;                  -- the URL that led to it
 ALTER TABLE urls ADD COLUMN found_as TEXT NOT NULL DEFAULT '';
 ALTER TABLE urls ADD COLUMN tried_at BIGINT;                  -- this and the next three are of its last request
 ALTER TABLE urls ADD COLUMN status INTEGER NOT NULL DEFAULT 0;
@@ -63,12 +63,14 @@ CREATE TABLE versions (
     no_snippet   BOOLEAN NOT NULL,
     max_snippet  INTEGER NOT NULL,
     truncated    BOOLEAN NOT NULL,
+    text_digest  {blob} NOT NULL,
     snippet_text TEXT NOT NULL,
     body         TEXT NOT NULL,
     raw          {blob}
 );
 CREATE INDEX versions_by_page ON versions (page_id, id);
-CREATE INDEX versions_with_canonical ON versions (site, id) WHERE canonical IS NOT NULL;
+CREATE INDEX versions_by_text ON versions (text_digest);
+CREATE INDEX versions_by_site ON versions (site, id);
 
 -- One more than the depth from which pages must be read in full again, since a limit has been raised; 0 for none.
 INSERT INTO counters (name, value) VALUES ('reread_from', 0);

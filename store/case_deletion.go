@@ -75,21 +75,22 @@ func (s *Store) deleteTakedown(ctx context.Context, id int64) error {
 	if err != nil {
 		return err
 	}
+	isUnchanged := func(c *conn) bool { return c.Get(db.Fields{new(int)}, unchanged, c.Now, id, k.Revision) }
+	err = s.deleteVersions(ctx, k.InForce(), versionDeletion{op: op, isStillDue: isUnchanged, spare: func(c *conn) { c.noteSparedByCase(id) }})
+	if err != nil {
+		return err
+	}
 	err = s.walkCovered(ctx, op, k.InForce(), func(c *conn, row urlRow) {
-		if c.Get(db.Fields{new(int)}, unchanged, c.Now, id, k.Revision) {
+		if isUnchanged(c) {
 			c.deleteForCase(k, row)
 		}
 	})
 	if err != nil {
 		return err
 	}
-	err = s.deleteVersionsNaming(ctx, op, k.InForce(), func(c *conn) bool { return c.Get(db.Fields{new(int)}, unchanged, c.Now, id, k.Revision) })
-	if err != nil {
-		return err
-	}
 	return s.write(ctx, op, db.Background, func(c *conn) error {
 		// Another process may have finished first. After any change to the case, the walk starts again.
-		if c.Get(db.Fields{new(int)}, unchanged, c.Now, id, k.Revision) {
+		if isUnchanged(c) {
 			c.Exec(`UPDATE cases SET pages_erasure = $2 WHERE id = $1`, id, c.awaitErasure())
 		}
 		return nil
@@ -102,6 +103,8 @@ func (c *conn) deleteForCase(k *Case, row urlRow) {
 		c.countDeletion(row.url.Site, k.ID, k.DeleteAt)
 		c.Exec(`UPDATE cases SET deleted = deleted + 1 WHERE id = $1`, k.ID)
 	} else if row.stored && c.isHeld(row) {
-		c.Exec(`UPDATE cases SET spared = TRUE WHERE id = $1`, k.ID)
+		c.noteSparedByCase(k.ID)
 	}
 }
+
+func (c *conn) noteSparedByCase(id int64) { c.Exec(`UPDATE cases SET spared = TRUE WHERE id = $1`, id) }

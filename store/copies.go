@@ -137,11 +137,11 @@ func (s *copySearch) around(name site.Site, rules []site.Rule) {
 	// Only a request for one page means that page wherever it has moved.
 	onePage := slices.DeleteFunc(slices.Clone(rules), func(rule site.Rule) bool { return rule.Scope != site.ScopeURL })
 	asked := site.CoverageOf(onePage)
-	var texts db.IDList
+	var pages, texts db.IDList
 	for _, original := range originals {
 		s.Unmatched = slices.DeleteFunc(s.Unmatched, func(rule site.Rule) bool { return rule.Covers(original.url) })
 		if original.textID != 0 {
-			texts = append(texts, original.textID)
+			pages, texts = append(pages, original.id), append(texts, original.textID)
 		}
 		if original.leadsTo != (site.URL{}) && asked.Covers(original.url) {
 			s.offer(s.conn.known(original.leadsTo), likenessOf(original), name)
@@ -151,6 +151,23 @@ func (s *copySearch) around(name site.Site, rules []site.Rule) {
 		s.offer(twin, BySlash, name)
 	}
 	s.withTexts(name, texts)
+	s.withEarlierTexts(pages, texts)
+}
+
+// withEarlierTexts offers the pages that have said the same at some time. None is ticked, since they may have become other pages.
+func (s *copySearch) withEarlierTexts(pages, texts db.IDList) {
+	if !s.conn.Exists(`SELECT 1 FROM versions`) {
+		return
+	}
+	const theirVersions = `SELECT text_digest FROM versions WHERE page_id {ids $1} AND body <> ''`
+	limit := len(pages) + MaxCopies + 1
+	rows := db.List(s.conn, (*knownURL).fields, `SELECT id, url, 'kept', '', text_id FROM pages WHERE id IN (
+			SELECT page_id FROM versions WHERE text_digest IN (`+theirVersions+` UNION SELECT digest FROM texts WHERE id {ids $2} AND body <> '')
+			UNION SELECT pages.id FROM texts JOIN pages ON text_id = texts.id WHERE digest IN (`+theirVersions+`)) LIMIT $3`, pages, texts, limit)
+	s.Cut = s.Cut || len(rows) == limit
+	for _, row := range rows {
+		s.offer(row, ByText, "")
+	}
 }
 
 // withTexts offers the pages that say the same, those on the site first. Pages without any text are not alike.

@@ -47,12 +47,13 @@ func (s *Store) deleteExcluded(ctx context.Context, e Exclusion) error {
 	stopsCrawler := e.Uses.Overlaps(r.terms().Bot.UseSet())
 	started, err := r.Now, r.Err
 	if stopsCrawler && err == nil {
-		err = s.walkCovered(ctx, op, []site.Rule{e.Rule}, func(c *conn, row urlRow) { c.deleteIfStillDue(e, row) })
+		isStillDue := func(c *conn) bool {
+			return c.Get(db.Fields{new(int)}, `SELECT 1 FROM exclusions WHERE `+dueExclusion+` {lock}`, e.key(c.Now)...)
+		}
+		err = s.deleteVersions(ctx, []site.Rule{e.Rule}, versionDeletion{op: op, isStillDue: isStillDue, spare: func(c *conn) { c.noteSpared(e) }})
 	}
 	if stopsCrawler && err == nil {
-		err = s.deleteVersionsNaming(ctx, op, []site.Rule{e.Rule}, func(c *conn) bool {
-			return c.Exists(`SELECT 1 FROM exclusions WHERE `+dueExclusion, e.key(c.Now)...)
-		})
+		err = s.walkCovered(ctx, op, []site.Rule{e.Rule}, func(c *conn, row urlRow) { c.deleteIfStillDue(e, row) })
 	}
 	if err != nil {
 		return err
@@ -76,8 +77,12 @@ func (c *conn) deleteIfStillDue(e Exclusion, row urlRow) {
 		c.countDeletion(row.url.Site, noCase, dueAt)
 		c.Exec(`UPDATE exclusions SET deleted = deleted + 1, erasure = $6 WHERE `+oneExclusion, e.key(c.counter(owedCounter))...)
 	} else if row.stored && c.isHeld(row) {
-		c.Exec(`UPDATE exclusions SET spared = TRUE WHERE `+oneExclusion, e.key()...)
+		c.noteSpared(e)
 	}
+}
+
+func (c *conn) noteSpared(e Exclusion) {
+	c.Exec(`UPDATE exclusions SET spared = TRUE WHERE `+oneExclusion, e.key()...)
 }
 
 // keepsURLs reports whether the exclusion's URLs stay known, so that lifting it queues

@@ -108,10 +108,12 @@ func (c frontierConn) ensureSite(name site.Site) {
 	c.Exec(`INSERT INTO sites (site, reversed) VALUES ($1, $2) ON CONFLICT DO NOTHING`, name, name.Reversed())
 }
 
+// A URL only names an older one as where it was found, since SQLite gives the latest ID out again once its row is deleted.
 const (
 	awaitsFirstFetch = `urls.outcome IN ('queued', 'too_deep', 'outside', 'unseeded')`
 	foundAgain       = `ON CONFLICT (site, url) DO UPDATE SET depth = excluded.depth, max_depth = excluded.max_depth, seed = excluded.seed,
-			etag = NULL, modified = NULL,
+			hops = excluded.hops, listing = urls.listing OR excluded.listing, etag = NULL, modified = NULL,
+			found_as = excluded.found_as, found_on = CASE WHEN excluded.found_on < urls.id THEN excluded.found_on END,
 			due_at = CASE WHEN ` + awaitsFirstFetch + ` THEN excluded.due_at ELSE urls.due_at END,
 			outcome = CASE WHEN ` + awaitsFirstFetch + ` THEN 'queued' ELSE urls.outcome END
 		WHERE urls.outcome IN ('too_deep', 'outside', 'unseeded')

@@ -31,9 +31,10 @@ const (
 	Repeated    Outcome = "repeated" // one more address of a page that is known
 	Outside     Outcome = "outside"  // of what its seed's links are kept to
 	Unseeded    Outcome = "unseeded" // its seed has been removed
-	// These two are only reasons for which a link was skipped.
+	// These three are only reasons for which a link was skipped.
 	NoFollow Outcome = "nofollow"
 	Trap     Outcome = "trap"
+	OnRepeat Outcome = "on_repeat" // it is on a page that repeats another
 )
 
 // IsOutOfReach is true of a URL that no seed leads to under today's limits.

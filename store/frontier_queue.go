@@ -19,7 +19,7 @@ type Link struct {
 	Depth    int
 	MaxDepth int // a seed's own limit; the policy's applies too
 	Hops     int // redirects and sitemap indexes in a row
-	// SeedID and FoundOn are the IDs of the seed that it belongs to and of the URL that first led to it, or 0.
+	// SeedID and FoundOn are the IDs of the seed that it belongs to and of the URL that led to it, or 0.
 	SeedID, FoundOn int64
 	FoundAs         Way
 	// Within is what its seed's links are kept to, or zero.
@@ -119,6 +119,8 @@ type Pick struct {
 	Revisits bool // only URLs that were tried before
 	// NotUnder passes over the URLs that start with it.
 	NotUnder string
+	// Newest takes the URL that was found last.
+	Newest bool
 	// Reachable passes over origins whose robots.txt or tdmrep.json failed. If that leaves
 	// nothing, it picks from the origin that may be tried again first.
 	Reachable bool
@@ -134,6 +136,10 @@ func (f *frontier) NextEntry(ctx context.Context, name site.Site, pick Pick) (En
 	var entry Entry
 	c := f.read(ctx, "picking a URL")
 	const first = ` ORDER BY due_at, id LIMIT 1`
+	if pick.Newest {
+		err := c.MustGet(entry.fields(), query+` ORDER BY id + 0 DESC LIMIT 1`, name, after, pick.DueBy)
+		return entry, err
+	}
 	if pick.NotUnder != "" {
 		err := c.MustGet(entry.fields(), query+` AND (url < $4 OR url >= $5)`+first, name, after, pick.DueBy, pick.NotUnder, db.AfterPrefix(pick.NotUnder))
 		return entry, err

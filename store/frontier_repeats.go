@@ -30,11 +30,11 @@ func (f *frontier) Knows(ctx context.Context, u site.URL) (bool, error) {
 	return known, c.Err
 }
 
-// ReadWith returns the URL and digest of some of a site's pages that have a parameter.
+// ReadWith returns the URL and digest of some of a site's pages that have a parameter, and of its seeds.
 func (f *frontier) ReadWith(ctx context.Context, name site.Site, parameter string) ([]Entry, error) {
 	c := f.readInBulk(ctx, "comparing a site's pages")
 	entries := db.List(c, func(e *Entry) db.Fields { return db.Fields{&e.URL, &e.Digest} },
-		`SELECT url, digest FROM urls WHERE site = $1 AND digest IS NOT NULL AND {position}(url, $2) > 0 LIMIT $3`, name, parameter+"=", rowsPerRead)
+		`SELECT url, digest FROM urls WHERE site = $1 AND digest IS NOT NULL AND ({position}(url, $2) > 0 OR seeded) LIMIT $3`, name, parameter+"=", rowsPerRead)
 	return entries, c.Err
 }
 

@@ -26,6 +26,8 @@ type Seeded struct {
 	Excluded       []site.URL
 	// Fetched are those of Present that are not queued, since they have been asked for already.
 	Fetched []Entry
+	// Changed counts the seeds on visited sites whose depth or section has been replaced.
+	Changed int
 }
 
 // AddSeeds queues seeds that no exclusion covers, in short transactions, and
@@ -62,6 +64,9 @@ func (f *frontier) AddSeeds(ctx context.Context, seeds []Seed, progress func(don
 	for _, seed := range slices.SortedFunc(maps.Values(known), func(a, b knownSeed) int { return cmp.Compare(a.ID, b.ID) }) {
 		if seed.reachChanges {
 			changed = append(changed, seed.ID)
+		}
+		if seed.reachChanges && seed.Seeded {
+			result.Changed++
 		}
 		if !slices.Contains(untriedOutcomes, seed.Outcome) {
 			result.Fetched = append(result.Fetched, seed.Entry)

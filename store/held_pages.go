@@ -14,7 +14,13 @@ func (c *conn) isHeld(row urlRow) bool {
 		c.Exec(`LOCK TABLE holds IN SHARE MODE`)
 	}
 	held := db.List(c, ruleFields, `SELECT scope, site, path FROM holds WHERE site {texts $1}`, db.Texts(row.url.RuleSites()))
-	return len(held) > 0 && coveredBy(held)(row)
+	if len(held) == 0 {
+		return false
+	}
+	// A page is held with any canonical URL that one of its versions names.
+	canonicals := db.Column[site.URL](c, `SELECT canonical FROM urls JOIN pages USING (id) WHERE urls.site = $1 AND urls.url = $2 AND canonical IS NOT NULL
+		UNION SELECT canonical FROM urls JOIN versions ON page_id = urls.id WHERE urls.site = $1 AND url = $2 AND canonical IS NOT NULL`, row.url.Site, row.url.String())
+	return coveredBy(held)(row) || slices.ContainsFunc(canonicals, site.CoverageOf(held).Covers)
 }
 
 // Reach is how much of some addresses is under a hold.

@@ -130,8 +130,8 @@ func (c *conn) addRestrictions(entry *Entry, p *Page) {
 	}
 	c.Exec(`UPDATE pages SET no_archive = no_archive OR $2, no_snippet = no_snippet OR $3, expires_at = coalesce($5, expires_at), seq = NULL,
 		max_snippet = CASE WHEN $4 > 0 THEN $4 ELSE max_snippet END WHERE id = $1`, entry.ID, p.NoArchive, p.NoSnippet, p.MaxSnippet, p.ExpiresAt)
-	if p.NoArchive && !c.isHeld(urlRow{url: entry.URL, canonical: entry.LeadsTo}) {
-		c.deleteResponses(entry.ID)
+	if row := (urlRow{id: entry.ID, url: entry.URL}); p.NoArchive && !c.isHeld(row) {
+		c.deleteResponses(row)
 	}
 }
 

@@ -10,9 +10,9 @@ import (
 )
 
 // Recrawl makes a known URL the next that its site is asked for. It returns ErrNotFound,
-// ErrExcluded or ErrOutOfReach where nothing would be fetched.
-func (s *Store) Recrawl(ctx context.Context, u site.URL, by By) error {
-	return s.write(ctx, "bringing a visit forward", db.Urgent, func(c *conn) error {
+// ErrExcluded or ErrOutOfReach where nothing would be fetched. One that was disallowed meets robots.txt again.
+func (s *Store) Recrawl(ctx context.Context, u site.URL, by By) (wasDisallowed bool, err error) {
+	err = s.write(ctx, "bringing a visit forward", db.Urgent, func(c *conn) error {
 		c.frontier().lockSites(u.Site)
 		entry, known := c.frontier().entry(u)
 		switch {
@@ -29,8 +29,10 @@ func (s *Store) Recrawl(ctx context.Context, u site.URL, by By) error {
 		c.Exec(`UPDATE urls SET due_at = 1 WHERE id = $1`, entry.ID)
 		c.frontier().wake(u.Site)
 		c.audit(by, ActionRecrawl, u.String())
+		wasDisallowed = entry.Outcome == Disallowed
 		return nil
 	})
+	return wasDisallowed, err
 }
 
 // ErrOutOfReach means that no seed leads to a URL or site under today's limits.
@@ -65,6 +67,10 @@ func (s *Store) RecrawlSite(ctx context.Context, name site.Site, by By) (due int
 	if err != nil {
 		return 0, err
 	}
+	isRepeat := func(row urlRow) bool { return row.outcome == Repeated }
+	if err := s.walkSite(ctx, op, name, isRepeat, (*conn).judgeAfresh); err != nil {
+		return 0, err
+	}
 	err = s.write(ctx, op, db.Urgent, func(c *conn) error {
 		c.frontier().wake(name)
 		return nil
@@ -72,4 +78,11 @@ func (s *Store) RecrawlSite(ctx context.Context, name site.Site, by By) (due int
 	r := s.readInBulk(ctx, op)
 	due = db.Value[int](r, `SELECT count(*) FROM urls WHERE site = $1 AND due_at <= $2`, name, r.Now)
 	return due, errors.Join(err, r.Err)
+}
+
+// judgeAfresh queues a URL that was taken for a repeat, unless it is a session that a redirect has replaced.
+func (c *conn) judgeAfresh(row urlRow) {
+	if c.Exists(`SELECT 1 FROM urls WHERE id = $1 AND outcome = $2 AND found_as <> $3`, row.id, Repeated, AsRedirect) {
+		c.frontier().requeue(row.id)
+	}
 }

@@ -83,8 +83,11 @@ func (s *Store) RemoveSeeds(ctx context.Context, urls []site.URL, deletePages bo
 // unseed returns the seed's ID, or 0 if the URL is none.
 func (c *conn) unseed(u site.URL, evenRemoved bool, by By) int64 {
 	c.frontier().lockSites(u.Site)
-	id := db.Value[int64](c, `UPDATE urls SET seeded = FALSE, submitted = FALSE, seed = id
-		WHERE site = $1 AND url = $2 AND (seeded OR seed = id AND $3) RETURNING id`, u.Site, u.String(), evenRemoved)
+	id := db.Value[int64](c, `UPDATE urls SET seeded = FALSE, submitted = FALSE, seed = id WHERE site = $1 AND url = $2 AND seeded RETURNING id`, u.Site, u.String())
+	if id == 0 && evenRemoved {
+		// Only a URL that is or was a seed has a prefix, even an empty one.
+		id = db.Value[int64](c, `SELECT id FROM urls WHERE site = $1 AND url = $2 AND (seed = id OR prefix IS NOT NULL)`, u.Site, u.String())
+	}
 	if id == 0 {
 		return 0
 	}

@@ -45,6 +45,8 @@ type Step struct {
 	Found     Discovery
 	// Replaced are other addresses of Page, which differ only in what makes no difference.
 	Replaced []Twin
+	// Superseded is where Entry redirected to last time, if that was only itself with a session.
+	Superseded site.URL
 	// IdleParameters, unless it is empty, replaces the site's.
 	IdleParameters string
 	// RetryRefused is how many of the site's last refused URLs are to be tried again after its rest.
@@ -178,6 +180,17 @@ func (c *conn) completeEntry(step *Step) {
 		c.addRestrictions(entry, step.Restricted)
 	}
 	c.frontier().updateEntry(step.Entry)
+	if step.Superseded != (site.URL{}) {
+		c.retireSession(step)
+	}
+}
+
+func (c *conn) retireSession(step *Step) {
+	old, known := c.frontier().entry(step.Superseded)
+	if known && !old.Seeded && old.FoundAs == AsRedirect {
+		c.dropPage(urlRow{id: old.ID, url: old.URL}, Repeated, step.Archive)
+		c.frontier().markRepeated(old.ID, step.Entry.URL)
+	}
 }
 
 func (c *conn) completePage(step *Step) {

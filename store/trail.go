@@ -25,6 +25,8 @@ type Trail struct {
 	Origin Origin
 	// SiteIsFull and DomainIsFull say that links add no further URL there.
 	SiteIsFull, DomainIsFull bool
+	// LeadsOutOfScope is true where Entry leads to a site that is not crawled for want of a seed.
+	LeadsOutOfScope bool
 }
 
 // TrailOf works for unknown URLs too.
@@ -45,6 +47,7 @@ func (s *Store) TrailOf(ctx context.Context, u site.URL) (*Trail, error) {
 		return trail, c.Err
 	}
 	trail.Entry, trail.Seed, trail.FoundOn = &entry, c.urlWithID(entry.SeedID), c.urlWithID(entry.FoundOn)
+	trail.LeadsOutOfScope = entry.LeadsTo != site.URL{} && !c.isInScope(entry.LeadsTo.Site)
 	if pages := db.List(c, (*Page).fields, `SELECT `+pageColumns+` FROM pages WHERE id = $1`, entry.ID); len(pages) > 0 {
 		trail.Page = &c.withVisibility(pages)[0]
 		trail.Versions = db.Value[int](c, `SELECT count(*) FROM versions WHERE page_id = $1`, entry.ID)

@@ -4,10 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
-	"github.com/doorstep-bot/doorstep/internal/site"
 	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
 
@@ -15,7 +13,7 @@ import (
 // version, or leaves it in place if their bodies are the same. capturedAt is for the one that stays.
 func (c *conn) retireResponse(id int64, next *Page, archives bool) (capturedAt time.Time, isNew bool) {
 	if !archives || next.NoArchive {
-		c.deleteResponses(id)
+		c.deleteResponses(urlRow{id: id, url: next.URL})
 		return next.FetchedAt, true
 	}
 	var old Page
@@ -26,9 +24,9 @@ func (c *conn) retireResponse(id int64, next *Page, archives bool) (capturedAt t
 	}
 	if !old.NoArchive && (old.Response != nil || old.Text != next.Text) {
 		c.Exec(`INSERT INTO versions (page_id, site, captured_at, fetched_at, title, description, language, author, published_at, usage, canonical,
-				no_snippet, max_snippet, truncated, snippet_text, body, raw)
+				no_snippet, max_snippet, truncated, text_digest, snippet_text, body, raw)
 			SELECT pages.id, site, coalesce(captured_at, fetched_at), fetched_at, pages.title, description, language, author, published_at, usage, canonical,
-				no_snippet, max_snippet, coalesce(truncated, FALSE), snippet_text, body, raw
+				no_snippet, max_snippet, coalesce(truncated, FALSE), digest, snippet_text, body, raw
 			FROM pages JOIN texts ON texts.id = text_id LEFT JOIN responses ON responses.id = pages.id WHERE pages.id = $1`, id)
 	}
 	c.Exec(`DELETE FROM responses WHERE id = $1`, id)
@@ -41,10 +39,11 @@ func (p *Page) Payload() []byte {
 	return payload
 }
 
-// deleteResponses leaves of a page only its present text.
-func (c *conn) deleteResponses(id int64) {
-	c.Exec(`DELETE FROM responses WHERE id = $1`, id)
-	if c.Exec(`DELETE FROM versions WHERE page_id = $1`, id) > 0 {
+// deleteResponses leaves of a page only its present text, and any versions that are held.
+func (c *conn) deleteResponses(row urlRow) {
+	c.Exec(`DELETE FROM responses WHERE id = $1`, row.id)
+	if c.Exists(`SELECT 1 FROM versions WHERE page_id = $1`, row.id) && !c.isHeld(row) {
+		c.Exec(`DELETE FROM versions WHERE page_id = $1`, row.id)
 		c.oweErasure()
 	}
 }
@@ -58,33 +57,6 @@ func (c *conn) dropPage(row urlRow, why Outcome, archives bool) (dropped bool) {
 		return c.Exec(`UPDATE pages SET withdrawn = TRUE, seq = NULL WHERE id = $1`, row.id) > 0
 	}
 	return c.Exec(`UPDATE pages SET gone_at = $2, seq = NULL WHERE id = $1 AND gone_at IS NULL`, row.id, c.Now) > 0
-}
-
-// deleteVersionsNaming reaches the earlier versions whose canonical URL the rules cover, although their page now names another.
-func (s *Store) deleteVersionsNaming(ctx context.Context, op db.Operation, rules []site.Rule, isStillDue func(*conn) bool) error {
-	r := s.readInBulk(ctx, op)
-	for name, rules := range r.rulesBySite(rules) {
-		rows := db.List(r, func(row *urlRow) db.Fields { return db.Fields{&row.id, &row.url, &row.canonical} },
-			`SELECT versions.id, url, versions.canonical FROM versions JOIN pages ON pages.id = page_id
-			WHERE versions.site = $1 AND versions.canonical IS NOT NULL`, name)
-		isCovered := coveredBy(rules)
-		err := forEach(ctx, s, op, slices.DeleteFunc(rows, func(row urlRow) bool { return !isCovered(row) }), func(c *conn, row urlRow) {
-			if isStillDue(c) && !c.isHeld(row) && !c.isPageHeld(row.url) {
-				c.Exec(`DELETE FROM versions WHERE id = $1`, row.id)
-				c.oweErasure()
-			}
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return r.Err
-}
-
-// isPageHeld also goes by the canonical URL that the page names now.
-func (c *conn) isPageHeld(u site.URL) bool {
-	canonical := db.Value[site.URL](c, `SELECT canonical FROM urls JOIN pages USING (id) WHERE urls.site = $1 AND urls.url = $2`, u.Site, u.String())
-	return c.isHeld(urlRow{url: u, canonical: canonical})
 }
 
 const versionColumns = `id, captured_at, fetched_at, title, description, language, author, published_at, usage, canonical,

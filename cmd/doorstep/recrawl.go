@@ -36,7 +36,9 @@ func (c recrawlCommand) Run(e *environment) error {
 	var outcome error
 	var names []site.Site
 	for _, u := range urls {
-		switch err := e.store.Recrawl(e.ctx, u, c.by()); {
+		switch wasDisallowed, err := e.store.Recrawl(e.ctx, u, c.by()); {
+		case wasDisallowed:
+			fmt.Printf("disallowed: %s is fetched only if robots.txt has changed, which is checked once the copy is crawl.robots_ttl old\n", u)
 		case err == nil:
 			fmt.Println("due now:", u)
 			names = append(names, u.Site)

@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/doorstep-bot/doorstep/internal/lists"
+	"github.com/doorstep-bot/doorstep/internal/policy"
 	"github.com/doorstep-bot/doorstep/internal/site"
 	"github.com/doorstep-bot/doorstep/internal/terminal"
 	"github.com/doorstep-bot/doorstep/store"
@@ -72,6 +74,12 @@ func (e *environment) addSeeds(seeds []store.Seed, by store.By, progress func(in
 	result, err := e.store.AddSeeds(e.ctx, seeds, progress)
 	for _, u := range result.Excluded {
 		note("%s is excluded and was not queued", u)
+	}
+	if result.Changed > 0 {
+		note("note: seeds whose earlier --depth and --within were replaced: %d", result.Changed)
+	}
+	if limit := e.config.Crawl.MaxDepth; slices.ContainsFunc(seeds, func(seed store.Seed) bool { return seed.MaxDepth > limit && seed.MaxDepth < policy.MaxDepth }) {
+		note("note: crawl.max_depth is %d, and holds for a seed with a greater depth too", limit)
 	}
 	return result, err
 }

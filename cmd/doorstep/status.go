@@ -133,7 +133,7 @@ func (e *environment) logProgress(ctx context.Context, stats *crawl.Stats) {
 			continue // the crawler logs a store that does not answer
 		}
 		more := func(outcome store.Outcome) int { return counts.Outcomes[outcome] - last.Outcomes[outcome] }
-		e.log.Info("crawled since the last summary", "requests", counts.Requests-last.Requests, "kept", more(store.Kept),
+		e.log.Info("crawled since the last summary", "requests", counts.Requests-last.Requests, "kept", more(store.Kept), "unchanged", more(store.Unchanged),
 			"failed", more(store.Failed), "refused", more(store.Refused), "queued", status.Queued, "pages", status.Pages, "failing_sites", status.Failing)
 		last = counts
 	}

@@ -137,7 +137,9 @@ func (s *server) recrawl(c call) error {
 	}
 	answer := recrawlAnswer{Refused: []result{}}
 	for _, u := range urls {
-		switch err := s.Store.Recrawl(c.ctx, u, c.by()); {
+		switch wasDisallowed, err := s.Store.Recrawl(c.ctx, u, c.by()); {
+		case wasDisallowed:
+			answer.Refused = append(answer.Refused, result{URL: u.String(), Error: "It is disallowed, and is fetched only if robots.txt has changed."})
 		case err == nil:
 			answer.Due++
 		case steering.NotRecrawled(err) != "":

@@ -91,15 +91,20 @@ func (s *server) recrawl(x *exchange) error {
 	if err != nil {
 		return s.why(x)
 	}
-	err = s.Store.Recrawl(x.ctx, u, x.actor())
+	wasDisallowed, err := s.Store.Recrawl(x.ctx, u, x.actor())
 	if problem := steering.NotRecrawled(err); problem != "" {
 		x.conflict(problem)
 		return s.why(x)
 	}
-	if err == nil {
-		web.SeeOther(x.w, x.r, x.view.To(console.WhyPath, "url", u.String(), "done", "recrawl", "n", "1"))
+	if err != nil {
+		return err
 	}
-	return err
+	query := []string{"url", u.String()}
+	if !wasDisallowed {
+		query = append(query, "done", "recrawl", "n", "1")
+	}
+	web.SeeOther(x.w, x.r, x.view.To(console.WhyPath, query...))
+	return nil
 }
 
 func (s *server) recrawlSite(x *exchange) error {

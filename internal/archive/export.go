@@ -6,6 +6,8 @@ import (
 	"context"
 	"errors"
 	"io"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/dates"
@@ -26,10 +28,13 @@ const (
 var Formats = []Format{JSONLines, WARC, PackedWARC}
 
 // ErrBadSince is for what ParseSince cannot read.
-var ErrBadSince = errors.New("must be a date such as 2030-01-31, a time such as 2030-01-31T12:00:00Z, or an age such as 24h")
+var ErrBadSince = errors.New("must be a date such as 2030-01-31, a time such as 2030-01-31T12:00:00Z, or an age such as 24h or 7d")
 
 // ParseSince reads the start of a period. It is zero for an empty text.
 func ParseSince(typed string, now time.Time) (time.Time, error) {
+	if days, err := strconv.ParseUint(strings.TrimSuffix(typed, "d"), 10, 16); err == nil && strings.HasSuffix(typed, "d") {
+		return now.AddDate(0, 0, -int(days)), nil
+	}
 	if age, err := time.ParseDuration(typed); err == nil && age >= 0 {
 		return now.Add(-age), nil
 	}

@@ -42,7 +42,7 @@ func (v *visit) readUpTo(limit int64) func(context.Context, *answer, io.Reader) 
 		if err != nil || a.undecodable {
 			return err
 		}
-		_, err = v.hold(ctx, a, decoded, limit)
+		_, err = v.hold(ctx, a, withoutStrayGzip(a, decoded, limit), limit)
 		return err
 	}
 }
@@ -60,7 +60,7 @@ func (v *visit) hold(ctx context.Context, a *answer, decoded io.Reader, limit in
 	}
 	// A wrong length or checksum, or a missing last chunk, does no harm to what plainly came whole.
 	a.IsWhole = fault == nil && a.wasPacked || fault != nil && endsPage(buffer.Bytes())
-	a.undecodable = fault != nil && !a.IsWhole
+	a.undecodable = a.undecodable || fault != nil && !a.IsWhole
 	if !a.undecodable {
 		a.body = buffer.Next(int(limit))
 		a.truncated = buffer.Len() > 0
@@ -106,6 +106,7 @@ func (v *visit) readEntry(ctx context.Context, a *answer, encoded io.Reader, ent
 
 // readPage also takes a sitemap or feed that is served as HTML.
 func (v *visit) readPage(ctx context.Context, a *answer, decoded io.Reader, listing *listingReader) error {
+	decoded = withoutStrayGzip(a, decoded, listing.limit)
 	surplus, err := v.hold(ctx, a, decoded, min(listing.limit, v.Policy.Crawl.MaxPageBytes))
 	if err != nil || a.undecodable {
 		return err

@@ -44,12 +44,22 @@ func (v *visit) decode(ctx context.Context, a *answer, body io.Reader, limit int
 		unpacked, err := unpack(packed, encoding)
 		if err != nil {
 			a.undecodable = true
-			return http.NoBody, nil //nolint:nilerr // that is the site's fault, and the answer says so
+			return http.NoBody, nil
 		}
 		a.wasPacked = a.wasPacked || encoding != "zstd" && unpacked != io.Reader(packed)
 		body = io.LimitReader(unpacked, limit+packingOverhead)
 	}
 	return body, nil
+}
+
+// withoutStrayGzip is for a page or a file of rules that is packed once more than its headers say.
+func withoutStrayGzip(a *answer, decoded io.Reader, limit int64) io.Reader {
+	unpacked, err := extract.Gunzip(decoded)
+	if err != nil {
+		a.undecodable = true
+		return http.NoBody
+	}
+	return io.LimitReader(unpacked, limit+packingOverhead)
 }
 
 func unpack(packed *bufio.Reader, encoding string) (io.Reader, error) {

@@ -17,17 +17,20 @@ func (v *visit) readHTML(step *store.Step, a *answer) store.Outcome {
 	page := v.pageOf(entry.URL, &document, directives, *a)
 	refresh := refreshOf(entry.URL, &document, a.Header)
 	entry.Digest = page.TextKey[:]
+	a.outline = outlineOf(entry.URL, document.Links)
 	page.Canonical = v.findLinked(step, &document, *a, directives.NoFollow)
 	refusal := v.refusal(step, directives, page.Usage)
 	if refresh != (site.URL{}) && !directives.NoFollow {
 		return v.redirect(step, refresh)
 	}
-	if a.outline = outlineOf(entry.URL, document.Links); a.outline != nil && !directives.NoFollow {
+	if a.outline != nil && !directives.NoFollow {
 		entry.Shape = a.outline.shape(&document, entry.Digest)
 	}
 	switch {
 	case refusal != "":
 		return refusal
+	case len(a.body) == 0 && entry.Outcome == store.Kept: // as it was last time
+		return store.Unreadable
 	case len(crawl.Topics) > 0 && !document.Mentions(crawl.Topics):
 		return store.OffTopic
 	case crawl.Keep != policy.KeepText && !directives.NoArchive:

@@ -85,6 +85,16 @@ type linkSource struct {
 	found *store.Discovery
 	room  linkRoom
 	base  site.URL
+	// sessions is what the file's own links show to be idle, besides what is known of the site.
+	sessions string
+}
+
+func (s *linkSource) resolve(link string) (site.URL, bool) {
+	u, ok := s.room.resolve(s.base, link)
+	if u.Site == s.lease.Site && s.sessions != "" {
+		u = u.Plain(s.sessions)
+	}
+	return s.plain(u), ok
 }
 
 func (s *linkSource) follow(links []string, place store.Link) {
@@ -93,16 +103,16 @@ func (s *linkSource) follow(links []string, place store.Link) {
 		return
 	}
 	for _, link := range links {
-		if u, ok := s.room.resolve(s.base, link); ok {
-			s.find(s.found, s.plain(u), place)
+		if u, ok := s.resolve(link); ok {
+			s.find(s.found, u, place)
 		}
 	}
 }
 
 func (s *linkSource) pass(links []string, place store.Link, reason store.Outcome) {
 	for _, link := range links[:min(len(links), maxSkippedLooks)] {
-		if u, ok := s.room.resolve(s.base, link); ok {
-			place.URL = s.plain(u)
+		if u, ok := s.resolve(link); ok {
+			place.URL = u
 			s.skip(s.found, place, reason)
 		}
 	}
@@ -149,6 +159,7 @@ func (v *visit) findLinked(step *store.Step, document *extract.Page, a answer, n
 	}
 	place := linkFrom(page, store.AsLink)
 	source := linkSource{visit: v, found: &step.Found, room: roomForLinks(len(a.body)), base: baseOf(page.URL, document)}
+	source.sessions = a.outline.sessions(page.URL)
 	if noFollow {
 		source.pass(slices.Concat(document.Links, document.NoFollowLinks), place, store.NoFollow)
 		return canonical

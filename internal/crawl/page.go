@@ -75,7 +75,12 @@ func (v *visit) settle(step *store.Step, before store.Entry, a *answer) {
 	} else {
 		entry.Digest, entry.ETag, entry.Modified, entry.LeadsTo, entry.Detail, entry.Shape = nil, nil, nil, site.URL{}, "", 0
 		entry.Outcome = v.judge(step, a)
-		step.Fetch.Outcome, step.DropPage = entry.Outcome, step.Page == nil
+		// One empty or damaged answer does not show that a page has gone.
+		isPassingFault := entry.Outcome == store.Unreadable && before.Outcome == store.Kept
+		step.Fetch.Outcome, step.DropPage = entry.Outcome, step.Page == nil && !isPassingFault
+		if isNewSession(before, entry) {
+			step.Superseded = before.LeadsTo
+		}
 		// Only these stay right if the answer is 304 and the policy has changed.
 		if entry.Outcome == store.Kept || entry.Outcome == store.Listed || entry.Outcome == store.NoIndex {
 			entry.ETag, entry.Modified = validator(a.Header, "ETag"), validator(a.Header, "Last-Modified")
@@ -91,6 +96,14 @@ func (v *visit) settle(step *store.Step, before store.Entry, a *answer) {
 	if entry.Outcome == store.OtherFile && before.Digest == nil {
 		entry.DueAt = time.Time{}
 	}
+}
+
+// isNewSession is true of a URL that redirects to itself with other parameters than last time.
+func isNewSession(before, after store.Entry) bool {
+	isToItself := func(e store.Entry) bool {
+		return e.Outcome == store.Redirected && e.LeadsTo.Site == e.URL.Site && parseWritten(e.LeadsTo.Target).path == e.URL.Path()
+	}
+	return isToItself(before) && isToItself(after) && before.LeadsTo.Target != after.LeadsTo.Target
 }
 
 func validator(header http.Header, name string) []byte {

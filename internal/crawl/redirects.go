@@ -2,6 +2,7 @@ package crawl
 
 import (
 	"net/http"
+	"strings"
 
 	"github.com/doorstep-bot/doorstep/internal/extract"
 	"github.com/doorstep-bot/doorstep/internal/policy"
@@ -20,7 +21,7 @@ func (v *visit) redirect(step *store.Step, target site.URL) store.Outcome {
 	if !v.Policy.Crawl.IsTrap(target) {
 		entry.LeadsTo = target
 	}
-	if !v.mayRedirect(target, entry.Hops) {
+	if !v.mayRedirect(entry.URL, target, entry.Hops) {
 		return store.Unfollowed
 	}
 	place := entry.Link
@@ -45,12 +46,18 @@ func refreshOf(page site.URL, document *extract.Page, header http.Header) site.U
 	return target
 }
 
-func (v *visit) mayRedirect(target site.URL, hops int) bool {
-	return hops < v.Policy.Crawl.MaxRedirects && !policy.IsLogin(target) && !policy.IsBotCheck(target)
+func (v *visit) mayRedirect(from, target site.URL, hops int) bool {
+	isGate := policy.IsLogin(target) || policy.IsBotCheck(target)
+	return hops < v.Policy.Crawl.MaxRedirects && (!isGate || isRespelling(from, target))
+}
+
+// isRespelling is true of a redirect that only changes the scheme, the "www." or a final slash.
+func isRespelling(from, to site.URL) bool {
+	return from.Site == to.Site && strings.TrimSuffix(from.Target, "/") == strings.TrimSuffix(to.Target, "/")
 }
 
 func (v *visit) redirectTarget(a answer, hops int) (site.URL, bool) {
 	location := a.Header.Get("Location")
 	target, err := a.log.URL.Resolve(location)
-	return target, err == nil && location != "" && v.mayRedirect(target, hops)
+	return target, err == nil && location != "" && v.mayRedirect(a.log.URL, target, hops)
 }

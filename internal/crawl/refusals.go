@@ -2,6 +2,7 @@ package crawl
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"slices"
 	"strings"
@@ -43,7 +44,7 @@ func (a answer) cause() store.Cause {
 		return ""
 	case policy.IsBotCheck(target):
 		return store.CauseChallenge
-	case policy.IsLogin(target):
+	case policy.IsSurelyLogin(target) && !isRespelling(a.log.URL, target):
 		return store.CauseSignIn
 	}
 	return ""
@@ -115,6 +116,9 @@ func (v *visit) settleRefusal(step *store.Step, before, entry store.Entry) {
 		v.noteTrouble(entry.Cause, entry.Status, "")
 	}
 	if rung <= 0 {
+		if entry.Attempts++; entry.IsStart() && entry.Attempts < maxAttempts { // all else may hang on it
+			entry.DueAt = entry.TriedAt.Add(v.Policy.Crawl.BackoffAfter(entry.Attempts, 0))
+		}
 		return
 	}
 	if restEnds := entry.TriedAt.Add(v.Policy.Crawl.BackoffAfter(rung, 0) + time.Millisecond); restEnds.After(v.state.BackoffUntil) {
@@ -127,12 +131,17 @@ func (v *visit) settleRefusal(step *store.Step, before, entry store.Entry) {
 	}
 }
 
-// detour returns a URL outside the folder of the last refusal, so that one closed section does not rest the whole site.
+// detour returns a URL outside the folder of the last refusal, or else from the far end
+// of the queue, so that one closed section does not rest the whole site.
 func (v *visit) detour(ctx context.Context) (store.Entry, error) {
 	refused, err := v.store.LastRefused(ctx, v.lease.Site)
 	if err != nil {
 		return store.Entry{}, err
 	}
 	folder, _, _ := strings.Cut(strings.TrimPrefix(refused.Path(), "/"), "/")
-	return v.store.NextEntry(ctx, v.lease.Site, store.Pick{DueBy: v.dueBy(), NotUnder: refused.At("/" + folder).String()})
+	entry, err := v.store.NextEntry(ctx, v.lease.Site, store.Pick{DueBy: v.dueBy(), NotUnder: refused.At("/" + folder).String()})
+	if errors.Is(err, store.ErrNotFound) && v.state.Refusals%2 == 0 {
+		return v.store.NextEntry(ctx, v.lease.Site, store.Pick{DueBy: v.dueBy(), Newest: true})
+	}
+	return entry, err
 }

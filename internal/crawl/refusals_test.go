@@ -48,10 +48,10 @@ func TestPromiseRefusals(t *testing.T) {
 
 func TestARefusedPageStaysUntilItIsPlainlyPrivate(t *testing.T) {
 	r := newRig(t)
-	r.Handle("a.test/*", func(w http.ResponseWriter, request *http.Request) {
-		fmt.Fprint(w, testbed.HTML(fmt.Sprint(len(r.Requests()))))
+	r.Handle("a.test/*", func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, testbed.HTML(fmt.Sprint(len(r.Requests())), "/private"))
 	})
-	r.seed("a.test/", "a.test/private")
+	r.seed("a.test/")
 	r.run()
 	r.Reply("a.test/private", 403, "")
 	r.runAfter(31 * day)
@@ -82,4 +82,28 @@ func TestABotCheckIsNoRobotsTxt(t *testing.T) {
 			r.wantAsked("a.test", "/robots.txt")
 		})
 	}
+}
+
+func TestPagesAboutSigningInAreNoRefusals(t *testing.T) {
+	r := newRig(t)
+	r.Robots("a.test", "")
+	r.Page("a.test/*", "text")
+	for _, name := range numbered("/docs/auth/%d", 6) {
+		r.Redirect("a.test"+name, name+"/")
+		r.seed("a.test" + name)
+	}
+	r.run()
+	r.wantKept(numbered("a.test/docs/auth/%d/", 6)...)
+}
+
+func TestAPageOutlastsOneEmptyAnswer(t *testing.T) {
+	r := newRig(t)
+	r.Page("a.test/", "text")
+	r.seed("a.test/")
+	r.run()
+	r.Reply("a.test/", 200, "", "Content-Type: text/html")
+	r.runAfter(31 * day)
+	testbed.Equal(t, "the text", r.pages()["a.test/"].Text, "text")
+	r.runAfter(31 * day)
+	testbed.Equal(t, "the text after another", r.pages()["a.test/"].Text, "")
 }

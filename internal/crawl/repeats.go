@@ -2,6 +2,7 @@ package crawl
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -13,6 +14,8 @@ import (
 const (
 	maxIdleParameters = 20
 	maxIdleNameBytes  = 64
+	// Addresses that differ in plain numbers or words may be a few missing pages in a row, so it takes this many twins to be sure.
+	twinsOfASeries = 4
 )
 
 // plain returns a URL without the parameters that make no difference to its page.
@@ -47,26 +50,37 @@ func (v *visit) spotRepeat(ctx context.Context, step *store.Step, page *outline,
 			step.Replaced = append(step.Replaced, twin)
 		}
 	}
-	at := slices.IndexFunc(twins, func(twin store.Twin) bool { return v.isOriginal(twin, entry) && page.leadsAlike(entry.URL, twin.URL) })
-	if at < 0 || entry.IsStart() {
+	twins = slices.DeleteFunc(twins, func(twin store.Twin) bool {
+		return !v.isOriginal(twin, entry) || !page.isMadeUpFrom(entry.URL, twin.URL) && !page.growsFrom(entry.URL, twin.URL)
+	})
+	if len(twins) == 0 || entry.IsStart() {
 		return
 	}
-	original, isFresh := twins[at], v.leadsToNews(ctx, step.Found.Links[firstLink:])
-	for _, link := range step.Found.Links[firstLink:] {
-		v.seen.forget(link.URL)
-	}
-	step.Found.Links, entry.Shape = step.Found.Links[:firstLink], 0
-	// Nothing shows what it would lead to once it has changed, if it is only asked whether it has.
-	entry.ETag, entry.Modified = nil, nil
+	original := slices.MinFunc(twins, func(a, b store.Twin) int { return cmp.Compare(a.ID, b.ID) })
+	isFresh := v.leadsToNews(ctx, step.Found.Links[firstLink:])
 	if isFresh {
 		v.learnIdleParameters(ctx, step, page, original.URL)
 	}
-	isSameAddress := v.plain(entry.URL) == v.plain(original.URL) ||
-		isFresh && page.masked(parseWritten(entry.URL.Target)) == page.masked(parseWritten(original.URL.Target))
-	if isSameAddress && step.Page != nil && original.Outcome == store.Kept {
+	isSamePlain := v.plain(entry.URL) == v.plain(original.URL)
+	isEndless := hasToken(entry.URL.Target) || page.growsFrom(entry.URL, original.URL) || len(twins) >= twinsOfASeries
+	if !isSamePlain && !isEndless {
+		return
+	}
+	v.passOverLinks(step, firstLink)
+	if (isSamePlain || isFresh && page.isMadeUpFrom(entry.URL, original.URL)) && step.Page != nil && original.Outcome == store.Kept {
 		entry.Outcome, entry.LeadsTo = store.Repeated, original.URL
 		step.Fetch.Outcome, step.Page, step.DropPage = store.Repeated, nil, true
 	}
+}
+
+// passOverLinks also has the page read in full next time, since it may have become a page of its own by then.
+func (v *visit) passOverLinks(step *store.Step, firstLink int) {
+	for _, link := range step.Found.Links[firstLink:] {
+		v.seen.forget(link.URL)
+		v.skip(&step.Found, link, store.OnRepeat)
+	}
+	step.Found.Links = step.Found.Links[:firstLink]
+	step.Entry.Shape, step.Entry.ETag, step.Entry.Modified = 0, nil, nil
 }
 
 // isOriginal takes the twin that came first, unless the entry is its plain address or is nearer to a seed.
@@ -98,7 +112,7 @@ func (v *visit) learnIdleParameters(ctx context.Context, step *store.Step, page 
 		if isShared || name == "" || len(name) > maxIdleNameBytes || len(idle) >= maxIdleParameters || !page.isRenewed(name, u) {
 			continue
 		}
-		if !v.makesADifference(ctx, name) {
+		if v.provesIdle(ctx, name, step.Entry, original) {
 			idle = append(idle, name)
 			step.IdleParameters = strings.Join(idle, "&")
 			v.state.IdleParameters = step.IdleParameters
@@ -106,16 +120,24 @@ func (v *visit) learnIdleParameters(ctx context.Context, step *store.Step, page 
 	}
 }
 
-// makesADifference looks for two pages with other texts, whose addresses differ only in the parameter.
-func (v *visit) makesADifference(ctx context.Context, name string) bool {
+// provesIdle wants two different pages that are each the same under two values of a parameter, and none that is not.
+// One alone may be the notice that an item is missing.
+func (v *visit) provesIdle(ctx context.Context, name string, entry *store.Entry, original site.URL) bool {
 	entries, err := v.store.ReadWith(ctx, v.lease.Site, name)
-	digests := map[site.URL][]byte{}
-	for _, entry := range entries {
-		plain := entry.URL.Plain(name)
-		if other, seen := digests[plain]; seen && !bytes.Equal(other, entry.Digest) {
-			return true
-		}
-		digests[plain] = entry.Digest
+	if err != nil {
+		return false
 	}
-	return err != nil
+	first, repeated := map[site.URL]store.Entry{}, map[string]bool{}
+	for _, read := range append(entries, *entry, store.Entry{Link: store.Link{URL: original}, Digest: entry.Digest}) {
+		plain := read.URL.Plain(name)
+		switch other, seen := first[plain]; {
+		case !seen:
+			first[plain] = read
+		case !bytes.Equal(other.Digest, read.Digest):
+			return false
+		case other.URL != read.URL:
+			repeated[string(read.Digest)] = true
+		}
+	}
+	return len(repeated) >= 2
 }

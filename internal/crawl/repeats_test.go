@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"path"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -36,9 +37,9 @@ func TestOnePageUnderEndlessAddresses(t *testing.T) {
 		"sid":              {func(name string) string { return "/" + name + "?sid=" + rand.Text() }, 5, 4},
 		"jsessionid":       {func(name string) string { return "/" + name + ";jsessionid=" + rand.Text() }, 5, 4},
 		"tracking":         {func(name string) string { return fmt.Sprint("/", name, "?utm_content=", counter.Add(1)) }, 5, 4},
-		"a short counter":  {func(name string) string { return fmt.Sprint("/", name, "?v=", counter.Add(1)) }, 9, 4},
-		"an unknown name":  {func(name string) string { return "/" + name + "?lang=en&visit=" + rand.Text() }, 10, 5},
-		"behind semicolon": {func(name string) string { return "/" + name + ";s=" + rand.Text() }, 9, 4},
+		"a short counter":  {func(name string) string { return fmt.Sprint("/", name, "?v=", counter.Add(1)) }, 11, 7},
+		"an unknown name":  {func(name string) string { return "/" + name + "?lang=en&visit=" + rand.Text() }, 12, 5},
+		"behind semicolon": {func(name string) string { return "/" + name + ";s=" + rand.Text() }, 10, 4},
 		"in the path":      {func(name string) string { return "/(S(" + rand.Text() + "))/" + name }, 14, 4},
 		"a growing path":   {func(name string) string { return name + "/" + name }, 35, 34},
 	} {
@@ -77,12 +78,56 @@ func TestASiteThatInsistsOnASessionIsRead(t *testing.T) {
 	r := newRig(t)
 	r.Handle("a.test/", func(w http.ResponseWriter, request *http.Request) {
 		if request.URL.RawQuery == "" {
-			http.Redirect(w, request, "/?PHPSESSID=1", http.StatusFound)
+			http.Redirect(w, request, fmt.Sprint("/?PHPSESSID=", len(r.Requests())), http.StatusFound)
 			return
 		}
 		fmt.Fprint(w, testbed.HTML("home"))
 	})
 	r.seed("a.test/")
 	r.run()
-	r.wantKept("a.test/?PHPSESSID=1")
+	r.wantKept("a.test/?PHPSESSID=2")
+	r.runAfter(31 * day)
+	testbed.Equal(t, "pages after a second session", len(r.pages()), 1)
+}
+
+func TestPagesThatOnlyLookRepeatedAreNotLost(t *testing.T) {
+	for name, c := range map[string]struct {
+		serve func(target string, number int) (text string, links []string)
+		last  string
+	}{
+		"missing items in a chain": {func(_ string, number int) (string, []string) {
+			text := map[bool]string{true: "removed", false: fmt.Sprint("item ", number)}[number == 1 || number == 2]
+			return text, []string{fmt.Sprint("/item?id=", number+1), fmt.Sprint("/buy?id=", number+1)}
+		}, "/item?id=5"},
+		"lists of pictures": {func(target string, number int) (string, []string) {
+			if !strings.HasPrefix(target, "/list") {
+				return target, numbered("/list?page=%d", 5)
+			}
+			return "photos", numbered(fmt.Sprint("/photo/1000000", number, "%d"), 3)
+		}, "/photo/100000042"},
+		"a chain of cursors": {func(target string, number int) (string, []string) {
+			if strings.HasPrefix(target, "/product") {
+				return target, nil
+			}
+			next := max(number, 10000000) + 1
+			return "products", []string{fmt.Sprint("/product/", next), fmt.Sprint("/?after=", next)}
+		}, "/product/10000004"},
+		"IDs named like sessions": {func(target string, _ int) (string, []string) {
+			return target, []string{"/talk?session_id=keynote", "/story?sid=2024010112345678", "/story?sid=2024010212345678", "/about"}
+		}, "/story?sid=2024010212345678"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			r.Robots("a.test", "")
+			r.Handle("a.test/*", func(w http.ResponseWriter, request *http.Request) {
+				_, value, _ := strings.Cut(request.URL.RawQuery, "=")
+				number, _ := strconv.Atoi(value)
+				text, links := c.serve(request.RequestURI, number)
+				fmt.Fprint(w, testbed.HTML(text, links...))
+			})
+			r.seed("a.test/")
+			r.run()
+			testbed.Equal(t, "requests for "+c.last, r.asked("a.test", c.last), 1)
+		})
+	}
 }

@@ -98,7 +98,8 @@ func TestPromiseRecrawl(t *testing.T) {
 	testbed.Equal(t, "a fetched page as a seed", fmt.Sprint(again.Added, again.Present, again.Fetched[0].DueAt.After(r.clock.Now().Add(29*day))), "0 1 true")
 
 	r.Page("a.test/a", "after")
-	testbed.Must(t, r.store.Recrawl(t.Context(), r.url("a.test/a"), staff))
+	_, err = r.store.Recrawl(t.Context(), r.url("a.test/a"), staff)
+	testbed.Must(t, err)
 	r.run()
 	testbed.Equal(t, "the text", r.pages()["a.test/a"].Text, "after")
 	due, err := r.store.RecrawlSite(t.Context(), "a.test", staff)
@@ -115,6 +116,21 @@ func TestPromiseRecrawl(t *testing.T) {
 
 	r.optOut("b.test")
 	for route, want := range map[string]error{"a.test/never": store.ErrNotFound, "b.test/": store.ErrExcluded} {
-		testbed.Equal(t, route, errors.Is(r.store.Recrawl(t.Context(), r.url(route), staff), want), true)
+		_, err := r.store.Recrawl(t.Context(), r.url(route), staff)
+		testbed.Equal(t, route, errors.Is(err, want), true)
 	}
+}
+
+func TestASeedsRedirectIsFollowedToAURLThatWasOutOfReach(t *testing.T) {
+	r := newRig(t)
+	r.Page("a.test/", "home", "/hub")
+	r.Page("a.test/hub", "hub")
+	r.seed("a.test/")
+	r.run()
+	r.removeSeed("a.test/", false)
+	r.Redirect("a.test/start", "/hub")
+	r.Page("a.test/hub", "hub", "/docs/a")
+	r.seedWithin("a.test/start", "a.test/docs")
+	r.run()
+	testbed.Equal(t, "requests", r.asked("a.test", "/docs/a"), 1)
 }

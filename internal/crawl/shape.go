@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/doorstep-bot/doorstep/internal/extract"
+	"github.com/doorstep-bot/doorstep/internal/policy"
 	"github.com/doorstep-bot/doorstep/internal/site"
 )
 
@@ -23,6 +24,10 @@ type outline struct {
 	links []writtenLink
 	// carried names the parameters that stand on links which differ in something else too, as a session does.
 	carried map[string]bool
+	// telling names those by which alone two links differ, as an ID does.
+	telling map[string]bool
+	// hasSessionInPaths is true where different paths have a made-up part, and none is told from another by that alone.
+	hasSessionInPaths bool
 }
 
 type writtenLink struct {
@@ -31,7 +36,7 @@ type writtenLink struct {
 }
 
 func parseWritten(link string) writtenLink {
-	link, _, _ = strings.Cut(link, "#")
+	link, _, _ = strings.Cut(link[:min(len(link), policy.MaxQueuedURLBytes)], "#")
 	path, query, _ := strings.Cut(link, "?")
 	path, inPath, _ := strings.Cut(path, ";")
 	parameters := strings.FieldsFunc(inPath+"&"+query, func(r rune) bool { return r == '&' || r == ';' })
@@ -49,7 +54,7 @@ func (l writtenLink) isRelative() bool {
 
 // canVary is false of a plain address, which most links have.
 func canVary(link string) bool {
-	return strings.ContainsAny(link, "?;") || (writtenLink{path: link}).isRelative() || withoutTokens(link) != link
+	return strings.ContainsAny(link, "?;") || (writtenLink{path: link}).isRelative() || hasToken(link)
 }
 
 // outlineOf returns nil for a page whose links can lead to no new address of a known page.
@@ -58,8 +63,8 @@ func outlineOf(u site.URL, links []string) *outline {
 	if !canVary(u.Target) && !slices.ContainsFunc(links, canVary) {
 		return nil
 	}
-	o := &outline{carried: map[string]bool{}}
-	firstRest := map[string]uint64{}
+	o := &outline{carried: map[string]bool{}, telling: map[string]bool{}}
+	firstRest, firstWithRest := map[string]uint64{}, map[uint64]string{}
 	for _, written := range links {
 		link := parseWritten(written)
 		o.links = append(o.links, link)
@@ -71,9 +76,30 @@ func outlineOf(u site.URL, links []string) *outline {
 			} else if first != rest {
 				o.carried[name] = true
 			}
+			if first, seen := firstWithRest[rest+hashOfText(name)]; !seen {
+				firstWithRest[rest+hashOfText(name)] = parameter
+			} else if first != parameter {
+				o.telling[name] = true
+			}
 		}
 	}
+	o.hasSessionInPaths = hasSessionInPaths(o.links)
 	return o
+}
+
+func hasSessionInPaths(links []writtenLink) bool {
+	written := map[string]string{}
+	for _, link := range links {
+		steady := withoutTokens(link.path)
+		if steady == link.path {
+			continue
+		}
+		if other, seen := written[steady]; seen && other != link.path {
+			return false
+		}
+		written[steady] = link.path
+	}
+	return len(written) > 1
 }
 
 func hashOfText(text string) uint64 {
@@ -95,11 +121,14 @@ func hashOfParts(path string, parameters []string) uint64 {
 func (o *outline) masked(link writtenLink) uint64 {
 	var steady []string
 	for _, parameter := range link.parameters {
-		if !o.carried[nameOf(parameter)] && !site.IsTracking(parameter) {
-			steady = append(steady, withoutTokens(parameter))
+		if !o.carried[nameOf(parameter)] && !site.IsSurelyTracking(parameter) {
+			steady = append(steady, parameter)
 		}
 	}
-	return hashOfParts(steadyPath(link.path), steady)
+	if o.hasSessionInPaths {
+		return hashOfParts(steadyPath(link.path), steady)
+	}
+	return hashOfParts(link.path, steady)
 }
 
 // shape is the same for two pages that say the same, and link alike but for what is made up. It is never 0.
@@ -118,29 +147,38 @@ func withoutTokens(text string) string {
 	if strings.Count(text, "-") >= 4 {
 		text = uuidSyntax.ReplaceAllString(text, "*")
 	}
-	for word := range strings.FieldsFuncSeq(text, isNotInToken) {
-		if len(word) >= 20 || len(word) >= 8 && strings.ContainsAny(word, "0123456789") {
-			text = strings.Replace(text, word, "*", 1)
+	var steady strings.Builder
+	copied := 0
+	for start := 0; start < len(text); start++ {
+		end := start + strings.IndexFunc(text[start:], isNotInToken)
+		if end < start {
+			end = len(text)
 		}
+		if word := text[start:end]; len(word) >= 20 || len(word) >= 8 && strings.ContainsAny(word, "0123456789") {
+			steady.WriteString(text[copied:start] + "*")
+			copied = end
+		}
+		start = end
 	}
-	return text
+	return steady.String() + text[copied:]
 }
+
+func hasToken(text string) bool { return withoutTokens(text) != text }
 
 func isNotInToken(r rune) bool {
 	return (r < '0' || r > '9') && (r < 'a' || r > 'z') && (r < 'A' || r > 'Z')
 }
 
-// leadsAlike reports whether the links, as they are written, can be expected to lead from u to nothing that they
-// do not lead to from its twin. Relative ones do from another folder, such as another edition's, unless the path merely grows.
-func (o *outline) leadsAlike(u, twin site.URL) bool {
+// isMadeUpFrom reports whether two addresses differ only in what is made up.
+func (o *outline) isMadeUpFrom(u, twin site.URL) bool {
+	return u.Origin() == twin.Origin() && o.masked(parseWritten(u.Target)) == o.masked(parseWritten(twin.Target))
+}
+
+// growsFrom reports whether relative links have led from a twin ever deeper. One folder more may be another edition.
+func (o *outline) growsFrom(u, twin site.URL) bool {
 	const growth = 2
-	switch {
-	case u.Origin() != twin.Origin():
-		return false
-	case !slices.ContainsFunc(o.links, writtenLink.isRelative), strings.Count(u.Path(), "/") >= strings.Count(twin.Path(), "/")+growth:
-		return true
-	}
-	return steadyPath(parseWritten(u.Target).path) == steadyPath(parseWritten(twin.Target).path)
+	isDeeper := strings.Count(u.Path(), "/") >= strings.Count(twin.Path(), "/")+growth
+	return isDeeper && u.Origin() == twin.Origin() && slices.ContainsFunc(o.links, writtenLink.isRelative)
 }
 
 // steadyPath leaves out the folders whose names are made up.
@@ -165,4 +203,28 @@ func (o *outline) isRenewed(name string, u site.URL) bool {
 		}
 	}
 	return o.carried[name] && 2*carriers >= sameSite
+}
+
+// Sites use these names for sessions, but also for stories and for a conference's sessions.
+var sessionLike = regexp.MustCompile(`^(?i:sid=.*|\w*sess(?:ion)?_?(?:id)?=.*\*.*)$`)
+
+// sessions returns the names of those parameters that are plainly sessions here, each after an "&". A nil outline has none.
+func (o *outline) sessions(u site.URL) (names string) {
+	if o == nil {
+		return ""
+	}
+	judged := map[string]bool{}
+	for _, link := range o.links {
+		for _, parameter := range link.parameters {
+			name := nameOf(parameter)
+			if judged[name] || !o.carried[name] || o.telling[name] || len(judged) >= maxIdleParameters {
+				continue
+			}
+			judged[name] = true
+			if sessionLike.MatchString(withoutTokens(parameter)) && o.isRenewed(name, u) {
+				names += "&" + name
+			}
+		}
+	}
+	return names
 }

@@ -47,6 +47,7 @@ func TestSloppyButHarmlessResponsesAreRead(t *testing.T) {
 		"no-checksum":        head + "Content-Encoding: gzip\r\n\r\n" + packed[:len(packed)-8],
 		"gzip-twice":         head + "Content-Encoding: gzip, gzip\r\n\r\n" + gzipped(packed),
 		"gzip-in-name-only":  head + "Content-Encoding: gzip\r\n\r\n" + page,
+		"gzip-unannounced":   head + "\r\n" + packed,
 		"no-encoding":        head + "Content-Encoding: UTF-8\r\n\r\n" + page,
 		"zlib":               head + "Content-Encoding: deflate\r\n\r\n" + packedBy(zlib.NewWriter, page),
 		"deflate":            head + "Content-Encoding: deflate\r\n\r\n" + packedBy(rawDeflate, page),

@@ -114,7 +114,8 @@ func TestRemovingAPageLeavesNoTraceOfAnyVersion(t *testing.T) {
 	}
 }
 
-func TestATakedownReachesAVersionByItsCanonicalURL(t *testing.T) {
+// newRenamedPage has a page that names /john as canonical, and whose earlier version names /jane.
+func newRenamedPage(t *testing.T) *rig {
 	r := newRig(t)
 	r.crawl.Keep = policy.KeepVersions
 	r.Page("a.test/today", canonical("/jane")+"her")
@@ -122,8 +123,46 @@ func TestATakedownReachesAVersionByItsCanonicalURL(t *testing.T) {
 	r.run()
 	r.Page("a.test/today", canonical("/john")+"him")
 	r.runAfter(31 * day)
+	return r
+}
+
+func TestATakedownReachesAVersionByItsCanonicalURL(t *testing.T) {
+	r := newRenamedPage(t)
 	r.takeDown(janesPage)
 	r.wantVersions("him")
 	testbed.Must(t, r.store.Purge(t.Context()))
 	testbed.Equal(t, "versions", testbed.Count(t, r.storeURL, `SELECT count(*) FROM versions`), 0)
+}
+
+func TestAHoldKeepsAVersionByItsCanonicalURLUntilItEnds(t *testing.T) {
+	for name, paths := range map[string]struct{ held, takenDown string }{"the version": {"/jane", "/today"}, "the page": {"/john", "/jane"}} {
+		t.Run(name, func(t *testing.T) {
+			r := newRenamedPage(t)
+			held := site.Rule{Scope: site.ScopeURL, Site: "a.test", Path: paths.held}
+			id, _, err := r.store.OpenCase(t.Context(), store.Request{Kind: store.Takedown, Targets: []site.Rule{held}}, day)
+			testbed.Must(t, err)
+			testbed.Must(t, r.store.Decide(t.Context(), id, store.Decision{Approve: true, Hold: true}, reviewer))
+			r.takeDown(site.Rule{Scope: site.ScopeURL, Site: "a.test", Path: paths.takenDown})
+			testbed.Must(t, r.store.Purge(t.Context()))
+			testbed.Equal(t, "versions", testbed.Count(t, r.storeURL, `SELECT count(*) FROM versions`), 1)
+			testbed.Must(t, r.store.EndCaseHold(t.Context(), id, store.EndByRestoring, reviewer))
+			testbed.Must(t, r.store.Purge(t.Context()))
+			testbed.Equal(t, "versions afterwards", testbed.Count(t, r.storeURL, `SELECT count(*) FROM versions`), 0)
+		})
+	}
+}
+
+func TestAPageThatOnceSaidTheSameIsOfferedAsACopy(t *testing.T) {
+	r := newRig(t)
+	r.crawl.Keep = policy.KeepVersions
+	r.Page("a.test/*", "her")
+	r.seed("a.test/jane", "a.test/twin")
+	r.run()
+	r.Page("a.test/twin", "something else")
+	r.runAfter(31 * day)
+	var takedown store.Case
+	takedown.Targets = []site.Rule{janesPage}
+	copies, err := r.store.CopiesOf(t.Context(), &takedown)
+	testbed.Must(t, err)
+	testbed.Equal(t, "copies", fmt.Sprint(len(copies.Found), copies.Found[0].Path, copies.Found[0].Ticked), "1/twinfalse")
 }

@@ -90,7 +90,7 @@ func TestWhyIsRightForEveryOutcome(t *testing.T) {
 		"other.test/":                 {"unknown", "not on the operator’s list"},
 		"down.test/":                  {"failed", "answered 503"},
 		"down.test/next":              {"queued", "failing since", "Waiting until"},
-		"wall.test/":                  {"failed", "robots.txt could not be read", "202 with a bot check"},
+		"wall.test/":                  {"failed", "robots.txt could not be read", "202 and a bot check"},
 		"reset.test/":                 {"failed", "connection failed"},
 		"inner.test/":                 {"failed", "not on the public internet"},
 		repeat:                        {"dropped", "another address of " + r.URL("session.test/")},
@@ -118,7 +118,8 @@ func TestWhyIsRightForEveryOutcome(t *testing.T) {
 func TestAnOwnerLearnsNothingOfAPrivacyTakedown(t *testing.T) {
 	r := newRig(t)
 	r.Page("a.test/*", "text")
-	r.Page("a.test/", "home", "/jane", "/film")
+	r.Page("a.test/", "home", "/jane", "/film", "/old")
+	r.Redirect("a.test/old", "/jane")
 	r.Page("a.test/jane", "her", "/friend")
 	r.seed("a.test/")
 	r.run()
@@ -131,9 +132,9 @@ func TestAnOwnerLearnsNothingOfAPrivacyTakedown(t *testing.T) {
 		never := r.why("a.test/never", steering.Owner)
 		never.URL = r.URL("a.test/jane")
 		testbed.Equal(t, "the answer", r.why("a.test/jane", steering.Owner), never)
-		for _, route := range []string{"a.test/friend", "a.test/jane/"} {
+		for _, route := range []string{"a.test/friend", "a.test/jane/", "a.test/old"} {
 			told := r.why(route, steering.Owner)
-			testbed.Lacks(t, told.Explanation+told.FoundOn, "jane")
+			testbed.Lacks(t, told.Explanation+told.FoundOn+told.LeadsTo, "jane")
 		}
 		testbed.Contains(t, fmt.Sprint(r.why("a.test/film", steering.Owner)), " excluded ", "from staff")
 		testbed.Must(t, r.store.Purge(t.Context()))

@@ -80,7 +80,7 @@ var (
 
 func parseDay(text string) (time.Time, bool) {
 	text = ordinal.ReplaceAllString(strings.ReplaceAll(text, ",", " "), "$1")
-	text = strings.Join(strings.Fields(text), " ")
+	text = strings.Replace(strings.Join(strings.Fields(text), " "), "Sept ", "Sep ", 1)
 	if day, ok := byLayouts(plainLayouts, text); ok {
 		return day, true
 	}

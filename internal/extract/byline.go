@@ -14,7 +14,9 @@ import (
 )
 
 const (
-	maxAuthorBytes     = 500
+	maxAuthorBytes = 500
+	// Trying a date costs many times what reading its bytes does.
+	maxDatesTried      = 16
 	maxAuthors         = 50
 	maxLinkedDataBytes = 256 << 10
 )
@@ -37,12 +39,13 @@ var (
 type bylineCollector struct{ linked, tagged credits }
 
 type credits struct {
-	authors   []string
-	published time.Time
+	authors    []string
+	published  time.Time
+	datesTried int
 }
 
 func (c *credits) addAuthor(written []byte) {
-	name := oneLine(written, maxAuthorBytes)
+	name := oneLine(written[:min(len(written), 2*maxAuthorBytes)], maxAuthorBytes)
 	if name != "" && !isWebAddress(name) && len(c.authors) < maxAuthors && !slices.Contains(c.authors, name) {
 		c.authors = append(c.authors, name)
 	}
@@ -50,7 +53,11 @@ func (c *credits) addAuthor(written []byte) {
 
 // addDate passes over the dates that programs write when they have none.
 func (c *credits) addDate(written string) {
-	if at, ok := dates.Parse(written); ok && c.published.IsZero() && at.Year() > 1 && at.Year() < 9999 && at.Unix() != 0 {
+	if !c.published.IsZero() || c.datesTried == maxDatesTried || written == "" {
+		return
+	}
+	c.datesTried++
+	if at, ok := dates.Parse(written); ok && at.Year() > 1 && at.Year() < 9999 && at.Unix() != 0 {
 		c.published = at
 	}
 }
@@ -121,7 +128,7 @@ func (c *bylineCollector) readLinkedData(script []byte) {
 	names := map[string]string{}
 	for _, thing := range things {
 		if thing.ID != "" {
-			names[thing.ID] = thing.Name
+			names[thing.ID] = thing.Name[:min(len(thing.Name), 2*maxAuthorBytes)]
 		}
 	}
 	for _, thing := range things {

@@ -10,7 +10,7 @@ import (
 // Each is found on a bot check's own page, and not on the pages that it guards.
 var challengeMarks = []string{
 	"window._cf_chl_opt", `id="anubis_challenge"`, "/.well-known/sgcaptcha/", "ct.captcha-delivery.com/",
-	`id="px-captcha"`, "window.gokuProps", "/.well-known/ddos-guard/js-challenge/", "sucuri_cloudproxy_js", "/_Incapsula_Resource?CWUDNSAI=",
+	`id="px-captcha"`, "window.gokuProps", "/.well-known/ddos-guard/js-challenge/", "sucuri_cloudproxy_js", "<title>Request Rejected</title>", "/_Incapsula_Resource?CWUDNSAI=",
 }
 
 const (

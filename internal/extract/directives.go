@@ -17,6 +17,8 @@ type Directives struct {
 	UnavailableAfter                              time.Time
 	// Refusing is the first value that speaks against keeping the page, as it was written.
 	Refusing string
+
+	datesTried int
 }
 
 const (
@@ -149,6 +151,9 @@ func (d *Directives) limitSnippet(argument string) {
 // expire reads the longest date that the argument starts with, since words that are not known may follow it.
 func (d *Directives) expire(argument string) {
 	const longestDate = 80
+	if d.datesTried++; d.datesTried > maxDatesTried {
+		return
+	}
 	for text := argument[:min(len(argument), longestDate)]; text != ""; text = text[:max(0, strings.LastIndexAny(text, ",; \n"))] {
 		at, ok := dates.Parse(text)
 		if !ok {

@@ -47,6 +47,9 @@ func TestTextAndEncodings(t *testing.T) {
 		{"<meta charset=utf-16><p>Grüße", "text/html", "Grüße"},
 		{"<p>\xc4\xc1", "text/html;; charset=koi8-r, text/html", "да"},
 		{`<div hidden=until-found>Found</div><div hidden>No</div><x-a><template shadowrootmode=open>Shown</template>`, "text/html", "Found\nShown"},
+		{"<nav>Menu<p>Never closed", "text/html", "Menu\nNever closed"},
+		{"Out<main>One</main><main>Two</main>Out", "text/html", "One\nTwo"},
+		{"<main>Loading</main><article>" + strings.Repeat("a", 500), "text/html", "Loading\n" + strings.Repeat("a", 500)},
 		{"<main></main><p>Only here", "text/html", "Only here"},
 		{`<script src="a"/><p>XHTML</p>`, "application/xhtml+xml", "XHTML"},
 	} {
@@ -89,7 +92,7 @@ func TestDirectives(t *testing.T) {
 	for value, want := range directiveCases {
 		var got Directives
 		got.Add(value, names)
-		if got.Refusing = ""; got != want {
+		if got.Refusing, got.datesTried = "", 0; got != want {
 			t.Errorf("%q gives %+v", value, got)
 		}
 	}

@@ -53,12 +53,24 @@ type reader struct {
 // HTML reads a page in one pass. names are the crawler's, for meta tags
 // addressed to it.
 func HTML(body []byte, contentType string, names []string) Page {
-	r := reader{names: names, page: Page{HeadMeta: map[string][]string{}}, encoding: encodingOf(body, contentType)}
+	coding := encodingOf(body, contentType)
 	// UTF-8 needs no decoding, and what is kept of it is made valid later.
-	if r.encoding != nil {
-		body, _ = r.encoding.NewDecoder().Bytes(body) // these decoders replace what they cannot read
+	if coding != nil {
+		body, _ = coding.NewDecoder().Bytes(body) // these decoders replace what they cannot read
 	}
-	r.rest = withStreamedParts(body)
+	body = withStreamedParts(body)
+	r := &reader{names: names, encoding: coding}
+	r.read(body)
+	// A browser shows what follows a <nav> that is never closed.
+	if open := r.prose.skipped; open.depth > 0 && r.page.Text == "" && open.element != atom.Template {
+		r = &reader{names: names, encoding: coding, prose: textCollector{neverClosed: open.element}}
+		r.read(body)
+	}
+	return r.page
+}
+
+func (r *reader) read(body []byte) {
+	r.rest, r.page.HeadMeta = body, map[string][]string{}
 	r.prose.all = make([]byte, 0, len(body))
 	var t tag
 	for len(r.rest) > 0 {
@@ -74,7 +86,6 @@ func HTML(body []byte, contentType string, names []string) Page {
 		}
 	}
 	r.finish()
-	return r.page
 }
 
 func (r *reader) finish() {

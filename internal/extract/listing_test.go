@@ -87,7 +87,7 @@ func TestOneFlawLosesNoOtherEntry(t *testing.T) {
 		"a control byte": "<title>a\x0bb\x00</title>", "bytes that are no UTF-8": "<title>caf\xe9</title>", "a bare bracket": "<title>a < b <3</title>",
 		"an open tag": "<description><br><p></description>", "a stray end tag": "</p></div></channel>", "an open quote": `<x a="b>`,
 		"open CDATA": "<title><![CDATA[a</title>", "an entity": "<title>&nosuch; &#0; &#x110000;</title>", "a cut tag": "<title",
-		"an open part": "<source><image:image>", "a second declaration": `<?xml version="1.1"?>`, "deep nesting": strings.Repeat("<a>", 500),
+		"an open comment": "<title>a <!-- b</title>", "an open part": "<source><image:image>", "a second declaration": `<?xml version="1.1"?>`, "deep nesting": strings.Repeat("<a>", 500),
 		"many attributes": "<a " + strings.Repeat("a ", size) + ">", "a long name": "<" + strings.Repeat("a", size) + ">",
 		"a long text": strings.Repeat("a", size), "a long comment": "<!--" + strings.Repeat("<url><loc>x</loc></url>", size/20) + "-->",
 	} {

@@ -28,6 +28,8 @@ type xmlTag struct {
 	attributes         string
 }
 
+const maxNameBytes = 64
+
 var (
 	xmlAttribute = regexp.MustCompile(`([\w:.-]+)\s*=\s*("[^"]*"|'[^']*'|[^\s"']+)`)
 	// Without a semicolon, "&copy=1" is part of an address.
@@ -64,7 +66,7 @@ func (x *xmlTokens) next() (tag xmlTag, text []byte, ok bool) {
 		case x.skip("![CDATA["):
 			x.readSection()
 		case x.skip("!--"):
-			x.skipPast("-->")
+			x.skipComment()
 		case x.skip("?"), x.skip("!"):
 			x.readMarkup()
 		default:
@@ -109,15 +111,22 @@ func (x *xmlTokens) skip(text string) bool {
 	return true
 }
 
-func (x *xmlTokens) skipPast(end string) {
-	for x.err == nil && !x.skip(end) {
+// endTag is that of the element which the last tag has opened or closed.
+func (x *xmlTokens) endTag() string {
+	return "</" + strings.TrimPrefix(x.last.prefix+":", ":") + x.last.name + ">"
+}
+
+// skipComment lets one that is opened in a text, and never closed, end with that.
+func (x *xmlTokens) skipComment() {
+	endTag, isInText := x.endTag(), len(x.text) > 0 && !x.last.isEnd
+	for x.err == nil && !x.skip("-->") && (!isInText || !x.comes(endTag)) {
 		_, x.err = x.source.ReadByte()
 	}
 }
 
 // readSection reads CDATA. One that is never closed ends with its element.
 func (x *xmlTokens) readSection() {
-	endTag := "</" + strings.TrimPrefix(x.last.prefix+":", ":") + x.last.name + ">"
+	endTag := x.endTag()
 	for x.err == nil && !x.skip("]]>") && !x.comes(endTag) {
 		ahead, _ := x.source.Peek(max(1, x.source.Buffered()))
 		length := len(ahead)
@@ -161,7 +170,7 @@ func parseTag(markup []byte) (tag xmlTag, ok bool) {
 	if len(markup) == 0 || !isLetter(markup[0]) {
 		return tag, false
 	}
-	length := (&scanner{markup}).until(0, space)
+	length := min((&scanner{markup}).until(0, space), maxNameBytes)
 	tag.name, tag.attributes = strings.ToLower(string(markup[:length])), string(markup[length:])
 	if prefix, name, found := strings.Cut(tag.name, ":"); found {
 		tag.prefix, tag.name = prefix, name

@@ -90,7 +90,7 @@ func (p *streamedPage) fill(markup []byte, nesting int) {
 		}
 		delete(p.parts, id)
 		s.content(t.element)
-		if bytes.HasSuffix(bytes.TrimSpace(markup[:start]), []byte(waitingMark)) {
+		if bytes.HasSuffix(bytes.TrimSpace(markup[copied:start]), []byte(waitingMark)) {
 			s.skipPlaceholder()
 		}
 		p.whole, copied = append(p.whole, markup[copied:start]...), len(markup)-len(s.rest)

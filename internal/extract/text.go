@@ -44,6 +44,8 @@ type textCollector struct {
 	gap                    byte // the space or line break owed before the next word
 	skipped, main, article region
 	mainStart, mainEnd     int
+	// neverClosed is an element that is not taken for furniture, since it would swallow the page.
+	neverClosed atom.Atom
 	// unquoted is the open element with data-nosnippet, and unquotedParts is where each of those lies in all.
 	unquoted      region
 	unquotedParts []part
@@ -66,11 +68,14 @@ func (c *textCollector) open(t *tag) {
 		c.unquotedParts = append(c.unquotedParts, part{start: len(c.all), end: math.MaxInt})
 	}
 	switch {
-	case (element == atom.Main || hasWord(a.role, "main")) && c.main.depth == 0 && c.mainEnd == 0:
+	case (element == atom.Main || hasWord(a.role, "main")) && c.main.depth == 0 && (c.mainEnd == 0 || c.skipped.depth == 0 && a.hidden == nil):
+		if c.mainEnd == 0 { // a second one only adds to the first
+			c.mainStart = len(c.all)
+		}
 		// Furniture never holds the main content: its tag was left unclosed or misnamed.
-		c.main, c.mainStart, c.skipped = region{element, 1}, len(c.all), region{}
+		c.main, c.skipped = region{element, 1}, region{}
 	case c.skipped.depth > 0:
-	case c.isFurniture(element, a):
+	case element != c.neverClosed && c.isFurniture(element, a), a.hidden != nil && c.isFurniture(element, a):
 		c.skipped = region{element, 1}
 	case element == atom.Article && c.article.depth == 0:
 		c.article = region{element, 1}
@@ -175,7 +180,9 @@ var blankWeights = func() (weights [256]uint8) {
 
 // content is the main element if that has any text, and else the whole page.
 func (c *textCollector) content() part {
+	const placeholderBytes, articleBytes = 20, 500
 	switch {
+	case c.mainEnd > 0 && c.mainEnd-c.mainStart <= placeholderBytes && len(c.all) >= articleBytes: // such as "Loading"
 	case c.mainEnd > 0:
 		return part{c.mainStart, c.mainEnd}
 	case c.main.depth > 0 && len(c.all) > c.mainStart:

@@ -1,7 +1,6 @@
 package lists
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -54,6 +53,10 @@ type header struct {
 	// unread are the headings of the other cells, and rivals the cells that each claim to hold what is meant.
 	unread []string
 	rivals []int
+	// headings is the header as it is written.
+	headings []string
+	// holds and ends are the cells that can take a row back.
+	holds, ends []int
 	// isLoose is true if no heading for the address is one of the known ones.
 	isLoose bool
 	// coversSubdomains is true of Mastodon's lists.
@@ -87,56 +90,15 @@ func readHeader(cells []string) (h header, found bool) {
 			h.places[usesColumn] = append(h.places[usesColumn], i) // all of them count
 		}
 	}
+	h.headings = slices.Clone(cells)
 	h.width, h.isLoose = len(cells), h.places[addressColumn] == nil
+	h.findSwitches(names)
 	h.coversSubdomains = slices.Contains(cells, "#domain") || slices.Contains(names, "domain") && slices.Contains(names, "severity")
 	h.rivals = slices.DeleteFunc(slices.Clone(h.places[addressColumn]), func(i int) bool { return slices.Contains(vagueHeadings, names[i]) })
 	if len(slices.DeleteFunc(names, isEmpty)) > 1 {
 		h.readLooseHeadings(cells)
 	}
 	return h, h.places[addressColumn] != nil
-}
-
-// Under these, an address may only be evidence.
-var vagueHeadings = []string{"link", "links", "address", "page"}
-
-var (
-	listHeading    = regexp.MustCompile(`\b(domains|urls|sites|websites|hosts|hostnames)\b`)
-	addressHeading = regexp.MustCompile(`\b(domain|url|site|website|host|hostname)\b`)
-	dateHeading    = regexp.MustCompile(`\b(date|since|(added|blocked|excluded|received|requested)( at| on)?$)\b`)
-	// A heading with one of these is about something else.
-	otherHeading = regexp.MustCompile(`\b(number|count|owner|requester|contact|evidence|source|allowed|except\w*|expir\w*|until|end|updated|lifted|review\w*|due)\b`)
-)
-
-// readLooseHeadings takes headings such as "List of domains/URLs" and "Date blocked" by their words.
-func (h *header) readLooseHeadings(cells []string) {
-	const mostWords = 8
-	taken := slices.Concat(h.places[:]...)
-	for i, cell := range cells {
-		words := strings.ToLower(strings.ReplaceAll(cell, "_", " "))
-		switch {
-		case cell == "", slices.Contains(taken, i):
-		case otherHeading.MatchString(words), len(strings.Fields(words)) > mostWords:
-			h.unread = append(h.unread, cell)
-		case dateHeading.MatchString(words):
-			h.places[dateColumn] = append(h.places[dateColumn], i)
-		case listHeading.MatchString(words), h.isLoose && addressHeading.MatchString(words):
-			h.places[addressColumn], h.rivals = append(h.places[addressColumn], i), append(h.rivals, i)
-		default:
-			h.unread = append(h.unread, cell)
-		}
-	}
-}
-
-// hasRival is true where another cell claims to be the address, and names something that the chosen one does not.
-func (h *header) hasRival(chosen string, cells []string) bool {
-	return len(h.rivals) > 1 && slices.ContainsFunc(h.rivals, func(i int) bool {
-		if i >= len(cells) || cells[i] == chosen || !holdsAddresses(cells[i]) {
-			return false
-		}
-		ours, ourFault := site.GuessRule(chosen)
-		theirs, theirFault := site.GuessRule(cells[i])
-		return ourFault != nil || theirFault != nil || !ours.Site.Within(theirs.Site) && !theirs.Site.Within(ours.Site)
-	})
 }
 
 func (h *header) row(line int, cells []string) row {
@@ -152,7 +114,12 @@ func (h *header) row(line int, cells []string) row {
 	if h.coversSubdomains {
 		r.cells[subdomainsColumn] = "yes"
 	}
-	if h.hasRival(r.cells[addressColumn], cells) {
+	if h.takesBack(cells) {
+		r.cells[actionColumn] = "allow"
+	}
+	if h.isNumbered() {
+		r.cells[addressColumn] = h.allRivals(cells)
+	} else if h.hasRival(r.cells[addressColumn], cells) {
 		r.err = SeveralColumns
 	}
 	return r

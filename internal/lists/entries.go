@@ -2,6 +2,7 @@ package lists
 
 import (
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -49,7 +50,7 @@ func ReadExclusions(input io.Reader) (list Exclusions, err error) {
 		if entry.Source == store.FromCase {
 			entry.Uses = usage.Everything // a takedown leaves nothing to use
 		}
-		if date := r.cells[dateColumn]; date != "" {
+		if date := r.cells[dateColumn]; date != "" && !isYes(date) {
 			var understood bool
 			if entry.Since, understood = dates.Parse(date); !understood {
 				list.UnreadDates++
@@ -69,8 +70,14 @@ func ruleOf(r row) (site.Rule, error) {
 	if allows(r.cells[actionColumn]) {
 		return site.Rule{}, NoExclusion
 	}
+	if holdsAddresses(r.cells[subdomainsColumn]) {
+		return site.Rule{}, SeveralColumns
+	}
+	if path := r.cells[pathColumn]; strings.ContainsAny(path, " \t\n") && strings.Count(path, "/") != 1 || strings.Contains(path, ",/") || noPath.MatchString(path) {
+		return site.Rule{}, AmongWords
+	}
 	if r.cells[scopeColumn] == "" {
-		return guessRule(address, slices.Contains([]string{"yes", "y", "true", "1", "x"}, strings.ToLower(r.cells[subdomainsColumn])))
+		return guessRule(address, isYes(r.cells[subdomainsColumn]))
 	}
 	if isOtherSyntax(address) {
 		return site.Rule{}, OtherSyntax
@@ -84,6 +91,9 @@ func ruleOf(r row) (site.Rule, error) {
 	}
 	return site.ParseRule(scope, address)
 }
+
+// People write these where they have no one path to name.
+var noPath = regexp.MustCompile(`^(?i:all|any|none|n/?a|-+)$`)
 
 func guessRule(address string, withSubdomains bool) (site.Rule, error) {
 	if domain := domainIn(address); domain != "" {

@@ -37,14 +37,22 @@ func readBare(all []record, lastTitle string, visit func(row)) error {
 			return fmt.Errorf("line %d: %q: %w", sample[0].line, separator, AmbiguousSplit)
 		}
 	}
-	// Under headings that are not known, a second address may be that of whoever asked.
-	hasColumns := usual != 0 && len(slices.DeleteFunc(split(lastTitle, usual), isEmpty)) > 1
+	// Where other rows have a name or a heading, a second address may be that of whoever asked.
+	hasNames := func(text string) bool {
+		return slices.ContainsFunc(split(text, usual)[1:], func(cell string) bool { return cell != "" && !holdsAddresses(cell) })
+	}
+	hasColumns := usual != 0 && (hasNames(lastTitle) || slices.ContainsFunc(sample, func(r record) bool { return hasNames(r.text) }))
+	var section listSection
 	for _, r := range all {
+		section.take(r.text)
 		rows := bareRows(r, usual)
 		if hasColumns && len(rows) > 1 {
 			rows = []row{{line: r.line, cells: [columnCount]string{addressColumn: r.text}, err: SeveralColumns}}
 		}
 		for _, parsed := range rows {
+			if section.isExceptions {
+				parsed.cells[actionColumn] = "allow"
+			}
 			visit(parsed)
 		}
 	}
@@ -95,9 +103,13 @@ func bareRows(r record, separator rune) []row {
 	cells := split(unquote(text), 0)
 	if separator != 0 {
 		cells = split(text, separator)
-	} else if len(words) > 1 && !hasPath(words[0]) || len(words) > 1 && (isAddress(words[1]) || datelike.MatchString(words[1])) {
+	} else if len(words) > 1 && !hasPath(words[0]) || len(words) > 1 && (isKnownAddress(words[1]) || datelike.MatchString(words[1])) {
 		if isAddress(words[0]) || isAddress(words[1]) && !strings.ContainsFunc(words[0], isLetter) {
 			cells = words
+		}
+		if len(cells) > 1 && slices.ContainsFunc(words, func(word string) bool { return isWord(word) && qualifier.MatchString(word) }) {
+			single[0].err = AmongWords
+			return single
 		}
 	}
 	return rowsAmong(r.line, text, slices.DeleteFunc(cells, isEmpty))

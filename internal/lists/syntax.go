@@ -11,7 +11,7 @@ var (
 	// Ad blockers' and search consoles' ways to name a domain with its subdomains.
 	wholeDomain = regexp.MustCompile(`(?i)^(?:\|\|([^\s|^/*$]+)\^\|?|domain:\s*([^\s/,;]+))$`)
 	// Rules of ad blockers, DNS servers and proxies, some of which allow, or hide only a part of a page.
-	otherToolsRule = regexp.MustCompile(`(?i)^(?:@@|\|\|[^\s|]*[\^$/*]|\|https?:\S*$|(?:address|server|local)=/|local-(?:zone|data):|domain-(?:suffix|keyword),|domain,[^,]+,(?:reject|proxy)|\S+\s+(?:in\s+)?cname\s)` +
+	otherToolsRule = regexp.MustCompile(`(?i)^(?:@@|\|\|[^\s|]*(?:[\^$/*]|$)|\|https?:\S*$|(?:address|server|local)=/|local-(?:zone|data):|domain-(?:suffix|keyword),|domain,[^,]+,(?:reject|proxy)|\S+\s+(?:in\s+)?cname\s)` +
 		`|^[^\s/]*#[@?$%]{0,2}#`)
 	// What only a pattern has, or leaves out of what an exclusion can match.
 	patternPart = regexp.MustCompile(`\\|\^|\$$|#[/!]|/[^*]*\*+[^*/]|/[^*]*\*+/[^*]`)
@@ -47,7 +47,31 @@ func isPattern(address string) bool {
 
 var allowingWords = []string{
 	"allow", "allowed", "allowlist", "whitelist", "permit", "exceptions", "direct", "noop", "unblock", "unblocked", "lifted", "revoked", "withdrawn", "inactive",
+	"optin", "optedin", "donotblock", "donotexclude",
 }
 
 // allows is true of a word which says that its row is no exclusion.
 func allows(word string) bool { return slices.Contains(allowingWords, plainHeading(word)) }
+
+var (
+	// With one of these, the words after an address may narrow it, widen it or take it back.
+	qualifier       = regexp.MustCompile(`(?i)\b(except\w*|excluding|not|don.t|unless|only|sub-?domains?)\b`)
+	exceptionsStart = regexp.MustCompile(`(?i)^\W*(except\w*|excluding|allow(ed|list)?|whitelist|(do not|don.t) (block|exclude))\b[^.]*$`)
+)
+
+// listSection follows the headings within a list. What stands under "Except:" is no exclusion.
+type listSection struct{ isExceptions bool }
+
+func (s *listSection) take(line string) {
+	if strings.TrimSpace(line) != "" && !strings.ContainsAny(line, "./") {
+		s.isExceptions = exceptionsStart.MatchString(line)
+	}
+}
+
+func isYes(cell string) bool {
+	return slices.Contains([]string{"yes", "y", "true", "1", "x"}, strings.ToLower(cell))
+}
+
+func isNo(cell string) bool {
+	return slices.Contains([]string{"no", "n", "false", "0", "-"}, strings.ToLower(cell))
+}

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/doorstep-bot/doorstep/internal/site"
 )
@@ -83,7 +84,11 @@ func headerIn(r record) (best header, separator rune, found bool) {
 
 // isTitle tells prose or a header in another language from a row with a bad address.
 func isTitle(r record) bool {
-	for _, row := range bareRows(r, 0) {
+	rows := bareRows(r, 0)
+	if len(rows) == 0 || isKnownAddress(strings.Fields(r.text + " x")[0]) || exceptionsStart.MatchString(r.text) {
+		return false
+	}
+	for _, row := range rows {
 		address := row.cells[addressColumn]
 		_, err := site.GuessRule(address)
 		if row.err != nil || holdsAddresses(address) || isOtherSyntax(address) {
@@ -122,8 +127,22 @@ func (t table) read(all []record, visit func(row)) {
 		case len(cells) > t.width && t.isCut(parsed, cells[t.width:]):
 			parsed.cells[addressColumn], parsed.err = r.text, AmbiguousSplit
 		}
+		if parsed.cells[addressColumn] == "" && slices.ContainsFunc(cells, holdsAddresses) {
+			parsed.cells[addressColumn], parsed.err = r.text, site.Empty // so that the row can be found
+		}
+		t.noteUnreadLinks(parsed, cells)
 		hasBegun = true
 		visit(parsed)
+	}
+}
+
+// noteUnreadLinks names a column such as "link" once it has an address that is passed over.
+func (t table) noteUnreadLinks(parsed row, cells []string) {
+	for _, i := range t.places[addressColumn] {
+		isPassedOver := i < len(cells) && !slices.Contains(t.rivals, i) && cells[i] != parsed.cells[addressColumn] && isAddress(cells[i])
+		if isPassedOver && !slices.Contains(t.report.UnreadColumns, t.headings[i]) {
+			t.report.UnreadColumns = append(t.report.UnreadColumns, t.headings[i])
+		}
 	}
 }
 
@@ -140,7 +159,9 @@ func (t table) isCut(parsed row, surplus []string) bool {
 // isNote is true of a sentence under the header.
 func isNote(parsed row, cells []string) bool {
 	mentionsAddress := slices.ContainsFunc(strings.Fields(parsed.cells[addressColumn]), isKnownAddress)
-	hasSentence := slices.ContainsFunc(cells, func(cell string) bool { return strings.Contains(cell, " ") })
+	hasSentence := slices.ContainsFunc(cells, func(cell string) bool {
+		return strings.ContainsFunc(cell, func(r rune) bool { return r == ' ' || r > unicode.MaxASCII })
+	})
 	hasDate := parsed.cells[dateColumn] != "" && datelike.MatchString(parsed.cells[dateColumn])
 	return hasSentence && !mentionsAddress && !hasDate && !slices.ContainsFunc(cells, holdsAddresses)
 }

@@ -41,3 +41,10 @@ var botCheckPath = regexp.MustCompile(`(?i)^/(?:(?:show|re|h)?captcha(?:\.\w+)?(
 
 // IsBotCheck reports whether a redirect leads to a test that keeps bots out.
 func IsBotCheck(u site.URL) bool { return botCheckPath.MatchString(u.Target) }
+
+var loginForm = regexp.MustCompile(`(?i)(?:log[-_]?[io]n|sign[-_]?[io]n|authori[sz]e|authenticate)(?:\.\w+)?/?$`)
+
+// IsSurelyLogin is IsLogin without the pages that may only be about signing in, such as /docs/sso/setup.
+func IsSurelyLogin(u site.URL) bool {
+	return IsLogin(u) && (loginForm.MatchString(u.Path()) || loginHost.MatchString(u.Host) || strings.Contains(u.Target, "?"))
+}

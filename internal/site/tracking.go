@@ -21,11 +21,17 @@ const (
 
 var (
 	trackingParameter = regexp.MustCompile(`^` + TrackingParameter + `$`)
+	mayChoosePage     = regexp.MustCompile(`^(?i:sid|session_?id)=`)
 	sessionInPath     = regexp.MustCompile(SessionInPath + `$`)
 )
 
 // IsTracking reports whether one name=value of a query is a tracking or session parameter.
 func IsTracking(parameter string) bool { return trackingParameter.MatchString(parameter) }
+
+// IsSurelyTracking is IsTracking without the names that some sites choose a page by.
+func IsSurelyTracking(parameter string) bool {
+	return IsTracking(parameter) && !mayChoosePage.MatchString(parameter)
+}
 
 // WithoutTracking returns a path and query without its tracking and session parameters.
 func WithoutTracking(target string) string {
@@ -44,18 +50,23 @@ func WithoutTracking(target string) string {
 }
 
 // Plain returns the URL without its tracking and session parameters, and without those named in idle, parted by "&".
+// Those that some sites choose a page by stay unless they are named, since the crawler would lose that page.
 func (u URL) Plain(idle string) URL {
-	u.Target = WithoutTracking(u.Target)
-	if idle == "" {
+	if !strings.ContainsAny(u.Target, "?;") {
 		return u
 	}
 	names := strings.Split(idle, "&")
 	isIdle := func(parameter string) bool {
 		name, _, _ := strings.Cut(parameter, "=")
-		return slices.Contains(names, name)
+		return parameter == "" || name != "" && slices.Contains(names, name) || IsSurelyTracking(parameter)
 	}
 	path, query, _ := strings.Cut(u.Target, "?")
-	u.Target = strings.Join(slices.DeleteFunc(strings.Split(path, ";"), isIdle), ";")
+	parts := strings.Split(path, ";")
+	// Behind a semicolon, only what ends the path is a parameter.
+	for len(parts) > 1 && !strings.Contains(parts[len(parts)-1], "/") && strings.Contains(parts[len(parts)-1], "=") && isIdle(parts[len(parts)-1]) {
+		parts = parts[:len(parts)-1]
+	}
+	u.Target = strings.Join(parts, ";")
 	if query = strings.Join(slices.DeleteFunc(strings.Split(query, "&"), isIdle), "&"); query != "" {
 		u.Target += "?" + query
 	}

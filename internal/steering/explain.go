@@ -115,7 +115,7 @@ func (e *explainer) keepSecrets(ctx context.Context, st *store.Store) error {
 		return hasSecret
 	}
 	known, hasSecret, err := st.OwnersVerdict(ctx, e.URL)
-	if e.Verdict = known; hasSecret || e.Page != nil && isSecret(e.Page.Canonical) {
+	if e.Verdict = known; hasSecret || e.Page != nil && isSecret(e.Page.Canonical) || e.Entry != nil && isSecret(e.Entry.LeadsTo) {
 		e.Entry, e.Page, e.Versions, e.Skipped = nil, nil, 0, store.SkippedLink{}
 		e.Seed, e.FoundOn = site.URL{}, site.URL{}
 	}
@@ -181,6 +181,8 @@ func (e *explainer) explainUnknown() {
 		e.say("trail_site_full", phrase.Number("Most", crawl.MaxURLsPerSite))
 	case e.DomainIsFull:
 		e.say("trail_domain_full", phrase.Text("Site", e.URL.Site.Domain().Unicode()), phrase.Number("Most", crawl.MaxSitesPerDomain))
+	case e.report.IsFailing(crawl):
+		e.saySitesTrouble()
 	case e.report.Queued > 0:
 		e.say("trail_not_yet")
 	}

@@ -91,6 +91,9 @@ func (e *explainer) sayOutcome() State {
 		} else {
 			e.say(id)
 		}
+		if entry.Outcome == store.Redirected && e.LeadsOutOfScope {
+			e.say("trail_out_of_scope")
+		}
 	case store.Unfollowed:
 		if leadsOn {
 			e.say("trail_redirected_to", address(entry.LeadsTo))
@@ -156,11 +159,20 @@ func (e *explainer) sayNextVisit() {
 	} else {
 		e.say("trail_next_visit", moment(e.NextVisit))
 	}
-	isFailing := e.State == Failed && e.Entry.Cause == "" || isDue
-	if isFailing {
-		e.Sentences = append(e.Sentences, TroubleOf(report.Trouble, report.Pace.Refusals)...)
+	if isDue || e.State == Failed && e.Entry.Cause == "" {
+		e.saySitesTrouble()
 	}
 	if isDue && e.Entry.Outcome != store.Excluded || e.paused {
 		e.Sentences = append(e.Sentences, Waiting(e.now, e.policy, report, e.paused))
 	}
+}
+
+// saySitesTrouble leaves out a cause that the URL's own last request has given already.
+func (e *explainer) saySitesTrouble() {
+	trouble := e.report.Trouble
+	sentences := TroubleOf(trouble, e.report.Pace.Refusals)
+	if e.Entry != nil && trouble.Cause != "" && trouble.File == "" && trouble.Cause == e.Entry.Cause && trouble.Status == e.Entry.Status {
+		sentences = sentences[:len(sentences)-1]
+	}
+	e.Sentences = append(e.Sentences, sentences...)
 }

@@ -22,8 +22,10 @@ func Waiting(now time.Time, p policy.Policy, r *store.SiteReport, paused bool) p
 		return phrase.New("why_scope")
 	case r.NextWork.IsZero():
 		return phrase.New("why_nothing")
+	case r.NextWork.After(now) && r.BackoffUntil.After(now) && !r.NextWork.After(r.BackoffUntil):
+		return until("why_backoff", r.BackoffUntil)
 	case r.NextWork.After(now) && r.Trouble.Cause != "":
-		return until("why_backoff", r.NextWork)
+		return until("why_retry", r.NextWork)
 	case r.NextWork.After(now):
 		return until("why_revisit", r.NextWork)
 	case !r.Owner.QuietUntil(now).IsZero():

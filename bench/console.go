@@ -37,7 +37,8 @@ const consolePaths = `/ /cases /cases?after=4000 /cases?state=all /cases?state=r
 	/cases?q=Person777 /cases?q=names+me /cases?q=nothing /cases?q=M%C3%BCller /cases?q=big.example /cases?q=example
 	/cases?q=nothing&before=50000 /cases/20 /cases/21 /cases/100001
 	/exclusions /exclusions?q=f /exclusions?q=abc.ex /exclusions?q=example /exclusions?q=nothing /exclusions?after=ffff.example++site+import
-	/exclusions/burst /exclusions/import /sites /sites/h0.test /sites/h0.test?q=test /sites/big.example /sites/big.example/history
+	/exclusions/burst /exclusions/import /sites /sites?sort=queued /sites?sort=failing /status /seeds /why?url=h0.test/1
+	/sites/h0.test /sites/h0.test?q=test /sites/big.example /sites/big.example/history
 	/pages/1 /pages?q=test /report?from=2000-01-01 /audit /audit?site=big.example /audit?actor=reviewer1&action=approve
 	/audit?to=2000-01-01 /audit?from=2000-01-01 /audit?case=5 /people /tokens`
 

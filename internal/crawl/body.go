@@ -31,6 +31,8 @@ type content struct {
 	wasPacked bool
 	// digest stands for a listing, which is never held whole.
 	digest []byte
+	// document is what an htmlFile says.
+	document *extract.Page
 	// outline is set for a page that could be repeated without end.
 	outline *outline
 }

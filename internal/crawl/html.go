@@ -12,19 +12,19 @@ import (
 
 func (v *visit) readHTML(step *store.Step, a *answer) store.Outcome {
 	entry, crawl := step.Entry, v.Policy.Crawl
-	document := extract.HTML(a.body, contentTypeOf(a.Header), v.names)
+	document := a.document
 	directives := v.headerDirectives(a.Header, document.Directives)
-	page := v.pageOf(entry.URL, &document, directives, *a)
-	refresh := refreshOf(entry.URL, &document, a.Header)
+	page := v.pageOf(entry.URL, document, directives, *a)
+	refresh := refreshOf(entry.URL, document, a.Header)
 	entry.Digest = page.TextKey[:]
 	a.outline = outlineOf(entry.URL, document.Links)
-	page.Canonical = v.findLinked(step, &document, *a, directives.NoFollow)
+	page.Canonical = v.findLinked(step, document, *a, directives.NoFollow)
 	refusal := v.refusal(step, directives, page.Usage)
 	if refresh != (site.URL{}) && !directives.NoFollow {
 		return v.redirect(step, refresh)
 	}
 	if a.outline != nil && !directives.NoFollow {
-		entry.Shape = a.outline.shape(&document, entry.Digest)
+		entry.Shape = a.outline.shape(document, entry.Digest)
 	}
 	switch {
 	case refusal != "":

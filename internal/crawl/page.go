@@ -33,7 +33,12 @@ func (v *visit) fetchEntry(ctx context.Context, before store.Entry) (*store.Step
 	}
 	entry := before
 	entry.TriedAt, entry.Status = a.log.At, a.log.Status
-	v.loans.compute(func() { entry.Cause = a.cause() })
+	v.loans.compute(func() {
+		if a.kind == htmlFile && !a.failed() {
+			a.document = new(extract.HTML(a.body, contentTypeOf(a.Header), v.names))
+		}
+		entry.Cause = a.cause()
+	})
 	switch {
 	case a.log.Outcome == store.Interrupted:
 	case a.failed():

@@ -51,7 +51,7 @@ func (a answer) cause() store.Cause {
 }
 
 func (a answer) isChallenge() bool {
-	return extract.AnnouncesChallenge(a.Status, a.Header) || extract.IsChallenge(a.body)
+	return extract.AnnouncesChallenge(a.Status, a.Header) || extract.IsChallenge(a.body, a.document)
 }
 
 // withholdsRules is true of an answer to robots.txt or tdmrep.json that leaves them unknown.

@@ -19,8 +19,11 @@ const (
 	maxChallengeText = 1500
 )
 
-// IsChallenge reports whether a body is a check for bots, shown in place of what was asked for.
-func IsChallenge(body []byte) bool {
+// IsChallenge reports whether a body is a check for bots, shown in place of what was asked for. read is nil unless it has been read already.
+func IsChallenge(body []byte, read *Page) bool {
+	if read != nil && len(read.Text) > maxChallengeText {
+		return false
+	}
 	hasMark := func(mark string) bool { return bytes.Contains(body, []byte(mark)) }
 	if len(body) > maxChallengeBytes || !slices.ContainsFunc(challengeMarks, hasMark) {
 		return false

@@ -6,7 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"io"
-	"regexp"
+	"slices"
 	"strings"
 
 	"golang.org/x/net/html/charset"
@@ -65,12 +65,16 @@ func (l *Listing) Read(file io.Reader) error {
 
 const bytesSniffed = 1024
 
-var rootTag = regexp.MustCompile(`(?i)<(?:\w+:)?(html|urlset|sitemapindex|rss|rdf|feed)[\s>]`)
-
 // StartsListing reports whether a file's first bytes are those of a sitemap or feed in XML.
 func StartsListing(start []byte) bool {
-	root := rootTag.FindSubmatch(start[:min(len(start), bytesSniffed)])
-	return root != nil && !isName(root[1], "html")
+	_, start, _ = bytes.Cut(start[:min(len(start), bytesSniffed)], []byte("<"))
+	for markup := range bytes.SplitSeq(start, []byte("<")) {
+		markup, _, _ = bytes.Cut(markup, []byte(">"))
+		if tag, isNamed := parseTag(markup); isNamed && !slices.Contains(warningMarkup, tag.name) {
+			return slices.Contains(sitemapRoots, tag.name) || slices.Contains(feedRoots, tag.name)
+		}
+	}
+	return false
 }
 
 // decoded believes the file before its server, which often names one encoding for everything.

@@ -38,9 +38,10 @@ func (c *tidyConn) Read(into []byte) (int, error) {
 
 // tidyStart returns a response's head, mended, and as much of its body as has been read with it.
 func tidyStart(start []byte, rest io.Reader) []byte {
+	const usualHeadBytes = 512
 	first := bytes.NewReader(start)
-	lines := bufio.NewReaderSize(io.MultiReader(first, io.LimitReader(rest, maxHeaderBytes)), len(start))
-	var head headTidier
+	lines := bufio.NewReaderSize(io.MultiReader(first, io.LimitReader(rest, maxHeaderBytes)), usualHeadBytes)
+	head := headTidier{tidy: make([]byte, 0, len(start))}
 	for !head.isComplete {
 		line, err := lines.ReadString('\n')
 		if err != nil {
@@ -48,8 +49,8 @@ func tidyStart(start []byte, rest io.Reader) []byte {
 		}
 		head.add(strings.TrimRight(line, "\r\n"))
 	}
-	body, _ := io.ReadAll(io.LimitReader(lines, int64(lines.Buffered()+first.Len()))) // all of it is in memory
-	return append(head.tidy, body...)
+	buffered, _ := lines.Peek(lines.Buffered()) // it is in memory
+	return append(append(head.tidy, buffered...), start[len(start)-first.Len():]...)
 }
 
 type headTidier struct {

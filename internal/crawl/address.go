@@ -77,6 +77,24 @@ func (q *addressQueue) join(address netip.Addr, rank int, now time.Time, delay t
 	return nil, *last
 }
 
+// reachFront lets those of a higher rank go first, but only a few times, since a site is held meanwhile.
+func (q *addressQueue) reachFront(ctx context.Context, line *addressLine, rank int) error {
+	for passed := 0; ; passed++ {
+		select {
+		case line.front <- struct{}{}:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+		q.mu.Lock()
+		isOutranked := line.from(rank+1) > 0
+		q.mu.Unlock()
+		if !isOutranked || passed == maxInLine {
+			return nil
+		}
+		<-line.front
+	}
+}
+
 func (q *addressQueue) leave(address netip.Addr, rank int) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -119,13 +137,11 @@ func (v *visit) awaitAddress(ctx context.Context, address netip.Addr, delay time
 		v.appointment = appointment
 		return errLineFull
 	}
-	select {
-	case line.front <- struct{}{}:
-		v.ticket = addressTicket{address: address, line: line}
-	case <-ctx.Done():
+	if err := v.addresses.reachFront(ctx, line, v.rank); err != nil {
 		v.addresses.leave(address, v.rank)
-		return ctx.Err()
+		return err
 	}
+	v.ticket = addressTicket{address: address, line: line}
 	for {
 		retryAt, err := v.store.TakeAddress(ctx, v.lease, address, store.LeaseTime+v.Policy.Crawl.Timeout.Std()+delay)
 		if err != nil || retryAt.IsZero() {

@@ -42,14 +42,14 @@ func sitemapOfAttributes(file io.Writer) {
 }
 
 func (b *bench) sitemaps() {
-	valid, validTook := b.readSitemaps(compressed(validSitemap), "listing")
-	hostile, hostileTook := b.readSitemaps(compressed(sitemapOfAttributes), "unreadable")
+	valid, validTook := b.readSitemaps(compressed(validSitemap))
+	hostile, hostileTook := b.readSitemaps(compressed(sitemapOfAttributes))
 	report("64 sitemaps of 50 MiB at once: valid, with 50,000 addresses each; or one endless tag", "512 MiB", max(valid, hostile) <= 512,
 		"%.0f MiB, in %.0f s; %.0f MiB, in %.0f s", valid, validTook.Seconds(), hostile, hostileTook.Seconds())
 }
 
-// readSitemaps crawls until each site's copy of a file has had the outcome.
-func (b *bench) readSitemaps(file []byte, outcome string) (peakMiB float64, took time.Duration) {
+// readSitemaps crawls until each site's copy of a file has been read.
+func (b *bench) readSitemaps(file []byte) (peakMiB float64, took time.Duration) {
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
 	defer listener.Close()
 	go http.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { //nolint:errcheck // it ends with the listener
@@ -70,7 +70,7 @@ func (b *bench) readSitemaps(file []byte, outcome string) (peakMiB float64, took
 	defer crawler.stop()
 	for read := 0; read < sitemapsAtOnce; {
 		time.Sleep(500 * time.Millisecond)
-		check(db.QueryRow(`SELECT count(*) FROM fetches WHERE outcome = $1`, outcome).Scan(&read))
+		check(db.QueryRow(`SELECT count(*) FROM fetches WHERE outcome = 'listing'`).Scan(&read))
 	}
 	return crawler.peakMiB(), time.Since(started)
 }

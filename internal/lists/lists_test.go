@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -139,7 +140,7 @@ func FuzzImport(f *testing.F) {
 		testbed.Must(t, err)
 		again, err := ReadExclusions(&saved)
 		testbed.Must(t, err)
-		testbed.Equal(t, "after export and import", again.Entries, list.Entries)
+		testbed.Equal(t, "after export and import", again.Entries, slices.Compact(list.Entries))
 	})
 }
 

@@ -16,6 +16,8 @@ const (
 	maxIdleNameBytes  = 64
 	// Addresses that differ in plain numbers or words may be a few missing pages in a row, so it takes this many twins to be sure.
 	twinsOfASeries = 4
+	// Editions and languages may share a page, but there are not this many of them. Ways to sort and filter are.
+	twinsOfFacets = 32
 )
 
 // plain returns a URL without the parameters that make no difference to its page.
@@ -61,8 +63,9 @@ func (v *visit) spotRepeat(ctx context.Context, step *store.Step, page *outline,
 	if isFresh {
 		v.learnIdleParameters(ctx, step, page, original.URL)
 	}
-	isSamePlain := v.plain(entry.URL) == v.plain(original.URL)
-	isEndless := hasToken(entry.URL.Target) || page.growsFrom(entry.URL, original.URL) || len(twins) >= twinsOfASeries
+	isSamePlain := slices.ContainsFunc(twins, func(twin store.Twin) bool { return v.isSamePlain(entry.URL, twin.URL) })
+	isRenewed := (hasToken(entry.URL.Target) || len(twins) >= twinsOfASeries) && !page.handsOn(entry.URL, original.URL)
+	isEndless := isRenewed || page.growsFrom(entry.URL, original.URL) || len(twins) >= twinsOfFacets
 	if !isSamePlain && !isEndless {
 		return
 	}
@@ -71,6 +74,12 @@ func (v *visit) spotRepeat(ctx context.Context, step *store.Step, page *outline,
 		entry.Outcome, entry.LeadsTo = store.Repeated, original.URL
 		step.Fetch.Outcome, step.Page, step.DropPage = store.Repeated, nil, true
 	}
+}
+
+// isSamePlain does not mind the order of the parameters.
+func (v *visit) isSamePlain(u, other site.URL) bool {
+	ours, theirs := parseWritten(v.plain(u).Target), parseWritten(v.plain(other).Target)
+	return hashOfParts(ours.path, ours.parameters) == hashOfParts(theirs.path, theirs.parameters)
 }
 
 // passOverLinks also has the page read in full next time, since it may have become a page of its own by then.

@@ -40,6 +40,7 @@ func TestOnePageUnderEndlessAddresses(t *testing.T) {
 		"a short counter":  {func(name string) string { return fmt.Sprint("/", name, "?v=", counter.Add(1)) }, 11, 7},
 		"an unknown name":  {func(name string) string { return "/" + name + "?lang=en&visit=" + rand.Text() }, 12, 5},
 		"behind semicolon": {func(name string) string { return "/" + name + ";s=" + rand.Text() }, 10, 4},
+		"a bare number":    {func(name string) string { return fmt.Sprint("/", name, "?", 1767225600+counter.Add(1)) }, 14, 4},
 		"in the path":      {func(name string) string { return "/(S(" + rand.Text() + "))/" + name }, 14, 4},
 		"a growing path":   {func(name string) string { return name + "/" + name }, 35, 34},
 	} {
@@ -112,6 +113,19 @@ func TestPagesThatOnlyLookRepeatedAreNotLost(t *testing.T) {
 			next := max(number, 10000000) + 1
 			return "products", []string{fmt.Sprint("/product/", next), fmt.Sprint("/?after=", next)}
 		}, "/product/10000004"},
+		"editions with one index": {func(target string, _ int) (string, []string) {
+			edition, page := path.Split(target)
+			switch page {
+			case "":
+				return "home", numbered("/docs/2024010%d/index", 7)
+			case "index":
+				return "contents", []string{edition + "index", edition + "api"}
+			}
+			return target, nil
+		}, "/docs/20240106/api"},
+		"short IDs beside a slug": {func(target string, _ int) (string, []string) {
+			return target, numbered("/story-%[1]d?sid=50%[1]d", 4)
+		}, "/story-3?sid=503"},
 		"IDs named like sessions": {func(target string, _ int) (string, []string) {
 			return target, []string{"/talk?session_id=keynote", "/story?sid=2024010112345678", "/story?sid=2024010212345678", "/about"}
 		}, "/story?sid=2024010212345678"},

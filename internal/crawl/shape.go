@@ -3,7 +3,6 @@ package crawl
 import (
 	"hash/fnv"
 	"io"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -44,7 +43,10 @@ func parseWritten(link string) writtenLink {
 }
 
 func nameOf(parameter string) string {
-	name, _, _ := strings.Cut(parameter, "=")
+	name, _, hasValue := strings.Cut(parameter, "=")
+	if !hasValue {
+		return withoutTokens(name) // as in /page?1767225600
+	}
 	return name
 }
 
@@ -140,35 +142,6 @@ func (o *outline) shape(document *extract.Page, textKey []byte) int64 {
 	return int64(sum | 1)
 }
 
-var uuidSyntax = regexp.MustCompile(`(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
-
-// withoutTokens puts a star for each run of letters and digits that looks drawn by lot, or read off a clock.
-func withoutTokens(text string) string {
-	if strings.Count(text, "-") >= 4 {
-		text = uuidSyntax.ReplaceAllString(text, "*")
-	}
-	var steady strings.Builder
-	copied := 0
-	for start := 0; start < len(text); start++ {
-		end := start + strings.IndexFunc(text[start:], isNotInToken)
-		if end < start {
-			end = len(text)
-		}
-		if word := text[start:end]; len(word) >= 20 || len(word) >= 8 && strings.ContainsAny(word, "0123456789") {
-			steady.WriteString(text[copied:start] + "*")
-			copied = end
-		}
-		start = end
-	}
-	return steady.String() + text[copied:]
-}
-
-func hasToken(text string) bool { return withoutTokens(text) != text }
-
-func isNotInToken(r rune) bool {
-	return (r < '0' || r > '9') && (r < 'a' || r > 'z') && (r < 'A' || r > 'Z')
-}
-
 // isMadeUpFrom reports whether two addresses differ only in what is made up.
 func (o *outline) isMadeUpFrom(u, twin site.URL) bool {
 	return u.Origin() == twin.Origin() && o.masked(parseWritten(u.Target)) == o.masked(parseWritten(twin.Target))
@@ -181,50 +154,24 @@ func (o *outline) growsFrom(u, twin site.URL) bool {
 	return isDeeper && u.Origin() == twin.Origin() && slices.ContainsFunc(o.links, writtenLink.isRelative)
 }
 
+// handsOn reports whether a link carries what tells u from its twin, as it does an edition or a language, and never a fresh session.
+func (o *outline) handsOn(u, twin site.URL) bool {
+	ours, theirs := parseWritten(u.Target), parseWritten(twin.Target)
+	theirPieces := theirs.pieces()
+	own := slices.DeleteFunc(ours.pieces(), func(piece string) bool { return slices.Contains(theirPieces, piece) })
+	return slices.ContainsFunc(o.links, func(link writtenLink) bool {
+		inheritsPath := link.isRelative() && ours.path != theirs.path
+		return inheritsPath || slices.ContainsFunc(link.pieces(), func(piece string) bool { return slices.Contains(own, piece) })
+	})
+}
+
+// pieces are the link's parameters, and the made-up parts of its path.
+func (l writtenLink) pieces() []string {
+	return append(slices.DeleteFunc(strings.Split(l.path, "/"), func(part string) bool { return !hasToken(part) }), l.parameters...)
+}
+
 // steadyPath leaves out the folders whose names are made up.
 func steadyPath(path string) string {
 	parts := strings.SplitAfter(withoutTokens(path), "/")
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return strings.Contains(part, "*") && strings.HasSuffix(part, "/") }), "")
-}
-
-// isRenewed reports whether most links carry a parameter, and none with the value that u has.
-func (o *outline) isRenewed(name string, u site.URL) bool {
-	own, carriers, sameSite := parseWritten(u.Target).parameters, 0, 0
-	for _, link := range o.links {
-		at := slices.IndexFunc(link.parameters, func(parameter string) bool { return nameOf(parameter) == name })
-		if at >= 0 && slices.Contains(own, link.parameters[at]) {
-			return false
-		}
-		if at >= 0 {
-			carriers++
-		}
-		if link.isRelative() || !strings.Contains(link.path, "//") || strings.Contains(link.path, u.Host) {
-			sameSite++
-		}
-	}
-	return o.carried[name] && 2*carriers >= sameSite
-}
-
-// Sites use these names for sessions, but also for stories and for a conference's sessions.
-var sessionLike = regexp.MustCompile(`^(?i:sid=.*|\w*sess(?:ion)?_?(?:id)?=.*\*.*)$`)
-
-// sessions returns the names of those parameters that are plainly sessions here, each after an "&". A nil outline has none.
-func (o *outline) sessions(u site.URL) (names string) {
-	if o == nil {
-		return ""
-	}
-	judged := map[string]bool{}
-	for _, link := range o.links {
-		for _, parameter := range link.parameters {
-			name := nameOf(parameter)
-			if judged[name] || !o.carried[name] || o.telling[name] || len(judged) >= maxIdleParameters {
-				continue
-			}
-			judged[name] = true
-			if sessionLike.MatchString(withoutTokens(parameter)) && o.isRenewed(name, u) {
-				names += "&" + name
-			}
-		}
-	}
-	return names
 }

@@ -93,13 +93,15 @@ func readHeader(cells []string) (h header, found bool) {
 	h.headings = slices.Clone(cells)
 	h.width, h.isLoose = len(cells), h.places[addressColumn] == nil
 	h.findSwitches(names)
-	h.coversSubdomains = slices.Contains(cells, "#domain") || slices.Contains(names, "domain") && slices.Contains(names, "severity")
+	h.coversSubdomains = slices.Contains(cells, "#domain")
 	h.rivals = slices.DeleteFunc(slices.Clone(h.places[addressColumn]), func(i int) bool { return slices.Contains(vagueHeadings, names[i]) })
 	if len(slices.DeleteFunc(names, isEmpty)) > 1 {
 		h.readLooseHeadings(cells)
 	}
 	return h, h.places[addressColumn] != nil
 }
+
+var mastodonSeverities = []string{"suspend", "silence", "limit"}
 
 func (h *header) row(line int, cells []string) row {
 	r := row{line: line}
@@ -111,7 +113,7 @@ func (h *header) row(line int, cells []string) row {
 		}
 	}
 	r.cells[usesColumn], r.err = h.usesIn(cells)
-	if h.coversSubdomains {
+	if h.coversSubdomains || slices.Contains(mastodonSeverities, r.cells[actionColumn]) && slices.Contains(h.headings, "severity") {
 		r.cells[subdomainsColumn] = "yes"
 	}
 	if h.takesBack(cells) {

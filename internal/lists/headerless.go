@@ -23,7 +23,7 @@ var (
 // readBare reads lines without a header. A separator that every line has must
 // show somewhere that it parts cells, since commas also occur in URLs.
 func readBare(all []record, lastTitle string, visit func(row)) error {
-	sample := slices.DeleteFunc(slices.Clone(all[:min(len(all), sampleLines)]), func(r record) bool { return isOtherSyntax(r.text) })
+	sample := sampleOf(all)
 	var usual rune
 	for _, separator := range separators {
 		if len(sample) == 0 || slices.ContainsFunc(sample, func(r record) bool { return !strings.ContainsRune(r.text, separator) }) {
@@ -44,7 +44,9 @@ func readBare(all []record, lastTitle string, visit func(row)) error {
 	hasColumns := usual != 0 && (hasNames(lastTitle) || slices.ContainsFunc(sample, func(r record) bool { return hasNames(r.text) }))
 	var section listSection
 	for _, r := range all {
-		section.take(r.text)
+		if section.take(r.text); r.isComment {
+			continue
+		}
 		rows := bareRows(r, usual)
 		if hasColumns && len(rows) > 1 {
 			rows = []row{{line: r.line, cells: [columnCount]string{addressColumn: r.text}, err: SeveralColumns}}
@@ -57,6 +59,18 @@ func readBare(all []record, lastTitle string, visit func(row)) error {
 		}
 	}
 	return nil
+}
+
+func sampleOf(all []record) (sample []record) {
+	for _, r := range all {
+		if len(sample) == sampleLines {
+			break
+		}
+		if !r.isComment {
+			sample = append(sample, r)
+		}
+	}
+	return slices.DeleteFunc(sample, func(r record) bool { return isOtherSyntax(r.text) })
 }
 
 // divides reports whether a separator surely parts cells on this line, rather

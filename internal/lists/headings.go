@@ -42,7 +42,7 @@ func (h *header) readLooseHeadings(cells []string) {
 
 var (
 	holdsHeading = regexp.MustCompile(`^(is)?(block(ed)?|excluded?|opt(ed)?out|active|enabled)\??$`)
-	endsHeading  = regexp.MustCompile(`^(date|is)?(removed|lifted|revoked|withdrawn|unblocked|allowed)(date|on|at)?\??$`)
+	endsHeading  = regexp.MustCompile(`^(date|is)?(removed|lifted|revoked|withdrawn|unblocked|allow(ed)?)(date|on|at)?\??$`)
 )
 
 // findSwitches notes the columns that say whether a row holds, and those that say when it ended.

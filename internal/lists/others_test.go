@@ -64,6 +64,11 @@ func TestARowIsReadAsItStandsOrRejectedAloud(t *testing.T) {
 		"Domain,Subdomains\na.test,shop.a.test":                            "!2 several_columns",
 		"a.test,Acme\nb.test,Booking.com":                                  "site a.test | !2 several_columns",
 		"Domain 1,Domain 2\na.test,b.test":                                 "site a.test | site b.test",
+		"domain,severity\na.test,low\nb.test,suspend":                      "site a.test | domain b.test",
+		"site,reason\nexample com,owner asked\nb.test,x":                   "site b.test | !2 not_a_site",
+		"domain,robots.txt\na.test,allow":                                  "site a.test",
+		"# Allowed\na.test\n# Blocked\nb.test":                             "site b.test | !2 no_exclusion",
+		"| site | note |\n|---|---|\n| a.test | x |":                       "site a.test",
 		"Blocked sites,2024\nnote,site\nx,a.test":                          "site a.test",
 		"Who,When,Blocked domain\nasker.test,,\nSome One,2024-01-01,":      "!2 empty | !3 empty",
 	} {

@@ -21,7 +21,8 @@ func records(text string) []record {
 		// Joined files have byte-order marks in the middle.
 		r := record{line: i + 1, text: strings.Trim(lines[i], " \u00a0\ufeff\x1a")}
 		bare := strings.Trim(r.text, separators+` "`)
-		if bare == "" && r.text != `"` || strings.HasPrefix(bare, "```") || strings.HasPrefix(strings.ToLower(bare[:min(4, len(bare))]), "sep=") {
+		isRule := strings.HasPrefix(r.text, "|") && strings.Trim(bare, "-:| ") == "" // under a Markdown table's header
+		if bare == "" && r.text != `"` || isRule || strings.HasPrefix(bare, "```") || strings.HasPrefix(strings.ToLower(bare[:min(4, len(bare))]), "sep=") {
 			continue
 		}
 		r.isComment = isComment(r.text, bare)

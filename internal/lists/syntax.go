@@ -47,11 +47,14 @@ func isPattern(address string) bool {
 
 var allowingWords = []string{
 	"allow", "allowed", "allowlist", "whitelist", "permit", "exceptions", "direct", "noop", "unblock", "unblocked", "lifted", "revoked", "withdrawn", "inactive",
-	"optin", "optedin", "donotblock", "donotexclude",
+	"optin", "optedin", "donotblock", "donotexclude", "whitelisted", "allowlisted", "permitted", "expired", "cancelled", "canceled", "disabled",
 }
 
 // allows is true of a word which says that its row is no exclusion.
-func allows(word string) bool { return slices.Contains(allowingWords, plainHeading(word)) }
+func allows(word string) bool {
+	word, _, _ = strings.Cut(word, "(")
+	return slices.Contains(allowingWords, plainHeading(word))
+}
 
 var (
 	// With one of these, the words after an address may narrow it, widen it or take it back.
@@ -64,8 +67,13 @@ type listSection struct{ isExceptions bool }
 
 func (s *listSection) take(line string) {
 	if strings.TrimSpace(line) != "" && !strings.ContainsAny(line, "./") {
-		s.isExceptions = exceptionsStart.MatchString(line)
+		s.isExceptions = startsExceptions(line)
 	}
+}
+
+func startsExceptions(line string) bool {
+	const mostWords = 5
+	return exceptionsStart.MatchString(line) && len(strings.Fields(line)) <= mostWords
 }
 
 func isYes(cell string) bool {

@@ -44,7 +44,7 @@ func readTable(text string, report *Report, visit func(row)) error {
 			table{header: h, separator: separator, report: report}.read(all, visit)
 			return nil
 		}
-		if all[0].isComment {
+		if all[0].isComment && !startsExceptions(all[0].text) {
 			all = all[1:]
 			continue
 		}
@@ -53,7 +53,7 @@ func readTable(text string, report *Report, visit func(row)) error {
 		}
 		report.Titles, lastTitle, all = append(report.Titles, all[0].line), all[0].text, all[1:]
 	}
-	return readBare(slices.DeleteFunc(all, func(r record) bool { return r.isComment }), lastTitle, visit)
+	return readBare(all, lastTitle, visit)
 }
 
 // headerAt takes the first record for a header, unless it only looks like one and the next is one.
@@ -70,7 +70,7 @@ func headerIn(r record) (best header, separator rune, found bool) {
 	most := 0
 	for _, candidate := range separators {
 		cells := split(r.text, candidate)
-		if h, ok := readHeader(cells); ok && len(cells) > most && !slices.ContainsFunc(cells, holdsAddresses) {
+		if h, ok := readHeader(cells); ok && len(cells) > most && !slices.ContainsFunc(cells, isNoHeading) {
 			best, separator, most = h, candidate, len(cells)
 		}
 	}
@@ -82,10 +82,15 @@ func headerIn(r record) (best header, separator rune, found bool) {
 	return best, separator, most > 0 && !isOnlyComment
 }
 
+// isNoHeading is true of addresses, but not of a name such as "robots.txt".
+func isNoHeading(cell string) bool {
+	return holdsAddresses(cell) && (!isAddress(cell) || isKnownAddress(cell))
+}
+
 // isTitle tells prose or a header in another language from a row with a bad address.
 func isTitle(r record) bool {
 	rows := bareRows(r, 0)
-	if len(rows) == 0 || isKnownAddress(strings.Fields(r.text + " x")[0]) || exceptionsStart.MatchString(r.text) {
+	if len(rows) == 0 || isKnownAddress(strings.Fields(r.text + " x")[0]) || startsExceptions(r.text) {
 		return false
 	}
 	for _, row := range rows {
@@ -158,7 +163,10 @@ func (t table) isCut(parsed row, surplus []string) bool {
 
 // isNote is true of a sentence under the header.
 func isNote(parsed row, cells []string) bool {
-	mentionsAddress := slices.ContainsFunc(strings.Fields(parsed.cells[addressColumn]), isKnownAddress)
+	// In the place of an address, a word or two may be one that is mistyped.
+	words := strings.Fields(parsed.cells[addressColumn])
+	isMistyped := len(words) > 0 && len(words) < 3 && !strings.HasPrefix(words[0], "(") && words[0][0] <= unicode.MaxASCII
+	mentionsAddress := isMistyped || slices.ContainsFunc(words, isKnownAddress)
 	hasSentence := slices.ContainsFunc(cells, func(cell string) bool {
 		return strings.ContainsFunc(cell, func(r rune) bool { return r == ' ' || r > unicode.MaxASCII })
 	})

@@ -26,8 +26,12 @@ func (f *frontier) Twins(ctx context.Context, entry *Entry) ([]Twin, error) {
 // Knows reports whether a URL is in the crawl.
 func (f *frontier) Knows(ctx context.Context, u site.URL) (bool, error) {
 	c := f.read(ctx, "looking for a URL")
-	known := c.Exists(`SELECT 1 FROM urls WHERE site = $1 AND url = $2`, u.Site, u.String())
+	known := c.knows(u)
 	return known, c.Err
+}
+
+func (c frontierConn) knows(u site.URL) bool {
+	return c.Exists(`SELECT 1 FROM urls WHERE site = $1 AND url = $2`, u.Site, u.String())
 }
 
 // ReadWith returns the URL and digest of some of a site's pages that have a parameter, and of its seeds.

@@ -41,7 +41,11 @@ func (s *Store) Select(ctx context.Context, wanted Selection) iter.Seq2[Page, er
 				return
 			}
 			for version, err := range s.earlierVersions(ctx, &page, wanted.Borrower) {
-				if (err != nil || !version.CapturedAt.Before(wanted.Since)) && !yield(version, err) || err != nil {
+				if err != nil {
+					yield(Page{}, err)
+					return
+				}
+				if !version.CapturedAt.Before(wanted.Since) && !yield(version, nil) {
 					return
 				}
 			}

@@ -78,9 +78,14 @@ func (s *Store) ReportOn(ctx context.Context, name site.Site) (*SiteReport, erro
 	return r, c.Err
 }
 
+// IsInScope is false of a site that is not crawled for want of a seed.
+func (r *SiteReport) IsInScope(crawl policy.Crawl) bool {
+	return r.Seeded || crawl.Scope == policy.ScopeWeb
+}
+
 // IsFailing is false of a site that is in trouble but is no longer crawled.
 func (r *SiteReport) IsFailing(crawl policy.Crawl) bool {
-	return r.Trouble.Cause != "" && r.ExcludedSince.IsZero() && !r.NextWork.IsZero() && (r.Seeded || crawl.Scope == policy.ScopeWeb)
+	return r.Trouble.Cause != "" && r.ExcludedSince.IsZero() && !r.NextWork.IsZero() && r.IsInScope(crawl)
 }
 
 // ErrLimitsChanged means that someone else has set a site's limits since they were shown.

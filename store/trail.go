@@ -74,7 +74,7 @@ func (s *Store) KnownAs(ctx context.Context, u site.URL) (site.URL, error) {
 			for _, host := range append([]string{u.Host}, u.Site.Hosts()...) {
 				spelling := u.At(target)
 				spelling.Scheme, spelling.Host = scheme, host
-				if c.Exists(`SELECT 1 FROM urls WHERE site = $1 AND url = $2`, u.Site, spelling.String()) {
+				if c.frontier().knows(spelling) {
 					return spelling, c.Err
 				}
 			}

@@ -63,11 +63,10 @@ func (r *listingReader) wait(work func() error) error {
 }
 
 func (r *listingReader) kindAfter(fault error) fileKind {
-	wasExpected := r.entry.Listing || r.entry.IsStart()
 	switch {
 	case fault == nil:
 		return listingFile
-	case errors.Is(fault, extract.ErrNotListing) && r.hasBytes && !wasExpected:
+	case errors.Is(fault, extract.ErrNotListing) && r.hasBytes && !r.wasExpected():
 		return otherFile
 	}
 	return unreadableFile
@@ -85,8 +84,7 @@ func (r *listingReader) queue(ctx context.Context, entry extract.Entry) error {
 	}
 	place := linkFrom(r.entry, store.AsEntry)
 	// One that turned up as a page costs depth, or a chain of them would never end.
-	wasExpected := r.entry.Listing || r.entry.IsStart()
-	if u.Site == r.entry.URL.Site && wasExpected {
+	if u.Site == r.entry.URL.Site && r.wasExpected() {
 		place.Depth = r.entry.Depth
 	}
 	if entry.IsSitemap {
@@ -98,3 +96,6 @@ func (r *listingReader) queue(ctx context.Context, entry extract.Entry) error {
 	}
 	return r.wait(func() error { return r.queueAhead(ctx, r.entry.URL, r.found) })
 }
+
+// wasExpected is false of a listing that turned up where a page was linked.
+func (r *listingReader) wasExpected() bool { return r.entry.Listing || r.entry.IsStart() }

@@ -141,9 +141,8 @@ func (v *visit) judge(step *store.Step, a *answer) store.Outcome {
 	case a.Status >= 400:
 		return store.Gone
 	case a.Status >= 300:
-		location := a.Header.Get("Location")
-		target, err := step.Entry.URL.Resolve(location)
-		if err != nil || location == "" {
+		target, ok := a.location()
+		if !ok {
 			return store.Unfollowed
 		}
 		return v.redirect(step, target)

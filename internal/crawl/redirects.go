@@ -56,8 +56,14 @@ func isRespelling(from, to site.URL) bool {
 	return from.Site == to.Site && strings.TrimSuffix(from.Target, "/") == strings.TrimSuffix(to.Target, "/")
 }
 
+// location reports false for a redirect that names no web address.
+func (a answer) location() (site.URL, bool) {
+	written := a.Header.Get("Location")
+	target, err := a.log.URL.Resolve(written)
+	return target, err == nil && written != ""
+}
+
 func (v *visit) redirectTarget(a answer, hops int) (site.URL, bool) {
-	location := a.Header.Get("Location")
-	target, err := a.log.URL.Resolve(location)
-	return target, err == nil && location != "" && v.mayRedirect(a.log.URL, target, hops)
+	target, ok := a.location()
+	return target, ok && v.mayRedirect(a.log.URL, target, hops)
 }

@@ -38,9 +38,9 @@ func (a answer) cause() store.Cause {
 	case a.Status/100 != 3:
 		return ""
 	}
-	target, err := a.log.URL.Resolve(a.Header.Get("Location"))
+	target, ok := a.location()
 	switch {
-	case err != nil || target == a.log.URL:
+	case !ok || target == a.log.URL:
 		return ""
 	case policy.IsBotCheck(target):
 		return store.CauseChallenge

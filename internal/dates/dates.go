@@ -9,7 +9,8 @@ import (
 	"time"
 )
 
-const longestDate = 80
+// MaxBytes is the length of the longest text that Parse reads.
+const MaxBytes = 80
 
 var (
 	weekday   = regexp.MustCompile(`(?i)^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?[, ]+`)
@@ -20,7 +21,7 @@ var (
 // Parse reports false for what is no date, and for one whose day and month could be confused.
 // Without a zone, or with one that it does not know, a time is in UTC.
 func Parse(text string) (time.Time, bool) {
-	if len(text) > longestDate {
+	if len(text) > MaxBytes {
 		return time.Time{}, false
 	}
 	text = weekday.ReplaceAllString(strings.Join(strings.Fields(text), " "), "")

@@ -150,11 +150,10 @@ func (d *Directives) limitSnippet(argument string) {
 
 // expire reads the longest date that the argument starts with, since words that are not known may follow it.
 func (d *Directives) expire(argument string) {
-	const longestDate = 80
 	if d.datesTried++; d.datesTried > maxDatesTried {
 		return
 	}
-	for text := argument[:min(len(argument), longestDate)]; text != ""; text = text[:max(0, strings.LastIndexAny(text, ",; \n"))] {
+	for text := argument[:min(len(argument), dates.MaxBytes)]; text != ""; text = text[:max(0, strings.LastIndexAny(text, ",; \n"))] {
 		at, ok := dates.Parse(text)
 		if !ok {
 			continue

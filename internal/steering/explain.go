@@ -173,7 +173,7 @@ func (e *explainer) explainUnknown() {
 	switch {
 	case e.similar != site.URL{}:
 		e.say("trail_similar", address(e.similar))
-	case !e.report.Seeded && crawl.Scope == policy.ScopeSeeds:
+	case !e.report.IsInScope(crawl):
 		e.say("why_scope")
 	case crawl.IsTrap(e.URL):
 		e.say("trail_trap")

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/phrase"
-	"github.com/doorstep-bot/doorstep/internal/policy"
 	"github.com/doorstep-bot/doorstep/internal/site"
 	"github.com/doorstep-bot/doorstep/store"
 )
@@ -148,7 +147,7 @@ func (e *explainer) sayFound() {
 
 func (e *explainer) sayNextVisit() {
 	due, report := e.Entry.DueAt, e.report
-	if !report.Seeded && e.policy.Crawl.Scope == policy.ScopeSeeds {
+	if !report.IsInScope(e.policy.Crawl) {
 		e.say("why_scope")
 		return
 	}

@@ -18,7 +18,7 @@ func Waiting(now time.Time, p policy.Policy, r *store.SiteReport, paused bool) p
 		return phrase.New("why_paused")
 	case r.Owner.PausedUntil.After(now):
 		return until("why_owner", r.Owner.PausedUntil)
-	case !r.Seeded && p.Crawl.Scope == policy.ScopeSeeds:
+	case !r.IsInScope(p.Crawl):
 		return phrase.New("why_scope")
 	case r.NextWork.IsZero():
 		return phrase.New("why_nothing")

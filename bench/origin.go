@@ -13,8 +13,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/doorstep-bot/doorstep/internal/authority"
-	"github.com/doorstep-bot/doorstep/internal/loopback"
+	"github.com/doorstep-bot/doorstep/cmd/doorstep/demo/loopback"
+	"github.com/doorstep-bot/doorstep/internal/domain/authority"
 )
 
 const (

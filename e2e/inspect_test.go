@@ -15,8 +15,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/doorstep-bot/doorstep/internal/authority"
-	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/internal/domain/authority"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 )
 

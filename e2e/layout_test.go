@@ -21,12 +21,9 @@ const module = "github.com/doorstep-bot/doorstep/"
 // does not name is pure logic, in the bottom layer.
 var layers = []string{
 	`cmd/.*|internal/testbed.*`,
-	`internal/(demo|doctor|terminal|metrics)`,
 	`handlers.*`,
-	`internal/web`,
 	`templates.*`,
-	`internal/(crawl|chores|lists|dataset|archive|records|webhook|sso|steering)`,
-	`internal/fetch`,
+	`internal/(crawler|desk|data|chores).*`,
 	`store`,
 	`store/internal/(sqlite|postgres)`,
 	`store/internal/db`,
@@ -86,7 +83,7 @@ func nameOf(object types.Object) string {
 
 func TestOnlyTheGateOpensConnections(t *testing.T) {
 	// The webhook, single sign-on and doctor call only addresses from the operator's own configuration.
-	allowed := []string{"internal/fetch", "internal/webhook", "internal/sso", "internal/doctor"}
+	allowed := []string{"internal/crawler/fetch", "internal/desk/webhook", "internal/desk/sso", "cmd/doorstep/doctor"}
 	found := 0
 	for folder, p := range ourPackages(t) {
 		for use, object := range p.TypesInfo.Uses {

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/doorstep-bot/doorstep/internal/botauth"
+	"github.com/doorstep-bot/doorstep/internal/domain/botauth"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/doorstep-bot/doorstep/internal/web"
+	"github.com/doorstep-bot/doorstep/handlers/web"
 	"github.com/doorstep-bot/doorstep/templates"
 )
 

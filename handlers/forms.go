@@ -8,7 +8,7 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/doorstep-bot/doorstep/internal/web"
+	"github.com/doorstep-bot/doorstep/handlers/web"
 	"github.com/doorstep-bot/doorstep/templates"
 )
 

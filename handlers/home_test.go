@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/doorstep-bot/doorstep/internal/config"
-	"github.com/doorstep-bot/doorstep/internal/policy"
+	"github.com/doorstep-bot/doorstep/internal/domain/config"
+	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 )
 

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/doorstep-bot/doorstep/internal/phrase"
-	"github.com/doorstep-bot/doorstep/internal/records"
-	"github.com/doorstep-bot/doorstep/internal/statement"
-	"github.com/doorstep-bot/doorstep/internal/web"
+	"github.com/doorstep-bot/doorstep/handlers/web"
+	"github.com/doorstep-bot/doorstep/internal/data/export"
+	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
+	"github.com/doorstep-bot/doorstep/internal/domain/statement"
 	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/templates"
 )
@@ -27,7 +27,7 @@ func (p *public) receipt(w http.ResponseWriter, r *http.Request) {
 		p.Reject(w, r, http.StatusUnprocessableEntity, form, templates.Status(p.view(r), form, nil))
 		return
 	}
-	receipt, err := records.OptOutReceipt(r.Context(), p.Store, p.Policy().Policy, rule)
+	receipt, err := export.OptOutReceipt(r.Context(), p.Store, p.Policy().Policy, rule)
 	if errors.Is(err, store.ErrNotFound) {
 		p.Refuse(w, r, http.StatusNotFound, "no_receipt")
 		return

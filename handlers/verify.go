@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/doorstep-bot/doorstep/internal/identity"
-	"github.com/doorstep-bot/doorstep/internal/web"
+	"github.com/doorstep-bot/doorstep/handlers/web"
+	"github.com/doorstep-bot/doorstep/internal/domain/identity"
 	"github.com/doorstep-bot/doorstep/templates"
 )
 

@@ -16,7 +16,7 @@ import (
 	"github.com/nicksnyder/go-i18n/v2/i18n"
 	"github.com/pelletier/go-toml/v2"
 
-	"github.com/doorstep-bot/doorstep/internal/phrase"
+	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
 )
 
 var stamp = flag.Bool("stamp", false, "record that every translation follows today's English")

@@ -9,7 +9,7 @@ import (
 
 	"github.com/nicksnyder/go-i18n/v2/i18n"
 
-	"github.com/doorstep-bot/doorstep/internal/phrase"
+	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
 )
 
 var placeholder = regexp.MustCompile(`\{\{\.(\w+)\}\}`)

@@ -3,7 +3,7 @@ package locales
 import (
 	"sync"
 
-	"github.com/doorstep-bot/doorstep/internal/phrase"
+	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
 )
 
 var english = sync.OnceValue(func() *Printer {

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/text/message"
 	"golang.org/x/text/number"
 
-	"github.com/doorstep-bot/doorstep/internal/phrase"
+	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
 )
 
 // Missing starts what is shown for a message that no catalogue has.

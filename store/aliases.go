@@ -3,7 +3,7 @@ package store
 import (
 	"slices"
 
-	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
 )
 
 func (c *conn) isExcluded(u site.URL) bool { return u != site.URL{} && c.checkOne(u).Excluded() }

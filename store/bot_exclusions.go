@@ -3,8 +3,8 @@ package store
 import (
 	"context"
 
-	"github.com/doorstep-bot/doorstep/internal/site"
-	"github.com/doorstep-bot/doorstep/internal/usage"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
+	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 )
 
 // BotExclusions answers the gate for another bot than the built-in crawler.

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/doorstep-bot/doorstep/internal/proof"
-	"github.com/doorstep-bot/doorstep/internal/secret"
-	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/internal/domain/proof"
+	"github.com/doorstep-bot/doorstep/internal/domain/secret"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
 

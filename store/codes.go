@@ -4,8 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/doorstep-bot/doorstep/internal/codes"
-	"github.com/doorstep-bot/doorstep/internal/secret"
+	"github.com/doorstep-bot/doorstep/internal/domain/secret"
 	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
 
@@ -14,8 +13,8 @@ var ErrWrongCode = errors.New("the code is wrong or has been used")
 
 // StartCodes makes an account need one-time codes, given one that shows that its
 // app has the key. It ends the account's other sessions and returns its recovery codes.
-func (s *Store) StartCodes(ctx context.Context, name string, key codes.Key, typed string, session secret.Token) (recovery []codes.Recovery, err error) {
-	recovery = codes.NewRecovery()
+func (s *Store) StartCodes(ctx context.Context, name string, key secret.CodeKey, typed string, session secret.Token) (recovery []secret.RecoveryCode, err error) {
+	recovery = secret.NewRecoveryCodes()
 	err = s.write(ctx, "turning on one-time codes", db.Urgent, func(c *conn) error {
 		step, matches := key.Match(typed, c.Now)
 		if !matches || c.Exec(`UPDATE staff SET code_key = $2, code_step = $3 WHERE name = $1 AND code_key = ''`, name, key, step) == 0 {
@@ -34,12 +33,12 @@ func (s *Store) StartCodes(ctx context.Context, name string, key codes.Key, type
 // UseCode accepts a one-time code or a recovery code, once.
 func (s *Store) UseCode(ctx context.Context, name, typed string) error {
 	return s.write(ctx, "checking a code", db.Urgent, func(c *conn) error {
-		key := db.Value[codes.Key](c, `SELECT code_key FROM staff WHERE name = $1 {lock}`, name)
+		key := db.Value[secret.CodeKey](c, `SELECT code_key FROM staff WHERE name = $1 {lock}`, name)
 		step, matches := key.Match(typed, c.Now)
 		if matches && c.Exec(`UPDATE staff SET code_step = $2 WHERE name = $1 AND code_step < $2`, name, step) > 0 {
 			return nil
 		}
-		if c.Exec(`DELETE FROM recovery_codes WHERE name = $1 AND hash = $2`, name, codes.Recovery(typed).Hash()) == 0 {
+		if c.Exec(`DELETE FROM recovery_codes WHERE name = $1 AND hash = $2`, name, secret.RecoveryCode(typed).Hash()) == 0 {
 			return ErrWrongCode
 		}
 		c.audit(By{Actor: name}, ActionRecover, name)

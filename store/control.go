@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/doorstep-bot/doorstep/internal/policy"
+	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/doorstep-bot/doorstep/internal/policy"
+	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
 

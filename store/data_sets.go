@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/doorstep-bot/doorstep/internal/usage"
+	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
 

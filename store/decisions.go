@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/doorstep-bot/doorstep/internal/policy"
-	"github.com/doorstep-bot/doorstep/internal/site"
-	"github.com/doorstep-bot/doorstep/internal/usage"
+	"github.com/doorstep-bot/doorstep/internal/domain/policy"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
+	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 )
 
 // Decision closes a case.

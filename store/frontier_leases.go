@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/doorstep-bot/doorstep/internal/secret"
+	"github.com/doorstep-bot/doorstep/internal/domain/secret"
 	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
 

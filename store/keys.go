@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/doorstep-bot/doorstep/internal/botauth"
+	"github.com/doorstep-bot/doorstep/internal/domain/botauth"
 	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
 

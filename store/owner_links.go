@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/doorstep-bot/doorstep/internal/secret"
-	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/internal/domain/secret"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/doorstep-bot/doorstep/internal/authority"
+	"github.com/doorstep-bot/doorstep/internal/domain/authority"
 	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
 

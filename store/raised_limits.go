@@ -3,7 +3,7 @@ package store
 import (
 	"context"
 
-	"github.com/doorstep-bot/doorstep/internal/policy"
+	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
 

@@ -3,7 +3,7 @@ package store
 import (
 	"context"
 
-	"github.com/doorstep-bot/doorstep/internal/statement"
+	"github.com/doorstep-bot/doorstep/internal/domain/statement"
 	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
 

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/doorstep-bot/doorstep/internal/site"
-	"github.com/doorstep-bot/doorstep/internal/words"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
+	"github.com/doorstep-bot/doorstep/internal/domain/words"
 	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
 

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/doorstep-bot/doorstep/internal/secret"
+	"github.com/doorstep-bot/doorstep/internal/domain/secret"
 	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
 

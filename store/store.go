@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/doorstep-bot/doorstep/internal/cores"
+	"github.com/doorstep-bot/doorstep/internal/process"
 	"github.com/doorstep-bot/doorstep/store/internal/db"
 	"github.com/doorstep-bot/doorstep/store/internal/postgres"
 	"github.com/doorstep-bot/doorstep/store/internal/sqlite"
@@ -59,7 +59,7 @@ func open(ctx context.Context, url string, options db.Options) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("opening the store: %w", err)
 	}
-	searches := semaphore.NewWeighted(int64(cores.Half()))
+	searches := semaphore.NewWeighted(int64(process.HalfTheCores()))
 	s := &Store{frontier: &frontier{engine}, engine: engine, erasures: newErasures(), searches: searches, names: &nameList{}}
 	if options.KeepFormat {
 		return s, nil

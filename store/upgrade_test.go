@@ -8,9 +8,9 @@ import (
 
 	"github.com/pressly/goose/v3"
 
-	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
+	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
-	"github.com/doorstep-bot/doorstep/internal/usage"
 	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/store/internal/postgres"
 	"github.com/doorstep-bot/doorstep/store/internal/sqlite"

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/doorstep-bot/doorstep/internal/secret"
+	"github.com/doorstep-bot/doorstep/internal/domain/secret"
 	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/doorstep-bot/doorstep/internal/usage"
+	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 )
 
 // Verdict is the exclusions that cover one URL.

@@ -14,8 +14,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/doorstep-bot/doorstep/internal/intent"
-	"github.com/doorstep-bot/doorstep/internal/usage"
+	"github.com/doorstep-bot/doorstep/internal/domain/intent"
+	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 )
 
 // Ask puts the question about the doubtful entries of an opt-out, before anything is saved.

@@ -15,7 +15,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/doorstep-bot/doorstep/internal/secret"
+	"github.com/doorstep-bot/doorstep/internal/domain/secret"
 )
 
 // OnceField tells a form that is sent again from a new one.

@@ -17,9 +17,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/doorstep-bot/doorstep/internal/phrase"
-	"github.com/doorstep-bot/doorstep/internal/policy"
-	"github.com/doorstep-bot/doorstep/internal/robots"
+	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
+	"github.com/doorstep-bot/doorstep/internal/domain/policy"
+	"github.com/doorstep-bot/doorstep/internal/domain/robots"
 	"github.com/doorstep-bot/doorstep/store"
 )
 

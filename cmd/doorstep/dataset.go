@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/doorstep-bot/doorstep/internal/dataset"
-	"github.com/doorstep-bot/doorstep/internal/statement"
-	"github.com/doorstep-bot/doorstep/internal/terminal"
+	"github.com/doorstep-bot/doorstep/cmd/doorstep/terminal"
+	"github.com/doorstep-bot/doorstep/internal/data/dataset"
+	"github.com/doorstep-bot/doorstep/internal/domain/statement"
 	"github.com/doorstep-bot/doorstep/store"
 )
 

@@ -7,10 +7,10 @@ import (
 	"io"
 	"time"
 
-	"github.com/doorstep-bot/doorstep/internal/dataset"
-	"github.com/doorstep-bot/doorstep/internal/heap"
-	"github.com/doorstep-bot/doorstep/internal/terminal"
-	"github.com/doorstep-bot/doorstep/internal/usage"
+	"github.com/doorstep-bot/doorstep/cmd/doorstep/terminal"
+	"github.com/doorstep-bot/doorstep/internal/data/dataset"
+	"github.com/doorstep-bot/doorstep/internal/domain/usage"
+	"github.com/doorstep-bot/doorstep/internal/process"
 )
 
 type datasetFilterCommand struct {
@@ -73,7 +73,7 @@ func (c datasetFilterCommand) filter(e *environment, workspace *dataset.Workspac
 	if err != nil {
 		return false, err
 	}
-	heap.LimitForFiltering()
+	process.LimitForFiltering()
 	advance, stop := terminal.BytesDone("filtering", workspace.Bytes())
 	outcomes, err := workspace.Run(e.ctx, exclusions, advance)
 	stop()

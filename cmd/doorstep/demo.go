@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/doorstep-bot/doorstep/cmd/doorstep/demo"
 	"github.com/doorstep-bot/doorstep/handlers/staff"
-	"github.com/doorstep-bot/doorstep/internal/demo"
 )
 
 type demoCommand struct{}

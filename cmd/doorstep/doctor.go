@@ -3,7 +3,7 @@ package main
 import (
 	"fmt"
 
-	"github.com/doorstep-bot/doorstep/internal/doctor"
+	"github.com/doorstep-bot/doorstep/cmd/doorstep/doctor"
 )
 
 type doctorCommand struct{}

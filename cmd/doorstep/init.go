@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/doorstep-bot/doorstep/internal/config"
+	"github.com/doorstep-bot/doorstep/internal/domain/config"
 )
 
 type initCommand struct{}

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/doorstep-bot/doorstep/internal/webhook"
+	"github.com/doorstep-bot/doorstep/internal/desk/webhook"
 )
 
 type keysCommands struct {

@@ -7,12 +7,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/doorstep-bot/doorstep/internal/archive"
-	"github.com/doorstep-bot/doorstep/internal/policy"
-	"github.com/doorstep-bot/doorstep/internal/site"
-	"github.com/doorstep-bot/doorstep/internal/steering"
-	"github.com/doorstep-bot/doorstep/internal/terminal"
-	"github.com/doorstep-bot/doorstep/internal/usage"
+	"github.com/doorstep-bot/doorstep/cmd/doorstep/terminal"
+	"github.com/doorstep-bot/doorstep/internal/crawler/steering"
+	"github.com/doorstep-bot/doorstep/internal/data/export"
+	"github.com/doorstep-bot/doorstep/internal/domain/policy"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
+	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 	"github.com/doorstep-bot/doorstep/store"
 )
 
@@ -96,15 +96,15 @@ func (e *environment) catchUpIndex() error {
 }
 
 type pagesExportCommand struct {
-	Format      archive.Format `default:"jsonl" enum:"jsonl,warc,warc.gz" help:"One of: ${enum}."`
-	Site        string         `help:"Keep to one site."`
-	Since       string         `help:"Keep to what was fetched since a date or time (UTC), or within an age such as 24h." placeholder:"WHEN"`
-	AllVersions bool           `help:"Write every distinct response that crawl.keep = \"versions\" has kept."`
+	Format      export.Format `default:"jsonl" enum:"jsonl,warc,warc.gz" help:"One of: ${enum}."`
+	Site        string        `help:"Keep to one site."`
+	Since       string        `help:"Keep to what was fetched since a date or time (UTC), or within an age such as 24h." placeholder:"WHEN"`
+	AllVersions bool          `help:"Write every distinct response that crawl.keep = \"versions\" has kept."`
 }
 
 func (c pagesExportCommand) selection(now time.Time) (wanted store.Selection, err error) {
 	wanted.AllVersions = c.AllVersions
-	if wanted.Since, err = archive.ParseSince(c.Since, now); err != nil {
+	if wanted.Since, err = export.ParseSince(c.Since, now); err != nil {
 		return wanted, usageError{fmt.Errorf("--since %w", err)}
 	}
 	wanted.Site, err = siteFlag(c.Site)
@@ -136,11 +136,11 @@ func (c pagesExportCommand) Run(e *environment) error {
 		return err
 	}
 	wanted.Borrower = e.gainedUses(published.Bot)
-	count, err := archive.Export(e.ctx, os.Stdout, c.Format, e.store, wanted)
+	count, err := export.Pages(e.ctx, os.Stdout, c.Format, e.store, wanted)
 	if count.Withheld > 0 {
 		note("pages left out because they are marked noarchive: %d", count.Withheld)
 	}
-	if err == nil && count == (archive.Exported{}) && c.Site+c.Since != "" {
+	if err == nil && count == (export.Exported{}) && c.Site+c.Since != "" {
 		note("note: no stored page matches")
 	}
 	if c.AllVersions && !published.Crawl.Archives() {

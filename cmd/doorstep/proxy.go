@@ -5,8 +5,8 @@ import (
 	"os"
 
 	"github.com/doorstep-bot/doorstep/handlers/proxy"
-	"github.com/doorstep-bot/doorstep/internal/config"
-	"github.com/doorstep-bot/doorstep/internal/crawl"
+	"github.com/doorstep-bot/doorstep/internal/crawler/crawl"
+	"github.com/doorstep-bot/doorstep/internal/domain/config"
 	"github.com/doorstep-bot/doorstep/store"
 )
 

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/doorstep-bot/doorstep/internal/policy"
-	"github.com/doorstep-bot/doorstep/internal/statement"
+	"github.com/doorstep-bot/doorstep/internal/domain/policy"
+	"github.com/doorstep-bot/doorstep/internal/domain/statement"
 )
 
 type receiptCommands struct {

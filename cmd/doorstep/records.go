@@ -7,8 +7,8 @@ import (
 	"os"
 	"time"
 
-	"github.com/doorstep-bot/doorstep/internal/records"
-	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/internal/data/export"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
 )
 
 type historyCommand struct {
@@ -25,9 +25,9 @@ func (c historyCommand) Run(e *environment) error {
 	if err := e.openExisting(); err != nil {
 		return err
 	}
-	write := records.WriteTimeline
+	write := export.WriteTimeline
 	if c.JSON {
-		write = records.WriteTimelineJSON
+		write = export.WriteTimelineJSON
 	}
 	if c.Sign {
 		return e.printSignedHistory(address.Site, write)
@@ -42,12 +42,12 @@ func (c historyCommand) Run(e *environment) error {
 	return write(os.Stdout, entries)
 }
 
-func (e *environment) printSignedHistory(name site.Site, write records.TimelineWriter) error {
+func (e *environment) printSignedHistory(name site.Site, write export.TimelineWriter) error {
 	issuer, err := e.issuer()
 	if err != nil {
 		return err
 	}
-	signed, err := records.SignedHistory(e.ctx, e.store, issuer, name, write)
+	signed, err := export.SignedHistory(e.ctx, e.store, issuer, name, write)
 	if err != nil {
 		return err
 	}
@@ -76,9 +76,9 @@ func (c reportCommand) Run(e *environment) error {
 	if err := e.openExisting(); err != nil {
 		return err
 	}
-	rows, err := e.store.Report(e.ctx, records.Days(c.From.start, c.To.start))
+	rows, err := e.store.Report(e.ctx, export.Days(c.From.start, c.To.start))
 	if err != nil {
 		return err
 	}
-	return records.WriteReport(os.Stdout, rows)
+	return export.WriteReport(os.Stdout, rows)
 }

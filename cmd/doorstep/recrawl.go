@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/doorstep-bot/doorstep/internal/phrase"
-	"github.com/doorstep-bot/doorstep/internal/site"
-	"github.com/doorstep-bot/doorstep/internal/steering"
+	"github.com/doorstep-bot/doorstep/internal/crawler/steering"
+	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/locales"
 )
 

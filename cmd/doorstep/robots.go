@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/doorstep-bot/doorstep/internal/robots"
-	"github.com/doorstep-bot/doorstep/internal/site"
-	"github.com/doorstep-bot/doorstep/internal/terminal"
+	"github.com/doorstep-bot/doorstep/cmd/doorstep/terminal"
+	"github.com/doorstep-bot/doorstep/internal/domain/robots"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
 )
 
 type robotsCommands struct {

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
 )
 
 type scoreCommand struct {

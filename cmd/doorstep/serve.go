@@ -11,18 +11,17 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/doorstep-bot/doorstep/cmd/doorstep/metrics"
 	"github.com/doorstep-bot/doorstep/handlers"
 	"github.com/doorstep-bot/doorstep/handlers/api"
 	"github.com/doorstep-bot/doorstep/handlers/proxy"
 	"github.com/doorstep-bot/doorstep/handlers/staff"
+	"github.com/doorstep-bot/doorstep/handlers/web"
 	"github.com/doorstep-bot/doorstep/internal/chores"
-	"github.com/doorstep-bot/doorstep/internal/config"
-	"github.com/doorstep-bot/doorstep/internal/cores"
-	"github.com/doorstep-bot/doorstep/internal/crawl"
-	"github.com/doorstep-bot/doorstep/internal/heap"
-	"github.com/doorstep-bot/doorstep/internal/metrics"
-	"github.com/doorstep-bot/doorstep/internal/web"
-	"github.com/doorstep-bot/doorstep/internal/webhook"
+	"github.com/doorstep-bot/doorstep/internal/crawler/crawl"
+	"github.com/doorstep-bot/doorstep/internal/desk/webhook"
+	"github.com/doorstep-bot/doorstep/internal/domain/config"
+	"github.com/doorstep-bot/doorstep/internal/process"
 	"github.com/doorstep-bot/doorstep/store"
 )
 
@@ -108,7 +107,7 @@ func (c serveCommand) serve(e *environment, welcome func() error) error {
 	if err := welcome(); err != nil {
 		return err
 	}
-	cores.AddThreads()
+	process.AddThreads()
 	group, ctx := errgroup.WithContext(e.ctx)
 	e.startListeners(ctx, group, l, front, forward, &crawler.Stats)
 	if e.config.PromisesTooMuch() {
@@ -163,7 +162,7 @@ func (e *environment) serverChores(front *web.Front) []chores.Chore {
 		all = append(all, chores.Chore{Name: "noting that the proxy runs", Every: store.ProxyInterval, Do: e.noteProxy})
 	}
 	if e.config.Server.RunsProxy(config.ProxyInspects) && os.Getenv("GOGC") == "" {
-		all = append(all, chores.Chore{Name: "limiting garbage", Every: 250 * time.Millisecond, Do: heap.LimitGarbage})
+		all = append(all, chores.Chore{Name: "limiting garbage", Every: 250 * time.Millisecond, Do: process.LimitGarbage})
 	}
 	if cases.Webhook != "" {
 		sender := webhook.New(e.store, cases.Webhook, e.config.ConsoleURL()+staff.Prefix, cases.Burst, e.resolver())

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/doorstep-bot/doorstep/internal/usage"
+	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 )
 
 // someUses is a flag that may be repeated, or hold a list.

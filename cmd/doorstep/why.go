@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/doorstep-bot/doorstep/internal/site"
-	"github.com/doorstep-bot/doorstep/internal/steering"
-	"github.com/doorstep-bot/doorstep/internal/terminal"
+	"github.com/doorstep-bot/doorstep/cmd/doorstep/terminal"
+	"github.com/doorstep-bot/doorstep/internal/crawler/steering"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/locales"
 )
 

@@ -3,9 +3,9 @@ package api
 import (
 	"slices"
 
-	"github.com/doorstep-bot/doorstep/internal/robots"
-	"github.com/doorstep-bot/doorstep/internal/site"
-	"github.com/doorstep-bot/doorstep/internal/usage"
+	"github.com/doorstep-bot/doorstep/internal/domain/robots"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
+	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 	"github.com/doorstep-bot/doorstep/store"
 )
 

@@ -8,16 +8,16 @@ import (
 	"strings"
 	"time"
 
-	"github.com/doorstep-bot/doorstep/internal/archive"
+	"github.com/doorstep-bot/doorstep/internal/data/export"
 	"github.com/doorstep-bot/doorstep/store"
 )
 
 const maxPages = 100
 
 type pageChange struct {
-	Op   string          `json:"op"`
-	URL  string          `json:"url"`
-	Page *archive.Record `json:"page,omitempty"`
+	Op   string         `json:"op"`
+	URL  string         `json:"url"`
+	Page *export.Record `json:"page,omitempty"`
 }
 
 // pagePosition reads "PLACE.TIME". The time is when the client last had every
@@ -66,7 +66,7 @@ func (s *server) pages(c call) error {
 			if entry.Deleted {
 				page.Changes = append(page.Changes, pageChange{Op: "delete", URL: entry.Page.URL.String()})
 			} else {
-				page.Changes = append(page.Changes, pageChange{Op: "put", URL: entry.Page.URL.String(), Page: new(archive.RecordOf(&entry.Page))})
+				page.Changes = append(page.Changes, pageChange{Op: "put", URL: entry.Page.URL.String(), Page: new(export.RecordOf(&entry.Page))})
 			}
 		}
 		page.Cursor = fmt.Sprint(after, ".", complete.Unix())
@@ -76,15 +76,15 @@ func (s *server) pages(c call) error {
 
 func (s *server) exportPages(c call) (err error) {
 	query := c.r.URL.Query()
-	format := archive.Format(cmp.Or(query.Get("format"), string(archive.JSONLines)))
-	if !slices.Contains(archive.Formats, format) {
-		return invalid("format must be one of %v", archive.Formats)
+	format := export.Format(cmp.Or(query.Get("format"), string(export.JSONLines)))
+	if !slices.Contains(export.Formats, format) {
+		return invalid("format must be one of %v", export.Formats)
 	}
 	var wanted store.Selection
 	if wanted.AllVersions, err = strconv.ParseBool(cmp.Or(query.Get("all_versions"), "false")); err != nil {
 		return invalid("all_versions must be true or false")
 	}
-	if wanted.Since, err = archive.ParseSince(query.Get("since"), s.Store.Now()); err != nil {
+	if wanted.Since, err = export.ParseSince(query.Get("since"), s.Store.Now()); err != nil {
 		return invalid("since %v", err)
 	}
 	if wanted.Site, err = optionalSite(query.Get("site")); err != nil {

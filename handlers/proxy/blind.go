@@ -7,8 +7,8 @@ import (
 	"net/http"
 	"net/http/httputil"
 
-	"github.com/doorstep-bot/doorstep/internal/fetch"
-	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/internal/crawler/fetch"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
 )
 
 func (p *Proxy) forward(w http.ResponseWriter, r *http.Request, gate *fetch.Gate, u site.URL) {

@@ -8,10 +8,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/doorstep-bot/doorstep/internal/crawl"
-	"github.com/doorstep-bot/doorstep/internal/notices"
-	"github.com/doorstep-bot/doorstep/internal/secret"
-	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/internal/crawler/crawl"
+	"github.com/doorstep-bot/doorstep/internal/domain/secret"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
+	"github.com/doorstep-bot/doorstep/internal/process"
 )
 
 // unsentHeaders would open a protocol that cannot be read, or make a server answer for another URL than the one checked.
@@ -26,7 +26,7 @@ const flushInterval = 100 * time.Millisecond
 // inspector is what a proxy has in inspect mode only.
 type inspector struct {
 	relay   *crawl.Relay
-	notices *notices.Board
+	notices *process.Warnings
 	issuers issuerCache
 	buffers bufferPool
 }

@@ -12,13 +12,13 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/doorstep-bot/doorstep/internal/crawl"
-	"github.com/doorstep-bot/doorstep/internal/fetch"
-	"github.com/doorstep-bot/doorstep/internal/notices"
-	"github.com/doorstep-bot/doorstep/internal/secret"
-	"github.com/doorstep-bot/doorstep/internal/site"
-	"github.com/doorstep-bot/doorstep/internal/usage"
-	"github.com/doorstep-bot/doorstep/internal/web"
+	"github.com/doorstep-bot/doorstep/handlers/web"
+	"github.com/doorstep-bot/doorstep/internal/crawler/crawl"
+	"github.com/doorstep-bot/doorstep/internal/crawler/fetch"
+	"github.com/doorstep-bot/doorstep/internal/domain/secret"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
+	"github.com/doorstep-bot/doorstep/internal/domain/usage"
+	"github.com/doorstep-bot/doorstep/internal/process"
 	"github.com/doorstep-bot/doorstep/store"
 )
 
@@ -50,7 +50,7 @@ func New(st *store.Store, gate *fetch.Gate, log *slog.Logger) *Proxy {
 
 // NewInspecting makes a proxy in inspect mode. The store must have an authority.
 func NewInspecting(st *store.Store, relay *crawl.Relay, log *slog.Logger) *Proxy {
-	return &Proxy{store: st, log: log, inspector: &inspector{relay: relay, notices: notices.New(log)}}
+	return &Proxy{store: st, log: log, inspector: &inspector{relay: relay, notices: process.NewWarnings(log)}}
 }
 
 func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {

@@ -8,10 +8,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/doorstep-bot/doorstep/internal/fetch"
-	"github.com/doorstep-bot/doorstep/internal/secret"
-	"github.com/doorstep-bot/doorstep/internal/site"
-	"github.com/doorstep-bot/doorstep/internal/usage"
+	"github.com/doorstep-bot/doorstep/internal/crawler/fetch"
+	"github.com/doorstep-bot/doorstep/internal/domain/secret"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
+	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 )
 
 // vigil is how often connections are reviewed, and how long the store may take over it.

@@ -5,9 +5,8 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/doorstep-bot/doorstep/internal/codes"
-	"github.com/doorstep-bot/doorstep/internal/phrase"
-	"github.com/doorstep-bot/doorstep/internal/secret"
+	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
+	"github.com/doorstep-bot/doorstep/internal/domain/secret"
 	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/templates/console"
 )
@@ -18,9 +17,9 @@ func (s *server) account(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	account := console.Account{Required: s.Config.SignIn.RequireTOTP, RecoveryLeft: left, Key: codes.NewKey()}
+	account := console.Account{Required: s.Config.SignIn.RequireTOTP, RecoveryLeft: left, Key: secret.NewCodeKey()}
 	// After a wrong code, the app must not have to scan again.
-	if sent := codes.Key(x.r.PostForm.Get("key")); sent.IsWellFormed() {
+	if sent := secret.CodeKey(x.r.PostForm.Get("key")); sent.IsWellFormed() {
 		account.Key = sent
 	}
 	return x.render(console.AccountPage(x.view, x.form, account))
@@ -36,7 +35,7 @@ func (s *server) startCodes(x *exchange) error {
 	if member := x.view.Member; member.HasCodes || member.SingleSignOn {
 		return s.account(x)
 	}
-	key, session := codes.Key(x.form.Values.Get("key")), secret.Token(cookie(x.r, sessionCookie))
+	key, session := secret.CodeKey(x.form.Values.Get("key")), secret.Token(cookie(x.r, sessionCookie))
 	recovery, err := s.Store.StartCodes(x.ctx, x.view.Member.Name, key, x.form.Values.Get("code"), session)
 	if errors.Is(err, store.ErrWrongCode) {
 		x.form.Refuse("code", "problem_code")

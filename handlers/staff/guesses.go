@@ -4,7 +4,7 @@ import (
 	"net/netip"
 	"time"
 
-	"github.com/doorstep-bot/doorstep/internal/web"
+	"github.com/doorstep-bot/doorstep/handlers/web"
 )
 
 // The wrong passwords that are allowed in each window.

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/doorstep-bot/doorstep/internal/records"
-	"github.com/doorstep-bot/doorstep/internal/site"
-	"github.com/doorstep-bot/doorstep/internal/web"
+	"github.com/doorstep-bot/doorstep/handlers/web"
+	"github.com/doorstep-bot/doorstep/internal/data/export"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/templates/console"
 )
@@ -46,7 +46,7 @@ func (s *server) signedHistory(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	signed, err := records.SignedHistory(x.ctx, s.Store, s.Policy().Policy, name, records.WriteTimeline)
+	signed, err := export.SignedHistory(x.ctx, s.Store, s.Policy().Policy, name, export.WriteTimeline)
 	if err != nil {
 		return err
 	}
@@ -76,7 +76,7 @@ func (x *exchange) days() store.Window {
 	if last.Before(first) {
 		x.form.Refuse("to", "problem_period")
 	}
-	return records.Days(first, last)
+	return export.Days(first, last)
 }
 
 // optionalSite reads a filter's site.
@@ -126,7 +126,7 @@ func (s *server) exportAudit(x *exchange) error {
 	// In memory, so that a failure half-way cannot pass for a shorter log.
 	var file bytes.Buffer
 	ctx := x.unhurried()
-	if err := records.WriteAudit(&file, s.Store.AllInAudit(ctx, filter)); err != nil {
+	if err := export.WriteAudit(&file, s.Store.AllInAudit(ctx, filter)); err != nil {
 		return err
 	}
 	if err := s.Store.Audit(ctx, x.actor(), store.ActionExport, "audit log"); err != nil {
@@ -170,7 +170,7 @@ func (s *server) exportReport(x *exchange) error {
 		return x.render(console.Report(x.view, x.form, nil))
 	}
 	var file bytes.Buffer
-	if err := records.WriteReport(&file, rows); err != nil {
+	if err := export.WriteReport(&file, rows); err != nil {
 		return err
 	}
 	x.download("report.csv", &file)

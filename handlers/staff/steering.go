@@ -8,10 +8,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/doorstep-bot/doorstep/internal/archive"
-	"github.com/doorstep-bot/doorstep/internal/site"
-	"github.com/doorstep-bot/doorstep/internal/steering"
-	"github.com/doorstep-bot/doorstep/internal/web"
+	"github.com/doorstep-bot/doorstep/handlers/web"
+	"github.com/doorstep-bot/doorstep/internal/crawler/steering"
+	"github.com/doorstep-bot/doorstep/internal/data/export"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/templates/console"
 )
@@ -127,10 +127,10 @@ func (s *server) exportPages(x *exchange) error {
 	if !x.form.Values.Has("format") {
 		return x.render(console.ExportPages(x.view, x.form))
 	}
-	format := web.Choice(&x.form, "format", archive.Formats)
+	format := web.Choice(&x.form, "format", export.Formats)
 	wanted := store.Selection{Site: x.optionalSite(), AllVersions: web.IsTicked(&x.form, "all_versions")}
 	var err error
-	if wanted.Since, err = archive.ParseSince(x.form.Values.Get("since"), x.view.Now); err != nil {
+	if wanted.Since, err = export.ParseSince(x.form.Values.Get("since"), x.view.Now); err != nil {
 		x.form.Refuse("since", "problem_since")
 	}
 	if !x.form.OK() {

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/doorstep-bot/doorstep/internal/config"
-	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/internal/domain/config"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 )
 

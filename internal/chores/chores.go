@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/doorstep-bot/doorstep/internal/notices"
+	"github.com/doorstep-bot/doorstep/internal/process"
 	"github.com/doorstep-bot/doorstep/store"
 )
 
@@ -23,7 +23,7 @@ type Chore struct {
 
 // Repeat does each chore on its own, so that none waits for another, until ctx ends.
 func Repeat(ctx context.Context, log *slog.Logger, chores []Chore) {
-	troubles := notices.New(log)
+	troubles := process.NewWarnings(log)
 	var running sync.WaitGroup
 	for _, chore := range chores {
 		running.Go(func() { chore.repeat(ctx, troubles) })
@@ -31,7 +31,7 @@ func Repeat(ctx context.Context, log *slog.Logger, chores []Chore) {
 	running.Wait()
 }
 
-func (c Chore) repeat(ctx context.Context, troubles *notices.Board) {
+func (c Chore) repeat(ctx context.Context, troubles *process.Warnings) {
 	for ctx.Err() == nil {
 		if err := c.try(ctx); err != nil {
 			troubles.Warn(ctx, c.Name+" failed and will be tried again", err)

@@ -6,7 +6,7 @@ import (
 	"net"
 	"time"
 
-	"github.com/doorstep-bot/doorstep/internal/proof"
+	"github.com/doorstep-bot/doorstep/internal/domain/proof"
 	"github.com/doorstep-bot/doorstep/store"
 )
 

@@ -17,7 +17,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/doorstep-bot/doorstep/internal/loopback"
+	"github.com/doorstep-bot/doorstep/cmd/doorstep/demo/loopback"
 )
 
 // Request is one line of the origin's own log.

@@ -7,7 +7,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/doorstep-bot/doorstep/internal/words"
+	"github.com/doorstep-bot/doorstep/internal/domain/words"
 )
 
 // The errors that every engine has.

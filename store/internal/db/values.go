@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/doorstep-bot/doorstep/internal/site"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
 )
 
 // TextList is an argument for {texts $N}.

@@ -3,7 +3,7 @@ package postgres
 import (
 	"context"
 
-	"github.com/doorstep-bot/doorstep/internal/words"
+	"github.com/doorstep-bot/doorstep/internal/domain/words"
 	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
 

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/doorstep-bot/doorstep/internal/words"
+	"github.com/doorstep-bot/doorstep/internal/domain/words"
 )
 
 const (

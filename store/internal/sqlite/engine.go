@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/doorstep-bot/doorstep/internal/cores"
+	"github.com/doorstep-bot/doorstep/internal/process"
 	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
 
@@ -57,7 +57,7 @@ func Open(ctx context.Context, name string, options db.Options) (*Engine, error)
 	}
 	e.index = &index{engine: e, path: path + indexEnding}
 	// A pool connects on first use, so until then there is nothing to close.
-	connections := max(8, cores.Count())
+	connections := max(8, process.Cores())
 	if e.prompt, err = openReaders(path, connections); err != nil {
 		return nil, err
 	}
@@ -97,7 +97,7 @@ func (e *Engine) peopleAreAbout() bool { return e.writer.turns.peopleAreAbout() 
 // compute is for work that keeps a core busy. It gives way while people are writing.
 func (e *Engine) compute(work func()) {
 	if e.peopleAreAbout() {
-		cores.Aside(work)
+		process.Aside(work)
 		return
 	}
 	work()

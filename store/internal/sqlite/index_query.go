@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/doorstep-bot/doorstep/internal/words"
+	"github.com/doorstep-bot/doorstep/internal/domain/words"
 )
 
 // matchExpression needs no escaping, since folded words hold no punctuation.

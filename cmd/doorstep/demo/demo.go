@@ -1,0 +1,135 @@
+// Package demo sets up made-up sites, cases and an account for trying Doorstep out.
+package demo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/netip"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/cmd/doorstep/demo/loopback"
+	"github.com/doorstep-bot/doorstep/internal/domain/config"
+	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
+	"github.com/doorstep-bot/doorstep/internal/domain/policy"
+	"github.com/doorstep-bot/doorstep/internal/domain/secret"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
+	"github.com/doorstep-bot/doorstep/locales"
+	"github.com/doorstep-bot/doorstep/store"
+)
+
+// Account is the name of the demo's administrator.
+const Account = "demo"
+
+// Demo is a throw-away store and the sites that it crawls.
+type Demo struct {
+	folder  string
+	dns     *loopback.DNS
+	server  *http.Server
+	port    int
+	purpose policy.Words
+}
+
+// Start hosts the sample sites on loopback.
+func Start(ctx context.Context) (*Demo, error) {
+	purpose, err := purposeInEveryLanguage()
+	if err != nil {
+		return nil, err
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, err
+	}
+	d := &Demo{purpose: purpose, server: &http.Server{Handler: http.HandlerFunc(serveSample), ReadHeaderTimeout: time.Minute}}
+	d.port = int(netip.MustParseAddrPort(listener.Addr().String()).Port())
+	go d.server.Serve(listener) //nolint:errcheck // it ends with Close
+	if d.dns, err = loopback.StartDNS(); err == nil {
+		d.folder, err = os.MkdirTemp("", "doorstep-demo")
+	}
+	return d, err
+}
+
+func purposeInEveryLanguage() (policy.Words, error) {
+	catalog, err := locales.Load(nil, nil)
+	if err != nil {
+		return nil, err
+	}
+	purpose := policy.Words{}
+	for _, printer := range catalog.Printers {
+		purpose[printer.Tag] = printer.T("demo_purpose", phrase.Text("Site", Sites[0]))
+	}
+	return purpose, nil
+}
+
+// Close stops the sites and deletes the store.
+func (d *Demo) Close() error {
+	d.dns.Close()
+	return errors.Join(d.server.Close(), os.RemoveAll(d.folder))
+}
+
+// Config keeps only where the operator's settings listen and how they look.
+// Without a public URL, nothing outside this machine can be fetched.
+func (d *Demo) Config(own config.Config) config.Config {
+	c := config.Default()
+	c.Server, c.Server.PublicURL, c.Server.StaffURL = own.Server, "", ""
+	c.Store.URL = filepath.Join(d.folder, "demo.db")
+	c.Network = config.Network{DNSServer: d.dns.Addr(), AllowPrivate: []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}}
+	c.Bot.Operator, c.Bot.Contact, c.Bot.IPRanges = "Doorstep", "bot@example.org", c.Network.AllowPrivate
+	c.Bot.Purpose = d.purpose
+	c.Crawl.MinDelay, c.Crawl.AddressDelay, c.Crawl.DailyCap = policy.Duration(time.Second), policy.Duration(100*time.Millisecond), 2000
+	c.Cases.Burst = burstSize
+	return c
+}
+
+const burstSize = 25
+
+// Fill adds the seeds, cases and exclusions, and returns the account's password.
+func (d *Demo) Fill(ctx context.Context, st *store.Store) (password string, err error) {
+	password = string(secret.New())
+	by := store.By{Actor: "demo"}
+	invitation, err := st.Invite(ctx, Account, store.Admin, by)
+	if err != nil {
+		return "", err
+	}
+	_, err = st.AcceptInvitation(ctx, invitation, "", secret.HashPassword(password))
+	errs := []error{err}
+
+	var seeds []store.Seed
+	for _, name := range Sites {
+		seeds = append(seeds, store.Seed{URL: site.URL{Scheme: "http", Host: string(name), Port: fmt.Sprint(d.port), Target: "/", Site: name}, MaxDepth: policy.MaxDepth})
+	}
+	_, err = st.AddSeeds(ctx, seeds, nil)
+	errs = append(errs, err)
+
+	optOuts := []site.Site{"quiet.example"}
+	for i := range burstSize {
+		optOuts = append(optOuts, site.Site(fmt.Sprintf("flood-%02d.example", i+1)))
+	}
+	_, err = st.OptOut(ctx, optOuts)
+	errs = append(errs, err)
+	for _, sample := range sampleCases {
+		_, _, err = st.OpenCase(ctx, sample.Request, sample.due)
+		errs = append(errs, err)
+	}
+	return password, errors.Join(errs...)
+}
+
+var sampleCases = []struct {
+	store.Request
+	due time.Duration
+}{
+	{store.Request{
+		Kind: store.Takedown, Reason: "privacy", Urgent: true, Details: "This page shows my home address. It was posted by mistake.",
+		Targets: []site.Rule{{Scope: site.ScopeURL, Site: "town-news.example", Path: "/notices/1"}},
+	}, 3 * policy.Day},
+	{store.Request{
+		Kind: store.Takedown, Reason: "copyright", Details: "These recipes were copied from our book.",
+		Targets: []site.Rule{{Scope: site.ScopePrefix, Site: "recipes.example", Path: "/soups"}},
+	}, time.Millisecond},
+	{store.Request{Kind: store.Traffic, Details: "Our server is small. Could you come less often?", Targets: []site.Rule{site.Site("allotment.example").Rule()}}, 3 * policy.Day},
+	{store.Request{Kind: store.LiftOptOut, Details: "We opted out by accident.", Targets: []site.Rule{site.Site("quiet.example").Rule()}}, 3 * policy.Day},
+}

@@ -1,0 +1,28 @@
+package doctor
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/crawler/fetch"
+	"github.com/doorstep-bot/doorstep/internal/desk/sso"
+	"github.com/doorstep-bot/doorstep/store"
+)
+
+func (e *examination) checkSignIn(members []store.Member) {
+	if e.config.SignIn.Issuer != "" && e.checkProvider() {
+		return
+	}
+	hasPassword := func(m store.Member) bool { return m.Password != "" && !m.Disabled }
+	e.flag(!slices.ContainsFunc(members, hasPassword), Warning, "nobody can sign in to review takedowns", `run "doorstep staff add NAME --role admin"`)
+}
+
+func (e *examination) checkProvider() (works bool) {
+	err := sso.New(e.config.SignIn, "", fetch.NewResolver(e.config.Network.DNSServer), time.Now).Check(e.ctx)
+	if e.flag(err != nil, Problem, fmt.Sprint(err), "set signin.oidc_issuer to exactly the issuer that the provider names, and check that it runs") {
+		return false
+	}
+	e.pass("the single sign-on provider answers")
+	return true
+}

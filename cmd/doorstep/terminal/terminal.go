@@ -1,0 +1,65 @@
+// Package terminal shows progress and summaries to the person at a command.
+package terminal
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+
+	"github.com/doorstep-bot/doorstep/internal/crawler/crawl"
+	"github.com/doorstep-bot/doorstep/store"
+)
+
+func isInteractive() bool { return term.IsTerminal(int(os.Stderr.Fd())) }
+
+// Bar draws a progress bar, on a terminal only, and returns the function that advances it.
+func Bar(what string, total int) func(done int) {
+	if !isInteractive() || total == 0 {
+		return func(int) {}
+	}
+	bar := newBar(what, int64(total))
+	return func(done int) { _ = bar.Add(done) } // it is only a display
+}
+
+func newBar(what string, total int64, more ...progressbar.Option) *progressbar.ProgressBar {
+	usual := []progressbar.Option{
+		progressbar.OptionSetDescription(what), progressbar.OptionSetWriter(os.Stderr),
+		progressbar.OptionShowCount(), progressbar.OptionThrottle(100 * time.Millisecond), progressbar.OptionClearOnFinish(),
+	}
+	return progressbar.NewOptions64(total, append(usual, more...)...)
+}
+
+// Follow keeps one line about a crawl up to date until ctx ends, on a terminal only.
+func Follow(ctx context.Context, stats *crawl.Stats) {
+	if !isInteractive() {
+		return
+	}
+	const clearLine = "\r\x1b[K"
+	defer fmt.Fprint(os.Stderr, clearLine)
+	for started := time.Now(); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(250 * time.Millisecond):
+		}
+		counts := stats.Snapshot()
+		fmt.Fprintf(os.Stderr, "%s%s  requests %d  kept %d  failed %d  %.1f MB\r", clearLine, time.Since(started).Round(time.Second),
+			counts.Requests, counts.Outcomes[store.Kept], counts.Outcomes[store.Failed], float64(counts.Bytes)/1e6)
+	}
+}
+
+// Printable keeps crawled text from sending commands to a terminal.
+func Printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, text)
+}

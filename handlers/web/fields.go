@@ -1,0 +1,127 @@
+package web
+
+import (
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/doorstep-bot/doorstep/internal/domain/intent"
+	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
+	"github.com/doorstep-bot/doorstep/internal/domain/policy"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
+	"github.com/doorstep-bot/doorstep/internal/domain/usage"
+	"github.com/doorstep-bot/doorstep/templates"
+)
+
+// The functions here read one field of a form, and add a fault to it if they cannot.
+
+// Addresses splits a field that must hold at least one address.
+func Addresses(form *templates.Form, field string) []string {
+	addresses := site.Split(strings.Join(form.Values[field], "\n"))
+	switch {
+	case len(addresses) == 0:
+		form.RefuseAddress(field, form.Values.Get(field), site.Empty)
+	case len(addresses) > site.MaxPerSubmission:
+		form.RefuseAddress(field, "", site.TooMany)
+		return nil
+	}
+	return addresses
+}
+
+// Sites returns the distinct sites in a field, including those refused for having a path.
+func Sites(form *templates.Form, field string, allowPaths bool) (names []site.Site) {
+	for _, typed := range Addresses(form, field) {
+		name, err := site.Parse(typed)
+		if err != nil && (!allowPaths || !errors.Is(err, site.HasPath)) {
+			form.RefuseAddress(field, typed, err)
+		}
+		if name != "" && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	sumUpProse(form, field)
+	return names
+}
+
+// Rules returns the distinct rules that parse makes of a field's addresses.
+func Rules(form *templates.Form, field string, parse func(string) (site.Rule, error)) (rules []site.Rule) {
+	for _, typed := range Addresses(form, field) {
+		if rule, err := parse(typed); err != nil {
+			form.RefuseAddress(field, typed, err)
+		} else if !slices.Contains(rules, rule) {
+			rules = append(rules, rule)
+		}
+	}
+	sumUpProse(form, field)
+	return rules
+}
+
+// sumUpProse shows one message for a pasted log line, in place of one for each of its words.
+func sumUpProse(form *templates.Form, field string) {
+	for line := range strings.Lines(strings.Join(form.Values[field], "\n")) {
+		if !form.OK() && intent.IsProse(site.Split(line)) {
+			form.SumUp(field, templates.AddressProblem(strings.TrimSpace(line), site.Prose))
+			return
+		}
+	}
+}
+
+// Choice returns a field that must be one of the allowed values.
+func Choice[Value ~string](form *templates.Form, field string, allowed []Value) Value {
+	chosen := Value(form.Values.Get(field))
+	if !slices.Contains(allowed, chosen) {
+		form.Refuse(field, "problem_choose")
+		form.Faults[len(form.Faults)-1].Input = field
+	}
+	return chosen
+}
+
+// Text returns a field of free text.
+func Text(form *templates.Form, field string, required bool, maxLength int) string {
+	text := strings.TrimSpace(strings.ReplaceAll(form.Values.Get(field), "\r\n", "\n"))
+	switch {
+	case text == "" && required:
+		form.Refuse(field, "problem_required")
+	case utf8.RuneCountInString(text) > maxLength:
+		form.Refuse(field, "problem_text_too_long", phrase.Count(maxLength))
+	}
+	return text
+}
+
+// Whole returns a field that is a whole number from 0 to most, or empty for 0.
+func Whole(form *templates.Form, field string, most int) int {
+	text := strings.TrimSpace(form.Values.Get(field))
+	number, err := strconv.Atoi(text)
+	if text != "" && (err != nil || number < 0 || number > most) {
+		form.Refuse(field, "problem_number", phrase.Number("Most", most))
+	}
+	return number
+}
+
+// LongestDelay is in seconds. Past half a day between requests, robots.txt would take every turn.
+const LongestDelay = 12 * 60 * 60
+
+// Limits reads the fields that slow the crawler down for a site.
+func Limits(form *templates.Form) policy.Limits {
+	const highestCap = 1_000_000
+	return policy.Limits{Delay: time.Duration(Whole(form, "delay", LongestDelay)) * time.Second, DailyCap: Whole(form, "cap", highestCap)}
+}
+
+// IsTicked reads a checkbox, as a browser or a script sends it.
+func IsTicked(form *templates.Form, field string) bool {
+	return slices.Contains([]string{"1", "on", "true", "yes"}, form.Values.Get(field))
+}
+
+// Uses reads the uses that a form names. With none, it means every use.
+func Uses(form *templates.Form) usage.Set { return usesIn(form, templates.UseField) }
+
+func usesIn(form *templates.Form, field string) usage.Set {
+	uses, err := usage.ParseSet(form.Values[field]...)
+	if err != nil {
+		form.Refuse("", "problem_use", phrase.List("Uses", strings.Fields(usage.Everything.String())))
+	}
+	return uses
+}

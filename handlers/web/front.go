@@ -1,0 +1,157 @@
+// Package web is what the public pages, the console and the API share: the
+// language, the frame around a page, form reading, limits and protective headers.
+package web
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/doorstep-bot/doorstep/handlers/web/theme"
+	"github.com/doorstep-bot/doorstep/internal/domain/config"
+	"github.com/doorstep-bot/doorstep/locales"
+	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/templates"
+)
+
+// Front is one server's face.
+type Front struct {
+	Store    *store.Store
+	Config   config.Config
+	Log      *slog.Logger
+	Resolver *net.Resolver
+	Frame    templates.Frame
+
+	assets        map[string]*Document
+	shown         atomic.Pointer[shownPolicy]
+	crossOrigin   *http.CrossOriginProtection
+	ignoredHeader sync.Once
+	answers       answers
+}
+
+// NewFront loads the languages and the assets. Refresh must be called before it serves.
+func NewFront(st *store.Store, settings config.Config, resolver *net.Resolver, log *slog.Logger) (*Front, error) {
+	address, err := url.Parse(settings.URL())
+	if err != nil {
+		return nil, err
+	}
+	f := &Front{Store: st, Config: settings, Log: log, Resolver: resolver, assets: map[string]*Document{}, crossOrigin: http.NewCrossOriginProtection()}
+	f.Frame = templates.Frame{URL: settings.URL(), Base: address.Path, Score: settings.Server.ScoreName, Submissions: settings.Server.Submissions}
+	f.answers.byForm = map[formKey]*answer{}
+	f.Frame.Tunnels = settings.Server.RunsProxy(config.ProxyTunnels)
+	look, err := theme.Load(settings.Server.Theme, settings.Server.Languages)
+	if err != nil {
+		return nil, err
+	}
+	f.Frame.Catalog = look.Catalog
+	f.Frame.Style = f.AddAsset("style.css", CSS, look.Style)
+	f.Frame.Logo = f.AddAsset(look.Logo.Name, look.Logo.Type, look.Logo.Body)
+	if dark := look.DarkLogo; dark.Name != "" {
+		f.Frame.DarkLogo = f.AddAsset(dark.Name, dark.Type, dark.Body)
+	}
+	// A proxy in front may change the Host header.
+	for _, own := range []string{settings.URL(), settings.ConsoleURL()} {
+		if address, err = url.Parse(own); err == nil {
+			err = f.crossOrigin.AddTrustedOrigin(address.Scheme + "://" + address.Host)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return f, nil
+}
+
+// Refresh picks up a policy that another process has published, and the bots that
+// proxies now inspect. Pages keep rendering the last one while the store is away.
+func (f *Front) Refresh(ctx context.Context) error {
+	control, controlErr := f.Store.Control(ctx)
+	proxies, proxiesErr := f.Store.Proxies(ctx)
+	if err := errors.Join(controlErr, proxiesErr); err != nil {
+		return err
+	}
+	inspected := proxies.Inspected()
+	if shown := f.shown.Load(); shown != nil && shown.Version == control.PolicyVersion && slices.Equal(shown.inspected, inspected) && shown.tunnels == proxies.Tunnelling {
+		return nil
+	}
+	published, err := f.Store.Published(ctx)
+	if err != nil {
+		return err
+	}
+	published.Policy = published.WithInspected(inspected)
+	f.shown.Store(&shownPolicy{Published: published, inspected: inspected, tunnels: proxies.Tunnelling})
+	return nil
+}
+
+type shownPolicy struct {
+	store.Published
+	inspected []string
+	// tunnels says that some machine runs a proxy in tunnel mode.
+	tunnels bool
+}
+
+// Policy returns the published policy.
+func (f *Front) Policy() *store.Published { return &f.shown.Load().Published }
+
+type languageKey struct{}
+
+// View returns the request's language and place.
+func (f *Front) View(r *http.Request) templates.View {
+	shown := f.shown.Load()
+	view := templates.View{Frame: &f.Frame, Policy: &shown.Published, Here: r.URL.EscapedPath(), Now: f.Store.Now()}
+	if shown.tunnels && !view.Tunnels {
+		view.Frame = new(f.Frame)
+		view.Tunnels = true
+	}
+	view.AfterForm = r.Method == http.MethodPost
+	if named, ok := r.Context().Value(languageKey{}).(*locales.Printer); ok {
+		view.Printer, view.Prefix = named, "/"+named.Tag
+	} else {
+		view.Printer = f.Frame.Catalog.Negotiate(r.Header.Get("Accept-Language"))
+	}
+	return view
+}
+
+// InLanguage fixes a request's language.
+func InLanguage(r *http.Request, printer *locales.Printer) *http.Request {
+	return r.WithContext(context.WithValue(r.Context(), languageKey{}, printer))
+}
+
+// StripLanguage serves /LANG/PATH as /PATH in that language.
+func (f *Front) StripLanguage(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		first, _, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/")
+		if printer := f.Frame.Catalog.Named(first); printer != nil {
+			r = InLanguage(withoutPrefix(r, "/"+first), printer)
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+func withoutPrefix(r *http.Request, prefix string) *http.Request {
+	rest, found := strings.CutPrefix(r.URL.Path+"/", prefix+"/")
+	if prefix == "" || !found {
+		return r
+	}
+	stripped, address := *r, *r.URL
+	address.Path, address.RawPath = "/"+strings.TrimSuffix(rest, "/"), ""
+	stripped.URL = &address
+	return &stripped
+}
+
+// Mount serves the paths below prefix with inner, without the prefix, and the rest with other.
+func Mount(prefix string, inner, other http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if stripped := withoutPrefix(r, prefix); stripped != r {
+			inner.ServeHTTP(w, stripped)
+		} else {
+			other.ServeHTTP(w, r)
+		}
+	})
+}

@@ -1,0 +1,176 @@
+package web
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/a-h/templ"
+
+	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
+	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/templates"
+)
+
+// HTML is the content type of a page.
+const HTML = "text/html; charset=utf-8"
+
+// WantsJSON reports whether the client asked for JSON rather than a page.
+func WantsJSON(r *http.Request) bool {
+	accept := r.Header.Get("Accept")
+	return strings.Contains(accept, "application/json") && !strings.HasPrefix(accept, "text/html")
+}
+
+// JSON sends a value.
+func JSON[Body any](w http.ResponseWriter, status int, body Body) {
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Cache-Control", "no-store")
+	w.Header().Set("Vary", "Accept")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body) // the client has gone
+}
+
+// KeepForBack lets the browser show a page again on Back, with what was typed
+// into it and without sending a form twice. No shared cache may keep it.
+func KeepForBack(w http.ResponseWriter) { w.Header().Set("Cache-Control", "private, max-age=0") }
+
+// Render sends a page, which is not to be stored unless KeepForBack came first.
+func (f *Front) Render(w http.ResponseWriter, r *http.Request, status int, page templ.Component) {
+	var body bytes.Buffer
+	if err := page.Render(r.Context(), &body); err != nil {
+		http.Error(w, http.StatusText(http.StatusInternalServerError), http.StatusInternalServerError)
+		return
+	}
+	w.Header().Set("Content-Type", HTML)
+	if w.Header().Get("Cache-Control") == "" {
+		w.Header().Set("Cache-Control", "no-store")
+	}
+	w.Header().Set("Vary", "Accept, Accept-Language")
+	w.Header().Set("X-Robots-Tag", "noindex")
+	w.WriteHeader(status)
+	_, _ = w.Write(body.Bytes()) // the visitor has gone
+}
+
+// Faults is the JSON answer to anything that is refused.
+type Faults struct {
+	Errors []templates.Fault `json:"errors"`
+}
+
+// Reject answers a form that has faults: in JSON, or with the page that shows them.
+func (f *Front) Reject(w http.ResponseWriter, r *http.Request, status int, form templates.Form, page templ.Component) {
+	if WantsJSON(r) {
+		JSON(w, status, Faults{form.Faults})
+		return
+	}
+	f.Render(w, r, status, page)
+}
+
+// Refuse sends the error page whose messages start with code.
+func (f *Front) Refuse(w http.ResponseWriter, r *http.Request, status int, code phrase.ID, args ...phrase.Arg) {
+	view := f.View(r)
+	view.Query = r.URL.Query().Encode()
+	form := templates.Form{Faults: []templates.Fault{{Code: string(code)}}}
+	f.Reject(w, r, status, form, templates.Error(view, view.T(code+"_title"), view.T(code+"_text", args...)))
+}
+
+// NotFound is the page for an unknown address.
+func (f *Front) NotFound(w http.ResponseWriter, r *http.Request) {
+	f.Refuse(w, r, http.StatusNotFound, "not_found")
+}
+
+// WrongMethod is the page for a known address with another method.
+func (f *Front) WrongMethod(w http.ResponseWriter, r *http.Request) {
+	f.Refuse(w, r, http.StatusMethodNotAllowed, "method")
+}
+
+// Fail answers an error from the store or a lane.
+func (f *Front) Fail(w http.ResponseWriter, r *http.Request, err error) {
+	if errors.Is(err, store.ErrNotFound) {
+		f.NotFound(w, r)
+		return
+	}
+	if errors.Is(err, ErrBusy) {
+		w.Header().Set("Retry-After", "60")
+		f.Refuse(w, r, http.StatusServiceUnavailable, "busy")
+		return
+	}
+	f.LogFailure(r, err)
+	f.Refuse(w, r, http.StatusServiceUnavailable, "unavailable")
+}
+
+// LogFailure logs nothing of the request itself: its path may hold a private link.
+func (f *Front) LogFailure(r *http.Request, err error) {
+	if r.Context().Err() == nil {
+		f.Log.Error("a request failed", "error", err)
+	}
+}
+
+// NotSaved adds to a form that the store failed, and returns the status for it.
+func (f *Front) NotSaved(r *http.Request, form *templates.Form, err error) int {
+	f.LogFailure(r, err)
+	form.Refuse("", "not_saved")
+	return http.StatusServiceUnavailable
+}
+
+// TooMany adds to a form that a limit was reached, and returns the status for it.
+func TooMany(w http.ResponseWriter, form *templates.Form, wait time.Duration) int {
+	return RefuseFor(w, form, "too_many_requests", wait)
+}
+
+// RefuseFor is TooMany with a message of its own.
+func RefuseFor(w http.ResponseWriter, form *templates.Form, message phrase.ID, wait time.Duration) int {
+	w.Header().Set("Retry-After", strconv.Itoa(int((wait+time.Second-1)/time.Second)))
+	form.Refuse("", message, phrase.Span("Time", (wait+time.Minute-1).Truncate(time.Minute)))
+	return http.StatusTooManyRequests
+}
+
+// SeeOther sends the browser on after a form.
+func SeeOther(w http.ResponseWriter, r *http.Request, to templ.SafeURL) {
+	http.Redirect(w, r, string(to), http.StatusSeeOther)
+}
+
+// MaxFormBytes is the limit on a form's body, unless its page states another.
+const MaxFormBytes = 64 << 10
+
+// ReadForm reads a posted form of up to limit bytes, in memory. If it cannot,
+// it has answered the request.
+func (f *Front) ReadForm(w http.ResponseWriter, r *http.Request, limit int64) (templates.Form, bool) {
+	r.Body = http.MaxBytesReader(w, r.Body, limit)
+	var err error = &http.MaxBytesError{Limit: limit}
+	if r.ContentLength <= limit {
+		if err = r.ParseForm(); err == nil {
+			err = r.ParseMultipartForm(limit)
+		}
+	}
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		f.Refuse(w, r, http.StatusRequestEntityTooLarge, "too_large", phrase.Bytes("Size", limit))
+		return templates.Form{}, false
+	}
+	if err != nil && !errors.Is(err, http.ErrNotMultipart) {
+		f.Refuse(w, r, http.StatusBadRequest, "bad_request")
+		return templates.Form{}, false
+	}
+	return templates.Form{Values: r.PostForm}, true
+}
+
+// BulkTime is how long an import or an export may take.
+const BulkTime = 15 * time.Minute
+
+// AllowTime replaces the server's usual time limits for one request.
+func AllowTime(w http.ResponseWriter, length time.Duration) {
+	control, deadline := http.NewResponseController(w), time.Now().Add(length)
+	// Where deadlines are not supported there are none to move.
+	_ = control.SetReadDeadline(deadline)
+	_ = control.SetWriteDeadline(deadline)
+}
+
+// Attach makes the response a download.
+func Attach(w http.ResponseWriter, fileName string) {
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	w.Header().Set("Content-Disposition", `attachment; filename="`+fileName+`"`)
+	w.Header().Set("Cache-Control", "no-store")
+}

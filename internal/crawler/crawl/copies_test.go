@@ -1,0 +1,38 @@
+package crawl
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
+	"github.com/doorstep-bot/doorstep/internal/testbed"
+	"github.com/doorstep-bot/doorstep/store"
+)
+
+func TestCopiesAreFoundThroughRedirectsAndCanonicals(t *testing.T) {
+	r := newRig(t)
+	r.Page("a.test/", "home", "/jane", "/older", "/gone", "/amp", "/blog/moved")
+	r.Redirect("a.test/jane", "/people/jane")
+	r.Redirect("a.test/older", "/jane")
+	r.Redirect("a.test/gone", "/")
+	r.Redirect("a.test/blog/moved", "/about")
+	r.Page("a.test/about", "about us")
+	r.Page("a.test/people/jane", "her")
+	r.Page("a.test/amp", canonical("/people/jane")+"her, in brief")
+	r.Page("b.test/reprint", canonical(r.URL("a.test/people/jane"))+"her, reprinted")
+	r.Page("b.test/mirror", "her")
+	r.seed("a.test/", "b.test/reprint", "b.test/mirror")
+	r.run()
+
+	targets := []site.Rule{janesPage, {Scope: site.ScopeURL, Site: "a.test", Path: "/gone"}, {Scope: site.ScopePrefix, Site: "a.test", Path: "/blog"}}
+	copies, err := r.store.CopiesOf(t.Context(), &store.Case{Request: store.Request{Targets: targets}})
+	testbed.Must(t, err)
+	var found []string
+	for _, c := range copies.Found {
+		found = append(found, fmt.Sprint(c.Target(), " ", c.Likeness, " ", c.Ticked))
+	}
+	testbed.Equal(t, "copies", found, []string{
+		"a.test/amp canonical true", "a.test/older redirect true", "a.test/people/jane redirect true",
+		"a.test/ redirect false", "b.test/mirror text false", "b.test/reprint canonical false",
+	})
+}

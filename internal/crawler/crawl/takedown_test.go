@@ -1,0 +1,134 @@
+package crawl
+
+import (
+	"errors"
+	"testing"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/domain/policy"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
+	"github.com/doorstep-bot/doorstep/internal/testbed"
+	"github.com/doorstep-bot/doorstep/store"
+)
+
+func canonical(href string) string { return `<link rel="canonical" href="` + href + `">` }
+
+var reviewer = store.By{Actor: "test"}
+
+func (r *rig) takeDown(rule site.Rule) {
+	r.Helper()
+	id, _, err := r.store.OpenCase(r.Context(), store.Request{Kind: store.Takedown, Targets: []site.Rule{rule}}, policy.Day)
+	testbed.Must(r, err)
+	testbed.Must(r, r.store.Decide(r.Context(), id, store.Decision{Approve: true}, reviewer))
+}
+
+var janesPage = site.Rule{Scope: site.ScopeURL, Site: "a.test", Path: "/jane"}
+
+func TestAPageThatNamesAnExcludedCanonicalIsNotKept(t *testing.T) {
+	r := newRig(t)
+	r.takeDown(janesPage)
+	r.Page("a.test/", "home", "/print", "/jane?utm_source=home")
+	r.Page("a.test/print", canonical("/jane")+"her")
+	r.Page("b.test/copy", canonical(r.URL("a.test/jane"))+"her")
+	r.seed("a.test/", "b.test/copy")
+	r.run()
+	r.wantKept("a.test/")
+	r.wantAsked("a.test", "/robots.txt / /print")
+}
+
+func TestADuplicateDoesNotComeBackWhenItsOriginalIsDeleted(t *testing.T) {
+	r := newRig(t)
+	r.Page("a.test/", "home", "/jane", "/print")
+	r.Page("a.test/jane", "her")
+	r.Page("a.test/print", canonical("/jane")+"her, in print")
+	r.seed("a.test/")
+	r.run()
+	r.takeDown(janesPage)
+	testbed.Must(t, r.store.Purge(t.Context()))
+	r.runAfter(200 * policy.Day)
+	testbed.Equal(t, "requests for the duplicate", r.asked("a.test", "/print"), 2)
+	r.wantKept("a.test/")
+}
+
+func TestAStoredAliasGoesWithItsCanonical(t *testing.T) {
+	r := newRig(t)
+	r.Page("a.test/print", canonical("/jane")+"her")
+	r.seed("a.test/print")
+	r.run()
+	r.wantKept("a.test/print")
+	r.takeDown(janesPage)
+	r.wantKept()
+	testbed.Must(t, r.store.Purge(t.Context()))
+	testbed.Equal(t, "stored pages", testbed.Count(t, r.storeURL, `SELECT count(*) FROM pages`), 0)
+}
+
+func TestPagesOfALiftedTakedownAreFetchedAgain(t *testing.T) {
+	for _, wait := range []time.Duration{time.Hour, 20 * policy.Day} {
+		t.Run(wait.String(), func(t *testing.T) {
+			r, blog := newRig(t), site.Rule{Scope: site.ScopePrefix, Site: "a.test", Path: "/blog"}
+			r.Page("a.test/", "home", "/blog/1", "/jane")
+			r.Page("a.test/blog/1", "one")
+			r.Page("a.test/jane", "her")
+			r.seed("a.test/")
+			r.run()
+			r.takeDown(blog)
+			r.takeDown(janesPage)
+			testbed.Must(t, r.store.Purge(t.Context()))
+			r.clock.Advance(wait)
+			testbed.Must(t, r.store.Prune(t.Context(), policy.Day))
+			for _, rule := range []site.Rule{blog, janesPage} {
+				_, _, err := r.store.Lift(t.Context(), rule, store.Sources, reviewer)
+				testbed.Must(t, err)
+			}
+			testbed.Must(t, r.store.ReviewQueue(t.Context()))
+			r.runAfter(time.Minute)
+			r.wantKept("a.test/", "a.test/blog/1", "a.test/jane")
+		})
+	}
+}
+
+func TestAHeldAliasIsNotOverwritten(t *testing.T) {
+	r := newRig(t)
+	r.Page("a.test/print", canonical("/jane")+"evidence")
+	r.seed("a.test/print")
+	r.run()
+	id, _, err := r.store.OpenCase(t.Context(), store.Request{Kind: store.Takedown, Targets: []site.Rule{janesPage}}, policy.Day)
+	testbed.Must(t, err)
+	testbed.Must(t, r.store.HoldCase(t.Context(), id, 0, reviewer))
+	r.Page("a.test/print", "rewritten")
+	r.runAfter(200 * policy.Day)
+	testbed.Equal(t, "evidence", testbed.Count(t, r.storeURL, `SELECT count(*) FROM texts WHERE body LIKE '%evidence%'`), 1)
+
+	testbed.Must(t, r.store.EndCaseHold(t.Context(), id, store.EndByRestoring, reviewer))
+	testbed.Must(t, r.store.ReviewQueue(t.Context()))
+	r.runAfter(time.Minute)
+	testbed.Equal(t, "the new text", testbed.Count(t, r.storeURL, `SELECT count(*) FROM texts WHERE body LIKE '%rewritten%'`), 1)
+}
+
+func TestACopyElsewhereIsDeletedNoSoonerThanItsCanonical(t *testing.T) {
+	for name, exclude := range map[string]func(*rig) error{
+		"takedown": func(r *rig) error {
+			id, _, err := r.store.OpenCase(r.Context(), store.Request{Kind: store.Takedown, Targets: []site.Rule{janesPage}}, policy.Day)
+			return errors.Join(err, r.store.Decide(r.Context(), id, store.Decision{Approve: true, Undo: time.Hour}, reviewer))
+		},
+		"opt-out": func(r *rig) error {
+			_, err := r.store.OptOut(r.Context(), []site.Site{"a.test"})
+			return err
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			r.Page("b.test/copy", canonical(r.URL("a.test/jane"))+"her")
+			r.seed("b.test/copy")
+			r.run()
+			r.clock.Advance(200 * policy.Day)
+			testbed.Must(t, exclude(r))
+			r.runAfter(time.Minute)
+			testbed.Equal(t, "requests", r.asked("b.test", "/copy"), 2)
+			r.wantKept("b.test/copy")
+			r.runAfter(200 * policy.Day)
+			r.wantKept()
+			testbed.Equal(t, "deletions on record", testbed.Count(t, r.storeURL, `SELECT sum(pages) FROM deletions WHERE site = 'b.test'`), 1)
+		})
+	}
+}

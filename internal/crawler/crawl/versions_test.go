@@ -1,0 +1,168 @@
+package crawl
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/domain/policy"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
+	"github.com/doorstep-bot/doorstep/internal/testbed"
+	"github.com/doorstep-bot/doorstep/store"
+)
+
+// newArchive has read three editions of a.test/jane, the second of them twice, a month apart.
+func newArchive(t *testing.T) *rig {
+	r := newRig(t)
+	r.crawl.Keep, r.crawl.OnOptOut = policy.KeepVersions, policy.KeepOnOptOut
+	r.crawl.MinRevisit, r.crawl.MaxRevisit = r.crawl.Revisit, r.crawl.Revisit
+	r.seed("a.test/jane")
+	for _, edition := range []string{"firstword", "secondword", "secondword", "thirdword"} {
+		r.Page("a.test/jane", edition)
+		r.runAfter(31 * day)
+	}
+	return r
+}
+
+func (r *rig) versions(wanted store.Selection) (all []store.Page, texts string) {
+	r.Helper()
+	wanted.AllVersions = true
+	for page, err := range r.store.Select(r.Context(), wanted) {
+		testbed.Must(r, err)
+		all, texts = append(all, page), strings.TrimSpace(texts+" "+page.Text)
+	}
+	return all, texts
+}
+
+func (r *rig) wantVersions(want string) {
+	r.Helper()
+	_, texts := r.versions(store.Selection{})
+	testbed.Equal(r, "versions", texts, want)
+}
+
+const editions = "firstword secondword thirdword"
+
+func TestEachDistinctResponseStaysWithItsTime(t *testing.T) {
+	r := newArchive(t)
+	all, _ := r.versions(store.Selection{})
+	var seen []string
+	for _, page := range all {
+		testbed.Equal(t, "the response", string(page.Payload()), testbed.HTML(page.Text))
+		seen = append(seen, fmt.Sprint(page.Text, " ", int(page.CapturedAt.Sub(all[0].CapturedAt)/day), "-", int(page.FetchedAt.Sub(all[0].CapturedAt)/day)))
+	}
+	testbed.Equal(t, "days", seen, []string{"firstword 0-0", "secondword 31-62", "thirdword 93-93"})
+	_, texts := r.versions(store.Selection{Site: "a.test", Since: all[0].CapturedAt.Add(time.Hour)})
+	testbed.Equal(t, "since the first", texts, "secondword thirdword")
+	testbed.Equal(t, "hits", len(r.search("firstword"))+len(r.search("thirdword")), 1)
+}
+
+func TestWhatAnArchiveOutlasts(t *testing.T) {
+	for name, c := range map[string]struct {
+		change   func(*rig)
+		versions string
+		isShown  bool
+	}{
+		"a 404":      {func(r *rig) { r.Reply("a.test/jane", 404, "") }, editions, true},
+		"a redirect": {func(r *rig) { r.Redirect("a.test/jane", "/missing") }, editions, true},
+		"an opt-out": {func(r *rig) { r.optOut("a.test") }, editions, true},
+		"robots.txt": {func(r *rig) { r.Robots("a.test", "User-agent: *\nDisallow: /") }, editions, false},
+		"noindex":    {func(r *rig) { r.Page("a.test/jane", meta("robots", "noindex")+"removed") }, editions, false},
+		"noarchive":  {func(r *rig) { r.Page("a.test/jane", meta("robots", "noarchive")+"latest") }, "latest", true},
+		"its expiry": {func(r *rig) { r.Page("a.test/jane", meta("robots", "unavailable_after: 2020-01-01")) }, "", false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newArchive(t)
+			c.change(r)
+			r.runAfter(31 * day)
+			r.store = testbed.OpenStore(t, r.storeURL, r.clock.Now)
+			r.wantVersions(c.versions)
+			testbed.Equal(t, "in the plain export", len(r.pages()) == 1, c.isShown)
+		})
+	}
+}
+
+func TestAPageThatComesBackIsNoLongerGone(t *testing.T) {
+	r := newArchive(t)
+	r.Reply("a.test/jane", http.StatusGone, "")
+	r.runAfter(31 * day)
+	testbed.Equal(t, "gone", r.pages()["a.test/jane"].GoneAt.IsZero(), false)
+	r.Page("a.test/jane", "firstword")
+	r.runAfter(31 * day)
+	testbed.Equal(t, "gone", r.pages()["a.test/jane"].GoneAt, time.Time{})
+	r.wantVersions(editions + " firstword")
+}
+
+func TestRemovingAPageLeavesNoTraceOfAnyVersion(t *testing.T) {
+	for name, remove := range map[string]func(*rig){
+		"a takedown": func(r *rig) { r.takeDown(janesPage) },
+		"its owner":  func(r *rig) { testbed.Must(r, r.store.ExcludeAsOwner(r.Context(), site.Site("a.test").Rule(), true)) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newArchive(t)
+			r.Reply("a.test/jane", 404, "")
+			r.runAfter(31 * day)
+			remove(r)
+			r.wantVersions("")
+			testbed.Must(t, r.store.Purge(t.Context()))
+			testbed.Equal(t, "rows", testbed.Count(t, r.storeURL, `SELECT (SELECT count(*) FROM versions) + (SELECT count(*) FROM responses)`), 0)
+			if !testbed.OnPostgres() {
+				testbed.Lacks(t, testbed.StoreFiles(t, r.storeURL), strings.Fields(editions)...)
+			}
+		})
+	}
+}
+
+// newRenamedPage has a page that names /john as canonical, and whose earlier version names /jane.
+func newRenamedPage(t *testing.T) *rig {
+	r := newRig(t)
+	r.crawl.Keep = policy.KeepVersions
+	r.Page("a.test/today", canonical("/jane")+"her")
+	r.seed("a.test/today")
+	r.run()
+	r.Page("a.test/today", canonical("/john")+"him")
+	r.runAfter(31 * day)
+	return r
+}
+
+func TestATakedownReachesAVersionByItsCanonicalURL(t *testing.T) {
+	r := newRenamedPage(t)
+	r.takeDown(janesPage)
+	r.wantVersions("him")
+	testbed.Must(t, r.store.Purge(t.Context()))
+	testbed.Equal(t, "versions", testbed.Count(t, r.storeURL, `SELECT count(*) FROM versions`), 0)
+}
+
+func TestAHoldKeepsAVersionByItsCanonicalURLUntilItEnds(t *testing.T) {
+	for name, paths := range map[string]struct{ held, takenDown string }{"the version": {"/jane", "/today"}, "the page": {"/john", "/jane"}} {
+		t.Run(name, func(t *testing.T) {
+			r := newRenamedPage(t)
+			held := site.Rule{Scope: site.ScopeURL, Site: "a.test", Path: paths.held}
+			id, _, err := r.store.OpenCase(t.Context(), store.Request{Kind: store.Takedown, Targets: []site.Rule{held}}, day)
+			testbed.Must(t, err)
+			testbed.Must(t, r.store.Decide(t.Context(), id, store.Decision{Approve: true, Hold: true}, reviewer))
+			r.takeDown(site.Rule{Scope: site.ScopeURL, Site: "a.test", Path: paths.takenDown})
+			testbed.Must(t, r.store.Purge(t.Context()))
+			testbed.Equal(t, "versions", testbed.Count(t, r.storeURL, `SELECT count(*) FROM versions`), 1)
+			testbed.Must(t, r.store.EndCaseHold(t.Context(), id, store.EndByRestoring, reviewer))
+			testbed.Must(t, r.store.Purge(t.Context()))
+			testbed.Equal(t, "versions afterwards", testbed.Count(t, r.storeURL, `SELECT count(*) FROM versions`), 0)
+		})
+	}
+}
+
+func TestAPageThatOnceSaidTheSameIsOfferedAsACopy(t *testing.T) {
+	r := newRig(t)
+	r.crawl.Keep = policy.KeepVersions
+	r.Page("a.test/*", "her")
+	r.seed("a.test/jane", "a.test/twin")
+	r.run()
+	r.Page("a.test/twin", "something else")
+	r.runAfter(31 * day)
+	var takedown store.Case
+	takedown.Targets = []site.Rule{janesPage}
+	copies, err := r.store.CopiesOf(t.Context(), &takedown)
+	testbed.Must(t, err)
+	testbed.Equal(t, "copies", fmt.Sprint(len(copies.Found), copies.Found[0].Path, copies.Found[0].Ticked), "1/twinfalse")
+}

@@ -1,0 +1,106 @@
+// Package fetch is the gate: the only code that opens a connection to a crawled
+// site. It asks the store before it resolves a name, before it connects, and
+// again just before it writes a request.
+package fetch
+
+import (
+	"context"
+	"crypto/x509"
+	"errors"
+	"net"
+	"net/http"
+	"net/netip"
+
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
+)
+
+// The gate's own refusals. Nothing was sent when one is returned.
+var (
+	ErrExcluded  = errors.New("the site or URL is excluded")
+	ErrNotPublic = errors.New("the address is not public, and network.allow_private does not list it")
+	ErrAnonymous = errors.New("no public address is fetched until server.public_url and bot.contact are set")
+	ErrUnchecked = errors.New("the request is for another address than the one that is checked")
+)
+
+// NetworkError is a failure of the look-up, the connection or the exchange.
+type NetworkError struct{ Cause error }
+
+func (e *NetworkError) Error() string { return e.Cause.Error() }
+func (e *NetworkError) Unwrap() error { return e.Cause }
+
+// Exclusions answers from the store itself, never from a cache.
+type Exclusions interface {
+	Excluded(ctx context.Context, u site.URL) (bool, error)
+	SiteExcluded(ctx context.Context, u site.URL) (bool, error)
+}
+
+// Options configures a gate.
+type Options struct {
+	Resolver     *net.Resolver
+	AllowPrivate []netip.Prefix
+	// Reachable says that the bot page and a contact are configured.
+	Reachable bool
+	// Roots replaces the system's certificate authorities when set.
+	Roots *x509.CertPool
+}
+
+// Gate makes sessions and tunnels.
+type Gate struct {
+	exclusions Exclusions
+	options    Options
+	transport  *http.Transport
+}
+
+const (
+	maxHeaderBytes = 128 << 10
+	// An HTTP/2 server may send this much ahead of what has been read, and it waits in memory.
+	maxUnreadBytes = 512 << 10
+)
+
+type dialledKey struct{}
+
+func dialled(ctx context.Context, _, _ string) (net.Conn, error) {
+	if conn, ok := ctx.Value(dialledKey{}).(net.Conn); ok {
+		return conn, nil
+	}
+	return nil, errors.New("only the gate dials")
+}
+
+// New makes a gate that obeys the exclusions.
+func New(exclusions Exclusions, options Options) *Gate {
+	// The transport only speaks HTTP over a connection that the gate has dialled,
+	// through http.ClientConn. It has no pool, proxy, retry or redirect of its own.
+	transport := &http.Transport{
+		DialContext:            dialled,
+		DialTLSContext:         dialled,
+		ForceAttemptHTTP2:      true,
+		DisableCompression:     true,
+		MaxResponseHeaderBytes: maxHeaderBytes,
+		HTTP2:                  &http.HTTP2Config{MaxReceiveBufferPerStream: maxUnreadBytes},
+	}
+	return &Gate{exclusions: exclusions, options: options, transport: transport}
+}
+
+// Permit is the caller's own condition for sending anything, such as holding a
+// lease and not being paused.
+type Permit func(ctx context.Context) error
+
+// checker returns the test that is repeated at each stage of reaching u. The
+// exclusions come last, nearest to the wire.
+func checker(u site.URL, permit Permit, excluded func(context.Context, site.URL) (bool, error)) Permit {
+	return func(ctx context.Context) error {
+		if err := permit(ctx); err != nil {
+			return err
+		}
+		refused, err := excluded(ctx, u)
+		if err == nil && refused {
+			return ErrExcluded
+		}
+		return err
+	}
+}
+
+// Obeying returns the same gate for a crawler that other exclusions stop.
+func (g *Gate) Obeying(exclusions Exclusions) *Gate {
+	return &Gate{exclusions: exclusions, options: g.options, transport: g.transport}
+}

@@ -1,0 +1,86 @@
+package fetch
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"net"
+	"net/http"
+	"net/netip"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
+)
+
+// Other crawlers keep their own pace.
+func admitAtOnce(context.Context, netip.Addr) error { return nil }
+
+// Tunnel connects another crawler to u's host and port. Its URLs cannot be seen,
+// so only exclusions of whole sites apply; the caller must keep watching them.
+func (g *Gate) Tunnel(ctx context.Context, u site.URL, permit Permit) (net.Conn, error) {
+	check := checker(u, permit, g.exclusions.SiteExcluded)
+	conn, _, err := g.dial(ctx, u, check, admitAtOnce)
+	if err != nil {
+		return nil, err
+	}
+	if err := check(ctx); err != nil {
+		_ = conn.Close() // nothing was sent
+		return nil, err
+	}
+	return conn, nil
+}
+
+// Relay sends another crawler's requests for u, each on a connection of its own.
+func (g *Gate) Relay(u site.URL, permit Permit) http.RoundTripper { return relay{g, u, permit} }
+
+type relay struct {
+	gate   *Gate
+	url    site.URL
+	permit Permit
+}
+
+func (r relay) RoundTrip(request *http.Request) (*http.Response, error) {
+	if !r.isFor(request) {
+		return nil, ErrUnchecked
+	}
+	ctx, session := request.Context(), r.gate.Session(r.permit, admitAtOnce)
+	check := checker(r.url, r.permit, r.gate.exclusions.Excluded)
+	err := session.connect(ctx, r.url, time.Minute, check)
+	if err == nil {
+		err = check(ctx)
+	}
+	if err != nil {
+		session.Close()
+		return nil, err
+	}
+	response, err := session.conn.RoundTrip(request)
+	if err != nil {
+		session.Close()
+		return nil, &NetworkError{err}
+	}
+	response.Body = closingBody{response.Body, session}
+	return response, nil
+}
+
+// isFor looks at both places in which a request names its host.
+func (r relay) isFor(request *http.Request) bool {
+	byHeader := *request.URL
+	byHeader.Host = cmp.Or(request.Host, request.URL.Host)
+	for _, address := range []string{request.URL.String(), byHeader.String()} {
+		u, err := site.ParseURL(address)
+		if err != nil || u != r.url {
+			return false
+		}
+	}
+	return request.Method != http.MethodConnect
+}
+
+type closingBody struct {
+	io.ReadCloser
+	session *Session
+}
+
+func (b closingBody) Close() error {
+	b.session.Close()
+	return b.ReadCloser.Close()
+}

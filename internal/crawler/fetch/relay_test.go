@@ -1,0 +1,40 @@
+package fetch
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"net/netip"
+	"testing"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
+	"github.com/doorstep-bot/doorstep/internal/testbed"
+)
+
+func TestARelaySendsOnlyTheRequestThatItChecked(t *testing.T) {
+	web := testbed.NewWeb(t, time.Now)
+	gate := New(testbed.OpenStore(t, testbed.StoreURL(t), nil), Options{
+		Resolver: NewResolver(web.DNS.Addr()), AllowPrivate: []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")},
+	})
+	checked, err := site.ParseURL(web.URL("a.test/page"))
+	testbed.Must(t, err)
+	relay := gate.Relay(checked, func(context.Context) error { return nil })
+	for name, change := range map[string]func(*http.Request){
+		"nothing":         func(*http.Request) {},
+		"the path":        func(r *http.Request) { r.URL.Path = "/other" },
+		"the query":       func(r *http.Request) { r.URL.RawQuery = "x=1" },
+		"the Host header": func(r *http.Request) { r.Host = "b.test" },
+		"the method":      func(r *http.Request) { r.Method = http.MethodConnect },
+	} {
+		request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, checked.String(), nil)
+		testbed.Must(t, err)
+		change(request)
+		response, err := relay.RoundTrip(request)
+		if err == nil {
+			testbed.Must(t, response.Body.Close())
+		}
+		testbed.Equal(t, "refused after changing "+name, errors.Is(err, ErrUnchecked), name != "nothing")
+	}
+	testbed.Equal(t, "requests", web.Paths(), "/page")
+}

@@ -1,0 +1,206 @@
+package fetch
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"net/netip"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
+)
+
+var errOtherProtocol = errors.New("the site switched to a protocol whose requests cannot be checked")
+
+// Session sends requests one at a time over at most one connection. Each call
+// puts at most one request on the wire.
+type Session struct {
+	gate   *Gate
+	permit Permit
+	admit  Admit
+
+	conn    *http.ClientConn
+	tidy    *tidyConn // nil for HTTP/2
+	origin  site.Origin
+	address netip.Addr
+}
+
+// Session starts a session; Close ends it.
+func (g *Gate) Session(permit Permit, admit Admit) *Session {
+	return &Session{gate: g, permit: permit, admit: admit}
+}
+
+// Close drops the connection.
+func (s *Session) Close() {
+	if s.conn != nil {
+		_ = s.conn.Close() // nothing more is wanted of it
+		s.conn = nil
+	}
+}
+
+// Request is a GET, unless it is relayed.
+type Request struct {
+	URL            site.URL
+	UserAgent      string
+	Accept         string
+	ETag, Modified []byte
+	// Timeout bounds the handshake, and then the time spent waiting for the server.
+	Timeout time.Duration
+	// Read takes as much of the body as it wants, still encoded. A failure
+	// of the connection meanwhile is reported by Get.
+	Read func(response *Response, body io.Reader)
+	// Sign, if set, adds signature headers.
+	Sign func(*http.Request) error
+	// Relayed is another crawler's request, whose method, headers and body are sent, but never its address or its
+	// User-Agent. Its answer may be of any size, so Timeout then bounds each wait for the server.
+	Relayed *http.Request
+}
+
+// Response is an answer without its body.
+type Response struct {
+	Status int
+	Header http.Header
+	// Length is what the server announced, or -1.
+	Length int64
+	// Bytes and Took are what was read, and how long the server took over it. Both grow during the reading.
+	Bytes int64
+	Took  time.Duration
+	// IsWhole is set by a reader that can tell that it has the whole body, however the connection ended.
+	IsWhole bool
+}
+
+// Get never follows a redirect and never tries again.
+func (s *Session) Get(ctx context.Context, request Request) (*Response, error) {
+	outgoing, err := request.outgoing(ctx)
+	if err != nil {
+		return nil, &NetworkError{err}
+	}
+	check := checker(request.URL, s.permit, s.gate.exclusions.Excluded)
+	if err := s.connect(ctx, request.URL, request.Timeout, check); err != nil {
+		return nil, err
+	}
+	if request.Sign != nil {
+		err = request.Sign(outgoing)
+	}
+	if err == nil {
+		err = check(ctx)
+	}
+	if err != nil {
+		s.Close()
+		return nil, err
+	}
+	response, err := s.exchange(outgoing, request)
+	if err != nil {
+		s.Close()
+		return nil, &NetworkError{err}
+	}
+	return response, nil
+}
+
+func (r Request) outgoing(ctx context.Context) (*http.Request, error) {
+	outgoing, err := http.NewRequestWithContext(ctx, http.MethodGet, r.URL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+	if r.Relayed == nil {
+		outgoing.Header = r.header()
+		return outgoing, nil
+	}
+	outgoing.Method, outgoing.Header = r.Relayed.Method, r.Relayed.Header.Clone()
+	outgoing.Body, outgoing.ContentLength = r.Relayed.Body, r.Relayed.ContentLength
+	outgoing.Header.Set("User-Agent", r.UserAgent)
+	return outgoing, nil
+}
+
+func (r Request) header() http.Header {
+	header := http.Header{"User-Agent": {r.UserAgent}, "Accept": {r.Accept}, "Accept-Encoding": {"gzip"}}
+	if len(r.ETag) > 0 {
+		header.Set("If-None-Match", string(r.ETag))
+	}
+	if len(r.Modified) > 0 {
+		header.Set("If-Modified-Since", string(r.Modified))
+	}
+	return header
+}
+
+// connect leaves a connection that can take a request at once, so that nothing
+// waits between the final check and the write.
+func (s *Session) connect(ctx context.Context, u site.URL, timeout time.Duration, check Permit) error {
+	if s.conn != nil && s.origin == u.Origin() {
+		if err := s.admit(ctx, s.address); err != nil {
+			return err
+		}
+		if s.conn.Reserve() == nil {
+			return nil
+		}
+	}
+	s.Close()
+	raw, address, err := s.gate.dial(ctx, u, check, s.admit)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	s.origin, s.address = u.Origin(), address
+	if err := s.speakOver(ctx, raw, u); err != nil {
+		s.Close()
+		_ = raw.Close() // it may be closed already
+		return &NetworkError{err}
+	}
+	return nil
+}
+
+// speakOver shakes hands by itself, so that HTTP/1 can be tidied above TLS.
+func (s *Session) speakOver(ctx context.Context, conn net.Conn, u site.URL) (err error) {
+	isHTTP2 := false
+	if u.Scheme == "https" {
+		secure := tls.Client(conn, &tls.Config{
+			ServerName: u.Host, RootCAs: s.gate.options.Roots, MinVersion: tls.VersionTLS12, NextProtos: []string{"h2", "http/1.1"},
+		})
+		if err := secure.HandshakeContext(ctx); err != nil {
+			return err
+		}
+		conn, isHTTP2 = secure, secure.ConnectionState().NegotiatedProtocol == "h2"
+	}
+	if s.tidy = nil; !isHTTP2 {
+		s.tidy = &tidyConn{Conn: conn}
+		conn = s.tidy
+	}
+	s.conn, err = s.gate.transport.NewClientConn(context.WithValue(ctx, dialledKey{}, conn), u.Scheme, site.Site(u.Host).InURL()+":"+u.DialPort())
+	if err != nil {
+		return err
+	}
+	return s.conn.Reserve()
+}
+
+func (s *Session) exchange(outgoing *http.Request, request Request) (*Response, error) {
+	ctx, cancel := context.WithCancel(outgoing.Context())
+	defer cancel()
+	watch := startStopwatch(request.Timeout, cancel)
+	watch.limitsEachWait = request.Relayed != nil
+	if s.tidy != nil {
+		s.tidy.expectsHead.Store(request.Relayed == nil)
+	}
+	incoming, err := s.conn.RoundTrip(outgoing.WithContext(ctx))
+	watch.stop()
+	if err != nil {
+		return nil, watch.explain(err)
+	}
+	defer incoming.Body.Close()
+	if incoming.StatusCode == http.StatusSwitchingProtocols && request.Relayed != nil {
+		return nil, errOtherProtocol
+	}
+	response := &Response{Status: incoming.StatusCode, Header: incoming.Header, Length: incoming.ContentLength, Took: watch.spent}
+	body := &timedBody{source: incoming.Body, watch: watch, response: response, ended: incoming.Body == http.NoBody}
+	request.Read(response, body)
+	if body.err != nil && !response.IsWhole {
+		return nil, watch.explain(body.err)
+	}
+	if incoming.Close || !body.ended {
+		s.Close()
+	}
+	return response, nil
+}

@@ -1,0 +1,209 @@
+// Package steering explains the crawl, in the same words for the command line, the console, the API and owners.
+package steering
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
+	"github.com/doorstep-bot/doorstep/internal/domain/policy"
+	"github.com/doorstep-bot/doorstep/internal/domain/robots"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
+	"github.com/doorstep-bot/doorstep/store"
+)
+
+// State is where a URL stands, in one word.
+type State string
+
+// The states.
+const (
+	Kept       State = "kept"
+	Queued     State = "queued"
+	Excluded   State = "excluded"
+	Disallowed State = "disallowed"
+	Dropped    State = "dropped"
+	Failed     State = "failed"
+	Unknown    State = "unknown"
+)
+
+// Explanation is why a URL is, or is not, among the stored pages.
+type Explanation struct {
+	// Trail is without what the reader may not know.
+	*store.Trail
+	State     State
+	Sentences []phrase.Phrase
+	// NextVisit is zero if there will be none, and may be past.
+	NextVisit time.Time
+}
+
+// Reader is who asks.
+type Reader int
+
+// An owner is not told of what others have had removed in confidence, nor of other sites.
+const (
+	Operator Reader = iota
+	Owner
+)
+
+// explainer gathers the sentences of one explanation.
+type explainer struct {
+	Explanation
+	reader Reader
+	now    time.Time
+	policy policy.Policy
+	paused bool
+	report *store.SiteReport
+	// rule is what the copy of robots.txt says, and similar a known URL that is spelt nearly the same.
+	rule    robots.Verdict
+	similar site.URL
+}
+
+// Explain goes by the published policy.
+func Explain(ctx context.Context, st *store.Store, u site.URL, reader Reader) (*Explanation, error) {
+	e := &explainer{reader: reader, now: st.Now()}
+	if err := e.load(ctx, st, u); err != nil {
+		return nil, err
+	}
+	if reader == Owner {
+		if err := e.keepSecrets(ctx, st); err != nil {
+			return nil, err
+		}
+	}
+	e.rule = robots.Parse(e.Origin.Robots).Check(e.policy.Bot.Names(), u.Target)
+	switch {
+	case e.Verdict.Excluded():
+		e.explainExcluded()
+	case e.Entry == nil:
+		e.explainUnknown()
+	default:
+		e.explainKnown()
+	}
+	return &e.Explanation, nil
+}
+
+func (e *explainer) load(ctx context.Context, st *store.Store, u site.URL) error {
+	published, err := st.Published(ctx)
+	if err != nil {
+		return err
+	}
+	control, err := st.Control(ctx)
+	if err != nil {
+		return err
+	}
+	e.policy, e.paused = published.Policy, control.Paused
+	if e.report, err = st.ReportOn(ctx, u.Site); err != nil {
+		return err
+	}
+	if e.Trail, err = st.TrailOf(ctx, u); err != nil || e.Entry != nil {
+		return err
+	}
+	e.similar, err = st.KnownAs(ctx, u.Plain(e.report.IdleParameters))
+	return err
+}
+
+// keepSecrets makes a URL under a confidential exclusion look like one that was never seen, and names none such.
+func (e *explainer) keepSecrets(ctx context.Context, st *store.Store) error {
+	var failure error
+	isSecret := func(u site.URL) bool {
+		if u == (site.URL{}) {
+			return false
+		}
+		_, hasSecret, err := st.OwnersVerdict(ctx, u)
+		failure = cmp.Or(failure, err)
+		return hasSecret
+	}
+	known, hasSecret, err := st.OwnersVerdict(ctx, e.URL)
+	if e.Verdict = known; hasSecret || e.Page != nil && isSecret(e.Page.Canonical) || e.Entry != nil && isSecret(e.Entry.LeadsTo) {
+		e.Entry, e.Page, e.Versions, e.Skipped = nil, nil, 0, store.SkippedLink{}
+		e.Seed, e.FoundOn = site.URL{}, site.URL{}
+	}
+	for _, other := range []*site.URL{&e.Seed, &e.FoundOn, &e.similar} {
+		if other.Site != e.URL.Site || isSecret(*other) {
+			*other = site.URL{}
+		}
+	}
+	return cmp.Or(err, failure)
+}
+
+func (e *explainer) say(id phrase.ID, args ...phrase.Arg) {
+	e.Sentences = append(e.Sentences, phrase.New(id, args...))
+}
+
+func address(u site.URL) phrase.Arg { return phrase.Text("Address", u.String()) }
+
+func moment(at time.Time) phrase.Arg { return phrase.Moment("Moment", at) }
+
+func (e *explainer) explainExcluded() {
+	e.State = Excluded
+	for _, exclusion := range e.Verdict {
+		e.say(phrase.ID("trail_excluded_"+string(exclusion.Scope)), phrase.Text("Target", exclusion.Readable()), moment(exclusion.Since))
+		source := exclusion.Source
+		if e.reader == Owner && !slices.Contains(store.OwnersSources, source) {
+			source = store.FromStaff
+		}
+		e.say(phrase.ID("trail_source_" + string(source)))
+	}
+	if e.Entry != nil {
+		e.sayFound()
+	}
+	e.sayStored()
+}
+
+func (e *explainer) explainUnknown() {
+	plain := e.URL.Plain(e.report.IdleParameters)
+	switch {
+	case !e.rule.Allowed:
+		e.State = Disallowed
+		e.sayRule()
+		return
+	case e.Skipped.Reason != "":
+		e.State = Dropped
+		e.saySkipped()
+		return
+	case plain != e.URL && plain == e.similar:
+		e.State = Dropped
+		e.say("trail_plain", address(plain))
+		return
+	}
+	e.State = Unknown
+	e.say("trail_unknown")
+	crawl := e.policy.Crawl
+	switch {
+	case e.similar != site.URL{}:
+		e.say("trail_similar", address(e.similar))
+	case !e.report.IsInScope(crawl):
+		e.say("why_scope")
+	case crawl.IsTrap(e.URL):
+		e.say("trail_trap")
+	case e.SiteIsFull:
+		e.say("trail_site_full", phrase.Number("Most", crawl.MaxURLsPerSite))
+	case e.DomainIsFull:
+		e.say("trail_domain_full", phrase.Text("Site", e.URL.Site.Domain().Unicode()), phrase.Number("Most", crawl.MaxSitesPerDomain))
+	case e.report.IsFailing(crawl):
+		e.saySitesTrouble()
+	case e.report.Queued > 0:
+		e.say("trail_not_yet")
+	}
+}
+
+func (e *explainer) saySkipped() {
+	if e.FoundOn == (site.URL{}) {
+		e.say("trail_skipped")
+	} else {
+		e.say("trail_skipped_on", address(e.FoundOn))
+	}
+	e.say(phrase.ID("trail_" + string(e.Skipped.Reason)))
+	if e.Skipped.Reason == store.TooDeep || e.Skipped.Reason == store.Outside {
+		e.say("trail_looked_at_again")
+	}
+}
+
+func (e *explainer) sayRule() {
+	if e.rule.Allowed || e.rule.Line.Number == 0 {
+		e.say("trail_was_disallowed")
+		return
+	}
+	e.say("trail_disallowed", address(e.URL.At("/robots.txt")), phrase.Number("Line", e.rule.Line.Number), phrase.Text("Text", e.rule.Line.Text))
+}

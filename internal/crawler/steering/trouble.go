@@ -1,0 +1,46 @@
+package steering
+
+import (
+	"strconv"
+
+	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
+	"github.com/doorstep-bot/doorstep/internal/domain/proof"
+	"github.com/doorstep-bot/doorstep/store"
+)
+
+// A status is a name, and so has no separators.
+func status(code int) phrase.Arg { return phrase.Text("Status", strconv.Itoa(code)) }
+
+func causeOf(cause store.Cause, code int) phrase.Phrase {
+	switch cause {
+	case store.CauseServer, store.CauseForbidden, store.CauseChallenge, store.CauseSignIn, store.CauseUnusable:
+		return phrase.New(phrase.ID("trouble_"+string(cause)), status(code))
+	case store.Cause(proof.Refused):
+		return phrase.New("trouble_connection")
+	default:
+		return phrase.New(phrase.ID("cause_" + string(cause)))
+	}
+}
+
+// TroubleOf says why a site is failing, and nothing about one that is not.
+func TroubleOf(trouble store.Trouble, refusalsInARow int) []phrase.Phrase {
+	if trouble.Cause == "" {
+		return nil
+	}
+	sentences := []phrase.Phrase{phrase.New("trouble_since", moment(trouble.Since))}
+	if trouble.File == "" && trouble.Cause.IsRefusal() && refusalsInARow > 1 {
+		sentences = append(sentences, phrase.New("trouble_refusals", phrase.Number("Number", refusalsInARow)))
+	}
+	return append(sentences, BriefTrouble(trouble)...)
+}
+
+// BriefTrouble is TroubleOf for a list.
+func BriefTrouble(trouble store.Trouble) []phrase.Phrase {
+	switch {
+	case trouble.Cause == "":
+		return nil
+	case trouble.File == "":
+		return []phrase.Phrase{causeOf(trouble.Cause, trouble.Status)}
+	}
+	return []phrase.Phrase{phrase.New(phrase.ID("trouble_file_" + string(trouble.File))), causeOf(trouble.Cause, trouble.Status)}
+}

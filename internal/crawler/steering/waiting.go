@@ -1,0 +1,49 @@
+package steering
+
+import (
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
+	"github.com/doorstep-bot/doorstep/internal/domain/policy"
+	"github.com/doorstep-bot/doorstep/store"
+)
+
+// Waiting says why a site is or is not being crawled: the first reason that applies, the most lasting first.
+func Waiting(now time.Time, p policy.Policy, r *store.SiteReport, paused bool) phrase.Phrase {
+	until := func(id phrase.ID, at time.Time) phrase.Phrase { return phrase.New(id, phrase.Moment("Moment", at)) }
+	switch resting := r.Rest.Until.After(now) && !r.Leased; {
+	case !r.ExcludedSince.IsZero():
+		return until("why_excluded", r.ExcludedSince)
+	case paused:
+		return phrase.New("why_paused")
+	case r.Owner.PausedUntil.After(now):
+		return until("why_owner", r.Owner.PausedUntil)
+	case !r.IsInScope(p.Crawl):
+		return phrase.New("why_scope")
+	case r.NextWork.IsZero():
+		return phrase.New("why_nothing")
+	case r.NextWork.After(now) && r.BackoffUntil.After(now) && !r.NextWork.After(r.BackoffUntil):
+		return until("why_backoff", r.BackoffUntil)
+	case r.NextWork.After(now) && r.Trouble.Cause != "":
+		return until("why_retry", r.NextWork)
+	case r.NextWork.After(now):
+		return until("why_revisit", r.NextWork)
+	case !r.Owner.QuietUntil(now).IsZero():
+		return until("why_quiet", r.Owner.QuietUntil(now))
+	case resting && r.Rest.Until.Equal(r.TDMRepRetryAt):
+		return until("why_tdmrep", r.Rest.Until)
+	case resting && r.Rest.Reason == store.WaitBackoff:
+		return until("why_backoff", r.Rest.Until)
+	case resting && r.Rest.Reason == store.WaitCap:
+		return until("why_cap", r.Rest.Until)
+	case resting && r.Rest.Reason == store.WaitRules:
+		return phrase.New("why_rules")
+	case resting && r.Rest.Reason == store.WaitUnreachableBot:
+		return phrase.New("why_unconfigured")
+	case r.NoWorker:
+		return phrase.New("why_no_worker")
+	case resting && r.Rest.Until.Sub(now) > time.Minute:
+		return until("why_pace", r.Rest.Until)
+	}
+	return phrase.New("why_crawling")
+}

@@ -1,0 +1,83 @@
+package dataset
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+
+	"github.com/doorstep-bot/doorstep/internal/domain/statement"
+)
+
+var receiptName = regexp.MustCompile(`^doorstep-receipt(-[0-9a-z-]+)?\.txt$`)
+
+// ReceiptPath is where the run's receipt goes.
+func (p *Plan) ReceiptPath() string {
+	switch {
+	case p.ReceiptFile != "":
+		return p.ReceiptFile
+	case p.Shard.Of > 0:
+		return filepath.Join(p.Out, fmt.Sprintf("doorstep-receipt-%d-of-%d.txt", p.Shard.Number, p.Shard.Of))
+	}
+	return filepath.Join(p.Out, "doorstep-receipt.txt")
+}
+
+// SaveReceipt replaces an earlier one. If that speaks for files that this one does not, it is moved, and movedTo says where.
+func (w *Workspace) SaveReceipt(r Receipt, content []byte) (movedTo string, err error) {
+	draft := w.path("receipt")
+	if w.ReceiptFile != "" {
+		draft = w.ReceiptFile // which may be on another disk
+		if err := os.MkdirAll(filepath.Dir(draft), 0o777); err != nil {
+			return "", err
+		}
+	}
+	out, err := createPart(draft, 0o666)
+	if err != nil {
+		return "", err
+	}
+	defer out.discard()
+	if _, err := out.Write(content); err != nil {
+		return "", err
+	}
+	if earlier, err := os.ReadFile(w.ReceiptPath()); err == nil && len(r.onlyIn(string(earlier))) > 0 {
+		movedTo = filepath.Join(filepath.Dir(w.ReceiptPath()), "doorstep-receipt-"+shortHash(string(earlier))+".txt")
+		if err := os.Rename(w.ReceiptPath(), movedTo); err != nil {
+			return "", err
+		}
+	}
+	_, err = out.publish(w.ReceiptPath())
+	return movedTo, err
+}
+
+// onlyIn names the files that an earlier receipt's run wrote, and this one has not.
+func (r Receipt) onlyIn(earlier string) (names []string) {
+	written := map[string]bool{}
+	for _, file := range r.Files {
+		written[file.Name] = file.Err == nil
+	}
+	for _, quoted := range statement.Values(earlier, "file") {
+		if name, err := strconv.Unquote(quoted); err == nil && !written[name] {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// Leftovers names the copies that earlier runs left in Out, by their receipts, and that this run has not renewed.
+func (p *Plan) Leftovers(r Receipt) (names []string) {
+	folder := filepath.Dir(p.ReceiptPath())
+	entries, _ := os.ReadDir(folder) // the receipt has just been written there
+	for _, entry := range entries {
+		if receiptName.MatchString(entry.Name()) {
+			earlier, _ := os.ReadFile(filepath.Join(folder, entry.Name()))
+			names = append(names, r.onlyIn(string(earlier))...)
+		}
+	}
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool {
+		_, err := os.Lstat(p.target(name))
+		return err != nil
+	})
+}

@@ -1,0 +1,209 @@
+package dataset
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/doorstep-bot/doorstep/internal/data/sieve"
+)
+
+// Outcome is what became of one file.
+type Outcome struct {
+	// Name is its path under Out, and Source where it was read.
+	Name, Source string
+	// Result has no ledger, which stays on disk.
+	sieve.Result
+	Before, After Hash
+	// Err is why it was not filtered.
+	Err error
+	// Resumed is true if an earlier run had filtered it.
+	Resumed bool
+	// HasOlderCopy is true if it failed, and Out has a file of its name all the same.
+	HasOlderCopy bool
+}
+
+// task is a file during a run.
+type task struct {
+	Outcome
+	file            input
+	isIndex, isWARC bool
+}
+
+// run is one go at a workspace's files.
+type run struct {
+	*Workspace
+	ctx        context.Context
+	exclusions Exclusions
+	progress   func(bytes int64)
+	tasks      []*task
+	archives   archives
+}
+
+// Run filters the files on all cores, and returns their outcomes by name. A file that fails stops no other.
+// progress is called from several goroutines.
+func (w *Workspace) Run(ctx context.Context, exclusions Exclusions, progress func(bytes int64)) ([]Outcome, error) {
+	if err := w.begin(exclusions.Basis); err != nil {
+		return nil, err
+	}
+	r := &run{Workspace: w, ctx: ctx, exclusions: exclusions, progress: progress}
+	for _, in := range w.inputs {
+		r.tasks = append(r.tasks, &task{file: in, Outcome: Outcome{Name: in.name, Source: in.source, Err: in.fault}})
+	}
+	r.each(r.tasksWhere(func(*task) bool { return true }), r.filterUnlessDone)
+	if err := r.settleTies(); err != nil {
+		return nil, cmp.Or(ctx.Err(), err)
+	}
+	// Indexes come last, when their WARCs will move no more.
+	r.archives = r.newArchives()
+	r.each(r.tasksWhere(func(t *task) bool { return t.isIndex }), func(t *task, workers int) error { return r.filter(t, workers, nil) })
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	return r.outcomes(), w.end(exclusions.Basis)
+}
+
+func (r *run) outcomes() []Outcome {
+	outcomes := make([]Outcome, len(r.tasks))
+	for i, t := range r.tasks {
+		outcomes[i] = t.Outcome
+		if t.Err != nil {
+			_, missing := os.Lstat(r.target(t.Name))
+			outcomes[i] = Outcome{Name: t.Name, Source: t.Source, Err: t.Err, HasOlderCopy: missing == nil && !r.DryRun}
+		}
+	}
+	return outcomes
+}
+
+// tasksWhere leaves out those that have failed.
+func (r *run) tasksWhere(isWanted func(*task) bool) []*task {
+	return slices.DeleteFunc(slices.Clone(r.tasks), func(t *task) bool { return t.Err != nil || !isWanted(t) })
+}
+
+// each starts with the largest files, so that the cores finish together.
+func (r *run) each(tasks []*task, work func(t *task, workers int) error) {
+	slices.SortStableFunc(tasks, func(a, b *task) int { return cmp.Compare(b.file.size(), a.file.size()) })
+	cores := runtime.GOMAXPROCS(0)
+	workers := max(4, 4*cores/max(1, len(tasks)))
+	var group errgroup.Group
+	group.SetLimit(cores)
+	for _, t := range tasks {
+		if r.ctx.Err() != nil {
+			break
+		}
+		group.Go(func() error {
+			t.Err = work(t, workers)
+			return nil
+		})
+	}
+	_ = group.Wait() // each task keeps its own error
+}
+
+func (r *run) filterUnlessDone(t *task, workers int) error {
+	if d, err := r.loadDone(t.file, r.exclusions.Basis); err == nil {
+		t.take(d)
+		t.Resumed = true
+		r.progress(t.file.size())
+		return nil
+	}
+	file, err := os.Open(t.Source)
+	if err != nil {
+		return err
+	}
+	format, err := sieve.FormatOfFile(sieve.File{ReaderAt: file, Size: t.file.size(), Name: t.Name})
+	_ = file.Close() // it was only read
+	if t.isIndex = err == nil && format == sieve.Index; t.isIndex {
+		return nil
+	}
+	return r.filter(t, workers, nil)
+}
+
+func (t *task) take(d done) {
+	t.Result, t.Before, t.After = d.Result, d.Before, d.After
+	t.isWARC, t.Resumed = d.Result.Ledger != nil, false
+	t.Ledger = nil
+}
+
+// filter writes one file. gone lists the WARC records that are known to go.
+func (r *run) filter(t *task, workers int, gone []sieve.ID) error {
+	options := sieve.Options{List: r.exclusions.List, Field: r.Field, Workers: workers, OnlyCount: r.DryRun, Gone: gone}
+	if t.isIndex {
+		options.LayoutOf = r.archives.finderFor(t.Name)
+	}
+	file, err := os.Open(t.Source)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	source := &reading{ctx: r.ctx, file: file}
+	if isFirstTime := gone == nil; isFirstTime {
+		source.progress = r.progress
+		defer func() { r.progress(t.file.size() - source.reached.Load()) }()
+	}
+	for round := 1; ; round++ {
+		d, err := r.attempt(t, source, options)
+		if !errors.Is(err, errLateTie) || round == maxRounds {
+			return r.record(t, d, err)
+		}
+		options.Gone = d.Result.Ledger.Gone
+	}
+}
+
+func (r *run) record(t *task, d done, err error) error {
+	if err != nil {
+		return err
+	}
+	t.take(d)
+	if t.isIndex {
+		return nil // it depends on other files, so it is never resumed
+	}
+	return save(r.donePath(t.file), d)
+}
+
+var errChanged = errors.New("it changed while it was being read")
+
+// attempt publishes the file, unless a record stayed that is tied to a later one that went.
+func (r *run) attempt(t *task, source *reading, options sieve.Options) (d done, err error) {
+	d = done{Basis: r.exclusions.Basis, Input: stampOf(t.file.info)}
+	file := sieve.File{ReaderAt: source, Size: t.file.size(), Name: t.Name}
+	if r.DryRun {
+		d.Result, err = sift(file, io.Discard, options)
+		return d, err
+	}
+	out, err := createPart(r.path(shortHash(t.Name)), t.file.info.Mode().Perm()|0o600)
+	if err != nil {
+		return d, err
+	}
+	defer out.discard()
+	both, ctx := errgroup.WithContext(r.ctx)
+	both.Go(func() (err error) {
+		d.Before, err = hashOf(&reading{ctx: ctx, file: source.file}, t.file.size())
+		return err
+	})
+	both.Go(func() (err error) {
+		d.Result, err = sift(file, out, options)
+		return err
+	})
+	err = both.Wait()
+	if now, statErr := source.file.Stat(); statErr != nil || stampOf(now) != d.Input {
+		return d, cmp.Or(statErr, errChanged)
+	}
+	if err != nil {
+		return d, err
+	}
+	if d.After, err = out.publish(r.target(t.Name)); err != nil {
+		return d, err
+	}
+	written, err := os.Stat(r.target(t.Name))
+	if err != nil {
+		return d, err
+	}
+	d.Output = stampOf(written)
+	return d, nil
+}

@@ -1,0 +1,93 @@
+package dataset
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/doorstep-bot/doorstep/internal/data/sieve"
+)
+
+const (
+	// Each round follows ties one step further. Real archives need two at most.
+	maxRounds = 20
+	// idsAtOnce bounds the memory for ties between files.
+	idsAtOnce = 2 << 20
+)
+
+var errLateTie = fmt.Errorf("its records are tied to each other in chains of more than %d", maxRounds)
+
+// sift is sieve.Filter that returns errLateTie if it must be repeated with what it has learnt.
+func sift(file sieve.File, out io.Writer, options sieve.Options) (sieve.Result, error) {
+	result, err := sieve.Filter(file, out, options)
+	if err == nil && result.Ledger != nil && result.Ledger.HasLateTie {
+		return result, errLateTie
+	}
+	return result, err
+}
+
+func addAll(set map[sieve.ID]bool, ids []sieve.ID) {
+	for _, id := range ids {
+		set[id] = true
+	}
+}
+
+func among(ids []sieve.ID, set map[sieve.ID]bool) []sieve.ID {
+	return slices.DeleteFunc(slices.Clone(ids), func(id sieve.ID) bool { return !set[id] })
+}
+
+func (r *run) ledgerOf(t *task) (*sieve.Ledger, error) {
+	d, err := r.loadDone(t.file, r.exclusions.Basis)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", r.target(t.Name), err)
+	}
+	return d.Result.Ledger, nil
+}
+
+// settleTies filters a WARC again if it kept a record that is tied to one that went from another.
+func (r *run) settleTies() error {
+	for range maxRounds {
+		archives := r.tasksWhere(func(t *task) bool { return t.isWARC })
+		if err := r.ctx.Err(); err != nil || len(archives) < 2 {
+			return err
+		}
+		lost, err := r.lostTies(archives)
+		if err != nil || len(lost) == 0 {
+			return err
+		}
+		r.each(r.tasksWhere(func(t *task) bool { return lost[t] != nil }), func(t *task, workers int) error {
+			ledger, err := r.ledgerOf(t)
+			if err != nil {
+				return err
+			}
+			return r.filter(t, workers, append(ledger.Gone, lost[t]...))
+		})
+	}
+	return errors.New("records in different WARC files are tied to each other in chains that are too long")
+}
+
+// lostTies returns for each WARC the records that it needs and that are gone.
+func (r *run) lostTies(archives []*task) (map[*task][]sieve.ID, error) {
+	lost, gone := map[*task][]sieve.ID{}, map[sieve.ID]bool{}
+	for i, t := range archives {
+		ledger, err := r.ledgerOf(t)
+		if err != nil {
+			return nil, err
+		}
+		addAll(gone, ledger.Gone)
+		if len(gone) < idsAtOnce && i < len(archives)-1 {
+			continue
+		}
+		for _, other := range archives {
+			if ledger, err = r.ledgerOf(other); err != nil {
+				return nil, err
+			}
+			if ids := among(ledger.Needed, gone); len(ids) > 0 {
+				lost[other] = append(lost[other], ids...)
+			}
+		}
+		clear(gone)
+	}
+	return lost, nil
+}

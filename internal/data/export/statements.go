@@ -1,0 +1,90 @@
+package export
+
+import (
+	"context"
+	"io"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/domain/policy"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
+	"github.com/doorstep-bot/doorstep/internal/domain/statement"
+	"github.com/doorstep-bot/doorstep/internal/domain/usage"
+	"github.com/doorstep-bot/doorstep/store"
+)
+
+// OptOutReceipt signs what anyone may know of an opt-out, and nothing that the asker typed.
+// It returns store.ErrNotFound if there is none.
+func OptOutReceipt(ctx context.Context, st *store.Store, issuer policy.Policy, asked site.Rule) ([]byte, error) {
+	now := st.Now() // before the reading, so that the opt-out was still there at this time
+	rule, refusals, err := st.OptOutAround(ctx, asked)
+	if err != nil {
+		return nil, err
+	}
+	for _, since := range refusals {
+		if since.After(now) {
+			now = since
+		}
+	}
+	text := statement.Begin(statement.OptOut, issuer, now)
+	text.Field("site", string(rule.Site))
+	text.Field("section", rule.Path)
+	if rule.Readable() != rule.Target() {
+		text.Field("also written", rule.Readable())
+	}
+	for _, refusal := range describeRefusals(refusals) {
+		text.Field("refused", refusal)
+	}
+	text.Field("applies to", strings.Join(issuer.StoppedBy(refusals.Uses()), ", "))
+	text.Line("")
+	text.Line("When this was issued, the operator held this refusal.")
+	text.Line("Check it at " + issuer.Server.PublicURL + "/receipt/check")
+	text.Line("To check it without the operator, keep a copy of " + issuer.Server.PublicURL + "/receipt-keys")
+	return st.Sign(ctx, text)
+}
+
+// describeRefusals gives a line to the uses of each time.
+func describeRefusals(refusals store.Refusals) (lines []string) {
+	var times []time.Time
+	uses := map[time.Time]usage.Set{}
+	for i, since := range refusals {
+		if since.IsZero() {
+			continue
+		}
+		if _, seen := uses[since]; !seen {
+			times, uses[since] = append(times, since), usage.Nothing
+		}
+		uses[since] = uses[since].With(usage.SetOf(usage.Uses[i]))
+	}
+	for _, since := range times {
+		lines = append(lines, uses[since].InWords()+", since "+statement.Time(since))
+	}
+	return lines
+}
+
+// TimelineWriter is WriteTimeline or WriteTimelineJSON.
+type TimelineWriter func(io.Writer, []store.TimelineEntry) error
+
+// SignedHistory signs a site's whole timeline.
+func SignedHistory(ctx context.Context, st *store.Store, issuer policy.Policy, name site.Site, write TimelineWriter) ([]byte, error) {
+	text := statement.Begin(statement.History, issuer, st.Now())
+	entries, err := st.Timeline(ctx, name, math.MaxInt32)
+	if err != nil {
+		return nil, err
+	}
+	var events strings.Builder
+	if err := write(&events, entries); err != nil {
+		return nil, err
+	}
+	text.Field("site", string(name))
+	text.Field("events", strconv.Itoa(len(entries)))
+	if len(entries) > 0 {
+		text.Line("")
+	}
+	for line := range strings.Lines(events.String()) {
+		text.Line(strings.TrimRight(line, " \n")) // mail drops spaces at the end of a line
+	}
+	return st.Sign(ctx, text)
+}

@@ -1,0 +1,174 @@
+package lists
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
+	"github.com/doorstep-bot/doorstep/internal/domain/usage"
+)
+
+type column int
+
+const (
+	addressColumn column = iota
+	pathColumn
+	scopeColumn
+	sourceColumn
+	usesColumn
+	dateColumn
+	priorityColumn
+	depthColumn
+	withinColumn
+	subdomainsColumn
+	actionColumn
+	columnCount
+)
+
+// headings lists the names that each column goes by, the best first. A URL
+// comes before a host, so that a page is not widened to its site.
+var headings = [columnCount][]string{
+	addressColumn: {
+		"target", "url", "urls", "uri", "seed", "seeds", "seedurl", "pageurl", "siteurl", "websiteurl", "site", "sites", "host", "hosts", "hostname",
+		"domain", "domains", "domainname", "website", "websites", "loc", "link", "links", "address", "webaddress", "page",
+	},
+	pathColumn:       {"path"},
+	scopeColumn:      {"scope"},
+	sourceColumn:     {"source"},
+	usesColumn:       {"uses", "refuseduses"},
+	dateColumn:       {"since", "date", "added", "dateadded", "addedon", "addedat", "created", "createdat", "optedout", "timestamp"},
+	priorityColumn:   {"priority"},
+	depthColumn:      {"depth", "maxdepth"},
+	withinColumn:     {"within"},
+	subdomainsColumn: {"subdomains", "includesubdomains"},
+	actionColumn:     {"severity", "action", "status", "state", "policy"},
+}
+
+// header says what the cells of a row are.
+type header struct {
+	// places gives for each column the cells that may hold it, the best first.
+	places [columnCount][]int
+	width  int
+	// unread are the headings of the other cells, and rivals the cells that each claim to hold what is meant.
+	unread []string
+	rivals []int
+	// headings is the header as it is written.
+	headings []string
+	// holds and ends are the cells that can take a row back.
+	holds, ends []int
+	// isLoose is true if no heading for the address is one of the known ones.
+	isLoose bool
+	// coversSubdomains is true of Mastodon's lists.
+	coversSubdomains bool
+}
+
+func plainHeading(cell string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsSpace(r) || strings.ContainsRune("_-:#", r) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, cell)
+}
+
+func readHeader(cells []string) (h header, found bool) {
+	names := make([]string, len(cells))
+	for i, cell := range cells {
+		names[i] = plainHeading(cell)
+	}
+	for c, known := range headings {
+		for _, name := range known {
+			if i := slices.Index(names, name); i >= 0 {
+				h.places[c] = append(h.places[c], i)
+			}
+		}
+	}
+	h.places[usesColumn] = nil
+	for i, name := range names {
+		if slices.Contains(headings[usesColumn], name) {
+			h.places[usesColumn] = append(h.places[usesColumn], i) // all of them count
+		}
+	}
+	h.headings = slices.Clone(cells)
+	h.width, h.isLoose = len(cells), h.places[addressColumn] == nil
+	h.findSwitches(names)
+	h.coversSubdomains = slices.Contains(cells, "#domain")
+	h.rivals = slices.DeleteFunc(slices.Clone(h.places[addressColumn]), func(i int) bool { return slices.Contains(vagueHeadings, names[i]) })
+	if len(slices.DeleteFunc(names, isEmpty)) > 1 {
+		h.readLooseHeadings(cells)
+	}
+	return h, h.places[addressColumn] != nil
+}
+
+var mastodonSeverities = []string{"suspend", "silence", "limit"}
+
+func (h *header) row(line int, cells []string) row {
+	r := row{line: line}
+	for c, places := range h.places {
+		for _, i := range places {
+			if i < len(cells) && (r.cells[c] == "" || column(c) == addressColumn && isPageOf(cells[i], r.cells[c])) {
+				r.cells[c] = cells[i]
+			}
+		}
+	}
+	r.cells[usesColumn], r.err = h.usesIn(cells)
+	if h.coversSubdomains || slices.Contains(mastodonSeverities, r.cells[actionColumn]) && slices.Contains(h.headings, "severity") {
+		r.cells[subdomainsColumn] = "yes"
+	}
+	if h.takesBack(cells) {
+		r.cells[actionColumn] = "allow"
+	}
+	if h.isNumbered() {
+		r.cells[addressColumn] = h.allRivals(cells)
+	} else if h.hasRival(r.cells[addressColumn], cells) {
+		r.err = SeveralColumns
+	}
+	return r
+}
+
+// usesIn also takes a list that was written with the table's own separator, where it can only be that: at the end of the row.
+func (h *header) usesIn(cells []string) (string, error) {
+	var uses []string
+	for _, i := range h.places[usesColumn] {
+		if i >= len(cells) {
+			break
+		}
+		uses = append(uses, cells[i])
+		runsOn := len(cells) > h.width && cells[i] != "" && slices.Contains(usage.Uses[:], usage.Use(strings.ToLower(cells[i+1])))
+		if runsOn && i < h.width-1 {
+			return "", BadUse
+		}
+		if runsOn {
+			uses = append(uses, cells[i+1:]...)
+		}
+	}
+	return strings.Join(uses, " "), nil
+}
+
+// address joins a host and a path that have cells of their own.
+func (r row) address() string {
+	address, path := r.cells[addressColumn], r.cells[pathColumn]
+	if address == "" || path == "" || hasPath(address) {
+		return address
+	}
+	return strings.TrimSuffix(address, "/") + "/" + strings.TrimPrefix(path, "/")
+}
+
+// isPageOf reports whether a cell narrows down another that names only a site.
+func isPageOf(cell, siteCell string) bool {
+	page, _ := site.GuessRule(cell)
+	whole, _ := site.GuessRule(siteCell)
+	return page.Path != "" && whole.Path == "" && page.Site.Within(whole.Site)
+}
+
+func hasPath(address string) bool {
+	return strings.Contains(strings.TrimSuffix(afterScheme(address), "/"), "/")
+}
+
+func afterScheme(text string) string {
+	if before, after, found := strings.Cut(text, "//"); found && len(before) <= len("'https:") {
+		return after
+	}
+	return text
+}

@@ -1,0 +1,171 @@
+package parquet
+
+import (
+	"bytes"
+	"encoding/binary"
+	"slices"
+
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/doorstep-bot/doorstep/internal/process"
+)
+
+// A page ends at the first row after so many bytes.
+const pageBytes = 1 << 20
+
+// chunkWriter writes what stays of one chunk. Values from a dictionary stay in one, and all others are written plainly.
+type chunkWriter struct {
+	*rewriting
+	from *chunk
+	// meta belongs to the queue.
+	meta *format.ColumnMetaData
+	// newIndexes has the new place of each entry of the old dictionary.
+	newIndexes []uint32
+	waiting    entries
+	nulls      int64
+	// A bound is passed on only if a value that stays has it, since it may be a removed address.
+	least, greatest       []byte
+	hasLeast, hasGreatest bool
+}
+
+func (r *rewriting) newChunkWriter(from *chunk, meta *format.ColumnMetaData) *chunkWriter {
+	old := from.meta
+	*meta = format.ColumnMetaData{Type: old.Type, PathInSchema: old.PathInSchema, Codec: old.Codec, KeyValueMetadata: old.KeyValueMetadata}
+	w := &chunkWriter{rewriting: r, from: from, meta: meta}
+	if r.hasUsualOrder(from.number) {
+		w.least, w.greatest = old.Statistics.MinValue, old.Statistics.MaxValue
+	}
+	return w
+}
+
+// writeDictionary leaves out the entries that no remaining row uses, and keeps the order of the rest.
+func (w *chunkWriter) writeDictionary(keep []bool) error {
+	if w.from.dictionaryPage == nil {
+		return nil
+	}
+	isUsed, err := w.usedEntries(keep)
+	if err != nil {
+		return err
+	}
+	var dictionary entries
+	w.newIndexes = make([]uint32, len(isUsed))
+	for i, entry := range w.from.dictionary {
+		if isUsed[i] {
+			w.newIndexes[i] = uint32(dictionary.count)
+			dictionary.count++
+			dictionary.values = append(dictionary.values, entry...)
+		}
+	}
+	w.lookForBounds(dictionary.values)
+	return w.queuePage(func() (format.PageHeader, []byte, error) { return w.from.encodeDictionary(dictionary) })
+}
+
+func (w *chunkWriter) usedEntries(keep []bool) (isUsed []bool, err error) {
+	pages := w.from.pages
+	for len(pages) > 0 && !pages[len(pages)-1].isIndexed() {
+		pages = pages[:len(pages)-1]
+	}
+	isUsed = make([]bool, len(w.from.dictionary))
+	return isUsed, w.from.eachPieceOf(pages, func(p piece) error {
+		for at := 0; p.isIndexed && keep[p.row] && at < len(p.values); at += indexBytes {
+			isUsed[indexAt(p.values[at:])] = true
+		}
+		return nil
+	})
+}
+
+func (w *chunkWriter) lookForBounds(values []byte) {
+	for len(values) > 0 && len(w.least) > 0 && (!w.hasLeast || !w.hasGreatest) {
+		length, _ := lengthOfValues(values, w.from.width, 1) // they have been measured before
+		value := values[:length]
+		if w.from.width == 0 {
+			value = value[lengthBytes:]
+		}
+		w.hasLeast = w.hasLeast || bytes.Equal(value, w.least)
+		w.hasGreatest = w.hasGreatest || bytes.Equal(value, w.greatest)
+		values = values[length:]
+	}
+}
+
+func (w *chunkWriter) add(p piece) error {
+	isFull := len(w.waiting.values)+w.waiting.count >= pageBytes && p.startsRow()
+	if isFull || p.isIndexed != w.waiting.isIndexed {
+		if err := w.flush(); err != nil {
+			return err
+		}
+	}
+	page := &w.waiting
+	page.isIndexed = p.isIndexed
+	page.count += p.count
+	page.repetition = append(page.repetition, p.repetition...)
+	page.definitions = append(page.definitions, p.definitions...)
+	if !p.isIndexed {
+		w.lookForBounds(p.values)
+		page.values = append(page.values, p.values...)
+		return nil
+	}
+	for at := 0; at < len(p.values); at += indexBytes {
+		page.values = binary.LittleEndian.AppendUint32(page.values, w.newIndexes[indexAt(p.values[at:])])
+	}
+	return nil
+}
+
+func (w *chunkWriter) flush() error {
+	page := w.waiting
+	if page.count == 0 {
+		return nil
+	}
+	w.waiting = entries{values: make([]byte, 0, min(len(page.values), pageBytes)*9/8)}
+	w.nulls += int64(page.count - w.from.present(&page))
+	return w.queuePage(func() (format.PageHeader, []byte, error) { return w.from.encodePage(page) })
+}
+
+// queuePage encodes and packs a page beside others, and writes it in its turn.
+func (w *chunkWriter) queuePage(encode func() (format.PageHeader, []byte, error)) error {
+	return w.queue.Add(func() process.Finish {
+		header, body, err := encode()
+		if err != nil {
+			return func() error { return err }
+		}
+		front, packed, err := w.from.packPage(&header, body)
+		if err != nil {
+			return func() error { return err }
+		}
+		return func() error { return w.writePage(storedPage{PageHeader: header}, front, packed) }
+	})
+}
+
+func (w *chunkWriter) writePage(page storedPage, front, packed []byte) error {
+	meta, encodings := w.meta, []format.Encoding{format.RLE, page.encoding()}
+	if page.Type == format.DictionaryPage {
+		meta.DictionaryPageOffset, encodings = w.written, []format.Encoding{format.Plain}
+	} else {
+		meta.NumValues += int64(page.count())
+	}
+	if page.Type == format.DataPage && meta.DataPageOffset == 0 {
+		meta.DataPageOffset = w.written
+	}
+	for _, encoding := range encodings {
+		if !slices.Contains(meta.Encoding, encoding) {
+			meta.Encoding = append(meta.Encoding, encoding)
+		}
+	}
+	meta.TotalCompressedSize += int64(len(front) + len(packed))
+	meta.TotalUncompressedSize += int64(len(front)) + int64(page.UncompressedPageSize)
+	if err := w.write(front); err != nil {
+		return err
+	}
+	return w.write(packed)
+}
+
+func (w *chunkWriter) close() error {
+	if err := w.flush(); err != nil {
+		return err
+	}
+	statistics := format.Statistics{NullCount: w.nulls}
+	if w.hasLeast && w.hasGreatest {
+		statistics.MinValue, statistics.MaxValue = w.least, w.greatest
+	}
+	w.meta.Statistics = statistics // the queue leaves this field alone
+	return nil
+}

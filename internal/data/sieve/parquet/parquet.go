@@ -1,0 +1,158 @@
+// Package parquet copies a Parquet file without some of its rows. It works page by page and
+// never builds a row, so any schema comes through as it was, and a row group need not fit in memory.
+package parquet
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/doorstep-bot/doorstep/internal/process"
+)
+
+// Options says which rows stay.
+type Options struct {
+	// Column is the path of a text column, such as metadata.url.
+	Column string
+	// Keeps is called for each row in turn, with nil for a null.
+	Keeps func(value []byte) bool
+	// Note is told of anything that the reader of the copy should know.
+	Note    func(text string)
+	Workers int
+	// OnlyJudge writes nothing, and reads no other column.
+	OnlyJudge bool
+}
+
+// damaged is the error for whatever contradicts the format.
+func damaged(what string) error { return errors.New("it is damaged: " + what) }
+
+// rewriting is the work on one file.
+type rewriting struct {
+	Options
+	*footer
+	file  io.ReaderAt
+	queue *process.OrderedQueue
+	// out and written belong to the queue until it is closed.
+	out     io.Writer
+	written int64
+	groups  []*format.RowGroup
+
+	hasLostRows bool
+}
+
+// Filter writes the rows that stay. Dictionaries and statistics keep no trace of the others.
+func Filter(file io.ReaderAt, size int64, out io.Writer, options Options) error {
+	footer, err := readFooter(file, size)
+	if err != nil {
+		return err
+	}
+	judged, err := footer.textColumn(options.Column)
+	if err != nil {
+		return err
+	}
+	r := &rewriting{Options: options, footer: footer, file: file, out: out}
+	if err := r.write([]byte(magic)); err != nil {
+		return err
+	}
+	r.queue = process.NewOrderedQueue(options.Workers)
+	err = r.copyGroups(judged)
+	if err = cmp.Or(r.queue.Close(), err); err != nil {
+		return err
+	}
+	if r.hasLostRows && footer.hasRangeIndex() {
+		options.Note("its pandas index is stored only as a range, so pandas will number the remaining rows anew; to keep it, save the original with index=True")
+	}
+	end, err := footer.encodeWith(r.groups)
+	if err != nil {
+		return err
+	}
+	return r.write(end)
+}
+
+func (r *rewriting) write(data []byte) error {
+	r.written += int64(len(data))
+	_, err := r.out.Write(data)
+	return err
+}
+
+func (r *rewriting) copyGroups(judged int) error {
+	for i := range r.RowGroups {
+		if err := r.copyGroup(&r.RowGroups[i], judged); err != nil {
+			return fmt.Errorf("row group %d: %w", i+1, err)
+		}
+	}
+	return nil
+}
+
+func (r *rewriting) copyGroup(group *format.RowGroup, judged int) error {
+	if group.NumRows == 0 {
+		return nil
+	}
+	keep, err := r.judgeRows(group, judged)
+	if err != nil {
+		return fmt.Errorf("column %q: %w", r.columns[judged].path, err)
+	}
+	r.hasLostRows = r.hasLostRows || slices.Contains(keep, false)
+	if r.OnlyJudge || !slices.Contains(keep, true) {
+		return nil
+	}
+	copied := &format.RowGroup{Columns: make([]format.ColumnChunk, len(r.columns)), SortingColumns: group.SortingColumns}
+	for _, stays := range keep {
+		if stays {
+			copied.NumRows++
+		}
+	}
+	r.groups = append(r.groups, copied)
+	for i, column := range r.columns {
+		if err := r.copyChunk(group, i, keep, &copied.Columns[i].MetaData); err != nil {
+			return fmt.Errorf("column %q: %w", column.path, err)
+		}
+	}
+	return nil
+}
+
+func (r *rewriting) judgeRows(group *format.RowGroup, judged int) (keep []bool, err error) {
+	c, err := r.openChunk(group, judged)
+	if err != nil {
+		return nil, err
+	}
+	defer c.close()
+	err = c.eachPiece(func(p piece) error {
+		value := p.values
+		if len(value) > 0 && p.isIndexed {
+			value = c.dictionary[indexAt(value)]
+		}
+		if len(value) > 0 {
+			value = value[lengthBytes:]
+		}
+		keep = append(keep, r.Keeps(value))
+		return nil
+	})
+	return keep, err
+}
+
+func (r *rewriting) copyChunk(group *format.RowGroup, column int, keep []bool, copied *format.ColumnMetaData) error {
+	c, err := r.openChunk(group, column)
+	if err != nil {
+		return err
+	}
+	defer c.close()
+	w := r.newChunkWriter(c, copied)
+	if err := w.writeDictionary(keep); err != nil {
+		return err
+	}
+	err = c.eachPiece(func(p piece) error {
+		if !keep[p.row] {
+			return nil
+		}
+		return w.add(p)
+	})
+	if err != nil {
+		return err
+	}
+	return w.close()
+}

@@ -1,0 +1,98 @@
+package sieve
+
+import (
+	"fmt"
+	"net/url"
+	"regexp"
+	"strings"
+
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
+)
+
+// fate is what becomes of a record. Of two readings of one record, the greater holds.
+type fate int
+
+const (
+	passed   fate = iota // copied, but no record: a comment or an empty line
+	kept                 // allowed, or about no web page
+	rejected             // left out, since it cannot be judged
+	removed
+)
+
+type verdict struct {
+	fate  fate
+	cause error // of a rejection
+}
+
+func (v verdict) stays() bool { return v.fate <= kept }
+
+func (v verdict) or(other verdict) verdict {
+	if other.fate > v.fate {
+		return other
+	}
+	return v
+}
+
+func reject(cause error) verdict { return verdict{rejected, cause} }
+
+// parseAddress also refuses a stray word such as "null" or "no", which would pass for a local host or a public suffix.
+func parseAddress(address string) (site.URL, error) {
+	u, err := site.ParseToJudge(address)
+	if err == nil && !hasScheme(address) && !strings.ContainsAny(u.Host, ".:") {
+		return u, site.NotASite
+	}
+	return u, err
+}
+
+func (f *filtering) judge(address string) verdict {
+	if host, isPlain := site.PlainHost(address); isPlain && !f.List.MayCover(host) {
+		return verdict{fate: kept}
+	}
+	u, err := parseAddress(address)
+	switch {
+	case err != nil && address == "":
+		return reject(err)
+	case err != nil:
+		return reject(fmt.Errorf("%.80q: %w", address, err))
+	case f.List.Covers(u):
+		return verdict{fate: removed}
+	}
+	if !hasScheme(address) && !u.Private && u.Site.HasUnknownEnding() {
+		return reject(fmt.Errorf("%.80q: %w", address, site.NotASite)) // such as the name of a picture
+	}
+	return verdict{fate: kept}
+}
+
+// judgeOtherReading can only remove a record, since it may be no address at all.
+func (f *filtering) judgeOtherReading(text string) verdict {
+	if v := f.judge(text); v.fate == removed {
+		return v
+	}
+	return verdict{}
+}
+
+var (
+	// Archivers file a page's screenshot or text under names such as urn:view:https://example.com/.
+	aboutPage   = regexp.MustCompile(`^(?i)(?:[a-z0-9-]+:)+?(https?://.*)`)
+	otherScheme = regexp.MustCompile(`^(?i)[a-z][a-z0-9+-]*:`)
+)
+
+// pageIn returns the address of the web page that an archive's target is about, or "" if there is none.
+func pageIn(target string) string {
+	target = strings.TrimSpace(target)
+	if strings.HasPrefix(target, "<") && strings.HasSuffix(target, ">") {
+		target = strings.TrimSpace(target[1 : len(target)-1])
+	}
+	scheme, _, _ := strings.Cut(target, ":")
+	if strings.EqualFold(scheme, "http") || strings.EqualFold(scheme, "https") || !otherScheme.MatchString(target) {
+		return target
+	}
+	if found := aboutPage.FindStringSubmatch(target); found != nil {
+		return found[1]
+	}
+	if _, query, found := strings.Cut(target, "?url="); found && strings.EqualFold(scheme, "urn") {
+		page, _ := url.QueryUnescape(query) // as wpull names its snapshots; "" if it is no such thing
+		return page
+	}
+	return ""
+}

@@ -1,0 +1,184 @@
+// Package sso signs staff on with OpenID Connect: the code flow, with PKCE.
+package sso
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/coreos/go-oidc/v3/oidc"
+	"golang.org/x/oauth2"
+
+	"github.com/doorstep-bot/doorstep/internal/domain/config"
+	"github.com/doorstep-bot/doorstep/internal/domain/secret"
+)
+
+const (
+	timeout     = 15 * time.Second
+	groupsScope = "groups"
+)
+
+// The reasons for which a sign-on fails.
+var (
+	ErrUnreachable = errors.New("the single sign-on provider does not answer")
+	ErrRefused     = errors.New("the single sign-on was refused")
+)
+
+// Provider is the operator's own. It is first called when someone signs on, so an outage cannot stop a start.
+type Provider struct {
+	settings config.SignIn
+	returnTo string
+	client   *http.Client
+	now      func() time.Time
+	found    atomic.Pointer[oidc.Provider]
+}
+
+// New makes a provider that sends browsers back to returnTo.
+func New(settings config.SignIn, returnTo string, resolver *net.Resolver, now func() time.Time) *Provider {
+	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, DialContext: (&net.Dialer{Resolver: resolver}).DialContext, DisableKeepAlives: true}
+	return &Provider{settings: settings, returnTo: returnTo, now: now, client: &http.Client{Timeout: timeout, Transport: transport}}
+}
+
+// Attempt is the secret of one sign-on, which only the browser that began it holds.
+type Attempt secret.Token
+
+// NewAttempt begins one.
+func NewAttempt() Attempt { return Attempt(secret.New()) }
+
+func (a Attempt) state() string    { return secret.Token(a + " state").Hash() }
+func (a Attempt) nonce() string    { return secret.Token(a + " nonce").Hash() }
+func (a Attempt) verifier() string { return secret.Token(a + " verifier").Hash() }
+
+// Person is who the provider says has signed on.
+type Person struct {
+	// Identity never changes and is never reused, unlike Name.
+	Identity, Name string
+	Groups         []string
+}
+
+func (p *Provider) discover(ctx context.Context) (*oidc.Provider, *oauth2.Config, error) {
+	found := p.found.Load()
+	if found == nil {
+		var err error
+		if found, err = oidc.NewProvider(ctx, p.settings.Issuer); err != nil {
+			return nil, nil, discoveryError(err)
+		}
+		p.found.Store(found)
+	}
+	var offered struct {
+		Scopes []string `json:"scopes_supported"`
+	}
+	_ = found.Claims(&offered) // the list is optional
+	scopes := append([]string{oidc.ScopeOpenID}, p.settings.Scopes...)
+	// Some providers name groups only with this scope, and others refuse it.
+	if slices.Contains(offered.Scopes, groupsScope) && !slices.Contains(scopes, groupsScope) {
+		scopes = append(scopes, groupsScope)
+	}
+	return found, &oauth2.Config{
+		ClientID: p.settings.ClientID, ClientSecret: p.settings.ClientSecret, Endpoint: found.Endpoint(), RedirectURL: p.returnTo, Scopes: scopes,
+	}, nil
+}
+
+// discoveryError tells a provider that is away from one that answers, but not as the settings expect.
+func discoveryError(err error) error {
+	if errors.As(err, new(*url.Error)) {
+		return fmt.Errorf("%w: %w", ErrUnreachable, err)
+	}
+	return fmt.Errorf("%w: check signin.oidc_issuer: %.200q", ErrRefused, err.Error())
+}
+
+// Check reports whether the provider can be found.
+func (p *Provider) Check(ctx context.Context) error {
+	_, _, err := p.discover(oidc.ClientContext(ctx, p.client))
+	return err
+}
+
+// Address returns where the browser signs on.
+func (p *Provider) Address(ctx context.Context, attempt Attempt) (string, error) {
+	_, client, err := p.discover(oidc.ClientContext(ctx, p.client))
+	if err != nil {
+		return "", err
+	}
+	return client.AuthCodeURL(attempt.state(), oidc.Nonce(attempt.nonce()), oauth2.S256ChallengeOption(attempt.verifier())), nil
+}
+
+// Finish checks the query that the browser came back with, and the token that it leads to.
+func (p *Provider) Finish(ctx context.Context, attempt Attempt, answer url.Values) (Person, error) {
+	if !secret.Token(attempt).IsWellFormed() || answer.Get("state") != attempt.state() {
+		return Person{}, fmt.Errorf("%w: this browser did not begin it", ErrRefused)
+	}
+	if answer.Has("error") {
+		return Person{}, fmt.Errorf("%w: the provider said %.100q", ErrRefused, answer.Get("error"))
+	}
+	ctx = oidc.ClientContext(ctx, p.client)
+	found, client, err := p.discover(ctx)
+	if err != nil {
+		return Person{}, err
+	}
+	tokens, err := client.Exchange(ctx, answer.Get("code"), oauth2.VerifierOption(attempt.verifier()))
+	if err != nil {
+		return Person{}, fmt.Errorf("%w: %w", ErrRefused, err)
+	}
+	raw, _ := tokens.Extra("id_token").(string) // a missing one fails the check
+	token, err := found.Verifier(&oidc.Config{ClientID: p.settings.ClientID, Now: p.now}).Verify(ctx, raw)
+	if err != nil {
+		return Person{}, fmt.Errorf("%w: %w", ErrRefused, err)
+	}
+	if token.Nonce != attempt.nonce() || token.Subject == "" {
+		return Person{}, fmt.Errorf("%w: the token is not for this sign-on", ErrRefused)
+	}
+	return p.personIn(ctx, found, token, tokens)
+}
+
+type claims map[string]json.RawMessage
+
+// find takes a name such as realm_access.roles for a claim inside another, unless one has that very name.
+func (c claims) find(name string) json.RawMessage {
+	outer, rest, hasDot := strings.Cut(name, ".")
+	if c[name] != nil || !hasDot {
+		return c[name]
+	}
+	var inner claims
+	_ = json.Unmarshal(c[outer], &inner) // any other value holds no claim
+	return inner.find(rest)
+}
+
+// texts reads a claim that is a string or a list of them.
+func (c claims) texts(name string) (texts []string) {
+	var one string
+	if json.Unmarshal(c.find(name), &one) == nil && one != "" {
+		return []string{one}
+	}
+	_ = json.Unmarshal(c.find(name), &texts) // any other value names nothing
+	return texts
+}
+
+func (p *Provider) personIn(ctx context.Context, found *oidc.Provider, token *oidc.IDToken, tokens *oauth2.Token) (Person, error) {
+	var said claims
+	if err := token.Claims(&said); err != nil {
+		return Person{}, fmt.Errorf("%w: %w", ErrRefused, err)
+	}
+	if len(token.Audience) > 1 && !slices.Contains(said.texts("azp"), p.settings.ClientID) {
+		return Person{}, fmt.Errorf("%w: the token has several audiences, and was not issued to this one", ErrRefused)
+	}
+	// Some providers keep the token small, and give the groups only when asked.
+	if said.find(p.settings.GroupsClaim) == nil && found.UserInfoEndpoint() != "" {
+		more, err := found.UserInfo(ctx, oauth2.StaticTokenSource(tokens))
+		if err == nil && more.Subject == token.Subject {
+			err = more.Claims(&said)
+		}
+		if err != nil {
+			return Person{}, fmt.Errorf("%w: %w", ErrUnreachable, err)
+		}
+	}
+	names := slices.Concat(said.texts("preferred_username"), said.texts("email"), []string{token.Subject})
+	return Person{Identity: token.Issuer + " " + token.Subject, Name: names[0], Groups: said.texts(p.settings.GroupsClaim)}, nil
+}

@@ -1,0 +1,177 @@
+// Package config reads doorstep.toml and the DOORSTEP_* variables.
+package config
+
+import (
+	"errors"
+	"net"
+	"net/netip"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/domain/policy"
+)
+
+// Config is every setting of one process.
+type Config struct {
+	Bot     policy.Bot        `toml:"bot"`
+	Bots    []policy.OtherBot `toml:"bots"`
+	Server  Server            `toml:"server"`
+	Store   Store             `toml:"store"`
+	Crawl   policy.Crawl      `toml:"crawl"`
+	Network Network           `toml:"network"`
+	Cases   Cases             `toml:"cases"`
+	SignIn  SignIn            `toml:"signin"`
+}
+
+// Server configures the listeners and the public forms.
+type Server struct {
+	Listen         string          `toml:"listen"`
+	PublicURL      string          `toml:"public_url"`
+	TrustedProxies []netip.Prefix  `toml:"trusted_proxies"`
+	OptOutsPerHour int             `toml:"opt_outs_per_hour"`
+	StaffListen    string          `toml:"staff_listen"`
+	StaffURL       string          `toml:"staff_url"`
+	StaffSession   policy.Duration `toml:"staff_session"`
+	ProxyListen    string          `toml:"proxy_listen"`
+	ProxyMode      ProxyMode       `toml:"proxy_mode"`
+	MetricsListen  string          `toml:"metrics_listen"`
+	Languages      []string        `toml:"languages"`
+	Theme          string          `toml:"theme"`
+	Submissions    bool            `toml:"submissions"`
+	ScoreName      string          `toml:"score_name"`
+	ToolsPerHour   int             `toml:"tools_per_hour"`
+}
+
+// ProxyMode says whether the proxy reads the requests inside a tunnel.
+type ProxyMode string
+
+// The modes.
+const (
+	ProxyTunnels  ProxyMode = "tunnel"
+	ProxyInspects ProxyMode = "inspect"
+)
+
+// RunsProxy reports whether the proxy is on, and in that mode.
+func (s Server) RunsProxy(mode ProxyMode) bool { return s.ProxyListen != "" && s.ProxyMode == mode }
+
+// Store says where the data is and how long logs last.
+type Store struct {
+	URL       string          `toml:"url"`
+	Retention policy.Duration `toml:"retention"`
+}
+
+// Cases configures takedowns and other reports.
+type Cases struct {
+	Due           policy.Duration `toml:"due"`
+	EraseAfter    policy.Duration `toml:"erase_after"`
+	PerHour       int             `toml:"per_hour"`
+	Webhook       string          `toml:"webhook"`
+	Burst         int             `toml:"burst"`
+	Undo          policy.Duration `toml:"undo"`
+	FormalNotices bool            `toml:"formal_notices"`
+}
+
+// Network configures outgoing connections.
+type Network struct {
+	DNSServer    string         `toml:"dns_server"`
+	AllowPrivate []netip.Prefix `toml:"allow_private"`
+}
+
+// Default returns the built-in settings.
+func Default() Config {
+	p := policy.Default()
+	return Config{
+		Bot:   p.Bot,
+		Crawl: p.Crawl,
+		Server: Server{
+			Listen:         "127.0.0.1:8080",
+			TrustedProxies: []netip.Prefix{netip.MustParsePrefix("127.0.0.0/8"), netip.MustParsePrefix("::1/128")},
+			ProxyMode:      ProxyTunnels,
+			OptOutsPerHour: 200,
+			ToolsPerHour:   60,
+			StaffSession:   policy.Duration(12 * time.Hour),
+		},
+		Cases: Cases{
+			Due: policy.Duration(3 * policy.Day), EraseAfter: policy.Duration(30 * policy.Day), Undo: policy.Duration(15 * time.Minute),
+			PerHour: 20, Burst: 100,
+		},
+		SignIn: SignIn{Scopes: []string{"profile", "email"}, GroupsClaim: "groups"},
+		Store:  Store{URL: "doorstep.db", Retention: policy.Duration(30 * policy.Day)},
+	}
+}
+
+// Policy returns the settings that all processes on a store must share.
+func (c Config) Policy() policy.Policy {
+	return policy.Policy{Bot: c.Bot, Bots: c.Bots, Crawl: c.Crawl, Server: policy.Server{PublicURL: c.Server.PublicURL}}
+}
+
+// LocalURL stands in for an unset public URL.
+func (c Config) LocalURL() string { return listenURL(c.Server.Listen) }
+
+// URL is the address of the bot page.
+func (c Config) URL() string { return c.Policy().URL(c.LocalURL()) }
+
+// ConsoleURL is the address below which /staff is reached.
+func (c Config) ConsoleURL() string {
+	switch {
+	case c.Server.StaffURL != "":
+		return strings.TrimRight(c.Server.StaffURL, "/")
+	case c.Server.StaffListen != "":
+		return listenURL(c.Server.StaffListen)
+	}
+	return c.URL()
+}
+
+// PromiseWarning goes with PromisesTooMuch.
+const PromiseWarning = "the proxy is on, yet the bot page makes every promise of the built-in crawler"
+
+// PromisesTooMuch reports whether another crawler may be running under this one's promises.
+func (c Config) PromisesTooMuch() bool {
+	return c.Server.RunsProxy(ProxyTunnels) && len(c.Bot.Promises) == 0 && len(c.Bots) == 0
+}
+
+func listenURL(listen string) string {
+	if strings.HasPrefix(listen, ":") {
+		listen = "localhost" + listen
+	}
+	return "http://" + listen
+}
+
+const longestUndo = 7 * policy.Day
+
+func (c *Config) normalise() error {
+	p := c.Policy()
+	faults := policy.Faults{p.Normalise()}
+	c.Bot, c.Crawl, c.Server.PublicURL = p.Bot, p.Crawl, p.Server.PublicURL
+
+	faults.Require(c.Server.Listen != "", "server.listen", "must be set")
+	for key, address := range map[string]string{
+		"server.listen": c.Server.Listen, "server.staff_listen": c.Server.StaffListen, "network.dns_server": c.Network.DNSServer,
+		"server.proxy_listen": c.Server.ProxyListen, "server.metrics_listen": c.Server.MetricsListen,
+	} {
+		faults.Require(address == "" || isHostPort(address), key, `must be HOST:PORT, such as "127.0.0.1:8080"`)
+	}
+	faults.Require(c.Server.ProxyMode == ProxyTunnels || c.Server.ProxyMode == ProxyInspects, "server.proxy_mode", `must be "tunnel" or "inspect"`)
+	policy.Between(&faults, "server.opt_outs_per_hour", c.Server.OptOutsPerHour, 0, 1_000_000_000)
+	faults.Require(c.Store.URL != "" && (!strings.Contains(c.Store.URL, "://") || strings.HasPrefix(c.Store.URL, "postgres")),
+		"store.url", "must be a SQLite file name or postgres://...")
+	faults.Require(c.Store.Retention.Std() >= policy.Day, "store.retention", "must be at least 24h, because the daily cap counts logged requests")
+	faults.Require(c.Server.StaffURL == "" || policy.IsBaseURL(c.Server.StaffURL), "server.staff_url", `must be an address such as "https://staff.example.org"`)
+	faults.Require(c.Server.StaffSession.Std() >= time.Minute, "server.staff_session", "must be at least 1m")
+	policy.Between(&faults, "server.tools_per_hour", c.Server.ToolsPerHour, 0, 1_000_000_000)
+	faults.Require(c.Cases.Due > 0, "cases.due", "must be more than 0")
+	policy.Between(&faults, "cases.per_hour", c.Cases.PerHour, 0, 1_000_000_000)
+	policy.Between(&faults, "cases.burst", c.Cases.Burst, 1, 1_000_000)
+	faults.Require(c.Cases.Undo >= 0 && c.Cases.Undo.Std() <= longestUndo, "cases.undo", "must be from 0s to 168h")
+	c.SignIn.check(&faults)
+	webhook, _, _ := strings.Cut(c.Cases.Webhook, "?")
+	faults.Require(c.Cases.Webhook == "" || policy.IsBaseURL(webhook), "cases.webhook", "must be an http or https address")
+	return errors.Join(faults...)
+}
+
+func isHostPort(address string) bool {
+	_, port, err := net.SplitHostPort(address)
+	_, badPort := strconv.ParseUint(port, 10, 16)
+	return err == nil && badPort == nil
+}

@@ -1,0 +1,133 @@
+// Package intent works out what a person means by the addresses they typed,
+// and where that is unclear, what to offer them.
+package intent
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
+)
+
+// Doubt is the reason to ask about an entry.
+type Doubt string
+
+// The doubts.
+const (
+	NoDoubt Doubt = ""
+	Path    Doubt = "path"   // the address is inside a site
+	Route   Doubt = "route"  // what follows # names a page that no server sees
+	Typo    Doubt = "typo"   // the name looks mistyped
+	Pieces  Doubt = "pieces" // one name may have been split in two
+	Ending  Doubt = "ending" // a shared ending that also has a site of its own
+)
+
+// Choice is one thing that an entry may mean.
+type Choice struct {
+	Rules []site.Rule
+	// AsTyped marks the choice that turns a correction down.
+	AsTyped bool
+}
+
+// IsWhole reports whether the choice stops whole sites only.
+func (c Choice) IsWhole() bool {
+	return !slices.ContainsFunc(c.Rules, func(rule site.Rule) bool { return rule.Path != "" })
+}
+
+// Entry is one address as typed. It has an error, or one choice and no doubt,
+// or a doubt and its choices, the likeliest first.
+type Entry struct {
+	Typed   string
+	Err     error
+	Doubt   Doubt
+	Choices []Choice
+}
+
+// Read divides a field into entries. A scope of site or prefix settles what
+// an address with a path means; with any other, that is a doubt.
+func Read(field string, scope site.Scope) []Entry {
+	var lines []line
+	count := 0
+	for text := range strings.Lines(field) {
+		words := site.Split(text)
+		if IsProse(words) {
+			return []Entry{{Typed: strings.TrimSpace(text), Err: site.Prose}}
+		}
+		if count += len(words); count > site.MaxPerSubmission {
+			return []Entry{{Err: site.TooMany}}
+		}
+		lines = append(lines, line{text: text, words: words})
+	}
+	if count == 0 {
+		return []Entry{{Typed: field, Err: site.Empty}}
+	}
+	var entries []Entry
+	for _, typed := range lines {
+		entries = append(entries, typed.read(scope)...)
+	}
+	return entries
+}
+
+// IsProse reports whether a line's words are a log line or a sentence, and not
+// a list of addresses with a slip in it.
+func IsProse(words []string) bool {
+	const leastStrayWords = 3
+	stray := 0
+	for _, word := range words {
+		_, err := site.ParseAnyPage(word)
+		if err == nil {
+			continue
+		}
+		if problem := site.ProblemOf(err); problem == site.NotASite || problem == site.BadScheme || !strings.Contains(word, ".") {
+			stray++
+		}
+	}
+	return stray >= leastStrayWords && 2*stray >= len(words)
+}
+
+// line is one line of a field.
+type line struct {
+	text  string
+	words []string
+}
+
+func (l line) read(scope site.Scope) (entries []Entry) {
+	for start := 0; start < len(l.words); {
+		entry, used := readPieces(l, start, scope)
+		if used == 0 {
+			entry, used = readAddress(l.words[start], scope), 1
+		}
+		entries = append(entries, entry)
+		start += used
+	}
+	return entries
+}
+
+func readAddress(typed string, scope site.Scope) Entry {
+	entry := Entry{Typed: typed}
+	written, err := parseAddress(typed)
+	if err != nil {
+		if own := SiteAtEnding(typed); own != "" {
+			entry.Doubt, entry.Choices = Ending, []Choice{choose(own.Rule())}
+			return entry
+		}
+		entry.Err = err
+		return entry
+	}
+	asTyped := written.choices(scope)
+	if !looksMistyped(written.url) {
+		entry.Doubt, entry.Choices = written.doubt(scope), asTyped
+		return entry
+	}
+	entry.Doubt = Typo
+	if name := correction(written.url); name != "" {
+		entry.Choices = written.on(name).choices(scope)
+	}
+	for _, choice := range asTyped {
+		choice.AsTyped = true
+		entry.Choices = append(entry.Choices, choice)
+	}
+	return entry
+}
+
+func choose(rule site.Rule) Choice { return Choice{Rules: []site.Rule{rule}} }

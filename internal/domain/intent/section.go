@@ -1,0 +1,110 @@
+package intent
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
+)
+
+var (
+	indexFile = regexp.MustCompile(`(?i)/(index|default)\.([sx]?html?|php\d?|aspx?|jsp|cfm|cgi)$`)
+	fileName  = regexp.MustCompile(`(?i)/[^/]+\.([sx]?html?|php\d?|aspx?|jsp|cfm|cgi|pdf|txt|md|xml|jpe?g|png|gif)$`)
+	// The ways in which shared hosts mark one person's folder.
+	personalFolder = regexp.MustCompile(`(?i)^(/[^/]+)*?/((~|@|%40)[^/]+|(users?|u|people|members?|profiles?|authors?|staff|homepages?|view|site)/[^/]+)`)
+)
+
+// Section returns the rule that stops the section at an address, which for a
+// site's front door is the whole site.
+func Section(typed string) (site.Rule, error) {
+	written, err := parseAddress(typed)
+	if err != nil {
+		return site.Rule{}, err
+	}
+	return written.section()
+}
+
+func (a address) section() (site.Rule, error) {
+	if a.route {
+		return site.Rule{}, site.Pattern
+	}
+	if a.isWholeSite() {
+		return a.url.Site.Rule(), nil
+	}
+	return SectionAt(a.url.Site, sectionPath(a.url.Target))
+}
+
+// sectionPath drops what would make a rule miss the rest of its folder.
+func sectionPath(target string) string {
+	path, _, hasQuery := strings.Cut(target, "?")
+	folder := strings.TrimSuffix(indexFile.ReplaceAllString(path, ""), "/")
+	if hasQuery && (folder == "" || folder != personalFolder.FindString(folder)) {
+		return target // the query says whose page it is
+	}
+	return folder
+}
+
+// likelySections lists the paths that may be the person's own, the likeliest
+// first. Where nothing says which that is, the narrowest comes first.
+func likelySections(target string) []string {
+	const mostFolders = 3
+	exact := sectionPath(target)
+	path, _, hasQuery := strings.Cut(exact, "?")
+	own := personalFolder.FindString(path)
+	if strings.ContainsAny(own, "~@") || strings.Contains(own, "%40") {
+		return []string{own, exact}
+	}
+	folder := fileName.ReplaceAllString(path, "")
+	var above []string
+	for i, letter := range folder {
+		if letter == '/' && i > 0 && i >= len(own) && len(above) < mostFolders {
+			above = append(above, folder[:i])
+		}
+	}
+	slices.Reverse(above)
+	switch {
+	case folder == "":
+		return []string{exact}
+	case hasQuery:
+		return slices.Concat([]string{exact, folder}, above)
+	}
+	return slices.Concat([]string{folder}, above, []string{exact})
+}
+
+// SectionAt returns the rule for a path and all under it. It refuses a pattern,
+// which would be saved and then match nothing.
+func SectionAt(name site.Site, path string) (site.Rule, error) {
+	if IsPattern(path) || strings.HasSuffix(path, "=") || strings.Contains(path, "#") {
+		return site.Rule{}, site.Pattern
+	}
+	rule, err := name.RuleAt(site.ScopePrefix, path)
+	if err == nil && rule.Path == "/" {
+		return name.Rule(), nil
+	}
+	if rule.Path == "/robots.txt" {
+		return site.Rule{}, site.HasPath // without that file, nothing on the site could be fetched
+	}
+	return rule, err
+}
+
+// IsPattern reports whether a path uses the wildcards of robots.txt. A final
+// /* only repeats that a section covers all under it.
+func IsPattern(path string) bool {
+	return strings.Contains(strings.TrimSuffix(path, "/*"), "*") || strings.HasSuffix(path, "$")
+}
+
+var secondPath = regexp.MustCompile(`\s/|[,;][/\s]`)
+
+// IsSeveralPaths is true of "/a /b" in a field that takes one path.
+func IsSeveralPaths(typed string) bool { return secondPath.MatchString(typed) }
+
+// Removal returns the rule for an address in a takedown, unless that rule would
+// match nothing, or a whole site where one page was meant.
+func Removal(typed string) (site.Rule, error) {
+	rule, err := site.RequestedRule(typed)
+	if err == nil && (hasRoute(typed) || IsPattern(rule.Path) || rule.Scope == site.ScopePrefix && strings.HasSuffix(rule.Path, "=")) {
+		return site.Rule{}, site.Pattern
+	}
+	return rule, err
+}

@@ -1,0 +1,143 @@
+package policy
+
+import (
+	"slices"
+
+	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
+)
+
+// Topic groups promises under a heading of the bot page.
+type Topic string
+
+// The topics, in the order of the page.
+const (
+	TopicRobots  Topic = "robots"
+	TopicPace    Topic = "pace"
+	TopicReading Topic = "reading"
+	TopicKeeping Topic = "keeping"
+)
+
+// Promise is one published sentence. Name is what the policy's field tags and
+// docs/promises.md call it, whichever wording applies.
+type Promise struct {
+	Name  string
+	Topic Topic
+	phrase.Phrase
+}
+
+type promiseList struct {
+	topic    Topic
+	promises []Promise
+}
+
+func (l *promiseList) add(name string, args ...phrase.Arg) { l.addWording(name, "", args...) }
+
+func (l *promiseList) addWording(name, wording string, args ...phrase.Arg) {
+	id := "promise_" + name
+	if wording != "" {
+		id += "_" + wording
+	}
+	l.promises = append(l.promises, Promise{Name: name, Topic: l.topic, Phrase: phrase.New(phrase.ID(id), args...)})
+}
+
+// addUnlessZero has a sentence of its own for a figure of 0, which would read as nonsense.
+func (l *promiseList) addUnlessZero(isZero bool, name string, args ...phrase.Arg) {
+	if isZero {
+		l.addWording(name, "zero", args...)
+		return
+	}
+	l.add(name, args...)
+}
+
+func (l *promiseList) addIf(applies bool, name string, args ...phrase.Arg) {
+	if applies {
+		l.add(name, args...)
+	}
+}
+
+// Promises lists what the bot page says under this policy.
+func (p Policy) Promises() []Promise {
+	return slices.DeleteFunc(p.builtInPromises(), func(promise Promise) bool { return !p.Makes(promise.Name) })
+}
+
+// Makes is false for a promise that an operator with another crawler has not chosen, and that no proxy keeps for it.
+func (p Policy) Makes(name string) bool {
+	return p.IsBuiltIn() || slices.Contains(p.Bot.Promises, name) || p.Bot.Inspected && slices.Contains(enforced, name)
+}
+
+// IsBuiltIn reports whether Bot is the built-in crawler alone, and so keeps every promise.
+func (p Policy) IsBuiltIn() bool { return len(p.Bot.Promises) == 0 && !p.Bot.Inspected }
+
+func (p Policy) builtInPromises() []Promise {
+	c, list := p.Crawl, promiseList{topic: TopicRobots}
+	list.add("stop")
+	list.add("robots", phrase.Text("Name", p.Bot.Name))
+	list.addIf(len(p.Bot.FormerNames) > 0, "former_names", phrase.List("Names", p.Bot.FormerNames))
+	list.addUnlessZero(c.RobotsTTL == 0, "robots_ttl", phrase.Span("Time", c.RobotsTTL), phrase.Span("Longest", Day))
+	list.add("robots_errors")
+	list.add("directives")
+	list.add("usage")
+	list.addIf(p.Bot.Mines(), "tdmrep")
+	list.addIf(!c.KeepNoAI, "noai")
+
+	list.topic = TopicPace
+	list.add("one_at_a_time")
+	list.addIf(c.MinDelay > 0, "min_delay", phrase.Span("Time", c.MinDelay))
+	list.add("crawl_delay")
+	list.addIf(c.LatencyFactor > 0, "latency", phrase.Count(c.LatencyFactor))
+	list.addIf(c.AddressDelay > 0, "address_delay", phrase.Span("Time", c.AddressDelay))
+	list.addIf(c.DailyCap > 0, "daily_cap", phrase.Count(c.DailyCap))
+	list.add("backoff", phrase.Span("Times", c.Backoff...))
+	list.add("refusals", phrase.Number("Number", RefusalsBeforeRest))
+	list.addUnlessZero(c.MaxRetryAfter == 0, "retry_after", phrase.Span("Time", c.MaxRetryAfter))
+	list.promises = append(list.promises, Promise{Name: "revisit", Topic: TopicPace, Phrase: c.revisitPromise()})
+	list.add("recrawl")
+	list.add("validators")
+
+	list.topic = TopicReading
+	list.add("identity")
+	list.addIf(p.Bot.Signature != Unsigned, "signed")
+	list.add("get_only")
+	list.addWording("scope", string(c.Scope))
+	list.addUnlessZero(c.MaxDepth == 0, "depth", phrase.Count(c.MaxDepth))
+	list.add("redirects", phrase.Count(c.MaxRedirects))
+	list.add("size", phrase.Bytes("Size", c.MaxPageBytes), phrase.Span("Time", c.Timeout))
+	list.add("sitemaps", phrase.Bytes("Size", c.MaxSitemapBytes))
+	list.add("other_files")
+	list.add("traps", phrase.Number("Limit", c.MaxURLsPerSite), phrase.Count(c.MaxPathRepeats))
+	list.add("proof_checks", phrase.Count(ErrandsPerDay))
+
+	list.topic = TopicKeeping
+	list.addWording("keep", string(c.Keep))
+	list.addIf(len(c.Topics) > 0, "topics", phrase.List("Words", c.Topics))
+	list.addIf(c.Search, "search")
+	if c.Archives() {
+		list.addWording("gone", "versions")
+	} else {
+		list.add("gone")
+	}
+	return append(list.promises, Promise{Name: "on_opt_out", Topic: TopicKeeping, Phrase: c.OptOutPromise()})
+}
+
+// revisitPromise says how often a page is read again.
+func (c Crawl) revisitPromise() phrase.Phrase {
+	shortest, first, longest := c.revisitRange()
+	if shortest == longest {
+		return phrase.New("promise_revisit_fixed", phrase.Span("Time", first))
+	}
+	if shortest == 0 {
+		return phrase.New("promise_revisit_zero", phrase.Span("Time", first), phrase.Span("Longest", longest))
+	}
+	return phrase.New("promise_revisit", phrase.Span("Time", first), phrase.Span("Shortest", shortest), phrase.Span("Longest", longest))
+}
+
+// OptOutPromise says what an opt-out does to pages already read.
+func (c Crawl) OptOutPromise() phrase.Phrase {
+	if c.OnOptOut == KeepOnOptOut {
+		return phrase.New("promise_on_opt_out_keep")
+	}
+	if c.RemovalGrace == 0 {
+		return phrase.New("promise_on_opt_out_zero")
+	}
+	return phrase.New("promise_on_opt_out_remove", phrase.Span("Time", c.RemovalGrace))
+}

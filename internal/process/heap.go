@@ -1,0 +1,38 @@
+package process
+
+import (
+	"context"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+)
+
+const (
+	// mostGarbage is what may pile up between two collections.
+	mostGarbage = 32 << 20
+	// Below leastPercent, collecting would take most of the time.
+	leastPercent, mostPercent = 15, 200
+)
+
+// LimitGarbage must be called again as the load changes. Go lets garbage grow with what is
+// held, so thousands of requests that only wait would cost three times their size.
+func LimitGarbage(context.Context) error {
+	held := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}}
+	metrics.Read(held)
+	percent := 100 * mostGarbage / max(1, held[0].Value.Uint64()+held[1].Value.Uint64())
+	debug.SetGCPercent(int(min(max(percent, leastPercent), mostPercent)))
+	return nil
+}
+
+// LimitForFiltering is called once the exclusions are loaded. One page of a Parquet file can
+// be 100 MB of garbage, which must be collected before the next. GOMEMLIMIT overrides it.
+func LimitForFiltering() {
+	if os.Getenv("GOMEMLIMIT") != "" {
+		return
+	}
+	const perCore = 128 << 20
+	held := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
+	metrics.Read(held)
+	debug.SetMemoryLimit(int64(held[0].Value.Uint64()) + int64(runtime.GOMAXPROCS(0))*perCore)
+}

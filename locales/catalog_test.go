@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"github.com/nicksnyder/go-i18n/v2/i18n"
-	"github.com/pelletier/go-toml/v2"
 
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
 )
@@ -35,8 +34,7 @@ func messagesOf(t *testing.T, tag string) map[string]*i18n.Message {
 	messages := map[string]*i18n.Message{}
 	names, _ := fs.Glob(builtIn, "*."+tag+".toml")
 	for _, name := range names {
-		text, _ := builtIn.ReadFile(name)
-		file, err := i18n.ParseMessageFileBytes(text, name, map[string]i18n.UnmarshalFunc{"toml": toml.Unmarshal})
+		file, err := parseFile(builtIn, name)
 		if err != nil {
 			t.Fatal(name, err)
 		}
@@ -56,7 +54,9 @@ func TestEveryMessageInEveryLanguage(t *testing.T) {
 		t.Run(printer.Tag, func(t *testing.T) {
 			messages := messagesOf(t, printer.Tag)
 			for id, message := range messages {
-				if err := checkAgainst(english[id], message); err != nil {
+				if english[id] == nil {
+					t.Errorf("%s has no English source", id)
+				} else if err := checkAgainst(english[id], message); err != nil {
 					t.Errorf("%s: %v", id, err)
 				}
 			}
@@ -77,7 +77,8 @@ func renderWithEveryCount(printer *Printer, source *i18n.Message) error {
 		for _, match := range placeholder.FindAllStringSubmatch(source.Other, -1) {
 			args = append(args, phrase.Number(match[1], count))
 		}
-		if text, err := printer.localize(phrase.ID(source.ID), args); err != nil || strings.Contains(text, "<no value>") {
+		text, err := printer.localize(phrase.ID(source.ID), args)
+		if err != nil || strings.Contains(text, "<no value>") {
 			return fmt.Errorf("with %v gives %q: %w", count, text, err)
 		}
 	}
@@ -141,8 +142,9 @@ func TestValues(t *testing.T) {
 	}
 }
 
+func folder(name, text string) fs.FS { return fstest.MapFS{name: {Data: []byte(text)}} }
+
 func TestOverrides(t *testing.T) {
-	folder := func(name, text string) fs.FS { return fstest.MapFS{name: {Data: []byte(text)}} }
 	catalog, err := Load([]string{"sv", "en"}, folder("own.sv.toml", "\ufefflanguage_name = 'Svenska'\r\nopt_out_button = 'Stoppa'"))
 	if err != nil {
 		t.Fatal(err)
@@ -151,14 +153,46 @@ func TestOverrides(t *testing.T) {
 	if got := swedish.Name + swedish.T("opt_out_button") + swedish.T("status_button"); got != "SvenskaStoppaCheck" {
 		t.Errorf("got %q", got)
 	}
-	if _, err := Load(nil, folder("own.en.toml", `path_part = "A message that no page shows any more"`)); err != nil {
-		t.Error(err)
-	}
 	for text, cause := range map[string]string{
-		`promise_min_delay = "It waits 5 seconds."`: "{{.Time}}", `no_such = "x"`: "no such message", `home_lead = "{{if}}"`: "placeholders", `= x`: "own.en.toml",
+		`promise_min_delay = "It waits 5 seconds."`: "{{.Time}}", `home_lead = "{{if}}"`: "placeholders", `= x`: "own.en.toml",
 	} {
 		if _, err := Load(nil, folder("own.en.toml", text)); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%s gives %v", text, err)
+		}
+	}
+}
+
+func TestUnknownKeysAreNamedAndTheRestIsUsed(t *testing.T) {
+	// Earlier versions had all but the last of these, and took any text for them.
+	unknown := []string{
+		"path_part", "problem_daily_limit", "staff_forbidden_title", "staff_hold_label", "staff_import_titles",
+		"staff_release_hold", "status_buton",
+	}
+	text := "status_button = 'Look'\n"
+	var want []string
+	for _, key := range unknown {
+		text += key + " = '{{if}} {{.Anything}}'\n"
+		want = append(want, key+" (own.en.toml)")
+	}
+	catalog, err := Load(nil, folder("own.en.toml", text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !slices.Equal(catalog.UnknownKeys, want) {
+		t.Errorf("unknown keys: %q", catalog.UnknownKeys)
+	}
+	if got := catalog.Named("en").T("status_button"); got != "Look" {
+		t.Errorf("the known key gives %q", got)
+	}
+}
+
+func TestOverridesStayInTheirOwnCatalogue(t *testing.T) {
+	if _, err := Load(nil, folder("own.en.toml", "status_button = 'Look'")); err != nil {
+		t.Fatal(err)
+	}
+	for _, got := range []string{load(t).Named("en").T("status_button"), English(phrase.Phrase{ID: "status_button"})} {
+		if got != "Check" {
+			t.Errorf("the built-in message became %q", got)
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package locales
 
 import (
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -33,19 +32,17 @@ func placeholders(text string) []string {
 // checkAgainst makes sure that a message carries the same values as its English
 // source, so that no wording can drop a limit from a promise.
 func checkAgainst(source, message *i18n.Message) error {
-	if source == nil {
-		return errors.New("there is no such message")
-	}
+	const count = "{{." + phrase.CountName + "}}"
 	want := placeholders(source.Other)
 	for form, text := range forms(message) {
 		got := placeholders(text)
 		// Forms that stand for one number may spell it out.
-		if form == "zero" || form == "one" || form == "two" {
-			if count := "{{." + phrase.CountName + "}}"; slices.Contains(want, count) {
-				got = placeholders(text + count)
-			}
+		isOneNumber := form == "zero" || form == "one" || form == "two"
+		if isOneNumber && slices.Contains(want, count) {
+			got = placeholders(text + count)
 		}
-		if strings.TrimSpace(text) == "" || !slices.Equal(got, want) || strings.Contains(placeholder.ReplaceAllString(text, ""), "{{") {
+		hasOtherCode := strings.Contains(placeholder.ReplaceAllString(text, ""), "{{")
+		if strings.TrimSpace(text) == "" || !slices.Equal(got, want) || hasOtherCode {
 			return fmt.Errorf("the form %q must be text with exactly the placeholders %v", form, want)
 		}
 	}

@@ -1,3 +1,5 @@
+//go:build slow
+
 package e2e
 
 import (
@@ -5,7 +7,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -182,21 +183,6 @@ func TestWaitingScreensAreAccessible(t *testing.T) {
 	}
 }
 
-func TestBotPageIsSmall(t *testing.T) {
-	s := deploy(t).serve("--no-crawl")
-	for _, language := range allLanguages(t) {
-		home := "/" + language.Tag + "/"
-		assets := regexp.MustCompile(`<link rel="(?:stylesheet|icon)" href="([^"]+)"`).FindAllStringSubmatch(s.get(home).body, -1)
-		size := len(s.get(home, "Accept-Encoding: gzip").body)
-		for _, asset := range assets {
-			size += len(s.get(asset[1], "Accept-Encoding: gzip").body)
-		}
-		if t.Log(language.Tag, size); size > 50_000 || len(assets) != 2 {
-			t.Errorf("%s: %d bytes with %d assets", language.Tag, size, len(assets))
-		}
-	}
-}
-
 func TestDemo(t *testing.T) {
 	d := deploy(t)
 	s, b := serving(t, d.start("demo")), openBrowser(t)
@@ -228,4 +214,55 @@ func TestDemo(t *testing.T) {
 	s.stop(os.Interrupt)
 	testbed.Equal(t, "exit status", s.ProcessState.ExitCode(), 0)
 	d.wantFailure(1, "there is no store", "exclude", "export") // the demo kept to a store of its own
+}
+
+func TestTheScreensOfSeveralBotsAreAccessible(t *testing.T) {
+	if testbed.OnPostgres() {
+		t.Skip("the pages look the same on either engine")
+	}
+	d := deploy(t)
+	d.asLab()
+	d.run("token", "create", "trainer", "--bot", "ExampleTrainer")
+	s, look := d.serve("--no-crawl"), openInspector(t)
+	narrow := s.post("/opt-out", url.Values{"site": {"b.test"}, "use": {"train-ai"}}).header.Get("Location")
+	s.optOut("a.test")
+	owner := proveTwice(s, d)[0]
+	s.signIn()
+	look.signIn(s, "admin", password)
+	for _, language := range languagesInBrowser(t) {
+		look.setScheme(map[bool]string{true: "dark", false: "light"}[language.RightToLeft])
+		for name, path := range map[string]string{
+			"home": "/", "own": "/bots/ExampleTrainer", "done": narrow, "changes": "/changes", "owner": owner,
+			"tester": "/robots-test?bot=ExampleTrainer&change=slow&delay=30&robots=User-agent:+*",
+		} {
+			look.visit(s.url + "/" + language.Tag + path)
+			look.check("bots-"+name, language.Tag)
+		}
+		look.visit(s.url + "/staff/sites/b.test?lang=" + language.Tag)
+		look.check("bots-staff-site", language.Tag)
+	}
+}
+
+func TestTheScreensOfInspectedBotsAreAccessible(t *testing.T) {
+	if testbed.OnPostgres() {
+		t.Skip("the pages look the same on either engine")
+	}
+	d := deploy(t)
+	d.asLab()
+	p, look := d.as("ExampleTrainer", d.serveInspecting("--no-crawl")), openInspector(t)
+	d.Robots("a.test", "User-agent: ExampleTrainer\nDisallow: /private\nCrawl-delay: 0.1")
+	for _, path := range []string{"about", "private/1", "private/1"} {
+		p.fetch(d.SecureURL("a.test/" + path))
+	}
+	owner := proveTwice(p.server, d)[0]
+	p.signIn()
+	look.signIn(p.server, "admin", password)
+	testbed.Eventually(t, "the promises", func() bool { return strings.Contains(p.get(owner).body, "Open to requests") })
+	for _, language := range languagesInBrowser(t) {
+		look.setScheme(map[bool]string{true: "dark", false: "light"}[language.RightToLeft])
+		for name, path := range map[string]string{"owner": "/" + language.Tag + owner, "staff-site": "/staff/sites/a.test?lang=" + language.Tag} {
+			look.visit(p.url + path)
+			look.check("inspected-"+name, language.Tag)
+		}
+	}
 }

@@ -104,30 +104,3 @@ func TestASecondServeDoesNotRenameTheFirstOnesPage(t *testing.T) {
 	testbed.Contains(t, second.log(), "bot.former_names")
 	testbed.Contains(t, second.get("/changes").body, "FirstBot is now called SecondBot")
 }
-
-func TestTheScreensOfSeveralBotsAreAccessible(t *testing.T) {
-	if testbed.OnPostgres() {
-		t.Skip("the pages look the same on either engine")
-	}
-	d := deploy(t)
-	d.asLab()
-	d.run("token", "create", "trainer", "--bot", "ExampleTrainer")
-	s, look := d.serve("--no-crawl"), openInspector(t)
-	narrow := s.post("/opt-out", url.Values{"site": {"b.test"}, "use": {"train-ai"}}).header.Get("Location")
-	s.optOut("a.test")
-	owner := proveTwice(s, d)[0]
-	s.signIn()
-	look.signIn(s, "admin", password)
-	for _, language := range languagesInBrowser(t) {
-		look.setScheme(map[bool]string{true: "dark", false: "light"}[language.RightToLeft])
-		for name, path := range map[string]string{
-			"home": "/", "own": "/bots/ExampleTrainer", "done": narrow, "changes": "/changes", "owner": owner,
-			"tester": "/robots-test?bot=ExampleTrainer&change=slow&delay=30&robots=User-agent:+*",
-		} {
-			look.visit(s.url + "/" + language.Tag + path)
-			look.check("bots-"+name, language.Tag)
-		}
-		look.visit(s.url + "/staff/sites/b.test?lang=" + language.Tag)
-		look.check("bots-staff-site", language.Tag)
-	}
-}

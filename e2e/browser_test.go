@@ -1,3 +1,5 @@
+//go:build slow
+
 package e2e
 
 import (
@@ -136,13 +138,6 @@ func (b *browser) photograph(name string) {
 	}
 }
 
-func allLanguages(t *testing.T) []*locales.Printer {
-	t.Helper()
-	catalog, err := locales.Load(nil, nil)
-	testbed.Must(t, err)
-	return catalog.Printers
-}
-
 // languagesInBrowser is English unless all are asked for. They take longer than every other test together, so CI gives them a step of their own.
 func languagesInBrowser(t *testing.T) []*locales.Printer {
 	t.Helper()
@@ -188,4 +183,20 @@ func TestOptOutOnAPhoneInEachLanguage(t *testing.T) {
 		b.visit(s.url + "/en/")
 		b.photograph("desktop-" + scheme)
 	}
+}
+
+func (b *browser) signIn(s *server, name, password string) {
+	b.t.Helper()
+	b.visit(s.url + "/staff")
+	b.fill("#name", name)
+	b.fill("#password", password)
+	b.follow("main button")
+}
+
+// press sends keys, of which the last leads to another page.
+func (b *browser) press(keys string) {
+	b.t.Helper()
+	testbed.Eventually(b.t, "the focus", func() bool { return inspect[bool](b, "document.activeElement.autofocus") })
+	_, err := chromedp.RunResponse(b.ctx, chromedp.KeyEvent(keys))
+	testbed.Must(b.t, err)
 }

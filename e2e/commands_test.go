@@ -3,9 +3,11 @@ package e2e
 import (
 	"bufio"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -156,4 +158,35 @@ func TestABackupIsAWayBackFromAnUpgrade(t *testing.T) {
 	}
 	_, notes, _ := d.try("exclude", "export")
 	testbed.Contains(t, notes, "upgraded from format 5")
+}
+
+func TestBotPageIsSmall(t *testing.T) {
+	s := deploy(t).serve("--no-crawl")
+	for _, language := range allLanguages(t) {
+		home := "/" + language.Tag + "/"
+		assets := regexp.MustCompile(`<link rel="(?:stylesheet|icon)" href="([^"]+)"`).FindAllStringSubmatch(s.get(home).body, -1)
+		size := len(s.get(home, "Accept-Encoding: gzip").body)
+		for _, asset := range assets {
+			size += len(s.get(asset[1], "Accept-Encoding: gzip").body)
+		}
+		if t.Log(language.Tag, size); size > 50_000 || len(assets) != 2 {
+			t.Errorf("%s: %d bytes with %d assets", language.Tag, size, len(assets))
+		}
+	}
+}
+
+func TestImportReportsEveryRejectedRow(t *testing.T) {
+	d := deploy(t)
+	d.run("exclude", "add", "a.test")
+	stdout, stderr, status := d.try("exclude", "import", d.write("list.csv", "Site;Date\r\nwww.a.test;\r\nb.test/me;\r\nco.uk;\r\n*.c.test;2020-01-02\r\n"))
+	testbed.Equal(t, "result", fmt.Sprint(stdout, status), "added 2, already present 1, rejected 1\n1")
+	testbed.Contains(t, stderr, `line 4: "co.uk": a public suffix`, "that section only")
+	for _, format := range []string{"csv", "json"} {
+		saved, source := d.run("exclude", "export", "--format", format), d.storeURL
+		d.settings["STORE_URL"] = testbed.StoreURL(t)
+		d.run("exclude", "import", d.write("saved", saved))
+		testbed.Equal(t, "after a round trip", d.run("exclude", "export", "--format", format), saved)
+		d.settings["STORE_URL"] = source
+	}
+	testbed.Equal(t, "seeds", d.run("seed", "import", d.write("seeds.txt", "\ufeffb.test/you\r\nb.test/me/1\r\nb.test/you")), "added 1, already present 1, rejected 0, excluded 1\n")
 }

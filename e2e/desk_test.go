@@ -1,56 +1,13 @@
 package e2e
 
 import (
-	"fmt"
 	"net/url"
-	"os"
-	"os/exec"
-	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/chromedp/chromedp"
-	"github.com/chromedp/chromedp/kb"
-
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 )
-
-// press sends keys, of which the last leads to another page.
-func (b *browser) press(keys string) {
-	b.t.Helper()
-	testbed.Eventually(b.t, "the focus", func() bool { return inspect[bool](b, "document.activeElement.autofocus") })
-	_, err := chromedp.RunResponse(b.ctx, chromedp.KeyEvent(keys))
-	testbed.Must(b.t, err)
-}
-
-func TestTheDeskWorksByKeysAndOnAPhone(t *testing.T) {
-	d := deploy(t)
-	s, b := d.serve("--no-crawl"), openBrowser(t)
-	for _, name := range []string{"a.test/1", "b.test/2"} {
-		s.post("/takedown", url.Values{"urls": {name}, "reason": {"privacy"}, "details": {"Please."}})
-	}
-	s.signIn()
-	b.signIn(s, "admin", password)
-	wantOnFirstScreen := func(selector string) {
-		if bottom := inspect[float64](b, b.must(selector)+".getBoundingClientRect().bottom"); bottom > 560 {
-			t.Errorf("%s ends at %v px, below a small phone's first screen", selector, bottom)
-		}
-	}
-	wantOnFirstScreen("#switch button")
-	b.follow("#switch button")
-	testbed.Contains(t, b.text("#switch"), "All crawling is paused")
-	wantOnFirstScreen("#switch p")
-
-	b.resize(1280, 800)
-	b.visit(s.url + "/staff/cases/1")
-	b.press(kb.Tab + kb.Tab + kb.Enter)
-	testbed.Contains(t, b.text("main"), "Case 1 is approved")
-	b.press(kb.Enter)
-	testbed.Contains(t, b.text("h1"), "Case 2")
-	testbed.Contains(t, d.run("exclude", "check", "a.test/1", "b.test/2"), "excluded https://a.test/1", "allowed https://b.test/2")
-}
 
 func TestHistoryReportAndTheCasesScope(t *testing.T) {
 	d := deploy(t)
@@ -86,53 +43,6 @@ func TestHistoryReportAndTheCasesScope(t *testing.T) {
 	testbed.Lacks(t, d.run("keys", "webhook", "--replace"), secret)
 }
 
-// openInLibreOffice returns each file as LibreOffice reads it, with formulas and numbers detected, in its flat XML format.
-func openInLibreOffice(d *deployment, paths ...string) (sheets []string) {
-	folder := d.TempDir()
-	convert := exec.CommandContext(d.Context(), need(d.T, "soffice"), append([]string{
-		"-env:UserInstallation=file://" + folder, "--headless", "--infilter=CSV:44/59/9,34,76,1,,1033,false,true,,,false,,true",
-		"--convert-to", "fods", "--outdir", folder,
-	}, paths...)...)
-	if output, err := convert.CombinedOutput(); err != nil {
-		d.Fatalf("%v\n%s", err, output)
-	}
-	for _, path := range paths {
-		sheet, err := os.ReadFile(filepath.Join(folder, strings.TrimSuffix(filepath.Base(path), ".csv")+".fods"))
-		testbed.Must(d, err)
-		sheets = append(sheets, string(sheet))
-	}
-	return sheets
-}
-
-func TestExportsOpenInLibreOfficeWithTextAsText(t *testing.T) {
-	if testbed.OnPostgres() {
-		t.Skip("the files are the same on either engine")
-	}
-	d := deploy(t)
-	s := d.serve("--no-crawl")
-	session := s.signIn()
-	reasons := []string{"=1+1", "+SUM(1)", "-2", "@now", "x;=2+2", "007", "1/2", "1e5", "50%", "TRUE", "12:30", "Dec 5", "3 PM", "Müller 日本"}
-	for i, reason := range reasons {
-		s.post("/staff/exclusions", url.Values{"targets": {fmt.Sprintf("s%d.test/=cmd;=3+3,x", i)}, "scope": {"url"}, "why": {reason}}, session)
-	}
-	s.post("/takedown", url.Values{"urls": {"a.test"}, "reason": {"legal"}})
-	sheets := openInLibreOffice(d,
-		d.write("audit.csv", s.get("/staff/audit/export", session).body),
-		d.write("exclusions.csv", d.run("exclude", "export", "--format", "csv")),
-		d.write("report.csv", s.get("/staff/report/export?from=2000-01-01", session).body),
-		d.write("control.csv", "=1+1\n"))
-	audit, exclusions, report, control := sheets[0], sheets[1], sheets[2], sheets[3]
-	testbed.Contains(t, control, "table:formula")
-	testbed.Lacks(t, audit+exclusions+report, "table:formula")
-	for _, reason := range reasons {
-		if !regexp.MustCompile(`value-type="string">\s*<text:p>(&apos;)?` + regexp.QuoteMeta(reason) + `<`).MatchString(audit) {
-			t.Errorf("%q is not in a cell of text", reason)
-		}
-	}
-	testbed.Contains(t, exclusions, "s0.test/=cmd;=3+3,x")
-	testbed.Contains(t, report, "<text:p>undecided</text:p>", `office:value="1"`)
-}
-
 func TestCommandsSayWhatStandsInTheWay(t *testing.T) {
 	d := deploy(t)
 	s := d.serve("--no-crawl")
@@ -155,4 +65,21 @@ func TestCommandsSayWhatStandsInTheWay(t *testing.T) {
 	s.kill()
 	testbed.Exec(t, d.storeURL, `UPDATE staff SET identity = 'at the provider'`)
 	d.serve("--no-crawl").await(t, "every administrator uses single sign-on")
+}
+
+func TestConsoleOnItsOwnAddress(t *testing.T) {
+	d := deploy(t)
+	d.settings["SERVER_STAFF_LISTEN"] = freeAddress(t)
+	s := d.serve()
+	console := &server{process: s.process, t: t, url: s.await(t, `console=(\S+)/staff`)}
+	testbed.Equal(t, "the console on the public address", s.get("/staff/login").status, 404)
+	session := console.signIn()
+	testbed.Contains(t, console.get("/staff", session).body, "Overview")
+
+	link := strings.TrimSpace(d.run("staff", "add", "helper"))
+	testbed.Contains(t, console.get(link).body, "Choose a password for helper")
+	d.run("exclude", "add", "--reason", "asked by post", "a.test")
+	testbed.Contains(t, console.get("/staff/audit", session).body, "command:", "asked by post", "helper (reviewer)")
+	d.run("staff", "disable", "admin")
+	testbed.Equal(t, "a disabled account's page", console.get("/staff", session).status, 303)
 }

@@ -1,3 +1,5 @@
+//go:build slow
+
 package e2e
 
 import (
@@ -8,38 +10,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 )
-
-func freeAddress(t *testing.T) string {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	testbed.Must(t, err)
-	defer listener.Close()
-	return listener.Addr().String()
-}
-
-func awaitListener(t *testing.T, address string) {
-	t.Helper()
-	testbed.Eventually(t, address, func() bool {
-		conn, err := net.Dial("tcp", address)
-		return err == nil && conn.Close() == nil
-	})
-}
-
-// nginx runs the given part of an http block.
-func (d *deployment) nginx(address, block string) {
-	d.Helper()
-	settings := d.write("nginx.conf", `daemon off; master_process off; pid nginx.pid; events {}
-		http { client_body_temp_path tmp; proxy_temp_path tmp; fastcgi_temp_path tmp; uwsgi_temp_path tmp; scgi_temp_path tmp; `+block+` }`)
-	p := launch(d.T, exec.Command(need(d.T, "nginx"), "-p", d.dir, "-c", settings, "-e", "error.log"))
-	d.Cleanup(func() { p.stop(syscall.SIGTERM) })
-	awaitListener(d.T, address)
-}
 
 func TestCrawlsARealDocumentationSite(t *testing.T) {
 	const docs = "/usr/share/doc/python3/html" // Debian's python3-doc

@@ -2,12 +2,9 @@ package e2e
 
 import (
 	"fmt"
-	"net/http"
 	"net/url"
 	"os"
-	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -32,60 +29,6 @@ func TestUnreadableStoreStopsAllFetching(t *testing.T) {
 	}
 	testbed.Exec(t, d.storeURL, `ALTER TABLE mislaid RENAME TO exclusions`)
 	stillCrawling()
-}
-
-// burst opts out new sites from several clients until the server stops answering.
-type burst struct {
-	clients   sync.WaitGroup
-	mu        sync.Mutex
-	confirmed map[string]time.Time
-}
-
-func startBurst(s *server, label string) *burst {
-	b := &burst{confirmed: map[string]time.Time{}}
-	for sender := range 8 {
-		b.clients.Go(func() {
-			for i := range 100_000 {
-				name := fmt.Sprintf("%s-%d-%d.test", label, sender, i)
-				if answer, err := send(http.MethodPost, s.url+"/opt-out", "site="+name, wantJSON); err != nil || answer.status != http.StatusOK {
-					return
-				}
-				b.mu.Lock()
-				b.confirmed[name] = time.Now()
-				b.mu.Unlock()
-			}
-		})
-	}
-	return b
-}
-
-func (b *burst) count() int {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return len(b.confirmed)
-}
-
-func (d *deployment) wantStored(bursts ...*burst) {
-	d.Helper()
-	stored := strings.Fields(d.run("exclude", "export"))
-	for _, b := range bursts {
-		for name := range b.confirmed {
-			if _, found := slices.BinarySearch(stored, name); !found {
-				d.Errorf("%s was confirmed and is lost", name)
-			}
-		}
-	}
-}
-
-func TestConfirmedOptOutsSurviveKill(t *testing.T) {
-	d := deploy(t)
-	d.settings["SERVER_OPT_OUTS_PER_HOUR"] = "0"
-	s := d.serve()
-	b := startBurst(s, "burst")
-	testbed.Eventually(t, "a burst", func() bool { return b.count() > 300 })
-	s.kill()
-	b.clients.Wait()
-	d.wantStored(b)
 }
 
 func TestNothingAboutThePersonIsKept(t *testing.T) {

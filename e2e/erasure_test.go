@@ -4,12 +4,10 @@ package e2e
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"net/url"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 )
@@ -53,34 +51,6 @@ func (d *deployment) wantErased(host string) {
 	backup := filepath.Join(d.TempDir(), "backup.db")
 	d.run("backup", backup)
 	testbed.Lacks(d, testbed.StoreFiles(d, backup), markerOf(host))
-}
-
-func TestATakedownIsErasedWhereverAKillInterruptsIt(t *testing.T) {
-	testbed.OnlyOnSQLite(t)
-	d, random := deploy(t), rand.New(rand.NewPCG(9, 10))
-	var hosts []string
-	for round := range killRounds(t) {
-		hosts = append(hosts, fmt.Sprintf("s%d.test", round))
-	}
-	d.crawlMarked(append(hosts, "kept.test")...)
-	s := d.serve("--no-crawl")
-	session := s.signIn()
-	for round, host := range hosts {
-		link := s.askToTakeDown(host)
-		go s.approve(round+1, session)
-		time.Sleep(time.Duration(random.IntN(2<<random.IntN(8))) * time.Millisecond)
-		s.kill()
-		reported := testbed.Count(t, d.storeURL, fmt.Sprint(`SELECT count(*) FROM cases WHERE state = 'approved' AND NOT deleting AND id = `, round+1))
-		if reported == 1 {
-			testbed.Lacks(t, d.storeBytes(), markerOf(host))
-		}
-		s = d.serve("--no-crawl")
-		s.approve(round+1, session) // in case the kill came first
-		testbed.Eventually(t, "the deletion", func() bool { return s.saysDeleted(link) })
-		d.wantErased(host)
-	}
-	testbed.Equal(t, "hits that stay", strings.Count(d.run("pages", "search", "--limit", "99", markerOf("kept.test")), "\n"), pagesPerMarkedSite)
-	testbed.Equal(t, "sound", testbed.Count(t, d.storeURL, `SELECT count(*) FROM pragma_integrity_check WHERE integrity_check = 'ok'`), 1)
 }
 
 func TestATakedownBesideALongReaderIsReportedOnlyOnceItIsErased(t *testing.T) {

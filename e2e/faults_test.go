@@ -1,71 +1,21 @@
-//go:build unix
+//go:build slow && unix
 
 package e2e
 
 import (
-	"cmp"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"net"
 	"net/http"
 	"net/url"
 	"os"
 	"os/exec"
-	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 )
-
-// killRounds can be raised with TEST_KILLS.
-func killRounds(t *testing.T) int {
-	t.Helper()
-	rounds, err := strconv.Atoi(cmp.Or(os.Getenv("TEST_KILLS"), "8"))
-	testbed.Must(t, err)
-	return rounds
-}
-
-func TestRandomKillsLoseNothingAndBreakNoPromise(t *testing.T) {
-	const gap = 60 * time.Millisecond
-	rounds := killRounds(t)
-	d, random := deploy(t), rand.New(rand.NewPCG(7, 8))
-	d.set(map[string]string{"SERVER_OPT_OUTS_PER_HOUR": "0", "CRAWL_MIN_DELAY": gap.String()})
-	var bursts []*burst
-	var hosts []string
-	confirmed := map[string]time.Time{}
-	for round := range rounds {
-		fresh := fmt.Sprintf("s%d.test", round)
-		hosts = append(hosts, fresh, "out."+fresh)
-		d.keepCrawling(fresh)
-		d.keepCrawling("out." + fresh)
-		s := d.serve()
-		bursts = append(bursts, startBurst(s, fmt.Sprint("round", round)))
-		d.awaitMore(2, "out."+fresh)
-		confirmed["out."+fresh] = s.optOut("out." + fresh)
-		time.Sleep(time.Duration(random.IntN(300)) * time.Millisecond)
-		s.kill()
-		bursts[round].clients.Wait()
-	}
-	d.serve()
-	for round := range rounds {
-		d.awaitMore(1, hosts[2*round])
-	}
-	d.wantStored(bursts...)
-	for _, host := range hosts {
-		if at, out := confirmed[host]; out && d.since(at, host) > 1 {
-			t.Errorf("%s: %d requests after its opt-out", host, d.since(at, host))
-		}
-		if shortest := testbed.ShortestGap(d.Requests(host)); shortest < gap {
-			t.Errorf("%s: a gap of %s", host, shortest)
-		}
-	}
-	stdout, _, _ := d.try("doctor")
-	testbed.Contains(t, stdout, "the store is sound")
-}
 
 func TestAFullDiskConfirmsNothingAndStopsTheCrawl(t *testing.T) {
 	testbed.OnlyOnSQLite(t)
@@ -142,11 +92,4 @@ func TestSlowClientsHoldNobodyUpAndAreDropped(t *testing.T) {
 		}
 	}
 	testbed.Contains(t, s.get("/status?site=half.test", wantJSON).body, `"excluded":false`)
-}
-
-// The runtime ends on SIGQUIT as it does after a panic.
-func TestACrashIsNotTakenForABadConfiguration(t *testing.T) {
-	s := deploy(t).serve("--no-crawl")
-	s.stop(syscall.SIGQUIT)
-	testbed.Equal(t, "the end", s.ProcessState.String(), "signal: aborted")
 }

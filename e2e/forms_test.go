@@ -1,3 +1,5 @@
+//go:build slow
+
 package e2e
 
 import (
@@ -5,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/chromedp/chromedp/kb"
 
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 )
@@ -96,20 +100,6 @@ func TestAnOwnerDeletesAndEndsALinkWithoutScripts(t *testing.T) {
 	testbed.Equal(t, "pages", d.run("pages", "export"), "")
 }
 
-// proveTwice returns the paths of two private links that have both proved a site in DNS.
-func proveTwice(s *server, d *deployment) (links []string) {
-	const name = "a.test"
-	var records []string
-	for range 2 {
-		link := strings.TrimPrefix(decode[map[string]string](s.t, s.post("/owner", url.Values{"site": {name}}, wantJSON).body)["owner_url"], s.url)
-		records = append(records, decode[struct{ Record string }](s.t, s.get(link, wantJSON).body).Record)
-		d.DNS.SetTexts(name, records...)
-		s.post(link, url.Values{"action": {"check"}, "method": {"dns"}})
-		links = append(links, link)
-	}
-	return links
-}
-
 func TestAWordmarkAndALongNameFitAPhonesHeader(t *testing.T) {
 	d := deploy(t)
 	logo := d.write("logo.svg", `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 600 60"><text y="48" font-size="52">National Library Archive</text></svg>`)
@@ -126,4 +116,31 @@ func TestAWordmarkAndALongNameFitAPhonesHeader(t *testing.T) {
 			t.Errorf("%s: the header is %v px tall, and its menu ends at %v px", scheme, size(".top", "height"), size(".languages", "right"))
 		}
 	}
+}
+
+func TestTheDeskWorksByKeysAndOnAPhone(t *testing.T) {
+	d := deploy(t)
+	s, b := d.serve("--no-crawl"), openBrowser(t)
+	for _, name := range []string{"a.test/1", "b.test/2"} {
+		s.post("/takedown", url.Values{"urls": {name}, "reason": {"privacy"}, "details": {"Please."}})
+	}
+	s.signIn()
+	b.signIn(s, "admin", password)
+	wantOnFirstScreen := func(selector string) {
+		if bottom := inspect[float64](b, b.must(selector)+".getBoundingClientRect().bottom"); bottom > 560 {
+			t.Errorf("%s ends at %v px, below a small phone's first screen", selector, bottom)
+		}
+	}
+	wantOnFirstScreen("#switch button")
+	b.follow("#switch button")
+	testbed.Contains(t, b.text("#switch"), "All crawling is paused")
+	wantOnFirstScreen("#switch p")
+
+	b.resize(1280, 800)
+	b.visit(s.url + "/staff/cases/1")
+	b.press(kb.Tab + kb.Tab + kb.Enter)
+	testbed.Contains(t, b.text("main"), "Case 1 is approved")
+	b.press(kb.Enter)
+	testbed.Contains(t, b.text("h1"), "Case 2")
+	testbed.Contains(t, d.run("exclude", "check", "a.test/1", "b.test/2"), "excluded https://a.test/1", "allowed https://b.test/2")
 }

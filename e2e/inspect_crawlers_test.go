@@ -1,3 +1,5 @@
+//go:build slow
+
 package e2e
 
 import (
@@ -16,10 +18,8 @@ import (
 	"github.com/chromedp/cdproto/fetch"
 	"github.com/chromedp/chromedp"
 
-	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
-	"github.com/doorstep-bot/doorstep/store"
 )
 
 // impoliteCrawl fetches a start page and its links, all at once if it can.
@@ -109,14 +109,6 @@ func TestTheRecipesLoseNoPageToAPause(t *testing.T) {
 			testbed.Equal(t, "pages", strings.Join(slices.Compact(strings.Fields(sorted(d.Paths()))), " "), "/ /1 /2 /3 /robots.txt")
 		})
 	}
-}
-
-func (d *deployment) takeDown(rule site.Rule) {
-	d.Helper()
-	st := testbed.OpenStore(d, d.storeURL, nil)
-	id, _, err := st.OpenCase(d.Context(), store.Request{Kind: store.Takedown, Targets: []site.Rule{rule}}, policy.Day)
-	testbed.Must(d, err)
-	testbed.Must(d, st.Decide(d.Context(), id, store.Decision{Approve: true}, store.By{Actor: "test"}))
 }
 
 func (d *deployment) atFirstPage(host string, answer func(http.ResponseWriter)) {

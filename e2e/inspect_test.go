@@ -16,8 +16,10 @@ import (
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/domain/authority"
+	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
+	"github.com/doorstep-bot/doorstep/store"
 )
 
 // inspectingProxy is a serve in inspect mode, with what a crawler needs to use it.
@@ -179,30 +181,6 @@ func TestAnOwnersWaitCountsWhileAnyBotIsQuicker(t *testing.T) {
 	testbed.Contains(t, saveWait("5"), idle)
 }
 
-func TestTheScreensOfInspectedBotsAreAccessible(t *testing.T) {
-	if testbed.OnPostgres() {
-		t.Skip("the pages look the same on either engine")
-	}
-	d := deploy(t)
-	d.asLab()
-	p, look := d.as("ExampleTrainer", d.serveInspecting("--no-crawl")), openInspector(t)
-	d.Robots("a.test", "User-agent: ExampleTrainer\nDisallow: /private\nCrawl-delay: 0.1")
-	for _, path := range []string{"about", "private/1", "private/1"} {
-		p.fetch(d.SecureURL("a.test/" + path))
-	}
-	owner := proveTwice(p.server, d)[0]
-	p.signIn()
-	look.signIn(p.server, "admin", password)
-	testbed.Eventually(t, "the promises", func() bool { return strings.Contains(p.get(owner).body, "Open to requests") })
-	for _, language := range languagesInBrowser(t) {
-		look.setScheme(map[bool]string{true: "dark", false: "light"}[language.RightToLeft])
-		for name, path := range map[string]string{"owner": "/" + language.Tag + owner, "staff-site": "/staff/sites/a.test?lang=" + language.Tag} {
-			look.visit(p.url + path)
-			look.check("inspected-"+name, language.Tag)
-		}
-	}
-}
-
 func TestTheAuthorityIsMadeOnceCheckedAndReplaced(t *testing.T) {
 	d := deploy(t)
 	d.set(map[string]string{"SERVER_PROXY_LISTEN": "127.0.0.1:0", "SERVER_PROXY_MODE": "inspect"})
@@ -232,4 +210,12 @@ func TestTheAuthorityIsMadeOnceCheckedAndReplaced(t *testing.T) {
 
 	d.settings["SERVER_PROXY_MODE"] = "Inspect"
 	d.wantFailure(2, `server.proxy_mode: must be "tunnel" or "inspect"`, "serve")
+}
+
+func (d *deployment) takeDown(rule site.Rule) {
+	d.Helper()
+	st := testbed.OpenStore(d, d.storeURL, nil)
+	id, _, err := st.OpenCase(d.Context(), store.Request{Kind: store.Takedown, Targets: []site.Rule{rule}}, policy.Day)
+	testbed.Must(d, err)
+	testbed.Must(d, st.Decide(d.Context(), id, store.Decision{Approve: true}, store.By{Actor: "test"}))
 }

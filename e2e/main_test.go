@@ -1,5 +1,8 @@
 // Package e2e tests the installed binary from outside: through its commands,
 // its routes, a browser, and the log of the servers that it crawls.
+//
+// The tests that need a browser or another outside program, kill the server at
+// random, or sit through its real time-outs have the build tag "slow".
 package e2e
 
 import (
@@ -8,6 +11,7 @@ import (
 	"flag"
 	"fmt"
 	"maps"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -42,24 +46,6 @@ func installAndRun(m *testing.M) int {
 	}
 	binary = filepath.Join(folder, "doorstep")
 	return m.Run()
-}
-
-// need returns a program's path. Without it the test is skipped, except in CI.
-func need(t *testing.T, program string) string {
-	t.Helper()
-	path, err := exec.LookPath(program)
-	if err != nil {
-		lacking(t, program)
-	}
-	return path
-}
-
-func lacking(t *testing.T, what string) {
-	t.Helper()
-	if os.Getenv("TEST_REQUIRE_TOOLS") != "" {
-		t.Fatalf("%s is not installed", what)
-	}
-	t.Skipf("%s is not installed", what)
 }
 
 // deployment is a folder outside the checkout, a store, and a web to crawl.
@@ -223,4 +209,12 @@ func (d *deployment) since(moment time.Time, hosts ...string) (count int) {
 		}
 	}
 	return count
+}
+
+func freeAddress(t *testing.T) string {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	testbed.Must(t, err)
+	defer listener.Close()
+	return listener.Addr().String()
 }

@@ -5,9 +5,8 @@ package e2e
 import (
 	"net/url"
 	"os"
-	"path/filepath"
-	"regexp"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/doorstep-bot/doorstep/internal/testbed"
@@ -95,30 +94,9 @@ func TestDoctorSaysHowToFixEachProblem(t *testing.T) {
 	testbed.Contains(t, d.run("--version"), "doorstep ")
 }
 
-func TestTheNginxExampleLogsNoVisitor(t *testing.T) {
-	d := deploy(t)
-	front := freeAddress(t)
-	d.set(map[string]string{"SERVER_PUBLIC_URL": "http://" + front, "SERVER_OPT_OUTS_PER_HOUR": "1"})
-	s := d.serve("--no-crawl")
-	example, err := os.ReadFile("../examples/nginx.conf")
-	testbed.Must(t, err)
-	block := regexp.MustCompile(`(?m)^\s*(ssl_|listen \[).*$`).ReplaceAllString(string(example), "")
-	d.nginx(front, strings.NewReplacer("443 ssl", front, "http://127.0.0.1:8080", s.url, "/var/log/nginx/", "").Replace(block))
-
-	visitor := &server{t: t, url: "http://" + front}
-	optOut := func(name, claimed string) int {
-		return visitor.post("/opt-out", url.Values{"site": {name}}, "Origin: "+visitor.url, "X-Forwarded-For: "+claimed, "User-Agent: MarkedAgent").status
-	}
-	testbed.Equal(t, "answers, with a forged address on the second", []int{optOut("a.test", "192.0.2.1"), optOut("b.test", "192.0.2.2")}, []int{303, 429})
-	visitor.get("/case/MARKEDLINK")
-	s.kill()
-	testbed.Equal(t, "status without doorstep", visitor.get("/case/MARKEDLINK").status, 502)
-	logs, _ := filepath.Glob(filepath.Join(d.dir, "*.log"))
-	var logged string
-	for _, name := range logs {
-		content, _ := os.ReadFile(name)
-		logged += string(content)
-	}
-	testbed.Contains(t, logged, "POST 303")
-	testbed.Lacks(t, logged, "127.0.0.1", "192.0.2", "Marked", "MARKED")
+// The runtime ends on SIGQUIT as it does after a panic.
+func TestACrashIsNotTakenForABadConfiguration(t *testing.T) {
+	s := deploy(t).serve("--no-crawl")
+	s.stop(syscall.SIGQUIT)
+	testbed.Equal(t, "the end", s.ProcessState.String(), "signal: aborted")
 }

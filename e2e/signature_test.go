@@ -1,10 +1,11 @@
+//go:build slow
+
 package e2e
 
 import (
 	"bytes"
 	"encoding/json"
 	"net/http"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -13,16 +14,6 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/botauth"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 )
-
-// needModule returns the folder of an npm package; "npm install" in e2e/node fetches them.
-func needModule(t *testing.T, name string) string {
-	t.Helper()
-	folder := filepath.Join("node", "node_modules", name)
-	if _, err := os.Stat(folder); err != nil {
-		lacking(t, "the npm package "+name)
-	}
-	return folder
-}
 
 type signedMessage struct {
 	URL    string      `json:"url"`

@@ -1,34 +1,15 @@
+//go:build slow
+
 package e2e
 
 import (
-	"fmt"
 	"net/http"
-	"net/url"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 )
-
-const password = "correct horse battery"
-
-func (s *server) setupLink() string { return s.await(s.t, `http://\S+/staff/setup/\w+`) }
-
-// signIn creates the first administrator and returns the header that carries the session.
-func (s *server) signIn() string {
-	s.t.Helper()
-	cookie, _, _ := strings.Cut(s.post(s.setupLink(), url.Values{"name": {"admin"}, "password": {password}}).header.Get("Set-Cookie"), ";")
-	return "Cookie: " + cookie
-}
-
-func (b *browser) signIn(s *server, name, password string) {
-	b.t.Helper()
-	b.visit(s.url + "/staff")
-	b.fill("#name", name)
-	b.fill("#password", password)
-	b.follow("main button")
-}
 
 func TestTakedownFromRequestToDeletion(t *testing.T) {
 	const marker = "zanzibarquokka"
@@ -94,37 +75,4 @@ func TestTakedownFromRequestToDeletion(t *testing.T) {
 	testbed.Contains(t, b.text("tbody"), "Approved", "case 1: 2")
 	testbed.Lacks(t, b.text("tbody")+s.log(), "Confidential", "Removed as", "/case/")
 	testbed.Eventually(t, "calls for the case, the reply and the decision", func() bool { return d.Paths("hook.test") == "/in /in /in" })
-}
-
-func TestConsoleOnItsOwnAddress(t *testing.T) {
-	d := deploy(t)
-	d.settings["SERVER_STAFF_LISTEN"] = freeAddress(t)
-	s := d.serve()
-	console := &server{process: s.process, t: t, url: s.await(t, `console=(\S+)/staff`)}
-	testbed.Equal(t, "the console on the public address", s.get("/staff/login").status, 404)
-	session := console.signIn()
-	testbed.Contains(t, console.get("/staff", session).body, "Overview")
-
-	link := strings.TrimSpace(d.run("staff", "add", "helper"))
-	testbed.Contains(t, console.get(link).body, "Choose a password for helper")
-	d.run("exclude", "add", "--reason", "asked by post", "a.test")
-	testbed.Contains(t, console.get("/staff/audit", session).body, "command:", "asked by post", "helper (reviewer)")
-	d.run("staff", "disable", "admin")
-	testbed.Equal(t, "a disabled account's page", console.get("/staff", session).status, 303)
-}
-
-func TestImportReportsEveryRejectedRow(t *testing.T) {
-	d := deploy(t)
-	d.run("exclude", "add", "a.test")
-	stdout, stderr, status := d.try("exclude", "import", d.write("list.csv", "Site;Date\r\nwww.a.test;\r\nb.test/me;\r\nco.uk;\r\n*.c.test;2020-01-02\r\n"))
-	testbed.Equal(t, "result", fmt.Sprint(stdout, status), "added 2, already present 1, rejected 1\n1")
-	testbed.Contains(t, stderr, `line 4: "co.uk": a public suffix`, "that section only")
-	for _, format := range []string{"csv", "json"} {
-		saved, source := d.run("exclude", "export", "--format", format), d.storeURL
-		d.settings["STORE_URL"] = testbed.StoreURL(t)
-		d.run("exclude", "import", d.write("saved", saved))
-		testbed.Equal(t, "after a round trip", d.run("exclude", "export", "--format", format), saved)
-		d.settings["STORE_URL"] = source
-	}
-	testbed.Equal(t, "seeds", d.run("seed", "import", d.write("seeds.txt", "\ufeffb.test/you\r\nb.test/me/1\r\nb.test/you")), "added 1, already present 1, rejected 0, excluded 1\n")
 }

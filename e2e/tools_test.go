@@ -1,0 +1,38 @@
+//go:build slow
+
+package e2e
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+)
+
+// need returns a program's path. Without it the test is skipped, except in CI.
+func need(t *testing.T, program string) string {
+	t.Helper()
+	path, err := exec.LookPath(program)
+	if err != nil {
+		lacking(t, program)
+	}
+	return path
+}
+
+func lacking(t *testing.T, what string) {
+	t.Helper()
+	if os.Getenv("TEST_REQUIRE_TOOLS") != "" {
+		t.Fatalf("%s is not installed", what)
+	}
+	t.Skipf("%s is not installed", what)
+}
+
+// needModule returns the folder of an npm package; "npm install" in e2e/node fetches them.
+func needModule(t *testing.T, name string) string {
+	t.Helper()
+	folder := filepath.Join("node", "node_modules", name)
+	if _, err := os.Stat(folder); err != nil {
+		lacking(t, "the npm package "+name)
+	}
+	return folder
+}

@@ -22,10 +22,6 @@ if ! command -v golangci-lint >/dev/null; then
   fi
 fi
 
-if ! command -v apidiff >/dev/null; then
-  GOBIN=$tools/bin go install golang.org/x/exp/cmd/apidiff@v0.0.0-20261121134650-e1094eeca1b5
-fi
-
 if ! command -v scrapy >/dev/null && [ ! -x "$tools/scrapy/bin/scrapy" ]; then
   if command -v micromamba >/dev/null; then
     micromamba create -y -q -p "$tools/scrapy" -c conda-forge scrapy

@@ -190,3 +190,19 @@ func TestImportReportsEveryRejectedRow(t *testing.T) {
 	}
 	testbed.Equal(t, "seeds", d.run("seed", "import", d.write("seeds.txt", "\ufeffb.test/you\r\nb.test/me/1\r\nb.test/you")), "added 1, already present 1, rejected 0, excluded 1\n")
 }
+
+func TestAThemeWithUnknownKeysLoadsWithAWarning(t *testing.T) {
+	const warning = "server.theme has messages that no page shows: path_part (own.en.toml), status_buton (own.en.toml)"
+	d := deploy(t)
+	messages := d.write("theme/own.en.toml", "opt_out_button = 'Leave us be'\nstatus_buton = 'Look'\npath_part = '{{.Old}}'")
+	d.settings["SERVER_THEME"] = filepath.Dir(messages)
+	s := d.serve("--no-crawl")
+	testbed.Contains(t, s.get("/").body, "Leave us be")
+	testbed.Contains(t, s.log(), `level=WARN msg="`+warning)
+	findings, _, _ := d.try("doctor")
+	testbed.Contains(t, findings, "warning  "+warning)
+
+	d.write("theme/own.en.toml", "opt_out_button = 'Leave us be'")
+	findings, _, _ = d.try("doctor")
+	testbed.Lacks(t, findings+d.serve("--no-crawl").log(), "server.theme")
+}

@@ -50,6 +50,9 @@ func NewFront(st *store.Store, settings config.Config, resolver *net.Resolver, l
 	if err != nil {
 		return nil, err
 	}
+	if look.Warning() != "" {
+		log.Warn(look.Warning())
+	}
 	f.Frame.Catalog = look.Catalog
 	f.Frame.Style = f.AddAsset("style.css", CSS, look.Style)
 	f.Frame.Logo = f.AddAsset(look.Logo.Name, look.Logo.Type, look.Logo.Body)

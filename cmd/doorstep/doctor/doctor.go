@@ -60,6 +60,7 @@ func (e *examination) flag(wrong bool, level Level, text, fix string) bool {
 func Examine(ctx context.Context, settings config.Config) []Finding {
 	e := &examination{ctx: ctx, config: settings}
 	e.checkConfig()
+	e.checkTheme()
 	st := e.openStore()
 	if st != nil {
 		defer st.Close()
@@ -89,8 +90,14 @@ func (e *examination) checkConfig() {
 		e.flag(address != "" && !strings.HasPrefix(address, "localhost:") && (err != nil || !at.Addr().IsLoopback() && !at.Addr().IsPrivate()),
 			Warning, key+" may be reachable from the internet, without TLS", "listen on a loopback or private address")
 	}
-	_, err := theme.Load(c.Server.Theme, c.Server.Languages)
-	e.flag(err != nil, Problem, fmt.Sprint(err), "correct the file or the key that is named")
+}
+
+func (e *examination) checkTheme() {
+	look, err := theme.Load(e.config.Server.Theme, e.config.Server.Languages)
+	if e.flag(err != nil, Problem, fmt.Sprint(err), "correct the file or the key that is named") {
+		return
+	}
+	e.flag(look.Warning() != "", Warning, look.Warning(), "correct each key, or delete its line")
 }
 
 func (e *examination) openStore() *store.Store {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 
@@ -16,8 +17,11 @@ import (
 
 const maxLogoBytes = 256 << 10
 
-// On a dark page, an operator's logo that has no twin gets the ground that it was drawn for.
-const lightPlate = "@media (prefers-color-scheme: dark) { .brand img { box-sizing: content-box; padding: .2rem; border-radius: .35rem; background: #fff; } }\n"
+// On a dark page, an operator's logo that has no dark version gets the ground that it was drawn for.
+const lightPlate = "@media (prefers-color-scheme: dark) { " +
+	".brand img { box-sizing: content-box; padding: .2rem; border-radius: .35rem; background: #fff; } }\n"
+
+const accentStyle = ":root { --accent: %s; }\n@media (prefers-color-scheme: dark) { :root { --accent: %s; } }\n"
 
 // Picture is a logo. Its Name is empty if there is none.
 type Picture struct {
@@ -35,14 +39,7 @@ type Theme struct {
 // Load returns the built-in theme with the changes in folder, if one is named.
 func Load(folder string, languages []string) (Theme, error) {
 	t := Theme{Style: static.Style, Logo: Picture{Name: "logo.svg", Type: "image/svg+xml", Body: static.Logo}}
-	var files fs.FS
-	var err error
-	if folder != "" {
-		files = os.DirFS(folder)
-		if _, err = os.ReadDir(folder); err == nil {
-			err = errors.Join(t.readLogos(files), t.readColours(files))
-		}
-	}
+	files, err := t.readFolder(folder)
 	if err == nil {
 		t.Catalog, err = locales.Load(languages, files)
 	}
@@ -52,10 +49,31 @@ func Load(folder string, languages []string) (Theme, error) {
 	return t, nil
 }
 
+// Warning names the theme's unknown messages. It is empty if there are none.
+func (t Theme) Warning() string {
+	if len(t.Catalog.UnknownKeys) == 0 {
+		return ""
+	}
+	return "server.theme has messages that no page shows: " + strings.Join(t.Catalog.UnknownKeys, ", ")
+}
+
+// readFolder takes the logos and colours from a folder and returns its files, or nil if none is named.
+func (t *Theme) readFolder(folder string) (fs.FS, error) {
+	if folder == "" {
+		return nil, nil
+	}
+	if _, err := os.ReadDir(folder); err != nil {
+		return nil, err
+	}
+	files := os.DirFS(folder)
+	return files, errors.Join(t.readLogos(files), t.readColours(files))
+}
+
 func (t *Theme) readLogos(files fs.FS) error {
 	light, lightErr := readPicture(files, "logo")
 	dark, darkErr := readPicture(files, "logo-dark")
-	if t.DarkLogo = dark; light.Name != "" {
+	t.DarkLogo = dark
+	if light.Name != "" {
 		t.Logo = light
 	}
 	if light.Name != "" && dark.Name == "" {
@@ -65,14 +83,16 @@ func (t *Theme) readLogos(files fs.FS) error {
 }
 
 func readPicture(files fs.FS, stem string) (Picture, error) {
-	for _, picture := range []Picture{{Name: stem + ".svg", Type: "image/svg+xml"}, {Name: stem + ".png", Type: "image/png"}} {
-		var err error
-		if picture.Body, err = fs.ReadFile(files, picture.Name); errors.Is(err, fs.ErrNotExist) {
+	candidates := []Picture{{Name: stem + ".svg", Type: "image/svg+xml"}, {Name: stem + ".png", Type: "image/png"}}
+	for _, picture := range candidates {
+		body, err := fs.ReadFile(files, picture.Name)
+		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
-		if len(picture.Body) > maxLogoBytes {
+		if len(body) > maxLogoBytes {
 			return Picture{}, fmt.Errorf("%s is larger than %d bytes", picture.Name, maxLogoBytes)
 		}
+		picture.Body = body
 		return picture, err
 	}
 	return Picture{}, nil
@@ -87,14 +107,17 @@ func (t *Theme) readColours(files fs.FS) error {
 		Accent *colour `toml:"accent"`
 	}
 	if err == nil {
-		err = toml.NewDecoder(bytes.NewReader(bytes.TrimPrefix(text, []byte("\ufeff")))).DisallowUnknownFields().Decode(&settings)
+		text = bytes.TrimPrefix(text, []byte("\ufeff"))
+		err = toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(&settings)
 	}
 	if err != nil {
 		return fmt.Errorf(`theme.toml may only hold a line such as accent = "#17665a": %w`, err)
 	}
-	if accent := settings.Accent; accent != nil {
-		t.Style = fmt.Appendf(bytes.Clone(t.Style), ":root { --accent: %s; }\n@media (prefers-color-scheme: dark) { :root { --accent: %s; } }\n",
-			accent.readableOn(darkestLightGround, black), accent.readableOn(lightestDarkGround, white))
+	if settings.Accent == nil {
+		return nil
 	}
+	onLight := settings.Accent.readableOn(darkestLightGround, black)
+	onDark := settings.Accent.readableOn(lightestDarkGround, white)
+	t.Style = fmt.Appendf(bytes.Clone(t.Style), accentStyle, onLight, onDark)
 	return nil
 }

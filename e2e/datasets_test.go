@@ -56,7 +56,7 @@ func TestADataSetsReceiptCanBeCheckedAfterAKeyChangeWithoutAStore(t *testing.T) 
 	d.wantFailure(1, "was changed", "receipt", "verify", "--keys", keys, d.write("changed.txt", strings.Replace(receipt, "removed 2", "removed 3", 1)))
 }
 
-// This is the recipe in docs/data-sets.md.
+// This is the recipe in docs/guides/data-sets.md.
 func TestMachinesWithoutAStoreShareARun(t *testing.T) {
 	d := deploy(t)
 	d.run("exclude", "add", "gone.test")

@@ -44,7 +44,7 @@ func alter(value reflect.Value) {
 }
 
 func TestEveryValueIsPublishedOrPrivate(t *testing.T) {
-	table, err := os.ReadFile("../../../docs/promises.md")
+	table, err := os.ReadFile("../../../docs/reference/promises.md")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -62,7 +62,7 @@ func TestEveryValueIsPublishedOrPrivate(t *testing.T) {
 				t.Errorf("%s must be tagged with either a promise or a reason to be private", key)
 			}
 			if row := "(?m)^\\| `?" + promise + ".*`" + regexp.QuoteMeta(key) + "`"; !regexp.MustCompile(row).Match(table) {
-				t.Errorf("docs/promises.md has no row for %s", key)
+				t.Errorf("docs/reference/promises.md has no row for %s", key)
 			}
 			if promise == "" || section.Name != "Crawl" {
 				continue // the page shows the others as they are; see handlers
@@ -77,7 +77,7 @@ func TestEveryValueIsPublishedOrPrivate(t *testing.T) {
 }
 
 func TestEveryPromiseHasATest(t *testing.T) {
-	table, _ := os.ReadFile("../../../docs/promises.md")
+	table, _ := os.ReadFile("../../../docs/reference/promises.md")
 	files, _ := filepath.Glob("../../crawler/*/*_test.go")
 	var tests string
 	for _, name := range files {
@@ -87,7 +87,7 @@ func TestEveryPromiseHasATest(t *testing.T) {
 	for _, promise := range fullest().Promises() {
 		row := regexp.MustCompile("(?m)^\\| `" + promise.Name + "` .*`(Test\\w+)` \\|").FindSubmatch(table)
 		if row == nil || !strings.Contains(tests, "func "+string(row[1])+"(") {
-			t.Errorf("docs/promises.md names no existing test for %s", promise.Name)
+			t.Errorf("docs/reference/promises.md names no existing test for %s", promise.Name)
 		}
 	}
 }

@@ -18,7 +18,7 @@ const (
 )
 
 // Promise is one published sentence. Name is what the policy's field tags and
-// docs/promises.md call it, whichever wording applies.
+// docs/reference/promises.md call it, whichever wording applies.
 type Promise struct {
 	Name  string
 	Topic Topic

@@ -1,13 +1,12 @@
 package handlers
 
 import (
-	"encoding/json"
 	"encoding/xml"
 	"fmt"
-	"net/url"
 	"strings"
 	"testing"
 
+	"github.com/doorstep-bot/doorstep/handlers/web"
 	"github.com/doorstep-bot/doorstep/internal/domain/config"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
@@ -27,7 +26,7 @@ func TestThePageIntroducesEachBot(t *testing.T) {
 	testbed.Contains(t, home.Text(), "Stop: Research. That also stops: AI answers")
 
 	own := r.Get("/bots/trainer")
-	r.wantText(own, 200, "Trainer is a web crawler", "Stop AI training only", "198.51.100.0/24")
+	r.WantText(own, 200, "Trainer is a web crawler", "Stop AI training only", "198.51.100.0/24")
 	testbed.Lacks(t, own.Text(), "Searcher/1.0", "at least 5 seconds")
 	r.Want(r.Get("/bots/nobody"), 404)
 	r.Want(r.Get("/bots.json"), 200, `"bots":[{"name":"Searcher","user_agent":"Searcher/1.0 (+http://127.0.0.1:8080)","uses":["search"]`, `"uses":["ai-use","research"]`)
@@ -44,28 +43,9 @@ func TestBotsThatAreAlikeAddNoQuestion(t *testing.T) {
 	testbed.Lacks(t, r.Get("/").Body, `name="use"`)
 }
 
-func TestTheToolsKnowEveryBot(t *testing.T) {
-	r := newRig(t, webtest.Lab)
-	r.Want(r.Get("/ip-ranges.json"), 200, `{"ipv4Prefix":"192.0.2.0/24","services":["Searcher"]},{"ipv4Prefix":"198.51.100.0/24","services":["Trainer"]}`)
-	r.Want(r.Get("/ip-ranges.json?bot=trainer"), 200, `[{"ipv4Prefix":"198.51.100.0/24"}]`)
-	r.Want(r.Get("/verify?ip=198.51.100.7", wantJSON), 200, `"ours":true,"bots":["Trainer"]`)
-	r.wantText(r.Get("/verify?ip=93.184.216.34"), 200, "We cannot tell", "none are published for: Assistant")
-
-	file := url.Values{"robots": {"User-agent: *\nDisallow: /x\n\nUser-agent: Searcher\nUser-agent: Trainer\nDisallow: /y\n# Plus the rules for *"}, "urls": {"/x"}}
-	var answer trialAnswer
-	testbed.Must(t, json.Unmarshal([]byte(r.Post("/robots-test", file, wantJSON).Body), &answer))
-	allowed := map[string]bool{}
-	for _, bot := range answer.Bots {
-		allowed[bot.Name] = bot.Results[0].Allowed
-	}
-	testbed.Equal(t, "only the built-in crawler knows the comment", allowed, map[string]bool{"Searcher": false, "Trainer": true, "Assistant": false})
-	r.Want(r.Post("/robots-test", url.Values{"bot": {"Trainer"}, "change": {"block_all"}}, wantJSON), 200, `User-agent: Trainer\nDisallow: /`)
-	r.Want(r.Post("/robots-test", url.Values{"bot": {"Nobody"}, "change": {"block_all"}}), 422)
-}
-
 func TestChangesListsEachPolicy(t *testing.T) {
 	r := newRig(t, nil)
-	r.wantText(r.Get("/changes"), 200, "Version 1", "New crawler: DoorstepBot")
+	r.WantText(r.Get("/changes"), 200, "Version 1", "New crawler: DoorstepBot")
 	r.Republish(func(p *policy.Policy) {
 		p.Bots = []policy.OtherBot{{Name: "Trainer", Uses: []usage.Use{usage.TrainAI}}}
 		p.Bot.Uses, p.Bot.Operator, p.Crawl.DailyCap = []usage.Use{usage.Search, usage.Archive}, "<b>Us</b>", 900
@@ -79,7 +59,7 @@ func TestChangesListsEachPolicy(t *testing.T) {
 	testbed.Contains(t, page.Within("version-4").Text(), "DoorstepBot is now called Renamed", "Trainer is no longer one of our crawlers")
 	testbed.Lacks(t, page.Body, "secret.test", "<b>")
 
-	var feed atomFeed
+	var feed web.AtomFeed
 	testbed.Must(t, xml.Unmarshal([]byte(r.Get("/changes.atom").Body), &feed))
 	testbed.Equal(t, "entries", len(feed.Entries), 4)
 	testbed.Contains(t, feed.Entries[2].Title, "New crawler: Trainer", "training AI models")
@@ -96,6 +76,6 @@ func TestChangesHasPages(t *testing.T) {
 	}
 	first := r.Get("/changes")
 	testbed.Equal(t, "bots that are new on the first page", strings.Count(first.Text(), "New crawler"), 0)
-	r.wantText(r.Press(first, "Earlier versions", nil), 200, "Version 1", "New crawler")
+	r.WantText(r.Press(first, "Earlier versions", nil), 200, "Version 1", "New crawler")
 	r.Want(r.Get("/changes?page=3"), 404)
 }

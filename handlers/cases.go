@@ -7,11 +7,9 @@ import (
 	"time"
 
 	"github.com/a-h/templ"
-	"github.com/go-chi/chi/v5"
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
 	"github.com/doorstep-bot/doorstep/internal/domain/config"
-	"github.com/doorstep-bot/doorstep/internal/domain/secret"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/templates"
@@ -25,7 +23,7 @@ type casePage func(templates.View, templates.Form, config.Cases) templ.Component
 // caseForm fills the form in from the query, for links from other pages.
 func (p *public) caseForm(page casePage) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		p.Render(w, r, http.StatusOK, page(p.view(r), templates.Form{Values: r.URL.Query()}, p.Config.Cases))
+		p.Render(w, r, http.StatusOK, page(p.FormView(r), templates.Form{Values: r.URL.Query()}, p.Config.Cases))
 	}
 }
 
@@ -35,9 +33,9 @@ func (p *public) openCase(page casePage, kinds ...store.CaseKind) http.HandlerFu
 		if !ok {
 			return
 		}
-		view, request := p.view(r), web.CaseRequest(&form, kinds, p.Config.Cases)
+		view, request := p.FormView(r), web.CaseRequest(&form, kinds, p.Config.Cases)
 		link := web.LinkFor(form)
-		status := p.save(w, r, &form, p.cases, 1, func() (err error) {
+		status := p.Save(w, r, &form, p.cases, 1, func() (err error) {
 			if request.Kind == store.LiftOptOut {
 				if request.Targets, err = p.optOutsAt(r.Context(), &form); err != nil {
 					return err
@@ -50,7 +48,7 @@ func (p *public) openCase(page casePage, kinds ...store.CaseKind) http.HandlerFu
 			p.Reject(w, r, status, form, page(view, form, p.Config.Cases))
 			return
 		}
-		created(w, r, view, "case_url", "/case/"+string(link))
+		web.Created(w, r, view, "case_url", "/case/"+string(link))
 	}
 }
 
@@ -68,33 +66,22 @@ func (p *public) optOutsAt(ctx context.Context, form *templates.Form) (rules []s
 	return rules, err
 }
 
-// created sends the person to their new private page, or names it in JSON.
-func created(w http.ResponseWriter, r *http.Request, view templates.View, key, path string) {
-	if web.WantsJSON(r) {
-		web.JSON(w, http.StatusCreated, map[string]string{key: view.URL + view.Prefix + path})
-		return
-	}
-	web.SeeOther(w, r, view.Link(path))
-}
-
-func linkOf(r *http.Request) secret.Token { return secret.Token(chi.URLParam(r, "link")) }
-
 func (p *public) showCase(w http.ResponseWriter, r *http.Request) {
-	k, err := p.Store.CaseByLink(r.Context(), linkOf(r))
+	k, err := p.Store.CaseByLink(r.Context(), web.LinkOf(r))
 	switch {
 	case err != nil:
 		p.Fail(w, r, err)
 	case web.WantsJSON(r):
 		web.JSON(w, http.StatusOK, caseAnswerOf(k, p.Policy().HasOutside()))
 	default:
-		view := p.view(r)
+		view := p.FormView(r)
 		view.AfterForm = true // each of its forms leads here, to an address that is kept plain for bookmarks
 		p.Render(w, r, http.StatusOK, templates.Case(view, templates.Form{}, k, p.Config.Cases))
 	}
 }
 
 func (p *public) replyToCase(w http.ResponseWriter, r *http.Request) {
-	k, err := p.Store.CaseByLink(r.Context(), linkOf(r))
+	k, err := p.Store.CaseByLink(r.Context(), web.LinkOf(r))
 	if err != nil {
 		p.Fail(w, r, err)
 		return
@@ -103,8 +90,8 @@ func (p *public) replyToCase(w http.ResponseWriter, r *http.Request) {
 	if !ok {
 		return
 	}
-	view, message := p.view(r), web.Text(&form, "message", true, store.MaxMessageLength)
-	status := p.save(w, r, &form, p.cases, 1, func() error { return p.addToCase(r.Context(), &form, k.ID, message) })
+	view, message := p.FormView(r), web.Text(&form, "message", true, store.MaxMessageLength)
+	status := p.Save(w, r, &form, p.cases, 1, func() error { return p.addToCase(r.Context(), &form, k.ID, message) })
 	switch {
 	case !form.OK():
 		p.Reject(w, r, status, form, templates.Case(view, form, k, p.Config.Cases))
@@ -143,7 +130,7 @@ type caseAnswer struct {
 	Deleting  bool            `json:"deleting,omitempty"`
 	DeleteAt  time.Time       `json:"delete_at,omitzero"`
 	CanAppeal bool            `json:"can_appeal,omitempty"`
-	Targets   []caseTarget    `json:"targets"`
+	Targets   []web.Target    `json:"targets"`
 	Messages  []caseMessage   `json:"messages"`
 	Proof     string          `json:"proof_token,omitempty"`
 	Outside   *outsideAnswer  `json:"other_crawlers,omitempty"`
@@ -161,12 +148,6 @@ type outsideAnswer struct {
 	Unconfirmed int `json:"unconfirmed"`
 }
 
-type caseTarget struct {
-	Scope    site.Scope `json:"scope"`
-	Target   string     `json:"target"`
-	LiftedAt time.Time  `json:"lifted_at,omitzero"`
-}
-
 type caseMessage struct {
 	At        time.Time         `json:"at"`
 	FromStaff bool              `json:"from_staff"`
@@ -175,7 +156,7 @@ type caseMessage struct {
 }
 
 func caseAnswerOf(k *store.Case, hasOutside bool) caseAnswer {
-	answer := caseAnswer{Kind: k.Kind, State: k.State, DueAt: k.DueAt, Deleted: k.PagesErased, Proof: string(k.Proof), Targets: []caseTarget{}, Messages: []caseMessage{}}
+	answer := caseAnswer{Kind: k.Kind, State: k.State, DueAt: k.DueAt, Deleted: k.PagesErased, Proof: string(k.Proof), Targets: []web.Target{}, Messages: []caseMessage{}}
 	if k.WillDelete() {
 		answer.Deleting, answer.DeleteAt = true, k.DeleteAt
 	}
@@ -185,7 +166,7 @@ func caseAnswerOf(k *store.Case, hasOutside bool) caseAnswer {
 	answer.DataSets = dataSetsAnswer{Removed: len(k.RemovedFrom), Total: len(k.RemovedFrom) + len(k.NotRemovedFrom)}
 	answer.CanAppeal = k.Closed() && !k.Appealed
 	for _, target := range k.Included() {
-		answer.Targets = append(answer.Targets, caseTarget{target.Scope, target.Target(), target.LiftedAt})
+		answer.Targets = append(answer.Targets, web.Target{Scope: target.Scope, Target: target.Target(), LiftedAt: target.LiftedAt})
 	}
 	for _, message := range k.Messages {
 		answer.Messages = append(answer.Messages, caseMessage{message.At, message.Author != "", message.Body, message.Kind})

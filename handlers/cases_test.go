@@ -1,7 +1,6 @@
 package handlers
 
 import (
-	"encoding/json"
 	"net/url"
 	"strings"
 	"testing"
@@ -12,16 +11,6 @@ import (
 	"github.com/doorstep-bot/doorstep/store"
 )
 
-// create posts a form that answers with a private link, and returns its path.
-func (r rig) create(path, key string, form url.Values) string {
-	r.Helper()
-	answer := r.Post(path, form, wantJSON)
-	r.Want(answer, 201)
-	var links map[string]string
-	testbed.Must(r, json.Unmarshal([]byte(answer.Body), &links))
-	return strings.TrimPrefix(links[key], r.Front.Frame.URL)
-}
-
 func TestTakedownForm(t *testing.T) {
 	r := newRig(t, func(c *config.Config) { c.Cases.PerHour = 1 })
 	r.Want(r.Get("/takedown?urls=a.test/me/"), 200, "a.test/me/</textarea>", "the same day (UTC), and others within 3 days", "erased 30 days after", "Do not type your name")
@@ -30,17 +19,17 @@ func TestTakedownForm(t *testing.T) {
 	r.Want(r.Post("/report", url.Values{"kind": {"takedown"}}, wantJSON), 422, `"input":"kind"`)
 
 	form := url.Values{"urls": {"https://u:secret@www.a.test/x?y\na.test/dir/\nb.test\n*.c.test"}, "reason": {"other"}}
-	link := r.create("/takedown", "case_url", form)
+	link := r.Create("/takedown", "case_url", form)
 	r.Want(r.Get(link, wantJSON), 200, `"state":"open"`,
 		`[{"scope":"url","target":"a.test/x?y"},{"scope":"prefix","target":"a.test/dir"},{"scope":"site","target":"b.test"},{"scope":"domain","target":"c.test"}]`)
 	r.Want(r.Get("/status?site=b.test", wantJSON), 200, `"excluded":false`)
 	r.Want(r.Post("/takedown", form), 429, "a.test/dir/")
-	r.Want(r.optOut("b.test"), 303)
+	r.Want(r.OptOut("b.test"), 303)
 }
 
 func TestCaseLinkCarriesMessagesUntilItsTextIsErased(t *testing.T) {
 	r := newRig(t, nil)
-	link := r.create("/report", "case_url", url.Values{"kind": {"security"}, "urls": {"a.test/x"}, "details": {"first\x00 words"}})
+	link := r.Create("/report", "case_url", url.Values{"kind": {"security"}, "urls": {"a.test/x"}, "details": {"first\x00 words"}})
 	testbed.Must(t, r.Store.Ask(t.Context(), 1, 0, "Which page?", store.By{Actor: "hidden-name"}))
 	r.Want(r.Post(link, url.Values{"message": {"That one"}}, "Origin: null"), 303)
 	page := r.Get("/de" + link)
@@ -64,6 +53,6 @@ func TestCaseLinkCarriesMessagesUntilItsTextIsErased(t *testing.T) {
 
 func TestARequestToLiftAsksForProof(t *testing.T) {
 	r := newRig(t, nil)
-	link := r.create("/report", "case_url", url.Values{"kind": {"lift"}, "urls": {"www.a.test"}})
+	link := r.Create("/report", "case_url", url.Values{"kind": {"lift"}, "urls": {"www.a.test"}})
 	r.Want(r.Get(link), 200, "Waiting for the requester", "_doorstep.a.test", "doorstep-verification=")
 }

@@ -57,26 +57,26 @@ func (p *public) changes(w http.ResponseWriter, r *http.Request) {
 func (p *public) changesFeed(w http.ResponseWriter, r *http.Request) {
 	view := p.View(r)
 	view.Here = "/changes.atom"
-	p.servePolicyPage(w, r, view, atomType, func(ctx context.Context, out io.Writer) error {
+	p.servePolicyPage(w, r, view, web.AtomType, func(ctx context.Context, out io.Writer) error {
 		changes, err := p.policyChanges(ctx, view, 1)
 		if err != nil {
 			return err
 		}
 		id, page := view.URL+"/changes", view.URL+view.Prefix+"/changes"
-		feed := atomFeed{
+		feed := web.AtomFeed{
 			Language: view.Tag, ID: id, Title: view.Title(view.T("changes_title"), templates.Form{}), Author: view.PageName(), Updated: view.Policy.At,
-			Links: []atomLink{{"self", page + ".atom"}, {"alternate", page}},
+			Links: []web.AtomLink{{Relation: "self", Address: page + ".atom"}, {Relation: "alternate", Address: page}},
 		}
 		for _, change := range changes {
 			var news strings.Builder
 			if err := templates.NewsOf(view, change).Render(ctx, &news); err != nil {
 				return err
 			}
-			feed.Entries = append(feed.Entries, atomEntry{
+			feed.Entries = append(feed.Entries, web.AtomEntry{
 				ID: id + "#" + change.Anchor(), Title: change.Headline(view), Updated: change.At,
-				Links: []atomLink{{"alternate", page + "#" + change.Anchor()}}, Content: atomContent{Type: "html", Body: news.String()},
+				Links: []web.AtomLink{{Relation: "alternate", Address: page + "#" + change.Anchor()}}, Content: web.AtomContent{Type: "html", Body: news.String()},
 			})
 		}
-		return feed.write(out)
+		return feed.Encode(out)
 	})
 }

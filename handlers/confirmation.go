@@ -38,7 +38,7 @@ func confirmedRules(form *templates.Form) (rules []site.Rule) {
 
 // optedOut confirms only what the store holds, whatever the link says.
 func (p *public) optedOut(w http.ResponseWriter, r *http.Request) {
-	p.confirm(w, r, http.StatusOK, p.view(r), templates.Form{Values: r.URL.Query()}, nil)
+	p.confirm(w, r, http.StatusOK, p.FormView(r), templates.Form{Values: r.URL.Query()}, nil)
 }
 
 // confirm shows the standing of the form's rules, under the faults of an undo that failed.
@@ -81,14 +81,14 @@ func (p *public) undo(w http.ResponseWriter, r *http.Request) {
 	uses := web.Uses(&form)
 	var gone bool
 	// Only what the limit let in can be undone, so this costs nothing more.
-	status := p.save(w, r, &chosen, p.optOuts, 0, func() error {
+	status := p.Save(w, r, &chosen, p.optOuts, 0, func() error {
 		err := p.Store.Undo(r.Context(), rules, undo)
 		if gone = errors.Is(err, store.ErrCannotUndo); gone {
 			return nil
 		}
 		return err
 	})
-	view, page := p.View(r), url.Values{"site": form.Values["site"], templates.UndoField: {string(undo)}, templates.UseField: inQuery(uses)}
+	view, page := p.View(r), url.Values{"site": form.Values["site"], templates.UndoField: {string(undo)}, templates.UseField: web.UsesInQuery(uses)}
 	view.Here, view.Query = "/opt-out/done", page.Encode()
 	if gone && !p.allLifted(r, rules, uses) {
 		chosen.Refuse("", "undo_gone", phrase.Span("Time", store.UndoTime))

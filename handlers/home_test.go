@@ -29,7 +29,7 @@ func TestThePagesSnippetsOpenNothingAndJoinNoGroup(t *testing.T) {
 
 func TestSnippetsForAnOutsideCrawlerSayWhatToRepeat(t *testing.T) {
 	r := newRig(t, func(c *config.Config) { c.Bot.Promises = []string{"stop", "robots"} })
-	r.wantText(r.Get("/"), 200, "Repeat those rules in the new group")
+	r.WantText(r.Get("/"), 200, "Repeat those rules in the new group")
 	testbed.Lacks(t, r.Get("/").Text(), "Plus the rules")
 }
 
@@ -50,7 +50,7 @@ func TestSentencesStayWholeForAnyValue(t *testing.T) {
 		testbed.Lacks(t, r.Get("/"+language.Tag+"/").Text(), "e.V..", "e.V.\u2069.")
 	}
 	testbed.Lacks(t, r.Get("/").Text()+r.Get("/takedown").Text(), " 0 ")
-	r.wantText(r.Get("/"), 200, "run by Archiv e.V. Found", "follows no links")
+	r.WantText(r.Get("/"), 200, "run by Archiv e.V. Found", "follows no links")
 }
 
 func TestAnOperatorsTextsTakeMarkdown(t *testing.T) {
@@ -92,4 +92,18 @@ func TestALogoCanBeSeenOnDarkPages(t *testing.T) {
 			testbed.Contains(t, r.Get("/").Body+r.Get(r.Front.Frame.Style).Body, want)
 		})
 	}
+}
+
+func TestThemeFolder(t *testing.T) {
+	r := newRig(t, func(c *config.Config) {
+		c.Server.Theme, c.Server.Languages = t.TempDir(), []string{"de", "zh"}
+		for name, text := range map[string]string{"theme.toml": `accent = "#fc0"`, "logo.png": "picture", "own.de.toml": `opt_out_button = "Schluss"`} {
+			testbed.Must(t, os.WriteFile(filepath.Join(c.Server.Theme, name), []byte(text), 0o600))
+		}
+	})
+	page := r.Get("/", "Accept-Language: en")
+	r.Want(page, 200, ">Schluss<", "logo.png", `hreflang="zh-Hans"`)
+	testbed.Equal(t, "languages offered", strings.Count(page.Body, `rel="alternate"`), 3)
+	r.Want(r.Get(r.Front.Frame.Logo), 200, "picture")
+	r.Want(r.Get(r.Front.Frame.Style), 200, ":root { --accent: #8", "dark) { :root { --accent: #ffcc00; }")
 }

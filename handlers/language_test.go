@@ -14,13 +14,13 @@ import (
 
 func TestNothingIsLostOrDoneByChangingTheLanguage(t *testing.T) {
 	r := newRig(t, func(c *config.Config) { c.Server.Submissions, c.Server.OptOutsPerHour, c.Cases.PerHour = true, 1, 1 })
-	link := r.proveInDNS("own.test")
-	caseLink := r.create("/report", "case_url", url.Values{"kind": {"security"}, "details": {"first"}})
+	link := r.ProveInDNS("own.test")
+	caseLink := r.Create("/report", "case_url", url.Values{"kind": {"security"}, "details": {"first"}})
 	longFile := "User-agent: *\n" + strings.Repeat("Disallow: /closed\n", 200)
 	for kept, page := range map[string]webtest.Reply{
-		"host.org/~anna":     r.optOut("host.org/~anna"),
-		"me@a.test":          r.optOut("me@a.test"),
-		"one.test two.test":  r.optOut("one.test two.test"), // past the limit
+		"host.org/~anna":     r.OptOut("host.org/~anna"),
+		"me@a.test":          r.OptOut("me@a.test"),
+		"one.test two.test":  r.OptOut("one.test two.test"), // past the limit
 		"asked.test":         r.Get("/status?site=asked.test"),
 		"co.uk":              r.Get("/status?site=co.uk"),
 		"What happened":      r.Post("/takedown", url.Values{"details": {"What happened"}}),
@@ -42,21 +42,21 @@ func TestNothingIsLostOrDoneByChangingTheLanguage(t *testing.T) {
 			t.Errorf("%q is lost:\n%s", kept, german.Text())
 		}
 	}
-	testbed.Equal(t, "exclusions, cases and messages", []int{r.count("exclusions"), r.count("cases"), r.count("messages")}, []int{0, 1, 1})
+	testbed.Equal(t, "exclusions, cases and messages", []int{r.Count("exclusions"), r.Count("cases"), r.Count("messages")}, []int{0, 1, 1})
 }
 
 func TestAnAddressOfAPersonStaysOutOfLinks(t *testing.T) {
 	r := newRig(t, nil)
 	for _, typed := range []string{"me@a.test", "a.test,me@b.test", "https://me:secret@a.test/~me"} {
-		testbed.Lacks(t, r.optOut(typed).Body, "me%40", "secret%40")
+		testbed.Lacks(t, r.OptOut(typed).Body, "me%40", "secret%40")
 	}
 }
 
 func TestBackShowsFormsAgainAndAsksAgainForStates(t *testing.T) {
 	r := newRig(t, nil)
 	for want, pages := range map[string][]webtest.Reply{
-		"private, max-age=0": {r.optOut("a.test/x"), r.Post("/takedown", nil), r.Post("/verify", url.Values{"ip": {"192.0.2.1"}}), r.Get("/report")},
-		"no-store":           {r.Follow(r.optOut("a.test")), r.Get("/status?site=a.test"), r.Get(r.proveInDNS("a.test"))},
+		"private, max-age=0": {r.OptOut("a.test/x"), r.Post("/takedown", nil), r.Post("/verify", url.Values{"ip": {"192.0.2.1"}}), r.Get("/report")},
+		"no-store":           {r.Follow(r.OptOut("a.test")), r.Get("/status?site=a.test"), r.Get(r.ProveInDNS("a.test"))},
 	} {
 		for _, page := range pages {
 			testbed.Equal(t, "Cache-Control", page.Header.Get("Cache-Control"), want)

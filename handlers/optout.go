@@ -20,7 +20,7 @@ import (
 
 // optOutForm shows what posting its query would ask, and never saves.
 func (p *public) optOutForm(w http.ResponseWriter, r *http.Request) {
-	view, form := p.view(r), templates.Form{Values: r.URL.Query()}
+	view, form := p.FormView(r), templates.Form{Values: r.URL.Query()}
 	form.Values.Del(templates.UndoField) // whoever wrote the link must not know the token
 	if form.Values.Has("site") {
 		if _, question := readOptOut(&form); question != nil {
@@ -42,13 +42,13 @@ func (p *public) optOut(w http.ResponseWriter, r *http.Request) {
 	}
 	linked := maps.Clone(form.Values)
 	linked.Del(templates.UndoField)
-	view := p.lookUpView(r, linked)
+	view := p.LookUpView(r, linked)
 	request, question := readOptOut(&form)
 	if question != nil {
 		p.Render(w, r, http.StatusUnprocessableEntity, templates.Ask(view, form, question))
 		return
 	}
-	status := p.save(w, r, &form, p.optOuts, len(request.Rules), func() error {
+	status := p.Save(w, r, &form, p.optOuts, len(request.Rules), func() error {
 		_, err := p.Store.Stop(r.Context(), request)
 		return err
 	})
@@ -56,16 +56,8 @@ func (p *public) optOut(w http.ResponseWriter, r *http.Request) {
 		p.Render(w, r, status, templates.OptOut(view, form))
 		return
 	}
-	query := url.Values{"site": templates.Targets(request.Rules), templates.UndoField: {string(request.Undo)}, templates.UseField: inQuery(request.Uses)}
+	query := url.Values{"site": templates.Targets(request.Rules), templates.UndoField: {string(request.Undo)}, templates.UseField: web.UsesInQuery(request.Uses)}
 	web.SeeOther(w, r, view.Link("/opt-out/done?"+query.Encode()))
-}
-
-// inQuery leaves every use unsaid.
-func inQuery(uses usage.Set) []string {
-	if uses == usage.Everything {
-		return nil
-	}
-	return []string{uses.String()}
 }
 
 // readOptOut returns what the HTML form asks to stop, or else the question that
@@ -155,7 +147,7 @@ func (p *public) optOutInJSON(w http.ResponseWriter, r *http.Request, form templ
 	}
 	uses := web.Uses(&form)
 	var since []time.Time
-	status := p.save(w, r, &form, p.optOuts, len(rules), func() (err error) {
+	status := p.Save(w, r, &form, p.optOuts, len(rules), func() (err error) {
 		since, err = p.Store.Stop(r.Context(), store.OptOuts{Rules: rules, Uses: uses})
 		return err
 	})

@@ -14,27 +14,6 @@ import (
 	"github.com/doorstep-bot/doorstep/store"
 )
 
-const logLine = `93.184.216.34 - - [25/Dec/2030:10:00:00 +0000] "GET /a HTTP/1.1" 200 5 "https://referrer.example/" "DoorstepBot/1.0"`
-
-// wantStopped checks every exclusion in the store, as targets in order.
-func (r rig) wantStopped(targets string) {
-	r.Helper()
-	found, err := r.Store.ExclusionsAfter(r.Context(), "", store.Exclusion{}, 1000)
-	testbed.Must(r, err)
-	var got []string
-	for _, e := range found {
-		got = append(got, e.Target())
-	}
-	testbed.Equal(r, "exclusions", strings.Join(got, " "), targets)
-}
-
-// wantText checks the words of a page's main part.
-func (r rig) wantText(page webtest.Reply, status int, pieces ...string) {
-	r.Helper()
-	testbed.Equal(r, "status", page.Status, status)
-	testbed.Contains(r, page.Text(), pieces...)
-}
-
 func TestADoubtfulAddressIsAskedAboutBeforeAnythingIsSaved(t *testing.T) {
 	for typed, c := range map[string]struct{ press, stopped string }{
 		"host.org/?author=anna":          {"only host.org/?author=anna", "host.org/?author=anna"},
@@ -51,11 +30,11 @@ func TestADoubtfulAddressIsAskedAboutBeforeAnythingIsSaved(t *testing.T) {
 	} {
 		t.Run(typed, func(t *testing.T) {
 			r := newRig(t, nil)
-			question := r.optOut(typed)
-			r.wantText(question, 422, "Nothing has been stopped yet")
-			r.wantStopped("")
-			r.wantText(r.Follow(r.Press(question, c.press, nil)), 200, "Crawling has stopped")
-			r.wantStopped(c.stopped)
+			question := r.OptOut(typed)
+			r.WantText(question, 422, "Nothing has been stopped yet")
+			r.WantStopped("")
+			r.WantText(r.Follow(r.Press(question, c.press, nil)), 200, "Crawling has stopped")
+			r.WantStopped(c.stopped)
 		})
 	}
 }
@@ -63,48 +42,48 @@ func TestADoubtfulAddressIsAskedAboutBeforeAnythingIsSaved(t *testing.T) {
 func TestPlainAddressesTakeOneTap(t *testing.T) {
 	r := newRig(t, nil)
 	for _, typed := range []string{"recipes.example", "https://www.a.test/?utm_source=x&fbclid=y", "b.test/#top"} {
-		testbed.Lacks(t, r.Follow(r.optOut(typed)).Text(), "typing mistake")
+		testbed.Lacks(t, r.Follow(r.OptOut(typed)).Text(), "typing mistake")
 	}
-	r.wantStopped("a.test b.test recipes.example")
+	r.WantStopped("a.test b.test recipes.example")
 }
 
 func TestTheButtonOnAStatusPageMeansWhatWasTyped(t *testing.T) {
 	r := newRig(t, nil)
 	for _, typed := range []string{"medium.com/@anna", "host.org/#/anna", "www.my shop.de", "ww.example.com"} {
-		r.wantText(r.Press(r.Get("/status?site="+url.QueryEscape(typed)), "Stop crawling my site", nil), 422, "Nothing has been stopped yet")
+		r.WantText(r.Press(r.Get("/status?site="+url.QueryEscape(typed)), "Stop crawling my site", nil), 422, "Nothing has been stopped yet")
 	}
 	r.Want(r.Press(r.Get("/status?site=a.test"), "Stop crawling my site", nil), 303)
-	r.wantStopped("a.test")
-	r.wantText(r.Get("/status?site=gov.uk"), 422, "enter www.gov.uk")
+	r.WantStopped("a.test")
+	r.WantText(r.Get("/status?site=gov.uk"), 422, "enter www.gov.uk")
 }
 
 func TestAListIsAskedAboutItsDoubtfulEntriesOnly(t *testing.T) {
 	r := newRig(t, nil)
-	question := r.optOut("a.test\nhost.org/~anna\nexample.con\nww.b.test")
-	r.wantText(question, 422, "Check these addresses first", "as you typed them: a.test")
+	question := r.OptOut("a.test\nhost.org/~anna\nexample.con\nww.b.test")
+	r.WantText(question, 422, "Check these addresses first", "as you typed them: a.test")
 	testbed.Equal(t, "questions", strings.Count(question.Body, "<fieldset"), 3)
 	again := r.Press(question, "Stop crawling these", url.Values{"choice-1": {"0"}, "choice-3": {"99"}})
-	r.wantText(again, 422, "Choose one of the options")
-	r.wantStopped("")
+	r.WantText(again, 422, "Choose one of the options")
+	r.WantStopped("")
 	r.Want(r.Press(again, "Stop crawling these", url.Values{"choice-2": {"0"}, "choice-3": {"none"}}), 303)
-	r.wantStopped("a.test example.com host.org/~anna")
-	r.Want(r.Press(r.optOut("c.test/x d.test/y"), "wholly mine", nil), 303)
-	r.wantStopped("a.test c.test d.test example.com host.org/~anna")
+	r.WantStopped("a.test example.com host.org/~anna")
+	r.Want(r.Press(r.OptOut("c.test/x d.test/y"), "wholly mine", nil), 303)
+	r.WantStopped("a.test c.test d.test example.com host.org/~anna")
 }
 
 func TestMistakesAreToldOnceAndSayThatNothingWasSaved(t *testing.T) {
 	r := newRig(t, nil)
-	for _, page := range []webtest.Reply{r.optOut(logLine), r.Get("/status?site=" + url.QueryEscape(logLine)), r.Post("/takedown", url.Values{"urls": {logLine}, "reason": {"other"}})} {
-		r.wantText(page, 422, "looks like a line from a log")
+	for _, page := range []webtest.Reply{r.OptOut(webtest.LogLine), r.Get("/status?site=" + url.QueryEscape(webtest.LogLine)), r.Post("/takedown", url.Values{"urls": {webtest.LogLine}, "reason": {"other"}})} {
+		r.WantText(page, 422, "looks like a line from a log")
 		testbed.Equal(t, "messages at the field", strings.Count(page.Body, `class="fault"`), 1)
 	}
-	r.wantText(r.optOut("a.test\nco.uk\nb.test"), 422, "None of these addresses was saved", "a.test co.uk b.test")
-	r.wantStopped("")
+	r.WantText(r.OptOut("a.test\nco.uk\nb.test"), 422, "None of these addresses was saved", "a.test co.uk b.test")
+	r.WantStopped("")
 }
 
 func TestProgramsAreAskedNoQuestions(t *testing.T) {
 	r := newRig(t, nil)
-	r.Want(r.optOut("example.con ww.a.test b.test/?author=anna", wantJSON), 200)
+	r.Want(r.OptOut("example.con ww.a.test b.test/?author=anna", wantJSON), 200)
 	section := func(typed string) webtest.Reply {
 		return r.Post("/opt-out", url.Values{"site": {typed}, "scope": {"prefix"}}, wantJSON)
 	}
@@ -113,7 +92,7 @@ func TestProgramsAreAskedNoQuestions(t *testing.T) {
 		r.Want(section(typed), 422, `"code":"pattern"`)
 	}
 	r.Want(section("host.org/robots.txt/"), 422, `"code":"has_path"`) // which would stop the whole site
-	r.wantStopped("b.test example.con host.org/~anna medium.com/@anna ww.a.test")
+	r.WantStopped("b.test example.con host.org/~anna medium.com/@anna ww.a.test")
 	r.Want(r.Get("/status?site=host.org/~anna/cv", wantJSON), 200, `"excluded":false`, `"section":{"site":"host.org","path":"/~anna"`)
 }
 
@@ -124,9 +103,9 @@ func TestAStoppedSectionHidesAndDeletesNothing(t *testing.T) {
 		return r.Post("/opt-out", url.Values{"site": {typed}, "scope": {"prefix"}})
 	}
 	done := r.Follow(stop("host.test/~anna/"))
-	r.wantText(done, 200, "host.test/~anna and everything under it", "not hidden or deleted")
+	r.WantText(done, 200, "host.test/~anna and everything under it", "not hidden or deleted")
 	r.Want(r.Press(done, "Ask for stored pages to be deleted", nil), 200, "host.test/~anna/</textarea>")
-	r.wantExcluded("host.test", false)
+	r.WantExcluded("host.test", false)
 
 	testbed.Must(t, r.Store.Publish(t.Context(), policy.Default(), store.ByServe)) // which starts deleting what opted out
 	r.Clock.Advance(30 * time.Minute)
@@ -139,7 +118,7 @@ func TestAStoppedSectionHidesAndDeletesNothing(t *testing.T) {
 	verdicts, err := r.Store.Check(t.Context(), site.Site("host.test").Home().At("/~anna/cv"), site.Site("host.test").Home().At("/~annabel"))
 	testbed.Must(t, err)
 	testbed.Equal(t, "excluded, hidden, and the neighbour", []bool{verdicts[0].Excluded(), verdicts[0].Hidden(), verdicts[1].Excluded()}, []bool{true, false, false})
-	testbed.Equal(t, "pages", r.count("pages"), 2)
+	testbed.Equal(t, "pages", r.Count("pages"), 2)
 }
 
 func TestAnOwnerOrStaffCanLiftASection(t *testing.T) {
@@ -147,58 +126,58 @@ func TestAnOwnerOrStaffCanLiftASection(t *testing.T) {
 	done := r.Follow(r.Post("/opt-out", url.Values{"site": {"host.test/~anna host.test/~bob"}, "scope": {"prefix"}}))
 	r.Want(r.Press(r.Press(done, "Ask staff to lift this", nil), "Send", nil), 303)
 	testbed.Must(t, r.Store.Decide(t.Context(), 1, store.Decision{Approve: true}, store.By{}))
-	r.wantStopped("host.test/~bob")
-	page := r.Get(r.proveInDNS("host.test"))
-	r.wantText(page, 200, "host.test/~bob section Source: the public opt-out form")
-	r.wantText(r.Follow(r.Press(page, "Lift", nil)), 200, "host.test/~bob is no longer excluded")
-	r.wantStopped("")
+	r.WantStopped("host.test/~bob")
+	page := r.Get(r.ProveInDNS("host.test"))
+	r.WantText(page, 200, "host.test/~bob section Source: the public opt-out form")
+	r.WantText(r.Follow(r.Press(page, "Lift", nil)), 200, "host.test/~bob is no longer excluded")
+	r.WantStopped("")
 }
 
 func TestUndo(t *testing.T) {
 	r := newRig(t, nil)
-	done := r.Follow(r.optOut("a.test b.test c.test"))
+	done := r.Follow(r.OptOut("a.test b.test c.test"))
 	undone := r.Follow(r.Press(done, "Undo", nil))
-	r.wantText(undone, 200, "a.test The opt-out was undone")
-	r.wantStopped("b.test c.test")
+	r.WantText(undone, 200, "a.test The opt-out was undone")
+	r.WantStopped("b.test c.test")
 	r.Want(r.Press(done, "Undo", nil), 303) // a double tap
 	r.Want(r.Press(undone, "Undo all", nil), 303)
-	r.wantStopped("")
+	r.WantStopped("")
 
-	r.optOut("a.test")
-	r.wantText(r.Press(done, "Undo", nil), 409, "Nothing was undone")
+	r.OptOut("a.test")
+	r.WantText(r.Press(done, "Undo", nil), 409, "Nothing was undone")
 	testbed.Lacks(t, r.Get("/opt-out/done?site=a.test&undone").Text(), "Undo", "undone")
-	r.wantStopped("a.test")
+	r.WantStopped("a.test")
 }
 
 func TestGoingBackToAnswerDifferentlyReplacesTheFirstAnswer(t *testing.T) {
 	r := newRig(t, nil)
-	question := r.optOut("host.org/~anna")
+	question := r.OptOut("host.org/~anna")
 	r.Press(question, "Yes, stop crawling all", nil)
 	r.Press(question, "No, stop only", nil)
 	done := r.Follow(r.Press(question, "No, stop only", nil))
-	r.wantStopped("host.org/~anna")
+	r.WantStopped("host.org/~anna")
 	r.Press(done, "Undo", nil)
-	r.wantStopped("")
+	r.WantStopped("")
 
 	// What someone else has asked for too is never replaced.
 	r.Press(question, "Yes, stop crawling all", nil)
-	r.optOut("host.org")
-	r.wantText(r.Follow(r.Press(question, "No, stop only", nil)), 200, "has been excluded from this site", "That includes host.org/~anna")
-	r.wantStopped("host.org host.org/~anna")
+	r.OptOut("host.org")
+	r.WantText(r.Follow(r.Press(question, "No, stop only", nil)), 200, "has been excluded from this site", "That includes host.org/~anna")
+	r.WantStopped("host.org host.org/~anna")
 }
 
 func TestALinkCannotChooseOrRevealTheUndoToken(t *testing.T) {
 	r := newRig(t, nil)
 	const chosen = "AAAAAAAAAAAAAAAAAAAAAAAAAA"
 	testbed.Lacks(t, r.Press(r.Get("/opt-out?site=a.test/about&undo="+chosen), "Yes, stop", nil).Header.Get("Location"), chosen)
-	testbed.Lacks(t, r.optOut("b.test/about").Body, "undo=")
+	testbed.Lacks(t, r.OptOut("b.test/about").Body, "undo=")
 }
 
 func TestUndoEndsWithTimeOrAnotherRequest(t *testing.T) {
 	for name, end := range map[string]func(r rig){
 		"time":    func(r rig) { r.Clock.Advance(15 * time.Minute) },
-		"form":    func(r rig) { testbed.Lacks(r, r.Follow(r.optOut("www.a.test")).Text(), "Undo") },
-		"program": func(r rig) { r.optOut("a.test", wantJSON) },
+		"form":    func(r rig) { testbed.Lacks(r, r.Follow(r.OptOut("www.a.test")).Text(), "Undo") },
+		"program": func(r rig) { r.OptOut("a.test", wantJSON) },
 		"staff": func(r rig) {
 			_, err := r.Store.Exclude(r.Context(), []site.Rule{{Scope: site.ScopeDomain, Site: "a.test"}}, store.FromStaff, store.By{})
 			testbed.Must(r, err)
@@ -206,14 +185,14 @@ func TestUndoEndsWithTimeOrAnotherRequest(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, nil)
-			saved := r.optOut("a.test")
+			saved := r.OptOut("a.test")
 			done := r.Follow(saved)
 			end(r)
-			r.wantText(r.Press(done, "Undo", nil), 409, "Nothing was undone", "has been excluded")
+			r.WantText(r.Press(done, "Undo", nil), 409, "Nothing was undone", "has been excluded")
 			testbed.Lacks(t, r.Follow(saved).Text(), "Undo")
 			r.Clock.Advance(time.Hour)
 			testbed.Must(t, r.Store.Prune(t.Context(), policy.Day))
-			testbed.Equal(t, "opt-outs and rights to undo", []int{r.count("exclusions WHERE source = 'form'"), r.count("undos")}, []int{1, 0})
+			testbed.Equal(t, "opt-outs and rights to undo", []int{r.Count("exclusions WHERE source = 'form'"), r.Count("undos")}, []int{1, 0})
 		})
 	}
 }
@@ -221,6 +200,6 @@ func TestUndoEndsWithTimeOrAnotherRequest(t *testing.T) {
 func TestATakedownRefusesWhatWouldBeWiderThanMeantOrMatchNothing(t *testing.T) {
 	r := newRig(t, nil)
 	for _, typed := range []string{"host.org/#/anna", "host.org/*.pdf", "host.org/?s=*"} {
-		r.wantText(r.Post("/takedown", url.Values{"urls": {typed}, "reason": {"other"}}), 422, "would match nothing")
+		r.WantText(r.Post("/takedown", url.Values{"urls": {typed}, "reason": {"other"}}), 422, "would match nothing")
 	}
 }

@@ -17,22 +17,6 @@ import (
 	"github.com/doorstep-bot/doorstep/store"
 )
 
-const wantJSON = webtest.WantJSON
-
-type rig struct{ *webtest.Rig }
-
-func newRig(t *testing.T, adjust func(*config.Config)) rig {
-	t.Helper()
-	r := rig{webtest.New(t, adjust)}
-	r.Serve("", New(r.Front))
-	return r
-}
-
-func (r rig) optOut(typed string, headers ...string) webtest.Reply {
-	r.Helper()
-	return r.Post("/opt-out", url.Values{"site": {typed}}, headers...)
-}
-
 func TestLanguagesAndErrorPages(t *testing.T) {
 	r := newRig(t, nil)
 	negotiated := r.Get("/", "Accept-Language: pt-BR, en;q=0.5")
@@ -71,34 +55,34 @@ func TestPageShowsThePublishedPolicy(t *testing.T) {
 
 func TestOptOutIsAllOrNothingAndKeepsTheFirstTime(t *testing.T) {
 	r := newRig(t, nil)
-	r.Want(r.optOut("a.test, co.uk me@b.test", wantJSON), 422, `{"errors":[{"input":"co.uk","code":"public_suffix"},{"input":"me@b.test","code":"email"}]}`)
+	r.Want(r.OptOut("a.test, co.uk me@b.test", wantJSON), 422, `{"errors":[{"input":"co.uk","code":"public_suffix"},{"input":"me@b.test","code":"email"}]}`)
 	r.Want(r.Get("/status?site=a.test", wantJSON), 200, `{"site":"a.test","excluded":false,"bots":[{"name":"DoorstepBot","excluded":false}]}`)
-	r.Want(r.optOut("", wantJSON), 422, `"code":"empty"`)
-	r.Want(r.optOut(strings.Repeat("a.test ", 101), wantJSON), 422, `"code":"too_many"`)
-	r.Want(r.optOut(`"><script>x</script>`), 422, `value="&#34;&gt;&lt;script&gt;`, "<title>Error: ")
+	r.Want(r.OptOut("", wantJSON), 422, `"code":"empty"`)
+	r.Want(r.OptOut(strings.Repeat("a.test ", 101), wantJSON), 422, `"code":"too_many"`)
+	r.Want(r.OptOut(`"><script>x</script>`), 422, `value="&#34;&gt;&lt;script&gt;`, "<title>Error: ")
 
-	first := r.optOut("www.a.test\na.test", wantJSON)
+	first := r.OptOut("www.a.test\na.test", wantJSON)
 	r.Want(first, 200, `{"sites":[{"site":"a.test","since":"`)
 	r.Clock.Advance(time.Hour)
-	testbed.Equal(t, "a repeat", r.optOut("a.test", wantJSON).Body, first.Body)
+	testbed.Equal(t, "a repeat", r.OptOut("a.test", wantJSON).Body, first.Body)
 	r.Want(r.Get("/status?site=https://www.a.test/x", wantJSON), 200, `"site":"a.test","excluded":true,"since"`)
 }
 
 func TestAnAddressWithAPathIsAskedAbout(t *testing.T) {
 	r := newRig(t, nil)
-	r.Want(r.optOut("a.test/~me", wantJSON), 422, `"code":"has_path"`)
-	r.Want(r.optOut("a.test/~me b.test"), 422, "Is the whole site yours?", "These will be stopped too")
+	r.Want(r.OptOut("a.test/~me", wantJSON), 422, `"code":"has_path"`)
+	r.Want(r.OptOut("a.test/~me b.test"), 422, "Is the whole site yours?", "These will be stopped too")
 	r.Want(r.Get("/opt-out/done?site=a.test"), 200, "is not excluded")
 	r.Want(r.Post("/opt-out", url.Values{"site": {"a.test/~me"}, "scope": {"site"}}, wantJSON), 200, `"site":"a.test"`)
 }
 
 func TestConfirmationSaysWhatIsCovered(t *testing.T) {
 	r := newRig(t, nil)
-	confirmation := func(typed string) webtest.Reply { return r.Get(r.optOut(typed).Header.Get("Location")) }
+	confirmation := func(typed string) webtest.Reply { return r.Get(r.OptOut(typed).Header.Get("Location")) }
 	answer := confirmation("example.com")
 	r.Want(answer, 200, "Crawling has stopped", "example.com, www.example.com: every page", "shop.example.com", "deleted after 7 days", " UTC")
 	testbed.Lacks(t, answer.Body, "not a known ending")
-	r.Want(r.Follow(r.Press(r.optOut("example.con"), "right as typed", nil)), 200, "“.con” is not a known ending")
+	r.Want(r.Follow(r.Press(r.OptOut("example.con"), "right as typed", nil)), 200, "“.con” is not a known ending")
 	r.Want(confirmation("bücher.example"), 200, "bücher.example, www.bücher.example: every page")
 	testbed.Lacks(t, confirmation("93.184.216.34").Body, "www.93", "shop.93")
 }
@@ -132,20 +116,20 @@ func TestFloodLimit(t *testing.T) {
 		{[]string{proxy, "X-Forwarded-For: 192.0.2.50"}, 200},
 		{[]string{proxy, "X-Forwarded-For: 192.0.2.99, ::ffff:192.0.2.50, 127.0.0.2"}, 429},
 	} {
-		answer := r.optOut(fmt.Sprintf("a%d.test b%d.test", i, i), append(c.headers, wantJSON)...)
+		answer := r.OptOut(fmt.Sprintf("a%d.test b%d.test", i, i), append(c.headers, wantJSON)...)
 		testbed.Equal(t, fmt.Sprint(c.headers), answer.Status, c.status)
 		testbed.Equal(t, "Retry-After is set", answer.Header.Get("Retry-After") != "", c.status == 429)
 	}
-	r.Want(r.optOut("late.test"), 429, "try again in", `value="late.test"`)
+	r.Want(r.OptOut("late.test"), 429, "try again in", `value="late.test"`)
 	r.Clock.Advance(time.Hour)
-	r.Want(r.optOut("late.test"), 303)
+	r.Want(r.OptOut("late.test"), 303)
 }
 
 func TestCrossOriginAndOversizedPostsAreRefused(t *testing.T) {
 	r := newRig(t, nil)
-	r.Want(r.optOut("a.test", "Sec-Fetch-Site: cross-site"), 403, "another site")
-	r.Want(r.optOut("a.test", "Origin: https://elsewhere.test"), 403)
-	r.Want(r.optOut("a.test"+strings.Repeat(" ", 64<<10)), 413, "64 KiB")
+	r.Want(r.OptOut("a.test", "Sec-Fetch-Site: cross-site"), 403, "another site")
+	r.Want(r.OptOut("a.test", "Origin: https://elsewhere.test"), 403)
+	r.Want(r.OptOut("a.test"+strings.Repeat(" ", 64<<10)), 413, "64 KiB")
 	r.Want(r.Get("/status?site=a.test", wantJSON), 200, `"excluded":false`)
 	r.Want(r.Do(http.MethodPost, "/opt-out", "--x\r\nContent-Disposition: form-data; name=site\r\n\r\na.test\r\n--x--", "Content-Type: multipart/form-data; boundary=x"), 303)
 }
@@ -154,7 +138,7 @@ func TestAnOutsideCrawlerPublishesOnlyWhatHolds(t *testing.T) {
 	r := newRig(t, func(c *config.Config) { c.Bot.Promises = []string{"stop", "robots"} })
 	page := r.Get("/")
 	r.Want(page, 200, "sends that site nothing more", "Disallow: /private/")
-	testbed.Lacks(t, page.Body+r.Get(r.optOut("a.test").Header.Get("Location")).Body, "Crawl-delay", "It waits", "deleted after", "/robots-test", "Every figure here")
+	testbed.Lacks(t, page.Body+r.Get(r.OptOut("a.test").Header.Get("Location")).Body, "Crawl-delay", "It waits", "deleted after", "/robots-test", "Every figure here")
 }
 
 func TestPageShowsWhatTheOperatorSays(t *testing.T) {

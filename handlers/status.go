@@ -85,7 +85,7 @@ func statusAnswerOf(s templates.SiteStanding, published *store.Published) status
 }
 
 func (p *public) status(w http.ResponseWriter, r *http.Request) {
-	view, form := p.view(r), templates.Form{Values: r.URL.Query()}
+	view, form := p.FormView(r), templates.Form{Values: r.URL.Query()}
 	if !form.Values.Has("site") && !web.WantsJSON(r) {
 		p.Render(w, r, http.StatusOK, templates.Status(view, form, nil))
 		return

@@ -20,7 +20,7 @@ func (p *public) ownRobots(w http.ResponseWriter, _ *http.Request) {
 	for _, path := range []string{"/staff", "/api/", "/case/", "/*/case/", "/owner/", "/*/owner/", "/*?"} {
 		rules += "Disallow: " + p.Frame.Base + path + "\n"
 	}
-	plainText(w, http.StatusOK, rules)
+	web.PlainText(w, http.StatusOK, rules)
 }
 
 func (p *public) ranges(w http.ResponseWriter, r *http.Request) {
@@ -61,7 +61,7 @@ func (p *public) securityTxt(w http.ResponseWriter, _ *http.Request) {
 	}
 	fmt.Fprintf(&text, "Contact: %s/report?kind=security\nExpires: %s\nPreferred-Languages: %s\n",
 		p.Frame.URL, p.Store.Now().Truncate(policy.Day).Add(180*policy.Day).Format(time.RFC3339), p.Frame.Catalog.Printers[0].Tag)
-	plainText(w, http.StatusOK, text.String())
+	web.PlainText(w, http.StatusOK, text.String())
 }
 
 func (p *public) keyDirectory(w http.ResponseWriter, r *http.Request) {

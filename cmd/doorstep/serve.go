@@ -14,8 +14,10 @@ import (
 	"github.com/doorstep-bot/doorstep/cmd/doorstep/metrics"
 	"github.com/doorstep-bot/doorstep/handlers"
 	"github.com/doorstep-bot/doorstep/handlers/api"
+	"github.com/doorstep-bot/doorstep/handlers/owner"
 	"github.com/doorstep-bot/doorstep/handlers/proxy"
 	"github.com/doorstep-bot/doorstep/handlers/staff"
+	"github.com/doorstep-bot/doorstep/handlers/tools"
 	"github.com/doorstep-bot/doorstep/handlers/web"
 	"github.com/doorstep-bot/doorstep/internal/chores"
 	"github.com/doorstep-bot/doorstep/internal/crawler/crawl"
@@ -131,7 +133,8 @@ func (e *environment) startListeners(ctx context.Context, group *errgroup.Group,
 		}
 		group.Go(func() error { return serveHTTP(ctx, listener, handler) })
 	}
-	public, console := web.Mount(api.Prefix, api.New(ctx, front), handlers.New(front)), staff.New(front)
+	public := web.Mount(api.Prefix, api.New(ctx, front), handlers.New(front, owner.Routes, tools.Routes))
+	console := staff.New(front)
 	if l.console == nil {
 		public = web.Mount(staff.Prefix, console, public)
 	} else {

@@ -11,7 +11,6 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
-	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/store"
 )
 
@@ -86,7 +85,7 @@ func (s *server) listCases(c call) error {
 
 type caseDetail struct {
 	caseSummary
-	Targets        []caseTarget  `json:"targets"`
+	Targets        []web.Target  `json:"targets"`
 	Messages       []caseMessage `json:"messages"`
 	Notice         *formalNotice `json:"formal_notice,omitempty"`
 	Preview        *preview      `json:"preview,omitempty"`
@@ -94,12 +93,6 @@ type caseDetail struct {
 	Unconfirmed    []string      `json:"unconfirmed_by,omitempty"`
 	RemovedFrom    []string      `json:"removed_from,omitempty"`
 	NotRemovedFrom []string      `json:"not_removed_from,omitempty"`
-}
-
-type caseTarget struct {
-	Scope    site.Scope `json:"scope"`
-	Target   string     `json:"target"`
-	LiftedAt time.Time  `json:"lifted_at,omitzero"`
 }
 
 type caseMessage struct {
@@ -143,11 +136,11 @@ func (s *server) showCase(c call) error {
 	if err != nil {
 		return err
 	}
-	detail := caseDetail{caseSummary: summaryOf(k), Targets: []caseTarget{}, Messages: []caseMessage{}}
+	detail := caseDetail{caseSummary: summaryOf(k), Targets: []web.Target{}, Messages: []caseMessage{}}
 	detail.Confirmed, detail.Unconfirmed = k.Confirmed, k.Unconfirmed
 	detail.RemovedFrom, detail.NotRemovedFrom = k.RemovedFrom, k.NotRemovedFrom
 	for _, target := range k.Included() {
-		detail.Targets = append(detail.Targets, caseTarget{target.Scope, target.Target(), target.LiftedAt})
+		detail.Targets = append(detail.Targets, web.Target{Scope: target.Scope, Target: target.Target(), LiftedAt: target.LiftedAt})
 	}
 	for i, m := range slices.Concat(k.Messages, k.Internal) {
 		detail.Messages = append(detail.Messages, caseMessage{m.At, m.Author, m.Kind, m.Body, i >= len(k.Messages)})

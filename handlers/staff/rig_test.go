@@ -12,6 +12,8 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/doorstep-bot/doorstep/handlers"
+	"github.com/doorstep-bot/doorstep/handlers/owner"
+	"github.com/doorstep-bot/doorstep/handlers/tools"
 	"github.com/doorstep-bot/doorstep/internal/domain/config"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/secret"
@@ -38,7 +40,7 @@ func newRig(t *testing.T, adjustments ...func(*config.Config)) *rig {
 		}
 	})}
 	r.router = New(r.Front)
-	r.ServeBeside(Prefix, r.router, handlers.New(r.Front))
+	r.ServeBeside(Prefix, r.router, handlers.New(r.Front, owner.Routes, tools.Routes))
 	r.admin, r.reviewer = r.signedIn("admin", store.Admin), r.signedIn("reviewer", store.Reviewer)
 	return r
 }

@@ -125,3 +125,11 @@ func usesIn(form *templates.Form, field string) usage.Set {
 	}
 	return uses
 }
+
+// UsesInQuery spells uses for a link. Every use is left unsaid.
+func UsesInQuery(uses usage.Set) []string {
+	if uses == usage.Everything {
+		return nil
+	}
+	return []string{uses.String()}
+}

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
@@ -28,12 +29,15 @@ type Front struct {
 	Log      *slog.Logger
 	Resolver *net.Resolver
 	Frame    templates.Frame
+	// ToolLimit is server.tools_per_hour, which the tools and the owners' pages use up together.
+	ToolLimit *Limiter[netip.Prefix]
 
 	assets        map[string]*Document
 	shown         atomic.Pointer[shownPolicy]
 	crossOrigin   *http.CrossOriginProtection
 	ignoredHeader sync.Once
 	answers       answers
+	largeForms    *Lane
 }
 
 // NewFront loads the languages and the assets. Refresh must be called before it serves.
@@ -42,7 +46,13 @@ func NewFront(st *store.Store, settings config.Config, resolver *net.Resolver, l
 	if err != nil {
 		return nil, err
 	}
-	f := &Front{Store: st, Config: settings, Log: log, Resolver: resolver, assets: map[string]*Document{}, crossOrigin: http.NewCrossOriginProtection()}
+	f := &Front{
+		Store: st, Config: settings, Log: log, Resolver: resolver,
+		assets:      map[string]*Document{},
+		crossOrigin: http.NewCrossOriginProtection(),
+		largeForms:  NewLane(largeFormsAtOnce, 1),
+	}
+	f.ToolLimit = f.Hourly(settings.Server.ToolsPerHour)
 	f.Frame = templates.Frame{URL: settings.URL(), Base: address.Path, Score: settings.Server.ScoreName, Submissions: settings.Server.Submissions}
 	f.answers.byForm = map[formKey]*answer{}
 	f.Frame.Tunnels = settings.Server.RunsProxy(config.ProxyTunnels)

@@ -93,16 +93,18 @@ func (f *Front) InLane(lane *Lane) func(http.Handler) http.Handler {
 	}
 }
 
-// LargeInLane is InLane for the requests that may have a large body. All others pass it by.
-func (f *Front) LargeInLane(lane *Lane) func(http.Handler) http.Handler {
-	return func(next http.Handler) http.Handler {
-		inLane := f.InLane(lane)(next)
-		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if isKnown := r.ContentLength >= 0; isKnown && r.ContentLength <= MaxFormBytes {
-				next.ServeHTTP(w, r)
-				return
-			}
-			inLane.ServeHTTP(w, r)
-		})
-	}
+// A large form comes back several times as large if it is refused.
+const largeFormsAtOnce = 2
+
+// LargeInLane puts the requests that may have a large body in one lane. All others pass it by.
+func (f *Front) LargeInLane(next http.Handler) http.Handler {
+	inLane := f.InLane(f.largeForms)(next)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		isSmall := r.ContentLength >= 0 && r.ContentLength <= MaxFormBytes
+		if isSmall {
+			next.ServeHTTP(w, r)
+			return
+		}
+		inLane.ServeHTTP(w, r)
+	})
 }

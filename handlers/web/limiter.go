@@ -2,6 +2,7 @@ package web
 
 import (
 	"maps"
+	"net/netip"
 	"sync"
 	"time"
 )
@@ -77,4 +78,9 @@ func (l *Limiter[Key]) forget(now time.Time) {
 		}
 		delete(l.used, key)
 	}
+}
+
+// Hourly makes a limit for each visitor.
+func (f *Front) Hourly(limit int) *Limiter[netip.Prefix] {
+	return NewLimiter[netip.Prefix](limit, time.Hour, f.Store.Now)
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"io"
 	"net/http"
 	"strconv"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"github.com/a-h/templ"
 
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/templates"
 )
@@ -36,7 +38,12 @@ func JSON[Body any](w http.ResponseWriter, status int, body Body) {
 
 // KeepForBack lets the browser show a page again on Back, with what was typed
 // into it and without sending a form twice. No shared cache may keep it.
-func KeepForBack(w http.ResponseWriter) { w.Header().Set("Cache-Control", "private, max-age=0") }
+func KeepForBack(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Cache-Control", "private, max-age=0")
+		next.ServeHTTP(w, r)
+	})
+}
 
 // Render sends a page, which is not to be stored unless KeepForBack came first.
 func (f *Front) Render(w http.ResponseWriter, r *http.Request, status int, page templ.Component) {
@@ -173,4 +180,18 @@ func Attach(w http.ResponseWriter, fileName string) {
 	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
 	w.Header().Set("Content-Disposition", `attachment; filename="`+fileName+`"`)
 	w.Header().Set("Cache-Control", "no-store")
+}
+
+// PlainText sends a short text.
+func PlainText(w http.ResponseWriter, status int, text string) {
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	w.WriteHeader(status)
+	_, _ = io.WriteString(w, text) // the client has gone
+}
+
+// Target is an address of a case, in JSON.
+type Target struct {
+	Scope    site.Scope `json:"scope"`
+	Target   string     `json:"target"`
+	LiftedAt time.Time  `json:"lifted_at,omitzero"`
 }

@@ -1,0 +1,121 @@
+package owner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"net/netip"
+	"slices"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/handlers/web"
+	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
+	"github.com/doorstep-bot/doorstep/internal/domain/proof"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
+	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/templates"
+)
+
+const (
+	// Past this many checks of one site in a day, one client's are put off, whatever links it makes.
+	promptChecksPerClient = 3
+	// A link's use and its token's sighting are written down at most this often.
+	noteEvery = time.Minute
+)
+
+// checker is one client asking about one site.
+type checker struct {
+	client netip.Prefix
+	site   site.Site
+}
+
+// stillInDNS looks for the record of a DNS proof on each use, since that costs the site nothing.
+func (s *server) stillInDNS(ctx context.Context, claim *store.Proof) (*store.Proof, error) {
+	now := s.Store.Now()
+	if claim.Method != proof.DNS || !claim.Valid(now) {
+		return claim, nil
+	}
+	result, reply := claim.Token.InDNS(ctx, s.Resolver, claim.Site)
+	if result == proof.Found && now.Sub(claim.SeenAt) < noteEvery {
+		return claim, nil
+	}
+	if err := s.Store.RecordReply(ctx, claim, proof.DNS, result, reply, store.ByOwner); err != nil {
+		return nil, err
+	}
+	return s.Store.ProofByID(ctx, claim.ID)
+}
+
+func (s *server) checkProof(r *http.Request, form *templates.Form, owner *templates.Owner) ownerChange {
+	ctx := r.Context()
+	claim, method := owner.Proof, web.Choice(form, "method", []proof.Method{proof.DNS, proof.File, proof.Meta})
+	return ownerChange{do: func() error {
+		if method == proof.DNS {
+			result, reply := claim.Token.InDNS(ctx, s.Resolver, claim.Site)
+			return s.Store.RecordReply(ctx, claim, method, result, reply, store.ByOwner)
+		}
+		home, err := s.homeToCheck(ctx, form, claim)
+		if err == nil {
+			insistent := s.checks.Take(checker{s.Client(r), claim.Site}, 1) > 0
+			err = s.Store.AskForCheck(ctx, claim, method.URL(home), insistent)
+		}
+		switch {
+		case errors.Is(err, store.ErrExcluded):
+			form.RefuseAs("site_excluded", "", phrase.New("check_excluded"))
+		case errors.Is(err, store.ErrDailyLimit): // it is put off, and the page says until when
+		default:
+			return err
+		}
+		return nil
+	}}
+}
+
+// homeToCheck picks the name and scheme to ask: the ones chosen, else those that
+// have answered before, else the name as typed if it exists.
+func (s *server) homeToCheck(ctx context.Context, form *templates.Form, claim *store.Proof) (site.URL, error) {
+	home := claim.Site.Home()
+	if excluded, err := s.Store.SiteExcluded(ctx, home); excluded {
+		return home, errors.Join(err, store.ErrExcluded) // not even its name is looked up
+	}
+	origins, err := s.Store.Origins(ctx, claim.Site)
+	if err != nil {
+		return home, err
+	}
+	answered := slices.IndexFunc(origins, func(o store.Origin) bool { return !o.ReadAt.IsZero() && o.Root.Port == "" && o.Root.Scheme == "https" })
+	switch chosen := form.Values.Get("host"); {
+	case slices.Contains(claim.Site.Hosts(), chosen):
+		home.Host = chosen
+	case claim.FoundAt.Site != "":
+		home = claim.FoundAt
+	case answered >= 0:
+		home = origins[answered].Root
+	default:
+		if slices.Contains(claim.Site.Hosts(), claim.Host) {
+			home.Host = claim.Host
+		}
+		home.Host, _ = s.ExistingHost(ctx, home)
+	}
+	if form.Values.Get("plain") == "1" {
+		home.Scheme = "http"
+	}
+	return home, nil
+}
+
+// explainPending says what a pending check waits for, or that it can never be made.
+func (s *server) explainPending(ctx context.Context, owner *templates.Owner) error {
+	claim := owner.Proof
+	if claim.Result != proof.Pending {
+		return nil
+	}
+	if excluded, err := s.Store.Excluded(ctx, cmp.Or(claim.CheckAt, claim.Site.Home())); excluded {
+		claim.Result, claim.Reply = proof.Excluded, proof.Reply{}
+		return err
+	}
+	queued, err := s.Store.CheckIsQueued(ctx, claim)
+	if err == nil && queued {
+		owner.Wait, err = s.JobWait(ctx, claim.Site, store.ForProof)
+	} else {
+		owner.Wait = phrase.New("check_put_off", phrase.Moment("Moment", claim.RecheckAt))
+	}
+	return err
+}

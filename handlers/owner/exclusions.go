@@ -1,0 +1,82 @@
+package owner
+
+import (
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/doorstep-bot/doorstep/handlers/web"
+	"github.com/doorstep-bot/doorstep/internal/domain/intent"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
+	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/templates"
+)
+
+func (s *server) excludeAsOwner(r *http.Request, form *templates.Form, owner *templates.Owner) ownerChange {
+	ctx := r.Context()
+	rule, deleteNow := ruleToExclude(form, owner), form.Values.Get("delete") == "1"
+	return ownerChange{
+		do:      func() error { return s.Store.ExcludeAsOwner(ctx, rule, deleteNow) },
+		outcome: url.Values{"excluded": {string(rule.Scope)}, "at": {rule.Path}},
+		warning: func() (*templates.Warning, error) {
+			// Without a grace, any exclusion that hides pages also deletes them at once.
+			crawl := s.Policy().Crawl
+			if !deleteNow && (crawl.RemovalGrace > 0 || !(store.Exclusion{Rule: rule, Source: store.FromOwner}).HidesUnder(crawl)) {
+				return nil, nil
+			}
+			deletable, held, err := s.Store.StoredUnder(ctx, rule)
+			return &templates.Warning{Rule: rule, Pages: deletable, Held: held}, err
+		},
+	}
+}
+
+func ruleToExclude(form *templates.Form, owner *templates.Owner) site.Rule {
+	typed := strings.TrimSpace(form.Values.Get("path"))
+	path := typed
+	if u, err := site.ParseAny(typed); err == nil && u.Site == owner.Subject && typed[0] != '/' && !strings.Contains(typed, "#") {
+		path = u.Target
+	}
+	if form.Values.Get("subdomains") == "1" {
+		if !owner.Proof.CoversSubdomainsOf(owner.Subject) {
+			form.Refuse("", "owner_dns_text")
+		} else if path != "" && path != "/" {
+			form.Refuse("path", "problem_path_and_subdomains")
+		}
+		return site.Rule{Scope: site.ScopeDomain, Site: owner.Subject}
+	}
+	rule, err := intent.SectionAt(owner.Subject, path)
+	switch {
+	case err != nil && site.ProblemOf(err) == site.Pattern:
+		form.RefuseAddress("path", typed, err)
+	case err != nil, !strings.HasPrefix(path, "/"), intent.IsSeveralPaths(path):
+		form.Refuse("path", "problem_path")
+	case rule.Path == "" && path != "/" && path != "/*":
+		form.Refuse("path", "problem_path") // such as /? or /.., which must not become the whole site
+	}
+	return rule
+}
+
+// liftAsOwner builds the rule on the proved site, so that the form cannot name another.
+func (s *server) liftAsOwner(r *http.Request, form *templates.Form, owner *templates.Owner) ownerChange {
+	ctx := r.Context()
+	rule, err := owner.Subject.RuleAt(web.Choice(form, "scope", site.Scopes), form.Values.Get("rule_path"))
+	if err != nil || !owner.Proof.MayLift(owner.Subject, store.Exclusion{Rule: rule, Source: store.FromOwner}) {
+		form.Refuse("", "owner_lift_staff")
+	}
+	lifting := web.ReadLifting(form)
+	return ownerChange{
+		lifts:   rule,
+		outcome: url.Values{"lifted": {string(rule.Scope)}, "at": {rule.Path}, templates.UseField: web.UsesInQuery(lifting.Uses)},
+		do: func() error {
+			lifted, remaining, err := s.Lift(ctx, rule, lifting, store.OwnersSources, store.ByOwner)
+			switch {
+			case err != nil, lifted > 0:
+			case len(remaining) > 0 && rule.Path == "":
+				form.Refuse("", "owner_lift_staff")
+			default:
+				form.Refuse("", "problem_nothing_to_lift")
+			}
+			return err
+		},
+	}
+}

@@ -1,0 +1,107 @@
+package owner
+
+import (
+	"context"
+	"errors"
+	"net/url"
+	"slices"
+	"strconv"
+
+	"github.com/doorstep-bot/doorstep/handlers/web"
+	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
+	"github.com/doorstep-bot/doorstep/internal/domain/usage"
+	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/templates"
+)
+
+// reportOutcome says what came of the action that the query names. It reads
+// that from the store, so that a reload or an old link never claims too much.
+func (s *server) reportOutcome(ctx context.Context, query url.Values, owner *templates.Owner) (err error) {
+	ruleOf := func(key string) site.Rule {
+		rule, _ := owner.Subject.RuleAt(site.Scope(query.Get(key)), query.Get("at")) // a bad one is in force nowhere
+		return rule
+	}
+	switch {
+	case query.Has("saved"):
+		owner.Saved = query.Get("saved") == templates.Fingerprint(owner.Report.Owner)
+	case query.Has("excluded"):
+		err = s.reportExclusion(ctx, ruleOf("excluded"), owner)
+	case query.Has("lifted"):
+		owner.Outcome = liftOutcome(ruleOf("lifted"), web.Uses(&templates.Form{Values: query}), owner)
+	case query.Has("objected"):
+		owner.Outcome = objectionOutcome(query.Get("objected"), owner)
+	case query.Has("ended"):
+		id, _ := strconv.ParseInt(query.Get("ended"), 10, 64) // 0 is no link's
+		owner.Outcome, err = s.endOutcome(ctx, id, owner)
+	}
+	if errors.Is(err, store.ErrNotFound) {
+		return nil
+	}
+	return err
+}
+
+func (s *server) reportExclusion(ctx context.Context, rule site.Rule, owner *templates.Owner) error {
+	effect, err := s.Store.EffectOf(ctx, rule)
+	if err != nil {
+		return err
+	}
+	owner.Effect, owner.Outcome = &effect, s.exclusionOutcome(rule, effect)
+	if published := s.Policy(); !published.IsBuiltIn() {
+		if effect.Stored+effect.Deleted+effect.Held+effect.Erasing == 0 {
+			owner.Outcome = owner.Outcome[:1] // "no pages are stored" would be said of a crawler that we cannot see into
+		}
+		owner.Outcome = append(owner.Outcome, phrase.New("case_outside"))
+	} else if published.HasSeveral() {
+		owner.Outcome = append(owner.Outcome, phrase.New("case_other_bots", phrase.Text("Name", published.Bot.Name)))
+	}
+	return nil
+}
+
+func (s *server) exclusionOutcome(rule site.Rule, effect store.Effect) []phrase.Phrase {
+	outcome := []phrase.Phrase{phrase.New("owner_excluded", phrase.Text("Target", rule.Readable()))}
+	stored := phrase.Number("Pages", effect.Stored)
+	if effect.Deleted > 0 {
+		outcome = append(outcome, phrase.New("owner_pages_deleted", phrase.Number("Pages", effect.Deleted)))
+	}
+	switch {
+	case effect.IsDeleting(s.Store.Now()):
+		outcome = append(outcome, phrase.New("owner_pages_deleting", phrase.Number("Pages", effect.Stored+effect.Erasing)))
+	case effect.Stored == 0 && effect.Deleted+effect.Held > 0:
+	case effect.Stored == 0:
+		outcome = append(outcome, phrase.New("owner_pages_none"))
+	case !effect.Hides:
+		outcome = append(outcome, phrase.New("owner_pages_kept", stored))
+	case effect.DeleteAt.IsZero():
+		outcome = append(outcome, phrase.New("owner_pages_hidden", stored))
+	default:
+		outcome = append(outcome, phrase.New("owner_pages_due", stored, phrase.Moment("Moment", effect.DeleteAt)))
+	}
+	if effect.Held > 0 {
+		outcome = append(outcome, phrase.New("owner_pages_hidden", phrase.Number("Pages", effect.Held)))
+	}
+	return outcome
+}
+
+func liftOutcome(rule site.Rule, lifted usage.Set, owner *templates.Owner) []phrase.Phrase {
+	if rule.Site == "" {
+		return nil
+	}
+	target := phrase.Text("Target", rule.Readable())
+	covering := store.Verdict(slices.DeleteFunc(owner.Report.SeenByOwner(), func(e store.Exclusion) bool { return !e.Covers(rule.Start()) }))
+	switch {
+	case covering.Refused().Includes(lifted):
+		return []phrase.Phrase{phrase.New("owner_still_excluded", target)}
+	case covering.Excluded():
+		return []phrase.Phrase{phrase.New("owner_use_lifted", target)}
+	}
+	return []phrase.Phrase{phrase.New("owner_lifted", target)}
+}
+
+func (s *server) endOutcome(ctx context.Context, id int64, owner *templates.Owner) ([]phrase.Phrase, error) {
+	link, err := s.Store.ProofByID(ctx, id)
+	if err != nil || link.Site != owner.Subject || link.EndedAt.IsZero() {
+		return nil, err
+	}
+	return []phrase.Phrase{phrase.New("owner_link_ended", phrase.Number("Links", len(owner.Links)-1))}, nil
+}

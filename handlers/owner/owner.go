@@ -1,0 +1,92 @@
+// Package owner serves the pages on which someone proves control of a site, and then acts on it.
+package owner
+
+import (
+	"fmt"
+	"net/http"
+
+	"github.com/go-chi/chi/v5"
+
+	"github.com/doorstep-bot/doorstep/handlers/web"
+	"github.com/doorstep-bot/doorstep/internal/domain/policy"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
+	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/templates"
+)
+
+type server struct {
+	*web.Front
+	checks *web.Limiter[checker]
+}
+
+// Routes adds the owners' pages to the public ones.
+func Routes(front *web.Front, r chi.Router) {
+	s := &server{Front: front, checks: web.NewLimiter[checker](promptChecksPerClient, policy.Day, front.Store.Now)}
+	once := s.OnlyOnce(web.MaxFormBytes)
+
+	start := r.With(s.SameOrigin, web.KeepForBack)
+	start.Get("/owner", s.ownerForm)
+	start.With(once).Post("/owner", s.startProof)
+
+	private := r.With(s.PrivateLink)
+	private.Get("/owner/{link}", s.showOwner)
+	private.With(web.KeepForBack, once).Post("/owner/{link}", s.actAsOwner)
+	private.Get("/owner/feed/{key}", s.ownerFeed)
+}
+
+func (s *server) ownerForm(w http.ResponseWriter, r *http.Request) {
+	s.Render(w, r, http.StatusOK, templates.OwnerStart(s.FormView(r), web.PrefilledSite(r)))
+}
+
+func (s *server) startProof(w http.ResponseWriter, r *http.Request) {
+	form, ok := s.ReadForm(w, r, web.MaxFormBytes)
+	if !ok {
+		return
+	}
+	view, home := s.LookUpView(r, form.Values), web.OneSite(&form)
+	link := web.LinkFor(form)
+	status := s.Save(w, r, &form, s.ToolLimit, 1, func() error { return s.Store.StartProofWith(r.Context(), home, link) })
+	if !form.OK() {
+		s.Reject(w, r, status, form, templates.OwnerStart(view, form))
+		return
+	}
+	web.Created(w, r, view, "owner_url", "/owner/"+string(link))
+}
+
+// ownerOf returns what the request's private link may do.
+func (s *server) ownerOf(r *http.Request) (*templates.Owner, error) {
+	claim, err := s.Store.ProofByLink(r.Context(), web.LinkOf(r))
+	if err != nil {
+		return nil, err
+	}
+	owner, err := s.ownerWith(r, claim)
+	if err != nil || !owner.Proved || s.Store.Now().Sub(claim.UsedAt) < noteEvery {
+		return owner, err
+	}
+	return owner, s.Store.NoteUse(r.Context(), claim)
+}
+
+// ownerWith is the one place that decides which site a proof may act on: its
+// own, or a subdomain that it covers.
+func (s *server) ownerWith(r *http.Request, claim *store.Proof) (*templates.Owner, error) {
+	claim, err := s.stillInDNS(r.Context(), claim)
+	if err != nil {
+		return nil, err
+	}
+	owner, now := &templates.Owner{Proof: claim, Subject: claim.Site}, s.Store.Now()
+	if typed := r.URL.Query().Get("site"); typed != "" {
+		owner.Subject, _ = site.ParseAnyPage(typed) // what does not parse is not covered
+	}
+	covered := owner.Subject == claim.Site || claim.Covers(owner.Subject, now)
+	if !covered {
+		owner.Subject = claim.Site
+	}
+	owner.Proved = claim.Valid(now)
+	if owner.Unchecked, err = s.cannotBeChecked(r.Context(), claim); err == nil && !covered {
+		err = errNotCovered
+	}
+	return owner, err
+}
+
+// errNotCovered comes with the owner of the proof's own site.
+var errNotCovered = fmt.Errorf("the proof does not cover that site: %w", store.ErrNotFound)

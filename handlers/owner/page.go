@@ -1,0 +1,118 @@
+package owner
+
+import (
+	"errors"
+	"net/http"
+	"net/url"
+
+	"github.com/doorstep-bot/doorstep/handlers/web"
+	"github.com/doorstep-bot/doorstep/internal/crawler/steering"
+	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
+	"github.com/doorstep-bot/doorstep/internal/domain/proof"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
+	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/templates"
+)
+
+const (
+	historyDays    = 30
+	historyFetches = 50
+)
+
+func (s *server) showOwner(w http.ResponseWriter, r *http.Request) {
+	form := templates.Form{Values: url.Values{}}
+	switch owner, err := s.ownerOf(r); {
+	case errors.Is(err, errNotCovered):
+		form.RefuseAs("not_found", "", phrase.New("owner_not_covered", phrase.Text("Site", owner.Subject.Unicode())))
+		s.renderOwner(w, r, http.StatusNotFound, form, owner)
+	case err != nil:
+		s.Fail(w, r, err)
+	default:
+		s.answerOwner(w, r, form, owner)
+	}
+}
+
+func (s *server) answerOwner(w http.ResponseWriter, r *http.Request, form templates.Form, owner *templates.Owner) {
+	if err := s.explainToOwner(r, &form, owner); err != nil {
+		s.Fail(w, r, err)
+		return
+	}
+	status := http.StatusOK
+	if !form.OK() {
+		status = http.StatusUnprocessableEntity
+	}
+	s.renderOwner(w, r, status, form, owner)
+}
+
+func (s *server) renderOwner(w http.ResponseWriter, r *http.Request, status int, form templates.Form, owner *templates.Owner) {
+	view := s.FormView(r)
+	view.AfterForm = view.AfterForm || r.URL.Query().Has("site") // as each action's redirect has
+	if err := s.loadOwner(r, owner); err != nil {
+		s.Fail(w, r, err)
+		return
+	}
+	if form.OK() && web.WantsJSON(r) {
+		web.JSON(w, status, ownerAnswerOf(owner, view))
+		return
+	}
+	s.Reject(w, r, status, form, templates.OwnerPage(view, form, owner))
+}
+
+func (s *server) loadOwner(r *http.Request, owner *templates.Owner) error {
+	ctx := r.Context()
+	standing, err := s.Store.Standing(ctx, owner.Proof.Site)
+	owner.Excluded = !standing.Refusals.Stop(s.Policy().Bot).IsZero()
+	if err = errors.Join(err, s.explainPending(ctx, owner)); err != nil || !owner.Proved {
+		return err
+	}
+	var control store.Control
+	var errs [8]error
+	control, errs[0] = s.Store.Control(ctx)
+	owner.Report, errs[1] = s.Store.ReportOn(ctx, owner.Subject)
+	owner.Fetches, errs[2] = s.Store.Fetches(ctx, owner.Subject, historyFetches)
+	owner.ByDay, owner.Statuses, errs[3] = s.Store.History(ctx, owner.Subject, historyDays)
+	owner.Changes, errs[4] = s.Store.OwnersHistory(ctx, owner.Proof, owner.Subject, templates.MaxChangesListed)
+	owner.Links, errs[5] = s.Store.LinksTo(ctx, owner.Subject)
+	owner.Removals, errs[6] = s.Store.Removals(ctx, owner.Subject, store.MaxPathsListed)
+	owner.Refused, errs[7] = s.Store.OwnersProxyRefusals(ctx, owner.Subject, historyFetches)
+	owner.Paused = control.Paused
+	if err := errors.Join(errs[:]...); err != nil {
+		return err
+	}
+	return s.reportOutcome(ctx, r.URL.Query(), owner)
+}
+
+type ownerAnswer struct {
+	Site      site.Site           `json:"site"`
+	Record    string              `json:"record"`
+	Verified  bool                `json:"verified"`
+	LastCheck string              `json:"last_check,omitempty"`
+	Asked     string              `json:"asked,omitempty"`
+	Status    int                 `json:"status,omitempty"`
+	Waiting   string              `json:"waiting,omitempty"`
+	FeedURL   string              `json:"feed_url,omitempty"`
+	Deleted   *int                `json:"pages_deleted,omitempty"`
+	Deleting  bool                `json:"deleting,omitempty"`
+	Removals  []removalAnswer     `json:"removals,omitempty"`
+	Why       *steering.WhyRecord `json:"why,omitempty"`
+}
+
+func ownerAnswerOf(owner *templates.Owner, view templates.View) ownerAnswer {
+	claim := owner.Proof
+	answer := ownerAnswer{Site: owner.Subject, Record: claim.Token.Record(), Verified: owner.Proved, LastCheck: string(claim.Result)}
+	if claim.Result == proof.Pending {
+		answer.Asked, answer.Waiting = claim.CheckAt.String(), view.Say(owner.Wait)
+	} else {
+		answer.Asked, answer.Status = claim.Reply.Asked, claim.Reply.Status
+	}
+	if owner.Proved {
+		answer.FeedURL, answer.Removals = owner.FeedURL(view), removalAnswersOf(owner.Removals)
+	}
+	if owner.Why != nil {
+		answer.Why = new(owner.Why.Record(view.Say))
+	}
+	if effect := owner.Effect; effect != nil {
+		answer.Deleted, answer.Deleting = &effect.Deleted, effect.IsDeleting(view.Now)
+	}
+	return answer
+}

@@ -1,0 +1,126 @@
+package owner
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/handlers/web"
+	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
+	"github.com/doorstep-bot/doorstep/internal/domain/policy"
+	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/templates"
+)
+
+const (
+	longestPause = 366 * policy.Day
+	// staleCode is the fault of a form that was opened before another one was saved.
+	staleCode = "stale"
+)
+
+var errStale = errors.New("the wishes have changed since the form was shown")
+
+// setPace leaves a pause alone, unless the form has that field too.
+func (s *server) setPace(r *http.Request, form *templates.Form, owner *templates.Owner) ownerChange {
+	ctx := r.Context()
+	wanted := quietHours(form)
+	wanted.Limits, wanted.PausedUntil = web.Limits(form), s.pauseIn(form)
+	// By 0 a program means no limit, and a person no requests.
+	if form.OK() && form.Values.Has(templates.SeenField) && wanted.DailyCap == 0 && strings.TrimSpace(form.Values.Get("cap")) != "" {
+		form.Refuse("cap", "problem_cap_zero")
+	}
+	return s.changeWishes(ctx, form, owner, templates.PaceValues, func(current policy.Wishes) policy.Wishes {
+		next := wanted
+		if !form.Values.Has("pause") {
+			next.PausedUntil = current.PausedUntil
+		}
+		return next
+	})
+}
+
+func (s *server) setPause(r *http.Request, form *templates.Form, owner *templates.Owner) ownerChange {
+	ctx := r.Context()
+	var until time.Time
+	if !form.Values.Has("resume") {
+		if until = s.pauseIn(form); until.IsZero() && form.OK() {
+			form.Refuse("pause", "problem_required")
+		}
+	}
+	return s.changeWishes(ctx, form, owner, templates.PauseValues, func(current policy.Wishes) policy.Wishes {
+		current.PausedUntil = until
+		return current
+	})
+}
+
+// changeWishes refuses a form whose fields, as shown spells them, were changed elsewhere since it was opened.
+func (s *server) changeWishes(ctx context.Context, form *templates.Form, owner *templates.Owner,
+	shown func(policy.Wishes) url.Values, change func(policy.Wishes) policy.Wishes,
+) ownerChange {
+	outcome := url.Values{"saved": {""}}
+	return ownerChange{outcome: outcome, do: func() error {
+		err := s.Store.ChangeWishes(ctx, owner.Subject, store.ByOwner, func(current policy.Wishes) (policy.Wishes, error) {
+			next, now := change(current), shown(current).Encode()
+			if form.Values.Has(templates.SeenField) && form.Values.Get(templates.SeenField) != now && shown(next).Encode() != now {
+				catchUp(form.Values, shown(current))
+				return current, errStale
+			}
+			outcome.Set("saved", templates.Fingerprint(next))
+			return next, nil
+		})
+		if errors.Is(err, errStale) {
+			form.Refuse("", "problem_"+staleCode)
+			return nil
+		}
+		return err
+	}}
+}
+
+// catchUp puts the present values in the fields that the person left as they were.
+func catchUp(typed, present url.Values) {
+	seen, _ := url.ParseQuery(typed.Get(templates.SeenField)) // if it is garbled, fewer fields match
+	for _, values := range []url.Values{seen, present} {
+		for field := range values {
+			if typed.Get(field) == seen.Get(field) {
+				typed.Set(field, present.Get(field))
+			}
+		}
+	}
+}
+
+func quietHours(form *templates.Form) policy.Wishes {
+	const lastHour = 23
+	wishes := policy.Wishes{QuietFrom: web.Whole(form, "quiet_from", lastHour), QuietTo: web.Whole(form, "quiet_to", lastHour), QuietZone: policy.Zone(form.Values.Get("zone"))}
+	switch from, to := form.Values.Get("quiet_from"), form.Values.Get("quiet_to"); {
+	case from == "" && to == "":
+	case from == "":
+		form.Refuse("quiet_from", "problem_required")
+	case to == "":
+		form.Refuse("quiet_to", "problem_required")
+	case form.OK() && wishes.QuietFrom == wishes.QuietTo:
+		form.Refuse("quiet_to", "problem_quiet_equal")
+	}
+	if !wishes.QuietZone.IsKnown() {
+		form.Refuse("zone", "problem_choose")
+	}
+	return wishes
+}
+
+// pauseIn returns zero for an empty field.
+func (s *server) pauseIn(form *templates.Form) time.Time {
+	typed := form.Values.Get("pause")
+	if typed == "" {
+		return time.Time{}
+	}
+	now := s.Store.Now()
+	until, err := time.Parse(time.DateOnly, typed)
+	switch latest := now.Add(longestPause); {
+	case err != nil, until.After(latest):
+		form.Refuse("pause", "problem_pause_date", phrase.Day("Date", latest))
+	case !until.After(now):
+		form.Refuse("pause", "problem_pause_past", phrase.Day("Date", now.Add(policy.Day)))
+	}
+	return until
+}

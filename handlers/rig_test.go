@@ -1,0 +1,21 @@
+package handlers
+
+import (
+	"testing"
+
+	"github.com/doorstep-bot/doorstep/handlers/owner"
+	"github.com/doorstep-bot/doorstep/handlers/tools"
+	"github.com/doorstep-bot/doorstep/internal/domain/config"
+	"github.com/doorstep-bot/doorstep/internal/testbed/webtest"
+)
+
+const wantJSON = webtest.WantJSON
+
+type rig struct{ *webtest.Rig }
+
+func newRig(t *testing.T, adjust func(*config.Config)) rig {
+	t.Helper()
+	r := rig{webtest.New(t, adjust)}
+	r.Serve("", New(r.Front, owner.Routes, tools.Routes))
+	return r
+}

@@ -1,0 +1,131 @@
+package tools
+
+import (
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/handlers/web"
+	"github.com/doorstep-bot/doorstep/internal/domain/intent"
+	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
+	"github.com/doorstep-bot/doorstep/internal/domain/robots"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
+	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/templates"
+)
+
+// The largest robots.txt that is read, with every byte percent-encoded.
+const maxTesterBytes = 4 * robots.MaxBytes
+
+// testRobots never fetches anything: a named site's file comes from the store.
+func (s *server) testRobots(w http.ResponseWriter, r *http.Request) {
+	form, ok := s.readEither(w, r, maxTesterBytes)
+	if !ok {
+		return
+	}
+	refresh := r.Method == http.MethodPost && form.Values.Has("refresh")
+	form.Values.Del("refresh") // changing the language must not ask again
+	view := s.LookUpView(r, form.Values)
+	if !form.Values.Has("robots") && !form.Values.Has("site") && r.Method != http.MethodPost && !web.WantsJSON(r) {
+		s.Render(w, r, http.StatusOK, templates.Tester(view, form, nil))
+		return
+	}
+	t := &tester{server: s, w: w, r: r, form: &form, view: view, status: http.StatusUnprocessableEntity}
+	t.chooseBot()
+	err := t.run(refresh)
+	switch {
+	case err != nil:
+		s.Fail(w, r, err)
+	case !form.OK():
+		s.Reject(w, r, t.status, form, templates.Tester(view, form, nil))
+	case web.WantsJSON(r):
+		web.JSON(w, http.StatusOK, trialAnswerOf(&t.trial, view))
+	default:
+		s.Render(w, r, http.StatusOK, templates.Tester(view, form, &t.trial))
+	}
+}
+
+func targetsIn(form *templates.Form, held *store.Origin, change robots.Change) (targets []string) {
+	for line := range strings.Lines(form.Values.Get("urls")) {
+		if line = strings.TrimSpace(line); line == "" {
+			continue
+		}
+		if len(targets) == site.MaxPerSubmission {
+			form.RefuseAddress("urls", "", site.TooMany)
+			break
+		}
+		target, err := site.ParseTarget(line)
+		if u, _ := site.ParseAny(line); err != nil {
+			form.RefuseAddress("urls", line, err)
+		} else if intent.IsSeveralPaths(line) {
+			form.Refuse("urls", "problem_one_a_line", phrase.Text("Input", line))
+		} else if held != nil && !site.IsPath(line) && u.Site != held.Root.Site {
+			form.Refuse("urls", "problem_other_site", phrase.Text("Input", line))
+		}
+		targets = append(targets, target)
+	}
+	if len(targets) > 0 {
+		return targets
+	}
+	if change.Disallow != "" && change.Disallow != "/" {
+		return []string{change.Example(), "/"}
+	}
+	// Someone who names a page as their site wants to know about that page.
+	if u, err := site.ParseTyped(form.Values.Get("site")); err == nil && u.Target != "/robots.txt" {
+		return []string{u.Target}
+	}
+	return []string{"/"}
+}
+
+type trialAnswer struct {
+	Results      []trialResult  `json:"results"`
+	DelaySeconds float64        `json:"delay_seconds"`
+	Mistakes     []trialMistake `json:"mistakes"`
+	ReadAt       time.Time      `json:"read_at,omitzero"`
+	Changed      string         `json:"robots,omitempty"`
+	Waiting      string         `json:"waiting,omitempty"`
+	Bots         []botResults   `json:"bots,omitempty"`
+}
+
+type botResults struct {
+	Name    string        `json:"name"`
+	Results []trialResult `json:"results"`
+}
+
+type trialResult struct {
+	Path    string `json:"path"`
+	Allowed bool   `json:"allowed"`
+	Line    int    `json:"line,omitempty"`
+	Rule    string `json:"rule,omitempty"`
+}
+
+type trialMistake struct {
+	Line    int                `json:"line,omitempty"`
+	Code    robots.MistakeKind `json:"code"`
+	Message string             `json:"message"`
+}
+
+func trialAnswerOf(trial *templates.Trial, view templates.View) trialAnswer {
+	answer := trialAnswer{DelaySeconds: trial.Delay.Seconds(), Mistakes: []trialMistake{}, Changed: trial.Changed}
+	if trial.Copy != nil {
+		answer.ReadAt = trial.Copy.ReadAt
+	}
+	if trial.RefreshAsked {
+		answer.Waiting = view.Say(trial.Wait)
+	}
+	answer.Results = resultAnswersOf(trial.Results)
+	for _, bot := range trial.Bots {
+		answer.Bots = append(answer.Bots, botResults{Name: bot.Policy.Bot.Name, Results: resultAnswersOf(bot.Results)})
+	}
+	for _, mistake := range trial.Mistakes {
+		answer.Mistakes = append(answer.Mistakes, trialMistake{mistake.Line.Number, mistake.Kind, templates.Explain(view, mistake)})
+	}
+	return answer
+}
+
+func resultAnswersOf(results []templates.TrialResult) (answers []trialResult) {
+	for _, result := range results {
+		answers = append(answers, trialResult{result.Target, result.Allowed, result.Line.Number, result.Line.Text})
+	}
+	return answers
+}

@@ -1,0 +1,161 @@
+package tools
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/handlers/web"
+	"github.com/doorstep-bot/doorstep/internal/domain/policy"
+	"github.com/doorstep-bot/doorstep/internal/domain/robots"
+	"github.com/doorstep-bot/doorstep/templates"
+)
+
+// Effort is in bytes compared. A trial past the free amount counts towards server.tools_per_hour.
+const (
+	freeEffort = 1 << 24
+	maxEffort  = 1 << 28
+)
+
+// tester is one request to try a robots.txt.
+type tester struct {
+	*server
+	w    http.ResponseWriter
+	r    *http.Request
+	form *templates.Form
+	// view is that of the chosen bot, which is one of bots.
+	view  templates.View
+	bots  []policy.Policy
+	trial templates.Trial
+	// status is for a form that has faults.
+	status int
+}
+
+// chooseBot takes the first bot unless the form names another.
+func (t *tester) chooseBot() {
+	published := t.view.Policy
+	bot, found := published.Named(cmp.Or(t.form.Values.Get(templates.BotField), published.Bot.Name))
+	if !found {
+		t.form.Refuse(templates.BotField, "problem_choose")
+		return
+	}
+	t.bots, t.view = published.Each(), t.view.As(bot)
+}
+
+// asReadBy returns the file as a bot reads it.
+func asReadBy(bot policy.Policy, file *robots.File) *robots.File {
+	if bot.IsPaced() {
+		return file
+	}
+	return file.ForOtherParsers()
+}
+
+// leastDelay is the wait that a bot is promised to keep under a file.
+func leastDelay(bot policy.Policy, file *robots.File) (delay time.Duration) {
+	if bot.Makes("min_delay") {
+		delay = bot.Crawl.MinDelay.Std()
+	}
+	if bot.Makes("crawl_delay") {
+		delay = max(delay, asReadBy(bot, file).Delay(bot.Bot.Names()))
+	}
+	return delay
+}
+
+func (t *tester) run(refresh bool) (err error) {
+	ctx, body := t.r.Context(), []byte(t.form.Values.Get("robots"))
+	if strings.TrimSpace(string(body)) == "" {
+		t.trial.Copy, err = t.heldCopy(ctx, t.form)
+	}
+	if err != nil {
+		return err
+	}
+	held := t.trial.Copy
+	if held != nil {
+		body = held.Robots
+	}
+	if err := t.computing.Run(ctx, t.Client(t.r), func() { t.try(body) }); err != nil {
+		return err
+	}
+	if held == nil || !t.form.OK() {
+		return ctx.Err()
+	}
+	if refresh {
+		t.status = t.Save(t.w, t.r, t.form, t.ToolLimit, 1, func() error { return t.refreshRobots(ctx, t.form, held.Root) })
+	}
+	t.trial.Wait, err = t.refreshWait(ctx, held.Root)
+	t.trial.RefreshAsked = t.trial.Wait.ID != ""
+	return err
+}
+
+func (t *tester) try(body []byte) {
+	file := robots.Parse(body)
+	change := changeIn(t.form, file, t.view)
+	targets := targetsIn(t.form, t.trial.Copy, change)
+	if change != (robots.Change{}) && t.form.OK() {
+		t.trial.FromNothing = t.trial.Copy == nil && strings.TrimSpace(string(body)) == ""
+		t.trial.Changed = rewrite(t.form, body, change, t.trial.Copy, t.view)
+		body = []byte(t.trial.Changed)
+		file = robots.Parse(body)
+	}
+	if !t.form.OK() || !t.afford(file, targets) {
+		return
+	}
+	chosen := t.view.Policy.Policy
+	for _, bot := range t.bots {
+		results := t.resultsFor(bot, file, targets)
+		if bot.Bot.Name == chosen.Bot.Name {
+			t.trial.Results = results
+		}
+		if len(t.bots) > 1 {
+			t.trial.Bots = append(t.trial.Bots, templates.BotTrial{Policy: bot, Results: results})
+		}
+	}
+	t.trial.Lines, t.trial.Mistakes = robots.Lines(body), t.mistakesIn(file)
+	t.trial.Delay = leastDelay(chosen, file)
+}
+
+func (t *tester) resultsFor(bot policy.Policy, file *robots.File, targets []string) (results []templates.TrialResult) {
+	for _, target := range targets {
+		if t.r.Context().Err() != nil {
+			break
+		}
+		result := templates.TrialResult{Target: target}
+		// Rules that cannot be read allow nothing.
+		if t.trial.Copy == nil || !t.trial.Copy.ReadAt.IsZero() {
+			result.Verdict = asReadBy(bot, file).Check(bot.Bot.Names(), target)
+		}
+		results = append(results, result)
+	}
+	return results
+}
+
+// mistakesIn does not take one bot's name for a misspelling of another's.
+func (t *tester) mistakesIn(file *robots.File) []robots.Mistake {
+	chosen := t.view.Policy.Policy
+	return slices.DeleteFunc(asReadBy(chosen, file).Review(chosen.Bot.Names()), func(mistake robots.Mistake) bool {
+		_, named, _ := strings.Cut(mistake.Line.Text, ":")
+		_, isOurs := t.Policy().Named(strings.TrimSpace(named))
+		return mistake.Kind == robots.MisspeltName && isOurs
+	})
+}
+
+// afford refuses the form if the work is too much. One path can always be tried, as the crawler would.
+func (t *tester) afford(file *robots.File, targets []string) bool {
+	var effort int64
+	for _, bot := range t.bots {
+		effort += file.Effort(bot.Bot.Names(), targets...)
+	}
+	if effort > maxEffort && len(targets) > 1 {
+		t.form.Refuse("urls", "problem_too_much_work")
+		return false
+	}
+	if effort <= freeEffort {
+		return true
+	}
+	if wait := t.ToolLimit.Take(t.Client(t.r), 1); wait > 0 {
+		t.status = web.TooMany(t.w, t.form, wait)
+	}
+	return t.form.OK()
+}

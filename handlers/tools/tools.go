@@ -1,0 +1,63 @@
+// Package tools serves the public tools: the robots.txt tester, the checks of a
+// visitor's address and of a receipt, and the form that suggests a site.
+package tools
+
+import (
+	"net/http"
+
+	"github.com/go-chi/chi/v5"
+
+	"github.com/doorstep-bot/doorstep/handlers/web"
+	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/templates"
+)
+
+type server struct {
+	*web.Front
+	computing *web.Lane
+}
+
+// Routes adds the tools to the public pages.
+func Routes(front *web.Front, r chi.Router) {
+	s := &server{Front: front, computing: web.NewComputeLane()}
+	r.Get("/receipt-keys", s.receiptKeys)
+
+	forms := r.With(s.SameOrigin, web.KeepForBack)
+	large := forms.With(s.LargeInLane)
+	s.lookUpRoutes(large, "/robots-test", s.ifThereIsATester(s.testRobots))
+	s.lookUpRoutes(large, "/verify", s.verify)
+	forms.Get("/receipt/check", s.receiptForm)
+	large.Post("/receipt/check", s.checkReceipt)
+	if s.Config.Server.Submissions {
+		forms.Get("/submit", s.submitForm)
+		forms.With(s.OnlyOnce(web.MaxFormBytes)).Post("/submit", s.submit)
+		r.Get("/submit/status", s.submission) // it reports the present state, so Back must ask again
+	}
+}
+
+// lookUpRoutes gives a tool a lane of its own, since its question or answer can be large.
+func (s *server) lookUpRoutes(r chi.Router, path string, tool http.HandlerFunc) {
+	const atOnce, perClient = 16, 4
+	r = r.With(s.InLane(web.NewLane(atOnce, perClient)))
+	r.Get(path, tool)
+	r.Post(path, tool)
+}
+
+// ifThereIsATester decides for each request, since an inspecting proxy may start at any time.
+func (s *server) ifThereIsATester(tester http.HandlerFunc) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if !s.Policy().HasTester() {
+			s.Fail(w, r, store.ErrNotFound)
+			return
+		}
+		tester(w, r)
+	}
+}
+
+// readEither reads a look-up's fields from a posted form, or else from the query.
+func (s *server) readEither(w http.ResponseWriter, r *http.Request, limit int64) (templates.Form, bool) {
+	if r.Method == http.MethodPost {
+		return s.ReadForm(w, r, limit)
+	}
+	return templates.Form{Values: r.URL.Query()}, true
+}

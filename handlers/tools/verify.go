@@ -1,0 +1,112 @@
+package tools
+
+import (
+	"net/http"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/doorstep-bot/doorstep/handlers/web"
+	"github.com/doorstep-bot/doorstep/internal/domain/identity"
+	"github.com/doorstep-bot/doorstep/templates"
+)
+
+// A hundred long lines of JSON, percent-encoded.
+const maxVerifyBytes = 512 << 10
+
+// verdict has a null Ours when nobody can tell.
+type verdict struct {
+	IP        netip.Addr      `json:"ip"`
+	Ours      *bool           `json:"ours"`
+	Bots      []string        `json:"bots,omitempty"`
+	Reason    identity.Answer `json:"reason,omitempty"`
+	Line      int             `json:"line,omitempty"`
+	Others    []verdict       `json:"others,omitempty"`
+	Unchecked int             `json:"unchecked,omitempty"`
+	NoAddress []int           `json:"lines_without_address,omitempty"`
+}
+
+func verdictOn(log *templates.CheckedLog) verdict {
+	verdicts := make([]verdict, len(log.Visits))
+	for i, visit := range log.Visits {
+		answer := log.Answers[visit.Address]
+		verdicts[i] = verdict{IP: visit.Address, Ours: new(answer == identity.Ours), Bots: log.Bots[visit.Address]}
+		if answer == identity.Unknown || answer == identity.Unconfigured {
+			verdicts[i].Ours, verdicts[i].Reason = nil, answer
+		}
+		if log.HasLines() {
+			verdicts[i].Line = visit.Line
+		}
+	}
+	first := verdicts[0]
+	first.Others, first.Unchecked, first.NoAddress = verdicts[1:], log.Unchecked, log.NoAddress
+	return first
+}
+
+func (s *server) verify(w http.ResponseWriter, r *http.Request) {
+	form, ok := s.readEither(w, r, maxVerifyBytes)
+	if !ok {
+		return
+	}
+	view := s.LookUpView(r, form.Values)
+	if !form.Values.Has("ip") && !web.WantsJSON(r) {
+		s.Render(w, r, http.StatusOK, templates.VerifyLog(view, form, nil))
+		return
+	}
+	var log *templates.CheckedLog
+	err := s.computing.Run(r.Context(), s.Client(r), func() { log = readLog(strings.Join(form.Values["ip"], "\n")) })
+	if err != nil {
+		s.Fail(w, r, err)
+		return
+	}
+	if len(log.Visits) == 0 {
+		form.Refuse("ip", "problem_no_ip")
+	}
+	addresses, cost := distinctAddresses(log.Visits), 0
+	if view.Policy.Bot.ReverseDNS != "" {
+		const addressesPerUnit = 20
+		cost = 1 + len(addresses)/addressesPerUnit
+	}
+	status := s.WithinLimit(w, r, &form, s.ToolLimit, cost, func() error {
+		for i, finding := range identity.CheckAll(r.Context(), view.Policy.Each(), s.Resolver, addresses) {
+			log.Answers[addresses[i]] = finding.Answer
+			if view.Policy.HasSeveral() {
+				log.Bots[addresses[i]] = finding.Bots
+			}
+		}
+		return nil
+	})
+	switch {
+	case !form.OK():
+		s.Reject(w, r, status, form, templates.VerifyLog(view, form, nil))
+	case web.WantsJSON(r):
+		web.JSON(w, http.StatusOK, verdictOn(log))
+	default:
+		s.Render(w, r, http.StatusOK, templates.VerifyLog(view, form, log))
+	}
+}
+
+func readLog(text string) *templates.CheckedLog {
+	// Room for headers, empty lines and records that span several.
+	const mostLines = 20 * identity.MaxVisits
+	log := &templates.CheckedLog{Answers: map[netip.Addr]identity.Answer{}, Bots: map[netip.Addr][]string{}}
+	if lines := strings.SplitN(strings.TrimRight(text, " \r\n"), "\n", mostLines+1); len(lines) > mostLines {
+		log.Unchecked, log.FirstUnchecked = 1+strings.Count(lines[mostLines], "\n"), mostLines+1
+		text = strings.Join(lines[:mostLines], "\n")
+	}
+	log.Visits, log.NoAddress = identity.VisitsIn(text)
+	if len(log.Visits) > identity.MaxVisits {
+		log.Unchecked += len(log.Visits) - identity.MaxVisits
+		log.Visits, log.FirstUnchecked = log.Visits[:identity.MaxVisits], log.Visits[identity.MaxVisits].Line
+	}
+	return log
+}
+
+func distinctAddresses(visits []identity.Visit) (addresses []netip.Addr) {
+	for _, visit := range visits {
+		if !slices.Contains(addresses, visit.Address) {
+			addresses = append(addresses, visit.Address)
+		}
+	}
+	return addresses
+}

@@ -1,0 +1,48 @@
+package web
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/domain/proof"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
+	"github.com/doorstep-bot/doorstep/templates"
+)
+
+// OneSite reads a field that names a single site, by any address on it.
+func OneSite(form *templates.Form) site.URL {
+	typed := form.Values.Get("site")
+	if _, err := site.ParseAnyPage(typed); err != nil {
+		form.RefuseAddress("site", typed, err)
+	}
+	u, _ := site.ParseTyped(typed)
+	return u.At("/")
+}
+
+// PrefilledSite is the form of a link that may name a site, with any mistake in it.
+func PrefilledSite(r *http.Request) templates.Form {
+	form := templates.Form{Values: r.URL.Query()}
+	if form.Values.Has("site") {
+		OneSite(&form)
+	}
+	return form
+}
+
+// ExistingHost returns the URL's host, or the name with or without www if DNS
+// knows only that. exists is false only if DNS is sure that there is neither.
+func (f *Front) ExistingHost(ctx context.Context, u site.URL) (host string, exists bool) {
+	if u.Site.IsAddress() {
+		return u.Host, true
+	}
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	others := slices.DeleteFunc(u.Site.Hosts(), func(other string) bool { return other == u.Host })
+	for _, host := range append([]string{u.Host}, others...) {
+		if _, err := f.Resolver.LookupNetIP(ctx, "ip", host+"."); err == nil || proof.CauseOf(err) != proof.NoSuchName {
+			return host, true
+		}
+	}
+	return u.Host, false
+}

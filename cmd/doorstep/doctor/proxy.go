@@ -20,37 +20,43 @@ const (
 
 func (e *examination) checkProxy(st *store.Store) {
 	server := e.config.Server
-	e.flag(server.ProxyMode == config.ProxyInspects && server.ProxyListen == "", Warning,
+	e.warnIf(server.ProxyMode == config.ProxyInspects && server.ProxyListen == "",
 		`server.proxy_mode is "inspect", but the proxy is off here`, "set server.proxy_listen")
 	if !server.RunsProxy(config.ProxyInspects) {
 		return
 	}
 	e.checkAuthority(st)
 	proxies, _ := st.Proxies(e.ctx) // a store that fails has been reported
-	e.flag(proxies.Inspecting && proxies.Tunnelling, Warning, "a proxy in tunnel mode runs on this store too, so the bot page offers none of the inspecting proxy's promises",
+	e.warnIf(proxies.Inspecting && proxies.Tunnelling,
+		"a proxy in tunnel mode runs on this store too, so the bot page offers none of the inspecting proxy's promises",
 		`set server.proxy_mode = "inspect" on every machine`)
 	bots := e.config.Policy()
-	e.flag(bots.HasSeveral() && slices.Contains(proxies.TokenBots, ""), Warning, "a proxy token has no bot, so its requests go out as "+bots.Bot.Name,
+	e.warnIf(bots.HasSeveral() && slices.Contains(proxies.TokenBots, ""),
+		"a proxy token has no bot, so its requests go out as "+bots.Bot.Name,
 		`replace it with one from "doorstep token create NAME --scope proxy --bot BOT"`)
 }
 
 func (e *examination) checkAuthority(st *store.Store) {
 	root, err := st.ProxyAuthority(e.ctx)
-	if e.flag(errors.Is(err, store.ErrNotFound), Warning, "the proxy has no certificate authority yet", `run "doorstep proxy ca", and give your crawlers what it prints`) {
+	if errors.Is(err, store.ErrNotFound) {
+		e.warn("the proxy has no certificate authority yet", `run "doorstep proxy ca", and give your crawlers what it prints`)
 		return
 	}
 	var own, sample *x509.Certificate
 	if err == nil {
 		own, sample, err = tryAuthority(root)
 	}
-	if e.flag(err != nil, Problem, fmt.Sprint("the proxy's authority cannot vouch for a site: ", err), replaceAuthority) {
+	if err != nil {
+		e.problem(fmt.Sprint("the proxy's authority cannot vouch for a site: ", err), replaceAuthority)
 		return
 	}
 	expiry := own.NotAfter.Format(time.DateOnly)
-	e.pass(fmt.Sprintf("the proxy's authority works until %s, and has the SHA-256 fingerprint %s", expiry, root.Fingerprint()))
-	e.flag(time.Until(own.NotAfter) < authorityNotice, Warning, "the proxy's authority expires on "+expiry, replaceAuthority)
+	e.pass(fmt.Sprintf("the proxy's authority works until %s, and has the SHA-256 fingerprint %s",
+		expiry, root.Fingerprint()))
+	e.warnIf(time.Until(own.NotAfter) < authorityNotice, "the proxy's authority expires on "+expiry, replaceAuthority)
 	_, err = sample.Verify(x509.VerifyOptions{})
-	e.flag(err == nil, Warning, "this machine trusts the proxy's authority for everything, so whoever has the store can pose to it as any site",
+	e.warnIf(err == nil,
+		"this machine trusts the proxy's authority for everything, so whoever has the store can pose to it as any site",
 		"take the certificate out of the system's trust store and SSL_CERT_FILE, and give it to your crawlers alone")
 }
 
@@ -64,7 +70,8 @@ func tryAuthority(root authority.Root) (own, sample *x509.Certificate, err error
 	if err != nil {
 		return nil, nil, err
 	}
-	if sample, err = x509.ParseCertificate(issued.Certificate[0]); err != nil {
+	sample, err = x509.ParseCertificate(issued.Certificate[0])
+	if err != nil {
 		return nil, nil, err
 	}
 	trusted := x509.NewCertPool()

@@ -1,7 +1,6 @@
 package doctor
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -15,12 +14,14 @@ func (e *examination) checkSignIn(members []store.Member) {
 		return
 	}
 	hasPassword := func(m store.Member) bool { return m.Password != "" && !m.Disabled }
-	e.flag(!slices.ContainsFunc(members, hasPassword), Warning, "nobody can sign in to review takedowns", `run "doorstep staff add NAME --role admin"`)
+	e.warnIf(!slices.ContainsFunc(members, hasPassword),
+		"nobody can sign in to review takedowns", `run "doorstep staff add NAME --role admin"`)
 }
 
 func (e *examination) checkProvider() (works bool) {
 	err := sso.New(e.config.SignIn, "", fetch.NewResolver(e.config.Network.DNSServer), time.Now).Check(e.ctx)
-	if e.flag(err != nil, Problem, fmt.Sprint(err), "set signin.oidc_issuer to exactly the issuer that the provider names, and check that it runs") {
+	if err != nil {
+		e.problem(err.Error(), "set signin.oidc_issuer to exactly the issuer that the provider names, and check that it runs")
 		return false
 	}
 	e.pass("the single sign-on provider answers")

@@ -12,6 +12,8 @@ import (
 // The chores are tried, since only that shows why one is behind. A running server may be ahead in the line.
 const chorePatience = 5 * time.Second
 
+const waitForChores = `leave "doorstep serve" running, and look again later`
+
 func (e *examination) try(chore func(context.Context) error) (finished bool, err error) {
 	ctx, cancel := context.WithTimeout(e.ctx, chorePatience)
 	defer cancel()
@@ -26,11 +28,12 @@ func (e *examination) checkErasure(st *store.Store) {
 	finished, err := e.try(st.Erase)
 	switch {
 	case errors.Is(err, store.ErrLongReader):
-		e.flag(true, Warning, fmt.Sprint("deleted text is not erased yet: ", err), "let that reader finish, or stop it for a few seconds")
+		e.warn(fmt.Sprint("deleted text is not erased yet: ", err), "let that reader finish, or stop it for a few seconds")
 	case err != nil:
-		e.flag(true, Problem, fmt.Sprint("deleted text cannot be erased: ", err), `check the disk's free space, or use the file that "doorstep backup" writes as the store`)
+		e.problem(fmt.Sprint("deleted text cannot be erased: ", err),
+			`check the disk's free space, or use the file that "doorstep backup" writes as the store`)
 	case !finished:
-		e.flag(true, Warning, "deleted text is not erased yet", `leave "doorstep serve" running, and look again later`)
+		e.warn("deleted text is not erased yet", waitForChores)
 	}
 }
 
@@ -39,7 +42,9 @@ func (e *examination) checkIndex(st *store.Store) {
 		return
 	}
 	finished, err := e.try(st.IndexTexts)
-	if e.flag(err != nil, Problem, fmt.Sprint("pages cannot be indexed: ", err), "check the disk's free space, and that the store's folder can be written") {
+	if err != nil {
+		e.problem(fmt.Sprint("pages cannot be indexed: ", err),
+			"check the disk's free space, and that the store's folder can be written")
 		return
 	}
 	waiting, err := st.Unindexed(e.ctx)
@@ -47,5 +52,5 @@ func (e *examination) checkIndex(st *store.Store) {
 		e.pass("every stored text is searchable")
 		return
 	}
-	e.flag(true, Warning, fmt.Sprintf("%d stored texts are not searchable yet", waiting), `leave "doorstep serve" running, and look again later`)
+	e.warn(fmt.Sprintf("%d stored texts are not searchable yet", waiting), waitForChores)
 }

@@ -83,8 +83,18 @@ func openInspector(t *testing.T) inspector {
 	return look
 }
 
+// setSchemeFor lets one pass over the languages see both colour schemes.
+func (i inspector) setSchemeFor(language *locales.Printer) {
+	if language.RightToLeft {
+		i.setScheme("dark")
+	} else {
+		i.setScheme("light")
+	}
+}
+
 func (i inspector) show(address, press string) {
-	if i.visit(address); press != "" {
+	i.visit(address)
+	if press != "" {
 		i.follow(press)
 	}
 }
@@ -92,11 +102,14 @@ func (i inspector) show(address, press string) {
 func (i inspector) check(name, tag string) {
 	i.t.Helper()
 	testbed.Lacks(i.t, i.text("body"), locales.Missing)
-	if width := inspect[int](i.browser, `document.querySelectorAll("details").forEach(d => d.open = true), document.documentElement.scrollWidth`); width > 320 {
+	width := inspect[int](i.browser,
+		`document.querySelectorAll("details").forEach(d => d.open = true), document.documentElement.scrollWidth`)
+	if width > 320 {
 		i.t.Errorf("%s in %s is %d px wide", name, tag, width)
 	}
 	inspect[bool](i.browser, `document.querySelector(".languages").open = false`)
-	if i.photograph(name + "-" + tag); tag != "en" && tag != "ar" {
+	i.photograph(name + "-" + tag)
+	if tag != "en" && tag != "ar" {
 		return
 	}
 	found := inspect[[]string](i.browser, i.axe+`;axe.run({preload: false, runOnly: ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]})
@@ -107,9 +120,7 @@ func (i inspector) check(name, tag string) {
 }
 
 func TestEveryScreenIsAccessibleAndFitsASmallPhone(t *testing.T) {
-	if testbed.OnPostgres() {
-		t.Skip("the pages look the same on either engine")
-	}
+	sameOnEitherEngine(t)
 	d := deploy(t)
 	d.set(map[string]string{
 		"BOT_OPERATOR": "Example Library", "BOT_CONTACT": "bot@example.org", "BOT_IP_RANGES": "192.0.2.0/24", "BOT_FORMER_NAMES": "OldBot", "CRAWL_DAILY_CAP": "12",
@@ -136,7 +147,7 @@ func TestEveryScreenIsAccessibleAndFitsASmallPhone(t *testing.T) {
 	s.post("/staff/cases/3", url.Values{"action": {"approve"}, "revision": {"0"}, "hold": {"1"}}, s.signIn())
 	look.signIn(s, "admin", password)
 	for _, language := range languagesInBrowser(t) {
-		look.setScheme(map[bool]string{true: "dark", false: "light"}[language.RightToLeft])
+		look.setSchemeFor(language)
 		for _, screen := range public {
 			look.show(s.url+"/"+language.Tag+screen.path, screen.press)
 			look.check(screen.name, language.Tag)
@@ -164,9 +175,7 @@ func TestEveryScreenIsAccessibleAndFitsASmallPhone(t *testing.T) {
 
 // These screens need a crawler that is not running, and a token that was seen long ago.
 func TestWaitingScreensAreAccessible(t *testing.T) {
-	if testbed.OnPostgres() {
-		t.Skip("the pages look the same on either engine")
-	}
+	sameOnEitherEngine(t)
 	d := deploy(t)
 	s, look := d.serve("--no-crawl"), openInspector(t)
 	link := proveTwice(s, d)[0]
@@ -217,9 +226,7 @@ func TestDemo(t *testing.T) {
 }
 
 func TestTheScreensOfSeveralBotsAreAccessible(t *testing.T) {
-	if testbed.OnPostgres() {
-		t.Skip("the pages look the same on either engine")
-	}
+	sameOnEitherEngine(t)
 	d := deploy(t)
 	d.asLab()
 	d.run("token", "create", "trainer", "--bot", "ExampleTrainer")
@@ -230,7 +237,7 @@ func TestTheScreensOfSeveralBotsAreAccessible(t *testing.T) {
 	s.signIn()
 	look.signIn(s, "admin", password)
 	for _, language := range languagesInBrowser(t) {
-		look.setScheme(map[bool]string{true: "dark", false: "light"}[language.RightToLeft])
+		look.setSchemeFor(language)
 		for name, path := range map[string]string{
 			"home": "/", "own": "/bots/ExampleTrainer", "done": narrow, "changes": "/changes", "owner": owner,
 			"tester": "/robots-test?bot=ExampleTrainer&change=slow&delay=30&robots=User-agent:+*",
@@ -244,9 +251,7 @@ func TestTheScreensOfSeveralBotsAreAccessible(t *testing.T) {
 }
 
 func TestTheScreensOfInspectedBotsAreAccessible(t *testing.T) {
-	if testbed.OnPostgres() {
-		t.Skip("the pages look the same on either engine")
-	}
+	sameOnEitherEngine(t)
 	d := deploy(t)
 	d.asLab()
 	p, look := d.as("ExampleTrainer", d.serveInspecting("--no-crawl")), openInspector(t)
@@ -259,7 +264,7 @@ func TestTheScreensOfInspectedBotsAreAccessible(t *testing.T) {
 	look.signIn(p.server, "admin", password)
 	testbed.Eventually(t, "the promises", func() bool { return strings.Contains(p.get(owner).body, "Open to requests") })
 	for _, language := range languagesInBrowser(t) {
-		look.setScheme(map[bool]string{true: "dark", false: "light"}[language.RightToLeft])
+		look.setSchemeFor(language)
 		for name, path := range map[string]string{"owner": "/" + language.Tag + owner, "staff-site": "/staff/sites/a.test?lang=" + language.Tag} {
 			look.visit(p.url + path)
 			look.check("inspected-"+name, language.Tag)

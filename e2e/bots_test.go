@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"io"
 	"net/http"
 	"net/url"
 	"os"
@@ -36,7 +35,8 @@ func fetchAs(t *testing.T, agent, proxy, token, address string) {
 func (d *deployment) agentsSince(moment time.Time, host string) map[string]int {
 	agents := map[string]int{}
 	for _, request := range d.Requests(host) {
-		if agent, _, _ := strings.Cut(request.Header.Get("User-Agent"), "/"); request.Start.After(moment) {
+		agent, _, _ := strings.Cut(request.Header.Get("User-Agent"), "/")
+		if request.Start.After(moment) {
 			agents[agent]++
 		}
 	}
@@ -65,9 +65,7 @@ func TestATrainingOnlyOptOutStopsExactlyOneBot(t *testing.T) {
 	testbed.Equal(t, "training at the site that refused it", d.agentsSince(confirmed, "a.test")["ExampleTrainer"], 0)
 	testbed.Equal(t, "training at the site that refused search", d.agentsSince(confirmed, "b.test")["ExampleTrainer"], 1)
 	testbed.Equal(t, "search has stopped there, but for one request under way", d.agentsSince(confirmed, "b.test")["ExampleSearch"] <= 1, true)
-	testbed.Must(t, tunnel.SetReadDeadline(time.Now().Add(time.Minute)))
-	_, err := io.Copy(io.Discard, tunnel)
-	testbed.Equal(t, "the trainer's tunnel stayed open", os.IsTimeout(err), false)
+	wantClosed(t, "the trainer's tunnel", tunnel)
 
 	pages := d.run("pages", "export")
 	testbed.Contains(t, pages, "//a.test")

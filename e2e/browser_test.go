@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -126,63 +127,35 @@ func (b *browser) follow(selector string) {
 	testbed.Lacks(b.t, b.text("body"), locales.Missing)
 }
 
+func (b *browser) wantOnFirstScreen(selector string) {
+	b.t.Helper()
+	bottom := inspect[float64](b, b.must(selector)+".getBoundingClientRect().bottom")
+	if bottom > 560 {
+		b.t.Errorf("%s at %s ends at %v px, below a small phone's first screen", selector, b.location(), bottom)
+	}
+}
+
 func (b *browser) location() string { return inspect[string](b, "location.href") }
 
 // photograph saves the whole page if TEST_SCREENSHOTS names a folder.
 func (b *browser) photograph(name string) {
 	b.t.Helper()
-	if folder := os.Getenv("TEST_SCREENSHOTS"); folder != "" {
+	folder := os.Getenv("TEST_SCREENSHOTS")
+	if folder != "" {
 		image, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
 		testbed.Must(b.t, err)
 		testbed.Must(b.t, os.WriteFile(filepath.Join(folder, name+".png"), image, 0o600))
 	}
 }
 
-// languagesInBrowser is English unless all are asked for. They take longer than every other test together, so CI gives them a step of their own.
+// languagesInBrowser is English unless all are asked for.
+// They take longer than every other test together, so CI gives them a step of their own.
 func languagesInBrowser(t *testing.T) []*locales.Printer {
 	t.Helper()
 	if os.Getenv("TEST_ALL_LANGUAGES") == "" {
 		return allLanguages(t)[:1]
 	}
 	return allLanguages(t)
-}
-
-func TestOptOutOnAPhoneInEachLanguage(t *testing.T) {
-	d := deploy(t)
-	d.set(map[string]string{"BOT_OPERATOR": "Example Library", "BOT_CONTACT": "bot@example.org", "CRAWL_MIN_DELAY": "5s", "CRAWL_DAILY_CAP": "200"})
-	s, b := d.serve(), openBrowser(t)
-	b.visit(s.url)
-	for i, language := range languagesInBrowser(t) {
-		b.setScheme([]string{"light", "dark"}[i%2])
-		b.follow(".brand")
-		b.tick(".languages summary")
-		b.follow(`.languages a[lang="` + language.Tag + `"]`)
-		testbed.Equal(t, "lang", inspect[string](b, "document.documentElement.lang"), language.Tag)
-		if bottom := inspect[float64](b, b.must(".hero button")+".getBoundingClientRect().bottom"); bottom > 560 {
-			t.Errorf("%s: the button ends at %v px, below a small phone's first screen", language.Tag, bottom)
-		}
-		b.photograph("home-" + language.Tag)
-
-		name := fmt.Sprintf("site%d.example.com", i)
-		b.fill("#site", "me@"+name)
-		b.follow("main button")
-		testbed.Equal(t, "kept text", inspect[string](b, b.must("#site[aria-invalid]")+".value"), "me@"+name)
-		b.photograph("mistake-" + language.Tag)
-		b.fill("#site", "https://www."+name+"/blog")
-		b.follow("main button")
-		testbed.Equal(t, "question", b.text("h1"), language.T("path_title"))
-		b.photograph("question-" + language.Tag)
-		b.follow(`button[name="scope"][value="site"]`)
-		testbed.Contains(t, b.text("main"), language.T("done_title"), "www."+name, "shop."+name)
-		b.photograph("done-" + language.Tag)
-		testbed.Contains(t, d.run("exclude", "check", name), "excluded")
-	}
-	b.resize(1280, 800)
-	for _, scheme := range []string{"light", "dark"} {
-		b.setScheme(scheme)
-		b.visit(s.url + "/en/")
-		b.photograph("desktop-" + scheme)
-	}
 }
 
 func (b *browser) signIn(s *server, name, password string) {
@@ -200,3 +173,19 @@ func (b *browser) press(keys string) {
 	_, err := chromedp.RunResponse(b.ctx, chromedp.KeyEvent(keys))
 	testbed.Must(b.t, err)
 }
+
+// back presses the browser's Back button and waits for a page with these words.
+func (b *browser) back(words string) {
+	b.t.Helper()
+	inspect[bool](b, "history.back(), true")
+	testbed.Eventually(b.t, "the earlier page, with "+words, func() bool { return strings.Contains(b.currentText(), words) })
+}
+
+func (b *browser) switchTo(tag string) {
+	b.t.Helper()
+	b.tick(".languages summary")
+	b.follow(`.languages [lang="` + tag + `"]`)
+	testbed.Equal(b.t, "lang", inspect[string](b, "document.documentElement.lang"), tag)
+}
+
+func (b *browser) value(selector string) string { return inspect[string](b, b.must(selector)+".value") }

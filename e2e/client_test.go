@@ -78,7 +78,8 @@ func (s *server) post(path string, form url.Values, headers ...string) reply {
 // optOut returns the moment of the confirmation.
 func (s *server) optOut(sites string) time.Time {
 	s.t.Helper()
-	if answer := s.post("/opt-out", url.Values{"site": {sites}}, wantJSON); answer.status != http.StatusOK {
+	answer := s.post("/opt-out", url.Values{"site": {sites}}, wantJSON)
+	if answer.status != http.StatusOK {
 		s.t.Fatalf("opting out %s: %+v", sites, answer)
 	}
 	return time.Now()

@@ -169,7 +169,8 @@ func TestBotPageIsSmall(t *testing.T) {
 		for _, asset := range assets {
 			size += len(s.get(asset[1], "Accept-Encoding: gzip").body)
 		}
-		if t.Log(language.Tag, size); size > 50_000 || len(assets) != 2 {
+		t.Log(language.Tag, size)
+		if size > 50_000 || len(assets) != 2 {
 			t.Errorf("%s: %d bytes with %d assets", language.Tag, size, len(assets))
 		}
 	}

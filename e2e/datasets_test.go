@@ -2,20 +2,12 @@ package e2e
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 )
-
-func (d *deployment) read(name string) string {
-	d.Helper()
-	content, err := os.ReadFile(filepath.Join(d.dir, name))
-	testbed.Must(d, err)
-	return string(content)
-}
 
 const (
 	wetOfGone  = "WARC/1.0\r\nWARC-Type: conversion\r\nWARC-Target-URI: https://gone.test/\r\nContent-Length: 17\r\n\r\nhttps://ok.test/\n\r\n\r\n"

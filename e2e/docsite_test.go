@@ -47,7 +47,8 @@ func TestCrawlsARealDocumentationSite(t *testing.T) {
 	ours := newLogLines()
 	testbed.Equal(t, "HTML pages found", htmlIn(ours), theirs)
 	testbed.Equal(t, "requests, without repeats", len(slices.Compact(slices.Clone(ours))), len(ours))
-	if t.Logf("%d pages", len(theirs)); len(theirs) < 400 {
+	t.Logf("%d pages", len(theirs))
+	if len(theirs) < 400 {
 		t.Errorf("only %d pages", len(theirs))
 	}
 

@@ -24,15 +24,13 @@ func TestUnreadableStoreStopsAllFetching(t *testing.T) {
 	testbed.Contains(t, answer.body, `value="b.test"`)
 	testbed.Contains(t, s.post("/opt-out", url.Values{"site": {"b.test"}}).body, "was not saved")
 	time.Sleep(time.Second)
-	if late := d.since(broken); late > 1 {
-		t.Errorf("%d requests without a store", late)
-	}
+	d.wantStopped("without a store", broken)
 	testbed.Exec(t, d.storeURL, `ALTER TABLE mislaid RENAME TO exclusions`)
 	stillCrawling()
 }
 
 func TestNothingAboutThePersonIsKept(t *testing.T) {
-	for _, proxies := range []string{"127.0.0.0/8", ""} {
+	for proxies, warnings := range map[string]int{"127.0.0.0/8": 0, "": 1} {
 		t.Run("trusting "+proxies, func(t *testing.T) {
 			d := deploy(t)
 			d.settings["SERVER_TRUSTED_PROXIES"] = proxies
@@ -50,7 +48,7 @@ func TestNothingAboutThePersonIsKept(t *testing.T) {
 			evidence += d.storeBytes() + s.log()
 			testbed.Contains(t, evidence, "kept.test", "a request failed")
 			testbed.Lacks(t, strings.ToLower(evidence), "marked", "203.0.113")
-			testbed.Equal(t, "warnings about ignored headers", strings.Count(s.log(), "ignoring forwarding headers"), map[bool]int{true: 1}[proxies == ""])
+			testbed.Equal(t, "warnings about ignored headers", strings.Count(s.log(), "ignoring forwarding headers"), warnings)
 		})
 	}
 }

@@ -44,9 +44,7 @@ func TestAFullDiskConfirmsNothingAndStopsTheCrawl(t *testing.T) {
 	s.await(t, "disk is full")
 	full := time.Now()
 	time.Sleep(time.Second)
-	if late := d.since(full); late > 1 {
-		t.Errorf("%d requests that could not be recorded", late)
-	}
+	d.wantStopped("that could not be recorded", full)
 	testbed.Must(t, os.Remove(disk+"/ballast"))
 	b.confirmed["after.test"] = s.optOut("after.test")
 	stillCrawling()
@@ -63,9 +61,7 @@ func TestALockedStoreConfirmsNothingAndStopsTheCrawl(t *testing.T) {
 	unlock := testbed.Lock(t, d.storeURL)
 	locked := time.Now()
 	testbed.Contains(t, s.post("/opt-out", url.Values{"site": {"b.test"}}).body, "was not saved")
-	if late := d.since(locked); late > 1 {
-		t.Errorf("%d requests that could not be recorded", late)
-	}
+	d.wantStopped("that could not be recorded", locked)
 	unlock()
 	s.optOut("b.test")
 	stillCrawling()
@@ -86,10 +82,7 @@ func TestSlowClientsHoldNobodyUpAndAreDropped(t *testing.T) {
 	}
 	s.optOut("a.test")
 	for _, conn := range slow {
-		testbed.Must(t, conn.SetReadDeadline(time.Now().Add(time.Minute)))
-		if _, err := io.Copy(io.Discard, conn); os.IsTimeout(err) {
-			t.Fatal("a slow client was kept")
-		}
+		wantClosed(t, "a slow client's connection", conn)
 	}
 	testbed.Contains(t, s.get("/status?site=half.test", wantJSON).body, `"excluded":false`)
 }

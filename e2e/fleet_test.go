@@ -24,7 +24,8 @@ func ownPostgres(t *testing.T) (address string, control func(...string)) {
 	testbed.Must(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(folder) })
 	var attributes syscall.SysProcAttr
-	if account, err := user.Lookup("postgres"); err == nil && os.Geteuid() == 0 { // it refuses to run as root
+	account, err := user.Lookup("postgres")
+	if err == nil && os.Geteuid() == 0 { // it refuses to run as root
 		uid, _ := strconv.Atoi(account.Uid)
 		gid, _ := strconv.Atoi(account.Gid)
 		attributes.Credential = &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
@@ -47,9 +48,7 @@ func ownPostgres(t *testing.T) (address string, control func(...string)) {
 }
 
 func TestAFleetKeepsEveryPromiseThroughFailures(t *testing.T) {
-	if !testbed.OnPostgres() {
-		t.Skip("a fleet needs PostgreSQL; set " + testbed.PostgresVariable)
-	}
+	onlyOnPostgres(t)
 	const gap = 150 * time.Millisecond
 	d := deploy(t)
 	database, control := ownPostgres(t)
@@ -85,9 +84,7 @@ func TestAFleetKeepsEveryPromiseThroughFailures(t *testing.T) {
 	testbed.Equal(t, "readiness", servers[0].get("/readyz").status, 503)
 	time.Sleep(3 * time.Second)
 	for _, host := range hosts {
-		if late := d.since(down, host); late > 1 {
-			t.Errorf("%s: %d requests without a database", host, late)
-		}
+		d.wantStopped("without a database", down, host)
 	}
 	control("restart")
 	for _, s := range servers {
@@ -97,8 +94,8 @@ func TestAFleetKeepsEveryPromiseThroughFailures(t *testing.T) {
 	d.awaitMore(100)
 
 	for _, host := range hosts {
-		if at, out := confirmed[host]; out && d.since(at, host) > 1 {
-			t.Errorf("%s: %d requests after its opt-out", host, d.since(at, host))
+		if at, out := confirmed[host]; out {
+			d.wantStopped("after its opt-out", at, host)
 		}
 		log, short := d.Requests(host), 0
 		for i := 1; i < len(log); i++ {
@@ -106,7 +103,8 @@ func TestAFleetKeepsEveryPromiseThroughFailures(t *testing.T) {
 				continue
 			}
 			// The frozen worker's one checked request can be too close to the ones on both sides of it.
-			if short++; short > 2 || log[i].Start.Before(thawed) || log[i].Start.After(thawed.Add(time.Second)) {
+			short++
+			if short > 2 || log[i].Start.Before(thawed) || log[i].Start.After(thawed.Add(time.Second)) {
 				t.Errorf("%s: request %d came %s after the last", host, i, testbed.ShortestGap(log[i-1:i+1]))
 			}
 		}

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"fmt"
 	"net/url"
 	"path/filepath"
 	"strings"
@@ -12,22 +13,6 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 )
-
-// back presses the browser's Back button and waits for a page with these words.
-func (b *browser) back(words string) {
-	b.t.Helper()
-	inspect[bool](b, "history.back(), true")
-	testbed.Eventually(b.t, "the earlier page, with "+words, func() bool { return strings.Contains(b.currentText(), words) })
-}
-
-func (b *browser) switchTo(tag string) {
-	b.t.Helper()
-	b.tick(".languages summary")
-	b.follow(`.languages [lang="` + tag + `"]`)
-	testbed.Equal(b.t, "lang", inspect[string](b, "document.documentElement.lang"), tag)
-}
-
-func (b *browser) value(selector string) string { return inspect[string](b, b.must(selector)+".value") }
 
 func TestASectionIsStoppedAndUndoneWithoutScripts(t *testing.T) {
 	d := deploy(t)
@@ -126,15 +111,10 @@ func TestTheDeskWorksByKeysAndOnAPhone(t *testing.T) {
 	}
 	s.signIn()
 	b.signIn(s, "admin", password)
-	wantOnFirstScreen := func(selector string) {
-		if bottom := inspect[float64](b, b.must(selector)+".getBoundingClientRect().bottom"); bottom > 560 {
-			t.Errorf("%s ends at %v px, below a small phone's first screen", selector, bottom)
-		}
-	}
-	wantOnFirstScreen("#switch button")
+	b.wantOnFirstScreen("#switch button")
 	b.follow("#switch button")
 	testbed.Contains(t, b.text("#switch"), "All crawling is paused")
-	wantOnFirstScreen("#switch p")
+	b.wantOnFirstScreen("#switch p")
 
 	b.resize(1280, 800)
 	b.visit(s.url + "/staff/cases/1")
@@ -143,4 +123,40 @@ func TestTheDeskWorksByKeysAndOnAPhone(t *testing.T) {
 	b.press(kb.Enter)
 	testbed.Contains(t, b.text("h1"), "Case 2")
 	testbed.Contains(t, d.run("exclude", "check", "a.test/1", "b.test/2"), "excluded https://a.test/1", "allowed https://b.test/2")
+}
+
+func TestOptOutOnAPhoneInEachLanguage(t *testing.T) {
+	d := deploy(t)
+	d.set(map[string]string{"BOT_OPERATOR": "Example Library", "BOT_CONTACT": "bot@example.org", "CRAWL_MIN_DELAY": "5s", "CRAWL_DAILY_CAP": "200"})
+	s, b := d.serve(), openBrowser(t)
+	b.visit(s.url)
+	for i, language := range languagesInBrowser(t) {
+		b.setScheme([]string{"light", "dark"}[i%2])
+		b.follow(".brand")
+		b.tick(".languages summary")
+		b.follow(`.languages a[lang="` + language.Tag + `"]`)
+		testbed.Equal(t, "lang", inspect[string](b, "document.documentElement.lang"), language.Tag)
+		b.wantOnFirstScreen(".hero button")
+		b.photograph("home-" + language.Tag)
+
+		name := fmt.Sprintf("site%d.example.com", i)
+		b.fill("#site", "me@"+name)
+		b.follow("main button")
+		testbed.Equal(t, "kept text", inspect[string](b, b.must("#site[aria-invalid]")+".value"), "me@"+name)
+		b.photograph("mistake-" + language.Tag)
+		b.fill("#site", "https://www."+name+"/blog")
+		b.follow("main button")
+		testbed.Equal(t, "question", b.text("h1"), language.T("path_title"))
+		b.photograph("question-" + language.Tag)
+		b.follow(`button[name="scope"][value="site"]`)
+		testbed.Contains(t, b.text("main"), language.T("done_title"), "www."+name, "shop."+name)
+		b.photograph("done-" + language.Tag)
+		testbed.Contains(t, d.run("exclude", "check", name), "excluded")
+	}
+	b.resize(1280, 800)
+	for _, scheme := range []string{"light", "dark"} {
+		b.setScheme(scheme)
+		b.visit(s.url + "/en/")
+		b.photograph("desktop-" + scheme)
+	}
 }

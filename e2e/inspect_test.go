@@ -73,15 +73,14 @@ func sorted(words string) string {
 
 func (d *deployment) wantGap(log []testbed.Request, requests int, least time.Duration) {
 	d.Helper()
-	if gap := testbed.ShortestGap(log); len(log) < requests || gap < least {
+	gap := testbed.ShortestGap(log)
+	if len(log) < requests || gap < least {
 		d.Errorf("%d requests at least %s apart, want %d at least %s apart", len(log), gap, requests, least)
 	}
 }
 
 func TestTwoProxiesAndAWorkerKeepOnePace(t *testing.T) {
-	if !testbed.OnPostgres() {
-		t.Skip("a fleet needs PostgreSQL; set " + testbed.PostgresVariable)
-	}
+	onlyOnPostgres(t)
 	const gap, each = 200 * time.Millisecond, 5
 	d := deploy(t)
 	d.asLab()
@@ -217,5 +216,5 @@ func (d *deployment) takeDown(rule site.Rule) {
 	st := testbed.OpenStore(d, d.storeURL, nil)
 	id, _, err := st.OpenCase(d.Context(), store.Request{Kind: store.Takedown, Targets: []site.Rule{rule}}, policy.Day)
 	testbed.Must(d, err)
-	testbed.Must(d, st.Decide(d.Context(), id, store.Decision{Approve: true}, store.By{Actor: "test"}))
+	testbed.Must(d, st.DecideWithCopies(d.Context(), id, store.Decision{Approve: true}, nil, store.By{Actor: "test"}))
 }

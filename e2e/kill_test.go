@@ -53,10 +53,11 @@ func TestRandomKillsLoseNothingAndBreakNoPromise(t *testing.T) {
 	}
 	d.wantStored(bursts...)
 	for _, host := range hosts {
-		if at, out := confirmed[host]; out && d.since(at, host) > 1 {
-			t.Errorf("%s: %d requests after its opt-out", host, d.since(at, host))
+		if at, out := confirmed[host]; out {
+			d.wantStopped("after its opt-out", at, host)
 		}
-		if shortest := testbed.ShortestGap(d.Requests(host)); shortest < gap {
+		shortest := testbed.ShortestGap(d.Requests(host))
+		if shortest < gap {
 			t.Errorf("%s: a gap of %s", host, shortest)
 		}
 	}
@@ -77,7 +78,8 @@ func startBurst(s *server, label string) *burst {
 		b.clients.Go(func() {
 			for i := range 100_000 {
 				name := fmt.Sprintf("%s-%d-%d.test", label, sender, i)
-				if answer, err := send(http.MethodPost, s.url+"/opt-out", "site="+name, wantJSON); err != nil || answer.status != http.StatusOK {
+				answer, err := send(http.MethodPost, s.url+"/opt-out", "site="+name, wantJSON)
+				if err != nil || answer.status != http.StatusOK {
 					return
 				}
 				b.mu.Lock()

@@ -34,9 +34,7 @@ func TestRestoringABackupAndCarryingOptOutsOver(t *testing.T) {
 }
 
 func TestCopyIntoPostgres(t *testing.T) {
-	if !testbed.OnPostgres() {
-		t.Skip("set " + testbed.PostgresVariable)
-	}
+	onlyOnPostgres(t)
 	d := deploy(t)
 	fixture, err := os.ReadFile("../store/testdata/format-5.db")
 	testbed.Must(t, err)

@@ -32,7 +32,8 @@ func TestOwnerProvesControlSlowsDownOptsOutAndLifts(t *testing.T) {
 	b.follow("#pace button")
 	slowed := len(d.Requests("a.test")) + 1
 	d.awaitMore(4, "a.test")
-	if gap := testbed.ShortestGap(d.Requests("a.test")[slowed:]); gap < time.Second {
+	gap := testbed.ShortestGap(d.Requests("a.test")[slowed:])
+	if gap < time.Second {
 		t.Errorf("a gap of %s after the owner asked for a second", gap)
 	}
 
@@ -44,9 +45,7 @@ func TestOwnerProvesControlSlowsDownOptsOutAndLifts(t *testing.T) {
 	d.awaitMore(60, "b.test")
 	b.visit(link)
 	testbed.Contains(t, b.text("main"), "has been excluded since")
-	if late := d.since(confirmed, "a.test"); late > 1 {
-		t.Errorf("%d requests after the opt-out", late)
-	}
+	d.wantStopped("after the opt-out", confirmed, "a.test")
 	b.follow("#exclusions button")
 	d.awaitMore(2, "a.test")
 	testbed.Contains(t, s.get("/status?site=a.test").body, "was lifted on")

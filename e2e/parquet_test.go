@@ -36,9 +36,7 @@ func pythonWithArrow(t *testing.T, duckdb string) string {
 }
 
 func TestParquetReadsBackEqualInDuckDBAndPyarrow(t *testing.T) {
-	if testbed.OnPostgres() {
-		t.Skip("the files are the same on either engine")
-	}
+	sameOnEitherEngine(t)
 	duckdb := need(t, "duckdb")
 	python, d := pythonWithArrow(t, duckdb), deploy(t)
 	in, out := filepath.Join(d.dir, "in"), filepath.Join(d.dir, "out")

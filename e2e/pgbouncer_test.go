@@ -43,9 +43,7 @@ pool_mode = session
 }
 
 func TestEverythingWorksThroughPgBouncer(t *testing.T) {
-	if !testbed.OnPostgres() {
-		t.Skip("set " + testbed.PostgresVariable)
-	}
+	onlyOnPostgres(t)
 	d := deploy(t)
 	d.settings["STORE_URL"] = d.pgBouncer()
 	s := d.serve()

@@ -46,7 +46,8 @@ func TestOutsideCrawlersNeverReachAnOptedOutSite(t *testing.T) {
 				d.Redirect("a.test/go", at("www.out.test/there"))
 				confirmed := make(chan time.Time, 1)
 				d.Handle("late.test/first", func(_ http.ResponseWriter, r *http.Request) {
-					if answer, err := send(http.MethodPost, s.url+"/opt-out", "site=late.test"); err == nil && answer.status == http.StatusSeeOther {
+					answer, err := send(http.MethodPost, s.url+"/opt-out", "site=late.test")
+					if err == nil && answer.status == http.StatusSeeOther {
 						confirmed <- time.Now()
 						<-r.Context().Done() // the proxy hangs up
 					}

@@ -40,6 +40,16 @@ func askProxy(t *testing.T, proxy, token, method, target string) (string, net.Co
 	return strings.TrimSpace(fmt.Sprint(response.StatusCode, " ", response.Header.Get("Doorstep-Refusal"))), conn
 }
 
+// wantClosed waits for the other end to hang up.
+func wantClosed(t *testing.T, what string, conn net.Conn) {
+	t.Helper()
+	testbed.Must(t, conn.SetReadDeadline(time.Now().Add(time.Minute)))
+	_, err := io.Copy(io.Discard, conn)
+	if os.IsTimeout(err) {
+		t.Fatalf("%s is still open", what)
+	}
+}
+
 func TestProxyRefusesWithAReason(t *testing.T) {
 	d := deploy(t)
 	d.settings["NETWORK_ALLOW_PRIVATE"] = "127.0.0.1/32"
@@ -79,10 +89,7 @@ func TestOpenTunnelsAreCut(t *testing.T) {
 	awaitCut := func(conn net.Conn, why string) {
 		t.Helper()
 		since := time.Now()
-		testbed.Must(t, conn.SetReadDeadline(since.Add(time.Minute)))
-		if _, err := io.Copy(io.Discard, conn); os.IsTimeout(err) {
-			t.Fatalf("still open after %s", why)
-		}
+		wantClosed(t, "the tunnel after "+why, conn)
 		t.Logf("cut %s after %s", time.Since(since), why)
 	}
 	out, other := open("www.a.test"), open("shop.a.test")

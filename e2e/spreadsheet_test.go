@@ -34,9 +34,7 @@ func openInLibreOffice(d *deployment, paths ...string) (sheets []string) {
 }
 
 func TestExportsOpenInLibreOfficeWithTextAsText(t *testing.T) {
-	if testbed.OnPostgres() {
-		t.Skip("the files are the same on either engine")
-	}
+	sameOnEitherEngine(t)
 	d := deploy(t)
 	s := d.serve("--no-crawl")
 	session := s.signIn()

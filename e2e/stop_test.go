@@ -22,13 +22,6 @@ func holdAt(t *testing.T) (reached <-chan struct{}, hold, letGo func()) {
 	}, func() { close(release) }
 }
 
-// keepCrawling seeds a site whose requests show that the crawler has had time to misbehave.
-func (d *deployment) keepCrawling(host string) (stillCrawling func()) {
-	d.Endless(host)
-	d.run("seed", "add", d.URL(host+"/"))
-	return func() { d.awaitMore(25, host) }
-}
-
 func TestOptOutStopsEveryProcessAndOutlivesARestart(t *testing.T) {
 	d := deploy(t)
 	d.settings["CRAWL_SCOPE"] = "web"
@@ -42,9 +35,7 @@ func TestOptOutStopsEveryProcessAndOutlivesARestart(t *testing.T) {
 
 	confirmed := s.optOut("https://www.a.test:8443/")
 	stillCrawling()
-	if late := d.since(confirmed, stopped...); late > 1 {
-		t.Errorf("%d requests after the confirmation", late)
-	}
+	d.wantStopped("after the confirmation", confirmed, stopped...)
 
 	s.stop(os.Interrupt)
 	second.stop(os.Interrupt)
@@ -129,9 +120,7 @@ func TestPauseStopsFetchingButNotTheForm(t *testing.T) {
 	s.optOut("b.test")
 	s.await(t, "crawling is paused")
 	d.wantFailure(1, "paused", "crawl", "--once")
-	if late := d.since(paused); late > 1 {
-		t.Errorf("%d requests while paused", late)
-	}
+	d.wantStopped("while paused", paused)
 	d.run("resume")
 	stillCrawling()
 }
@@ -147,7 +136,5 @@ func TestOnePolicyForAll(t *testing.T) {
 	testbed.Contains(t, s.get("/").body, "OtherBot/1.0", "at least 7 seconds")
 	d.set(map[string]string{"CRAWL_DAILY_CAP": "9", "CRAWL_WORKERS": "3"})
 	d.wantFailure(2, "in: crawl.daily_cap\n", "crawl", "--once")
-	if late := d.since(published); late > 1 {
-		t.Errorf("%d requests under the old policy", late)
-	}
+	d.wantStopped("under the old policy", published)
 }

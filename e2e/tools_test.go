@@ -7,6 +7,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
+
+	"github.com/doorstep-bot/doorstep/internal/testbed"
 )
 
 // need returns a program's path. Without it the test is skipped, except in CI.
@@ -35,4 +37,12 @@ func needModule(t *testing.T, name string) string {
 		lacking(t, "the npm package "+name)
 	}
 	return folder
+}
+
+// sameOnEitherEngine skips a test on PostgreSQL, where it would only see the same pages and files again.
+func sameOnEitherEngine(t *testing.T) {
+	t.Helper()
+	if testbed.OnPostgres() {
+		t.Skip("the result is the same on either engine")
+	}
 }

@@ -30,13 +30,18 @@ func newAuthority(t testing.TB) *authority {
 	Must(t, err)
 	root, err := x509.ParseCertificate(der)
 	Must(t, err)
-	a := &authority{key: key, root: root, pool: x509.NewCertPool(), pem: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})}
+	a := &authority{key: key, root: root, pool: x509.NewCertPool()}
+	a.pem = pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})
 	a.pool.AddCert(root)
 	return a
 }
 
 func certificate(name string) *x509.Certificate {
-	return &x509.Certificate{Subject: pkix.Name{CommonName: name}, NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(time.Hour)}
+	return &x509.Certificate{
+		Subject:   pkix.Name{CommonName: name},
+		NotBefore: time.Now().Add(-time.Hour),
+		NotAfter:  time.Now().Add(time.Hour),
+	}
 }
 
 func (a *authority) issue(host string) (*tls.Certificate, error) {

@@ -38,7 +38,8 @@ func Contains(t testing.TB, text string, wanted ...string) {
 func Lacks(t testing.TB, text string, unwanted ...string) {
 	t.Helper()
 	for _, piece := range unwanted {
-		if at := strings.Index(text, piece); at >= 0 {
+		at := strings.Index(text, piece)
+		if at >= 0 {
 			t.Errorf("found %q near %q", piece, text[max(0, at-80):min(len(text), at+160)])
 		}
 	}

@@ -59,7 +59,8 @@ func NewWeb(t testing.TB, now func() time.Time) *Web {
 	w := &Web{DNS: dns, Roots: ca.pool, RootPEM: ca.pem, now: now, routes: map[string]http.HandlerFunc{}}
 	w.plain, w.secure = w.newServer(t), w.newServer(t)
 	w.secure.EnableHTTP2 = true
-	w.secure.TLS = &tls.Config{MinVersion: tls.VersionTLS12, NextProtos: []string{"h2", "http/1.1"}, GetCertificate: func(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
+	w.secure.TLS = &tls.Config{MinVersion: tls.VersionTLS12, NextProtos: []string{"h2", "http/1.1"}}
+	w.secure.TLS.GetCertificate = func(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
 		w.mu.Lock()
 		hook := w.onHandshake
 		w.mu.Unlock()
@@ -67,7 +68,7 @@ func NewWeb(t testing.TB, now func() time.Time) *Web {
 			hook(hello.ServerName)
 		}
 		return ca.issue(hello.ServerName)
-	}}
+	}
 	w.plain.Start()
 	w.secure.StartTLS()
 	return w
@@ -166,12 +167,15 @@ func (w *Web) Redirect(route, location string) {
 
 func (w *Web) ServeHTTP(out http.ResponseWriter, r *http.Request) {
 	host, _, _ := strings.Cut(r.Host, ":")
-	entry := &Request{Host: host, Target: r.RequestURI, Method: r.Method, Protocol: r.ProtoMajor, Header: r.Header, Start: w.now()}
+	entry := &Request{
+		Host: host, Target: r.RequestURI, Method: r.Method, Protocol: r.ProtoMajor, Header: r.Header, Start: w.now(),
+	}
 	w.mu.Lock()
 	w.log = append(w.log, entry)
 	handler := http.NotFound
 	for _, route := range []string{"*", host + "/*", host + r.URL.Path} {
-		if found := w.routes[route]; found != nil {
+		found := w.routes[route]
+		if found != nil {
 			handler = found
 		}
 	}
@@ -230,7 +234,8 @@ func (w *Web) Connections() int {
 func ShortestGap(requests []Request) time.Duration {
 	shortest := time.Duration(1<<63 - 1)
 	for i := 1; i < len(requests); i++ {
-		if end := requests[i-1].End; !end.IsZero() {
+		end := requests[i-1].End
+		if !end.IsZero() {
 			shortest = min(shortest, requests[i].Start.Sub(end))
 		}
 	}

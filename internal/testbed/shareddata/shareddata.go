@@ -30,7 +30,8 @@ func Read(t testing.TB, name string) []byte {
 func Cases[Case any](t testing.TB, name string) []Case {
 	t.Helper()
 	var cases []Case
-	if err := json.Unmarshal(Read(t, name), &cases); err != nil || len(cases) == 0 {
+	err := json.Unmarshal(Read(t, name), &cases)
+	if err != nil || len(cases) == 0 {
 		t.Fatalf("%s: %d cases, %v", name, len(cases), err)
 	}
 	return cases

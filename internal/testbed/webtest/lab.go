@@ -15,8 +15,10 @@ func Lab(c *config.Config) {
 	c.Bot.Name, c.Bot.IPRanges = "Searcher", []netip.Prefix{netip.MustParsePrefix("192.0.2.0/24")}
 	c.Bots = []policy.OtherBot{
 		{
-			Name: "Trainer", UserAgent: "Mozilla/5.0 (compatible; Trainer/2.0; +mailto:bots@example.org)", Uses: []usage.Use{usage.TrainAI},
-			IPRanges: []netip.Prefix{netip.MustParsePrefix("198.51.100.0/24")}, Promises: []string{"stop", "robots"}, Purpose: policy.Words{"en": "Trains models."},
+			Name: "Trainer", UserAgent: "Mozilla/5.0 (compatible; Trainer/2.0; +mailto:bots@example.org)",
+			Uses:     []usage.Use{usage.TrainAI},
+			IPRanges: []netip.Prefix{netip.MustParsePrefix("198.51.100.0/24")}, Promises: []string{"stop", "robots"},
+			Purpose: policy.Words{"en": "Trains models."},
 		},
 		{Name: "Assistant", Uses: []usage.Use{usage.AIUse, usage.Research}},
 	}

@@ -41,7 +41,8 @@ func (r *Rig) Press(page Reply, words string, typed url.Values) Reply {
 	r.Helper()
 	document := page.document()
 	for node := range document.Descendants() {
-		if node.Type != html.ElementNode || node.Data != "a" && node.Data != "button" || !strings.Contains(textOf(node), words) {
+		pressable := node.Type == html.ElementNode && (node.Data == "a" || node.Data == "button")
+		if !pressable || !strings.Contains(textOf(node), words) {
 			continue
 		}
 		if node.Data == "a" {
@@ -49,7 +50,8 @@ func (r *Rig) Press(page Reply, words string, typed url.Values) Reply {
 		}
 		form := formOf(document, node)
 		values := valuesOf(form)
-		if name := attribute(node, "name"); name != "" {
+		name := attribute(node, "name")
+		if name != "" {
 			values.Add(name, attribute(node, "value"))
 		}
 		maps.Copy(values, typed)
@@ -77,7 +79,8 @@ func (r Reply) Within(id string) Reply {
 
 func formOf(document, button *html.Node) *html.Node {
 	for node := range document.Descendants() {
-		if id := attribute(button, "form"); id != "" && attribute(node, "id") == id {
+		id := attribute(button, "form")
+		if id != "" && attribute(node, "id") == id {
 			return node
 		}
 	}

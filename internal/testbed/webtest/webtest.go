@@ -52,7 +52,8 @@ func New(t *testing.T, adjust func(*config.Config)) *Rig {
 	r.DNS, err = loopback.StartDNS()
 	testbed.Must(t, err)
 	t.Cleanup(r.DNS.Close)
-	r.Front, err = web.NewFront(r.Store, settings, fetch.NewResolver(r.DNS.Addr()), slog.New(slog.NewTextHandler(t.Output(), nil)))
+	log := slog.New(slog.NewTextHandler(t.Output(), nil))
+	r.Front, err = web.NewFront(r.Store, settings, fetch.NewResolver(r.DNS.Addr()), log)
 	testbed.Must(t, err)
 	testbed.Must(t, r.Front.Refresh(t.Context()))
 	return r
@@ -75,10 +76,12 @@ type Reply struct {
 	Body   string
 }
 
+var hiddenField = regexp.MustCompile(`type="hidden" name="(\w+)" value="([^"]*)"`)
+
 // Hidden returns a page's hidden fields.
 func (r Reply) Hidden() url.Values {
 	values := url.Values{}
-	for _, field := range regexp.MustCompile(`type="hidden" name="(\w+)" value="([^"]*)"`).FindAllStringSubmatch(r.Body, -1) {
+	for _, field := range hiddenField.FindAllStringSubmatch(r.Body, -1) {
 		values.Add(field[1], html.UnescapeString(field[2]))
 	}
 	return values
@@ -92,7 +95,8 @@ func (r *Rig) Do(method, path, body string, headers ...string) Reply {
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	for _, header := range slices.Concat(r.Headers, headers) {
 		name, value, _ := strings.Cut(header, ": ")
-		if request.Header.Set(name, value); name == "Peer" {
+		request.Header.Set(name, value)
+		if name == "Peer" {
 			request.RemoteAddr = value
 		}
 	}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -180,30 +179,6 @@ func (c excludeExportCommand) Run(e *environment) error {
 	omitted, err := lists.ExportStore(e.ctx, os.Stdout, c.Format, e.store, c.uses)
 	if len(omitted) > 0 {
 		note("left out, because the format %s cannot hold them: %s", c.Format, omitted)
-	}
-	return err
-}
-
-type excludeFilterCommand struct {
-	File  string `arg:"" default:"-" help:"The list; standard input by default. For other formats, see dataset filter."`
-	Field string `default:"url" help:"The JSON field that holds the URL."`
-	someUses
-}
-
-func (c excludeFilterCommand) Run(e *environment) error {
-	if err := e.openExisting(); err != nil {
-		return err
-	}
-	filter := lists.Filter{
-		Field: c.Field, Uses: c.uses, Reject: func(row lists.Rejection) { note("%s", row) },
-		Check: func(urls ...site.URL) ([]store.Verdict, error) { return e.store.Check(e.ctx, urls...) },
-	}
-	err := readFile(c.File, func(input io.Reader) error { return filter.Run(input, os.Stdout) })
-	if errors.Is(err, lists.ErrNotLines) {
-		return err
-	}
-	if note("kept %d, removed %d, rejected %d", filter.Kept, filter.Removed, filter.Rejected); err == nil && filter.Rejected > 0 {
-		return errReported
 	}
 	return err
 }

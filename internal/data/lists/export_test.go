@@ -109,20 +109,3 @@ func TestStormCrawlerHostsAreAlsoWrittenWithAFinalDot(t *testing.T) {
 		"host:192.0.2.1", "host:[2001:db8::1]", "host:a.test", "host:a.test.", "host:www.a.test", "host:www.a.test.", "domain:c.test",
 	})
 }
-
-func TestFilter(t *testing.T) {
-	st := testbed.OpenStore(t, testbed.StoreURL(t), nil)
-	_, err := st.Exclude(t.Context(), sampleRules, store.FromStaff, store.By{})
-	testbed.Must(t, err)
-	const kept = "http://ok.test/1\r\n{\"url\": \"http://shop.a.test/\", \"text\": \"a.test\"}\n"
-	const removed = "www.a.test\nhttp://b.test/@me 2024\nhttp://b.test/x.y?z,42\n\"http://b.test/@me/1\",x\n{\"url\":\"http://a.test/\"}\n"
-	var rejected []int
-	var out strings.Builder
-	filter := Filter{
-		Field: "url", Reject: func(r Rejection) { rejected = append(rejected, r.Line) },
-		Check: func(urls ...site.URL) ([]store.Verdict, error) { return st.Check(t.Context(), urls...) },
-	}
-	testbed.Must(t, filter.Run(strings.NewReader("\ufeff{\"link\":1}\nwords\n"+strings.Repeat(removed+kept, 400)), &out))
-	testbed.Equal(t, "output", out.String(), strings.Repeat(kept, 400))
-	testbed.Equal(t, "rejected lines", rejected, []int{1, 2})
-}

@@ -42,8 +42,8 @@ const (
 )
 
 const (
-	// SampleBytes is how much of a file's start is looked at to tell its format.
-	SampleBytes   = 64 << 10
+	// sampleBytes is how much of a file's start is looked at to tell its format.
+	sampleBytes   = 64 << 10
 	maxZstdWindow = 128 << 20
 	byteOrderMark = "\ufeff"
 )
@@ -61,8 +61,8 @@ type content struct {
 	close   func()
 }
 
-// CompressionOf tells by a file's first bytes.
-func CompressionOf(start []byte) Compression {
+// compressionOf tells by a file's first bytes.
+func compressionOf(start []byte) Compression {
 	switch {
 	case bytes.HasPrefix(start, []byte("\x1f\x8b")):
 		return Gzip
@@ -78,12 +78,12 @@ func open(file File) (*content, error) {
 	if file.Size == 0 && slices.Contains([]string{".gz", ".zst", ".parquet"}, strings.ToLower(path.Ext(file.Name))) {
 		return nil, errors.New("it is cut off: it has no bytes at all")
 	}
-	c := &content{Reader: bufio.NewReaderSize(file.from(0), SampleBytes), close: func() {}}
+	c := &content{Reader: bufio.NewReaderSize(file.from(0), sampleBytes), close: func() {}}
 	if err := c.unpack(); err != nil {
 		return nil, err
 	}
 	c.decodeUTF16()
-	sample, err := c.Peek(SampleBytes)
+	sample, err := c.Peek(sampleBytes)
 	if err != nil && !errors.Is(err, io.EOF) && FormatOf(sample, file.Name) != WARC { // whose own reader says where
 		c.close()
 		return nil, err
@@ -98,19 +98,19 @@ func open(file File) (*content, error) {
 
 func (c *content) unpack() error {
 	start, _ := c.Peek(4) // an error comes again with the next read
-	switch c.compression = CompressionOf(start); c.compression {
+	switch c.compression = compressionOf(start); c.compression {
 	case Gzip:
 		unpacked, err := gzip.NewReader(c.Reader)
 		if err != nil {
 			return err
 		}
-		c.Reader = bufio.NewReaderSize(unpacked, SampleBytes)
+		c.Reader = bufio.NewReaderSize(unpacked, sampleBytes)
 	case Zstd:
 		unpacked, err := zstd.NewReader(c.Reader, zstd.WithDecoderMaxWindow(maxZstdWindow))
 		if err != nil {
 			return err
 		}
-		c.Reader, c.close = bufio.NewReaderSize(unpacked, SampleBytes), unpacked.Close
+		c.Reader, c.close = bufio.NewReaderSize(unpacked, sampleBytes), unpacked.Close
 	}
 	return nil
 }
@@ -124,7 +124,7 @@ func (c *content) decodeUTF16() {
 	default:
 		return
 	}
-	c.Reader = bufio.NewReaderSize(c.utf16.NewDecoder().Reader(c.Reader), SampleBytes)
+	c.Reader = bufio.NewReaderSize(c.utf16.NewDecoder().Reader(c.Reader), sampleBytes)
 }
 
 var errUnknownFormat = errors.New("unknown format; it must be WARC, WET, WAT, CDX, CDXJ, JSON Lines, Parquet, CSV, TSV or a URL list, and at most packed with gzip or zstd")

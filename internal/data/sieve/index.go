@@ -26,14 +26,16 @@ type index struct {
 
 // indexLine is what one line says. Its offset lies between offsetFrom and offsetTo, unless those are 0.
 type indexLine struct {
-	target, archive      string
+	target, archive string
+	// earlierTargets are the values of repeated keys, since readers differ on which they take.
+	earlierTargets       []string
 	offsetFrom, offsetTo int
 }
 
 func (f *filtering) indexLayout(sample []byte) (layout, error) {
 	x := &index{filtering: f}
 	if first := trim(sample); isLegend(first) {
-		letters := strings.Fields(string(first[:LineLength(first, true)]))
+		letters := strings.Fields(string(first[:lineLength(first, true)]))
 		x.legend = strings.Join(letters[1:], "")
 	}
 	if x.legend != "" && !strings.Contains(x.legend, "a") {
@@ -52,6 +54,11 @@ func (x *index) judgeLine(record []byte) ([]byte, verdict) {
 	line, err := x.parse(record)
 	if err != nil {
 		return record, reject(err)
+	}
+	for _, target := range line.earlierTargets {
+		if v := x.judgeOtherReading(pageIn(target)); !v.stays() {
+			return record, v
+		}
 	}
 	if page := pageIn(line.target); page != "" || line.target == "" {
 		if v := x.judge(page); !v.stays() {
@@ -99,12 +106,16 @@ func parseCDXJ(record []byte, start int) (line indexLine, err error) {
 	object := record[start:]
 	isObject := scanObject(object, func(m member) {
 		text, isString := unquoteJSON(object[m.from:m.to])
-		switch string(m.name) {
-		case `"url"`, `"uri"`:
+		name, _ := unquoteJSON(m.name)
+		switch string(name) {
+		case "url", "uri":
+			if line.target != "" {
+				line.earlierTargets = append(line.earlierTargets, line.target)
+			}
 			line.target = string(text)
-		case `"filename"`:
+		case "filename":
 			line.archive = string(text)
-		case `"offset"`:
+		case "offset":
 			line.offsetFrom, line.offsetTo = start+m.from, start+m.to
 			if isString {
 				line.offsetFrom, line.offsetTo = line.offsetFrom+1, line.offsetTo-1

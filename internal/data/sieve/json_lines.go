@@ -14,9 +14,13 @@ func (f *filtering) jsonLayout(sample []byte) (layout, error) {
 	if !hasExtension(f.file.Name, ".jsonl", ".ndjson") && startsJSONDocument(sample) {
 		return layout{}, errJSONDocument
 	}
+	return layout{recordLength: oneLine, judge: f.jsonJudge()}, nil
+}
+
+func (f *filtering) jsonJudge() recordJudge {
 	field := f.field()
 	missing := reject(fmt.Errorf("no text in the field %q; --field names another", field))
-	judge := func(record []byte) ([]byte, verdict) {
+	return func(record []byte) ([]byte, verdict) {
 		line := trim(record)
 		if len(line) == 0 {
 			return record, verdict{fate: passed}
@@ -30,12 +34,11 @@ func (f *filtering) jsonLayout(sample []byte) (layout, error) {
 		}
 		return record, v
 	}
-	return layout{recordLength: oneLine, judge: judge}, nil
 }
 
 // startsJSONDocument is true if no line is an object, but for one that is indented or unfinished.
 func startsJSONDocument(sample []byte) bool {
-	for length := LineLength(sample, false); length > 0; length = LineLength(sample, false) {
+	for length := lineLength(sample, false); length > 0; length = lineLength(sample, false) {
 		if sample[0] == '{' && scanObject(sample[:length], func(member) {}) {
 			return false
 		}
@@ -71,5 +74,5 @@ func (f *filtering) judgeJSONValue(value []byte, notText verdict) verdict {
 	if !isString {
 		return notText
 	}
-	return f.judge(string(address))
+	return f.judgeField(string(address))
 }

@@ -19,15 +19,18 @@ const (
 // recordMeasure gives the length of the first record with its line end, or 0 if more data is needed.
 type recordMeasure func(data []byte, isLast bool) (int, error)
 
-func oneLine(data []byte, isLast bool) (int, error) { return LineLength(data, isLast), nil }
+func oneLine(data []byte, isLast bool) (int, error) { return lineLength(data, isLast), nil }
+
+// recordJudge may shorten the record in place, and returns it.
+type recordJudge func(record []byte) ([]byte, verdict)
 
 // layout is how one file of text is cut into records and judged.
 type layout struct {
 	// headBytes at the start are copied as they are.
 	headBytes    int
 	recordLength recordMeasure
-	// judge is called from several goroutines. It may shorten the record in place, and returns it.
-	judge func(record []byte) ([]byte, verdict)
+	// judge is called from several goroutines.
+	judge recordJudge
 	// finish may be nil.
 	finish func()
 }
@@ -118,14 +121,15 @@ func (b *block) release() {
 }
 
 // sift moves the records that stay to the front, and returns them.
-func (b *block) sift(judge func([]byte) ([]byte, verdict)) []byte {
+func (b *block) sift(judge recordJudge) []byte {
 	staying, rest := b.data[:0], b.data
 	for i := range b.records {
 		r := &b.records[i]
 		text := rest[:r.length]
 		rest = rest[r.length:]
 		r.lines = max(1, bytes.Count(text, []byte("\n")))
-		if text, r.verdict = judge(text); r.verdict.stays() {
+		text, r.verdict = judge(text)
+		if r.verdict.stays() {
 			staying = append(staying, text...)
 		}
 	}
@@ -135,6 +139,8 @@ func (b *block) sift(judge func([]byte) ([]byte, verdict)) []byte {
 type blockReader struct {
 	input        io.Reader
 	recordLength recordMeasure
+	// isLive hands lines on as they come, without waiting for a full block.
+	isLive bool
 	// begun is the start of a record whose end was not in the last block.
 	begun []byte
 	ended bool
@@ -156,8 +162,12 @@ func (r *blockReader) next() (*block, error) {
 	for filled < len(b.data) && !r.ended {
 		count, err := r.input.Read(b.data[filled:])
 		filled += count
-		if r.ended = errors.Is(err, io.EOF); err != nil && !r.ended {
+		r.ended = errors.Is(err, io.EOF)
+		if err != nil && !r.ended {
 			return nil, err
+		}
+		if r.isLive && bytes.ContainsAny(b.data[filled-count:filled], "\r\n") {
+			break
 		}
 	}
 	rest := b.data[:filled]
@@ -175,8 +185,8 @@ func (r *blockReader) next() (*block, error) {
 	return b, nil
 }
 
-// LineLength takes LF, CRLF or CR for the end of a line, and includes it. It is 0 if more data is needed.
-func LineLength(data []byte, isLast bool) int {
+// lineLength takes LF, CRLF or CR for the end of a line, and includes it. It is 0 if more data is needed.
+func lineLength(data []byte, isLast bool) int {
 	// In pieces, or a file without LF would be searched to its end for every line.
 	const piece = 4096
 	for from := 0; from < len(data); from += piece {

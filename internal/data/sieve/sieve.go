@@ -135,7 +135,7 @@ func (f *filtering) filterParquet() error {
 		Column: f.field(), Workers: f.Workers, OnlyJudge: f.OnlyCount,
 		Keeps: func(address []byte) bool {
 			row++
-			v := f.judge(string(address))
+			v := f.judgeField(string(address))
 			f.count(v, "row", row)
 			return v.fate == kept
 		},

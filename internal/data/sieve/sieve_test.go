@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"encoding/json"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 
@@ -64,6 +65,14 @@ var textCases = []struct {
 		"=# a comment, about https://gone.test/\n", "+https://ok.test/a,b\n", "-WWW.gone.test\n", "=\n", "-https://ok.test/gone,really\n", "+ok.test\tseen 2024\n",
 		"-https://ok.test/ https://gone.test/\n", "?null\n", "?no\n", "?ftp://ok.test/\n", "+s3.amazonaws.com/bucket/x\n", "-https://s3.amazonaws.com/gone/x\n", "+http://localhost/",
 	}},
+	{"several.txt", "", append(slices.Repeat([]string{"+https://ok.test/\n"}, 30),
+		"-ok.test gone.test\n", "-https://ok.test/,https://gone.test/\n", "-https://ok.test/;gone.test;x\n", "-https://ok.test/|https://gone.test/\n",
+		"-https://ok.test/\thttps://gone.test/\n", "-https://ok.test/\u00a0https://gone.test/\n", "-https://ok.test/\ufeffhttps://gone.test/\n",
+		"-https://ok.test/\u2028gone.test\n", "-https://ok.test/ (moved to https://gone.test)\n", "-https://ok.test/ see <https://gone.test/>\n",
+		"-https://ok.test/ (gone.test)\n", "-https://ok.test/ # was gone.test.\n", "-\"https://ok.test/\",\"https://gone.test/\"\n",
+		"-https://ok.test/gone,really,https://ok.test/\n", "-https://ok.test/,https://ok.test/gone,really\n", "-https://ok.test/, gone.test, x\n",
+		"+https://ok.test/?from=https://gone.test/\n", "+https://ok.test/ https://ok.test/2 and a note\n",
+	)},
 	{"one-column.csv", "", []string{"=url\n", "-https://ok.test/gone,really\n", "-\"https://ok.test/gone,really\"\n", "+\"https://ok.test/a,b\"\n"}},
 	{"table.csv", "", []string{
 		"=Our crawl,,\n", "=,,\n", "=id,text,URL\n", "+1,\"two\nlines, with \"\"quotes\"\"\n3,x,https://gone.test/\",https://ok.test/\n", "-2,\"a,b\",\"https://gone.test/\"\n",
@@ -93,13 +102,18 @@ var textCases = []struct {
 	{"litter.txt", "", []string{"=#a\n", "=## b\n", "=#c\n", "+https://ok.test/\n", "?null\n", "?N/A\n", "-https://gone.test/\n", "?foo\n"}},
 	{"gaps.csv", "", []string{"=id,link\n", "?1,\n", "+2,https://ok.test/\n", "?3,\n", "-4,https://gone.test/\n"}},
 	{"line-in-url.csv", "", []string{"=url\n", "+https://ok.test/\n", "-\"https://gone.test/\n\"\n"}},
-	{"long-row.csv", "", []string{"=link,text\n", "-https://gone.test/,\"" + strings.Repeat("words, words\n", SampleBytes/10) + "\"\n", "+https://ok.test/,x\n"}},
+	{"long-row.csv", "", []string{"=link,text\n", "-https://gone.test/,\"" + strings.Repeat("words, words\n", sampleBytes/10) + "\"\n", "+https://ok.test/,x\n"}},
 	{"_SUCCESS", "", nil},
 	{"pages.jsonl", "", []string{
 		"?broken first line\n", `+{"text": "\\\"url\": \"https://gone.test/\" \\", "url": "https://ok.test/", "n": [NaN, -Infinity, -1e5, {"url": "https://gone.test/"}]}` + "\n",
 		`-{"\u0075rl":"https:\/\/gone.test\/"}` + "\n", `-{"url":"https://ok.test/","url":"https://gone.test/"}` + "\n", "= \n", `?{"url":null}` + "\n", `?{"link":"https://ok.test/"}` + "\n",
 		`?{"url":"https://ok.test/"}{"url":"https://gone.test/"}` + "\n", `?{"url":"https://ok.test/","text":"torn{"url":"https://gone.test/"}` + "\n", `?{"url":"https://ok.test/","te`,
 	}},
+	{"repeated.jsonl", "", []string{
+		`-{"url":"https://gone.test/","url":"https://ok.test/"}` + "\n", `-{"\u0075rl":"https://gone.test/","url":"https://ok.test/"}` + "\n",
+		`-{"url":"https://ok.test/ https://gone.test/"}` + "\n", `?{"url":["https://gone.test/"],"url":"https://ok.test/"}` + "\n", `+{"url":"https://ok.test/a b"}`,
+	}},
+	{"repeated.cdxj", "", []string{`-test,ok)/ 20240101000000 {"\u0075rl": "https://gone.test/", "url": "https://ok.test/"}` + "\n"}},
 	{"nested.json", "metadata.url", []string{
 		`-{"url":"https://ok.test/","metadata":{"url":"https://gone.test/"}}` + "\n", `+{"url":"https://gone.test/","metadata":{"a":{},"url":"https://ok.test/"}}` + "\n",
 		`-{"metadata.url":"https://gone.test/"}` + "\n", `?{"metadata":"text"}` + "\n",
@@ -126,16 +140,18 @@ func spell(records []string) (input, output string, counts Counts) {
 	return input, output, counts
 }
 
+var waysToSave = map[string]func(string) string{
+	"plain": strings.Clone,
+	"CRLF":  func(text string) string { return byteOrderMark + strings.ReplaceAll(text, "\n", "\r\n") },
+	"CR":    func(text string) string { return strings.ReplaceAll(text, "\n", "\r") },
+	"UTF-16": func(text string) string {
+		saved, _ := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewEncoder().String(byteOrderMark + text)
+		return saved
+	},
+}
+
 func TestTextComesOutAsItWasSavedLessWhatIsExcluded(t *testing.T) {
-	for way, save := range map[string]func(string) string{
-		"plain": strings.Clone,
-		"CRLF":  func(text string) string { return byteOrderMark + strings.ReplaceAll(text, "\n", "\r\n") },
-		"CR":    func(text string) string { return strings.ReplaceAll(text, "\n", "\r") },
-		"UTF-16": func(text string) string {
-			saved, _ := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewEncoder().String(byteOrderMark + text)
-			return saved
-		},
-	} {
+	for way, save := range waysToSave {
 		for _, c := range textCases {
 			t.Run(way+"/"+c.name, func(t *testing.T) {
 				input, want, counts := spell(c.records)
@@ -206,7 +222,7 @@ func FuzzText(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, name, input string) {
 		output, result, err := sift(name, input, Options{})
-		if err != nil || CompressionOf([]byte(input)) != Plain || strings.HasPrefix(input, "\xff\xfe") || strings.HasPrefix(input, "\xfe\xff") {
+		if err != nil || compressionOf([]byte(input)) != Plain || strings.HasPrefix(input, "\xff\xfe") || strings.HasPrefix(input, "\xfe\xff") {
 			return
 		}
 		if isSame := output == input; isSame != (result.Removed+result.Rejected == 0) {

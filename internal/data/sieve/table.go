@@ -64,22 +64,11 @@ func (t *table) judgeRow(row []byte) ([]byte, verdict) {
 	return row, v
 }
 
-// judgeCell also reads each word by itself, since a list may have a note or a second address after the first.
 func (t *table) judgeCell(cell string) verdict {
-	v := t.judge(cell)
-	if !strings.ContainsAny(cell, " \t\r\n") || strings.HasPrefix(cell, "#") {
-		return v
+	if t.separator == 0 {
+		return t.judgeListLine(cell)
 	}
-	words := strings.Fields(cell)
-	if v.fate == rejected && t.separator == 0 && len(words) > 0 {
-		v = t.judge(words[0])
-	}
-	for i, word := range words {
-		if i == 0 || hasScheme(word) {
-			v = v.or(t.judgeOtherReading(word))
-		}
-	}
-	return v
+	return t.judgeField(cell)
 }
 
 // judgeRunningOn is for an address with a separator in it that nobody has quoted.

@@ -28,7 +28,7 @@ const (
 var errUnclosedQuote = errors.New("it is cut off, or has a stray quote: a quoted cell never ends")
 
 func (t *table) rowLength(data []byte, isLast bool) (int, error) {
-	first := LineLength(data, isLast)
+	first := lineLength(data, isLast)
 	if first == 0 || !t.hasLongCells() || bytes.IndexByte(data[:first], '"') < 0 {
 		return first, nil
 	}
@@ -41,7 +41,7 @@ func (t *table) rowLength(data []byte, isLast bool) (int, error) {
 	case state == closed:
 		return end, nil
 	}
-	next := LineLength(data[first:], isLast)
+	next := lineLength(data[first:], isLast)
 	if next == 0 && !isLast {
 		return 0, nil
 	}
@@ -64,7 +64,7 @@ func (t *table) followQuotes(data []byte, end int, isLast bool) (int, quoting) {
 		}
 		at += length
 		if at >= end {
-			rest := LineLength(data[at:], isLast)
+			rest := lineLength(data[at:], isLast)
 			if rest == 0 && !isLast {
 				return 0, undecided
 			}
@@ -115,7 +115,7 @@ var errSwallowedRow = errors.New("a quoted cell has a line that may be a row of 
 
 // judgeSwallowed is for lines that were taken for one row, but may not be.
 func (t *table) judgeSwallowed(row []byte) verdict {
-	if !t.mayHaveStrayQuotes() || LineLength(row, true) == len(row) {
+	if !t.mayHaveStrayQuotes() || lineLength(row, true) == len(row) {
 		return verdict{}
 	}
 	if slices.ContainsFunc(t.rowsIn(row), func(address string) bool { return t.judge(address).fate == removed }) {

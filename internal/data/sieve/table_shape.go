@@ -62,7 +62,7 @@ func (f *filtering) readSample(sample []byte, isWhole bool, separator byte) read
 			break
 		}
 		if length == 0 {
-			length = LineLength(sample[at:], true) // the start of a long row is better than nothing
+			length = lineLength(sample[at:], true) // the start of a long row is better than nothing
 		}
 		row := sampleRow{text: sample[at : at+length], cells: r.cells(sample[at : at+length]), start: at}
 		at += length

@@ -122,7 +122,7 @@ func (w *warcCopy) copyMembers() error {
 
 // isPadding is true at the end of the file, or of all but a few zeros or line ends.
 func isPadding(packed *bufio.Reader) bool {
-	if start, _ := packed.Peek(2); CompressionOf(start) == Gzip {
+	if start, _ := packed.Peek(2); compressionOf(start) == Gzip {
 		return false
 	}
 	rest, err := packed.Peek(warcBufferBytes)

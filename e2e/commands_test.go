@@ -47,7 +47,7 @@ func TestWrongUsageAndBadConfiguration(t *testing.T) {
 	d.wantFailure(2, "--scope", "exclude", "add", "--scope", "world", "a.test")
 	d.wantFailure(2, "missing.toml", "pause", "--config", "missing.toml")
 	d.wantFailure(2, "crawl.speed", "serve", "--config", d.write("bad.toml", "[crawl]\nspeed = 11"))
-	d.run("pause")
+	d.run("exclude", "add", "a.test")
 	testbed.Exec(t, d.storeURL, `INSERT INTO goose_db_version (version_id, is_applied) VALUES (999, TRUE)`)
 	d.wantFailure(1, "newer than this doorstep", "serve")
 }
@@ -121,7 +121,7 @@ func TestAMistypedStoreIsNeverTakenForAnEmptyOne(t *testing.T) {
 
 func TestACommandThatCreatesAStoreSaysSo(t *testing.T) {
 	d := deploy(t)
-	for _, command := range []string{"exclude add a.test", "pause", "resume", "seed add a.test", "token create fleet"} {
+	for _, command := range []string{"exclude add a.test", "seed add a.test", "token create fleet"} {
 		d.set(map[string]string{"STORE_URL": filepath.Join(t.TempDir(), "mistyped.db")})
 		_, first, _ := d.try(strings.Fields(command)...)
 		_, second, _ := d.try(strings.Fields(command)...)
@@ -136,6 +136,7 @@ func TestAWrongStoreAddressDoesNoHarm(t *testing.T) {
 	testbed.Exec(t, foreign, `CREATE TABLE mine (x)`)
 	d.set(map[string]string{"STORE_URL": foreign})
 	d.wantFailure(1, "not a Doorstep store", "pause")
+	d.wantFailure(1, "not a Doorstep store", "exclude", "add", "a.test")
 	testbed.Equal(t, "its tables", testbed.Count(t, foreign, `SELECT count(*) FROM sqlite_schema`), 1)
 
 	d.set(map[string]string{"STORE_URL": "postgress://user:hidden@127.0.0.1/db"})

@@ -187,7 +187,7 @@ func TestTheAuthorityIsMadeOnceCheckedAndReplaced(t *testing.T) {
 		findings, _, _ := d.try("doctor")
 		return findings
 	}
-	d.run("pause")
+	d.run("exclude", "add", "gone.test") // creates the store
 	testbed.Contains(t, examine(), "no certificate authority yet")
 	first := d.run("proxy", "ca")
 	testbed.Equal(t, "the second time", d.run("proxy", "ca"), first)

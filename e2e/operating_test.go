@@ -79,6 +79,7 @@ func TestDoctorSaysHowToFixEachProblem(t *testing.T) {
 		testbed.Contains(t, stdout, pieces...)
 	}
 	d.settings["BOT_SIGNATURE"] = "ietf"
+	d.run("exclude", "add", "gone.test") // creates the store
 	d.run("pause")
 	examine(1, "public_url is not set", "fix: set it to a mailbox", `fix: run "doorstep keys create"`, `fix: run "doorstep resume"`)
 	address := freeAddress(t)

@@ -28,7 +28,7 @@ func TestAnIndependentVerifierAcceptsTheSignatures(t *testing.T) {
 			d := deploy(t)
 			needModule(t, "http-message-sig")
 			d.set(map[string]string{"BOT_SIGNATURE": form, "SERVER_PUBLIC_URL": "https://bot.example/about"})
-			d.wantFailure(2, "keys create", "crawl", "--once")
+			d.wantFailure(2, "keys create", "crawl", "--once", d.URL("a.test/"))
 			d.run("keys", "create")
 			testbed.Equal(t, "published keys", strings.Count(d.run("keys", "rotate"), "\n"), 2)
 			d.Redirect("a.test/", d.URL("www.a.test/caf%C3%A9?q"))

@@ -29,7 +29,7 @@ type crawlCommand struct {
 func (c crawlCommand) Run(e *environment) error {
 	seeds, err := c.parse(c.URLs)
 	if err == nil {
-		err = e.open()
+		err = e.openExistingIf(c.Once && len(c.URLs) == 0)
 	}
 	var crawler *crawl.Crawler
 	if err == nil {
@@ -144,15 +144,12 @@ func (c pauseCommand) Run(e *environment) error  { return e.setPaused(true, c.by
 func (c resumeCommand) Run(e *environment) error { return e.setPaused(false, c.by()) }
 
 func (e *environment) setPaused(paused bool, by store.By) error {
-	if err := e.open(); err != nil {
+	if err := e.openExisting(); err != nil {
 		return err
 	}
 	if err := e.store.SetPaused(e.ctx, paused, by); err != nil {
 		return err
 	}
 	fmt.Println(map[bool]string{true: "paused", false: "resumed"}[paused])
-	if e.store.Created() {
-		note("warning: no running crawler is affected, since none uses this new store; check store.url, --config and the working directory")
-	}
 	return nil
 }

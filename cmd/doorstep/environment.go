@@ -47,6 +47,14 @@ func (e *environment) open() error {
 // store that a mistyped path had just created.
 func (e *environment) openExisting() error { return e.openExistingWith(store.OpenExisting) }
 
+// openExistingIf is for commands that are a first step with some options, and not with others.
+func (e *environment) openExistingIf(mustExist bool) error {
+	if mustExist {
+		return e.openExisting()
+	}
+	return e.open()
+}
+
 func (e *environment) openExistingWith(open func(context.Context, string) (*store.Store, error)) (err error) {
 	if err := e.loadConfig(); err != nil {
 		return err

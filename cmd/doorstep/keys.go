@@ -18,7 +18,13 @@ type keysCommands struct {
 type keysCreateCommand struct{ audited }
 
 func (c keysCreateCommand) Run(e *environment) error {
-	return e.listKeysAfter(func() error { return e.store.CreateKey(e.ctx, c.by()) })
+	if err := e.open(); err != nil {
+		return err
+	}
+	if err := e.store.CreateKey(e.ctx, c.by()); err != nil {
+		return err
+	}
+	return e.listKeys()
 }
 
 type keysRotateCommand struct {
@@ -30,23 +36,19 @@ func (c keysRotateCommand) Run(e *environment) error {
 	if c.Overlap < 0 || c.Overlap > 365*24*time.Hour {
 		return usageError{errors.New("--overlap must be from 0 to a year")}
 	}
-	return e.listKeysAfter(func() error { return e.store.RotateKey(e.ctx, c.Overlap, c.by()) })
+	if err := e.openExisting(); err != nil {
+		return err
+	}
+	if err := e.store.RotateKey(e.ctx, c.Overlap, c.by()); err != nil {
+		return err
+	}
+	return e.listKeys()
 }
 
 type keysListCommand struct{}
 
 func (keysListCommand) Run(e *environment) error {
 	if err := e.openExisting(); err != nil {
-		return err
-	}
-	return e.listKeys()
-}
-
-func (e *environment) listKeysAfter(change func() error) error {
-	if err := e.open(); err != nil {
-		return err
-	}
-	if err := change(); err != nil {
 		return err
 	}
 	return e.listKeys()

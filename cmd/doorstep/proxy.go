@@ -20,7 +20,7 @@ type proxyCACommand struct {
 }
 
 func (c proxyCACommand) Run(e *environment) error {
-	if err := e.open(); err != nil {
+	if err := e.openExistingIf(c.Replace); err != nil {
 		return err
 	}
 	get := e.store.EnsureProxyAuthority

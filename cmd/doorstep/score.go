@@ -22,7 +22,7 @@ func (c scoreCommand) Run(e *environment) error {
 	if err != nil {
 		return fmt.Errorf("%q: %w", c.Site, err)
 	}
-	if err := e.open(); err != nil {
+	if err := e.openExisting(); err != nil {
 		return err
 	}
 	return e.store.SetScore(e.ctx, name, c.Value, c.by())

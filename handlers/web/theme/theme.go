@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/doorstep-bot/doorstep/locales"
 	"github.com/doorstep-bot/doorstep/static"
@@ -107,8 +109,8 @@ func (t *Theme) readColours(files fs.FS) error {
 		Accent *colour `toml:"accent"`
 	}
 	if err == nil {
-		text = bytes.TrimPrefix(text, []byte("\ufeff"))
-		err = toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(&settings)
+		decoded := transform.NewReader(bytes.NewReader(text), unicode.BOMOverride(transform.Nop))
+		err = toml.NewDecoder(decoded).DisallowUnknownFields().Decode(&settings)
 	}
 	if err != nil {
 		return fmt.Errorf(`theme.toml may only hold a line such as accent = "#17665a": %w`, err)

@@ -32,7 +32,7 @@ func (r *listingReader) read(ctx context.Context, body io.Reader) error {
 	r.body, r.room = body, roomForLinks(0)
 	noFollow := r.headerDirectives(r.answer.Header, extract.Directives{}).NoFollow
 	digest := sha256.New()
-	listing := extract.Listing{URL: r.entry.URL, ContentType: contentTypeOf(r.answer.Header), Limit: r.limit}
+	listing := extract.Listing{URL: r.entry.URL, Limit: r.limit}
 	listing.Found = func(entry extract.Entry) error {
 		digest.Write([]byte(entry.Address + "\n"))
 		if noFollow {

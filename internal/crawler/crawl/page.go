@@ -35,7 +35,7 @@ func (v *visit) fetchEntry(ctx context.Context, before store.Entry) (*store.Step
 	entry.TriedAt, entry.Status = a.log.At, a.log.Status
 	v.loans.compute(func() {
 		if a.kind == htmlFile && !a.failed() {
-			a.document = new(extract.HTML(a.body, contentTypeOf(a.Header), v.names))
+			a.document = new(extract.HTML(a.body, a.Header.Get("Content-Type"), v.names))
 		}
 		entry.Cause = a.cause()
 	})

@@ -7,7 +7,9 @@ import (
 	"strings"
 
 	"golang.org/x/net/html/atom"
+	"golang.org/x/net/html/charset"
 	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
 )
 
 // maxLinks is the most links taken from one page.
@@ -67,6 +69,17 @@ func HTML(body []byte, contentType string, names []string) Page {
 		r.read(body)
 	}
 	return r.page
+}
+
+// encodingOf returns nil for UTF-8. As in the HTML standard, a declaration
+// counts in a byte-order mark, the header or the first 1,024 bytes.
+func encodingOf(body []byte, contentType string) encoding.Encoding {
+	found, name, _ := charset.DetermineEncoding(body, contentType)
+	// The standard leaves the default open. The library's is this very value, which no declaration gives; ours is UTF-8.
+	if name == "utf-8" || found == charmap.Windows1252 {
+		return nil
+	}
+	return found
 }
 
 func (r *reader) read(body []byte) {

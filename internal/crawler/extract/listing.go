@@ -3,13 +3,11 @@ package extract
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"errors"
 	"io"
 	"slices"
 	"strings"
 
-	"golang.org/x/net/html/charset"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -36,8 +34,7 @@ type Entry struct {
 
 // Listing reads a file as it arrives, and never holds more than one address of it.
 type Listing struct {
-	URL         site.URL
-	ContentType string
+	URL site.URL
 	// Limit is the most bytes that are read, after any inflating.
 	Limit int64
 	// Found is given each entry. Its error ends the reading.
@@ -47,7 +44,8 @@ type Listing struct {
 }
 
 // Read tells the format from the bytes, since servers mislabel these files. A
-// file that breaks off yields the entries before the break.
+// file that breaks off yields the entries before the break. It is in UTF-8, as
+// the sitemap protocol demands, unless it has a byte-order mark.
 func (l *Listing) Read(file io.Reader) error {
 	file, err := Gunzip(file)
 	if err != nil {
@@ -58,7 +56,7 @@ func (l *Listing) Read(file io.Reader) error {
 	isXML := startsWithTag(text)
 	start, _ := text.Peek(bytesSniffed) // a fault comes again at the next read
 	if isXML || StartsListing(start) {
-		return l.readXML(l.decoded(text, start))
+		return l.readXML(text)
 	}
 	return l.readLines(text, limited)
 }
@@ -75,15 +73,6 @@ func StartsListing(start []byte) bool {
 		}
 	}
 	return false
-}
-
-// decoded believes the file before its server, which often names one encoding for everything.
-func (l *Listing) decoded(text *bufio.Reader, start []byte) *bufio.Reader {
-	found, name := charset.Lookup(cmp.Or(knownLabel(xmlDeclaration, start), knownLabel(charsetParameter, []byte(l.ContentType))))
-	if found == nil || strings.HasPrefix(name, "utf-") { // UTF-16 has been decoded by its mark
-		return text
-	}
-	return bufio.NewReaderSize(found.NewDecoder().Reader(text), maxEntryBytes)
 }
 
 func isWebAddress(text string) bool {

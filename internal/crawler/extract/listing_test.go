@@ -51,7 +51,9 @@ var listingCases = map[string]listed{
 	`<feed><entry><source><link href="/no"/></source><link rel="enclosure" href="/mp3"/><link type="application/pdf" href="/pdf"/>` +
 		`<link rel="ALTERNATE" href="/1"/></entry><entry><id>http://a/2</id></entry></feed>`: {pages: []string{"/1", "http://a/2"}},
 
-	"<?xml version=\"1.0\" encoding=\"ISO-8859-1\"?><rss><channel><link>http://a/</link><item><link>http://a/se\xf1al</link></item></channel></rss>": {pages: []string{"http://a/señal"}},
+	"<?xml version=\"1.0\" encoding=\"ISO-8859-1\"?><rss><channel><link>http://a/</link><item><link>http://a/se\xf1al</link></item></channel></rss>": {pages: []string{"http://a/se\xf1al"}},
+
+	"\xff\xfe" + strings.Join(strings.Split("<urlset><loc>/1</loc>", ""), "\x00") + "\x00": {pages: []string{"/1"}},
 
 	"\ufeff\n<sitemapindex><sitemap><loc><![CDATA[http://a/s]]></loc></sitemap></sitemapindex>": {sitemaps: []string{"http://a/s"}},
 	"<urlset><url><loc>http://a/?x&y</loc></url><url><loc>http://a/cut":                         {pages: []string{"http://a/?x&y"}},

@@ -11,6 +11,9 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/doorstep-bot/doorstep/internal/data/lists"
 	"github.com/doorstep-bot/doorstep/internal/domain/blocklist"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
@@ -99,13 +102,15 @@ func (e Exclusions) WriteSnapshot(w io.Writer) error {
 // ReadList reads a snapshot, or any list that can be imported. It takes nothing less than all
 // of it, since a rule that is missed would let its pages through. uses is nil if none were named.
 func ReadList(input io.Reader, uses *usage.Set) (Exclusions, error) {
-	buffered := bufio.NewReader(input)
+	hash := sha256.New()
+	buffered := bufio.NewReader(transform.NewReader(io.TeeReader(input, hash), unicode.BOMOverride(transform.Nop)))
 	start, _ := buffered.Peek(2 * len(snapshotTitle)) // an error comes again with the next read
 	if !strings.HasPrefix(statement.AsWritten(string(start)), snapshotTitle) {
 		if uses == nil {
-			return readOtherList(buffered, usage.Everything)
+			uses = new(usage.Everything)
 		}
-		return readOtherList(buffered, *uses)
+		list, err := readOtherList(buffered, *uses)
+		return Exclusions{Basis{Uses: *uses, Position: NoPosition, ListHash: fmt.Sprintf("%x", hash.Sum(nil))}, list}, err
 	}
 	e, err := readSnapshot(buffered)
 	if err == nil && uses != nil && *uses != e.Uses {
@@ -140,22 +145,21 @@ func readSnapshot(input io.Reader) (Exclusions, error) {
 	return e, errors.Join(errors.New("the snapshot is cut off, or has been edited"), lines.Err())
 }
 
-func readOtherList(input io.Reader, uses usage.Set) (Exclusions, error) {
-	hash := sha256.New()
-	list, err := lists.ReadExclusions(io.TeeReader(input, hash))
+func readOtherList(input io.Reader, uses usage.Set) (*blocklist.List, error) {
+	read, err := lists.ReadExclusions(input)
 	switch {
 	case err != nil:
-		return Exclusions{}, err
-	case len(list.Rejected) > 0:
-		return Exclusions{}, fmt.Errorf("rows that cannot be read: %d; the first is %s", len(list.Rejected), list.Rejected[0])
-	case len(list.Entries) == 0:
-		return Exclusions{}, errors.New("it holds no exclusion")
+		return nil, err
+	case len(read.Rejected) > 0:
+		return nil, fmt.Errorf("rows that cannot be read: %d; the first is %s", len(read.Rejected), read.Rejected[0])
+	case len(read.Entries) == 0:
+		return nil, errors.New("it holds no exclusion")
 	}
-	e := Exclusions{Basis{Uses: uses, Position: NoPosition, ListHash: fmt.Sprintf("%x", hash.Sum(nil))}, &blocklist.List{}}
-	for _, entry := range list.Entries {
+	list := &blocklist.List{}
+	for _, entry := range read.Entries {
 		if entry.Uses.Overlaps(uses) {
-			e.Add(entry.Rule)
+			list.Add(entry.Rule)
 		}
 	}
-	return e, nil
+	return list, nil
 }

@@ -14,8 +14,8 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 	"github.com/klauspost/pgzip"
+	"golang.org/x/net/html/charset"
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
 )
 
 // Format is a kind of file, as a person would name it.
@@ -115,16 +115,13 @@ func (c *content) unpack() error {
 	return nil
 }
 
+// decodeUTF16 notes which kind it was, and keeps the byte-order mark, so that the copy can be written the same way.
 func (c *content) decodeUTF16() {
-	switch start, _ := c.Peek(2); string(start) {
-	case "\xff\xfe":
-		c.utf16 = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	case "\xfe\xff":
-		c.utf16 = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
-	default:
-		return
+	mark, _ := c.Peek(2) // an error comes again with the next read
+	if found, _, isMarked := charset.DetermineEncoding(mark, ""); isMarked {
+		c.utf16 = found
+		c.Reader = bufio.NewReaderSize(found.NewDecoder().Reader(c.Reader), sampleBytes)
 	}
-	c.Reader = bufio.NewReaderSize(c.utf16.NewDecoder().Reader(c.Reader), sampleBytes)
 }
 
 var errUnknownFormat = errors.New("unknown format; it must be WARC, WET, WAT, CDX, CDXJ, JSON Lines, Parquet, CSV, TSV or a URL list, and at most packed with gzip or zstd")

@@ -115,7 +115,7 @@ func Lines(body []byte) []string {
 	cut := len(body) > MaxBytes
 	body = body[:min(len(body), MaxBytes)]
 	body, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), body)
-	// Some servers damage the byte-order mark and send only its start.
+	// Google's conformance cases demand that the start of a byte-order mark is passed over too.
 	for _, mark := range []byte("\xef\xbb\xbf") {
 		var found bool
 		if body, found = bytes.CutPrefix(body, []byte{mark}); !found {

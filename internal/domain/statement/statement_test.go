@@ -5,6 +5,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/statement"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
@@ -37,7 +39,8 @@ func TestAnyChangedByteFails(t *testing.T) {
 func TestOnlyTheSignedTextIsAccepted(t *testing.T) {
 	signed, keys := signedSample(t)
 	other, otherKeys := signedSample(t)
-	for _, saved := range []string{signed, "\ufeff" + strings.ReplaceAll(signed, "\n", "\r\n"), strings.TrimSpace(signed), signed + "\n"} {
+	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(signed) // as PowerShell's > saves it
+	for _, saved := range []string{signed, "\ufeff" + strings.ReplaceAll(signed, "\n", "\r\n"), wide, strings.TrimSpace(signed), signed + "\n"} {
 		got, err := statement.Verify(saved, append(otherKeys, keys...))
 		testbed.Must(t, err)
 		testbed.Equal(t, "key", got.By, keys[0])

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"golang.org/x/mod/sumdb/note"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // MaxBytes is the largest statement, or list of keys, that is read from a file.
@@ -66,8 +68,13 @@ func Verify(statement string, keys []Verifier) (Signed, error) {
 
 // AsWritten undoes what editors and mail do to a text file.
 func AsWritten(saved string) string {
-	text := strings.ReplaceAll(strings.TrimPrefix(saved, "\ufeff"), "\r\n", "\n")
+	text := strings.ReplaceAll(decode(saved), "\r\n", "\n")
 	return strings.Trim(text, "\n") + "\n"
+}
+
+func decode(saved string) string {
+	text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), saved) // it replaces what it cannot read
+	return text
 }
 
 func faultOf(err error) Fault {
@@ -89,7 +96,7 @@ func isExactly(statement, text string, signature note.Signature) bool {
 // ReadKeys reads a key a line, as the bot page publishes them. A key may be repeated.
 func ReadKeys(list string) (keys []Verifier, err error) {
 	seen := map[string]bool{}
-	for i, line := range strings.Split(strings.TrimPrefix(list, "\ufeff"), "\n") {
+	for i, line := range strings.Split(decode(list), "\n") {
 		line = strings.TrimSpace(line)
 		if line == "" || line[0] == '#' || seen[line] {
 			continue

@@ -15,6 +15,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/chores"
 	"github.com/doorstep-bot/doorstep/internal/crawler/crawl"
 	"github.com/doorstep-bot/doorstep/internal/crawler/fetch"
+	"github.com/doorstep-bot/doorstep/internal/crawler/visit"
 	"github.com/doorstep-bot/doorstep/internal/domain/botauth"
 	"github.com/doorstep-bot/doorstep/store"
 )
@@ -46,7 +47,7 @@ func (c crawlCommand) Run(e *environment) error {
 		}
 	}
 	if err == nil {
-		err = errors.Join(e.store.ReviewQueue(e.ctx), e.store.ApplyUses(e.ctx, crawl.JudgeOf))
+		err = errors.Join(e.store.ReviewQueue(e.ctx), e.store.ApplyUses(e.ctx, visit.JudgeOf))
 	}
 	if err != nil {
 		return err
@@ -70,13 +71,13 @@ func (c crawlCommand) crawl(e *environment, crawler *crawl.Crawler) error {
 	ctx, stop := context.WithCancel(e.ctx)
 	var helpers sync.WaitGroup
 	if listener != nil {
-		helpers.Go(func() { _ = serveHTTP(ctx, listener, metrics.New(e.store, &crawler.Stats).Handler()) }) // the crawl goes on without them
+		helpers.Go(func() { _ = serveHTTP(ctx, listener, metrics.New(e.store, crawler.Stats).Handler()) }) // the crawl goes on without them
 	}
 	helpers.Go(func() { chores.Repeat(ctx, e.log, e.chores()) })
 	if !c.Once {
-		helpers.Go(func() { e.logProgress(ctx, &crawler.Stats) })
+		helpers.Go(func() { e.logProgress(ctx, crawler.Stats) })
 	}
-	helpers.Go(func() { terminal.Follow(ctx, &crawler.Stats) })
+	helpers.Go(func() { terminal.Follow(ctx, crawler.Stats) })
 	if c.Once {
 		err = crawler.Once(ctx)
 	} else {
@@ -111,26 +112,33 @@ func (e *environment) crawler() (*crawl.Crawler, error) {
 	if !e.config.Policy().Reachable() {
 		e.log.Warn(fetch.ErrAnonymous.Error())
 	}
-	if hasVersions, _ := e.store.HasVersions(e.ctx); hasVersions && !e.config.Crawl.Archives() { // a store that fails is reported next
+	hasVersions, _ := e.store.HasVersions(e.ctx) // a store that fails is reported next
+	if hasVersions && !e.config.Crawl.Archives() {
 		e.log.Warn(`crawl.keep is no longer "versions", so each page's earlier versions are deleted when it is next read`)
 	}
-	options, err := e.crawlOptions()
-	return crawl.New(e.store, e.gate(), options), err
+	visitor, err := e.visitor()
+	if err != nil {
+		return nil, err
+	}
+	return crawl.New(visitor), nil
 }
 
-func (e *environment) crawlOptions() (crawl.Options, error) {
+func (e *environment) visitor() (*visit.Visitor, error) {
 	policy, local := e.config.Policy(), e.config.LocalURL()
-	options := crawl.Options{Policy: policy, UserAgent: policy.UserAgent(local), LocalURL: local, Log: e.log}
-	var err error
-	if options.Sign, err = botauth.RequestSigner(e.ctx, policy.Bot.Signature, e.config.URL(), e.store); errors.Is(err, botauth.ErrNoKey) {
-		err = usageError{err}
+	sign, err := botauth.RequestSigner(e.ctx, policy.Bot.Signature, e.config.URL(), e.store)
+	if errors.Is(err, botauth.ErrNoKey) {
+		return nil, usageError{err}
 	}
-	return options, err
+	if err != nil {
+		return nil, err
+	}
+	options := visit.Options{Policy: policy, UserAgent: policy.UserAgent(local), LocalURL: local, Sign: sign, Log: e.log}
+	return visit.NewVisitor(e.store, e.gate(), options), nil
 }
 
 func (e *environment) chores() []chores.Chore {
 	judgePages := chores.Chore{Name: "judging stored pages under new uses", Every: time.Second, Do: func(ctx context.Context) error {
-		return e.store.ApplyUses(ctx, crawl.JudgeOf)
+		return e.store.ApplyUses(ctx, visit.JudgeOf)
 	}}
 	return append([]chores.Chore{judgePages}, chores.OfStore(e.store, e.config.Crawl.Search, e.config.Store.Retention.Std())...)
 }

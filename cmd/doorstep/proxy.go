@@ -5,7 +5,7 @@ import (
 	"os"
 
 	"github.com/doorstep-bot/doorstep/handlers/proxy"
-	"github.com/doorstep-bot/doorstep/internal/crawler/crawl"
+	"github.com/doorstep-bot/doorstep/internal/crawler/relay"
 	"github.com/doorstep-bot/doorstep/internal/domain/config"
 	"github.com/doorstep-bot/doorstep/store"
 )
@@ -52,8 +52,11 @@ func (e *environment) proxy() (*proxy.Proxy, error) {
 	if _, err := e.store.EnsureProxyAuthority(e.ctx, store.By{Actor: "serve"}); err != nil {
 		return nil, err
 	}
-	options, err := e.crawlOptions()
-	return proxy.NewInspecting(e.store, crawl.NewRelay(e.store, e.gate(), options), e.log), err
+	visitor, err := e.visitor()
+	if err != nil {
+		return nil, err
+	}
+	return proxy.NewInspecting(e.store, relay.New(visitor, relay.Options{}), e.log), nil
 }
 
 // noteProxy tells every bot page on the store what can be promised.

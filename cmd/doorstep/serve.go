@@ -20,7 +20,7 @@ import (
 	"github.com/doorstep-bot/doorstep/handlers/tools"
 	"github.com/doorstep-bot/doorstep/handlers/web"
 	"github.com/doorstep-bot/doorstep/internal/chores"
-	"github.com/doorstep-bot/doorstep/internal/crawler/crawl"
+	"github.com/doorstep-bot/doorstep/internal/crawler/visit"
 	"github.com/doorstep-bot/doorstep/internal/desk/webhook"
 	"github.com/doorstep-bot/doorstep/internal/domain/config"
 	"github.com/doorstep-bot/doorstep/internal/process"
@@ -111,21 +111,21 @@ func (c serveCommand) serve(e *environment, welcome func() error) error {
 	}
 	process.AddThreads()
 	group, ctx := errgroup.WithContext(e.ctx)
-	e.startListeners(ctx, group, l, front, forward, &crawler.Stats)
+	e.startListeners(ctx, group, l, front, forward, crawler.Stats)
 	if e.config.PromisesTooMuch() {
 		e.log.Warn(config.PromiseWarning + "; list those that hold in bot.promises")
 	}
 	group.Go(func() error { chores.Repeat(ctx, e.log, e.serverChores(front)); return nil })
 	if !c.NoCrawl {
 		group.Go(func() error { crawler.Run(ctx); return nil })
-		group.Go(func() error { e.logProgress(ctx, &crawler.Stats); return nil })
+		group.Go(func() error { e.logProgress(ctx, crawler.Stats); return nil })
 	}
 	e.log.Info("serving the bot page", "url", e.config.LocalURL(), "console", e.config.ConsoleURL()+staff.Prefix)
 	return group.Wait()
 }
 
 // startListeners serves each face on its listener, counted if metrics are on.
-func (e *environment) startListeners(ctx context.Context, group *errgroup.Group, l listeners, front *web.Front, forward *proxy.Proxy, stats *crawl.Stats) {
+func (e *environment) startListeners(ctx context.Context, group *errgroup.Group, l listeners, front *web.Front, forward *proxy.Proxy, stats *visit.Stats) {
 	counters := metrics.New(e.store, stats)
 	start := func(name string, listener net.Listener, handler http.Handler) {
 		if l.metrics != nil {

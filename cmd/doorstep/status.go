@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/doorstep-bot/doorstep/cmd/doorstep/terminal"
-	"github.com/doorstep-bot/doorstep/internal/crawler/crawl"
 	"github.com/doorstep-bot/doorstep/internal/crawler/steering"
+	"github.com/doorstep-bot/doorstep/internal/crawler/visit"
 	"github.com/doorstep-bot/doorstep/locales"
 	"github.com/doorstep-bot/doorstep/store"
 )
@@ -115,9 +115,9 @@ func printSites(lines []store.SiteLine, now time.Time) error {
 }
 
 // logProgress sums the crawl up a minute after the start, then less and less often, and only after requests.
-func (e *environment) logProgress(ctx context.Context, stats *crawl.Stats) {
+func (e *environment) logProgress(ctx context.Context, stats *visit.Stats) {
 	const longestGap = 10 * time.Minute
-	var last crawl.Counts
+	var last visit.Counts
 	for gap := time.Minute; ; gap = min(2*gap, longestGap) {
 		select {
 		case <-ctx.Done():

@@ -13,23 +13,23 @@ import (
 
 func (p *Proxy) forward(w http.ResponseWriter, r *http.Request, gate *fetch.Gate, u site.URL) {
 	r.Header.Del("Upgrade") // it would become a tunnel whose URLs cannot be checked
-	relay := httputil.ReverseProxy{
+	forwarder := httputil.ReverseProxy{
 		Rewrite:   func(request *httputil.ProxyRequest) { request.Out.URL.RawQuery = request.In.URL.RawQuery },
-		Transport: gate.Relay(u, p.permit), ErrorHandler: p.refuse, ErrorLog: silence,
+		Transport: gate.Relay(u, p.permit), ErrorHandler: p.deny, ErrorLog: silence,
 	}
-	relay.ServeHTTP(w, r)
+	forwarder.ServeHTTP(w, r)
 }
 
 func (p *Proxy) tunnel(w http.ResponseWriter, r *http.Request, gate *fetch.Gate, u site.URL) {
 	origin, err := gate.Tunnel(r.Context(), u, p.permit)
 	if err != nil {
-		p.refuse(w, r, err)
+		p.deny(w, r, err)
 		return
 	}
 	defer origin.Close()
 	client, buffered, err := http.NewResponseController(w).Hijack()
 	if err != nil {
-		p.refuse(w, r, err)
+		p.deny(w, r, err)
 		return
 	}
 	defer client.Close()

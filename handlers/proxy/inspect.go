@@ -8,14 +8,19 @@ import (
 	"sync"
 	"time"
 
-	"github.com/doorstep-bot/doorstep/internal/crawler/crawl"
+	"github.com/doorstep-bot/doorstep/internal/crawler/relay"
+	"github.com/doorstep-bot/doorstep/internal/crawler/visit"
 	"github.com/doorstep-bot/doorstep/internal/domain/secret"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/process"
 )
 
-// unsentHeaders would open a protocol that cannot be read, or make a server answer for another URL than the one checked.
-var unsentHeaders = []string{"Upgrade", "Http2-Settings", "Expect", "X-Original-Url", "X-Rewrite-Url", "X-Host", "X-Http-Host-Override"}
+// unsentHeaders would open a protocol that cannot be read,
+// or make a server answer for another URL than the one checked.
+var unsentHeaders = []string{
+	"Upgrade", "Http2-Settings", "Expect",
+	"X-Original-Url", "X-Rewrite-Url", "X-Host", "X-Http-Host-Override",
+}
 
 // A browser names itself in these too.
 const clientHintPrefix = "Sec-Ch-Ua"
@@ -25,10 +30,10 @@ const flushInterval = 100 * time.Millisecond
 
 // inspector is what a proxy has in inspect mode only.
 type inspector struct {
-	relay   *crawl.Relay
-	notices *process.Warnings
-	issuers issuerCache
-	buffers bufferPool
+	relay    *relay.Relay
+	warnings *process.Warnings
+	issuers  issuerCache
+	buffers  bufferPool
 }
 
 // inspect serves a request that has come to the proxy, or through one of its tunnels.
@@ -39,7 +44,7 @@ func (p *Proxy) inspect(w http.ResponseWriter, r *http.Request) {
 	if isInTunnel {
 		c.token, target = tunnel.token, tunnel.targetOf
 	}
-	sender, err := p.senderOf(r.Context(), c.token)
+	bot, err := p.botOf(r.Context(), c.token)
 	if err == nil {
 		c.url, err = target(r)
 	}
@@ -48,11 +53,11 @@ func (p *Proxy) inspect(w http.ResponseWriter, r *http.Request) {
 		if isInTunnel {
 			w.Header().Set("Connection", "close") // a new tunnel may have another token or host
 		}
-		p.refuse(w, r, err)
+		p.deny(w, r, err)
 	case r.Method == http.MethodConnect:
 		p.openTunnel(w, r, c)
 	default:
-		p.watched(w, r, c, func(r *http.Request) { p.relay(w, r, c.url, sender) })
+		p.watched(w, r, c, func(r *http.Request) { p.passOn(w, r, c.url, bot) })
 	}
 }
 
@@ -64,37 +69,39 @@ func inspectedTargetOf(r *http.Request) (site.URL, error) {
 	return targetOf(r)
 }
 
-func (p *Proxy) senderOf(ctx context.Context, token secret.Token) (*crawl.Sender, error) {
+func (p *Proxy) botOf(ctx context.Context, token secret.Token) (*visit.Bot, error) {
 	found, err := p.authorise(ctx, token)
 	if err != nil {
 		return nil, err
 	}
-	sender := p.inspector.relay.SenderFor(found.Bot)
-	if sender == nil {
+	bot := p.inspector.relay.Bot(found.Bot)
+	if bot == nil {
 		return nil, errUnlistedBot
 	}
 	if found.Inspected {
-		return sender, nil
+		return bot, nil
 	}
-	return sender, p.store.NoteInspected(ctx, found.Name)
+	return bot, p.store.NoteInspected(ctx, found.Name)
 }
 
-func (p *Proxy) relay(w http.ResponseWriter, r *http.Request, u site.URL, sender *crawl.Sender) {
+func (p *Proxy) passOn(w http.ResponseWriter, r *http.Request, u site.URL, bot *visit.Bot) {
 	dropUnsentHeaders(r.Header)
 	w.Header()["Content-Type"] = nil // or the server would guess one where the site gave none
 	stopWatching := func() bool { return true }
 	defer func() { stopWatching() }()
 	forwarder := httputil.ReverseProxy{
 		Rewrite:   func(*httputil.ProxyRequest) {}, // it drops the headers that are about the way here
-		Transport: relayTransport{relay: p.inspector.relay, url: u, sender: sender},
+		Transport: relayTransport{relay: p.inspector.relay, url: u, bot: bot},
 		ModifyResponse: func(response *http.Response) error {
-			response.Header.Del(refusalHeader) // a site must not speak for the proxy
-			response.Header.Del("Alt-Svc")     // it would lead a crawler round the proxy
+			response.Header.Del(denialHeader) // a site must not speak for the proxy
+			response.Header.Del("Alt-Svc")    // it would lead a crawler round the proxy
 			// A crawler that has stopped reading must not outlast the watcher's cut.
-			stopWatching = context.AfterFunc(r.Context(), func() { _ = http.NewResponseController(w).SetWriteDeadline(time.Now()) })
+			stopWatching = context.AfterFunc(r.Context(), func() {
+				_ = http.NewResponseController(w).SetWriteDeadline(time.Now())
+			})
 			return nil
 		},
-		FlushInterval: flushInterval, ErrorHandler: p.refuse, ErrorLog: silence, BufferPool: &p.inspector.buffers,
+		FlushInterval: flushInterval, ErrorHandler: p.deny, ErrorLog: silence, BufferPool: &p.inspector.buffers,
 	}
 	forwarder.ServeHTTP(w, r)
 }
@@ -111,13 +118,13 @@ func dropUnsentHeaders(header http.Header) {
 }
 
 type relayTransport struct {
-	relay  *crawl.Relay
-	url    site.URL
-	sender *crawl.Sender
+	relay *relay.Relay
+	url   site.URL
+	bot   *visit.Bot
 }
 
 func (t relayTransport) RoundTrip(request *http.Request) (*http.Response, error) {
-	return t.relay.Send(request, t.url, t.sender)
+	return t.relay.Send(request, t.url, t.bot)
 }
 
 const bufferBytes = 32 << 10

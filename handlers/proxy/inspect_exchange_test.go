@@ -43,7 +43,7 @@ func TestMethodsBodiesAndHeadersPassUnchanged(t *testing.T) {
 		body, _ := io.ReadAll(request.Body)
 		w.Header()["Content-Type"] = nil
 		w.Header().Set("Alt-Svc", `h3=":443"`)
-		w.Header().Set(refusalHeader, "excluded")
+		w.Header().Set(denialHeader, "excluded")
 		w.Header().Set("Content-Length", fmt.Sprint(len(body)))
 		w.WriteHeader(http.StatusCreated)
 		_, _ = w.Write(body)

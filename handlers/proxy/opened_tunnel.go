@@ -30,14 +30,15 @@ var (
 	errOtherServerName = errors.New("it named another server than the tunnel's")
 )
 
-// openedTunnel is a tunnel that ends here. It stands as its connection's local address, which is how its requests find it.
+// openedTunnel is a tunnel that ends here.
+// It stands as its connection's local address, which is how its requests find it.
 type openedTunnel struct {
 	net.Addr
 	token secret.Token
 	root  site.URL
 }
 
-// targetOf refuses any request that is not for the tunnel's own origin.
+// targetOf denies any request that is not for the tunnel's own origin.
 func (t *openedTunnel) targetOf(r *http.Request) (site.URL, error) {
 	address := r.RequestURI
 	if strings.HasPrefix(address, "/") {
@@ -57,12 +58,12 @@ func (t *openedTunnel) targetOf(r *http.Request) (site.URL, error) {
 func (p *Proxy) openTunnel(w http.ResponseWriter, r *http.Request, c *connection) {
 	issuer, err := p.inspector.issuers.current(r.Context(), p.store)
 	if err != nil {
-		p.refuse(w, r, err)
+		p.deny(w, r, err)
 		return
 	}
 	client, buffered, err := http.NewResponseController(w).Hijack()
 	if err != nil {
-		p.refuse(w, r, err)
+		p.deny(w, r, err)
 		return
 	}
 	early, _ := buffered.Peek(buffered.Reader.Buffered()) // what is there can be had
@@ -72,7 +73,8 @@ func (p *Proxy) openTunnel(w http.ResponseWriter, r *http.Request, c *connection
 		_ = client.Close() // nothing can be said on it
 		return
 	}
-	if err := server.Serve(&oneConnection{conn: inner, address: client.LocalAddr()}); errors.Is(err, http.ErrServerClosed) {
+	err = server.Serve(&oneConnection{conn: inner, address: client.LocalAddr()})
+	if errors.Is(err, http.ErrServerClosed) {
 		_ = client.Close()
 	}
 }
@@ -121,7 +123,7 @@ func (p *Proxy) shakeHands(ctx context.Context, plain tunnelConn, issuer *author
 	if !errors.Is(err, errOtherServerName) {
 		err = errDistrusted
 	}
-	p.inspector.notices.Warn(ctx, "a crawler's TLS handshake with the proxy failed", err)
+	p.inspector.warnings.Warn(ctx, "a crawler's TLS handshake with the proxy failed", err)
 	return nil, err
 }
 
@@ -142,7 +144,8 @@ type oneConnection struct {
 
 func (l *oneConnection) Accept() (net.Conn, error) {
 	conn := l.conn
-	if l.conn = nil; conn == nil {
+	l.conn = nil
+	if conn == nil {
 		return nil, net.ErrClosed
 	}
 	return conn, nil

@@ -1,6 +1,6 @@
 // Package proxy is a forward proxy that puts the gate in front of any crawler.
 // In tunnel mode it neither paces its clients nor reads robots.txt for them.
-// In inspect mode it hands every request to the crawler's relay, which does.
+// In inspect mode it hands every request to package relay, which does.
 package proxy
 
 import (
@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
-	"github.com/doorstep-bot/doorstep/internal/crawler/crawl"
 	"github.com/doorstep-bot/doorstep/internal/crawler/fetch"
+	"github.com/doorstep-bot/doorstep/internal/crawler/relay"
 	"github.com/doorstep-bot/doorstep/internal/domain/secret"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
@@ -35,22 +35,24 @@ var silence = log.New(io.Discard, "", 0)
 
 // Proxy is an http.Handler. Watch must run beside it.
 type Proxy struct {
-	store *store.Store
-	gate  *fetch.Gate
-	log   *slog.Logger
-	open  connections
+	store  *store.Store
+	gate   *fetch.Gate
+	log    *slog.Logger
+	open   connections
+	timing watchTiming
 	// inspector is nil in tunnel mode.
 	inspector *inspector
 }
 
 // New makes a proxy in tunnel mode.
 func New(st *store.Store, gate *fetch.Gate, log *slog.Logger) *Proxy {
-	return &Proxy{store: st, gate: gate, log: log}
+	return &Proxy{store: st, gate: gate, log: log, timing: overTunnels}
 }
 
 // NewInspecting makes a proxy in inspect mode. The store must have an authority.
-func NewInspecting(st *store.Store, relay *crawl.Relay, log *slog.Logger) *Proxy {
-	return &Proxy{store: st, log: log, inspector: &inspector{relay: relay, notices: process.NewWarnings(log)}}
+func NewInspecting(st *store.Store, relay *relay.Relay, log *slog.Logger) *Proxy {
+	inspecting := &inspector{relay: relay, warnings: process.NewWarnings(log)}
+	return &Proxy{store: st, log: log, timing: overInspected, inspector: inspecting}
 }
 
 func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -64,7 +66,7 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		c.url, err = targetOf(r)
 	}
 	if err != nil {
-		p.refuse(w, r, err)
+		p.deny(w, r, err)
 		return
 	}
 	gate := p.gate.Obeying(p.store.ExclusionsFor(uses))
@@ -84,7 +86,7 @@ func (p *Proxy) watched(w http.ResponseWriter, r *http.Request, c *connection, s
 	ctx, c.cut = context.WithCancelCause(ctx)
 	// It is watched from before its first check, so that no opt-out falls between the two.
 	if !p.open.add(c) {
-		p.refuse(w, r, errFull)
+		p.deny(w, r, errFull)
 		return
 	}
 	defer p.open.remove(c)
@@ -93,7 +95,8 @@ func (p *Proxy) watched(w http.ResponseWriter, r *http.Request, c *connection, s
 }
 
 func tokenOf(r *http.Request) secret.Token {
-	_, password, _ := (&http.Request{Header: http.Header{"Authorization": r.Header["Proxy-Authorization"]}}).BasicAuth()
+	login := http.Request{Header: http.Header{"Authorization": r.Header["Proxy-Authorization"]}}
+	_, password, _ := login.BasicAuth()
 	return secret.Token(password)
 }
 

@@ -19,11 +19,14 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/crawler/crawl"
 	"github.com/doorstep-bot/doorstep/internal/crawler/fetch"
+	"github.com/doorstep-bot/doorstep/internal/crawler/relay"
+	"github.com/doorstep-bot/doorstep/internal/crawler/visit"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/secret"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
+	"github.com/doorstep-bot/doorstep/internal/testbed/crawltest"
 	"github.com/doorstep-bot/doorstep/store"
 )
 
@@ -55,7 +58,7 @@ func newRig(t *testing.T) *rig {
 	return r
 }
 
-func (r *rig) gate() (*fetch.Gate, crawl.Options) {
+func (r *rig) newVisitor() *visit.Visitor {
 	r.Helper()
 	testbed.Must(r, r.policy.Normalise())
 	testbed.Must(r, r.store.Publish(r.Context(), r.policy, store.ByServe))
@@ -63,9 +66,12 @@ func (r *rig) gate() (*fetch.Gate, crawl.Options) {
 		Resolver: fetch.NewResolver(r.DNS.Addr()), AllowPrivate: []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}, Roots: r.Roots,
 	})
 	const page = "http://bot.test"
-	log := slog.New(slog.NewTextHandler(r.Output(), nil))
-	return gate, crawl.Options{Policy: r.policy, UserAgent: r.policy.UserAgent(page), LocalURL: page, Sign: r.sign, Log: log}
+	return visit.NewVisitor(r.store, gate, visit.Options{
+		Policy: r.policy, UserAgent: r.policy.UserAgent(page), LocalURL: page, Sign: r.sign, Log: r.log(), Timing: crawltest.Quick,
+	})
 }
+
+func (r *rig) log() *slog.Logger { return slog.New(slog.NewTextHandler(r.Output(), nil)) }
 
 func (r *rig) inBackground(work func(context.Context)) {
 	var running sync.WaitGroup
@@ -76,8 +82,9 @@ func (r *rig) inBackground(work func(context.Context)) {
 // start returns the address of a new proxy.
 func (r *rig) start() string {
 	r.Helper()
-	gate, options := r.gate()
-	proxy := NewInspecting(r.store, crawl.NewRelay(r.store, gate, options), options.Log)
+	quick := relay.Options{Linger: 50 * time.Millisecond, TurnPoll: 20 * time.Millisecond}
+	proxy := NewInspecting(r.store, relay.New(r.newVisitor(), quick), r.log())
+	proxy.timing.interval = 50 * time.Millisecond
 	server := httptest.NewServer(proxy)
 	r.Cleanup(func() { server.CloseClientConnections(); server.Close() })
 	r.inBackground(proxy.Watch)
@@ -86,10 +93,10 @@ func (r *rig) start() string {
 
 func (r *rig) startBuiltInCrawler(seed string) {
 	r.Helper()
-	gate, options := r.gate()
+	visitor := r.newVisitor()
 	_, err := r.store.AddSeeds(r.Context(), []store.Seed{{URL: r.url(seed), MaxDepth: policy.MaxDepth}}, nil)
 	testbed.Must(r, err)
-	r.inBackground(crawl.New(r.store, gate, options).Run)
+	r.inBackground(crawl.New(visitor).Run)
 }
 
 func (r *rig) url(route string) site.URL {
@@ -152,7 +159,7 @@ func resultOf(response *http.Response) result {
 	if err != nil {
 		return result{outcome: "broken", body: string(body)}
 	}
-	return result{strings.TrimSpace(fmt.Sprint(response.StatusCode, " ", response.Header.Get(refusalHeader))), string(body), response.Header}
+	return result{strings.TrimSpace(fmt.Sprint(response.StatusCode, " ", response.Header.Get(denialHeader))), string(body), response.Header}
 }
 
 // request takes a route on the HTTPS server, or a whole URL.

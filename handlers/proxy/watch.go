@@ -12,16 +12,17 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/secret"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
+	"github.com/doorstep-bot/doorstep/internal/process"
 )
 
-// vigil is how often connections are reviewed, and how long the store may take over it.
-type vigil struct{ interval, patience time.Duration }
+// watchTiming is how often connections are reviewed, and how long the store may take over it.
+type watchTiming struct{ interval, patience time.Duration }
 
 var (
 	// Together these stay under a second, even if the store hangs.
-	overTunnels = vigil{interval: 150 * time.Millisecond, patience: 800 * time.Millisecond}
+	overTunnels = watchTiming{interval: 150 * time.Millisecond, patience: 800 * time.Millisecond}
 	// The gate checks each inspected request, so the watch only ends long downloads and waits.
-	overInspected = vigil{interval: 500 * time.Millisecond, patience: 5 * time.Second}
+	overInspected = watchTiming{interval: 500 * time.Millisecond, patience: 5 * time.Second}
 )
 
 var errSlowStore = errors.New("the store is too slow to answer")
@@ -67,41 +68,35 @@ func (s *connections) list() []*connection {
 // Watch cuts connections that may no longer be open, until ctx ends. When the
 // store cannot say, it cuts them all. In inspect mode it also runs the relay.
 func (p *Proxy) Watch(ctx context.Context) {
-	if p.inspector == nil {
-		p.keepWatch(ctx, overTunnels)
+	var background sync.WaitGroup
+	defer background.Wait()
+	if p.inspector != nil {
+		background.Go(func() { p.inspector.relay.Run(ctx) })
+	}
+	for ctx.Err() == nil {
+		_ = process.Sleep(ctx, p.timing.interval) // at the end, the review fails and so cuts everything
+		p.reviewOrCut(ctx, p.open.list())
+	}
+}
+
+func (p *Proxy) reviewOrCut(ctx context.Context, open []*connection) {
+	if len(open) == 0 {
 		return
 	}
-	var relay sync.WaitGroup
-	relay.Go(func() { p.inspector.relay.Run(ctx) })
-	p.keepWatch(ctx, overInspected)
-	relay.Wait()
-}
-
-func (p *Proxy) keepWatch(ctx context.Context, watch vigil) {
-	for ctx.Err() == nil {
-		select {
-		case <-ctx.Done():
-		case <-time.After(watch.interval):
+	cutAll := func(cause error) {
+		for _, c := range open {
+			c.cut(cause)
 		}
-		open := p.open.list()
-		if len(open) == 0 {
-			continue
-		}
-		cutAll := func(cause error) {
-			for _, c := range open {
-				c.cut(cause)
-			}
-		}
-		overdue := time.AfterFunc(watch.patience, func() { cutAll(errSlowStore) })
-		if err := p.review(ctx, open, watch.patience); err != nil {
-			cutAll(err)
-		}
-		overdue.Stop()
+	}
+	overdue := time.AfterFunc(p.timing.patience, func() { cutAll(errSlowStore) })
+	defer overdue.Stop()
+	if err := p.review(ctx, open); err != nil {
+		cutAll(err)
 	}
 }
 
-func (p *Proxy) review(ctx context.Context, open []*connection, patience time.Duration) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+func (p *Proxy) review(ctx context.Context, open []*connection) error {
+	ctx, cancel := context.WithTimeout(ctx, p.timing.patience)
 	defer cancel()
 	urls := make([]site.URL, len(open))
 	for i, c := range open {
@@ -111,17 +106,19 @@ func (p *Proxy) review(ctx context.Context, open []*connection, patience time.Du
 	if err != nil {
 		return err
 	}
-	uses, refusals := map[secret.Token]usage.Set{}, map[secret.Token]error{}
+	uses, denials := map[secret.Token]usage.Set{}, map[secret.Token]error{}
 	for i, c := range open {
 		if _, asked := uses[c.token]; !asked {
-			uses[c.token], refusals[c.token] = p.usesOf(ctx, c.token)
+			uses[c.token], denials[c.token] = p.usesOf(ctx, c.token)
 		}
-		if err := refusals[c.token]; errors.Is(err, errNoToken) {
+		err := denials[c.token]
+		if errors.Is(err, errNoToken) {
 			c.cut(err)
 		} else if err != nil {
 			return err
 		}
-		if verdict := verdicts[i].For(uses[c.token]); !verdict.WholeSiteSince().IsZero() || !c.tunnel && verdict.Excluded() {
+		verdict := verdicts[i].For(uses[c.token])
+		if !verdict.WholeSiteSince().IsZero() || !c.tunnel && verdict.Excluded() {
 			c.cut(fetch.ErrExcluded)
 		}
 	}

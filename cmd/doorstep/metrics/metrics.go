@@ -11,7 +11,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"github.com/doorstep-bot/doorstep/internal/crawler/crawl"
+	"github.com/doorstep-bot/doorstep/internal/crawler/visit"
 	"github.com/doorstep-bot/doorstep/store"
 )
 
@@ -22,7 +22,7 @@ type Metrics struct {
 }
 
 // New gathers from the store and the process's crawler at each scrape.
-func New(st *store.Store, stats *crawl.Stats) *Metrics {
+func New(st *store.Store, stats *visit.Stats) *Metrics {
 	m := &Metrics{registry: prometheus.NewRegistry(), answers: prometheus.NewCounterVec(
 		prometheus.CounterOpts{Name: "doorstep_http_requests_total", Help: "Requests answered, by listener and status."}, []string{"listener", "code"})}
 	m.registry.MustRegister(m.answers, collector{st, stats}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
@@ -43,7 +43,7 @@ func (m *Metrics) Count(listener string, next http.Handler) http.Handler {
 
 type collector struct {
 	store *store.Store
-	stats *crawl.Stats
+	stats *visit.Stats
 }
 
 // Describe leaves the collector unchecked, since what it has depends on the store answering.

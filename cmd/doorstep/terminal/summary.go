@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/doorstep-bot/doorstep/internal/crawler/crawl"
+	"github.com/doorstep-bot/doorstep/internal/crawler/visit"
 	"github.com/doorstep-bot/doorstep/store"
 )
 
@@ -51,7 +51,7 @@ var waits = map[store.Wait]string{
 }
 
 // Summary prints what a crawl fetched and why the rest was not.
-func Summary(counts crawl.Counts, backlog map[store.Wait]int, took time.Duration) {
+func Summary(counts visit.Counts, backlog map[store.Wait]int, took time.Duration) {
 	fmt.Printf("requests: %d (%.1f MB in %s)\n", counts.Requests, float64(counts.Bytes)/1e6, took.Round(100*time.Millisecond))
 	printCounts(counts.Outcomes, outcomes)
 	Waits(backlog)

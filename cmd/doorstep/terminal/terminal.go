@@ -12,7 +12,7 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
-	"github.com/doorstep-bot/doorstep/internal/crawler/crawl"
+	"github.com/doorstep-bot/doorstep/internal/crawler/visit"
 	"github.com/doorstep-bot/doorstep/store"
 )
 
@@ -36,7 +36,7 @@ func newBar(what string, total int64, more ...progressbar.Option) *progressbar.P
 }
 
 // Follow keeps one line about a crawl up to date until ctx ends, on a terminal only.
-func Follow(ctx context.Context, stats *crawl.Stats) {
+func Follow(ctx context.Context, stats *visit.Stats) {
 	if !isInteractive() {
 		return
 	}

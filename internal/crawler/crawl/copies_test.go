@@ -1,4 +1,4 @@
-package crawl
+package crawl_test
 
 import (
 	"fmt"
@@ -21,11 +21,11 @@ func TestCopiesAreFoundThroughRedirectsAndCanonicals(t *testing.T) {
 	r.Page("a.test/amp", canonical("/people/jane")+"her, in brief")
 	r.Page("b.test/reprint", canonical(r.URL("a.test/people/jane"))+"her, reprinted")
 	r.Page("b.test/mirror", "her")
-	r.seed("a.test/", "b.test/reprint", "b.test/mirror")
-	r.run()
+	r.Seed("a.test/", "b.test/reprint", "b.test/mirror")
+	r.RunOnce()
 
 	targets := []site.Rule{janesPage, {Scope: site.ScopeURL, Site: "a.test", Path: "/gone"}, {Scope: site.ScopePrefix, Site: "a.test", Path: "/blog"}}
-	copies, err := r.store.CopiesOf(t.Context(), &store.Case{Request: store.Request{Targets: targets}})
+	copies, err := r.Store.CopiesOf(t.Context(), &store.Case{Request: store.Request{Targets: targets}})
 	testbed.Must(t, err)
 	var found []string
 	for _, c := range copies.Found {

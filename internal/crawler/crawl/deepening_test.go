@@ -1,4 +1,4 @@
-package crawl
+package crawl_test
 
 import (
 	"fmt"
@@ -24,15 +24,15 @@ func (r *rig) serveChain(host string) {
 
 func TestARaisedDepthDeepensUnchangedPages(t *testing.T) {
 	r := newRig(t)
-	r.crawl.MaxDepth = 1
+	r.Crawl.MaxDepth = 1
 	r.serveChain("a.test")
 	r.serveChain("b.test")
-	r.seed("a.test/")
-	r.seedWith(store.Seed{URL: r.url("b.test/"), MaxDepth: 0})
-	r.run()
-	r.crawl.MaxDepth = 3
-	r.seedWith(store.Seed{URL: r.url("b.test/"), MaxDepth: 2})
-	counts := r.runAfter(31 * day)
-	r.wantKept("a.test/", "a.test/x", "a.test/xx", "a.test/xxx", "b.test/", "b.test/x", "b.test/xx")
+	r.Seed("a.test/")
+	r.SeedWith(store.Seed{URL: r.Address("b.test/"), MaxDepth: 0})
+	r.RunOnce()
+	r.Crawl.MaxDepth = 3
+	r.SeedWith(store.Seed{URL: r.Address("b.test/"), MaxDepth: 2})
+	counts := r.RunAfter(31 * day)
+	r.WantKept("a.test/", "a.test/x", "a.test/xx", "a.test/xxx", "b.test/", "b.test/x", "b.test/xx")
 	testbed.Equal(t, "pages that were only asked about", counts.Outcomes[store.Unchanged], 1)
 }

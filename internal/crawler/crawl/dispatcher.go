@@ -8,21 +8,23 @@ import (
 	"strings"
 	"time"
 
+	"github.com/doorstep-bot/doorstep/internal/crawler/visit"
+	"github.com/doorstep-bot/doorstep/internal/process"
 	"github.com/doorstep-bot/doorstep/store"
 )
 
-func workerName() string {
-	host, _ := os.Hostname() // only a label
-	return fmt.Sprintf("%s:%d", host, os.Getpid())
-}
+// A single run gives up on a store that has not answered for this long.
+const oncePatience = 15 * time.Second
 
 // dispatcher hands ready sites to visits.
 type dispatcher struct {
 	*Crawler
 	horizon  time.Time
 	name     string
+	digest   store.Digest
+	poll     time.Duration
 	active   workload
-	finished chan *visit
+	finished chan *visit.Visit
 	// isCaughtUp is true once the queue reflects the limits of this crawler's policy.
 	isCaughtUp bool
 
@@ -31,30 +33,46 @@ type dispatcher struct {
 	reported              int
 }
 
+func (c *Crawler) newDispatcher(horizon time.Time) *dispatcher {
+	host, _ := os.Hostname() // only a label
+	return &dispatcher{
+		Crawler:  c,
+		horizon:  horizon,
+		name:     fmt.Sprintf("%s:%d", host, os.Getpid()),
+		digest:   store.DigestOf(c.policy),
+		poll:     c.visitor.Timing.Poll,
+		active:   workload{},
+		finished: make(chan *visit.Visit, c.policy.Crawl.Workers),
+	}
+}
+
 func (d *dispatcher) loop(ctx context.Context) error {
-	once, lastAnswer, away := d.horizon != endOfTime, time.Now(), false
+	once := d.horizon != endOfTime
+	lastAnswer := time.Now()
+	storeWasDown := false
 	for ctx.Err() == nil {
 		// Steps that waited for the store get to commit before their sites are taken
 		// over, or the back-offs in them would be lost.
-		if away && d.store.Ping(ctx) == nil {
-			_ = sleep(ctx, 3*commitRetryInterval) // the next call sees ctx
+		if storeWasDown && d.store.Ping(ctx) == nil {
+			_ = process.Sleep(ctx, 3*d.visitor.Timing.CommitRetry) // the next call sees ctx
 		}
-		away = false
 		wait, err := d.dispatch(ctx)
+		unfinished := true
 		if err == nil && once && len(d.active) == 0 {
-			var unfinished bool
-			if unfinished, err = d.store.Unfinished(ctx, d.horizon); err == nil && !unfinished {
-				return nil
-			}
+			unfinished, err = d.store.Unfinished(ctx, d.horizon)
 		}
+		isStopped := errors.Is(err, store.ErrPaused) || errors.Is(err, store.ErrSuperseded)
+		storeWasDown = err != nil && !isStopped
 		switch {
+		case err == nil && !unfinished:
+			return nil
 		case err == nil:
 			lastAnswer = time.Now()
-		case once && (errors.Is(err, store.ErrPaused) || errors.Is(err, store.ErrSuperseded) || time.Since(lastAnswer) > oncePatience):
+		case once && (isStopped || time.Since(lastAnswer) > oncePatience):
 			return err
 		default:
-			d.notices.Warn(ctx, "nothing is being fetched", err)
-			wait, away = pollInterval, !errors.Is(err, store.ErrPaused) && !errors.Is(err, store.ErrSuperseded)
+			d.visitor.Warnings.Warn(ctx, "nothing is being fetched", err)
+			wait = d.poll
 		}
 		d.await(ctx, wait)
 	}
@@ -76,51 +94,52 @@ func (d *dispatcher) await(ctx context.Context, wait time.Duration) {
 // dispatch starts what visits it can and says how long to wait for more.
 func (d *dispatcher) dispatch(ctx context.Context) (time.Duration, error) {
 	if err := d.obeyControl(ctx); err != nil {
-		return pollInterval, err
+		return d.poll, err
 	}
 	if !d.isCaughtUp {
 		if err := d.store.ApplyRaisedLimits(ctx); err != nil {
-			return pollInterval, err
+			return d.poll, err
 		}
 		d.isCaughtUp = true
 	}
-	forAny, forPrompt := d.active.room(d.Policy.Crawl.Workers)
+	forAny, forPrompt := d.active.room(d.policy.Crawl.Workers)
 	switch {
 	case forAny > 0:
 		return d.start(ctx, anySite, forAny)
 	case forPrompt > 0:
 		return d.start(ctx, promptSite, forPrompt)
 	}
-	return pollInterval, nil
+	return d.poll, nil
 }
 
-func (d *dispatcher) start(ctx context.Context, in lane, most int) (time.Duration, error) {
-	asked, claimSites := time.Now(), d.store.ClaimSites
-	if in == promptSite {
+func (d *dispatcher) start(ctx context.Context, pool workerPool, most int) (time.Duration, error) {
+	claimSites := d.store.ClaimSites
+	if pool == promptSite {
 		claimSites = d.store.ClaimPromptSites
 	}
+	claimedAt := time.Now()
 	claims, next, err := claimSites(ctx, most, d.horizon)
 	for _, claim := range claims {
-		v := d.newVisit(claim, d.horizon)
-		d.active[v] = in
+		crawl := d.newSiteCrawl(claim, d.horizon)
+		d.active[crawl.visit] = pool
 		go func() {
-			defer func() { d.finished <- v }()
-			v.stay(ctx, asked, v.work)
+			defer func() { d.finished <- crawl.visit }()
+			crawl.visit.Run(ctx, claimedAt, crawl.work)
 		}()
 	}
-	switch wait := next.Sub(d.store.Now()); {
+	switch {
 	case len(claims) > 0:
 		return 0, err
 	case next.IsZero():
-		return pollInterval, err
+		return d.poll, err
 	default:
-		return min(max(wait, 5*time.Millisecond), pollInterval), err
+		return min(max(next.Sub(d.store.Now()), 5*time.Millisecond), d.poll), err
 	}
 }
 
 // obeyControl saves claiming sites in vain; the gate asks again for every request.
 func (d *dispatcher) obeyControl(ctx context.Context) error {
-	if d.state == store.Working && time.Since(d.checkedAt) < pollInterval {
+	if d.state == store.Working && time.Since(d.checkedAt) < d.poll {
 		return nil
 	}
 	control, err := d.store.Control(ctx)
@@ -146,7 +165,8 @@ func (d *dispatcher) superseded(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return fmt.Errorf("%w, which differs in %s; restart this worker with it", store.ErrSuperseded, strings.Join(published.Differences(d.Policy), ", "))
+	differences := strings.Join(published.Differences(d.policy), ", ")
+	return fmt.Errorf("%w, which differs in %s; restart this worker with it", store.ErrSuperseded, differences)
 }
 
 func (d *dispatcher) report(ctx context.Context, state store.WorkerState) {

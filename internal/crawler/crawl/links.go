@@ -19,13 +19,13 @@ const (
 	maxSeenPerVisit = 10_000
 )
 
-func (v *visit) seededOnly() bool { return v.Policy.Crawl.Scope == policy.ScopeSeeds }
+func (c *siteCrawl) seededOnly() bool { return c.policy.Crawl.Scope == policy.ScopeSeeds }
 
-func (v *visit) maxDepth(link store.Link) int { return min(link.MaxDepth, v.Policy.Crawl.MaxDepth) }
+func (c *siteCrawl) maxDepth(link store.Link) int { return min(link.MaxDepth, c.policy.Crawl.MaxDepth) }
 
-func (v *visit) newDiscovery() store.Discovery {
-	crawl := v.Policy.Crawl
-	return store.Discovery{SeededOnly: v.seededOnly(), MaxPerSite: crawl.MaxURLsPerSite, MaxPerDomain: crawl.MaxSitesPerDomain}
+func (c *siteCrawl) newDiscovery() store.Discovery {
+	crawl := c.policy.Crawl
+	return store.Discovery{SeededOnly: c.seededOnly(), MaxPerSite: crawl.MaxURLsPerSite, MaxPerDomain: crawl.MaxSitesPerDomain}
 }
 
 // linkFrom returns the place in the crawl of something one link beyond parent.
@@ -56,42 +56,43 @@ func (s seenLinks) note(u site.URL, depth int) (isNews bool) {
 func (s seenLinks) forget(u site.URL) { delete(s, maphash.Comparable(linkSeed, u)) }
 
 // find adds a URL to the discoveries, in the given place, unless a limit says no.
-func (v *visit) find(found *store.Discovery, u site.URL, place store.Link) {
-	if place.URL = u; u.Site != v.lease.Site {
+func (c *siteCrawl) find(found *store.Discovery, u site.URL, place store.Link) {
+	place.URL = u
+	if u.Site != c.visit.Site {
 		place.Priority = 0
 	}
 	switch {
 	case place.IsOutside():
-		v.skip(found, place, store.Outside)
-	case place.Depth > v.maxDepth(place):
-		v.skip(found, place, store.TooDeep)
-	case v.Policy.Crawl.IsTrap(u):
-		v.skip(found, place, store.Trap)
-	case v.seen.note(u, place.Depth):
+		c.noteSkipped(found, place, store.Outside)
+	case place.Depth > c.maxDepth(place):
+		c.noteSkipped(found, place, store.TooDeep)
+	case c.policy.Crawl.IsTrap(u):
+		c.noteSkipped(found, place, store.Trap)
+	case c.seen.note(u, place.Depth):
 		found.Links = append(found.Links, place)
 	}
 }
 
-// skip remembers why a link within the site was not followed, so that it can be explained.
-func (v *visit) skip(found *store.Discovery, link store.Link, reason store.Outcome) {
-	if link.URL.Site == v.lease.Site && len(found.Skipped) < store.LinksPerStep && v.seen.note(link.URL, math.MaxInt) {
+// noteSkipped remembers why a link within the site was not followed, so that it can be explained.
+func (c *siteCrawl) noteSkipped(found *store.Discovery, link store.Link, reason store.Outcome) {
+	if link.URL.Site == c.visit.Site && len(found.Skipped) < store.LinksPerStep && c.seen.note(link.URL, math.MaxInt) {
 		found.Skipped = append(found.Skipped, store.SkippedLink{URL: link.URL, Reason: reason, FoundOn: link.FoundOn})
 	}
 }
 
 // linkSource is a file's links on their way into a discovery.
 type linkSource struct {
-	*visit
+	*siteCrawl
 	found *store.Discovery
-	room  linkRoom
+	quota linkQuota
 	base  site.URL
 	// sessions is what the file's own links show to be idle, besides what is known of the site.
 	sessions string
 }
 
 func (s *linkSource) resolve(link string) (site.URL, bool) {
-	u, ok := s.room.resolve(s.base, link)
-	if u.Site == s.lease.Site && s.sessions != "" {
+	u, ok := s.quota.resolve(s.base, link)
+	if u.Site == s.visit.Site && s.sessions != "" {
 		u = u.Plain(s.sessions)
 	}
 	return s.plain(u), ok
@@ -99,7 +100,7 @@ func (s *linkSource) resolve(link string) (site.URL, bool) {
 
 func (s *linkSource) follow(links []string, place store.Link) {
 	if place.Depth > s.maxDepth(place) {
-		s.pass(links, place, store.TooDeep)
+		s.skipAll(links, place, store.TooDeep)
 		return
 	}
 	for _, link := range links {
@@ -109,21 +110,23 @@ func (s *linkSource) follow(links []string, place store.Link) {
 	}
 }
 
-func (s *linkSource) pass(links []string, place store.Link, reason store.Outcome) {
+func (s *linkSource) skipAll(links []string, place store.Link, reason store.Outcome) {
 	for _, link := range links[:min(len(links), maxSkippedLooks)] {
 		if u, ok := s.resolve(link); ok {
 			place.URL = u
-			s.skip(s.found, place, reason)
+			s.noteSkipped(s.found, place, reason)
 		}
 	}
 }
 
 // findSitemaps treats those in robots.txt as links from the page being fetched,
 // so that they keep to its seed's depth.
-func (v *visit) findSitemaps(found *store.Discovery, page store.Entry) {
-	place, sitemaps := linkFrom(page, store.AsSitemap), v.rules.file.Sitemaps
+func (c *siteCrawl) findSitemaps(found *store.Discovery, page store.Entry) {
+	rules := c.visit.Rules()
+	sitemaps := rules.Sitemaps()
+	place := linkFrom(page, store.AsSitemap)
 	place.Listing = true
-	source := linkSource{visit: v, found: found, room: roomForLinks(0), base: v.rules.Root}
+	source := linkSource{siteCrawl: c, found: found, quota: quotaFor(0), base: rules.Root}
 	source.follow(sitemaps[:min(len(sitemaps), maxSitemapsPerRobots)], place)
 }
 
@@ -136,40 +139,49 @@ func baseOf(page site.URL, document *extract.Page) site.URL {
 }
 
 // canonicalOf returns the canonical URL that a page or its header names, unless that is its own.
-func (v *visit) canonicalOf(page site.URL, document *extract.Page, header http.Header) site.URL {
+func (c *siteCrawl) canonicalOf(page site.URL, document *extract.Page, header http.Header) site.URL {
 	base, written := baseOf(page, document), document.Canonical
 	if written == "" {
 		base, written = page, extract.CanonicalIn(header.Values("Link"))
 	}
 	canonical, err := base.Resolve(written)
-	if err != nil || written == "" || canonical == page || v.plain(canonical) == page || v.Policy.Crawl.IsTrap(canonical) {
+	if err != nil || written == "" || canonical == page {
 		return site.URL{}
 	}
-	return v.plain(canonical)
+	plain := c.plain(canonical)
+	if plain == page || c.policy.Crawl.IsTrap(canonical) {
+		return site.URL{}
+	}
+	return plain
 }
 
 // findLinked queues a page's links and returns its canonical URL, if that is
 // another one on the same site.
-func (v *visit) findLinked(step *store.Step, document *extract.Page, a answer, noFollow bool) site.URL {
-	page := *step.Entry
-	canonical := v.canonicalOf(page.URL, document, a.Header)
+func (c *siteCrawl) findLinked(step *store.Step, a *answer, noFollow bool) site.URL {
+	page, document := *step.Entry, a.document
+	canonical := c.canonicalOf(page.URL, document, a.Header)
 	step.Entry.LeadsTo = canonical
 	if canonical.Site != page.URL.Site {
 		canonical = site.URL{}
 	}
 	place := linkFrom(page, store.AsLink)
-	source := linkSource{visit: v, found: &step.Found, room: roomForLinks(len(a.body)), base: baseOf(page.URL, document)}
-	source.sessions = a.outline.sessions(page.URL)
+	source := linkSource{
+		siteCrawl: c,
+		found:     &step.Found,
+		quota:     quotaFor(len(a.Body)),
+		base:      baseOf(page.URL, document),
+		sessions:  a.links.sessions(page.URL),
+	}
 	if noFollow {
-		source.pass(slices.Concat(document.Links, document.NoFollowLinks), place, store.NoFollow)
+		source.skipAll(slices.Concat(document.Links, document.NoFollowLinks), place, store.NoFollow)
 		return canonical
 	}
 	if canonical != (site.URL{}) {
-		v.find(&step.Found, canonical, place)
+		c.find(&step.Found, canonical, place)
 	}
 	source.follow(document.Links, place)
 	place.Listing = true
 	source.follow(document.Feeds, place)
-	source.pass(document.NoFollowLinks, place, store.NoFollow)
+	source.skipAll(document.NoFollowLinks, place, store.NoFollow)
 	return canonical
 }

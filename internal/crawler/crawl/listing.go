@@ -16,20 +16,19 @@ const markupPerEntry = 16
 // listingReader queues the addresses of a sitemap or feed while it arrives, so
 // that a file of any size takes the memory of a few hundred of them.
 type listingReader struct {
-	*visit
-	answer *answer
-	entry  store.Entry
-	found  *store.Discovery
-	limit  int64
-
+	bodyReader
 	body       io.Reader
 	hasBytes   bool
-	room       linkRoom
+	quota      linkQuota
 	ourFailure error
 }
 
-func (r *listingReader) read(ctx context.Context, body io.Reader) error {
-	r.body, r.room = body, roomForLinks(0)
+func (r *bodyReader) readListing(ctx context.Context, body io.Reader) error {
+	listing := listingReader{bodyReader: *r, body: body, quota: quotaFor(0)}
+	return listing.queueAll(ctx)
+}
+
+func (r *listingReader) queueAll(ctx context.Context) error {
 	noFollow := r.headerDirectives(r.answer.Header, extract.Directives{}).NoFollow
 	digest := sha256.New()
 	listing := extract.Listing{URL: r.entry.URL, Limit: r.limit}
@@ -38,28 +37,19 @@ func (r *listingReader) read(ctx context.Context, body io.Reader) error {
 		if noFollow {
 			return nil
 		}
-		return r.queue(ctx, entry)
+		return r.queueOne(ctx, entry)
 	}
-	r.loans.takeCore()
-	fault := listing.Read(r)
-	r.loans.core.giveBack()
-	r.answer.kind, r.answer.digest = r.kindAfter(fault), digest.Sum(nil)
+	var fault error
+	r.visit.WithCore(func() { fault = listing.Read(r) })
+	*r.content = content{kind: r.kindAfter(fault), digest: digest.Sum(nil)}
 	return r.ourFailure
 }
 
 // Read lets other visits compute while this one waits for the site.
 func (r *listingReader) Read(into []byte) (read int, err error) {
-	err = r.loans.withoutCore(func() error {
-		read, err = r.body.Read(into)
-		return err
-	})
+	r.visit.WithoutCore(func() { read, err = r.body.Read(into) })
 	r.hasBytes = r.hasBytes || read > 0
 	return read, err
-}
-
-func (r *listingReader) wait(work func() error) error {
-	r.ourFailure = r.loans.withoutCore(work)
-	return r.ourFailure
 }
 
 func (r *listingReader) kindAfter(fault error) fileKind {
@@ -72,13 +62,13 @@ func (r *listingReader) kindAfter(fault error) fileKind {
 	return unreadableFile
 }
 
-// queue gives a site's own entries the depth of the listing itself. Nested indexes are bounded like redirects.
-func (r *listingReader) queue(ctx context.Context, entry extract.Entry) error {
-	if entry.IsSitemap && r.entry.Hops >= r.Policy.Crawl.MaxRedirects {
+// queueOne gives a site's own entries the depth of the listing itself. Nested indexes are bounded like redirects.
+func (r *listingReader) queueOne(ctx context.Context, entry extract.Entry) error {
+	if entry.IsSitemap && r.entry.Hops >= r.policy.Crawl.MaxRedirects {
 		return nil
 	}
-	r.room.earn(len(entry.Address)+markupPerEntry, int(r.answer.Bytes))
-	u, ok := r.room.resolve(entry.Base, entry.Address)
+	r.quota.earn(len(entry.Address)+markupPerEntry, int(r.answer.Bytes))
+	u, ok := r.quota.resolve(entry.Base, entry.Address)
 	if !ok {
 		return nil
 	}
@@ -94,7 +84,8 @@ func (r *listingReader) queue(ctx context.Context, entry extract.Entry) error {
 	if len(r.found.Links) <= store.LinksPerStep {
 		return nil
 	}
-	return r.wait(func() error { return r.queueAhead(ctx, r.entry.URL, r.found) })
+	r.visit.WithoutCore(func() { r.ourFailure = r.visit.QueueAhead(ctx, r.entry.URL, r.found) })
+	return r.ourFailure
 }
 
 // wasExpected is false of a listing that turned up where a page was linked.

@@ -1,4 +1,4 @@
-package crawl
+package crawl_test
 
 import (
 	"bytes"
@@ -28,11 +28,11 @@ func gzipped(text string) string {
 
 func TestPromiseIdentity(t *testing.T) {
 	r := newRig(t)
-	r.policy.Server.PublicURL, r.policy.Bot.Version = "https://bot.example", "2.1"
+	r.Policy.Server.PublicURL, r.Policy.Bot.Version = "https://bot.example", "2.1"
 	r.Redirect("a.test/", r.SecureURL("a.test/"))
-	r.seed("a.test/")
-	r.run()
-	r.wantAsked("a.test", "/robots.txt / /robots.txt /")
+	r.Seed("a.test/")
+	r.RunOnce()
+	r.WantAsked("a.test", "/robots.txt / /robots.txt /")
 	for _, request := range r.Requests() {
 		testbed.Equal(t, "user agent", request.Header["User-Agent"], []string{"ExampleBot/2.1 (+https://bot.example)"})
 	}
@@ -43,9 +43,9 @@ func TestPromiseGetOnly(t *testing.T) {
 	r.Reply("a.test/", 200, testbed.HTML(`<form action="/form"></form><script src="/js">location="/scripted"</script><img src="/img">`,
 		"/members", r.URL("user:secret@a.test/next")), "Set-Cookie: id=1")
 	r.Redirect("a.test/members", "/users/sign_in?next=/members")
-	r.seed("a.test/")
-	r.run()
-	r.wantAsked("a.test", "/robots.txt / /members /next")
+	r.Seed("a.test/")
+	r.RunOnce()
+	r.WantAsked("a.test", "/robots.txt / /members /next")
 	for _, request := range r.Requests() {
 		testbed.Equal(t, "method", request.Method, http.MethodGet)
 		testbed.Equal(t, "headers", slices.Sorted(maps.Keys(request.Header)), []string{"Accept", "Accept-Encoding", "User-Agent"})
@@ -56,31 +56,31 @@ func TestPromiseScope(t *testing.T) {
 	r := newRig(t)
 	r.Page("a.test/", "links", r.URL("www.a.test/w"), r.URL("shop.a.test/"), "/away")
 	r.Redirect("a.test/away", r.URL("b.test/"))
-	r.seed("a.test/")
-	r.run()
-	r.wantAsked("www.a.test", "/robots.txt /w")
+	r.Seed("a.test/")
+	r.RunOnce()
+	r.WantAsked("www.a.test", "/robots.txt /w")
 	testbed.Equal(t, "requests outside the seeds", r.Paths("shop.a.test", "b.test"), "")
-	r.crawl.Scope = policy.ScopeWeb
-	r.runAfter(31 * day)
+	r.Crawl.Scope = policy.ScopeWeb
+	r.RunAfter(31 * day)
 	testbed.Equal(t, "requests on the open web", len(r.Requests("shop.a.test", "b.test")), 4)
-	r.crawl.Scope = policy.ScopeSeeds
-	r.runAfter(200 * day)
+	r.Crawl.Scope = policy.ScopeSeeds
+	r.RunAfter(200 * day)
 	testbed.Equal(t, "requests after narrowing again", len(r.Requests("shop.a.test", "b.test")), 4)
 }
 
 // Field fault trap-calendar.
 func TestPromiseDepth(t *testing.T) {
 	r := newRig(t)
-	r.crawl.MaxDepth = 3
+	r.Crawl.MaxDepth = 3
 	r.Handle("*", func(w http.ResponseWriter, request *http.Request) {
 		year, _ := strconv.Atoi(request.URL.Query().Get("year"))
 		_, _ = io.WriteString(w, testbed.HTML("calendar", fmt.Sprint("/cal?year=", year+1), "/about"))
 	})
-	r.seed("a.test/")
-	r.seedWith(store.Seed{URL: r.url("b.test/"), MaxDepth: 0})
-	r.run()
-	r.wantAsked("a.test", "/robots.txt / /cal?year=1 /about /cal?year=2 /cal?year=3")
-	r.wantAsked("b.test", "/robots.txt /")
+	r.Seed("a.test/")
+	r.SeedWith(store.Seed{URL: r.Address("b.test/"), MaxDepth: 0})
+	r.RunOnce()
+	r.WantAsked("a.test", "/robots.txt / /cal?year=1 /about /cal?year=2 /cal?year=3")
+	r.WantAsked("b.test", "/robots.txt /")
 }
 
 func TestPromiseRedirects(t *testing.T) {
@@ -88,28 +88,28 @@ func TestPromiseRedirects(t *testing.T) {
 	for i := range 9 {
 		r.Redirect(fmt.Sprint("a.test/", i), fmt.Sprint("/", i+1))
 	}
-	r.seed("a.test/0")
-	r.run()
-	r.wantAsked("a.test", "/robots.txt /0 /1 /2 /3 /4 /5")
+	r.Seed("a.test/0")
+	r.RunOnce()
+	r.WantAsked("a.test", "/robots.txt /0 /1 /2 /3 /4 /5")
 }
 
 // Field fault trap-repeating-path.
 func TestPromiseTraps(t *testing.T) {
 	r := newRig(t)
-	r.crawl.MaxDepth, r.crawl.MaxURLsPerSite = 100, 25
+	r.Crawl.MaxDepth, r.Crawl.MaxURLsPerSite = 100, 25
 	r.Handle("loop.test/*", func(w http.ResponseWriter, request *http.Request) {
 		_, _ = io.WriteString(w, testbed.HTML(request.URL.Path, "x/y/"))
 	})
 	r.Endless("wide.test")
-	r.seed("loop.test/", "wide.test/")
-	r.run()
-	r.wantAsked("loop.test", "/robots.txt / /x/y/ /x/y/x/y/ /x/y/x/y/x/y/")
+	r.Seed("loop.test/", "wide.test/")
+	r.RunOnce()
+	r.WantAsked("loop.test", "/robots.txt / /x/y/ /x/y/x/y/ /x/y/x/y/x/y/")
 	testbed.Equal(t, "robots.txt, the seed and the limit", len(r.Requests("wide.test")), 27)
 }
 
 func TestPromiseSize(t *testing.T) {
 	r := newRig(t)
-	r.crawl.MaxPageBytes, r.crawl.Timeout = 20_000, policy.Duration(time.Second)
+	r.Crawl.MaxPageBytes, r.Crawl.Timeout = 20_000, policy.Duration(time.Second)
 	stream := func(pause time.Duration) http.HandlerFunc {
 		return func(w http.ResponseWriter, request *http.Request) {
 			for _, err := io.WriteString(w, "<p>start "); err == nil && request.Context().Err() == nil; time.Sleep(pause) {
@@ -121,10 +121,10 @@ func TestPromiseSize(t *testing.T) {
 	r.Handle("a.test/endless", stream(0))
 	r.Handle("b.test/trickle", stream(50*time.Millisecond))
 	r.Reply("c.test/bomb", 200, gzipped("<p>start "+strings.Repeat("a ", 5<<20)), "Content-Encoding: gzip", "Content-Type: text/html")
-	r.seed("a.test/endless", "b.test/trickle", "c.test/bomb")
-	r.run()
-	r.wantKept("a.test/endless", "c.test/bomb")
-	for route, page := range r.pages() {
+	r.Seed("a.test/endless", "b.test/trickle", "c.test/bomb")
+	r.RunOnce()
+	r.WantKept("a.test/endless", "c.test/bomb")
+	for route, page := range r.Pages() {
 		if !strings.HasPrefix(page.Text, "start") || len(page.Text) > 20_000 || len(page.Text) < 19_000 {
 			t.Errorf("%s: kept %d bytes", route, len(page.Text))
 		}
@@ -137,7 +137,7 @@ func TestPromiseSize(t *testing.T) {
 // Field faults sitemap-gzip-mislabelled and feed-legacy-charset.
 func TestPromiseSitemaps(t *testing.T) {
 	r := newRig(t)
-	r.crawl.MaxSitemapBytes = 2000
+	r.Crawl.MaxSitemapBytes = 2000
 	urlset := func(route string) string { return "<urlset><url><loc>" + r.URL(route) + "</loc></url></urlset>" }
 	index := "<sitemapindex>"
 	for _, name := range []string{"c.xml.gz", "a.xml.gz", "b.xml.gz", "list.txt"} {
@@ -152,23 +152,23 @@ func TestPromiseSitemaps(t *testing.T) {
 	r.Page("a.test/", `<link rel="alternate" type="application/rss+xml" href="/feed">`)
 	r.Reply("a.test/feed", 200, "<?xml version=\"1.0\" encoding=\"ISO-8859-1\"?><rss><channel><title>Se\xf1al</title><item><link>/n1</link></item></channel></rss>", "Content-Type: text/html")
 	r.Reply("b.test/seeded.txt", 200, r.URL("b.test/listed"))
-	r.seed("a.test/", "b.test/seeded.txt")
-	r.run()
-	r.wantAsked("a.test", "/robots.txt / /index.xml /feed /c.xml.gz /a.xml.gz /b.xml.gz /list.txt /n1 /a /b /t")
-	r.wantAsked("b.test", "/robots.txt /seeded.txt /listed")
+	r.Seed("a.test/", "b.test/seeded.txt")
+	r.RunOnce()
+	r.WantAsked("a.test", "/robots.txt / /index.xml /feed /c.xml.gz /a.xml.gz /b.xml.gz /list.txt /n1 /a /b /t")
+	r.WantAsked("b.test", "/robots.txt /seeded.txt /listed")
 }
 
 func TestLongSitemapIsQueuedWhole(t *testing.T) {
 	r := newRig(t)
-	r.crawl.DailyCap = 2
+	r.Crawl.DailyCap = 2
 	var list strings.Builder
 	for i := range 1000 {
 		fmt.Fprintln(&list, r.URL(fmt.Sprint("a.test/", i)))
 	}
 	r.Reply("a.test/list.txt", 200, list.String())
-	r.seed("a.test/list.txt")
-	r.run()
-	backlog, err := r.store.Backlog(t.Context())
+	r.Seed("a.test/list.txt")
+	r.RunOnce()
+	backlog, err := r.Store.Backlog(t.Context())
 	testbed.Must(t, err)
 	testbed.Equal(t, "backlog", backlog, map[store.Wait]int{store.WaitCap: 1000})
 }
@@ -178,45 +178,45 @@ func TestPromiseOtherFiles(t *testing.T) {
 	r.Page("a.test/", "files", "/report.pdf", "/source.tar.gz")
 	r.Reply("a.test/report.pdf", 200, "%PDF", "Content-Type: application/pdf")
 	r.Reply("a.test/source.tar.gz", 200, gzipped("source"))
-	r.seed("a.test/")
-	testbed.Equal(t, "other files", r.run().Outcomes[store.OtherFile], 2)
-	r.runAfter(400 * day)
-	r.wantAsked("a.test", "/robots.txt / /report.pdf /source.tar.gz /robots.txt /")
-	r.wantKept("a.test/")
+	r.Seed("a.test/")
+	testbed.Equal(t, "other files", r.RunOnce().Outcomes[store.OtherFile], 2)
+	r.RunAfter(400 * day)
+	r.WantAsked("a.test", "/robots.txt / /report.pdf /source.tar.gz /robots.txt /")
+	r.WantKept("a.test/")
 }
 
 func TestBaseAndCanonicalLinks(t *testing.T) {
 	r := newRig(t)
-	r.crawl.Scope = policy.ScopeWeb
+	r.Crawl.Scope = policy.ScopeWeb
 	r.Page("a.test/", `<base href="/dir/">`, "first?copy", "real", "later?copy", "foreign")
 	r.Page("a.test/dir/first", canonical("/dir/real")+"text")
 	r.Page("a.test/dir/real", canonical("/dir/real")+"text")
 	r.Page("a.test/dir/later", canonical("/dir/real")+"text")
 	r.Page("a.test/dir/foreign", canonical(r.URL("b.test/"))+"text")
-	r.seed("a.test/")
-	r.run()
-	r.wantKept("a.test/", "a.test/dir/real", "a.test/dir/foreign")
-	r.wantAsked("b.test", "")
+	r.Seed("a.test/")
+	r.RunOnce()
+	r.WantKept("a.test/", "a.test/dir/real", "a.test/dir/foreign")
+	r.WantAsked("b.test", "")
 }
 
 func TestASeededSitemapMayRedirect(t *testing.T) {
 	r := newRig(t)
 	r.Redirect("a.test/list.txt", "/moved.txt")
 	r.Reply("a.test/moved.txt", 200, r.URL("a.test/listed"))
-	r.seed("a.test/list.txt")
-	r.run()
-	r.wantAsked("a.test", "/robots.txt /list.txt /moved.txt /listed")
+	r.Seed("a.test/list.txt")
+	r.RunOnce()
+	r.WantAsked("a.test", "/robots.txt /list.txt /moved.txt /listed")
 }
 
 func TestAPassingNoticeDoesNotRetireAPage(t *testing.T) {
 	r := newRig(t)
 	r.Page("a.test/", "home", "/page")
 	r.Page("a.test/page", "text")
-	r.seed("a.test/")
-	r.run()
+	r.Seed("a.test/")
+	r.RunOnce()
 	r.Reply("a.test/page", 200, "down for maintenance")
-	r.runAfter(31 * day)
+	r.RunAfter(31 * day)
 	r.Page("a.test/page", "text")
-	r.runAfter(31 * day)
-	r.wantKept("a.test/", "a.test/page")
+	r.RunAfter(31 * day)
+	r.WantKept("a.test/", "a.test/page")
 }

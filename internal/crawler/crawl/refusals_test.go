@@ -1,4 +1,4 @@
-package crawl
+package crawl_test
 
 import (
 	"fmt"
@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/testbed"
+	"github.com/doorstep-bot/doorstep/internal/testbed/crawltest"
 )
 
 const botCheck = `<!doctype html><title>Just a moment...</title><script>window._cf_chl_opt={}</script>Checking your browser`
@@ -20,28 +21,21 @@ var waysToRefuse = map[string]func(r *rig, route string){
 	"a sign-in page":    func(r *rig, route string) { r.Redirect(route, "/login?next=x") },
 }
 
-func numbered(format string, count int) (all []string) {
-	for i := range count {
-		all = append(all, fmt.Sprintf(format, i))
-	}
-	return all
-}
-
 func TestPromiseRefusals(t *testing.T) {
 	for name, refuse := range waysToRefuse {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
 			r.Robots("a.test", "")
 			refuse(r, "a.test/*")
-			r.seed(numbered("a.test/p%d", 20)...)
-			r.run()
+			r.Seed(crawltest.Numbered("a.test/p%d", 20)...)
+			r.RunOnce()
 			testbed.Equal(t, "robots.txt and the run", len(r.Requests()), 6)
-			r.wantNextAfter(5 * time.Minute)
-			r.wantNextAfter(15 * time.Minute)
+			r.WantNextAfter(5 * time.Minute)
+			r.WantNextAfter(15 * time.Minute)
 			testbed.Equal(t, "requests after two rests", len(r.Requests()), 8)
 			r.Page("a.test/*", "open again")
-			r.runAfter(2 * time.Hour)
-			r.wantKept(numbered("a.test/p%d", 20)...)
+			r.RunAfter(2 * time.Hour)
+			r.WantKept(crawltest.Numbered("a.test/p%d", 20)...)
 		})
 	}
 }
@@ -51,25 +45,25 @@ func TestARefusedPageStaysUntilItIsPlainlyPrivate(t *testing.T) {
 	r.Handle("a.test/*", func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprint(w, testbed.HTML(fmt.Sprint(len(r.Requests())), "/private"))
 	})
-	r.seed("a.test/")
-	r.run()
+	r.Seed("a.test/")
+	r.RunOnce()
 	r.Reply("a.test/private", 403, "")
-	r.runAfter(31 * day)
-	r.wantKept("a.test/", "a.test/private")
-	r.runAfter(61 * day)
-	r.wantKept("a.test/")
+	r.RunAfter(31 * day)
+	r.WantKept("a.test/", "a.test/private")
+	r.RunAfter(61 * day)
+	r.WantKept("a.test/")
 }
 
 func TestAClosedFolderDoesNotRestItsSite(t *testing.T) {
 	r := newRig(t)
-	r.Page("a.test/", "home", append(numbered("/members/%d", 10), numbered("/open/%d", 10)...)...)
+	r.Page("a.test/", "home", append(crawltest.Numbered("/members/%d", 10), crawltest.Numbered("/open/%d", 10)...)...)
 	r.Page("a.test/*", "open")
-	for _, route := range numbered("a.test/members/%d", 10) {
+	for _, route := range crawltest.Numbered("a.test/members/%d", 10) {
 		r.Reply(route, 403, "")
 	}
-	r.seed("a.test/")
-	r.run()
-	testbed.Equal(t, "kept pages", len(r.pages()), 11)
+	r.Seed("a.test/")
+	r.RunOnce()
+	testbed.Equal(t, "kept pages", len(r.Pages()), 11)
 }
 
 func TestABotCheckIsNoRobotsTxt(t *testing.T) {
@@ -77,9 +71,9 @@ func TestABotCheckIsNoRobotsTxt(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
 			refuse(r, "a.test/robots.txt")
-			r.seed("a.test/")
-			r.run()
-			r.wantAsked("a.test", "/robots.txt")
+			r.Seed("a.test/")
+			r.RunOnce()
+			r.WantAsked("a.test", "/robots.txt")
 		})
 	}
 }
@@ -88,22 +82,22 @@ func TestPagesAboutSigningInAreNoRefusals(t *testing.T) {
 	r := newRig(t)
 	r.Robots("a.test", "")
 	r.Page("a.test/*", "text")
-	for _, name := range numbered("/docs/auth/%d", 6) {
+	for _, name := range crawltest.Numbered("/docs/auth/%d", 6) {
 		r.Redirect("a.test"+name, name+"/")
-		r.seed("a.test" + name)
+		r.Seed("a.test" + name)
 	}
-	r.run()
-	r.wantKept(numbered("a.test/docs/auth/%d/", 6)...)
+	r.RunOnce()
+	r.WantKept(crawltest.Numbered("a.test/docs/auth/%d/", 6)...)
 }
 
 func TestAPageOutlastsOneEmptyAnswer(t *testing.T) {
 	r := newRig(t)
 	r.Page("a.test/", "text")
-	r.seed("a.test/")
-	r.run()
+	r.Seed("a.test/")
+	r.RunOnce()
 	r.Reply("a.test/", 200, "", "Content-Type: text/html")
-	r.runAfter(31 * day)
-	testbed.Equal(t, "the text", r.pages()["a.test/"].Text, "text")
-	r.runAfter(31 * day)
-	testbed.Equal(t, "the text after another", r.pages()["a.test/"].Text, "")
+	r.RunAfter(31 * day)
+	testbed.Equal(t, "the text", r.Pages()["a.test/"].Text, "text")
+	r.RunAfter(31 * day)
+	testbed.Equal(t, "the text after another", r.Pages()["a.test/"].Text, "")
 }

@@ -1,4 +1,4 @@
-package crawl
+package crawl_test
 
 import (
 	"crypto/rand"
@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/doorstep-bot/doorstep/internal/testbed"
+	"github.com/doorstep-bot/doorstep/internal/testbed/crawltest"
 )
 
 // servePages gives each name a page that links to all the others.
@@ -47,13 +48,13 @@ func TestOnePageUnderEndlessAddresses(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
 			r.servePages([]string{"a", "b", "c", "d"}, c.link)
-			r.seed("a.test/a")
-			r.run()
+			r.Seed("a.test/a")
+			r.RunOnce()
 			texts := map[string]bool{}
-			for _, page := range r.pages() {
+			for _, page := range r.Pages() {
 				texts[page.Text] = true
 			}
-			if requests, stored := len(r.Requests()), len(r.pages()); requests > c.mostRequests || stored > c.mostStored || len(texts) != 4 {
+			if requests, stored := len(r.Requests()), len(r.Pages()); requests > c.mostRequests || stored > c.mostStored || len(texts) != 4 {
 				t.Errorf("%d requests, %d pages, %d texts: %.600s", requests, stored, len(texts), r.Paths())
 			}
 		})
@@ -68,11 +69,11 @@ func TestAParameterThatNamesThePageIsNotTakenForASession(t *testing.T) {
 		if id := request.URL.Query().Get("sid"); id == "0" || id == "1" || id == "2" {
 			text = "no such item"
 		}
-		fmt.Fprint(w, testbed.HTML(text, numbered("/item?sid=%d", 10)...))
+		fmt.Fprint(w, testbed.HTML(text, crawltest.Numbered("/item?sid=%d", 10)...))
 	})
-	r.seed("a.test/")
-	r.run()
-	testbed.Equal(t, "kept pages", len(r.pages()), 11)
+	r.Seed("a.test/")
+	r.RunOnce()
+	testbed.Equal(t, "kept pages", len(r.Pages()), 11)
 }
 
 func TestASiteThatInsistsOnASessionIsRead(t *testing.T) {
@@ -84,11 +85,11 @@ func TestASiteThatInsistsOnASessionIsRead(t *testing.T) {
 		}
 		fmt.Fprint(w, testbed.HTML("home"))
 	})
-	r.seed("a.test/")
-	r.run()
-	r.wantKept("a.test/?PHPSESSID=2")
-	r.runAfter(31 * day)
-	testbed.Equal(t, "pages after a second session", len(r.pages()), 1)
+	r.Seed("a.test/")
+	r.RunOnce()
+	r.WantKept("a.test/?PHPSESSID=2")
+	r.RunAfter(31 * day)
+	testbed.Equal(t, "pages after a second session", len(r.Pages()), 1)
 }
 
 func TestPagesThatOnlyLookRepeatedAreNotLost(t *testing.T) {
@@ -102,9 +103,9 @@ func TestPagesThatOnlyLookRepeatedAreNotLost(t *testing.T) {
 		}, "/item?id=5"},
 		"lists of pictures": {func(target string, number int) (string, []string) {
 			if !strings.HasPrefix(target, "/list") {
-				return target, numbered("/list?page=%d", 5)
+				return target, crawltest.Numbered("/list?page=%d", 5)
 			}
-			return "photos", numbered(fmt.Sprint("/photo/1000000", number, "%d"), 3)
+			return "photos", crawltest.Numbered(fmt.Sprint("/photo/1000000", number, "%d"), 3)
 		}, "/photo/100000042"},
 		"a chain of cursors": {func(target string, number int) (string, []string) {
 			if strings.HasPrefix(target, "/product") {
@@ -117,14 +118,14 @@ func TestPagesThatOnlyLookRepeatedAreNotLost(t *testing.T) {
 			edition, page := path.Split(target)
 			switch page {
 			case "":
-				return "home", numbered("/docs/2024010%d/index", 7)
+				return "home", crawltest.Numbered("/docs/2024010%d/index", 7)
 			case "index":
 				return "contents", []string{edition + "index", edition + "api"}
 			}
 			return target, nil
 		}, "/docs/20240106/api"},
 		"short IDs beside a slug": {func(target string, _ int) (string, []string) {
-			return target, numbered("/story-%[1]d?sid=50%[1]d", 4)
+			return target, crawltest.Numbered("/story-%[1]d?sid=50%[1]d", 4)
 		}, "/story-3?sid=503"},
 		"IDs named like sessions": {func(target string, _ int) (string, []string) {
 			return target, []string{"/talk?session_id=keynote", "/story?sid=2024010112345678", "/story?sid=2024010212345678", "/about"}
@@ -139,9 +140,9 @@ func TestPagesThatOnlyLookRepeatedAreNotLost(t *testing.T) {
 				text, links := c.serve(request.RequestURI, number)
 				fmt.Fprint(w, testbed.HTML(text, links...))
 			})
-			r.seed("a.test/")
-			r.run()
-			testbed.Equal(t, "requests for "+c.last, r.asked("a.test", c.last), 1)
+			r.Seed("a.test/")
+			r.RunOnce()
+			testbed.Equal(t, "requests for "+c.last, r.Asked("a.test", c.last), 1)
 		})
 	}
 }

@@ -9,9 +9,9 @@ import (
 )
 
 // isRenewed reports whether most links carry a parameter, and none with the value that u has.
-func (o *outline) isRenewed(name string, u site.URL) bool {
+func (p *linkProfile) isRenewed(name string, u site.URL) bool {
 	own, carriers, sameSite := parseWritten(u.Target).parameters, 0, 0
-	for _, link := range o.links {
+	for _, link := range p.links {
 		at := slices.IndexFunc(link.parameters, func(parameter string) bool { return nameOf(parameter) == name })
 		if at >= 0 && slices.Contains(own, link.parameters[at]) {
 			return false
@@ -23,26 +23,27 @@ func (o *outline) isRenewed(name string, u site.URL) bool {
 			sameSite++
 		}
 	}
-	return o.carried[name] && 2*carriers >= sameSite
+	return p.carried[name] && 2*carriers >= sameSite
 }
 
 // Sites use these names for sessions, but also for stories and for a conference's sessions.
 var sessionLike = regexp.MustCompile(`^(?i:sid=.*|\w*sess(?:ion)?_?(?:id)?=.*\*.*)$`)
 
-// sessions returns the names of those parameters that are plainly sessions here, each after an "&". A nil outline has none.
-func (o *outline) sessions(u site.URL) (names string) {
-	if o == nil {
+// sessions returns the names of those parameters that are plainly sessions here, each after an "&".
+// A nil profile has none.
+func (p *linkProfile) sessions(u site.URL) (names string) {
+	if p == nil {
 		return ""
 	}
 	judged := map[string]bool{}
-	for _, link := range o.links {
+	for _, link := range p.links {
 		for _, parameter := range link.parameters {
 			name := nameOf(parameter)
-			if judged[name] || !o.carried[name] || o.telling[name] || len(judged) >= maxIdleParameters {
+			if judged[name] || !p.carried[name] || p.telling[name] || len(judged) >= maxIdleParameters {
 				continue
 			}
 			judged[name] = true
-			if sessionLike.MatchString(withoutTokens(parameter)) && o.isRenewed(name, u) && (site.IsTracking(parameter) || o.isAlwaysAs(parameter)) {
+			if p.isSession(parameter, u) {
 				names += "&" + name
 			}
 		}
@@ -50,8 +51,17 @@ func (o *outline) sessions(u site.URL) (names string) {
 	return names
 }
 
+func (p *linkProfile) isSession(parameter string, u site.URL) bool {
+	if !sessionLike.MatchString(withoutTokens(parameter)) || !p.isRenewed(nameOf(parameter), u) {
+		return false
+	}
+	return site.IsTracking(parameter) || p.isAlwaysAs(parameter)
+}
+
 // isAlwaysAs reports whether no link gives a parameter another value.
-func (o *outline) isAlwaysAs(parameter string) bool {
+func (p *linkProfile) isAlwaysAs(parameter string) bool {
 	isOther := func(other string) bool { return other != parameter && nameOf(other) == nameOf(parameter) }
-	return !slices.ContainsFunc(o.links, func(link writtenLink) bool { return slices.ContainsFunc(link.parameters, isOther) })
+	return !slices.ContainsFunc(p.links, func(link writtenLink) bool {
+		return slices.ContainsFunc(link.parameters, isOther)
+	})
 }

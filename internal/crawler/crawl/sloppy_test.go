@@ -1,4 +1,4 @@
-package crawl
+package crawl_test
 
 import (
 	"bytes"
@@ -13,6 +13,7 @@ import (
 	"github.com/andybalholm/brotli"
 
 	"github.com/doorstep-bot/doorstep/internal/testbed"
+	"github.com/doorstep-bot/doorstep/internal/testbed/crawltest"
 	"github.com/doorstep-bot/doorstep/store"
 )
 
@@ -65,13 +66,13 @@ func TestSloppyButHarmlessResponsesAreRead(t *testing.T) {
 	r := newRig(t)
 	for name, response := range responses {
 		r.replyRaw(name+".test/", response)
-		r.seed(name + ".test/")
+		r.Seed(name + ".test/")
 	}
 	r.replyRaw("cut.test/", head+"Content-Length: 999\r\n\r\n<html><p>Half of")
 	r.replyRaw("spaced.test/", head+"X-Robots-Tag : max-snippet:9,\r\n noindex\r\n\r\n"+page)
-	r.seed("cut.test/", "spaced.test/")
-	r.run()
-	pages := r.pages()
+	r.Seed("cut.test/", "spaced.test/")
+	r.RunOnce()
+	pages := r.Pages()
 	for name := range responses {
 		testbed.Equal(t, name, pages[name+".test/"].Text, "Grüße")
 	}
@@ -84,14 +85,14 @@ func TestDirectivesAsOwnersWriteThem(t *testing.T) {
 		"noindex; max-image-preview:large", "noindex max-snippet:0", "unavailable-after: 2020-01-01, noindex", "nofollow\nnoindex",
 		"unavailable_after: 2020-09-21T12:00:00+0100", "unavailable_after: Wed, 25 Jun 2010 15:00 GMT",
 	} {
-		r.Page(fmt.Sprint("a.test/", i), meta("robots", value)+"text")
+		r.Page(fmt.Sprint("a.test/", i), crawltest.Meta("robots", value)+"text")
 	}
-	r.Page("a.test/", "Whales sing. <span data-nosnippet>The <span>secret</span> ending.</span> They dive.", numbered("/%d", 6)...)
-	r.seed("a.test/")
-	r.run()
-	r.wantKept("a.test/")
+	r.Page("a.test/", "Whales sing. <span data-nosnippet>The <span>secret</span> ending.</span> They dive.", crawltest.Numbered("/%d", 6)...)
+	r.Seed("a.test/")
+	r.RunOnce()
+	r.WantKept("a.test/")
 	for _, word := range []string{"whales", "secret"} {
-		results, err := r.store.Find(t.Context(), store.Query{Text: word, Limit: 1})
+		results, err := r.Store.Find(t.Context(), store.Query{Text: word, Limit: 1})
 		testbed.Must(t, err)
 		testbed.Equal(t, "snippet for "+word, results.Hits[0].Snippet, "Whales sing. They dive.")
 	}
@@ -99,13 +100,13 @@ func TestDirectivesAsOwnersWriteThem(t *testing.T) {
 
 func TestAnUnchangedPageCanStillBeRestricted(t *testing.T) {
 	r := newRig(t)
-	r.crawl.Keep = "pages"
+	r.Crawl.Keep = "pages"
 	r.Reply("a.test/", 200, testbed.HTML("text"), `ETag: "1"`)
-	r.seed("a.test/")
-	r.run()
+	r.Seed("a.test/")
+	r.RunOnce()
 	r.Reply("a.test/", 304, "", "X-Robots-Tag: noarchive, max-snippet:7")
-	r.runAfter(31 * day)
-	page := r.pages()["a.test/"]
+	r.RunAfter(31 * day)
+	page := r.Pages()["a.test/"]
 	testbed.Equal(t, "the page", fmt.Sprint(page.NoArchive, page.MaxSnippet, len(page.Response)), "true 7 0")
 }
 
@@ -120,11 +121,11 @@ func TestLinksAreReadAsABrowserReadsThem(t *testing.T) {
 	r.Reply("a.test/latin", 200, testbed.HTML("old", "/\xe4?q=\xe4"), "Content-Type: text/html; charset=iso-8859-1")
 	r.Page("a.test/streamed", `<main><!--$?--><template id="B:0"></template>Loading...<!--/$--></main><div hidden id="S:0">The article</div>`)
 	r.Reply("a.test/late", 200, "<style>"+strings.Repeat("a{} ", 300)+"</style><meta charset=utf-8>Grüße", "Content-Type: text/html")
-	r.seed("a.test/meta", "a.test/header", "a.test/later", "a.test/fallback", "a.test/copy", "a.test/latin", "a.test/streamed", "a.test/late")
-	r.run()
+	r.Seed("a.test/meta", "a.test/header", "a.test/later", "a.test/fallback", "a.test/copy", "a.test/latin", "a.test/streamed", "a.test/late")
+	r.RunOnce()
 	testbed.Contains(t, r.Paths(), "/next?id=5", "/by-header", "/afterwards", "/plain", "/%C3%A4?q=%E4")
-	testbed.Equal(t, "texts", r.pages()["a.test/streamed"].Text+" "+r.pages()["a.test/late"].Text, "The article Grüße")
-	r.wantKept("a.test/later", "a.test/fallback", "a.test/real", "a.test/latin", "a.test/streamed", "a.test/late")
+	testbed.Equal(t, "texts", r.Pages()["a.test/streamed"].Text+" "+r.Pages()["a.test/late"].Text, "The article Grüße")
+	r.WantKept("a.test/later", "a.test/fallback", "a.test/real", "a.test/latin", "a.test/streamed", "a.test/late")
 }
 
 func TestFeedsAndSitemapsAsTheyAreServed(t *testing.T) {
@@ -139,7 +140,7 @@ func TestFeedsAndSitemapsAsTheyAreServed(t *testing.T) {
 		"Content-Type: application/atom+xml")
 	r.Reply("a.test/rss", 200, "<rss><channel><item><title>a \x0b < b</title></p></item><item><guid>"+r.URL("a.test/guid?utm_source=rss")+"</guid></item>",
 		"Content-Type: text/html")
-	r.seed("a.test/")
-	r.run()
+	r.Seed("a.test/")
+	r.RunOnce()
 	testbed.Contains(t, r.Paths()+" ", "/binary ", "/unpacked ", "/by-name ", "/blog/2020/post ", "/blog/other ", "/guid ")
 }

@@ -1,4 +1,4 @@
-package crawl
+package crawl_test
 
 import (
 	"errors"
@@ -17,9 +17,9 @@ var reviewer = store.By{Actor: "test"}
 
 func (r *rig) takeDown(rule site.Rule) {
 	r.Helper()
-	id, _, err := r.store.OpenCase(r.Context(), store.Request{Kind: store.Takedown, Targets: []site.Rule{rule}}, policy.Day)
+	id, _, err := r.Store.OpenCase(r.Context(), store.Request{Kind: store.Takedown, Targets: []site.Rule{rule}}, policy.Day)
 	testbed.Must(r, err)
-	testbed.Must(r, r.store.Decide(r.Context(), id, store.Decision{Approve: true}, reviewer))
+	testbed.Must(r, r.Store.Decide(r.Context(), id, store.Decision{Approve: true}, reviewer))
 }
 
 var janesPage = site.Rule{Scope: site.ScopeURL, Site: "a.test", Path: "/jane"}
@@ -30,10 +30,10 @@ func TestAPageThatNamesAnExcludedCanonicalIsNotKept(t *testing.T) {
 	r.Page("a.test/", "home", "/print", "/jane?utm_source=home")
 	r.Page("a.test/print", canonical("/jane")+"her")
 	r.Page("b.test/copy", canonical(r.URL("a.test/jane"))+"her")
-	r.seed("a.test/", "b.test/copy")
-	r.run()
-	r.wantKept("a.test/")
-	r.wantAsked("a.test", "/robots.txt / /print")
+	r.Seed("a.test/", "b.test/copy")
+	r.RunOnce()
+	r.WantKept("a.test/")
+	r.WantAsked("a.test", "/robots.txt / /print")
 }
 
 func TestADuplicateDoesNotComeBackWhenItsOriginalIsDeleted(t *testing.T) {
@@ -41,25 +41,25 @@ func TestADuplicateDoesNotComeBackWhenItsOriginalIsDeleted(t *testing.T) {
 	r.Page("a.test/", "home", "/jane", "/print")
 	r.Page("a.test/jane", "her")
 	r.Page("a.test/print", canonical("/jane")+"her, in print")
-	r.seed("a.test/")
-	r.run()
+	r.Seed("a.test/")
+	r.RunOnce()
 	r.takeDown(janesPage)
-	testbed.Must(t, r.store.Purge(t.Context()))
-	r.runAfter(200 * policy.Day)
-	testbed.Equal(t, "requests for the duplicate", r.asked("a.test", "/print"), 2)
-	r.wantKept("a.test/")
+	testbed.Must(t, r.Store.Purge(t.Context()))
+	r.RunAfter(200 * policy.Day)
+	testbed.Equal(t, "requests for the duplicate", r.Asked("a.test", "/print"), 2)
+	r.WantKept("a.test/")
 }
 
 func TestAStoredAliasGoesWithItsCanonical(t *testing.T) {
 	r := newRig(t)
 	r.Page("a.test/print", canonical("/jane")+"her")
-	r.seed("a.test/print")
-	r.run()
-	r.wantKept("a.test/print")
+	r.Seed("a.test/print")
+	r.RunOnce()
+	r.WantKept("a.test/print")
 	r.takeDown(janesPage)
-	r.wantKept()
-	testbed.Must(t, r.store.Purge(t.Context()))
-	testbed.Equal(t, "stored pages", testbed.Count(t, r.storeURL, `SELECT count(*) FROM pages`), 0)
+	r.WantKept()
+	testbed.Must(t, r.Store.Purge(t.Context()))
+	testbed.Equal(t, "stored pages", testbed.Count(t, r.StoreURL, `SELECT count(*) FROM pages`), 0)
 }
 
 func TestPagesOfALiftedTakedownAreFetchedAgain(t *testing.T) {
@@ -69,20 +69,20 @@ func TestPagesOfALiftedTakedownAreFetchedAgain(t *testing.T) {
 			r.Page("a.test/", "home", "/blog/1", "/jane")
 			r.Page("a.test/blog/1", "one")
 			r.Page("a.test/jane", "her")
-			r.seed("a.test/")
-			r.run()
+			r.Seed("a.test/")
+			r.RunOnce()
 			r.takeDown(blog)
 			r.takeDown(janesPage)
-			testbed.Must(t, r.store.Purge(t.Context()))
-			r.clock.Advance(wait)
-			testbed.Must(t, r.store.Prune(t.Context(), policy.Day))
+			testbed.Must(t, r.Store.Purge(t.Context()))
+			r.Clock.Advance(wait)
+			testbed.Must(t, r.Store.Prune(t.Context(), policy.Day))
 			for _, rule := range []site.Rule{blog, janesPage} {
-				_, _, err := r.store.Lift(t.Context(), rule, store.Sources, reviewer)
+				_, _, err := r.Store.Lift(t.Context(), rule, store.Sources, reviewer)
 				testbed.Must(t, err)
 			}
-			testbed.Must(t, r.store.ReviewQueue(t.Context()))
-			r.runAfter(time.Minute)
-			r.wantKept("a.test/", "a.test/blog/1", "a.test/jane")
+			testbed.Must(t, r.Store.ReviewQueue(t.Context()))
+			r.RunAfter(time.Minute)
+			r.WantKept("a.test/", "a.test/blog/1", "a.test/jane")
 		})
 	}
 }
@@ -90,45 +90,45 @@ func TestPagesOfALiftedTakedownAreFetchedAgain(t *testing.T) {
 func TestAHeldAliasIsNotOverwritten(t *testing.T) {
 	r := newRig(t)
 	r.Page("a.test/print", canonical("/jane")+"evidence")
-	r.seed("a.test/print")
-	r.run()
-	id, _, err := r.store.OpenCase(t.Context(), store.Request{Kind: store.Takedown, Targets: []site.Rule{janesPage}}, policy.Day)
+	r.Seed("a.test/print")
+	r.RunOnce()
+	id, _, err := r.Store.OpenCase(t.Context(), store.Request{Kind: store.Takedown, Targets: []site.Rule{janesPage}}, policy.Day)
 	testbed.Must(t, err)
-	testbed.Must(t, r.store.HoldCase(t.Context(), id, 0, reviewer))
+	testbed.Must(t, r.Store.HoldCase(t.Context(), id, 0, reviewer))
 	r.Page("a.test/print", "rewritten")
-	r.runAfter(200 * policy.Day)
-	testbed.Equal(t, "evidence", testbed.Count(t, r.storeURL, `SELECT count(*) FROM texts WHERE body LIKE '%evidence%'`), 1)
+	r.RunAfter(200 * policy.Day)
+	testbed.Equal(t, "evidence", testbed.Count(t, r.StoreURL, `SELECT count(*) FROM texts WHERE body LIKE '%evidence%'`), 1)
 
-	testbed.Must(t, r.store.EndCaseHold(t.Context(), id, store.EndByRestoring, reviewer))
-	testbed.Must(t, r.store.ReviewQueue(t.Context()))
-	r.runAfter(time.Minute)
-	testbed.Equal(t, "the new text", testbed.Count(t, r.storeURL, `SELECT count(*) FROM texts WHERE body LIKE '%rewritten%'`), 1)
+	testbed.Must(t, r.Store.EndCaseHold(t.Context(), id, store.EndByRestoring, reviewer))
+	testbed.Must(t, r.Store.ReviewQueue(t.Context()))
+	r.RunAfter(time.Minute)
+	testbed.Equal(t, "the new text", testbed.Count(t, r.StoreURL, `SELECT count(*) FROM texts WHERE body LIKE '%rewritten%'`), 1)
 }
 
 func TestACopyElsewhereIsDeletedNoSoonerThanItsCanonical(t *testing.T) {
 	for name, exclude := range map[string]func(*rig) error{
 		"takedown": func(r *rig) error {
-			id, _, err := r.store.OpenCase(r.Context(), store.Request{Kind: store.Takedown, Targets: []site.Rule{janesPage}}, policy.Day)
-			return errors.Join(err, r.store.Decide(r.Context(), id, store.Decision{Approve: true, Undo: time.Hour}, reviewer))
+			id, _, err := r.Store.OpenCase(r.Context(), store.Request{Kind: store.Takedown, Targets: []site.Rule{janesPage}}, policy.Day)
+			return errors.Join(err, r.Store.Decide(r.Context(), id, store.Decision{Approve: true, Undo: time.Hour}, reviewer))
 		},
 		"opt-out": func(r *rig) error {
-			_, err := r.store.OptOut(r.Context(), []site.Site{"a.test"})
+			_, err := r.Store.OptOut(r.Context(), []site.Site{"a.test"})
 			return err
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
 			r.Page("b.test/copy", canonical(r.URL("a.test/jane"))+"her")
-			r.seed("b.test/copy")
-			r.run()
-			r.clock.Advance(200 * policy.Day)
+			r.Seed("b.test/copy")
+			r.RunOnce()
+			r.Clock.Advance(200 * policy.Day)
 			testbed.Must(t, exclude(r))
-			r.runAfter(time.Minute)
-			testbed.Equal(t, "requests", r.asked("b.test", "/copy"), 2)
-			r.wantKept("b.test/copy")
-			r.runAfter(200 * policy.Day)
-			r.wantKept()
-			testbed.Equal(t, "deletions on record", testbed.Count(t, r.storeURL, `SELECT sum(pages) FROM deletions WHERE site = 'b.test'`), 1)
+			r.RunAfter(time.Minute)
+			testbed.Equal(t, "requests", r.Asked("b.test", "/copy"), 2)
+			r.WantKept("b.test/copy")
+			r.RunAfter(200 * policy.Day)
+			r.WantKept()
+			testbed.Equal(t, "deletions on record", testbed.Count(t, r.StoreURL, `SELECT sum(pages) FROM deletions WHERE site = 'b.test'`), 1)
 		})
 	}
 }

@@ -30,7 +30,13 @@ func withoutTokens(text string) string {
 
 func isToken(word string) bool {
 	const digits = "0123456789"
-	return len(word) >= 20 || len(word) >= 8 && strings.ContainsAny(word, digits) || len(word) >= 6 && strings.Trim(word, digits) == ""
+	switch {
+	case len(word) >= 20:
+		return true
+	case len(word) >= 8:
+		return strings.ContainsAny(word, digits)
+	}
+	return len(word) >= 6 && strings.Trim(word, digits) == ""
 }
 
 func hasToken(text string) bool { return withoutTokens(text) != text }

@@ -1,4 +1,4 @@
-package crawl
+package crawl_test
 
 import (
 	"fmt"
@@ -10,18 +10,19 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
+	"github.com/doorstep-bot/doorstep/internal/testbed/crawltest"
 	"github.com/doorstep-bot/doorstep/store"
 )
 
 // newArchive has read three editions of a.test/jane, the second of them twice, a month apart.
 func newArchive(t *testing.T) *rig {
 	r := newRig(t)
-	r.crawl.Keep, r.crawl.OnOptOut = policy.KeepVersions, policy.KeepOnOptOut
-	r.crawl.MinRevisit, r.crawl.MaxRevisit = r.crawl.Revisit, r.crawl.Revisit
-	r.seed("a.test/jane")
+	r.Crawl.Keep, r.Crawl.OnOptOut = policy.KeepVersions, policy.KeepOnOptOut
+	r.Crawl.MinRevisit, r.Crawl.MaxRevisit = r.Crawl.Revisit, r.Crawl.Revisit
+	r.Seed("a.test/jane")
 	for _, edition := range []string{"firstword", "secondword", "secondword", "thirdword"} {
 		r.Page("a.test/jane", edition)
-		r.runAfter(31 * day)
+		r.RunAfter(31 * day)
 	}
 	return r
 }
@@ -29,7 +30,7 @@ func newArchive(t *testing.T) *rig {
 func (r *rig) versions(wanted store.Selection) (all []store.Page, texts string) {
 	r.Helper()
 	wanted.AllVersions = true
-	for page, err := range r.store.Select(r.Context(), wanted) {
+	for page, err := range r.Store.Select(r.Context(), wanted) {
 		testbed.Must(r, err)
 		all, texts = append(all, page), strings.TrimSpace(texts+" "+page.Text)
 	}
@@ -66,19 +67,19 @@ func TestWhatAnArchiveOutlasts(t *testing.T) {
 	}{
 		"a 404":      {func(r *rig) { r.Reply("a.test/jane", 404, "") }, editions, true},
 		"a redirect": {func(r *rig) { r.Redirect("a.test/jane", "/missing") }, editions, true},
-		"an opt-out": {func(r *rig) { r.optOut("a.test") }, editions, true},
+		"an opt-out": {func(r *rig) { r.OptOut("a.test") }, editions, true},
 		"robots.txt": {func(r *rig) { r.Robots("a.test", "User-agent: *\nDisallow: /") }, editions, false},
-		"noindex":    {func(r *rig) { r.Page("a.test/jane", meta("robots", "noindex")+"removed") }, editions, false},
-		"noarchive":  {func(r *rig) { r.Page("a.test/jane", meta("robots", "noarchive")+"latest") }, "latest", true},
-		"its expiry": {func(r *rig) { r.Page("a.test/jane", meta("robots", "unavailable_after: 2020-01-01")) }, "", false},
+		"noindex":    {func(r *rig) { r.Page("a.test/jane", crawltest.Meta("robots", "noindex")+"removed") }, editions, false},
+		"noarchive":  {func(r *rig) { r.Page("a.test/jane", crawltest.Meta("robots", "noarchive")+"latest") }, "latest", true},
+		"its expiry": {func(r *rig) { r.Page("a.test/jane", crawltest.Meta("robots", "unavailable_after: 2020-01-01")) }, "", false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newArchive(t)
 			c.change(r)
-			r.runAfter(31 * day)
-			r.store = testbed.OpenStore(t, r.storeURL, r.clock.Now)
+			r.RunAfter(31 * day)
+			r.Store = testbed.OpenStore(t, r.StoreURL, r.Clock.Now)
 			r.wantVersions(c.versions)
-			testbed.Equal(t, "in the plain export", len(r.pages()) == 1, c.isShown)
+			testbed.Equal(t, "in the plain export", len(r.Pages()) == 1, c.isShown)
 		})
 	}
 }
@@ -86,29 +87,29 @@ func TestWhatAnArchiveOutlasts(t *testing.T) {
 func TestAPageThatComesBackIsNoLongerGone(t *testing.T) {
 	r := newArchive(t)
 	r.Reply("a.test/jane", http.StatusGone, "")
-	r.runAfter(31 * day)
-	testbed.Equal(t, "gone", r.pages()["a.test/jane"].GoneAt.IsZero(), false)
+	r.RunAfter(31 * day)
+	testbed.Equal(t, "gone", r.Pages()["a.test/jane"].GoneAt.IsZero(), false)
 	r.Page("a.test/jane", "firstword")
-	r.runAfter(31 * day)
-	testbed.Equal(t, "gone", r.pages()["a.test/jane"].GoneAt, time.Time{})
+	r.RunAfter(31 * day)
+	testbed.Equal(t, "gone", r.Pages()["a.test/jane"].GoneAt, time.Time{})
 	r.wantVersions(editions + " firstword")
 }
 
 func TestRemovingAPageLeavesNoTraceOfAnyVersion(t *testing.T) {
 	for name, remove := range map[string]func(*rig){
 		"a takedown": func(r *rig) { r.takeDown(janesPage) },
-		"its owner":  func(r *rig) { testbed.Must(r, r.store.ExcludeAsOwner(r.Context(), site.Site("a.test").Rule(), true)) },
+		"its owner":  func(r *rig) { testbed.Must(r, r.Store.ExcludeAsOwner(r.Context(), site.Site("a.test").Rule(), true)) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newArchive(t)
 			r.Reply("a.test/jane", 404, "")
-			r.runAfter(31 * day)
+			r.RunAfter(31 * day)
 			remove(r)
 			r.wantVersions("")
-			testbed.Must(t, r.store.Purge(t.Context()))
-			testbed.Equal(t, "rows", testbed.Count(t, r.storeURL, `SELECT (SELECT count(*) FROM versions) + (SELECT count(*) FROM responses)`), 0)
+			testbed.Must(t, r.Store.Purge(t.Context()))
+			testbed.Equal(t, "rows", testbed.Count(t, r.StoreURL, `SELECT (SELECT count(*) FROM versions) + (SELECT count(*) FROM responses)`), 0)
 			if !testbed.OnPostgres() {
-				testbed.Lacks(t, testbed.StoreFiles(t, r.storeURL), strings.Fields(editions)...)
+				testbed.Lacks(t, testbed.StoreFiles(t, r.StoreURL), strings.Fields(editions)...)
 			}
 		})
 	}
@@ -117,12 +118,12 @@ func TestRemovingAPageLeavesNoTraceOfAnyVersion(t *testing.T) {
 // newRenamedPage has a page that names /john as canonical, and whose earlier version names /jane.
 func newRenamedPage(t *testing.T) *rig {
 	r := newRig(t)
-	r.crawl.Keep = policy.KeepVersions
+	r.Crawl.Keep = policy.KeepVersions
 	r.Page("a.test/today", canonical("/jane")+"her")
-	r.seed("a.test/today")
-	r.run()
+	r.Seed("a.test/today")
+	r.RunOnce()
 	r.Page("a.test/today", canonical("/john")+"him")
-	r.runAfter(31 * day)
+	r.RunAfter(31 * day)
 	return r
 }
 
@@ -130,8 +131,8 @@ func TestATakedownReachesAVersionByItsCanonicalURL(t *testing.T) {
 	r := newRenamedPage(t)
 	r.takeDown(janesPage)
 	r.wantVersions("him")
-	testbed.Must(t, r.store.Purge(t.Context()))
-	testbed.Equal(t, "versions", testbed.Count(t, r.storeURL, `SELECT count(*) FROM versions`), 0)
+	testbed.Must(t, r.Store.Purge(t.Context()))
+	testbed.Equal(t, "versions", testbed.Count(t, r.StoreURL, `SELECT count(*) FROM versions`), 0)
 }
 
 func TestAHoldKeepsAVersionByItsCanonicalURLUntilItEnds(t *testing.T) {
@@ -139,30 +140,30 @@ func TestAHoldKeepsAVersionByItsCanonicalURLUntilItEnds(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := newRenamedPage(t)
 			held := site.Rule{Scope: site.ScopeURL, Site: "a.test", Path: paths.held}
-			id, _, err := r.store.OpenCase(t.Context(), store.Request{Kind: store.Takedown, Targets: []site.Rule{held}}, day)
+			id, _, err := r.Store.OpenCase(t.Context(), store.Request{Kind: store.Takedown, Targets: []site.Rule{held}}, day)
 			testbed.Must(t, err)
-			testbed.Must(t, r.store.Decide(t.Context(), id, store.Decision{Approve: true, Hold: true}, reviewer))
+			testbed.Must(t, r.Store.Decide(t.Context(), id, store.Decision{Approve: true, Hold: true}, reviewer))
 			r.takeDown(site.Rule{Scope: site.ScopeURL, Site: "a.test", Path: paths.takenDown})
-			testbed.Must(t, r.store.Purge(t.Context()))
-			testbed.Equal(t, "versions", testbed.Count(t, r.storeURL, `SELECT count(*) FROM versions`), 1)
-			testbed.Must(t, r.store.EndCaseHold(t.Context(), id, store.EndByRestoring, reviewer))
-			testbed.Must(t, r.store.Purge(t.Context()))
-			testbed.Equal(t, "versions afterwards", testbed.Count(t, r.storeURL, `SELECT count(*) FROM versions`), 0)
+			testbed.Must(t, r.Store.Purge(t.Context()))
+			testbed.Equal(t, "versions", testbed.Count(t, r.StoreURL, `SELECT count(*) FROM versions`), 1)
+			testbed.Must(t, r.Store.EndCaseHold(t.Context(), id, store.EndByRestoring, reviewer))
+			testbed.Must(t, r.Store.Purge(t.Context()))
+			testbed.Equal(t, "versions afterwards", testbed.Count(t, r.StoreURL, `SELECT count(*) FROM versions`), 0)
 		})
 	}
 }
 
 func TestAPageThatOnceSaidTheSameIsOfferedAsACopy(t *testing.T) {
 	r := newRig(t)
-	r.crawl.Keep = policy.KeepVersions
+	r.Crawl.Keep = policy.KeepVersions
 	r.Page("a.test/*", "her")
-	r.seed("a.test/jane", "a.test/twin")
-	r.run()
+	r.Seed("a.test/jane", "a.test/twin")
+	r.RunOnce()
 	r.Page("a.test/twin", "something else")
-	r.runAfter(31 * day)
+	r.RunAfter(31 * day)
 	var takedown store.Case
 	takedown.Targets = []site.Rule{janesPage}
-	copies, err := r.store.CopiesOf(t.Context(), &takedown)
+	copies, err := r.Store.CopiesOf(t.Context(), &takedown)
 	testbed.Must(t, err)
 	testbed.Equal(t, "copies", fmt.Sprint(len(copies.Found), copies.Found[0].Path, copies.Found[0].Ticked), "1/twinfalse")
 }

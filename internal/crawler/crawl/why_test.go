@@ -1,4 +1,4 @@
-package crawl
+package crawl_test
 
 import (
 	"crypto/rand"
@@ -11,13 +11,14 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
+	"github.com/doorstep-bot/doorstep/internal/testbed/crawltest"
 	"github.com/doorstep-bot/doorstep/locales"
 	"github.com/doorstep-bot/doorstep/store"
 )
 
 func (r *rig) why(route string, reader steering.Reader) steering.WhyRecord {
 	r.Helper()
-	explanation, err := steering.Explain(r.Context(), r.store, r.url(route), reader)
+	explanation, err := steering.Explain(r.Context(), r.Store, r.Address(route), reader)
 	testbed.Must(r, err)
 	record := explanation.Record(locales.English)
 	testbed.Lacks(r, record.Explanation, locales.Missing)
@@ -25,7 +26,7 @@ func (r *rig) why(route string, reader steering.Reader) steering.WhyRecord {
 }
 
 func (r *rig) serveEveryOutcome() {
-	r.crawl.Topics, r.crawl.MaxDepth = []string{"page"}, 2
+	r.Crawl.Topics, r.Crawl.MaxDepth = []string{"page"}, 2
 	r.Robots("a.test", "User-agent: *\nDisallow: /closed\nSitemap: /map.txt")
 	r.Reply("a.test/map.txt", 200, r.URL("a.test/listed"))
 	r.Page("a.test/", `<a rel=nofollow href=/unfollowed></a>`, "/1", "/closed", "/missing", "/moved", "/mail", "/pdf", "/empty", "/noindex", "/noai", "/off",
@@ -37,8 +38,8 @@ func (r *rig) serveEveryOutcome() {
 	r.Redirect("a.test/mail", "mailto:x@a.test")
 	r.Reply("a.test/pdf", 200, "%PDF", "Content-Type: application/pdf")
 	r.Reply("a.test/empty", 204, "")
-	r.Page("a.test/noindex", meta("robots", "noindex, follow"))
-	r.Page("a.test/noai", meta("robots", "noai"))
+	r.Page("a.test/noindex", crawltest.Meta("robots", "noindex, follow"))
+	r.Page("a.test/noai", crawltest.Meta("robots", "noai"))
 	r.Reply("a.test/off", 200, "<p>other things")
 	r.Page("a.test/copy", canonical("/1")+"one")
 	r.Reply("a.test/members", 403, "")
@@ -51,7 +52,7 @@ func (r *rig) serveEveryOutcome() {
 	})
 	r.Page("docs.test/docs/", "docs", "/shop")
 	r.Page("old.test/", "old", "/missing")
-	r.seed("a.test/", "down.test/", "down.test/next", "wall.test/", "reset.test/", "inner.test/", "session.test/", "old.test/")
+	r.Seed("a.test/", "down.test/", "down.test/next", "wall.test/", "reset.test/", "inner.test/", "session.test/", "old.test/")
 	r.seedWithin("docs.test/docs/", "docs.test/docs/")
 }
 
@@ -59,9 +60,9 @@ func TestWhyIsRightForEveryOutcome(t *testing.T) {
 	r := newRig(t)
 	r.serveEveryOutcome()
 	r.takeDown(site.Rule{Scope: site.ScopeURL, Site: "a.test", Path: "/taken"})
-	r.run()
+	r.RunOnce()
 	r.removeSeed("old.test/", false)
-	r.seed("new.test/")
+	r.Seed("new.test/")
 	repeat := "session.test" + r.Requests("session.test")[2].Target
 	for route, want := range map[string][]string{
 		"a.test/":                     {"kept", "answered with 200", "It is a seed", "Its next visit is due on"},
@@ -104,13 +105,13 @@ func TestWhyIsRightForEveryOutcome(t *testing.T) {
 		testbed.Contains(t, got.Explanation, want[1:]...)
 	}
 
-	status, err := r.store.Status(t.Context())
+	status, err := r.Store.Status(t.Context())
 	testbed.Must(t, err)
 	testbed.Equal(t, "queued and failing", fmt.Sprint(status.Queued, status.Failing), "3 4")
 
-	r.crawl.MaxDepth, r.crawl.Keep = 1, policy.KeepVersions
+	r.Crawl.MaxDepth, r.Crawl.Keep = 1, policy.KeepVersions
 	r.Reply("a.test/1", 404, "")
-	r.runAfter(31 * day)
+	r.RunAfter(31 * day)
 	testbed.Contains(t, fmt.Sprint(r.why("a.test/2", steering.Operator)), " kept ", "limit on depth", "No further visit")
 	testbed.Contains(t, fmt.Sprint(r.why("a.test/1", steering.Operator)), " kept ", "answered with 404", "A copy is stored")
 }
@@ -121,12 +122,12 @@ func TestAnOwnerLearnsNothingOfAPrivacyTakedown(t *testing.T) {
 	r.Page("a.test/", "home", "/jane", "/film", "/old")
 	r.Redirect("a.test/old", "/jane")
 	r.Page("a.test/jane", "her", "/friend")
-	r.seed("a.test/")
-	r.run()
+	r.Seed("a.test/")
+	r.RunOnce()
 	for reason, rule := range map[store.Reason]site.Rule{"privacy": janesPage, "copyright": {Scope: site.ScopeURL, Site: "a.test", Path: "/film"}} {
-		id, _, err := r.store.OpenCase(t.Context(), store.Request{Kind: store.Takedown, Reason: reason, Targets: []site.Rule{rule}}, day)
+		id, _, err := r.Store.OpenCase(t.Context(), store.Request{Kind: store.Takedown, Reason: reason, Targets: []site.Rule{rule}}, day)
 		testbed.Must(t, err)
-		testbed.Must(t, r.store.Decide(t.Context(), id, store.Decision{Approve: true}, reviewer))
+		testbed.Must(t, r.Store.Decide(t.Context(), id, store.Decision{Approve: true}, reviewer))
 	}
 	for range 2 { // before and after the deletion
 		never := r.why("a.test/never", steering.Owner)
@@ -137,6 +138,6 @@ func TestAnOwnerLearnsNothingOfAPrivacyTakedown(t *testing.T) {
 			testbed.Lacks(t, told.Explanation+told.FoundOn+told.LeadsTo, "jane")
 		}
 		testbed.Contains(t, fmt.Sprint(r.why("a.test/film", steering.Owner)), " excluded ", "from staff")
-		testbed.Must(t, r.store.Purge(t.Context()))
+		testbed.Must(t, r.Store.Purge(t.Context()))
 	}
 }

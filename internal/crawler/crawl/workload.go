@@ -1,10 +1,7 @@
 package crawl
 
 import (
-	"io"
-	"sync/atomic"
-	"time"
-
+	"github.com/doorstep-bot/doorstep/internal/crawler/visit"
 	"github.com/doorstep-bot/doorstep/store"
 )
 
@@ -14,59 +11,31 @@ const (
 	stalledMaxBytes = 64 << 10
 )
 
-// progress is how far a visit's request has come, for the dispatcher to see.
-type progress struct {
-	// began is nil between requests.
-	began    atomic.Pointer[time.Time]
-	received atomic.Int64
-}
-
-func (p *progress) begin() {
-	p.received.Store(0)
-	p.began.Store(new(time.Now()))
-}
-
-func (p *progress) end() { p.began.Store(nil) }
-
-func (p *progress) isSlow() bool {
-	began := p.began.Load()
-	return began != nil && time.Since(*began) > store.PromptAnswer
-}
-
-type countedBody struct {
-	io.Reader
-	progress *progress
-}
-
-func (b countedBody) Read(into []byte) (int, error) {
-	read, err := b.Reader.Read(into)
-	b.progress.received.Add(int64(read))
-	return read, err
-}
-
-// lane is which of two sets of workers a visit has.
-type lane int
+// workerPool is which of two sets of workers a visit has.
+type workerPool int
 
 const (
-	anySite lane = iota
-	// promptSite is open only while requests are slow, so that sites which answer need not queue behind those that do not.
+	anySite workerPool = iota
+	// promptSite is open only while requests are slow, so that sites which answer
+	// need not queue behind those that do not.
 	promptSite
 )
 
 // workload is the visits under way.
-type workload map[*visit]lane
+type workload map[*visit.Visit]workerPool
 
-// room returns how many more visits each lane can take.
+// room returns how many more visits each pool can take.
 func (w workload) room(workers int) (forAny, forPrompt int) {
 	var busy [2]int
 	stalled, anyIsSlow := 0, false
-	for v, lane := range w {
-		isSlow := v.progress.isSlow()
+	for v, pool := range w {
+		took, received := v.Progress()
+		isSlow := took > store.PromptAnswer
 		anyIsSlow = anyIsSlow || isSlow
-		if isSlow && v.progress.received.Load() <= stalledMaxBytes {
+		if isSlow && received <= stalledMaxBytes {
 			stalled++
 		} else {
-			busy[lane]++
+			busy[pool]++
 		}
 	}
 	forAny = workers - busy[anySite] - max(0, stalled-maxStalled)

@@ -1,0 +1,81 @@
+package crawl
+
+import (
+	"bytes"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
+	"github.com/doorstep-bot/doorstep/store"
+)
+
+const (
+	maxIdleParameters = 20
+	maxIdleNameBytes  = 64
+)
+
+// plain returns a URL without the parameters that make no difference to its page.
+func (c *siteCrawl) plain(u site.URL) site.URL {
+	if u.Site != c.visit.Site {
+		return u.Plain("")
+	}
+	return u.Plain(c.visit.State.IdleParameters)
+}
+
+// replaceWithPlain puts the plain address in the place of one that was queued before its parameters were
+// known to be idle. It returns nil for any other. A page that is stored stays until the plain one is.
+func (c *siteCrawl) replaceWithPlain(entry store.Entry) *store.Step {
+	plain := c.plain(entry.URL)
+	isStored := entry.Digest != nil && entry.Outcome != store.Repeated
+	if plain == entry.URL || entry.Seeded || entry.FoundAs == store.AsRedirect || isStored {
+		return nil
+	}
+	entry.LeadsTo = plain
+	step := c.skipEntry(entry, store.Repeated)
+	step.Found = c.newDiscovery()
+	c.find(&step.Found, plain, entry.Link)
+	return step
+}
+
+// learnIdleParameters takes those that a page is the same with and without, and that the site renews on each page.
+func (c *siteCrawl) learnIdleParameters(ctx context.Context, step *store.Step, page *linkProfile, original site.URL) {
+	u := step.Entry.URL
+	idle := strings.FieldsFunc(c.visit.State.IdleParameters, func(r rune) bool { return r == '&' })
+	for _, parameter := range parseWritten(c.plain(u).Target).parameters {
+		name := nameOf(parameter)
+		isShared := slices.Contains(parseWritten(original.Target).parameters, parameter)
+		fits := name != "" && len(name) <= maxIdleNameBytes && len(idle) < maxIdleParameters
+		if isShared || !fits || !page.isRenewed(name, u) {
+			continue
+		}
+		if c.provesIdle(ctx, name, step.Entry, original) {
+			idle = append(idle, name)
+			step.IdleParameters = strings.Join(idle, "&")
+			c.visit.State.IdleParameters = step.IdleParameters
+		}
+	}
+}
+
+// provesIdle wants two different pages that are each the same under two values of a parameter, and none that is not.
+// One alone may be the notice that an item is missing.
+func (c *siteCrawl) provesIdle(ctx context.Context, name string, entry *store.Entry, original site.URL) bool {
+	entries, err := c.store.ReadWith(ctx, c.visit.Site, name)
+	if err != nil {
+		return false
+	}
+	first, repeated := map[site.URL]store.Entry{}, map[string]bool{}
+	for _, read := range append(entries, *entry, store.Entry{Link: store.Link{URL: original}, Digest: entry.Digest}) {
+		plain := read.URL.Plain(name)
+		other, seen := first[plain]
+		switch {
+		case !seen:
+			first[plain] = read
+		case !bytes.Equal(other.Digest, read.Digest):
+			return false
+		case other.URL != read.URL:
+			repeated[string(read.Digest)] = true
+		}
+	}
+	return len(repeated) >= 2
+}

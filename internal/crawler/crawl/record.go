@@ -1,0 +1,166 @@
+package crawl
+
+import (
+	"bytes"
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/crawler/extract"
+	"github.com/doorstep-bot/doorstep/internal/crawler/visit"
+	"github.com/doorstep-bot/doorstep/internal/domain/proof"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
+	"github.com/doorstep-bot/doorstep/store"
+)
+
+const maxValidatorBytes = 1024
+
+// answer is a site's answer for a queued URL, with what has been read from it.
+type answer struct {
+	visit.Answer
+	content
+	// redirect is where the status or a refresh leads, or the zero URL.
+	redirect site.URL
+
+	// These are set for an htmlFile.
+	document *extract.Page
+	page     *store.Page
+	ban      ban
+	// links is nil unless the page could be repeated without end.
+	links *linkProfile
+}
+
+// record writes an answer into the step: the entry's new state, its page and its links.
+func (c *siteCrawl) record(ctx context.Context, step *store.Step, before store.Entry, a *answer) {
+	entry := before
+	entry.TriedAt, entry.Status = a.Log.At, a.Log.Status
+	c.visit.Compute(func() {
+		if a.kind == htmlFile && !a.Failed() {
+			a.document = new(extract.HTML(a.Body, a.Header.Get("Content-Type"), c.names))
+		}
+		entry.Cause = a.Cause(a.document)
+	})
+	switch {
+	case a.Log.Outcome == store.Interrupted: // our doing, so the URL stays as it was
+	case a.Failed():
+		step.Entry = c.failedEntry(entry)
+	case entry.Cause.IsRefusal():
+		c.recordRefusal(step, before, entry)
+	default:
+		step.Entry = &entry
+		c.recordNormal(ctx, step, before, a)
+	}
+}
+
+func (c *siteCrawl) recordNormal(ctx context.Context, step *store.Step, before store.Entry, a *answer) {
+	state := &c.visit.State
+	state.Failures, state.Refusals, state.Trouble = 0, 0, store.Trouble{}
+	step.Entry.Attempts = 0
+	firstLink := len(step.Found.Links)
+	wasConditional := len(before.ETag) > 0 || len(before.Modified) > 0
+	c.visit.Compute(func() {
+		if a.Status == http.StatusNotModified && wasConditional {
+			c.recordUnchanged(step, a.Header)
+		} else {
+			c.recordNew(step, before, a)
+		}
+	})
+	c.scheduleRevisit(step.Entry, before)
+	if a.links != nil && step.Entry.Shape != 0 {
+		c.spotRepeat(ctx, step, a.links, firstLink)
+	}
+}
+
+// recordUnchanged handles a 304, whose headers can still withdraw the page.
+func (c *siteCrawl) recordUnchanged(step *store.Step, header http.Header) {
+	entry := step.Entry
+	directives := c.headerDirectives(header, extract.Directives{})
+	step.Stated = withNoAI(directives, headerUsage(header, c.visit.Rules().Usage(c.names, entry.URL)))
+	banned := c.banOf(directives, step.Stated)
+	if banned.outcome != "" {
+		banned.noteIn(step)
+		setOutcome(step, banned.outcome)
+		entry.ETag, entry.Modified = nil, nil
+		step.DropPage = true
+		return
+	}
+	step.Fetch.Outcome = store.Unchanged
+	step.Confirm = true
+	if directives.NoArchive || directives.NoSnippet || directives.MaxSnippet > 0 || !directives.UnavailableAfter.IsZero() {
+		step.Restricted = &store.Page{
+			NoArchive:  directives.NoArchive,
+			NoSnippet:  directives.NoSnippet,
+			MaxSnippet: directives.MaxSnippet,
+			ExpiresAt:  directives.UnavailableAfter,
+		}
+	}
+}
+
+// recordNew replaces all that earlier answers have shown.
+func (c *siteCrawl) recordNew(step *store.Step, before store.Entry, a *answer) {
+	entry := step.Entry
+	forgetVersion(entry)
+	entry.Digest, entry.LeadsTo, entry.Detail = nil, site.URL{}, ""
+	if a.Status/100 == 3 {
+		if target, ok := a.Location(); ok {
+			c.noteRedirect(entry, a, target)
+		}
+	} else if a.kind == htmlFile {
+		c.readHTML(step, a)
+	}
+	outcome := c.outcomeOf(before, a)
+	setOutcome(step, outcome)
+	switch outcome {
+	case store.Kept:
+		step.Page = c.pageToKeep(a)
+	case store.Listed:
+		entry.Digest = a.digest
+	case store.OtherFile:
+		entry.Detail = proof.Excerpt(mediaTypeOf(a.Header))
+	case store.Redirected:
+		c.queueRedirect(step, a.redirect)
+	default:
+	}
+	// One empty or damaged answer does not show that a page has gone.
+	isPassingFault := outcome == store.Unreadable && before.Outcome == store.Kept
+	step.DropPage = outcome != store.Kept && !isPassingFault
+	if isNewSession(before, *entry) {
+		step.Superseded = before.LeadsTo
+	}
+	// Only these stay right if the answer is 304 and the policy has changed.
+	if outcome == store.Kept || outcome == store.Listed || outcome == store.NoIndex {
+		entry.ETag, entry.Modified = validator(a.Header, "ETag"), validator(a.Header, "Last-Modified")
+	}
+}
+
+func setOutcome(step *store.Step, outcome store.Outcome) {
+	step.Entry.Outcome = outcome
+	step.Fetch.Outcome = outcome
+}
+
+func (b ban) noteIn(step *store.Step) {
+	step.Entry.Detail = b.detail
+	step.Archive = step.Archive && !b.coversArchive
+}
+
+func validator(header http.Header, name string) []byte {
+	value := header.Get(name)
+	if value == "" || len(value) > maxValidatorBytes {
+		return nil
+	}
+	return []byte(value)
+}
+
+func (c *siteCrawl) scheduleRevisit(entry *store.Entry, before store.Entry) {
+	crawl := &c.policy.Crawl
+	hasChanged := !bytes.Equal(entry.Digest, before.Digest)
+	entry.Revisit = crawl.NextRevisit(before.Revisit, hasChanged)
+	if entry.Outcome == store.Listed && before.Revisit == 0 && crawl.MinRevisit > 0 {
+		entry.Revisit = crawl.MinRevisit.Std() // sitemaps and feeds are how new pages are found
+	}
+	entry.DueAt = entry.TriedAt.Add(entry.Revisit + time.Millisecond)
+	// What was a page until now may only be showing a passing notice.
+	if entry.Outcome == store.OtherFile && before.Digest == nil {
+		entry.DueAt = time.Time{}
+	}
+}

@@ -1,0 +1,118 @@
+package relay
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/crawler/visit"
+	"github.com/doorstep-bot/doorstep/internal/domain/robots"
+	"github.com/doorstep-bot/doorstep/store"
+)
+
+// need is what a request that is not denied needs next.
+type need int
+
+const (
+	needsRules   need = iota // a reading of robots.txt
+	needsCopy                // of robots.txt
+	needsRequest             // its own
+)
+
+// check returns as its error whatever denies a request, apart from the site's pace.
+func (r *Relay) check(ctx context.Context, view *visit.View, req *proxiedRequest) (need, error) {
+	if err := r.checkStop(ctx, req); err != nil {
+		return 0, err
+	}
+	return r.checkRobots(ctx, view, req)
+}
+
+// checkAtTurn leaves the exclusions to the gate, if that comes next.
+func (r *Relay) checkAtTurn(ctx context.Context, view *visit.View, req *proxiedRequest) (need, error) {
+	wanted, denial := r.checkRobots(ctx, view, req)
+	if denial == nil && wanted == needsRequest {
+		return wanted, nil
+	}
+	return wanted, cmp.Or(r.checkStop(ctx, req), denial)
+}
+
+func (r *Relay) checkStop(ctx context.Context, req *proxiedRequest) error {
+	isExcluded, err := req.bot.Excluded(ctx, req.url)
+	if err != nil {
+		return err
+	}
+	if isExcluded {
+		return visit.Excluded.Err()
+	}
+	return r.visitor.MayFetch(ctx)
+}
+
+func (r *Relay) checkRobots(ctx context.Context, view *visit.View, req *proxiedRequest) (need, error) {
+	if err := view.ActAs(ctx, req.bot); err != nil {
+		return 0, err
+	}
+	if err := view.LoadRules(ctx, req.url); err != nil {
+		return 0, err
+	}
+	rules := view.Rules()
+	isFresh := r.rulesAreFreshFor(view, req)
+	isWorthWaiting := visit.IsFailure(rules.Status) && !rules.RetryAt.After(req.deadline())
+	switch {
+	case !isFresh && rules.RetryAt.After(r.store.Now()) && !isWorthWaiting:
+		return 0, r.unreadableError(view, rules.Origin)
+	case !isFresh:
+		return needsRules, nil
+	case req.asksForRobots():
+		return needsCopy, nil
+	}
+	verdict := view.CheckRobots(req.url)
+	if !verdict.Allowed {
+		why := fmt.Sprintf("robots.txt does not allow this to %s: %q", req.bot.Name, verdict.Line.Text)
+		return 0, &RobotsError{why: why}
+	}
+	return needsRequest, nil
+}
+
+// rulesAreFreshFor lets a reading outlive its TTL only as the site's last request,
+// and for a request that has waited for it or was sent away to wait.
+func (r *Relay) rulesAreFreshFor(view *visit.View, req *proxiedRequest) bool {
+	crawl, readAt := &r.visitor.Policy.Crawl, view.Rules().ReadAt
+	isLastRequest := !view.State.LastDone.Truncate(time.Millisecond).After(readAt)
+	isAwaited := !req.arrived.After(readAt.Add(crawl.RobotsTTL.Std() + 2*view.Gap()))
+	return !readAt.IsZero() && crawl.RobotsFresh(r.store.Now().Sub(readAt), !isLastRequest || !isAwaited)
+}
+
+// unreadableError tells a site in trouble, which is worth asking again, from one that withholds its rules.
+func (r *Relay) unreadableError(view *visit.View, origin store.Origin) error {
+	rest := view.Rest(r.store.Now())
+	rest.Extend(origin.RetryAt, store.WaitBackoff)
+	why := "robots.txt could not be fetched"
+	if origin.Status != 0 {
+		why = fmt.Sprintf("robots.txt could not be read (it answered %d)", origin.Status)
+	}
+	if visit.IsFailure(origin.Status) {
+		return &PaceError{Rest: rest, why: why}
+	}
+	return &RobotsError{Until: rest.Until, why: why + ", so nothing is allowed"}
+}
+
+// robotsCopy answers for the site from the rules that are held.
+func (r *Relay) robotsCopy(rules *visit.Rules) result {
+	file := rules.Robots[:min(len(rules.Robots), robots.MaxBytes)]
+	header := http.Header{
+		"Content-Type":   {"text/plain; charset=utf-8"},
+		"Content-Length": {strconv.Itoa(len(file))},
+		"Age":            {strconv.Itoa(int(r.store.Now().Sub(rules.ReadAt).Seconds()))},
+	}
+	return result{response: &http.Response{
+		StatusCode:    rules.Status,
+		Header:        header,
+		ContentLength: int64(len(file)),
+		Body:          io.NopCloser(bytes.NewReader(file)),
+	}}
+}

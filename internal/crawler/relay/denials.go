@@ -1,0 +1,59 @@
+package relay
+
+import (
+	"cmp"
+	"errors"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/crawler/visit"
+	"github.com/doorstep-bot/doorstep/store"
+)
+
+// RobotsError says that robots.txt does not allow a request.
+type RobotsError struct {
+	// Until is when a file that could not be read is asked for again, and otherwise zero.
+	Until time.Time
+	why   string
+}
+
+func (r *RobotsError) Error() string { return r.why }
+
+// PaceError says that a request's turn is more than LongestWait away,
+// or that its reading of robots.txt has just failed.
+type PaceError struct {
+	store.Rest
+	why string
+}
+
+var whyResting = map[store.Wait]string{
+	store.WaitBackoff: "the site failed or asked for a rest",
+	store.WaitCap:     "the site has had its requests for today",
+	store.WaitOwner:   "the site's owner has asked for a pause",
+	store.WaitQuiet:   "these are the site's quiet hours",
+	store.WaitRules:   "robots.txt redirects to a site that is resting",
+}
+
+func (r *PaceError) Error() string {
+	why := cmp.Or(r.why, whyResting[r.Reason], "the site gets one request at a time, with a delay after each")
+	return why + "; its next turn is at " + r.Until.UTC().Format(time.RFC3339)
+}
+
+// DenialOf returns false for an error that is no denial, but a failure.
+func DenialOf(err error) (store.RefusalReason, bool) {
+	skip := visit.SkipReasonOf(err)
+	switch {
+	case skip == visit.Excluded:
+		return store.RefusedExcluded, true
+	case skip == visit.NotPublic:
+		return store.RefusedNotPublic, true
+	case skip == visit.Anonymous:
+		return store.RefusedUnconfigured, true
+	case errors.Is(err, store.ErrPaused):
+		return store.RefusedPaused, true
+	case errors.As(err, new(*RobotsError)):
+		return store.RefusedRobots, true
+	case errors.As(err, new(*PaceError)):
+		return store.RefusedPace, true
+	}
+	return "", false
+}

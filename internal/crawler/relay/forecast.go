@@ -1,0 +1,74 @@
+package relay
+
+import (
+	"context"
+
+	"github.com/doorstep-bot/doorstep/internal/crawler/visit"
+	"github.com/doorstep-bot/doorstep/store"
+)
+
+// forecast is what a request can expect, as far as that is known without the site's lease.
+type forecast struct {
+	// settled is set if it needs no turn, or will get none in time.
+	settled *result
+	turn    store.Turn
+	// rest lasts until the site's next turn for this request, whoever is ahead of it.
+	rest store.Rest
+}
+
+// lookAhead answers a request that would wait in vain.
+func (q *siteQueue) lookAhead(ctx context.Context, req *proxiedRequest) {
+	place := q.positionOf(req)
+	// The queue looks for its first request itself.
+	if !place.waits || place.isNext && q.store.Now().Before(req.deadline()) {
+		return
+	}
+	expected := q.foresee(ctx, req, place)
+	if expected.settled != nil && ctx.Err() == nil {
+		q.settle(req, *expected.settled)
+	}
+}
+
+func (q *siteQueue) foresee(ctx context.Context, req *proxiedRequest, place position) forecast {
+	q.looks <- struct{}{}
+	defer func() { <-q.looks }()
+	turn, err := q.store.TurnAt(ctx, q.site)
+	if err != nil {
+		return forecast{turn: turn, settled: &result{err: err}}
+	}
+	view := q.visitor.View(q.site, turn.SiteState)
+	defer view.Close()
+	wanted, err := q.check(ctx, view, req)
+	if err != nil {
+		return forecast{turn: turn, settled: &result{err: err}}
+	}
+	if wanted == needsCopy {
+		return forecast{turn: turn, settled: new(q.robotsCopy(view.Rules()))}
+	}
+	rest, err := q.restBefore(ctx, view, place)
+	if err != nil {
+		return forecast{turn: turn, rest: rest, settled: &result{err: err}}
+	}
+	now := q.store.Now()
+	hasTurnNow := !rest.Until.After(now) && !turn.Leased && place.isNext
+	if hasTurnNow || !rest.Until.After(req.deadline()) {
+		return forecast{turn: turn, rest: rest}
+	}
+	denial := &PaceError{Rest: rest}
+	// Nobody can know when a download under way will end, but the gap follows it.
+	if !denial.Until.After(now) {
+		denial.Rest = store.Rest{Until: now.Add(view.Gap()), Reason: store.WaitPace}
+	}
+	return forecast{turn: turn, rest: rest, settled: &result{err: denial}}
+}
+
+// restBefore does not count those ahead. A crawler that is sent away at once from a long queue
+// retries at once, and so gives up on all its URLs in seconds. Waiting in vain slows it down.
+func (r *Relay) restBefore(ctx context.Context, view *visit.View, place position) (store.Rest, error) {
+	rest := view.Rest(r.store.Now())
+	capped, err := view.CapRest(ctx)
+	rest.Extend(capped.Until, capped.Reason)
+	rest.Extend(place.putOff.Until, place.putOff.Reason)
+	rest.Extend(view.State.Owner.QuietUntil(rest.Until), store.WaitQuiet)
+	return rest, err
+}

@@ -1,0 +1,3 @@
+package visit
+
+const TDMRepLife = tdmRepLife

@@ -1,0 +1,110 @@
+package visit
+
+import (
+	"context"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/domain/policy"
+	"github.com/doorstep-bot/doorstep/internal/process"
+	"github.com/doorstep-bot/doorstep/store"
+)
+
+// ShortWait is the longest wait that is spent holding the site and its connection.
+const ShortWait = 50 * time.Millisecond
+
+func (v *View) limits() policy.Limits {
+	return v.policy.Crawl.LimitsFor(v.Site).And(v.State.Staff).And(v.State.Owner.Limits)
+}
+
+// Gap is the least time between the end of one request and the start of the next.
+func (v *View) Gap() time.Duration {
+	return v.policy.Crawl.Gap(v.limits(), v.crawlDelay, v.State.LastTook)
+}
+
+// Rest returns the latest of the site's reasons to wait, apart from its cap.
+func (v *View) Rest(now time.Time) store.Rest {
+	rest := store.Rest{Until: now}
+	gap := v.Gap()
+	if gap > 0 && !v.State.LastDone.IsZero() {
+		// The store drops fractions of a millisecond, at both ends.
+		rest.Extend(v.State.LastDone.Add(gap+2*time.Millisecond), store.WaitPace)
+	}
+	rest.Extend(v.State.BackoffUntil, store.WaitBackoff)
+	// A pause must not outlive the proof that is needed to end it.
+	if v.doing == policy.Crawling {
+		rest.Extend(v.State.Owner.PausedUntil, store.WaitOwner)
+	}
+	rest.Extend(v.State.Owner.QuietUntil(now), store.WaitQuiet)
+	switch {
+	case rest.Reason != store.WaitPace:
+	case v.State.BackoffUntil.After(now):
+		rest.Reason = store.WaitBackoff
+	case v.crawlDelay >= policy.Day:
+		rest.Reason = store.WaitCap // no reading of robots.txt lasts that long, so a single run must not wait
+	}
+	return rest
+}
+
+// CapRest lasts until the zero time while the site is below its cap.
+func (v *View) CapRest(ctx context.Context) (store.Rest, error) {
+	dailyCap := v.limits().CapFor(v.doing)
+	if dailyCap == 0 {
+		return store.Rest{}, nil
+	}
+	until, err := v.store.CapEnds(ctx, v.Site, dailyCap)
+	return store.Rest{Until: until, Reason: store.WaitCap}, err
+}
+
+// awaitTurn sits out a short wait. It returns a longer one, or no reason when the site may have a request now.
+func (v *Visit) awaitTurn(ctx context.Context) (store.Rest, error) {
+	capped, err := v.CapRest(ctx)
+	if err != nil || !capped.Until.IsZero() {
+		return capped, err
+	}
+	for {
+		now := v.store.Now()
+		rest := v.Rest(now)
+		if rest.Reason != store.WaitPace || rest.Until.Sub(now) > ShortWait {
+			return rest, nil
+		}
+		if err := process.Sleep(ctx, rest.Until.Sub(now)); err != nil {
+			return rest, err
+		}
+	}
+}
+
+// movePaceOn counts a request that went out, however it ended.
+func (v *Visit) movePaceOn(a *Answer) {
+	now, pace := a.Log.At, &v.State.Pace
+	pace.LastDone = now
+	pace.Requests++
+	if a.Response != nil {
+		pace.LastTook = a.Took
+	}
+	if a.Response != nil && a.Status >= 300 {
+		a.retryAfter = policy.RetryAfter(a.Header, now)
+	}
+	switch {
+	case a.Log.Outcome == store.Interrupted: // our doing, not the site's
+	case a.Failed():
+		v.backOff(now, a.retryAfter)
+		v.NoteTrouble(a.Cause(nil), a.Log.Status)
+	case a.retryAfter > 0:
+		pace.BackoffUntil = now.Add(min(a.retryAfter, v.policy.Crawl.MaxRetryAfter.Std()) + time.Millisecond)
+	}
+}
+
+func (v *Visit) backOff(now time.Time, retryAfter time.Duration) {
+	v.State.Failures++
+	v.State.BackoffUntil = now.Add(v.policy.Crawl.BackoffAfter(v.State.Failures, retryAfter) + time.Millisecond)
+}
+
+// LongRest returns nil if the site's next turn is worth waiting for. Otherwise the next step should give the site back.
+func (v *View) LongRest() *store.Rest {
+	now := v.store.Now()
+	rest := v.Rest(now)
+	if rest.Until.Sub(now) <= ShortWait {
+		return nil
+	}
+	return &rest
+}

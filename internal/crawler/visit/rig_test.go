@@ -1,0 +1,17 @@
+package visit_test
+
+import (
+	"testing"
+
+	"github.com/doorstep-bot/doorstep/internal/domain/policy"
+	"github.com/doorstep-bot/doorstep/internal/testbed/crawltest"
+	"github.com/doorstep-bot/doorstep/store"
+)
+
+const day = policy.Day
+
+var staff = store.By{Actor: "test"}
+
+type rig struct{ *crawltest.Rig }
+
+func newRig(t *testing.T) *rig { return &rig{crawltest.New(t)} }

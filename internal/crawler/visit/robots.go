@@ -1,0 +1,144 @@
+package visit
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/domain/robots"
+	"github.com/doorstep-bot/doorstep/store"
+)
+
+// RobotsPath is where an origin has its robots.txt.
+const RobotsPath = "/robots.txt"
+
+// SeekRobots starts a reading of the loaded origin's robots.txt, or waits for the one under way.
+// It returns no step if its request was skipped for a reason that the caller must deal with.
+func (v *Visit) SeekRobots(ctx context.Context) (*store.Step, Answer, error) {
+	origin := v.rules.Origin
+	job, elsewhere, err := v.store.RobotsErrand(ctx, origin.Root.Origin())
+	if errors.Is(err, store.ErrNotFound) {
+		return v.startReading(ctx, origin)
+	}
+	if err != nil {
+		return nil, Answer{}, err
+	}
+	isExcluded, err := v.visitor.botOfJob(&job).Excluded(ctx, job.URL)
+	if err != nil {
+		return nil, Answer{}, err
+	}
+	if isExcluded {
+		return v.unreadableRobots(&store.Step{Errand: &job}, origin, Answer{}), Answer{}, nil
+	}
+	wait := v.awaitReading(&job, elsewhere)
+	if wait != nil {
+		return wait, Answer{}, nil
+	}
+	return v.readRobots(ctx, origin, store.RobotsErrandFor(origin.Root))
+}
+
+func (v *Visit) startReading(ctx context.Context, origin store.Origin) (*store.Step, Answer, error) {
+	// Another site's worker may have ended a reading since the rules were loaded.
+	latest, err := v.store.Origin(ctx, origin.Root)
+	switch {
+	case err != nil:
+		return nil, Answer{}, err
+	case !latest.ReadAt.Equal(origin.ReadAt), latest.Failures != origin.Failures:
+		v.rules = nil
+		return &store.Step{}, Answer{}, nil
+	case origin.RetryAt.After(v.store.Now()):
+		return v.awaitRetry(origin.RetryAt, store.ForRobots), Answer{}, nil
+	}
+	return v.readRobots(ctx, origin, store.RobotsErrandFor(origin.Root))
+}
+
+// readRobots makes one request of a reading. It returns no step if the request has to wait or cannot be sent.
+func (v *Visit) readRobots(ctx context.Context, origin store.Origin, job *store.Errand) (*store.Step, Answer, error) {
+	v.rules, v.noJobs = nil, false
+	job.Bot = v.bot.Name
+	step := &store.Step{Errand: job}
+	a, err := v.Send(ctx, Request{Kind: Unchecked, URL: job.URL, Read: v.readUpTo(robots.MaxBytes + 1)})
+	switch {
+	case err != nil:
+		return nil, a, err
+	case a.Skip == Excluded:
+		return v.unreadableRobots(step, origin, a), a, nil
+	case a.Skip != NotSkipped:
+		return nil, a, nil
+	}
+	step.Fetch = &a.Log
+	switch {
+	case a.Log.Outcome == store.Interrupted:
+		step.Errand = nil
+	case a.withholdsRules():
+		v.unreadableRobots(step, origin, a)
+	case a.Status/100 == 3:
+		v.followRobots(step, origin, a)
+	default:
+		v.adoptRobots(ctx, step, origin, a)
+	}
+	return step, a, nil
+}
+
+// followRobots sends the reading on to the next hop's site. A chain that cannot
+// be followed leaves the rules unknown, and unknown means no.
+func (v *Visit) followRobots(step *store.Step, origin store.Origin, a Answer) {
+	target, followable := v.redirectTarget(a, step.Errand.Hops)
+	if !followable {
+		v.unreadableRobots(step, origin, a)
+		return
+	}
+	redirectJob(step, target)
+}
+
+func (v *Visit) unreadableRobots(step *store.Step, origin store.Origin, a Answer) *store.Step {
+	v.noteUnreadRules(origin, a, store.ForRobots)
+	origin.Failures++
+	origin.Status, origin.ReadAt = a.Log.Status, time.Time{}
+	origin.RetryAt = v.store.Now().Add(v.policy.Crawl.BackoffAfter(origin.Failures, a.retryAfter))
+	step.Origins, v.rules = []store.Origin{origin}, nil
+	step.Reply = a.reply(origin.Root.At(RobotsPath))
+	return step
+}
+
+func (v *Visit) adoptRobots(ctx context.Context, step *store.Step, origin store.Origin, a Answer) {
+	step.Fetch.Outcome = store.Rules
+	v.noteReadRules(store.ForRobots)
+	origins := []store.Origin{origin}
+	// A redirect to this site's other robots.txt has read that origin's rules too.
+	u := step.Errand.URL
+	if u.Target == RobotsPath && u.Origin() != origin.Root.Origin() {
+		if other, err := v.store.Origin(ctx, u); err == nil {
+			origins = append(origins, other)
+		}
+	}
+	delay := v.delayIn(a.Body, v.visitor.builtIn)
+	botsDelay := delay
+	if v.bot != v.visitor.builtIn {
+		botsDelay = v.delayIn(a.Body, v.bot)
+	}
+	for i, origin := range origins {
+		wasKnown := origin.Status != 0 || origin.Failures > 0
+		if wasKnown && !bytes.Equal(origin.Robots, a.Body) {
+			v.noteChangedRules(origin.Root, v.differsForOtherBots(origin.Robots, a.Body))
+		}
+		origin.Status, origin.Robots, origin.Delay = a.Status, a.Body, delay
+		origin.ReadAt, origin.Failures, origin.RetryAt = a.Log.At, 0, time.Time{}
+		// No queued page waits for the other origin, or for another bot's reading.
+		origin.Used = i > 0 || v.bot != v.visitor.builtIn
+		step.Origins = append(step.Origins, origin)
+		if origin.Root.Site == v.Site {
+			v.crawlDelay = max(v.crawlDelay, botsDelay)
+		}
+	}
+}
+
+// delayIn needs no memory of the budget's, since few files are parsed at once and none is kept.
+func (v *View) delayIn(file []byte, bot *Bot) time.Duration {
+	if len(file) > freeRulesBytes {
+		v.reserved.takeCore()
+		defer v.reserved.core.free()
+	}
+	return robots.Parse(file).Delay(bot.names)
+}

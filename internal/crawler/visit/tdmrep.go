@@ -1,0 +1,140 @@
+package visit
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/crawler/extract"
+	"github.com/doorstep-bot/doorstep/internal/domain/policy"
+	"github.com/doorstep-bot/doorstep/internal/domain/robots"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
+	"github.com/doorstep-bot/doorstep/internal/domain/usage"
+	"github.com/doorstep-bot/doorstep/store"
+)
+
+// Longer than a reading of robots.txt, so that on a very slow site the two
+// files do not take every turn between them.
+const tdmRepLife = 3 * policy.Day
+
+// needsTDMRep is true of an old reading, and of one from before the page was last fetched, if it was.
+func (v *Visit) needsTDMRep(lastFetched time.Time) bool {
+	if !v.policy.Bot.Mines() {
+		return false
+	}
+	readAt := v.rules.TDMRepReadAt
+	return v.rules.TDMRepFailures > 0 || v.store.Now().Sub(readAt) >= tdmRepLife || !readAt.After(lastFetched)
+}
+
+func (v *Visit) isReserved(u site.URL) (reserved bool) {
+	if v.policy.Bot.Mines() {
+		v.Compute(func() { reserved = v.rules.tdmRep.Usage(u.Target).Mining == usage.No })
+	}
+	return reserved
+}
+
+// SeekTDMRep starts a reading of the loaded origin's tdmrep.json, or waits for the one under way.
+// It returns no step if its request was skipped for a reason that the caller must deal with.
+func (v *Visit) SeekTDMRep(ctx context.Context) (*store.Step, Answer, error) {
+	origin := v.rules.Origin
+	if origin.TDMRepRetryAt.After(v.store.Now()) {
+		return v.awaitRetry(origin.TDMRepRetryAt, store.ForTDMRep), Answer{}, nil
+	}
+	first := &store.Errand{
+		Purpose: store.ForTDMRep,
+		Subject: string(origin.Root.Origin()),
+		URL:     origin.Root.At(extract.TDMRepPath),
+	}
+	job, elsewhere, err := v.store.Reading(ctx, store.ForTDMRep, origin.Root.Origin())
+	if errors.Is(err, store.ErrNotFound) {
+		return v.readTDMRep(ctx, origin, first)
+	}
+	if err != nil {
+		return nil, Answer{}, err
+	}
+	isExcluded, err := v.store.Excluded(ctx, job.URL)
+	if err != nil {
+		return nil, Answer{}, err
+	}
+	if isExcluded {
+		return v.unreadableTDMRep(&store.Step{Errand: &job}, origin, Answer{}), Answer{}, nil
+	}
+	wait := v.awaitReading(&job, elsewhere)
+	if wait != nil {
+		return wait, Answer{}, nil
+	}
+	return v.readTDMRep(ctx, origin, first)
+}
+
+// readTDMRep makes one request of a reading. It returns no step if the request has to wait or cannot be sent.
+func (v *Visit) readTDMRep(ctx context.Context, origin store.Origin, job *store.Errand) (*store.Step, Answer, error) {
+	step := &store.Step{Errand: job}
+	a, err := v.Send(ctx, Request{Kind: File, URL: job.URL, Read: v.readUpTo(robots.MaxBytes)})
+	switch {
+	case err != nil:
+		return nil, a, err
+	case a.Skip == RobotsUnread && !v.rules.RetryAt.After(v.store.Now()):
+		return v.SeekRobots(ctx)
+	case a.Skip == RobotsUnread, a.Skip == Excluded, a.Skip == Disallowed:
+		return v.unreadableTDMRep(step, origin, a), a, nil
+	case a.Skip != NotSkipped:
+		return nil, a, nil
+	}
+	step.Fetch = &a.Log
+	switch {
+	case a.Log.Outcome == store.Interrupted:
+		step.Errand = nil
+	case a.withholdsRules():
+		v.unreadableTDMRep(step, origin, a)
+	case a.Status/100 == 3:
+		v.followTDMRep(step, origin, a)
+	default:
+		v.adoptTDMRep(step, origin, a)
+	}
+	return step, a, nil
+}
+
+func (v *Visit) followTDMRep(step *store.Step, origin store.Origin, a Answer) {
+	target, followable := v.redirectTarget(a, step.Errand.Hops)
+	if !followable {
+		v.unreadableTDMRep(step, origin, a)
+		return
+	}
+	redirectJob(step, target)
+	v.noJobs = false
+}
+
+// unreadableTDMRep puts the origin's pages off, since what cannot be read is no consent.
+func (v *Visit) unreadableTDMRep(step *store.Step, origin store.Origin, a Answer) *store.Step {
+	if origin.TDMRepFailures == 0 && origin.TDMRepReadAt.IsZero() {
+		v.noteChangedRules(origin.Root, true)
+	}
+	v.noteUnreadRules(origin, a, store.ForTDMRep)
+	origin.TDMRepFailures++
+	origin.TDMRepRetryAt = v.store.Now().Add(v.policy.Crawl.BackoffAfter(origin.TDMRepFailures, a.retryAfter))
+	step.TDMRep, v.rules = &origin, nil
+	return step
+}
+
+func (v *Visit) adoptTDMRep(step *store.Step, origin store.Origin, a Answer) {
+	var rules extract.TDMRep
+	var readable bool
+	v.Compute(func() { rules, readable = extract.ParseTDMRep(a.Body) })
+	if !readable {
+		step.Fetch.Outcome = store.Unreadable
+		v.unreadableTDMRep(step, origin, a)
+		return
+	}
+	if rules.Reserves() && !bytes.Equal(a.Body, origin.TDMRep) || origin.IsTDMRepUnknown() {
+		v.noteChangedRules(origin.Root, origin.IsTDMRepUnknown())
+	}
+	origin.TDMRep, origin.TDMRepReadAt = nil, v.store.Now()
+	origin.TDMRepFailures, origin.TDMRepRetryAt = 0, time.Time{}
+	if len(rules) > 0 {
+		origin.TDMRep = a.Body
+	}
+	v.noteReadRules(store.ForTDMRep)
+	step.Fetch.Outcome, step.TDMRep = store.Rules, &origin
+	v.rules = nil // they may need more of the budget now
+}

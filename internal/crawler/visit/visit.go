@@ -1,0 +1,121 @@
+package visit
+
+import (
+	"context"
+	"errors"
+	"runtime/debug"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/crawler/fetch"
+	"github.com/doorstep-bot/doorstep/internal/domain/policy"
+	"github.com/doorstep-bot/doorstep/store"
+)
+
+// MaxSteps is after how many steps a client gives its site back, so that others get a turn.
+const MaxSteps = 64
+
+// Visit is one stay at a leased site. It is made of steps, and ends with the one that has a Rest.
+// Only Progress may be called from another goroutine.
+type Visit struct {
+	*View
+	// OnPanic, if set, adds to the step that ends a visit whose work has panicked.
+	OnPanic func(*store.Step)
+
+	lease store.Lease
+	// running ends with the process. Unlike the context of the work, it outlasts the lease.
+	running  context.Context
+	session  *fetch.Session
+	progress progress
+	// isWanted, if set, can withdraw the request that is being sent.
+	isWanted func() error
+
+	// rank orders the visits that wait for one address.
+	rank            int
+	address         heldAddress
+	addressDeadline time.Time
+
+	noJobs         bool
+	changedOrigins []changedOrigin
+}
+
+// NewVisit prepares the stay at a claimed site. Run must follow.
+func (v *Visitor) NewVisit(claim store.Claim) *Visit {
+	return &Visit{View: v.View(claim.Site, claim.SiteState), lease: claim.Lease, rank: rankOf(claim)}
+}
+
+// Run holds the lease while work runs, and ends work's context if the lease may be lost.
+// Work returns nil once it has committed a step with a Rest. If it fails or panics, Run gives the site back.
+func (v *Visit) Run(ctx context.Context, claimedAt time.Time, work func(context.Context) error) {
+	v.running = ctx
+	leased, done := v.visitor.leases.hold(ctx, v.lease, claimedAt)
+	defer done()
+	v.session = v.visitor.gate.Obeying(currentExclusions{v.View}).Session(v.permit, v.admit)
+	defer v.Close()
+	defer v.survivePanic()
+	if err := work(leased); err != nil {
+		v.release(leased, err)
+	}
+}
+
+func (v *Visit) permit(ctx context.Context) error {
+	if v.isWanted != nil {
+		if err := v.isWanted(); err != nil {
+			return err
+		}
+	}
+	return v.store.Permit(ctx, v.lease, v.visitor.digest)
+}
+
+// IsAwaited is true while somebody else waits for the site. The visit should then end.
+func (v *Visit) IsAwaited() bool { return v.State.AwaitedUntil.After(v.store.Now()) }
+
+// Leave makes a step that only gives the site back.
+func (v *Visit) Leave(rest store.Rest) *store.Step {
+	rest.Asked = v.doing != policy.Crawling
+	return &store.Step{Rest: &rest}
+}
+
+// LeaveAfter makes the last step of a visit whose request was skipped for a reason that holds for the whole site.
+func (v *Visit) LeaveAfter(ctx context.Context, skipped Answer) *store.Step {
+	if skipped.Skip != Anonymous {
+		return v.Leave(skipped.Rest)
+	}
+	v.visitor.Warnings.Warn(ctx, "public sites are not being fetched", fetch.ErrAnonymous)
+	return v.Leave(store.Rest{Until: v.store.Now().Add(time.Hour), Reason: store.WaitUnreachableBot})
+}
+
+// release gives the lease back after a failure, for any worker to try again shortly.
+func (v *Visit) release(ctx context.Context, failure error) {
+	v.session.Close()
+	if errors.Is(failure, store.ErrLeaseLost) {
+		return
+	}
+	if !errors.Is(failure, store.ErrPaused) && !errors.Is(failure, store.ErrSuperseded) {
+		v.visitor.Warnings.Warn(ctx, "nothing is being fetched", failure)
+	}
+	rest := store.Rest{Until: v.store.Now().Add(v.visitor.Timing.Poll), Reason: store.WaitPace}
+	if err := v.store.Release(context.WithoutCancel(ctx), v.lease, rest); err != nil {
+		v.visitor.Warnings.Warn(ctx, "a site could not be given back and waits for its lease to end", err)
+	}
+}
+
+// survivePanic treats a fault of ours like a failed request, so that the same bytes are not met again at once.
+func (v *Visit) survivePanic() {
+	cause := recover()
+	if cause == nil {
+		return
+	}
+	v.visitor.log.Error("a visit panicked, and its site is resting",
+		"site", v.Site, "panic", cause, "stack", string(debug.Stack()))
+	v.session.Close()
+	v.ReturnAddress(v.running)
+	v.reserved.free()
+	now := v.store.Now()
+	v.State.LastDone = now
+	v.backOff(now, 0)
+	step := v.Leave(v.Rest(now))
+	if v.OnPanic != nil {
+		v.OnPanic(step)
+	}
+	_ = v.save(step) // it fails only when the lease is gone
+}

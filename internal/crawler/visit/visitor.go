@@ -1,0 +1,105 @@
+// Package visit answers when and how a request may go to a site. A Visit is one stay at a leased
+// site: it keeps the lease, waits for the site's turn, reads and obeys robots.txt and tdmrep.json,
+// runs the site's jobs, sends through the gate, and commits what came of it.
+//
+// Its clients choose what to request and what to make of the answer. A client claims a site from
+// the store and calls Visit.Run with a loop of RunJob or Send, each followed by Commit.
+package visit
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/crawler/fetch"
+	"github.com/doorstep-bot/doorstep/internal/domain/policy"
+	"github.com/doorstep-bot/doorstep/internal/process"
+	"github.com/doorstep-bot/doorstep/store"
+)
+
+// Options configures a Visitor.
+type Options struct {
+	// Policy must have been published before the first visit.
+	Policy    policy.Policy
+	UserAgent string
+	// LocalURL stands for server.public_url in the other bots' user agents while that is not set.
+	LocalURL string
+	Sign     func(*http.Request) error
+	Log      *slog.Logger
+	Timing   Timing
+}
+
+// Timing holds the waits that go by the real clock. A zero field takes its default.
+type Timing struct {
+	// Poll is how soon work from other processes is noticed.
+	Poll time.Duration
+	// Renew is the age at which a lease is renewed.
+	Renew time.Duration
+	// CommitRetry is the pause after a commit that failed.
+	CommitRetry time.Duration
+	// AddressRetry is the least gap between the times at which sites come back to a crowded IP address.
+	// Any closer, they would only be sent away again, and that work would crowd out the requests.
+	AddressRetry time.Duration
+}
+
+func (t Timing) withDefaults() Timing {
+	return Timing{
+		Poll:         cmp.Or(t.Poll, 250*time.Millisecond),
+		Renew:        cmp.Or(t.Renew, store.LeaseTime/5),
+		AddressRetry: cmp.Or(t.AddressRetry, 200*time.Millisecond),
+		CommitRetry:  cmp.Or(t.CommitRetry, 500*time.Millisecond),
+	}
+}
+
+// Visitor is what one client's visits share. KeepLeases must run beside them.
+type Visitor struct {
+	Store    *store.Store
+	Policy   policy.Policy
+	Timing   Timing
+	Warnings *process.Warnings
+	Stats    Stats
+
+	gate      *fetch.Gate
+	sign      func(*http.Request) error
+	log       *slog.Logger
+	digest    store.Digest
+	builtIn   *Bot
+	bots      map[string]*Bot
+	leases    leaseKeeper
+	addresses addressQueues
+	budget    budget
+}
+
+// NewVisitor makes a Visitor that sends through a gate.
+func NewVisitor(st *store.Store, gate *fetch.Gate, options Options) *Visitor {
+	return &Visitor{
+		Store:    st,
+		Policy:   options.Policy,
+		Timing:   options.Timing.withDefaults(),
+		Warnings: process.NewWarnings(options.Log),
+		gate:     gate,
+		sign:     options.Sign,
+		log:      options.Log,
+		digest:   store.DigestOf(options.Policy),
+		builtIn:  &Bot{names: options.Policy.Bot.Names(), userAgent: options.UserAgent, exclusions: st},
+		bots:     listedBots(st, options),
+		budget:   newBudget(),
+	}
+}
+
+// MayFetch returns store.ErrPaused or store.ErrSuperseded while nothing may be sent.
+// It only saves work in vain, since the gate asks again for every request.
+func (v *Visitor) MayFetch(ctx context.Context) error {
+	control, err := v.Store.Control(ctx)
+	switch {
+	case err != nil:
+		return err
+	case control.Paused:
+		return store.ErrPaused
+	case control.PolicyDigest != v.digest:
+		return store.ErrSuperseded
+	}
+	return nil
+}

@@ -15,6 +15,12 @@ import (
 	"github.com/doorstep-bot/doorstep/templates"
 )
 
+const confirmationPath = "/opt-out/done"
+
+func confirmationQuery(targets []string, undo secret.Token, uses usage.Set) url.Values {
+	return url.Values{"site": targets, templates.UndoField: {string(undo)}, templates.UseField: web.UsesInQuery(uses)}
+}
+
 // confirmedRules reads the rules in a confirmation's link or form. They are
 // spelt exactly, one to a value, so nothing is split or repaired.
 func confirmedRules(form *templates.Form) (rules []site.Rule) {
@@ -51,18 +57,22 @@ func (p *public) confirm(w http.ResponseWriter, r *http.Request, status int, vie
 	}
 	undo := secret.Token(form.Values.Get(templates.UndoField))
 	sites := make([]templates.SiteStanding, len(rules))
+	allRefused := true
 	for i, rule := range rules {
-		var errs [2]error
-		sites[i], errs[0] = p.standingOf(r.Context(), rule)
-		sites[i].UndoUntil, errs[1] = p.Store.UndoUntil(r.Context(), rule, undo)
-		sites[i].Undo, sites[i].Asked = undo, uses
-		sites[i].Undone = form.Values.Has("undone") && !sites[i].Refused().Includes(uses)
-		if err := errors.Join(errs[:]...); err != nil {
+		standing, err := p.standingOf(r.Context(), rule)
+		if err == nil {
+			standing.UndoUntil, err = p.Store.UndoUntil(r.Context(), rule, undo)
+		}
+		if err != nil {
 			p.Fail(w, r, err)
 			return
 		}
+		isRefused := standing.Refused().Includes(uses)
+		allRefused = allRefused && isRefused
+		standing.Undo, standing.Asked = undo, uses
+		standing.Undone = form.Values.Has("undone") && !isRefused
+		sites[i] = standing
 	}
-	allRefused := !slices.ContainsFunc(sites, func(s templates.SiteStanding) bool { return !s.Refused().Includes(uses) })
 	if allRefused && undoFaults == nil {
 		p.Render(w, r, status, templates.OptedOut(view, sites))
 		return
@@ -83,13 +93,14 @@ func (p *public) undo(w http.ResponseWriter, r *http.Request) {
 	// Only what the limit let in can be undone, so this costs nothing more.
 	status := p.Save(w, r, &chosen, p.optOuts, 0, func() error {
 		err := p.Store.Undo(r.Context(), rules, undo)
-		if gone = errors.Is(err, store.ErrCannotUndo); gone {
+		gone = errors.Is(err, store.ErrCannotUndo)
+		if gone {
 			return nil
 		}
 		return err
 	})
-	view, page := p.View(r), url.Values{"site": form.Values["site"], templates.UndoField: {string(undo)}, templates.UseField: web.UsesInQuery(uses)}
-	view.Here, view.Query = "/opt-out/done", page.Encode()
+	view, page := p.View(r), confirmationQuery(form.Values["site"], undo, uses)
+	view.Here, view.Query = confirmationPath, page.Encode()
 	if gone && !p.allLifted(r, rules, uses) {
 		chosen.Refuse("", "undo_gone", phrase.Span("Time", store.UndoTime))
 		status = http.StatusConflict

@@ -203,3 +203,24 @@ func TestATakedownRefusesWhatWouldBeWiderThanMeantOrMatchNothing(t *testing.T) {
 		r.WantText(r.Post("/takedown", url.Values{"urls": {typed}, "reason": {"other"}}), 422, "would match nothing")
 	}
 }
+
+func TestPeopleAndProgramsGetTheSameReading(t *testing.T) {
+	for name, accept := range map[string]string{"person": "Accept: text/html", "program": wantJSON} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, nil)
+			r.Want(r.OptOut(webtest.LogLine, accept), 422)
+			r.WantStopped("")
+			r.OptOut("- [mine](https://www.a.test/)\n- b.test/index.html, a.test", accept)
+			r.WantStopped("a.test b.test")
+			// A stray bracket must not turn the lines after it into the words of a link.
+			r.OptOut("[c.test\nd.test\n[mine](https://e.test)", accept)
+			r.WantStopped("a.test b.test c.test d.test e.test")
+		})
+	}
+}
+
+func TestAProgramIsToldOfEachWordThatIsNoAddress(t *testing.T) {
+	r := newRig(t, nil)
+	r.Want(r.OptOut("localhost x y z", wantJSON), 422, `{"input":"localhost","code":"not_public"},{"input":"x","code":"not_a_site"}`)
+	r.Want(r.OptOut("www.my shop.de/x", wantJSON), 422, `{"input":"shop.de/x","code":"has_path"}`)
+}

@@ -63,7 +63,7 @@ func New(front *web.Front, others ...func(*web.Front, chi.Router)) http.Handler 
 
 func (p *public) optOutRoutes(r chi.Router) {
 	// These report the present state, so Back must ask again.
-	r.Get("/opt-out/done", p.optedOut)
+	r.Get(confirmationPath, p.optedOut)
 	r.Get("/status", p.status)
 	r.Get("/receipt", p.receipt)
 

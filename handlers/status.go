@@ -90,7 +90,7 @@ func (p *public) status(w http.ResponseWriter, r *http.Request) {
 		p.Render(w, r, http.StatusOK, templates.Status(view, form, nil))
 		return
 	}
-	if names := web.Sites(&form, "site", true); form.OK() && len(names) > 1 && web.WantsJSON(r) {
+	if names := web.Sites(&form, "site"); form.OK() && len(names) > 1 && web.WantsJSON(r) {
 		form.RefuseAddress("site", form.Values.Get("site"), site.TooMany)
 	}
 	if !form.OK() {

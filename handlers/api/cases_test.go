@@ -71,3 +71,64 @@ func TestAnOutsideDeskLiftsOnlyWithProof(t *testing.T) {
 	r.Want(r.decide(1, "approve", 0, `,"proof":"saw the file"`), 200)
 	r.Want(r.get("/check?url=https://a.test/"), 200, `"excluded":false`)
 }
+
+func TestADecisionLiftsOnlyTheUsesThatItNames(t *testing.T) {
+	r := newRig(t)
+	r.exclude(store.FromForm, site.Site("a.test").Rule())
+	r.openCase(store.LiftOptOut, site.Site("a.test").Rule())
+	for _, slip := range []string{`["serch"]`, `[]`, `[""]`, `[" "]`} {
+		r.Want(r.decide(1, "approve", 0, `,"proof":"saw the file","uses":`+slip), 422, "uses")
+	}
+	r.Want(r.decide(1, "approve", 0, `,"proof":"saw the file","uses":["search"]`), 200)
+	r.Want(r.get("/check?url=https://a.test/&use=search"), 200, `"excluded":false`)
+	r.Want(r.get("/check?url=https://a.test/&use=train-ai"), 200, `"excluded":true`)
+}
+
+func TestADecisionSetsLimitsAndPlacesAHold(t *testing.T) {
+	r := newRig(t)
+	r.openCase(store.Traffic, site.Site("a.test").Rule())
+	for _, slip := range []string{`{"delay":-1}`, `{"delay":43201}`, `{"daily_cap":-1}`, `{"daily_cap":1000001}`} {
+		r.Want(r.decide(1, "approve", 0, `,"limits":`+slip), 422, "must be a whole number from 0 to")
+	}
+	r.Want(r.decide(1, "approve", 0, `,"limits":{"delay":90,"daily_cap":7},"hold":false`), 200, `"hold":false`)
+	report, err := r.Store.ReportOn(t.Context(), "a.test")
+	testbed.Must(t, err)
+	testbed.Equal(t, "limits", report.Staff, policy.Limits{Delay: 90 * time.Second, DailyCap: 7})
+
+	r.openCase(store.Takedown, site.Site("b.test").Rule())
+	r.Want(r.decide(2, "reject", 0, `,"message":"No.","hold":true`), 200, `"hold":true`)
+	r.Want(r.get("/check?url=https://b.test/"), 200, `"excluded":true`)
+	r.Want(r.decide(2, "undo", 1, ""), 200)
+	r.Want(r.decide(2, "approve", 2, `,"hold":false`), 422, "does not end a legal hold")
+}
+
+func TestAFieldThatDoesNotApplyIsRefused(t *testing.T) {
+	r := newRig(t)
+	const takedown, lift, complaint = 1, 2, 3
+	for _, kind := range []store.CaseKind{store.Takedown, store.LiftOptOut, store.Traffic} {
+		r.openCase(kind, site.Site("a.test").Rule())
+	}
+	for _, c := range []struct {
+		id                    int
+		decision, field, want string
+	}{
+		{takedown, "approve", `"uses":["all"]`, "uses apply only"},
+		{lift, "reject", `"uses":["search"]`, "uses apply only"},
+		{takedown, "approve", `"limits":{"delay":9}`, "limits apply only"},
+		{complaint, "reject", `"limits":{"delay":9}`, "limits apply only"},
+		{complaint, "ask", `"limits":{"daily_cap":9}`, "limits apply only"},
+		{takedown, "ask", `"hold":true`, "hold applies only"},
+		{takedown, "undo", `"hold":true`, "hold applies only"},
+	} {
+		r.Want(r.decide(c.id, c.decision, 0, `,"message":"Because.",`+c.field), 422, c.want)
+		r.Want(r.get(fmt.Sprint("/cases/", c.id)), 200, `"revision":0`)
+	}
+}
+
+func TestAConflictIsToldBeforeAMistake(t *testing.T) {
+	r := newRig(t)
+	r.openCase(store.Impostor)
+	r.Want(r.decide(1, "approve", 0, ""), 200)
+	r.Want(r.decide(1, "reject", 0, ""), 409, "stale_revision")
+	r.Want(r.decide(1, "reject", 1, ""), 409, `"decided"`)
+}

@@ -5,53 +5,28 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"unicode/utf8"
+	"time"
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
+	"github.com/doorstep-bot/doorstep/internal/desk"
+	"github.com/doorstep-bot/doorstep/internal/domain/policy"
+	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 	"github.com/doorstep-bot/doorstep/store"
 )
 
-const maxProofLength = 500
-
-type verb string
-
-const (
-	approve verb = "approve"
-	reject  verb = "reject"
-	ask     verb = "ask"
-	undo    verb = "undo"
-)
-
 type decision struct {
-	Decision verb   `json:"decision"`
-	Revision *int   `json:"revision"`
-	Message  string `json:"message"`
-	// Proof says what showed control of the site, for a request to lift that has no DNS record.
-	Proof string `json:"proof"`
+	Decision desk.Action `json:"decision"`
+	Revision *int        `json:"revision"`
+	Message  string      `json:"message"`
+	Proof    string      `json:"proof"`
+	Uses     []string    `json:"uses"`
+	Limits   *limits     `json:"limits"`
+	Hold     *bool       `json:"hold"`
 }
 
-func (d decision) check() error {
-	switch {
-	case !slices.Contains([]verb{approve, reject, ask, undo}, d.Decision):
-		return invalid("decision must be approve, reject, ask or undo")
-	case d.Revision == nil:
-		return invalid("revision must be that of the case as it was read")
-	case d.Message == "" && (d.Decision == reject || d.Decision == ask):
-		return invalid("%s needs a message for the requester", d.Decision)
-	case utf8.RuneCountInString(d.Message) > store.MaxMessageLength:
-		return invalid("message must be at most %d characters", store.MaxMessageLength)
-	case utf8.RuneCountInString(d.Proof) > maxProofLength:
-		return invalid("proof must be at most %d characters", maxProofLength)
-	}
-	return nil
-}
-
-var conflicts = map[error]string{
-	store.ErrCaseChanged:   "stale_revision",
-	store.ErrCaseClosed:    "decided",
-	store.ErrCaseUndecided: "undecided",
-	store.ErrUndoOver:      "undo_over",
-	store.ErrNoTargets:     "no_targets",
+type limits struct {
+	Delay    int `json:"delay"`
+	DailyCap int `json:"daily_cap"`
 }
 
 func (s *server) decide(c call) error {
@@ -59,59 +34,101 @@ func (s *server) decide(c call) error {
 	if err != nil {
 		return err
 	}
-	d, err := readBody[decision](c)
+	request, err := readDecision(c)
 	if err != nil {
 		return err
 	}
-	d.Message, d.Proof = strings.TrimSpace(d.Message), strings.TrimSpace(d.Proof)
-	if err := d.check(); err != nil {
-		return err
+	plan, err := s.Desk.Prepare(c.ctx, k, request)
+	if err != nil {
+		return notDecided(err)
 	}
-	err = s.carryOut(c, k, d)
-	for cause, code := range conflicts {
-		if errors.Is(err, cause) {
-			return refuse(http.StatusConflict, code, cause.Error()+"; nothing was saved")
-		}
+	if _, err := plan.CarryOut(c.ctx); err != nil {
+		return notDecided(err)
 	}
+	k, err = s.loadCase(c)
 	if err != nil {
 		return err
 	}
-	s.DeleteIfDue(c.r, k.ID)
-	if k, err = s.loadCase(c); err == nil {
-		web.JSON(c.w, http.StatusOK, summaryOf(k))
-	}
-	return err
+	web.JSON(c.w, http.StatusOK, summaryOf(k))
+	return nil
 }
 
-func (s *server) carryOut(c call, k *store.Case, d decision) error {
-	by := c.by()
+func readDecision(c call) (desk.Request, error) {
+	body, err := readBody[decision](c)
 	switch {
-	case k.Revision != *d.Revision:
-		return store.ErrCaseChanged
-	case d.Decision == undo:
-		return s.Store.UndoDecision(c.ctx, k.ID, k.Revision, d.Message, by)
-	case k.Closed():
-		return store.ErrCaseClosed
-	case d.Decision == ask:
-		return s.Store.Ask(c.ctx, k.ID, k.Revision, d.Message, by)
+	case err != nil:
+		return desk.Request{}, err
+	case !slices.Contains([]desk.Action{desk.Approve, desk.Reject, desk.Ask, desk.Undo}, body.Decision):
+		return desk.Request{}, invalid("decision must be approve, reject, ask or undo")
+	case body.Revision == nil:
+		return desk.Request{}, invalid("revision must be that of the case as it was read")
 	}
-	by.Reason = string(k.Reason)
-	if d.Decision == approve && k.Kind == store.LiftOptOut {
-		by.Reason = d.Proof
-		if s.ProvedInDNS(c.ctx, k) {
-			by.Reason = web.ProofInDNS
-		}
-		if by.Reason == "" {
-			return invalid("the site has no DNS record of control; say in proof what you saw instead")
+	request := desk.Request{
+		Action:   body.Decision,
+		Actor:    c.by().Actor,
+		Revision: *body.Revision,
+		Message:  strings.TrimSpace(body.Message),
+		Proof:    strings.TrimSpace(body.Proof),
+		Hold:     body.Hold,
+	}
+	request.Uses, err = usesToLift(body.Uses)
+	if err != nil {
+		return request, err
+	}
+	request.Limits, err = body.Limits.read()
+	return request, err
+}
+
+func usesToLift(names []string) (*usage.Set, error) {
+	if names == nil {
+		return nil, nil
+	}
+	// An empty list must not lift every use.
+	if strings.TrimSpace(strings.Join(names, "")) == "" {
+		return nil, invalid("uses must name at least one use; leave it out to lift them all")
+	}
+	uses, err := usage.ParseSet(names...)
+	if err != nil {
+		return nil, invalid("uses: %v", err)
+	}
+	return &uses, nil
+}
+
+func (l *limits) read() (*policy.Limits, error) {
+	switch {
+	case l == nil:
+		return nil, nil
+	case l.Delay < 0 || l.Delay > web.LongestDelay:
+		return nil, invalid("limits.delay must be a whole number from 0 to %d", web.LongestDelay)
+	case l.DailyCap < 0 || l.DailyCap > web.HighestCap:
+		return nil, invalid("limits.daily_cap must be a whole number from 0 to %d", web.HighestCap)
+	}
+	return &policy.Limits{Delay: time.Duration(l.Delay) * time.Second, DailyCap: l.DailyCap}, nil
+}
+
+// A stale revision comes first, since a client's answer to it is to read the case again.
+var conflicts = []struct {
+	cause error
+	code  string
+}{
+	{store.ErrCaseChanged, "stale_revision"},
+	{store.ErrCaseClosed, "decided"},
+	{store.ErrCaseUndecided, "undecided"},
+	{store.ErrUndoOver, "undo_over"},
+	{store.ErrNoTargets, "no_targets"},
+}
+
+// notDecided passes on the errors that are the client's to know.
+func notDecided(err error) error {
+	for _, conflict := range conflicts {
+		if errors.Is(err, conflict.cause) {
+			return refuse(http.StatusConflict, conflict.code, conflict.cause.Error()+"; nothing was saved")
 		}
 	}
-	var copies store.Copies
-	if d.Decision == approve && k.Kind == store.Takedown {
-		var err error
-		if copies, err = s.Store.CopiesOf(c.ctx, k); err != nil {
-			return err
+	for _, mistake := range desk.Mistakes {
+		if errors.Is(err, mistake) {
+			return invalid("%v", mistake)
 		}
 	}
-	decided := store.Decision{Revision: k.Revision, Approve: d.Decision == approve, Message: d.Message, Undo: s.Config.Cases.Undo.Std()}
-	return s.Store.DecideWithCopies(c.ctx, k.ID, decided, copies.Ticked(), by)
+	return err
 }

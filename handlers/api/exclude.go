@@ -7,16 +7,14 @@ import (
 	"unicode/utf8"
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
+	"github.com/doorstep-bot/doorstep/internal/desk"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 	"github.com/doorstep-bot/doorstep/store"
 )
 
-const (
-	// They are added in one transaction, which the form must not wait long for.
-	maxTargets      = 100
-	maxReasonLength = 500
-)
+// They are added in one transaction, which the form must not wait long for.
+const maxTargets = 100
 
 type exclusionRequest struct {
 	Targets []string   `json:"targets"`
@@ -48,8 +46,8 @@ func (s *server) exclude(c call) error {
 	if err != nil {
 		return invalid("uses: %v", err)
 	}
-	if utf8.RuneCountInString(body.Reason) > maxReasonLength {
-		return invalid("reason may have up to %d characters", maxReasonLength)
+	if utf8.RuneCountInString(body.Reason) > desk.MaxReasonLength {
+		return invalid("reason may have up to %d characters", desk.MaxReasonLength)
 	}
 	by := c.by()
 	by.Reason = body.Reason

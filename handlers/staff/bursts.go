@@ -68,7 +68,7 @@ func (s *server) sitesToKeep(x *exchange, window store.Window) ([]site.Site, err
 	if strings.TrimSpace(x.form.Values.Get("keep")) == "" {
 		return nil, nil
 	}
-	keep := web.Sites(&x.form, "keep", true)
+	keep := web.Sites(&x.form, "keep")
 	found, err := s.Store.OptedOutIn(x.ctx, window, keep)
 	for _, name := range keep {
 		if !slices.Contains(found, name) {

@@ -11,38 +11,22 @@ import (
 	"github.com/doorstep-bot/doorstep/templates/console"
 )
 
-// edits is what a case's form changes besides its state.
-type edits struct {
-	store.Amendment
-	// changesAddresses is true if the preview that was shown no longer holds.
-	changesAddresses bool
-	// copies are those that were suggested and left ticked.
-	copies []site.Rule
-}
-
-func (s *server) readEdits(x *exchange, k *store.Case) (e edits, err error) {
-	e.Note = web.Text(&x.form, "note", false, store.MaxMessageLength)
-	if e.Assignment, err = s.readAssignment(x); err != nil {
-		return e, err
+// readEdits reads what a case's form changes besides its state.
+func (s *server) readEdits(x *exchange, k *store.Case) (store.Amendment, error) {
+	assignment, err := s.readAssignment(x)
+	if err != nil {
+		return store.Amendment{}, err
 	}
+	edits := store.Amendment{Assignment: assignment, Note: web.Text(&x.form, "note", false, store.MaxMessageLength)}
 	if k.Kind != store.Takedown || k.Closed() {
-		return e, nil
+		return edits, nil
 	}
 	if x.form.Values.Has("reason") {
-		e.Reason = web.Choice(&x.form, "reason", store.Reasons)
+		edits.Reason = web.Choice(&x.form, "reason", store.Reasons)
 	}
-	targets := slices.Concat(x.editedTargets(k), x.restoredTargets(k), x.addedTargets())
-	e.changesAddresses = !slices.EqualFunc(targets, k.Targets, func(t store.Target, rule site.Rule) bool { return t.Rule == rule })
-	copies, err := s.Store.CopiesOf(x.ctx, k)
-	if err != nil {
-		return e, err
-	}
-	suggested, chosen, err := x.tickedCopies(copies)
-	e.copies = suggested
-	if e.changesAddresses || len(chosen) > 0 {
-		e.Targets = append(append([]store.Target{}, targets...), chosen...)
-	}
-	return e, err
+	// An empty list leaves every address out, where nil would change nothing.
+	edits.Targets = append([]store.Target{}, slices.Concat(x.editedTargets(k), x.restoredTargets(k), x.addedTargets())...)
+	return edits, nil
 }
 
 func (s *server) readAssignment(x *exchange) (store.Assignment, error) {
@@ -117,36 +101,23 @@ func (x *exchange) addedTargets() []store.Target {
 	return store.TargetsOf(web.Rules(&x.form, "add", intent.Removal))
 }
 
-// tickedCopies returns the suggestions that stand, and as targets each choice that differs from its suggestion.
-func (x *exchange) tickedCopies(copies store.Copies) (suggested []site.Rule, chosen []store.Target, err error) {
+// ticks reads the boxes beside a page's copies. A script sends none, and so takes the suggestions.
+func (x *exchange) ticks() func(site.Rule) (offered, ticked bool) {
 	if !x.form.Values.Has(console.OfferedField) {
-		return copies.Ticked(), nil, nil // a script takes the suggestions
+		return nil
 	}
 	offered, ticked := strings.Fields(x.form.Values.Get(console.OfferedField)), x.form.Values["copy"]
-	for _, found := range copies.Found {
-		key := console.KeyOf(found.Rule)
-		isTicked := slices.Contains(ticked, key) || found.Certain && found.Ticked
-		switch {
-		case !slices.Contains(offered, key):
-			if found.Ticked {
-				return nil, nil, store.ErrCaseChanged // found since the page was shown
-			}
-		case isTicked != found.Ticked:
-			chosen = append(chosen, store.Target{Rule: found.Rule, Asked: found.Path, LeftOut: !isTicked})
-		case isTicked:
-			suggested = append(suggested, found.Rule)
-		}
+	return func(rule site.Rule) (bool, bool) {
+		key := console.KeyOf(rule)
+		return slices.Contains(offered, key), slices.Contains(ticked, key)
 	}
-	return suggested, chosen, nil
 }
 
-// saveEdits returns the case's new revision, and takes what it has saved out of the form.
-func (s *server) saveEdits(x *exchange, k *store.Case, e edits) (revision int, err error) {
-	if revision, err = s.Store.Amend(x.ctx, k.ID, k.Revision, e.Amendment, x.actor()); err != nil {
-		return 0, err
+// forgetEdits takes what has been saved out of the form, so that sending it again repeats nothing.
+func (x *exchange) forgetEdits() {
+	for _, field := range []string{
+		"row", "address", "scope", "restore", "add", "copy", console.OfferedField, "reason", "note", "assignee", "assigned",
+	} {
+		x.form.Values.Del(field)
 	}
-	for _, saved := range []string{"row", "address", "scope", "restore", "add", "copy", console.OfferedField, "reason", "note", "assignee", "assigned"} {
-		x.form.Values.Del(saved)
-	}
-	return revision, nil
 }

@@ -32,7 +32,7 @@ func (s *server) showCase(x *exchange) error {
 	if state, found := confirmedStates[x.view.Done.ID]; found && state != k.State {
 		x.view.Done = phrase.New("staff_done_outdated")
 	}
-	review := &console.Review{Case: k, ProvedInDNS: s.ProvedInDNS(x.ctx, k), Undo: s.Config.Cases.Undo.Std(), Unconfirmed: k.Unconfirmed}
+	review := &console.Review{Case: k, ProvedInDNS: s.Desk.ProvedInDNS(x.ctx, k), Undo: s.Desk.UndoTime}
 	for _, load := range []func(*exchange, *console.Review) error{s.loadDesk, s.loadPreview, s.loadTraffic} {
 		if err := load(x, review); err != nil {
 			return err

@@ -209,3 +209,28 @@ func TestFormalNoticesAreOffByDefault(t *testing.T) {
 	r.Post("/takedown", url.Values{"urls": {"a.test"}, "reason": {"legal"}, "name": {"Ann Author"}})
 	testbed.Lacks(t, r.casePage(1).Body, "Ann Author")
 }
+
+func TestAFieldThatDoesNotApplyIsRefused(t *testing.T) {
+	r := newDesk(t, nil)
+	r.request("legal", "a.test/x")
+	for _, c := range []struct{ action, field, value string }{
+		{"approve", "use", "train-ai"}, {"approve", "delay", "90"}, {"ask", "hold", "1"},
+	} {
+		form := url.Values{"action": {c.action}, "revision": {"0"}, "message": {"Because."}, "note": {"A note."}, c.field: {c.value}}
+		r.Want(r.Post("/staff/cases/1", form), 422)
+		testbed.Equal(t, "untouched cases after "+c.field, r.count("cases WHERE revision = 0"), 1)
+	}
+}
+
+func TestAConflictIsToldBeforeAMistake(t *testing.T) {
+	r := newDesk(t, nil)
+	r.request("legal", "a.test/x")
+	stale := r.casePage(1)
+	r.Want(r.Press(stale, "Reject", url.Values{"add": {"co.uk"}}), 422, "Fill this in", "an ending that many sites share")
+	r.settle(1, "Ask", becauseOf)
+	refused := r.Press(stale, "Reject", url.Values{"add": {"co.uk"}})
+	r.Want(refused, 409, "changed while you were reading")
+	testbed.Lacks(t, refused.Body, "Fill this in", "an ending that many sites share")
+	r.settle(1, "Approve", nil)
+	r.Want(r.Press(stale, "Reject", nil), 409, "decided already")
+}

@@ -12,6 +12,7 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
+	"github.com/doorstep-bot/doorstep/internal/desk"
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
 	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/templates"
@@ -125,7 +126,7 @@ func (x *exchange) actor() store.By { return store.By{Actor: x.view.Member.Name}
 
 // by requires the reason that goes in the audit log.
 func (x *exchange) by() store.By {
-	return store.By{Actor: x.view.Member.Name, Reason: web.Text(&x.form, "why", true, maxReasonLength)}
+	return store.By{Actor: x.view.Member.Name, Reason: web.Text(&x.form, "why", true, desk.MaxReasonLength)}
 }
 
 func (x *exchange) id() (int64, error) {

@@ -72,11 +72,11 @@ func (s *server) endCaseHold(x *exchange) error {
 	}
 	ending := x.holdEnding()
 	return s.confirmHold(x, hold, func(by store.By) error {
-		if k.Hold && x.form.Values.Has("revision") && web.Whole(&x.form, "revision", maxRevision) != k.Revision {
-			return store.ErrCaseChanged
+		seen := k.Revision
+		if x.form.Values.Has("revision") {
+			seen = web.Whole(&x.form, "revision", maxRevision)
 		}
-		defer s.DeleteIfDue(x.r, k.ID)
-		return s.Store.EndCaseHold(x.ctx, k.ID, ending, by)
+		return s.Desk.EndHold(x.ctx, k, seen, ending, by)
 	})
 }
 

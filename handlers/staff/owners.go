@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
+	"github.com/doorstep-bot/doorstep/internal/desk"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/proof"
 	"github.com/doorstep-bot/doorstep/store"
@@ -25,7 +26,7 @@ func (s *server) vouch(x *exchange) error {
 	} else if err != nil {
 		return err
 	}
-	by := store.By{Actor: x.view.Member.Name, Reason: web.Text(&x.form, "seen", true, maxReasonLength)}
+	by := store.By{Actor: x.view.Member.Name, Reason: web.Text(&x.form, "seen", true, desk.MaxReasonLength)}
 	return x.save(s.showSite, console.SitePath(name), func() error { return s.Store.RecordCheck(x.ctx, claim, proof.Staff, proof.Found, by) })
 }
 
@@ -62,7 +63,7 @@ func (s *server) clearWishes(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	by := store.By{Actor: x.view.Member.Name, Reason: web.Text(&x.form, "cleared", true, maxReasonLength)}
+	by := store.By{Actor: x.view.Member.Name, Reason: web.Text(&x.form, "cleared", true, desk.MaxReasonLength)}
 	return x.save(s.showSite, console.SitePath(name), func() error {
 		return s.Store.ChangeWishes(x.ctx, name, by, func(policy.Wishes) (policy.Wishes, error) { return policy.Wishes{}, nil })
 	})

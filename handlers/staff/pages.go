@@ -68,18 +68,16 @@ func (s *server) addPages(x *exchange) error {
 		x.form.Refuse("", "problem_tick_pages")
 		return s.findPages(x)
 	}
-	var fresh []site.Rule
+	var urls []site.Rule
 	for _, target := range ticked {
 		rule, err := site.ParseRule(site.ScopeURL, target)
 		if err != nil {
 			x.form.RefuseAddress("", target, err)
 			return s.findPages(x)
 		}
-		if !site.CoverageOf(append(fresh, k.Targets...)).Covers(rule.Start()) {
-			fresh = append(fresh, rule)
-		}
+		urls = append(urls, rule)
 	}
-	_, err = s.Store.Amend(x.ctx, k.ID, k.Revision, store.Amendment{Targets: append(k.Included(), store.TargetsOf(fresh)...)}, x.actor())
+	added, err := s.Desk.AddPages(x.ctx, k, urls, x.actor())
 	if message := caseConflict(err); message != "" {
 		x.conflict(message, phrase.Number("Most", store.MaxTargets))
 		return s.findPages(x)
@@ -87,7 +85,7 @@ func (s *server) addPages(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	return x.partlyDone(console.CasePath(k.ID), "added", len(fresh), len(ticked)-len(fresh))
+	return x.partlyDone(console.CasePath(k.ID), "added", added, len(ticked)-added)
 }
 
 func (s *server) showPage(x *exchange) error {

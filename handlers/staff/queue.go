@@ -72,7 +72,7 @@ func (s *server) rejectSpam(x *exchange) error {
 	rejected := 0
 	for _, seen := range ticked {
 		id, revision := console.ParseSeenCase(seen)
-		err := s.Store.Decide(x.ctx, id, store.Decision{Revision: revision, Spam: true, Undo: s.Config.Cases.Undo.Std()}, x.actor())
+		err := s.Desk.RejectAsSpam(x.ctx, id, revision, x.actor())
 		switch {
 		case err == nil:
 			rejected++

@@ -17,9 +17,8 @@ import (
 const Prefix = "/staff"
 
 const (
-	rowsPerPage     = 50
-	maxReasonLength = 500
-	maxFormBytes    = 256 << 10
+	rowsPerPage  = 50
+	maxFormBytes = 256 << 10
 	// A case's form repeats its addresses, and the sign-in form may carry one.
 	maxCaseBytes = 1 << 20
 )

@@ -21,7 +21,7 @@ func CaseRequest(form *templates.Form, kinds []store.CaseKind, terms config.Case
 		request.Targets = Rules(form, "urls", intent.Removal)
 		request.Reason = Choice(form, "reason", store.Reasons)
 	case store.LiftOptOut, store.Traffic:
-		for _, name := range Sites(form, "urls", true) {
+		for _, name := range Sites(form, "urls") {
 			request.Targets = append(request.Targets, name.Rule())
 		}
 	default:

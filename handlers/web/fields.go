@@ -1,7 +1,6 @@
 package web
 
 import (
-	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,11 +30,11 @@ func Addresses(form *templates.Form, field string) []string {
 	return addresses
 }
 
-// Sites returns the distinct sites in a field, including those refused for having a path.
-func Sites(form *templates.Form, field string, allowPaths bool) (names []site.Site) {
+// Sites returns the distinct sites of a field's addresses.
+func Sites(form *templates.Form, field string) (names []site.Site) {
 	for _, typed := range Addresses(form, field) {
-		name, err := site.Parse(typed)
-		if err != nil && (!allowPaths || !errors.Is(err, site.HasPath)) {
+		name, err := site.ParseAnyPage(typed)
+		if err != nil {
 			form.RefuseAddress(field, typed, err)
 		}
 		if name != "" && !slices.Contains(names, name) {
@@ -79,9 +78,14 @@ func Choice[Value ~string](form *templates.Form, field string, allowed []Value) 
 	return chosen
 }
 
+// Typed returns a field of free text, unchecked.
+func Typed(form *templates.Form, field string) string {
+	return strings.TrimSpace(strings.ReplaceAll(form.Values.Get(field), "\r\n", "\n"))
+}
+
 // Text returns a field of free text.
 func Text(form *templates.Form, field string, required bool, maxLength int) string {
-	text := strings.TrimSpace(strings.ReplaceAll(form.Values.Get(field), "\r\n", "\n"))
+	text := Typed(form, field)
 	switch {
 	case text == "" && required:
 		form.Refuse(field, "problem_required")
@@ -101,13 +105,17 @@ func Whole(form *templates.Form, field string, most int) int {
 	return number
 }
 
-// LongestDelay is in seconds. Past half a day between requests, robots.txt would take every turn.
-const LongestDelay = 12 * 60 * 60
+// The most that a site's limits can be set to.
+const (
+	// LongestDelay is in seconds. Past half a day between requests, robots.txt would take every turn.
+	LongestDelay = 12 * 60 * 60
+	HighestCap   = 1_000_000
+)
 
 // Limits reads the fields that slow the crawler down for a site.
 func Limits(form *templates.Form) policy.Limits {
-	const highestCap = 1_000_000
-	return policy.Limits{Delay: time.Duration(Whole(form, "delay", LongestDelay)) * time.Second, DailyCap: Whole(form, "cap", highestCap)}
+	seconds := Whole(form, "delay", LongestDelay)
+	return policy.Limits{Delay: time.Duration(seconds) * time.Second, DailyCap: Whole(form, "cap", HighestCap)}
 }
 
 // IsTicked reads a checkbox, as a browser or a script sends it.

@@ -16,6 +16,7 @@ import (
 	"sync/atomic"
 
 	"github.com/doorstep-bot/doorstep/handlers/web/theme"
+	"github.com/doorstep-bot/doorstep/internal/desk"
 	"github.com/doorstep-bot/doorstep/internal/domain/config"
 	"github.com/doorstep-bot/doorstep/locales"
 	"github.com/doorstep-bot/doorstep/store"
@@ -29,6 +30,7 @@ type Front struct {
 	Log      *slog.Logger
 	Resolver *net.Resolver
 	Frame    templates.Frame
+	Desk     *desk.Desk
 	// ToolLimit is server.tools_per_hour, which the tools and the owners' pages use up together.
 	ToolLimit *Limiter[netip.Prefix]
 
@@ -52,6 +54,7 @@ func NewFront(st *store.Store, settings config.Config, resolver *net.Resolver, l
 		crossOrigin: http.NewCrossOriginProtection(),
 		largeForms:  NewLane(largeFormsAtOnce, 1),
 	}
+	f.Desk = &desk.Desk{Store: st, Resolver: resolver, Log: log, UndoTime: settings.Cases.Undo.Std()}
 	f.ToolLimit = f.Hourly(settings.Server.ToolsPerHour)
 	f.Frame = templates.Frame{URL: settings.URL(), Base: address.Path, Score: settings.Server.ScoreName, Submissions: settings.Server.Submissions}
 	f.answers.byForm = map[formKey]*answer{}

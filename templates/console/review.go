@@ -20,8 +20,6 @@ type Review struct {
 	FirstTouched []store.Page
 	Copies       store.Copies
 	Traffic      []Traffic
-	// Unconfirmed names the consumers that have yet to acknowledge an approved takedown.
-	Unconfirmed []string
 	// ProvedInDNS is true if every site of a request to lift has its TXT record.
 	ProvedInDNS bool
 	Undo        time.Duration

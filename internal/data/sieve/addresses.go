@@ -40,6 +40,10 @@ func (f *filtering) judgeListLine(line string) verdict {
 // addressesIn returns what may be an address in a word. URLs have commas
 // and bars of their own, so one ends an address only if another follows.
 func addressesIn(word string) (addresses []string) {
+	// A label before a URL, as in "see:https://a.example/". After a slash, the URL is part of another.
+	if at := strings.Index(word, "http"); at > 0 && !strings.Contains(word[:at], "/") && hasScheme(word) {
+		addresses = append(addresses, word[at:])
+	}
 	start := 0
 	for at, r := range word {
 		if !isSeparator(r) {
@@ -62,5 +66,8 @@ func isSeparator(r rune) bool { return r == ',' || r == ';' || r == '|' }
 
 // isGap includes the byte-order mark, which is all that parts two joined files if the first has no final line end.
 func isGap(r rune) bool {
-	return r <= ' ' || r == '"' || r == '<' || r == '>' || r > unicode.MaxASCII && (unicode.IsSpace(r) || r == '\ufeff')
+	if r <= unicode.MaxASCII {
+		return r <= ' ' || r == '"' || r == '<' || r == '>'
+	}
+	return unicode.IsSpace(r) || strings.ContainsRune(byteOrderMark+"，；、", r)
 }

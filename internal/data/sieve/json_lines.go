@@ -3,6 +3,7 @@ package sieve
 import (
 	"errors"
 	"fmt"
+	"strings"
 )
 
 var (
@@ -55,13 +56,14 @@ func startsJSONDocument(sample []byte) bool {
 func (f *filtering) judgeObject(object []byte, path string, notText verdict) (v verdict, isObject bool) {
 	isObject = scanObject(object, func(m member) {
 		name, _ := unquoteJSON(m.name)
-		if len(name) > len(path) || path[:len(name)] != string(name) {
-			return
-		}
 		value := object[m.from:m.to]
-		if len(name) == len(path) {
+		switch {
+		case string(name) == path:
 			v = v.or(f.judgeJSONValue(value, notText))
-		} else if path[len(name)] == '.' {
+		case len(name) == len(path) && strings.EqualFold(string(name), path): // Go's decoder takes it for the field
+			address, _ := unquoteJSON(value)
+			v = v.or(f.judgeOtherReading(string(address)))
+		case len(name) < len(path) && path[len(name)] == '.' && path[:len(name)] == string(name):
 			inner, _ := f.judgeObject(value, path[len(name)+1:], notText)
 			v = v.or(inner)
 		}

@@ -92,7 +92,7 @@ func (f *filtering) copyRecords(c *content, out io.Writer, shape layout) error {
 }
 
 func (f *filtering) finishBlock(b *block, staying []byte, line *int64, out io.Writer) error {
-	defer b.release()
+	defer b.recycle()
 	for _, r := range b.records {
 		f.count(r.verdict, "line", *line)
 		*line += int64(r.lines)
@@ -114,7 +114,7 @@ type textRecord struct {
 
 var spareBlocks = sync.Pool{New: func() any { return &block{data: make([]byte, blockBytes)} }}
 
-func (b *block) release() {
+func (b *block) recycle() {
 	if cap(b.data) == blockBytes {
 		spareBlocks.Put(b)
 	}

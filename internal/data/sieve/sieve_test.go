@@ -71,6 +71,7 @@ var textCases = []struct {
 		"-https://ok.test/\u2028gone.test\n", "-https://ok.test/ (moved to https://gone.test)\n", "-https://ok.test/ see <https://gone.test/>\n",
 		"-https://ok.test/ (gone.test)\n", "-https://ok.test/ # was gone.test.\n", "-\"https://ok.test/\",\"https://gone.test/\"\n",
 		"-https://ok.test/gone,really,https://ok.test/\n", "-https://ok.test/,https://ok.test/gone,really\n", "-https://ok.test/, gone.test, x\n",
+		"-https://ok.test/ see:https://gone.test/\n", "-https://ok.test/，https://gone.test/\n",
 		"+https://ok.test/?from=https://gone.test/\n", "+https://ok.test/ https://ok.test/2 and a note\n",
 	)},
 	{"one-column.csv", "", []string{"=url\n", "-https://ok.test/gone,really\n", "-\"https://ok.test/gone,really\"\n", "+\"https://ok.test/a,b\"\n"}},
@@ -111,6 +112,7 @@ var textCases = []struct {
 	}},
 	{"repeated.jsonl", "", []string{
 		`-{"url":"https://gone.test/","url":"https://ok.test/"}` + "\n", `-{"\u0075rl":"https://gone.test/","url":"https://ok.test/"}` + "\n",
+		`-{"url":"https://ok.test/","URL":"https://gone.test/"}` + "\n",
 		`-{"url":"https://ok.test/ https://gone.test/"}` + "\n", `?{"url":["https://gone.test/"],"url":"https://ok.test/"}` + "\n", `+{"url":"https://ok.test/a b"}`,
 	}},
 	{"repeated.cdxj", "", []string{`-test,ok)/ 20240101000000 {"\u0075rl": "https://gone.test/", "url": "https://ok.test/"}` + "\n"}},

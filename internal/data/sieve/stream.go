@@ -3,6 +3,7 @@ package sieve
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -59,7 +60,7 @@ func (s Stream) copyLines(f *filtering, blocks *blockReader) error {
 		}
 		f.count(v, "line", number)
 		if v.fate == rejected {
-			s.Reject(number, trim(line), v.cause)
+			s.Reject(number, trim(line), cmp.Or(errors.Unwrap(v.cause), v.cause)) // the line shows the address already
 		}
 		return line, v
 	}
@@ -75,7 +76,7 @@ func (s Stream) copyLines(f *filtering, blocks *blockReader) error {
 		if _, err := f.out.Write(b.sift(judge)); err != nil {
 			return err
 		}
-		b.release()
+		b.recycle()
 	}
 	return nil
 }

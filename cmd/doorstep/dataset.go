@@ -35,7 +35,8 @@ func (n *naming) AfterApply() (err error) {
 	if n.Name == nil {
 		return nil
 	}
-	if n.name, err = store.CanonicalName(*n.Name); err != nil {
+	n.name, err = store.CanonicalName(*n.Name)
+	if err != nil {
 		return fmt.Errorf("--name: %w", err)
 	}
 	return nil
@@ -101,7 +102,8 @@ func (c datasetRecordCommand) Run(e *environment) error {
 		if err != nil {
 			return err
 		}
-		if receipts[i], err = e.acceptReceipt(text); err != nil {
+		receipts[i], err = e.acceptReceipt(text)
+		if err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
 	}
@@ -122,7 +124,8 @@ func (c datasetRecordCommand) Run(e *environment) error {
 
 // acceptReceipt takes one that was made from this store's feed, and whose signature is good if it has one.
 func (e *environment) acceptReceipt(text string) (receipt dataset.Receipt, err error) {
-	if text = statement.AsWritten(text); !dataset.IsUnsigned(text) {
+	text = statement.AsWritten(text)
+	if !dataset.IsUnsigned(text) {
 		keys, err := e.store.ReceiptKeys(e.ctx)
 		if err != nil {
 			return receipt, err
@@ -131,7 +134,8 @@ func (e *environment) acceptReceipt(text string) (receipt dataset.Receipt, err e
 			return receipt, err
 		}
 	}
-	if receipt, err = dataset.ParseReceipt(text); err != nil {
+	receipt, err = dataset.ParseReceipt(text)
+	if err != nil {
 		return receipt, err
 	}
 	if receipt.Position == dataset.NoPosition {

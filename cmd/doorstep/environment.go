@@ -22,7 +22,8 @@ type environment struct {
 }
 
 func (e *environment) loadConfig() (err error) {
-	if e.config, err = config.Load(e.configFile, os.Environ()); err != nil {
+	e.config, err = config.Load(e.configFile, os.Environ())
+	if err != nil {
 		return usageError{err}
 	}
 	return nil
@@ -94,7 +95,8 @@ func (e *environment) openStore() (err error) {
 
 func (e *environment) closeStore() error {
 	opened := e.store
-	if e.store = nil; opened == nil {
+	e.store = nil
+	if opened == nil {
 		return nil
 	}
 	return opened.Close()

@@ -201,7 +201,8 @@ func (c excludeCheckCommand) Run(e *environment) error {
 		return err
 	}
 	for i, verdict := range verdicts {
-		if verdict = verdict.For(c.uses); verdict.Excluded() {
+		verdict = verdict.For(c.uses)
+		if verdict.Excluded() {
 			fmt.Printf("excluded %s (%s, from %s)\n", urls[i], store.Describe(verdict[0].Rule, verdict[0].Uses), verdict[0].Source)
 		} else {
 			fmt.Println("allowed", urls[i])

@@ -104,7 +104,8 @@ type pagesExportCommand struct {
 
 func (c pagesExportCommand) selection(now time.Time) (wanted store.Selection, err error) {
 	wanted.AllVersions = c.AllVersions
-	if wanted.Since, err = export.ParseSince(c.Since, now); err != nil {
+	wanted.Since, err = export.ParseSince(c.Since, now)
+	if err != nil {
 		return wanted, usageError{fmt.Errorf("--since %w", err)}
 	}
 	wanted.Site, err = siteFlag(c.Site)

@@ -63,7 +63,8 @@ type reportCommand struct {
 type day struct{ start time.Time }
 
 func (d *day) UnmarshalText(text []byte) (err error) {
-	if d.start, err = time.Parse(time.DateOnly, string(text)); err != nil {
+	d.start, err = time.Parse(time.DateOnly, string(text))
+	if err != nil {
 		return fmt.Errorf("%q is not a date such as 2030-01-31", text)
 	}
 	return nil

@@ -42,10 +42,12 @@ func (o seedOptions) parse(typed []string) ([]store.Seed, error) {
 		return nil, err
 	}
 	return parseAll(typed, func(address string) (store.Seed, error) {
-		if seed.URL, err = lists.ParseSeed(address); err != nil {
+		seed.URL, err = lists.ParseSeed(address)
+		if err != nil {
 			return seed, err
 		}
-		if seed.Within, err = lists.ParseWithin(seed.URL, o.Within); err != nil {
+		seed.Within, err = lists.ParseWithin(seed.URL, o.Within)
+		if err != nil {
 			return seed, usageError{fmt.Errorf("--within: %w", err)}
 		}
 		if seed.Within != (site.URL{}) && seed.Within.Site != seed.URL.Site {
@@ -60,7 +62,8 @@ func parseAll[T any](typed []string, parse func(string) (T, error)) ([]T, error)
 	parsed := make([]T, len(typed))
 	for i, text := range typed {
 		var err error
-		if parsed[i], err = parse(text); err != nil {
+		parsed[i], err = parse(text)
+		if err != nil {
 			return nil, fmt.Errorf("%.120q: %w", text, err)
 		}
 	}
@@ -91,10 +94,10 @@ type seedAddCommand struct {
 
 func (c seedAddCommand) Run(e *environment) error {
 	seeds, err := c.parse(c.URLs)
-	if err == nil {
-		err = e.open()
-	}
 	if err != nil {
+		return err
+	}
+	if err := e.open(); err != nil {
 		return err
 	}
 	result, err := e.addSeeds(seeds, c.by(), nil)
@@ -125,17 +128,18 @@ type seedImportCommand struct {
 
 func (c seedImportCommand) Run(e *environment) error {
 	defaults, err := c.defaults()
-	if err == nil {
-		err = e.open()
+	if err != nil {
+		return err
+	}
+	if err := e.open(); err != nil {
+		return err
 	}
 	var seeds []store.Seed
 	var report lists.Report
-	if err == nil {
-		err = readFile(c.File, func(input io.Reader) (err error) {
-			seeds, report, err = lists.ReadSeeds(input, defaults, c.Within)
-			return err
-		})
-	}
+	err = readFile(c.File, func(input io.Reader) (err error) {
+		seeds, report, err = lists.ReadSeeds(input, defaults, c.Within)
+		return err
+	})
 	if err != nil {
 		return err
 	}
@@ -154,7 +158,8 @@ func readFile(name string, read func(io.Reader) error) error {
 	input := os.Stdin
 	if name != "-" {
 		var err error
-		if input, err = os.Open(name); err != nil {
+		input, err = os.Open(name)
+		if err != nil {
 			return err
 		}
 		defer input.Close()

@@ -21,7 +21,8 @@ func (u *someUses) AfterApply() (err error) {
 	if slices.ContainsFunc(u.Use, func(value string) bool { return strings.TrimSpace(value) == "" }) {
 		return errors.New("--use is empty")
 	}
-	if u.uses, err = usage.ParseSet(u.Use...); err != nil {
+	u.uses, err = usage.ParseSet(u.Use...)
+	if err != nil {
 		return fmt.Errorf("--use: %w", err)
 	}
 	return nil

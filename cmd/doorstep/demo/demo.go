@@ -47,9 +47,11 @@ func Start(ctx context.Context) (*Demo, error) {
 	d := &Demo{purpose: purpose, server: &http.Server{Handler: http.HandlerFunc(serveSample), ReadHeaderTimeout: time.Minute}}
 	d.port = int(netip.MustParseAddrPort(listener.Addr().String()).Port())
 	go d.server.Serve(listener) //nolint:errcheck // it ends with Close
-	if d.dns, err = loopback.StartDNS(); err == nil {
-		d.folder, err = os.MkdirTemp("", "doorstep-demo")
+	d.dns, err = loopback.StartDNS()
+	if err != nil {
+		return nil, err
 	}
+	d.folder, err = os.MkdirTemp("", "doorstep-demo")
 	return d, err
 }
 
@@ -95,27 +97,37 @@ func (d *Demo) Fill(ctx context.Context, st *store.Store) (password string, err 
 	if err != nil {
 		return "", err
 	}
-	_, err = st.AcceptInvitation(ctx, invitation, "", secret.HashPassword(password))
-	errs := []error{err}
-
-	var seeds []store.Seed
-	for _, name := range Sites {
-		seeds = append(seeds, store.Seed{URL: site.URL{Scheme: "http", Host: string(name), Port: fmt.Sprint(d.port), Target: "/", Site: name}, MaxDepth: policy.MaxDepth})
+	if _, err := st.AcceptInvitation(ctx, invitation, "", secret.HashPassword(password)); err != nil {
+		return "", err
 	}
-	_, err = st.AddSeeds(ctx, seeds, nil)
-	errs = append(errs, err)
-
-	optOuts := []site.Site{"quiet.example"}
-	for i := range burstSize {
-		optOuts = append(optOuts, site.Site(fmt.Sprintf("flood-%02d.example", i+1)))
+	if _, err := st.AddSeeds(ctx, d.seeds(), nil); err != nil {
+		return "", err
 	}
-	_, err = st.OptOut(ctx, optOuts)
-	errs = append(errs, err)
+	if _, err := st.Stop(ctx, store.OptOuts{Rules: sampleOptOuts()}); err != nil {
+		return "", err
+	}
 	for _, sample := range sampleCases {
-		_, _, err = st.OpenCase(ctx, sample.Request, sample.due)
-		errs = append(errs, err)
+		if _, _, err := st.OpenCase(ctx, sample.Request, sample.due); err != nil {
+			return "", err
+		}
 	}
-	return password, errors.Join(errs...)
+	return password, nil
+}
+
+func (d *Demo) seeds() (seeds []store.Seed) {
+	for _, name := range Sites {
+		home := site.URL{Scheme: "http", Host: string(name), Port: fmt.Sprint(d.port), Target: "/", Site: name}
+		seeds = append(seeds, store.Seed{URL: home, MaxDepth: policy.MaxDepth})
+	}
+	return seeds
+}
+
+func sampleOptOuts() []site.Rule {
+	rules := []site.Rule{site.Site("quiet.example").Rule()}
+	for i := range burstSize {
+		rules = append(rules, site.Site(fmt.Sprintf("flood-%02d.example", i+1)).Rule())
+	}
+	return rules
 }
 
 var sampleCases = []struct {

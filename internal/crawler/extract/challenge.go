@@ -33,7 +33,7 @@ func IsChallenge(body []byte, read *Page) bool {
 	return len(text) <= maxChallengeText && !isQuoted
 }
 
-// AnnouncesChallenge is IsChallenge by an answer's status and headers. Nothing else answers a GET with 202.
+// AnnouncesChallenge tells a bot check by its status and headers. Nothing else answers a GET with 202.
 func AnnouncesChallenge(status int, header http.Header) bool {
 	return status == http.StatusAccepted || header.Get("Cf-Mitigated") != "" || header.Get("X-Amzn-Waf-Action") != "" ||
 		header.Get("Sg-Captcha") != "" || header.Get("X-Vercel-Mitigated") != ""

@@ -150,7 +150,8 @@ func (d *Directives) limitSnippet(argument string) {
 
 // expire reads the longest date that the argument starts with, since words that are not known may follow it.
 func (d *Directives) expire(argument string) {
-	if d.datesTried++; d.datesTried > maxDatesTried {
+	d.datesTried++
+	if d.datesTried > maxDatesTried {
 		return
 	}
 	for text := argument[:min(len(argument), dates.MaxBytes)]; text != ""; text = text[:max(0, strings.LastIndexAny(text, ",; \n"))] {

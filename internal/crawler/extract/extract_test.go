@@ -97,7 +97,8 @@ func TestDirectives(t *testing.T) {
 	for value, want := range directiveCases {
 		var got Directives
 		got.Add(value, names)
-		if got.Refusing, got.datesTried = "", 0; got != want {
+		got.Refusing, got.datesTried = "", 0
+		if got != want {
 			t.Errorf("%q gives %+v", value, got)
 		}
 	}
@@ -206,7 +207,8 @@ func FuzzDirectives(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, value string) {
 		d := Directives{NoIndex: true, MaxSnippet: 10}
-		if d.Add(value, names); !d.NoIndex || d.MaxSnippet > 10 || d.MaxSnippet < 1 {
+		d.Add(value, names)
+		if !d.NoIndex || d.MaxSnippet > 10 || d.MaxSnippet < 1 {
 			t.Fatalf("%q loosened a restriction: %+v", value, d)
 		}
 	})

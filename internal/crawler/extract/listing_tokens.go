@@ -70,7 +70,8 @@ func (x *xmlTokens) next() (tag xmlTag, text []byte, ok bool) {
 		case x.skip("?"), x.skip("!"):
 			x.readMarkup()
 		default:
-			if tag, ok = parseTag(x.readMarkup()); ok {
+			tag, ok = parseTag(x.readMarkup())
+			if ok {
 				x.last = tag
 				return tag, bytes.TrimSpace(x.text), true
 			}
@@ -89,7 +90,8 @@ func (x *xmlTokens) keep(text []byte) {
 // readText goes past the next "<".
 func (x *xmlTokens) readText() {
 	start := len(x.text)
-	for x.err = bufio.ErrBufferFull; errors.Is(x.err, bufio.ErrBufferFull); {
+	x.err = bufio.ErrBufferFull
+	for errors.Is(x.err, bufio.ErrBufferFull) {
 		var text []byte
 		text, x.err = x.source.ReadSlice('<')
 		x.keep(bytes.TrimSuffix(text, []byte("<")))
@@ -145,7 +147,8 @@ func (x *xmlTokens) readMarkup() []byte {
 	var quote byte
 	for {
 		var next byte
-		switch next, x.err = x.source.ReadByte(); {
+		next, x.err = x.source.ReadByte()
+		switch {
 		case x.err != nil:
 			return nil
 		case next == '<':

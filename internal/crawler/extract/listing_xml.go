@@ -69,7 +69,8 @@ func (x *xmlListing) take(tag xmlTag, text []byte) error {
 		return x.findRoot(tag)
 	}
 	opened := x.open
-	if x.open = tag; tag.isEnd || tag.selfClosing {
+	x.open = tag
+	if tag.isEnd || tag.selfClosing {
 		x.open = xmlTag{}
 	}
 	if slices.Contains(sitemapRoots, x.root.name) {
@@ -146,7 +147,8 @@ func (x *xmlListing) takeFromFeed(opened xmlTag, text []byte, tag xmlTag) error 
 
 func (x *xmlListing) nextItem(tag xmlTag) error {
 	err := x.endItem()
-	if x.foreign = ""; !tag.isEnd {
+	x.foreign = ""
+	if !tag.isEnd {
 		x.item = &feedItem{base: baseWithin(tag, x.base)}
 		about, _ := tag.attribute("rdf:about")
 		x.item.offerPermalink(about)
@@ -156,7 +158,8 @@ func (x *xmlListing) nextItem(tag xmlTag) error {
 
 func (x *xmlListing) endItem() error {
 	item := x.item
-	if x.item = nil; item == nil {
+	x.item = nil
+	if item == nil {
 		return nil
 	}
 	entry := cmp.Or(item.link, item.otherLink, item.permalink)

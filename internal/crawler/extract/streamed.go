@@ -130,7 +130,7 @@ func (s *scanner) skipPlaceholder() {
 	}
 }
 
-// wholeTag is tag that also passes over the text of a script and the like.
+// wholeTag reads the next tag, and passes over the text of a script and the like.
 func (s *scanner) wholeTag(t *tag) bool {
 	isTag := s.tag(t)
 	if isTag && t.holdsRawText() {

@@ -92,7 +92,8 @@ func (a *attributes) fieldWithoutAtom(key []byte) *[]byte {
 // text returns what comes before the next tag or comment, still escaped.
 func (s *scanner) text() []byte {
 	for at := 0; ; at++ {
-		if at = indexFrom(s.rest, at, '<'); at >= len(s.rest)-1 || string(s.rest[at:]) == "</" {
+		at = indexFrom(s.rest, at, '<')
+		if at >= len(s.rest)-1 || string(s.rest[at:]) == "</" {
 			return s.take(len(s.rest))
 		}
 		if next := s.rest[at+1]; isLetter(next) || next == '/' || next == '!' || next == '?' {
@@ -138,9 +139,11 @@ func (s *scanner) attribute(a *attributes) {
 	start := s.rest
 	field := a.field(s.take(s.until(1, space|slash|closing|equals)))
 	value := start[:0]
-	if s.skipSpace(); len(s.rest) > 0 && s.rest[0] == '=' {
+	s.skipSpace()
+	if len(s.rest) > 0 && s.rest[0] == '=' {
 		s.take(1)
-		if s.skipSpace(); len(s.rest) > 0 && (s.rest[0] == '"' || s.rest[0] == '\'') {
+		s.skipSpace()
+		if len(s.rest) > 0 && (s.rest[0] == '"' || s.rest[0] == '\'') {
 			end := indexFrom(s.rest, 1, s.rest[0])
 			value = s.take(end + 1)[1:end]
 		} else {
@@ -150,7 +153,8 @@ func (s *scanner) attribute(a *attributes) {
 	if field == nil || *field != nil { // the first of a name counts
 		return
 	}
-	if *field = value; bytes.ContainsAny(value, "&\r\x00") {
+	*field = value
+	if bytes.ContainsAny(value, "&\r\x00") {
 		_, *field, _ = tokenizeAfter("<a ", slices.Concat(start[:len(start)-len(s.rest)], []byte(">"))).TagAttr()
 	}
 }

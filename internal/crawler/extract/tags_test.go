@@ -31,7 +31,8 @@ func scanned(page []byte) string {
 		if !s.tag(&t) {
 			continue
 		}
-		if found = append(found, describe(t)); t.holdsRawText() {
+		found = append(found, describe(t))
+		if t.holdsRawText() {
 			found = append(found, invisible.Replace(string(s.rawText(t.element))))
 		}
 	}
@@ -59,7 +60,8 @@ func tokenized(page []byte) string {
 					*field = []byte(attribute.Val)
 				}
 			}
-			if found = append(found, describe(last)); last.selfClosing || last.element == atom.Noscript {
+			found = append(found, describe(last))
+			if last.selfClosing || last.element == atom.Noscript {
 				tokens.NextIsNotRawText()
 			}
 		default:

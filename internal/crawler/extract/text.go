@@ -196,7 +196,7 @@ func (c *textCollector) String() string {
 	return validText(c.all[content.start:content.end])
 }
 
-// quotable is String without what is marked data-nosnippet.
+// quotable returns the text that a snippet may show: all that is not marked data-nosnippet.
 func (c *textCollector) quotable() string {
 	var text []byte
 	left := c.content()
@@ -208,7 +208,8 @@ func (c *textCollector) quotable() string {
 }
 
 func validText(text []byte) string {
-	if text = bytes.TrimSpace(text); utf8.Valid(text) { // many times quicker than repairing
+	text = bytes.TrimSpace(text)
+	if utf8.Valid(text) { // many times quicker than repairing
 		return string(text)
 	}
 	return strings.ToValidUTF8(string(text), "\uFFFD")

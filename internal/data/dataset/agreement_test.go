@@ -89,7 +89,8 @@ func TestTheFilterAgreesWithExcludeCheckAtEveryPosition(t *testing.T) {
 		m.position, _ = st.LastChange(t.Context())
 		for range 150 {
 			address := pick(random, someSchemes) + pick(random, someHosts) + pick(random, somePaths)
-			if m.addresses = append(m.addresses, address); allowedByCheck(t, st, address, m.uses) {
+			m.addresses = append(m.addresses, address)
+			if allowedByCheck(t, st, address, m.uses) {
 				m.allowed = append(m.allowed, address)
 			}
 		}

@@ -65,14 +65,16 @@ func (b Basis) describe(text *statement.Text) {
 func parseBasis(text string) (b Basis, err error) {
 	b = Basis{Position: NoPosition, Mark: statement.Value(text, "last change"), ListHash: statement.Value(text, "list sha256")}
 	if use := statement.Value(text, "use"); use != usage.AllInWords {
-		if b.Uses, err = usage.ParseSet(use); err != nil || use == "" {
+		b.Uses, err = usage.ParseSet(use)
+		if err != nil || use == "" {
 			return b, errors.New("it names no known use")
 		}
 	}
 	if b.ListHash != "" {
 		return b, nil
 	}
-	if b.Position, err = strconv.ParseInt(statement.Value(text, "feed position"), 10, 64); err != nil || b.Position < 0 {
+	b.Position, err = strconv.ParseInt(statement.Value(text, "feed position"), 10, 64)
+	if err != nil || b.Position < 0 {
 		return b, errors.New("it names no position of the change feed")
 	}
 	return b, nil

@@ -34,7 +34,7 @@ type reading struct {
 	file *os.File
 	// progress may be nil. It is told of each byte once, however often that is read.
 	progress func(bytes int64)
-	reached  atomic.Int64
+	furthest atomic.Int64
 }
 
 func (r *reading) ReadAt(into []byte, offset int64) (int, error) {
@@ -44,9 +44,9 @@ func (r *reading) ReadAt(into []byte, offset int64) (int, error) {
 	count, err := r.file.ReadAt(into, offset)
 	// Parquet is read from its end first, which is no progress.
 	const longestStep = 256 << 20
-	end, reached := offset+int64(count), r.reached.Load()
-	if r.progress != nil && end > reached && count >= 4096 && offset-reached < longestStep && r.reached.CompareAndSwap(reached, end) {
-		r.progress(end - reached)
+	end, furthest := offset+int64(count), r.furthest.Load()
+	if r.progress != nil && end > furthest && count >= 4096 && offset-furthest < longestStep && r.furthest.CompareAndSwap(furthest, end) {
+		r.progress(end - furthest)
 	}
 	return count, err
 }
@@ -87,7 +87,8 @@ func (f *syncingFile) Write(data []byte) (int, error) {
 		f.sum.Write(data)
 		close(hashed)
 	}()
-	if f.unsynced += len(data); f.unsynced >= syncBytes && f.syncs.TryGo(f.file.Sync) {
+	f.unsynced += len(data)
+	if f.unsynced >= syncBytes && f.syncs.TryGo(f.file.Sync) {
 		f.unsynced = 0
 	}
 	return f.file.Write(data)

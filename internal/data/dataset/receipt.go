@@ -104,7 +104,8 @@ func ParseReceipt(text string) (r Receipt, err error) {
 	parts := strings.Split(strings.TrimSpace(text), "\n\n")
 	head := parts[0]
 	r = Receipt{Name: statement.Value(head, "data set"), Field: statement.Value(head, "field"), AllFiles: statement.Value(head, "all shards' files")}
-	if r.Basis, err = parseBasis(head); err != nil {
+	r.Basis, err = parseBasis(head)
+	if err != nil {
 		return r, err
 	}
 	if shard := statement.Value(head, "shard"); shard != "" {

@@ -118,7 +118,8 @@ func (r *run) filterUnlessDone(t *task, workers int) error {
 	}
 	format, err := sieve.FormatOfFile(sieve.File{ReaderAt: file, Size: t.file.size(), Name: t.Name})
 	_ = file.Close() // it was only read
-	if t.isIndex = err == nil && format == sieve.Index; t.isIndex {
+	t.isIndex = err == nil && format == sieve.Index
+	if t.isIndex {
 		return nil
 	}
 	return r.filter(t, workers, nil)
@@ -144,7 +145,7 @@ func (r *run) filter(t *task, workers int, gone []sieve.ID) error {
 	source := &reading{ctx: r.ctx, file: file}
 	if isFirstTime := gone == nil; isFirstTime {
 		source.progress = r.progress
-		defer func() { r.progress(t.file.size() - source.reached.Load()) }()
+		defer func() { r.progress(t.file.size() - source.furthest.Load()) }()
 	}
 	for round := 1; ; round++ {
 		d, err := r.attempt(t, source, options)
@@ -197,7 +198,8 @@ func (r *run) attempt(t *task, source *reading, options sieve.Options) (d done, 
 	if err != nil {
 		return d, err
 	}
-	if d.After, err = out.publish(r.target(t.Name)); err != nil {
+	d.After, err = out.publish(r.target(t.Name))
+	if err != nil {
 		return d, err
 	}
 	written, err := os.Stat(r.target(t.Name))

@@ -18,7 +18,7 @@ const (
 
 var errLateTie = fmt.Errorf("its records are tied to each other in chains of more than %d", maxRounds)
 
-// sift is sieve.Filter that returns errLateTie if it must be repeated with what it has learnt.
+// sift filters a file once. It returns errLateTie if that must be repeated with what it has learnt.
 func sift(file sieve.File, out io.Writer, options sieve.Options) (sieve.Result, error) {
 	result, err := sieve.Filter(file, out, options)
 	if err == nil && result.Ledger != nil && result.Ledger.HasLateTie {
@@ -80,7 +80,8 @@ func (r *run) lostTies(archives []*task) (map[*task][]sieve.ID, error) {
 			continue
 		}
 		for _, other := range archives {
-			if ledger, err = r.ledgerOf(other); err != nil {
+			ledger, err = r.ledgerOf(other)
+			if err != nil {
 				return nil, err
 			}
 			if ids := among(ledger.Needed, gone); len(ids) > 0 {

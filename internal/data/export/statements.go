@@ -64,7 +64,7 @@ func describeRefusals(refusals store.Refusals) (lines []string) {
 	return lines
 }
 
-// TimelineWriter is WriteTimeline or WriteTimelineJSON.
+// TimelineWriter spells a site's history in one format.
 type TimelineWriter func(io.Writer, []store.TimelineEntry) error
 
 // SignedHistory signs a site's whole timeline.

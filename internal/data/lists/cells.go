@@ -29,10 +29,12 @@ func eachAddress(r row, visit func(row)) {
 		one := r
 		one.line += offset
 		addresses, err := addressesOn(line)
-		if one.err = err; err != nil {
+		one.err = err
+		if err != nil {
 			addresses = []string{strings.TrimSpace(line)}
 		}
-		if section.take(line); section.isExceptions {
+		section.take(line)
+		if section.isExceptions {
 			one.cells[actionColumn] = "allow"
 		}
 		for _, address := range addresses {

@@ -44,7 +44,8 @@ func ReadExclusions(input io.Reader) (list Exclusions, err error) {
 		if source := store.Source(strings.ToLower(r.cells[sourceColumn])); r.cells[scopeColumn] != "" && slices.Contains(store.Sources, source) {
 			entry.Source = source
 		}
-		if entry.Uses, err = usage.ParseSet(r.cells[usesColumn]); err != nil {
+		entry.Uses, err = usage.ParseSet(r.cells[usesColumn])
+		if err != nil {
 			return BadUse
 		}
 		if entry.Source == store.FromCase {
@@ -52,7 +53,8 @@ func ReadExclusions(input io.Reader) (list Exclusions, err error) {
 		}
 		if date := r.cells[dateColumn]; date != "" && !isYes(date) {
 			var understood bool
-			if entry.Since, understood = dates.Parse(date); !understood {
+			entry.Since, understood = dates.Parse(date)
+			if !understood {
 				list.UnreadDates++
 			}
 		}

@@ -50,7 +50,7 @@ type Source struct {
 	HasNarrow bool
 }
 
-// ExportStore is Export of what a store holds now.
+// ExportStore writes the exclusions that a store holds now.
 func ExportStore(ctx context.Context, out io.Writer, format Format, st *store.Store, reader usage.Set) (Omitted, error) {
 	hasNarrow, err := st.HasNarrowExclusions(ctx)
 	if err != nil {
@@ -89,7 +89,8 @@ func Export(out io.Writer, format Format, source Source) (Omitted, error) {
 	if !known {
 		return nil, fmt.Errorf("unknown format %q", format)
 	}
-	if write(); e.err != nil {
+	write()
+	if e.err != nil {
 		return nil, e.err
 	}
 	return e.omitted, e.Flush()

@@ -44,7 +44,8 @@ func readBare(all []record, lastTitle string, visit func(row)) error {
 	hasColumns := usual != 0 && (hasNames(lastTitle) || slices.ContainsFunc(sample, func(r record) bool { return hasNames(r.text) }))
 	var section listSection
 	for _, r := range all {
-		if section.take(r.text); r.isComment {
+		section.take(r.text)
+		if r.isComment {
 			continue
 		}
 		rows := bareRows(r, usual)

@@ -18,10 +18,12 @@ import (
 func ReadSeeds(input io.Reader, defaults store.Seed, within string) (seeds []store.Seed, report Report, err error) {
 	report, err = read(input, func(r row) (err error) {
 		seed := defaults
-		if seed.URL, err = ParseSeed(r.address()); err != nil {
+		seed.URL, err = ParseSeed(r.address())
+		if err != nil {
 			return err
 		}
-		if seed.Within, err = ParseWithin(seed.URL, cmp.Or(r.cells[withinColumn], within)); err != nil {
+		seed.Within, err = ParseWithin(seed.URL, cmp.Or(r.cells[withinColumn], within))
+		if err != nil {
 			return fmt.Errorf("within: %w", err)
 		}
 		if err := setNumber(&seed.Priority, "priority", r.cells[priorityColumn], store.MaxPriority); err != nil {

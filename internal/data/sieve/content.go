@@ -98,7 +98,8 @@ func open(file File) (*content, error) {
 
 func (c *content) unpack() error {
 	start, _ := c.Peek(4) // an error comes again with the next read
-	switch c.compression = compressionOf(start); c.compression {
+	c.compression = compressionOf(start)
+	switch c.compression {
 	case Gzip:
 		unpacked, err := gzip.NewReader(c.Reader)
 		if err != nil {
@@ -162,7 +163,7 @@ func FormatOf(sample []byte, name string) Format {
 	return Table
 }
 
-// FormatOfFile is FormatOf for a file that may be packed.
+// FormatOfFile unpacks a file's start to tell its format.
 func FormatOfFile(file File) (Format, error) {
 	c, err := open(file)
 	if err != nil {

@@ -46,7 +46,8 @@ func (f *filtering) tableOf(sample []byte, isWhole bool) (t *table, headBytes in
 	for i := range readings {
 		readings[i] = f.readSample(sample, isWhole, separators[i])
 	}
-	if t, headBytes = byHeading(readings, f.field()); t != nil {
+	t, headBytes = byHeading(readings, f.field())
+	if t != nil {
 		return t, headBytes, nil
 	}
 	return f.byContent(readings)

@@ -54,7 +54,8 @@ func (w *warcCopy) copyStream(input *bufio.Reader, packer *gzip.Writer) error {
 	offset, ended, err := copyLineEnds(front, input)
 	for err == nil && !ended {
 		number := w.Kept + w.Removed + w.Rejected + 1
-		if offset, ended, err = w.copyRecord(input, packer, offset); err != nil {
+		offset, ended, err = w.copyRecord(input, packer, offset)
+		if err != nil {
 			return fmt.Errorf("record %d: %w", number, err)
 		}
 	}
@@ -139,7 +140,8 @@ func (w *warcCopy) readMember(packed *bufio.Reader, member *gzip.Reader, record 
 	if _, isEmpty, err := copyLineEnds(io.Discard, record); isEmpty || err != nil {
 		return h, err
 	}
-	if h, err = w.readHeader(record); err != nil {
+	h, err = w.readHeader(record)
+	if err != nil {
 		return h, err
 	}
 	if err := copyBytes(io.Discard, record, h.length); err != nil {

@@ -42,7 +42,8 @@ func readWARCHeader(input *bufio.Reader, buffer []byte) (warcHeader, error) {
 		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
 			return h, unexpected(err)
 		}
-		if h.raw = append(h.raw, line...); len(h.raw) > maxWARCHeaderBytes {
+		h.raw = append(h.raw, line...)
+		if len(h.raw) > maxWARCHeaderBytes {
 			return h, errLongWARCFront
 		}
 	}

@@ -37,7 +37,8 @@ func NewRoot(now time.Time) (Root, error) {
 		KeyUsage: x509.KeyUsageCertSign, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
 	}
 	var root Root
-	if root.Certificate, err = x509.CreateCertificate(rand.Reader, template, template, key.Public(), key); err != nil {
+	root.Certificate, err = x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
+	if err != nil {
 		return Root{}, err
 	}
 	root.Key, err = x509.MarshalECPrivateKey(key)

@@ -52,7 +52,7 @@ func find(ctx context.Context, bots []policy.Policy, resolver *net.Resolver, add
 	return finding
 }
 
-// CheckAll is Check for many addresses and bots, within one time limit for them all.
+// CheckAll finds out which of the addresses are the bots', within one time limit for them all.
 func CheckAll(ctx context.Context, bots []policy.Policy, resolver *net.Resolver, addresses []netip.Addr) []Finding {
 	const atOnce = 20
 	ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
@@ -86,7 +86,8 @@ func Check(ctx context.Context, bot policy.Bot, resolver *net.Resolver, address 
 			continue
 		}
 		var forward []netip.Addr
-		if forward, err = resolver.LookupNetIP(ctx, "ip", name); slices.ContainsFunc(forward, func(a netip.Addr) bool { return a.Unmap() == address }) {
+		forward, err = resolver.LookupNetIP(ctx, "ip", name)
+		if slices.ContainsFunc(forward, func(a netip.Addr) bool { return a.Unmap() == address }) {
 			return Ours
 		}
 	}

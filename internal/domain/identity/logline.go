@@ -108,7 +108,8 @@ func visitsInLine(line string, layout table) (visits []Visit) {
 		}
 	}
 	for _, mark := range visitorMarks {
-		if visits = markedVisits(line, mark); len(visits) > 0 {
+		visits = markedVisits(line, mark)
+		if len(visits) > 0 {
 			return visits
 		}
 	}

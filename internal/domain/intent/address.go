@@ -20,7 +20,8 @@ func parseAddress(typed string) (address, error) {
 	}
 	u, _ := site.ParseTyped(typed) // it has just parsed
 	path, query, _ := strings.Cut(strings.TrimRight(u.Target, site.SentenceEnds), "?")
-	if query = withoutTracking(query); query != "" {
+	query = withoutTracking(query)
+	if query != "" {
 		path += "?" + query
 	}
 	return address{url: u.At(path), route: hasRoute(typed)}, nil

@@ -53,7 +53,8 @@ func Read(field string, scope site.Scope) []Entry {
 		if IsProse(words) {
 			return []Entry{{Typed: strings.TrimSpace(text), Err: site.Prose}}
 		}
-		if count += len(words); count > site.MaxPerSubmission {
+		count += len(words)
+		if count > site.MaxPerSubmission {
 			return []Entry{{Err: site.TooMany}}
 		}
 		lines = append(lines, line{text: text, words: words})

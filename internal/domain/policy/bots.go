@@ -9,7 +9,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 )
 
-// OtherBot is a crawler that reaches the store through the proxy, the API or an export.
+// OtherBot is a crawler that asks the store through the proxy, the API or an export.
 type OtherBot struct {
 	Name      string         `toml:"name" promise:"identity"`
 	UserAgent string         `toml:"user_agent" promise:"identity"`
@@ -117,7 +117,7 @@ func (p Policy) NarrowChoices() (choices []usage.Use) {
 	return choices
 }
 
-// UseSet is Uses as a set.
+// UseSet returns what the bot's pages are used for.
 func (b Bot) UseSet() usage.Set { return usage.SetOf(b.Uses...) }
 
 // Path is where the bot's own page is, below the bot page.

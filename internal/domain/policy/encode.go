@@ -51,7 +51,8 @@ func (p Policy) Differences(other Policy) []string {
 			}
 		}
 	}
-	if p.Bots = other.Bots; p.Encode() != ours {
+	p.Bots = other.Bots
+	if p.Encode() != ours {
 		keys = append(keys, "bots")
 	}
 	return keys

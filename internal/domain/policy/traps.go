@@ -20,7 +20,8 @@ func (c Crawl) IsTrap(u site.URL) bool {
 	}
 	seen := map[string]int{}
 	for part := range strings.FieldsFuncSeq(u.Target, func(r rune) bool { return r == '/' || r == '?' || r == '&' }) {
-		if seen[part]++; seen[part] > c.MaxPathRepeats {
+		seen[part]++
+		if seen[part] > c.MaxPathRepeats {
 			return true
 		}
 	}
@@ -44,7 +45,7 @@ func IsBotCheck(u site.URL) bool { return botCheckPath.MatchString(u.Target) }
 
 var loginForm = regexp.MustCompile(`(?i)(?:log[-_]?[io]n|sign[-_]?[io]n|authori[sz]e|authenticate)(?:\.\w+)?/?$`)
 
-// IsSurelyLogin is IsLogin without the pages that may only be about signing in, such as /docs/sso/setup.
+// IsSurelyLogin is true of a sign-in form, but not of a page that may only be about one, such as /docs/sso/setup.
 func IsSurelyLogin(u site.URL) bool {
 	return IsLogin(u) && (loginForm.MatchString(u.Path()) || loginHost.MatchString(u.Host) || strings.Contains(u.Target, "?"))
 }

@@ -118,7 +118,8 @@ func Lines(body []byte) []string {
 	// Google's conformance cases demand that the start of a byte-order mark is passed over too.
 	for _, mark := range []byte("\xef\xbb\xbf") {
 		var found bool
-		if body, found = bytes.CutPrefix(body, []byte{mark}); !found {
+		body, found = bytes.CutPrefix(body, []byte{mark})
+		if !found {
 			break
 		}
 	}

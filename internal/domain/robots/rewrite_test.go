@@ -51,6 +51,7 @@ func wantOnlyTheChange(t *testing.T, before, after string, change Change) {
 }
 
 func TestARewriteMakesTheChangeAndNoOther(t *testing.T) {
+	t.Parallel()
 	random := rand.New(rand.NewPCG(3, 4))
 	for range 3000 {
 		before := randomFile(random, "*", "*", "OurBot", "Other")
@@ -65,6 +66,7 @@ func TestARewriteMakesTheChangeAndNoOther(t *testing.T) {
 }
 
 func TestASnippetIsSafeAboveOrBelowAnyFile(t *testing.T) {
+	t.Parallel()
 	random := rand.New(rand.NewPCG(5, 6))
 	for range 2000 {
 		before := randomFile(random, "*", "Other")

@@ -31,7 +31,7 @@ func IsFrontDoor(path string) bool {
 	return frontDoor.MatchString(strings.TrimRight(path, SentenceEnds))
 }
 
-// ParseAnyPage is Parse for callers that want the site of any address on it.
+// ParseAnyPage returns the site of a typed address, whichever page of it that names.
 func ParseAnyPage(typed string) (Site, error) {
 	u, err := parsePublic(typed)
 	return u.Site, err
@@ -102,7 +102,7 @@ func isAlphanumeric(b byte) bool { return 'a' <= b && b <= 'z' || '0' <= b && b 
 // ParseAny takes a well-formed URL exactly as it is, and repairs anything else.
 func ParseAny(typed string) (URL, error) { return refuseSuffix(ParseToJudge(typed)) }
 
-// ParseToJudge is ParseAny for an address that is only held against exclusions.
+// ParseToJudge reads an address that is only held against exclusions.
 // Other crawlers do fetch from bare public suffixes, so it may lie on one.
 func ParseToJudge(typed string) (URL, error) {
 	u, err := URL{}.resolve(typed)

@@ -104,7 +104,8 @@ var dotTail = regexp.MustCompile(`(/\.\.?|[` + dividers + `*])+$`)
 
 // trimPrefixTail drops the dividers and stars that people end a prefix with.
 func trimPrefixTail(path string) string {
-	if path = strings.TrimRight(path, dividers+"*"); !strings.Contains(path, "?") {
+	path = strings.TrimRight(path, dividers+"*")
+	if !strings.Contains(path, "?") {
 		path = dotTail.ReplaceAllString(path, "")
 	}
 	return "/" + strings.TrimPrefix(path, "/")
@@ -131,7 +132,7 @@ func GuessRule(typed string) (Rule, error) {
 	return ParseRule(ScopePrefix, typed)
 }
 
-// RequestedRule is GuessRule for the takedown form, where an address is one page
+// RequestedRule reads an address from the takedown form, where it means one page
 // unless it ends in a slash or a star.
 func RequestedRule(typed string) (Rule, error) {
 	rule, err := GuessRule(typed)
@@ -166,7 +167,7 @@ func (r Rule) Target() string {
 	return r.Site.InURL() + r.Path
 }
 
-// Readable is Target as its owner would write it. Escapes that hide spaces or
+// Readable spells the rule's address as its owner would. Escapes that hide spaces or
 // invisible characters stay.
 func (r Rule) Readable() string {
 	if r.Path == "" {

@@ -51,7 +51,8 @@ func canonicalHost(raw string) (string, error) {
 	if strings.ContainsFunc(raw, func(r rune) bool { return r >= utf8.RuneSelf }) {
 		var err error
 		// Joiners belong in some Persian and Indic names and are litter elsewhere.
-		if host, err = lenientIDNA.ToASCII(raw); err != nil {
+		host, err = lenientIDNA.ToASCII(raw)
+		if err != nil {
 			host, err = lenientIDNA.ToASCII(joiners.Replace(raw))
 		}
 		if err != nil || strings.ContainsRune(raw, utf8.RuneError) {
@@ -174,7 +175,7 @@ func (s Site) Domain() Site {
 // Hosts lists the usual host names of the site: its own and, where that is the
 // same site, the one with "www.".
 func (s Site) Hosts() []string {
-	if twin, _ := siteOf("www." + string(s)); twin == s && !s.IsAddress() {
+	if withWWW, _ := siteOf("www." + string(s)); withWWW == s && !s.IsAddress() {
 		return []string{string(s), "www." + string(s)}
 	}
 	return []string{string(s)}

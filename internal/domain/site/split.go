@@ -14,7 +14,7 @@ var schemeGap = regexp.MustCompile(`(?i)\b(https?) ?(:?//|:) +`)
 // It stops as soon as there are more than MaxPerSubmission.
 func Split(field string) []string { return split(field, MaxPerSubmission) }
 
-// SplitAll is Split for any number of addresses.
+// SplitAll cuts a field into its addresses, however many there are.
 func SplitAll(field string) []string { return split(field, len(field)) }
 
 func split(field string, most int) []string {

@@ -28,7 +28,7 @@ var (
 // IsTracking reports whether one name=value of a query is a tracking or session parameter.
 func IsTracking(parameter string) bool { return trackingParameter.MatchString(parameter) }
 
-// IsSurelyTracking is IsTracking without the names that some sites choose a page by.
+// IsSurelyTracking is true of a tracking parameter that no site is known to choose a page by.
 func IsSurelyTracking(parameter string) bool {
 	return IsTracking(parameter) && !mayChoosePage.MatchString(parameter)
 }
@@ -67,7 +67,8 @@ func (u URL) Plain(idle string) URL {
 		parts = parts[:len(parts)-1]
 	}
 	u.Target = strings.Join(parts, ";")
-	if query = strings.Join(slices.DeleteFunc(strings.Split(query, "&"), isIdle), "&"); query != "" {
+	query = strings.Join(slices.DeleteFunc(strings.Split(query, "&"), isIdle), "&")
+	if query != "" {
 		u.Target += "?" + query
 	}
 	return u

@@ -24,7 +24,7 @@ type URL struct {
 	onSuffix bool
 }
 
-// Origin is a scheme, host and port: the reach of one robots.txt.
+// Origin is a scheme, host and port: what one robots.txt applies to.
 type Origin string
 
 var defaultPorts = map[string]string{"http": "80", "https": "443"}
@@ -71,7 +71,8 @@ func (u URL) resolve(link string) (URL, error) {
 	case strings.HasPrefix(path, "//"):
 		authority, rest, _ := strings.Cut(strings.TrimLeft(path, "/"), "/")
 		var err error
-		if u, err = parseAuthority(u.Scheme, authority); err != nil {
+		u, err = parseAuthority(u.Scheme, authority)
+		if err != nil {
 			return URL{}, err
 		}
 		path = "/" + rest
@@ -127,7 +128,8 @@ func splitHostPort(hostPort string) (host, port string, err error) {
 		}
 		port = strconv.FormatUint(number, 10)
 	}
-	if host, err = url.PathUnescape(host); err != nil {
+	host, err = url.PathUnescape(host)
+	if err != nil {
 		return "", "", NotASite
 	}
 	host, err = canonicalHost(host)

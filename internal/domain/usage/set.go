@@ -80,7 +80,7 @@ func (s Set) List() []Use {
 	return slices.DeleteFunc(slices.Clone(Uses[:]), func(use Use) bool { return !s.Has(use) })
 }
 
-// Limited is List, or nothing for Everything, which needs no mention.
+// Limited lists the uses, unless they are all there are, which needs no mention.
 func (s Set) Limited() []Use {
 	if s == Everything {
 		return nil
@@ -100,7 +100,7 @@ func (s Set) String() string {
 // AllInWords is how a statement spells Everything.
 const AllInWords = "every use"
 
-// InWords is String for a person to read.
+// InWords spells the set for a person to read.
 func (s Set) InWords() string {
 	if s == Everything {
 		return AllInWords

@@ -73,7 +73,8 @@ func (p Preferences) WithTDM(reservation, policy string) Preferences {
 	case "0":
 		p.Mining = Yes
 	}
-	if policy = strings.TrimSpace(policy); policy != "" && len(policy) <= maxPolicyURLBytes {
+	policy = strings.TrimSpace(policy)
+	if policy != "" && len(policy) <= maxPolicyURLBytes {
 		p.TDMPolicy = policy
 	}
 	return p

@@ -80,7 +80,7 @@ type splitter struct {
 	unpairedAt int
 }
 
-// addPlainWords is add for words of small ASCII letters with one space after each, which most text is made of.
+// addPlainWords is a short cut for what most text is made of: words of small ASCII letters with one space after each.
 func (s *splitter) addPlainWords(text string) bool {
 	if s.parts > 0 || s.unpaired != 0 {
 		return false

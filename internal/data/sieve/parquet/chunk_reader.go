@@ -61,7 +61,8 @@ func (r *rewriting) openChunk(group *format.RowGroup, number int) (c *chunk, err
 		return nil, errors.New("it only sums up other files, so pass over it and build it again from the copies")
 	}
 	c = &chunk{column: r.columns[number], number: number, meta: &group.Columns[number].MetaData, rows: group.NumRows, file: r.file}
-	if c.codec, err = codecOf(c.meta.Codec); err != nil {
+	c.codec, err = codecOf(c.meta.Codec)
+	if err != nil {
 		return nil, err
 	}
 	if err := c.listPages(r.start); err != nil {
@@ -197,7 +198,8 @@ func (c *chunk) readDictionary() error {
 	if err != nil {
 		return err
 	}
-	if body, err = c.asPlain(body, format.Plain, page.count()); err != nil {
+	body, err = c.asPlain(body, format.Plain, page.count())
+	if err != nil {
 		return err
 	}
 	for range page.count() {

@@ -96,10 +96,12 @@ func (f *footer) parse(data []byte) (err error) {
 	if f.EncryptionAlgorithm.Value != nil {
 		return errEncrypted
 	}
-	if f.front, err = frontOf(data); err != nil {
+	f.front, err = frontOf(data)
+	if err != nil {
 		return err
 	}
-	if f.columns, err = columnsOf(f.Schema); err != nil {
+	f.columns, err = columnsOf(f.Schema)
+	if err != nil {
 		return err
 	}
 	for _, group := range f.RowGroups {

@@ -21,14 +21,17 @@ func (c column) encodePage(page entries) (header format.PageHeader, body []byte,
 	values, encoding := c.encodePlain(page.values), format.Plain
 	if page.isIndexed {
 		encoding = format.RLEDictionary
-		if values, err = encodeIndexes(page.values); err != nil {
+		values, err = encodeIndexes(page.values)
+		if err != nil {
 			return header, nil, err
 		}
 	}
-	if body, err = appendLevels(nil, page.repetition, c.maxRepetition); err != nil {
+	body, err = appendLevels(nil, page.repetition, c.maxRepetition)
+	if err != nil {
 		return header, nil, err
 	}
-	if body, err = appendLevels(body, page.definitions, c.maxDefinition); err != nil {
+	body, err = appendLevels(body, page.definitions, c.maxDefinition)
+	if err != nil {
 		return header, nil, err
 	}
 	header.Type = format.DataPage
@@ -68,7 +71,8 @@ func appendLevels(body []byte, levels []uint8, greatest uint8) ([]byte, error) {
 
 // packPage completes the header, and returns it as it is written. Pages that had checksums get new ones.
 func (c *chunk) packPage(header *format.PageHeader, body []byte) (front, packed []byte, err error) {
-	if packed, err = c.codec.pack(nil, body); err != nil {
+	packed, err = c.codec.pack(nil, body)
+	if err != nil {
 		return nil, nil, err
 	}
 	header.UncompressedPageSize, header.CompressedPageSize = int32(len(body)), int32(len(packed))

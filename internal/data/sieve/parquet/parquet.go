@@ -60,7 +60,8 @@ func Filter(file io.ReaderAt, size int64, out io.Writer, options Options) error 
 	}
 	r.queue = process.NewOrderedQueue(options.Workers)
 	err = r.copyGroups(judged)
-	if err = cmp.Or(r.queue.Close(), err); err != nil {
+	err = cmp.Or(r.queue.Close(), err)
+	if err != nil {
 		return err
 	}
 	if r.hasLostRows && footer.hasRangeIndex() {

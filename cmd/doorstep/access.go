@@ -117,7 +117,8 @@ func (c tokenCreateCommand) botName(e *environment) (string, error) {
 	}
 	bot, found := e.config.Policy().Named(c.Bot)
 	if !found {
-		return "", usageError{fmt.Errorf("--bot: there is no bot %q; the bots are %s", c.Bot, strings.Join(e.config.Policy().BotNames(), ", "))}
+		return "", usageError{fmt.Errorf("--bot: there is no bot %q; the bots are %s",
+			c.Bot, strings.Join(e.config.Policy().BotNames(), ", "))}
 	}
 	note(`note: %s is not on the bot page yet; until "doorstep serve" publishes it, this token takes any refusal as a full exclusion`, bot.Bot.Name)
 	return bot.Bot.Name, nil

@@ -66,7 +66,8 @@ func describeDataSet(set store.DataSet) string {
 	} else if !set.UpToDate() {
 		state = fmt.Sprintf("behind, at position %d of %d", set.Position, set.Position+set.Behind)
 	}
-	return fmt.Sprintf("%s: %s; for %s; files: %d; last run %s", set.Name, state, set.Uses.InWords(), set.Files, statement.Time(set.RecordedAt))
+	return fmt.Sprintf("%s: %s; for %s; files: %d; last run %s",
+		set.Name, state, set.Uses.InWords(), set.Files, statement.Time(set.RecordedAt))
 }
 
 type datasetSnapshotCommand struct{ someUses }

@@ -47,7 +47,10 @@ func (c *datasetFilterCommand) AfterApply() error {
 }
 
 func (c datasetFilterCommand) Run(e *environment) error {
-	plan, err := dataset.NewPlan(dataset.Job{Paths: c.Paths, Out: c.Out, ReceiptFile: c.Receipt, Field: c.Field, Skip: c.Skip, Shard: c.Shard, DryRun: c.DryRun})
+	plan, err := dataset.NewPlan(dataset.Job{
+		Paths: c.Paths, Out: c.Out, ReceiptFile: c.Receipt,
+		Field: c.Field, Skip: c.Skip, Shard: c.Shard, DryRun: c.DryRun,
+	})
 	if err != nil {
 		return err
 	}
@@ -174,7 +177,8 @@ func (e *environment) noteWhatIsLeft(receipt dataset.Receipt) error {
 		return err
 	}
 	if last > receipt.Position {
-		note("note: this run judged by position %d. Later changes to the exclusions, which another run would apply: %d", receipt.Position, last-receipt.Position)
+		note("note: this run judged by position %d. Later changes to the exclusions, which another run would apply: %d",
+			receipt.Position, last-receipt.Position)
 	}
 	hasHolds, err := e.store.HasHolds(e.ctx)
 	if hasHolds && receipt.Total().Removed > 0 {
@@ -195,7 +199,8 @@ func tellOutcomes(plan *dataset.Plan, receipt dataset.Receipt) {
 		note("note: files that an earlier run had finished: %d", resumed)
 	}
 	if passed := plan.PassedOver; len(passed) > 0 {
-		note("note: hidden files, receipts or --skip matches that were not copied: %d, such as %s", len(passed), terminal.Printable(passed[0]))
+		note("note: hidden files, receipts or --skip matches that were not copied: %d, such as %s",
+			len(passed), terminal.Printable(passed[0]))
 	}
 	if failed := receipt.Failed(); failed > 0 {
 		note("files that were not filtered: %d of %d. If one is no data, --skip passes over it", failed, len(receipt.Files))

@@ -68,7 +68,8 @@ func main() {
 func run() int {
 	var cli commands
 	parser := kong.Must(&cli, kong.Name("doorstep"), kong.Vars{"version": "doorstep " + buildVersion()},
-		kong.Description("A bot page, an opt-out form and a crawler that obeys them."), kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
+		kong.Description("A bot page, an opt-out form and a crawler that obeys them."),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
 	chosen, err := parser.Parse(os.Args[1:])
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "doorstep: %v\nRun \"doorstep --help\" for the commands.\n", err)

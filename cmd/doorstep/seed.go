@@ -81,7 +81,9 @@ func (e *environment) addSeeds(seeds []store.Seed, by store.By, progress func(in
 	if result.Changed > 0 {
 		note("note: seeds whose earlier --depth and --within were replaced: %d", result.Changed)
 	}
-	if limit := e.config.Crawl.MaxDepth; slices.ContainsFunc(seeds, func(seed store.Seed) bool { return seed.MaxDepth > limit && seed.MaxDepth < policy.MaxDepth }) {
+	limit := e.config.Crawl.MaxDepth
+	isDeeper := func(seed store.Seed) bool { return seed.MaxDepth > limit && seed.MaxDepth < policy.MaxDepth }
+	if slices.ContainsFunc(seeds, isDeeper) {
 		note("note: crawl.max_depth is %d, and holds for a seed with a greater depth too", limit)
 	}
 	return result, err
@@ -147,7 +149,8 @@ func (c seedImportCommand) Run(e *environment) error {
 	if err != nil {
 		return err
 	}
-	fmt.Printf("added %d, already present %d, rejected %d, excluded %d\n", result.Added, result.Present, len(report.Rejected), len(result.Excluded))
+	fmt.Printf("added %d, already present %d, rejected %d, excluded %d\n",
+		result.Added, result.Present, len(report.Rejected), len(result.Excluded))
 	if len(result.Fetched) > 0 {
 		note("note: seeds that have been asked for already, and keep their dates: %d", len(result.Fetched))
 	}

@@ -74,7 +74,8 @@ func (c sitesCommand) Run(e *environment) error {
 	if err := e.openExisting(); err != nil {
 		return err
 	}
-	lines, err := e.store.Sites(e.ctx, store.SiteFilter{Prefix: steering.SitePrefix(c.Prefix), Group: c.Only, Order: c.Sort, Limit: c.Limit + 1})
+	filter := store.SiteFilter{Prefix: steering.SitePrefix(c.Prefix), Group: c.Only, Order: c.Sort, Limit: c.Limit + 1}
+	lines, err := e.store.Sites(e.ctx, filter)
 	switch {
 	case err != nil:
 		return err
@@ -109,7 +110,8 @@ func printSites(lines []store.SiteLine, now time.Time) error {
 		case line.NextTurn.After(now):
 			turn = terminal.Moment(line.NextTurn)
 		}
-		fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%s\t%s\n", line.Site, line.Queued, line.Stored, line.Failing, turn, steering.SiteRecordOf(line, locales.English).Trouble)
+		fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%s\t%s\n",
+			line.Site, line.Queued, line.Stored, line.Failing, turn, steering.SiteRecordOf(line, locales.English).Trouble)
 	}
 	return table.Flush()
 }
@@ -133,8 +135,10 @@ func (e *environment) logProgress(ctx context.Context, stats *visit.Stats) {
 			continue // the crawler logs a store that does not answer
 		}
 		more := func(outcome store.Outcome) int { return counts.Outcomes[outcome] - last.Outcomes[outcome] }
-		e.log.Info("crawled since the last summary", "requests", counts.Requests-last.Requests, "kept", more(store.Kept), "unchanged", more(store.Unchanged),
-			"failed", more(store.Failed), "refused", more(store.Refused), "queued", status.Queued, "pages", status.Pages, "failing_sites", status.Failing)
+		e.log.Info("crawled since the last summary", "requests", counts.Requests-last.Requests,
+			"kept", more(store.Kept), "unchanged", more(store.Unchanged),
+			"failed", more(store.Failed), "refused", more(store.Refused),
+			"queued", status.Queued, "pages", status.Pages, "failing_sites", status.Failing)
 		last = counts
 	}
 }

@@ -34,5 +34,7 @@ func Finish(ctx context.Context, st *store.Store, chores []Chore) error {
 
 // OfCases deletes what was written in cases that closed long enough ago.
 func OfCases(st *store.Store, after time.Duration) Chore {
-	return Chore{"deleting closed cases' messages", 10 * time.Second, func(ctx context.Context) error { return st.DeleteCaseTexts(ctx, after) }}
+	return Chore{"deleting closed cases' messages", 10 * time.Second, func(ctx context.Context) error {
+		return st.DeleteCaseTexts(ctx, after)
+	}}
 }

@@ -67,7 +67,10 @@ func (c *bylineCollector) best() Byline {
 	if len(authors) == 0 {
 		authors = c.tagged.authors
 	}
-	return Byline{Author: oneLine([]byte(strings.Join(authors, "; ")), maxAuthorBytes), Published: cmp.Or(c.linked.published, c.tagged.published)}
+	return Byline{
+		Author:    oneLine([]byte(strings.Join(authors, "; ")), maxAuthorBytes),
+		Published: cmp.Or(c.linked.published, c.tagged.published),
+	}
 }
 
 func (c *bylineCollector) readTag(t *tag) {
@@ -118,7 +121,8 @@ func (l linkedThings) list() (things []linkedThing) {
 }
 
 func (c *bylineCollector) readLinkedData(script []byte) {
-	if len(script) > maxLinkedDataBytes || !bytes.Contains(script, []byte(`"author"`)) && !bytes.Contains(script, []byte(`"datePublished"`)) {
+	if len(script) > maxLinkedDataBytes ||
+		!bytes.Contains(script, []byte(`"author"`)) && !bytes.Contains(script, []byte(`"datePublished"`)) {
 		return
 	}
 	things := linkedThings(script).list()

@@ -19,7 +19,8 @@ const (
 	maxChallengeText = 1500
 )
 
-// IsChallenge reports whether a body is a check for bots, shown in place of what was asked for. read is nil unless it has been read already.
+// IsChallenge reports whether a body is a check for bots, shown in place of what was asked for.
+// read is nil unless it has been read already.
 func IsChallenge(body []byte, read *Page) bool {
 	if read != nil && len(read.Text) > maxChallengeText {
 		return false

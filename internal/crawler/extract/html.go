@@ -206,7 +206,8 @@ func (r *reader) readMeta(a *attributes) {
 		r.page.HeadMeta[name] = append(r.page.HeadMeta[name], content)
 	}
 	switch {
-	case hasWord(a.name, "robots") || hasWord(a.name, r.names...) || hasWord(a.property, "robots") || hasWord(a.httpEquiv, "x-robots-tag", "robots"):
+	case hasWord(a.name, "robots") || hasWord(a.name, r.names...) ||
+		hasWord(a.property, "robots") || hasWord(a.httpEquiv, "x-robots-tag", "robots"):
 		r.page.Directives.Add(content, r.names)
 	case name == "description" && r.page.Description == "":
 		r.page.Description = oneLine(a.content, maxDescriptionBytes)

@@ -162,7 +162,8 @@ func (s *scanner) attribute(a *attributes) {
 func (s *scanner) skipComment() {
 	end := indexFrom(s.rest, 0, '>')
 	if bytes.HasPrefix(s.rest, []byte("<!--")) {
-		for end < len(s.rest) && !bytes.HasSuffix(s.rest[:end], []byte("--")) && !bytes.HasSuffix(s.rest[len("<!--"):end], []byte("--!")) {
+		for end < len(s.rest) && !bytes.HasSuffix(s.rest[:end], []byte("--")) &&
+			!bytes.HasSuffix(s.rest[len("<!--"):end], []byte("--!")) {
 			end = indexFrom(s.rest, end+1, '>')
 		}
 	}

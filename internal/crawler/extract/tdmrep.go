@@ -56,7 +56,8 @@ func parseTDMRule(entry json.RawMessage) (rule tdmRule, found bool) {
 	if slices.Contains([]string{`0`, `0.0`, `"0"`, `false`}, string(written.Reservation)) {
 		reservation = "0"
 	}
-	rule.location, rule.stated = robots.NewPattern(robots.PathOf(written.Location)), usage.Preferences{}.WithTDM(reservation, written.Policy)
+	rule.location = robots.NewPattern(robots.PathOf(written.Location))
+	rule.stated = usage.Preferences{}.WithTDM(reservation, written.Policy)
 	return rule, written.Location != ""
 }
 

@@ -68,7 +68,8 @@ func (c *textCollector) open(t *tag) {
 		c.unquotedParts = append(c.unquotedParts, part{start: len(c.all), end: math.MaxInt})
 	}
 	switch {
-	case (element == atom.Main || hasWord(a.role, "main")) && c.main.depth == 0 && (c.mainEnd == 0 || c.skipped.depth == 0 && a.hidden == nil):
+	case (element == atom.Main || hasWord(a.role, "main")) && c.main.depth == 0 &&
+		(c.mainEnd == 0 || c.skipped.depth == 0 && a.hidden == nil):
 		if c.mainEnd == 0 { // a second one only adds to the first
 			c.mainStart = len(c.all)
 		}
@@ -92,7 +93,8 @@ func (c *textCollector) isFurniture(element atom.Atom, a *attributes) bool {
 	case atom.Header:
 		return !inContent
 	case atom.Div, atom.Section, atom.Ul, atom.Ol, atom.Form, atom.Table, atom.Span:
-		return a.hidden != nil && !hasWord(a.hidden, "until-found") || hasWord(a.role, "navigation", "banner", "contentinfo", "complementary", "search") ||
+		return a.hidden != nil && !hasWord(a.hidden, "until-found") ||
+			hasWord(a.role, "navigation", "banner", "contentinfo", "complementary", "search") ||
 			!inContent && (hasWord(a.class, furnitureNames...) || hasWord(a.id, furnitureNames...))
 	default:
 		return false
@@ -100,9 +102,15 @@ func (c *textCollector) isFurniture(element atom.Atom, a *attributes) bool {
 }
 
 // These have no end tag.
-var voidElements = []atom.Atom{atom.Area, atom.Br, atom.Embed, atom.Hr, atom.Img, atom.Input, atom.Link, atom.Meta, atom.Source, atom.Track, atom.Wbr}
+var voidElements = []atom.Atom{
+	atom.Area, atom.Br, atom.Embed, atom.Hr, atom.Img, atom.Input,
+	atom.Link, atom.Meta, atom.Source, atom.Track, atom.Wbr,
+}
 
-var furnitureNames = []string{"nav", "navbar", "navigation", "navheader", "navfooter", "menu", "sidebar", "breadcrumb", "breadcrumbs", "footer", "cookie-banner"}
+var furnitureNames = []string{
+	"nav", "navbar", "navigation", "navheader", "navfooter", "menu",
+	"sidebar", "breadcrumb", "breadcrumbs", "footer", "cookie-banner",
+}
 
 func (c *textCollector) close(element atom.Atom) {
 	c.separate(element)

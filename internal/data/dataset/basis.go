@@ -139,7 +139,8 @@ func readSnapshot(input io.Reader) (Exclusions, error) {
 			return e, nil
 		}
 		rule := site.Rule{Scope: site.Scope(scope), Site: site.Site(name), Path: path}
-		if isWhole := rule.Scope == site.ScopeSite || rule.Scope == site.ScopeDomain; !slices.Contains(site.Scopes, rule.Scope) || name == "" || isWhole != (path == "") {
+		isWhole := rule.Scope == site.ScopeSite || rule.Scope == site.ScopeDomain
+		if !slices.Contains(site.Scopes, rule.Scope) || name == "" || isWhole != (path == "") {
 			break
 		}
 		e.Add(rule)

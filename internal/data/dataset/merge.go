@@ -26,7 +26,8 @@ func Merge(receipts []Receipt) (Receipt, error) {
 	}
 	for number := 1; number <= first.Shard.Of; number++ {
 		if !hasShard[number] {
-			return whole, fmt.Errorf("receipts are missing for %d of the shards, the first being %s", first.Shard.Of-len(hasShard), Shard{number, first.Shard.Of})
+			return whole, fmt.Errorf("receipts are missing for %d of the shards, the first being %s",
+				first.Shard.Of-len(hasShard), Shard{number, first.Shard.Of})
 		}
 	}
 	if unjudged := len(whole.Filtering().Failed); unjudged > 0 {
@@ -36,6 +37,8 @@ func Merge(receipts []Receipt) (Receipt, error) {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), slices.Compare(a.Before[:], b.Before[:]))
 	})
 	// A receipt may have been named twice.
-	whole.Files = slices.CompactFunc(whole.Files, func(a, b Outcome) bool { return a.Name == b.Name && a.Before == b.Before && a.After == b.After })
+	whole.Files = slices.CompactFunc(whole.Files, func(a, b Outcome) bool {
+		return a.Name == b.Name && a.Before == b.Before && a.After == b.After
+	})
 	return whole, nil
 }

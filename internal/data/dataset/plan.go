@@ -188,7 +188,8 @@ func (p *Plan) sortByName() error {
 	p.inputs = slices.CompactFunc(p.inputs, func(a, b input) bool { return a.name == b.name && os.SameFile(a.info, b.info) })
 	for i := 1; i < len(p.inputs); i++ {
 		if a, b := p.inputs[i-1], p.inputs[i]; a.name == b.name {
-			return fmt.Errorf("%s and %s would both be written to %s; name a folder that holds both, or filter them into different folders", a.source, b.source, a.name)
+			return fmt.Errorf("%s and %s would both be written to %s; name a folder that holds both, or filter them into different folders",
+				a.source, b.source, a.name)
 		}
 	}
 	return nil

@@ -103,7 +103,11 @@ func ParseReceipt(text string) (r Receipt, err error) {
 	}
 	parts := strings.Split(strings.TrimSpace(text), "\n\n")
 	head := parts[0]
-	r = Receipt{Name: statement.Value(head, "data set"), Field: statement.Value(head, "field"), AllFiles: statement.Value(head, "all shards' files")}
+	r = Receipt{
+		Name:     statement.Value(head, "data set"),
+		Field:    statement.Value(head, "field"),
+		AllFiles: statement.Value(head, "all shards' files"),
+	}
 	r.Basis, err = parseBasis(head)
 	if err != nil {
 		return r, err
@@ -119,7 +123,8 @@ func ParseReceipt(text string) (r Receipt, err error) {
 		}
 	}
 	again := r.Text(policy.Policy{}, time.Time{}).String()
-	if statement.Value(again, "files") != statement.Value(head, "files") || statement.Value(again, "records") != statement.Value(head, "records") {
+	if statement.Value(again, "files") != statement.Value(head, "files") ||
+		statement.Value(again, "records") != statement.Value(head, "records") {
 		return r, errors.New("it is cut off, or has been edited")
 	}
 	return r, nil
@@ -132,7 +137,8 @@ func parseFile(part string) (file Outcome, isFile bool) {
 	name, nameErr := strconv.Unquote(statement.Value(part, "file"))
 	before, beforeErr := hex.DecodeString(statement.Value(part, "sha256 before"))
 	after, afterErr := hex.DecodeString(statement.Value(part, "sha256 after"))
-	_, countsErr := fmt.Sscanf(statement.Value(part, "records"), "kept %d, removed %d, rejected %d", &file.Kept, &file.Removed, &file.Rejected)
+	counts := statement.Value(part, "records")
+	_, countsErr := fmt.Sscanf(counts, "kept %d, removed %d, rejected %d", &file.Kept, &file.Removed, &file.Rejected)
 	if errors.Join(nameErr, beforeErr, afterErr, countsErr) != nil || len(before) != sha256.Size || len(after) != sha256.Size {
 		return file, false
 	}

@@ -37,7 +37,10 @@ func WriteTimelineJSON(w io.Writer, entries []store.TimelineEntry) error {
 	out := bufio.NewWriter(w)
 	encoder := json.NewEncoder(out)
 	for _, e := range entries {
-		line := event{e.At, e.Event, e.Case, e.Kind, e.Rule.Scope, e.Rule.Target(), e.Source, e.Uses.Limited(), e.Pages, endings[e.Event], e.Detail, e.Actor, e.Reason}
+		line := event{
+			e.At, e.Event, e.Case, e.Kind, e.Rule.Scope, e.Rule.Target(), e.Source, e.Uses.Limited(),
+			e.Pages, endings[e.Event], e.Detail, e.Actor, e.Reason,
+		}
 		if err := encoder.Encode(line); err != nil {
 			return err
 		}

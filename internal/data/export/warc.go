@@ -21,7 +21,8 @@ type warcWriter struct {
 }
 
 func (w warcWriter) begin(now time.Time) error {
-	return w.record("warcinfo", "application/warc-fields", now, "", []byte("software: Doorstep\r\nformat: WARC File Format 1.1\r\nrobots: obey\r\n"))
+	info := []byte("software: Doorstep\r\nformat: WARC File Format 1.1\r\nrobots: obey\r\n")
+	return w.record("warcinfo", "application/warc-fields", now, "", info)
 }
 
 // page writes a response record where the whole response was kept, else a conversion record with the text.

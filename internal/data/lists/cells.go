@@ -19,7 +19,8 @@ var (
 func eachAddress(r row, visit func(row)) {
 	cell := r.cells[addressColumn]
 	// With a scope beside it, as in our own export, a comma can be anywhere in a path.
-	isOne := !strings.ContainsAny(cell, " \t\n\u00a0") && (!strings.ContainsAny(cell, ",;") || r.cells[scopeColumn] != "" && hasPath(cell))
+	isOne := !strings.ContainsAny(cell, " \t\n\u00a0") &&
+		(!strings.ContainsAny(cell, ",;") || r.cells[scopeColumn] != "" && hasPath(cell))
 	if r.err != nil || isOne || strings.TrimSpace(cell) == "" {
 		visit(r)
 		return
@@ -63,7 +64,8 @@ func addressesOn(line string) ([]string, error) {
 		return words, nil
 	case !slices.ContainsFunc(words, isAddress):
 		return nil, site.NotASite
-	case hasPath(words[0]) && pathEnd.MatchString(line) && !slices.ContainsFunc(words[1:], isKnownAddress) && !qualifier.MatchString(line[strings.IndexAny(line+" ", " \t"):]):
+	case hasPath(words[0]) && pathEnd.MatchString(line) && !slices.ContainsFunc(words[1:], isKnownAddress) &&
+		!qualifier.MatchString(line[strings.IndexAny(line+" ", " \t"):]):
 		return []string{line}, nil
 	}
 	return nil, AmongWords

@@ -94,7 +94,8 @@ func readHeader(cells []string) (h header, found bool) {
 	h.width, h.isLoose = len(cells), h.places[addressColumn] == nil
 	h.findSwitches(names)
 	h.coversSubdomains = slices.Contains(cells, "#domain")
-	h.rivals = slices.DeleteFunc(slices.Clone(h.places[addressColumn]), func(i int) bool { return slices.Contains(vagueHeadings, names[i]) })
+	isVague := func(i int) bool { return slices.Contains(vagueHeadings, names[i]) }
+	h.rivals = slices.DeleteFunc(slices.Clone(h.places[addressColumn]), isVague)
 	if len(slices.DeleteFunc(names, isEmpty)) > 1 {
 		h.readLooseHeadings(cells)
 	}

@@ -41,7 +41,8 @@ func ReadExclusions(input io.Reader) (list Exclusions, err error) {
 		}
 		entry := store.Exclusion{Rule: rule, Source: store.FromImport}
 		// Other programs' lists have a source column too, but no scope beside it.
-		if source := store.Source(strings.ToLower(r.cells[sourceColumn])); r.cells[scopeColumn] != "" && slices.Contains(store.Sources, source) {
+		source := store.Source(strings.ToLower(r.cells[sourceColumn]))
+		if r.cells[scopeColumn] != "" && slices.Contains(store.Sources, source) {
 			entry.Source = source
 		}
 		entry.Uses, err = usage.ParseSet(r.cells[usesColumn])
@@ -75,7 +76,9 @@ func ruleOf(r row) (site.Rule, error) {
 	if holdsAddresses(r.cells[subdomainsColumn]) {
 		return site.Rule{}, SeveralColumns
 	}
-	if path := r.cells[pathColumn]; strings.ContainsAny(path, " \t\n") && strings.Count(path, "/") != 1 || strings.Contains(path, ",/") || noPath.MatchString(path) {
+	path := r.cells[pathColumn]
+	hasSeveral := strings.ContainsAny(path, " \t\n") && strings.Count(path, "/") != 1 || strings.Contains(path, ",/")
+	if hasSeveral || noPath.MatchString(path) {
 		return site.Rule{}, AmongWords
 	}
 	if r.cells[scopeColumn] == "" {

@@ -33,7 +33,8 @@ func readBare(all []record, lastTitle string, visit func(row)) error {
 			usual = separator
 			break
 		}
-		if !slices.ContainsFunc(sample, func(r record) bool { return separatorIn(r.text) != 0 }) && unquote(sample[0].text) == sample[0].text {
+		hasSeparator := slices.ContainsFunc(sample, func(r record) bool { return separatorIn(r.text) != 0 })
+		if !hasSeparator && unquote(sample[0].text) == sample[0].text {
 			return fmt.Errorf("line %d: %q: %w", sample[0].line, separator, AmbiguousSplit)
 		}
 	}
@@ -86,7 +87,8 @@ func divides(text string, separator rune) bool {
 	}
 	_, after, _ := strings.Cut(text, string(separator))
 	return separator == '\t' || !strings.ContainsAny(strings.TrimSuffix(afterScheme(cells[0]), "/"), "/?") || text[0] == '"' ||
-		after == "" || strings.ContainsAny(after, ` "`) || after[0] == byte(separator) || datelike.MatchString(after) || strings.HasPrefix(after, "http")
+		after == "" || strings.ContainsAny(after, ` "`) || after[0] == byte(separator) ||
+		datelike.MatchString(after) || strings.HasPrefix(after, "http")
 }
 
 func separatorIn(text string) rune {
@@ -138,7 +140,8 @@ func rowsAmong(line int, text string, cells []string) []row {
 	addresses := slices.DeleteFunc(slices.Clone(cells), func(cell string) bool { return !holdsAddresses(cell) })
 	if len(addresses) > 1 {
 		// A name such as "j.doe" beside a real address is not a second one.
-		if known := slices.DeleteFunc(slices.Clone(addresses), func(cell string) bool { return isAddress(cell) && hasUnknownEnding(cell) }); len(known) > 0 {
+		isUnknown := func(cell string) bool { return isAddress(cell) && hasUnknownEnding(cell) }
+		if known := slices.DeleteFunc(slices.Clone(addresses), isUnknown); len(known) > 0 {
 			addresses = known
 		}
 	}
@@ -151,7 +154,8 @@ func rowsAmong(line int, text string, cells []string) []row {
 	case len(addresses) == 1:
 		found.cells[addressColumn] = addresses[0]
 	default:
-		found.cells[addressColumn] = cells[max(0, slices.IndexFunc(cells, func(cell string) bool { return strings.ContainsFunc(cell, isLetter) }))]
+		firstWithLetters := slices.IndexFunc(cells, func(cell string) bool { return strings.ContainsFunc(cell, isLetter) })
+		found.cells[addressColumn] = cells[max(0, firstWithLetters)]
 	}
 	for _, cell := range cells {
 		if _, isDate := dates.Parse(cell); isDate || datelike.MatchString(cell) && !isIP(cell) {

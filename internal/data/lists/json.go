@@ -101,12 +101,14 @@ func (r *jsonReader) object(depth int) error {
 	if h, found := readHeader(names); found {
 		entry := h.row(line, cells)
 		// What is nested is a detail of this entry, unless it could be what was meant.
-		if slices.ContainsFunc(r.rows[rowsBefore:], func(nested row) bool { return isAddress(nested.address()) || strings.HasPrefix(nested.address(), "/") }) {
+		isTarget := func(nested row) bool { return isAddress(nested.address()) || strings.HasPrefix(nested.address(), "/") }
+		if slices.ContainsFunc(r.rows[rowsBefore:], isTarget) {
 			entry.err = BadJSON
 		}
 		r.rows = append(r.rows[:rowsBefore], entry)
 	} else if !wraps && len(names) > 0 {
-		r.rows = append(r.rows, row{line: line, cells: [columnCount]string{addressColumn: strings.Join(slices.Concat(names, cells), " ")}, err: BadJSON})
+		whole := strings.Join(slices.Concat(names, cells), " ")
+		r.rows = append(r.rows, row{line: line, cells: [columnCount]string{addressColumn: whole}, err: BadJSON})
 	}
 	_, err := r.Token()
 	return err

@@ -22,7 +22,8 @@ func records(text string) []record {
 		r := record{line: i + 1, text: strings.Trim(lines[i], " \u00a0\ufeff\x1a")}
 		bare := strings.Trim(r.text, separators+` "`)
 		isRule := strings.HasPrefix(r.text, "|") && strings.Trim(bare, "-:| ") == "" // under a Markdown table's header
-		if bare == "" && r.text != `"` || isRule || strings.HasPrefix(bare, "```") || strings.HasPrefix(strings.ToLower(bare[:min(4, len(bare))]), "sep=") {
+		namesSeparator := strings.HasPrefix(strings.ToLower(bare[:min(4, len(bare))]), "sep=")
+		if bare == "" && r.text != `"` || isRule || strings.HasPrefix(bare, "```") || namesSeparator {
 			continue
 		}
 		r.isComment = isComment(r.text, bare)

@@ -153,7 +153,8 @@ func (t table) noteUnreadLinks(parsed row, cells []string) {
 
 // mayBeRow is true where the mark of a comment stands in another cell than the address, as in the name "#1 Media".
 func (t table) mayBeRow(parsed row, cells []string) bool {
-	return len(cells) == t.width && !strings.HasPrefix(cells[0], "# ") && holdsAddresses(parsed.cells[addressColumn]) && parsed.cells[addressColumn] != cells[0]
+	return len(cells) == t.width && !strings.HasPrefix(cells[0], "# ") &&
+		holdsAddresses(parsed.cells[addressColumn]) && parsed.cells[addressColumn] != cells[0]
 }
 
 // isCut is for a row with too many cells, in which an unquoted address or list may have been cut at a separator.

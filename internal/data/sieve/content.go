@@ -196,5 +196,6 @@ func (f *filtering) pack(compression Compression) (io.WriteCloser, error) {
 		return packer, packer.SetConcurrency(blockBytes, f.Workers)
 	}
 	const window = 2 << 20 // as the zstd command has it
-	return zstd.NewWriter(f.out, zstd.WithEncoderConcurrency(f.Workers), zstd.WithConcurrentBlocks(true), zstd.WithWindowSize(window), zstd.WithZeroFrames(true))
+	return zstd.NewWriter(f.out, zstd.WithEncoderConcurrency(f.Workers), zstd.WithConcurrentBlocks(true),
+		zstd.WithWindowSize(window), zstd.WithZeroFrames(true))
 }

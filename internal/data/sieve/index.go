@@ -161,6 +161,7 @@ func (x *index) noteStaleOffsets() {
 	case x.example == "":
 		x.note("it names no WARC files, so any offsets in it may be stale")
 	default:
-		x.note("offsets may be stale in %d of its lines, such as those for %.200q; one is corrected only if it points to its record in a WARC of the same run", x.StaleOffsets, x.example)
+		x.note("offsets may be stale in %d of its lines, such as those for %.200q; one is corrected only if it points to its record in a WARC of the same run",
+			x.StaleOffsets, x.example)
 	}
 }

@@ -22,7 +22,9 @@ type sampleRow struct {
 
 // hasAddress is true of a row that cannot be a title or a header.
 func (row sampleRow) hasAddress() bool {
-	return slices.ContainsFunc(row.cells, func(cell string) bool { return hasScheme(cell) || cell == firstWord(cell) && looksLikeAddress(cell) })
+	return slices.ContainsFunc(row.cells, func(cell string) bool {
+		return hasScheme(cell) || cell == firstWord(cell) && looksLikeAddress(cell)
+	})
 }
 
 func (row sampleRow) isComment() bool { return bytes.HasPrefix(trim(row.text), []byte("#")) }

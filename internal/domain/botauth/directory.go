@@ -31,7 +31,10 @@ type jwk struct {
 func Directory(keys []Key, form policy.Signature, publicURL string) (http.Header, []byte, error) {
 	set := make([]jwk, len(keys))
 	for i, key := range keys {
-		set[i] = jwk{Type: "OKP", Curve: "Ed25519", ID: key.ID(), X: key.public(), Use: "sig", NotBefore: key.CreatedAt.Unix(), Expires: max(key.RetiresAt.Unix(), 0)}
+		set[i] = jwk{
+			Type: "OKP", Curve: "Ed25519", ID: key.ID(), X: key.public(), Use: "sig",
+			NotBefore: key.CreatedAt.Unix(), Expires: max(key.RetiresAt.Unix(), 0),
+		}
 	}
 	body, err := json.Marshal(map[string][]jwk{"keys": set})
 	if err != nil {
@@ -52,9 +55,11 @@ func Directory(keys []Key, form policy.Signature, publicURL string) (http.Header
 	}
 	inputs, signatures := make([]string, len(keys)), make([]string, len(keys))
 	for i, key := range keys {
-		signer, err := httpsign.NewEd25519Signer(key.private(), parameters(key.ID(), "http-message-signatures-directory", policy.Day), *covered)
+		config := parameters(key.ID(), "http-message-signatures-directory", policy.Day)
+		signer, err := httpsign.NewEd25519Signer(key.private(), config, *covered)
 		if err == nil {
-			inputs[i], signatures[i], err = httpsign.SignResponse(fmt.Sprint("sig", i+1), *signer, &http.Response{StatusCode: http.StatusOK, Header: header}, request)
+			response := &http.Response{StatusCode: http.StatusOK, Header: header}
+			inputs[i], signatures[i], err = httpsign.SignResponse(fmt.Sprint("sig", i+1), *signer, response, request)
 		}
 		if err != nil {
 			return nil, nil, err

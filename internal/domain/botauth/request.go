@@ -52,7 +52,8 @@ func RequestSigner(ctx context.Context, form policy.Signature, publicURL string,
 	origin, covered := address.Scheme+"://"+address.Host, httpsign.NewFields().AddHeaders("@authority")
 	s := &requestSigner{source: source}
 	if form == policy.SignIETF {
-		s.agent, s.covered = label+`="`+origin+DirectoryPath+`"`, *covered.AddHeaders("@method", "@path").AddDictHeader("signature-agent", label)
+		s.agent = label + `="` + origin + DirectoryPath + `"`
+		s.covered = *covered.AddHeaders("@method", "@path").AddDictHeader("signature-agent", label)
 	} else {
 		s.agent, s.covered = `"`+origin+`"`, *covered.AddHeader("signature-agent")
 	}
@@ -85,7 +86,8 @@ func (s *requestSigner) sign(request *http.Request) error {
 	}
 	var nonce [64]byte
 	_, _ = rand.Read(nonce[:]) // it never fails
-	signer, err := httpsign.NewEd25519Signer(key.private(), parameters(id, "web-bot-auth", signatureLife).SetNonce(base64.StdEncoding.EncodeToString(nonce[:])), s.covered)
+	config := parameters(id, "web-bot-auth", signatureLife).SetNonce(base64.StdEncoding.EncodeToString(nonce[:]))
+	signer, err := httpsign.NewEd25519Signer(key.private(), config, s.covered)
 	if err != nil {
 		return err
 	}

@@ -152,12 +152,15 @@ func (c *Config) normalise() error {
 	} {
 		faults.Require(address == "" || isHostPort(address), key, `must be HOST:PORT, such as "127.0.0.1:8080"`)
 	}
-	faults.Require(c.Server.ProxyMode == ProxyTunnels || c.Server.ProxyMode == ProxyInspects, "server.proxy_mode", `must be "tunnel" or "inspect"`)
+	faults.Require(c.Server.ProxyMode == ProxyTunnels || c.Server.ProxyMode == ProxyInspects,
+		"server.proxy_mode", `must be "tunnel" or "inspect"`)
 	policy.Between(&faults, "server.opt_outs_per_hour", c.Server.OptOutsPerHour, 0, 1_000_000_000)
 	faults.Require(c.Store.URL != "" && (!strings.Contains(c.Store.URL, "://") || strings.HasPrefix(c.Store.URL, "postgres")),
 		"store.url", "must be a SQLite file name or postgres://...")
-	faults.Require(c.Store.Retention.Std() >= policy.Day, "store.retention", "must be at least 24h, because the daily cap counts logged requests")
-	faults.Require(c.Server.StaffURL == "" || policy.IsBaseURL(c.Server.StaffURL), "server.staff_url", `must be an address such as "https://staff.example.org"`)
+	faults.Require(c.Store.Retention.Std() >= policy.Day, "store.retention",
+		"must be at least 24h, because the daily cap counts logged requests")
+	faults.Require(c.Server.StaffURL == "" || policy.IsBaseURL(c.Server.StaffURL),
+		"server.staff_url", `must be an address such as "https://staff.example.org"`)
 	faults.Require(c.Server.StaffSession.Std() >= time.Minute, "server.staff_session", "must be at least 1m")
 	policy.Between(&faults, "server.tools_per_hour", c.Server.ToolsPerHour, 0, 1_000_000_000)
 	faults.Require(c.Cases.Due > 0, "cases.due", "must be more than 0")

@@ -136,7 +136,8 @@ func markedVisits(line string, mark *regexp.Regexp) (visits []Visit) {
 			continue
 		}
 		// Some records name their visitor twice.
-		if visit := visitBy(address, marked[:last]+" "+line[match[3]:end]); len(visits) == 0 || visits[len(visits)-1].Address != visit.Address {
+		visit := visitBy(address, marked[:last]+" "+line[match[3]:end])
+		if len(visits) == 0 || visits[len(visits)-1].Address != visit.Address {
 			visits = append(visits, visit)
 		}
 	}

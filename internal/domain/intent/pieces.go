@@ -101,7 +101,8 @@ func isCutShort(u site.URL) bool {
 // hasUsualEnding is false of endings such as .coffee or .my, which may as well be a word of the name.
 func hasUsualEnding(name site.Site) bool {
 	ending := endingOf(string(name))
-	return name.IsExample() || strings.Contains(ending, ".") || strings.HasPrefix(ending, "xn--") || slices.Contains(commonEndings, ending)
+	return name.IsExample() || strings.Contains(ending, ".") || strings.HasPrefix(ending, "xn--") ||
+		slices.Contains(commonEndings, ending)
 }
 
 func lastLabel(host string) string { return host[strings.LastIndexByte(host, '.')+1:] }

@@ -41,7 +41,8 @@ func (p Policy) describing(other OtherBot) Policy {
 		signature = p.Bot.Signature
 	}
 	p.Bot = Bot{
-		Name: other.Name, UserAgent: other.UserAgent, Uses: other.Uses, IPRanges: other.IPRanges, Promises: other.Promises, Purpose: other.Purpose,
+		Name: other.Name, UserAgent: other.UserAgent, Uses: other.Uses,
+		IPRanges: other.IPRanges, Promises: other.Promises, Purpose: other.Purpose,
 		Operator: p.Bot.Operator, Contact: p.Bot.Contact, Practices: p.Bot.Practices, Credits: p.Bot.Credits, FAQ: p.Bot.FAQ,
 		Signature: signature, Inspected: other.Inspected,
 	}
@@ -130,7 +131,8 @@ func (p *Policy) checkOtherBots(f *Faults) {
 		table, alone := fmt.Sprintf("bots[%d]", i+1), p.describing(other)
 		alone.Bot.checkProfile(f, table)
 		alone.checkPromises(f, table)
-		f.Require(!slices.Contains(taken, strings.ToLower(other.Name)), table+".name", fmt.Sprintf("%q is another bot's name, or a former one", other.Name))
+		f.Require(!slices.Contains(taken, strings.ToLower(other.Name)),
+			table+".name", fmt.Sprintf("%q is another bot's name, or a former one", other.Name))
 		taken = append(taken, strings.ToLower(other.Name))
 	}
 }

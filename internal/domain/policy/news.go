@@ -96,7 +96,8 @@ func (l *newsList) compareBots(old, next Policy, local string) {
 	l.addIf(!reflect.DeepEqual(old.Bot.Purpose.written(), next.Bot.Purpose.written()), "news_purpose", name)
 	l.addAbout(next.promisesBeyond(old), "news_promises_added", name)
 	l.addAbout(old.promisesBeyond(next), "news_promises_removed", name)
-	l.addIf(old.Bot.Signature != next.Bot.Signature && old.Bot.Signature != Unsigned && next.Bot.Signature != Unsigned, "news_signature", name)
+	l.addIf(old.Bot.Signature != next.Bot.Signature && old.Bot.Signature != Unsigned && next.Bot.Signature != Unsigned,
+		"news_signature", name)
 }
 
 func (b Bot) addresses() []string {
@@ -125,5 +126,6 @@ func (l *newsList) compareOperators(old, next Policy) {
 	l.addIf(old.Bot.Contact != next.Bot.Contact, "news_contact")
 	l.addIf(old.Server.PublicURL != next.Server.PublicURL, "news_address")
 	keys := old.Differences(next)
-	l.addIf(slices.Contains(keys, "bot.practices") || slices.Contains(keys, "bot.credits") || slices.Contains(keys, "bot.faq"), "news_texts")
+	l.addIf(slices.Contains(keys, "bot.practices") || slices.Contains(keys, "bot.credits") || slices.Contains(keys, "bot.faq"),
+		"news_texts")
 }

@@ -48,7 +48,8 @@ func (p *Policy) Normalise() error {
 	p.checkPromises(&faults, "bot")
 	p.checkOtherBots(&faults)
 	p.Server.PublicURL = strings.TrimRight(p.Server.PublicURL, "/")
-	faults.Require(p.Server.PublicURL == "" || IsBaseURL(p.Server.PublicURL), "server.public_url", `must be an ASCII address such as "https://bot.example.org"`)
+	faults.Require(p.Server.PublicURL == "" || IsBaseURL(p.Server.PublicURL),
+		"server.public_url", `must be an ASCII address such as "https://bot.example.org"`)
 	return errors.Join(faults...)
 }
 
@@ -82,7 +83,8 @@ func (b *Bot) checkProfile(f *Faults, table string) {
 		isPlain := agent == strings.TrimSpace(agent) && !strings.ContainsFunc(agent, func(r rune) bool { return r < ' ' || r > '~' })
 		f.Require(isPlain, key, "must be one line of ASCII, with no space around it")
 		f.Require(len(agent) <= maxUserAgentBytes, key, fmt.Sprintf("may have at most %d characters", maxUserAgentBytes))
-		f.Require(strings.Contains(strings.ToLower(agent), strings.ToLower(b.Name)), key, fmt.Sprintf("must contain the bot's name, %q", b.Name))
+		f.Require(strings.Contains(strings.ToLower(agent), strings.ToLower(b.Name)),
+			key, fmt.Sprintf("must contain the bot's name, %q", b.Name))
 	}
 	f.Require(len(b.Uses) > 0, table+".uses", "must name at least one use")
 	for _, use := range b.Uses {
@@ -97,7 +99,8 @@ func (b *Bot) checkProfile(f *Faults, table string) {
 
 func (b *Bot) check(f *Faults) {
 	b.checkProfile(f, "bot")
-	f.Require(versionSyntax.MatchString(b.Version) && !browserNames.MatchString(b.Version), "bot.version", `must be a version such as "1.0"`)
+	f.Require(versionSyntax.MatchString(b.Version) && !browserNames.MatchString(b.Version),
+		"bot.version", `must be a version such as "1.0"`)
 	for _, name := range b.FormerNames {
 		f.Require(tokenSyntax.MatchString(name), "bot.former_names", tokenRule)
 	}
@@ -129,14 +132,17 @@ func (c *Crawl) check(f *Faults) {
 	Between(f, "crawl.timeout", c.Timeout, Duration(100*time.Millisecond), Duration(10*time.Minute))
 	Between(f, "crawl.robots_ttl", c.RobotsTTL, 0, Duration(Day))
 	f.Require(c.Revisit > 0, "crawl.revisit", "must be more than 0")
-	f.Require(len(c.Backoff) > 0 && c.Backoff[0] > 0 && slices.IsSorted(c.Backoff), "crawl.backoff", "must be waits above 0, shortest first")
-	f.Require(!slices.ContainsFunc(c.Topics, func(word string) bool { return strings.TrimSpace(word) == "" }), "crawl.topics", "must not hold an empty word")
+	f.Require(len(c.Backoff) > 0 && c.Backoff[0] > 0 && slices.IsSorted(c.Backoff),
+		"crawl.backoff", "must be waits above 0, shortest first")
+	f.Require(!slices.ContainsFunc(c.Topics, func(word string) bool { return strings.TrimSpace(word) == "" }),
+		"crawl.topics", "must not hold an empty word")
 	for i, override := range c.Sites {
 		name, err := site.Parse(string(override.Site))
 		key := fmt.Sprintf("crawl.sites[%s]", override.Site)
 		f.Require(err == nil, key+".site", fmt.Sprint(err))
 		f.Require(override.MinDelay == 0 || override.MinDelay >= c.MinDelay, key+".min_delay", "can only be longer than crawl.min_delay")
-		f.Require(override.DailyCap >= 0 && (c.DailyCap == 0 || override.DailyCap <= c.DailyCap), key+".daily_cap", "can only be lower than crawl.daily_cap")
+		f.Require(override.DailyCap >= 0 && (c.DailyCap == 0 || override.DailyCap <= c.DailyCap),
+			key+".daily_cap", "can only be lower than crawl.daily_cap")
 		c.Sites[i].Site = name
 	}
 }

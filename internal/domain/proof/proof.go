@@ -117,5 +117,7 @@ func MethodAt(u site.URL) Method {
 // default port, and never from https to http. Anything else could lead to
 // content that someone other than the owner controls.
 func MayFollow(from, to site.URL) bool {
-	return to.Site == from.Site && to.Target == from.Target && (to.Port == "" || to.Port == from.Port) && (to.Scheme == "https" || from.Scheme == "http")
+	samePort := to.Port == "" || to.Port == from.Port
+	staysSecure := to.Scheme == "https" || from.Scheme == "http"
+	return to.Site == from.Site && to.Target == from.Target && samePort && staysSecure
 }

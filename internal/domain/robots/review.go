@@ -96,7 +96,8 @@ func (f *File) isLost(d directive, names []string) bool {
 	switch d.kind {
 	case disallow:
 		example := exampleOf(d.value)
-		return d.value != "" && len(example) <= longestExample && f.Check(names, example).Allowed && !f.Check([]string{"*"}, example).Allowed
+		return d.value != "" && len(example) <= longestExample &&
+			f.Check(names, example).Allowed && !f.Check([]string{"*"}, example).Allowed
 	case crawlDelay:
 		return f.Delay(names) == 0 && f.Delay([]string{"*"}) > 0
 	case contentUsage, contentSignal:

@@ -30,7 +30,8 @@ const (
 func hash(password, salt string, memory, passes uint32) PasswordHash {
 	encoding := base64.RawStdEncoding
 	key := argon2.IDKey([]byte(password), []byte(salt), passes, memory, 1, 32)
-	return PasswordHash(fmt.Sprintf("$argon2id$v=19$m=%d,t=%d,p=1$%s$%s", memory, passes, encoding.EncodeToString([]byte(salt)), encoding.EncodeToString(key)))
+	return PasswordHash(fmt.Sprintf("$argon2id$v=19$m=%d,t=%d,p=1$%s$%s", memory, passes,
+		encoding.EncodeToString([]byte(salt)), encoding.EncodeToString(key)))
 }
 
 // HashPassword hashes with a new salt.

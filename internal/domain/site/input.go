@@ -82,7 +82,8 @@ func parseTyped(typed string) (URL, error) {
 		return URL{}, Wildcard
 	}
 	scheme := "https://"
-	if lower := strings.ToLower(prefix); strings.Contains(lower, "p") && !strings.Contains(strings.TrimPrefix(lower, "view-source:"), "s") {
+	lower := strings.ToLower(prefix)
+	if strings.Contains(lower, "p") && !strings.Contains(strings.TrimPrefix(lower, "view-source:"), "s") {
 		scheme = "http://"
 	}
 	if authority == "" {

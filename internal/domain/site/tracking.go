@@ -63,7 +63,8 @@ func (u URL) Plain(idle string) URL {
 	path, query, _ := strings.Cut(u.Target, "?")
 	parts := strings.Split(path, ";")
 	// Behind a semicolon, only what ends the path is a parameter.
-	for len(parts) > 1 && !strings.Contains(parts[len(parts)-1], "/") && strings.Contains(parts[len(parts)-1], "=") && isIdle(parts[len(parts)-1]) {
+	for len(parts) > 1 && !strings.Contains(parts[len(parts)-1], "/") &&
+		strings.Contains(parts[len(parts)-1], "=") && isIdle(parts[len(parts)-1]) {
 		parts = parts[:len(parts)-1]
 	}
 	u.Target = strings.Join(parts, ";")

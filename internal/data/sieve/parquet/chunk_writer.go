@@ -30,7 +30,9 @@ type chunkWriter struct {
 
 func (r *rewriting) newChunkWriter(from *chunk, meta *format.ColumnMetaData) *chunkWriter {
 	old := from.meta
-	*meta = format.ColumnMetaData{Type: old.Type, PathInSchema: old.PathInSchema, Codec: old.Codec, KeyValueMetadata: old.KeyValueMetadata}
+	*meta = format.ColumnMetaData{
+		Type: old.Type, PathInSchema: old.PathInSchema, Codec: old.Codec, KeyValueMetadata: old.KeyValueMetadata,
+	}
 	w := &chunkWriter{rewriting: r, from: from, meta: meta}
 	if r.hasUsualOrder(from.number) {
 		w.least, w.greatest = old.Statistics.MinValue, old.Statistics.MaxValue

@@ -19,7 +19,8 @@ func (c column) asPlain(data []byte, encoding format.Encoding, count int) ([]byt
 	if int64(count)*int64(c.width) > maxPageBytes {
 		return nil, errShortPage
 	}
-	isInteger, isBytes := c.kind == format.Int32 || c.kind == format.Int64, c.kind == format.ByteArray || c.kind == format.FixedLenByteArray
+	isInteger := c.kind == format.Int32 || c.kind == format.Int64
+	isBytes := c.kind == format.ByteArray || c.kind == format.FixedLenByteArray
 	switch {
 	case encoding == format.Plain && c.kind == format.Boolean:
 		return decodeBooleans(data, count)

@@ -108,5 +108,6 @@ func (f *footer) textColumn(path string) (int, error) {
 		}
 	}
 	const mostNamed = 20
-	return 0, fmt.Errorf("it has no column %q with one text in each row; --field can name any of %.100q", path, others[:min(len(others), mostNamed)])
+	return 0, fmt.Errorf("it has no column %q with one text in each row; --field can name any of %.100q",
+		path, others[:min(len(others), mostNamed)])
 }

@@ -40,7 +40,7 @@ type origin struct {
 
 func startOrigin() *origin {
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
-	o := &origin{dns: must(loopback.StartDNS()), seen: map[string]bool{}}
+	o := &origin{dns: must(loopback.StartDNS(loopback.ThisMachine)), seen: map[string]bool{}}
 	_, o.port, _ = net.SplitHostPort(listener.Addr().String())
 	random := rand.New(rand.NewPCG(1, 1))
 	words := make([]string, 30_000)

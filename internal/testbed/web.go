@@ -16,8 +16,6 @@ import (
 	"sync"
 	"testing"
 	"time"
-
-	"github.com/doorstep-bot/doorstep/cmd/doorstep/demo/loopback"
 )
 
 // Request is one line of the origin's own log.
@@ -33,7 +31,7 @@ type Request struct {
 // path, such as "a.test/page"; "a.test/*" takes the rest of a host, and "*" the
 // rest of all. Without a route the answer is 404.
 type Web struct {
-	DNS   *loopback.DNS
+	DNS   *DNS
 	Roots *x509.CertPool
 	// RootPEM is the certificate authority, for other processes.
 	RootPEM       []byte
@@ -50,13 +48,8 @@ type Web struct {
 // NewWeb starts the servers. Its log is kept by the clock now.
 func NewWeb(t testing.TB, now func() time.Time) *Web {
 	t.Helper()
-	dns, err := loopback.StartDNS()
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(dns.Close)
 	ca := newAuthority(t)
-	w := &Web{DNS: dns, Roots: ca.pool, RootPEM: ca.pem, now: now, routes: map[string]http.HandlerFunc{}}
+	w := &Web{DNS: NewDNS(t), Roots: ca.pool, RootPEM: ca.pem, now: now, routes: map[string]http.HandlerFunc{}}
 	w.plain, w.secure = w.newServer(t), w.newServer(t)
 	w.secure.EnableHTTP2 = true
 	w.secure.TLS = &tls.Config{MinVersion: tls.VersionTLS12, NextProtos: []string{"h2", "http/1.1"}}

@@ -47,7 +47,7 @@ func Start(ctx context.Context) (*Demo, error) {
 	d := &Demo{purpose: purpose, server: &http.Server{Handler: http.HandlerFunc(serveSample), ReadHeaderTimeout: time.Minute}}
 	d.port = int(netip.MustParseAddrPort(listener.Addr().String()).Port())
 	go d.server.Serve(listener) //nolint:errcheck // it ends with Close
-	d.dns, err = loopback.StartDNS()
+	d.dns, err = loopback.StartDNS(loopback.ThisMachine)
 	if err != nil {
 		return nil, err
 	}

@@ -12,7 +12,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/doorstep-bot/doorstep/cmd/doorstep/demo/loopback"
 	"github.com/doorstep-bot/doorstep/handlers/web"
 	"github.com/doorstep-bot/doorstep/internal/crawler/fetch"
 	"github.com/doorstep-bot/doorstep/internal/domain/config"
@@ -30,7 +29,7 @@ type Rig struct {
 	Clock    *testbed.Clock
 	StoreURL string
 	Store    *store.Store
-	DNS      *loopback.DNS
+	DNS      *testbed.DNS
 	Front    *web.Front
 	// Headers go with every request, before its own.
 	Headers []string
@@ -48,10 +47,8 @@ func New(t *testing.T, adjust func(*config.Config)) *Rig {
 	r := &Rig{T: t, Clock: &testbed.Clock{}, StoreURL: testbed.MigratedStoreURL(t)}
 	r.Store = testbed.OpenStore(t, r.StoreURL, r.Clock.Now)
 	testbed.Must(t, r.Store.Publish(t.Context(), settings.Policy(), store.ByServe))
+	r.DNS = testbed.NewDNS(t)
 	var err error
-	r.DNS, err = loopback.StartDNS()
-	testbed.Must(t, err)
-	t.Cleanup(r.DNS.Close)
 	log := slog.New(slog.NewTextHandler(t.Output(), nil))
 	r.Front, err = web.NewFront(r.Store, settings, fetch.NewResolver(r.DNS.Addr()), log)
 	testbed.Must(t, err)

@@ -37,7 +37,8 @@ func (p *public) openCase(page casePage, kinds ...store.CaseKind) http.HandlerFu
 		link := web.LinkFor(form)
 		status := p.Save(w, r, &form, p.cases, 1, func() (err error) {
 			if request.Kind == store.LiftOptOut {
-				if request.Targets, err = p.optOutsAt(r.Context(), &form); err != nil {
+				request.Targets, err = p.optOutsAt(r.Context(), &form)
+				if err != nil {
 					return err
 				}
 			}
@@ -156,7 +157,15 @@ type caseMessage struct {
 }
 
 func caseAnswerOf(k *store.Case, hasOutside bool) caseAnswer {
-	answer := caseAnswer{Kind: k.Kind, State: k.State, DueAt: k.DueAt, Deleted: k.PagesErased, Proof: string(k.Proof), Targets: []web.Target{}, Messages: []caseMessage{}}
+	answer := caseAnswer{
+		Kind:     k.Kind,
+		State:    k.State,
+		DueAt:    k.DueAt,
+		Deleted:  k.PagesErased,
+		Proof:    string(k.Proof),
+		Targets:  []web.Target{},
+		Messages: []caseMessage{},
+	}
 	if k.WillDelete() {
 		answer.Deleting, answer.DeleteAt = true, k.DeleteAt
 	}
@@ -166,7 +175,11 @@ func caseAnswerOf(k *store.Case, hasOutside bool) caseAnswer {
 	answer.DataSets = dataSetsAnswer{Removed: len(k.RemovedFrom), Total: len(k.RemovedFrom) + len(k.NotRemovedFrom)}
 	answer.CanAppeal = k.Closed() && !k.Appealed
 	for _, target := range k.Included() {
-		answer.Targets = append(answer.Targets, web.Target{Scope: target.Scope, Target: target.Target(), LiftedAt: target.LiftedAt})
+		answer.Targets = append(answer.Targets, web.Target{
+			Scope:    target.Scope,
+			Target:   target.Target(),
+			LiftedAt: target.LiftedAt,
+		})
 	}
 	for _, message := range k.Messages {
 		answer.Messages = append(answer.Messages, caseMessage{message.At, message.Author != "", message.Body, message.Kind})

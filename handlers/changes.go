@@ -64,8 +64,12 @@ func (p *public) changesFeed(w http.ResponseWriter, r *http.Request) {
 		}
 		id, page := view.URL+"/changes", view.URL+view.Prefix+"/changes"
 		feed := web.AtomFeed{
-			Language: view.Tag, ID: id, Title: view.Title(view.T("changes_title"), templates.Form{}), Author: view.PageName(), Updated: view.Policy.At,
-			Links: []web.AtomLink{{Relation: "self", Address: page + ".atom"}, {Relation: "alternate", Address: page}},
+			Language: view.Tag,
+			ID:       id,
+			Title:    view.Title(view.T("changes_title"), templates.Form{}),
+			Author:   view.PageName(),
+			Updated:  view.Policy.At,
+			Links:    []web.AtomLink{{Relation: "self", Address: page + ".atom"}, {Relation: "alternate", Address: page}},
 		}
 		for _, change := range changes {
 			var news strings.Builder
@@ -74,7 +78,8 @@ func (p *public) changesFeed(w http.ResponseWriter, r *http.Request) {
 			}
 			feed.Entries = append(feed.Entries, web.AtomEntry{
 				ID: id + "#" + change.Anchor(), Title: change.Headline(view), Updated: change.At,
-				Links: []web.AtomLink{{Relation: "alternate", Address: page + "#" + change.Anchor()}}, Content: web.AtomContent{Type: "html", Body: news.String()},
+				Links:   []web.AtomLink{{Relation: "alternate", Address: page + "#" + change.Anchor()}},
+				Content: web.AtomContent{Type: "html", Body: news.String()},
 			})
 		}
 		return feed.Encode(out)

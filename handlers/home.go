@@ -51,7 +51,9 @@ func (p *public) servePolicyPage(w http.ResponseWriter, r *http.Request, view te
 func (p *public) home(w http.ResponseWriter, r *http.Request) { p.serveHome(w, r, p.View(r)) }
 
 func (p *public) serveHome(w http.ResponseWriter, r *http.Request, view templates.View) {
-	p.servePolicyPage(w, r, view, web.HTML, func(ctx context.Context, out io.Writer) error { return templates.Home(view).Render(ctx, out) })
+	p.servePolicyPage(w, r, view, web.HTML, func(ctx context.Context, out io.Writer) error {
+		return templates.Home(view).Render(ctx, out)
+	})
 }
 
 // botPage is one bot's own, under any name that it has or had.
@@ -89,11 +91,23 @@ type botAnswer struct {
 
 func (p *public) botsInJSON(w http.ResponseWriter, r *http.Request) {
 	view := p.View(r)
-	answer := botsAnswer{Operator: view.Policy.Bot.Operator, Contact: view.Policy.Bot.Contact, OptOutURL: view.URL + "/opt-out", Version: view.Policy.Version}
+	answer := botsAnswer{
+		Operator:  view.Policy.Bot.Operator,
+		Contact:   view.Policy.Bot.Contact,
+		OptOutURL: view.URL + "/opt-out",
+		Version:   view.Policy.Version,
+	}
 	for _, each := range view.Policy.Each() {
 		bot := botAnswer{
-			Name: each.Bot.Name, UserAgent: each.UserAgent(view.URL), Uses: each.Bot.Uses, URL: view.URL + each.Bot.Path(), FormerNames: each.Bot.FormerNames,
-			Purpose: each.Bot.Purpose, IPRanges: append([]netip.Prefix{}, each.Bot.IPRanges...), ReverseDNS: string(each.Bot.ReverseDNS), Promises: map[string]string{},
+			Name:        each.Bot.Name,
+			UserAgent:   each.UserAgent(view.URL),
+			Uses:        each.Bot.Uses,
+			URL:         view.URL + each.Bot.Path(),
+			FormerNames: each.Bot.FormerNames,
+			Purpose:     each.Bot.Purpose,
+			IPRanges:    append([]netip.Prefix{}, each.Bot.IPRanges...),
+			ReverseDNS:  string(each.Bot.ReverseDNS),
+			Promises:    map[string]string{},
 		}
 		for _, promise := range each.Promises() {
 			bot.Promises[promise.Name] = view.Say(promise.Phrase)

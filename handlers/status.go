@@ -17,7 +17,8 @@ import (
 // standingOf says whether a site, or a section of it, is stopped.
 func (p *public) standingOf(ctx context.Context, rule site.Rule) (standing templates.SiteStanding, err error) {
 	standing = templates.SiteStanding{Site: rule.Site, Path: rule.Path, Typed: rule.Target()}
-	if standing.Standing, err = p.Store.Standing(ctx, rule.Site); err != nil || rule.Path == "" {
+	standing.Standing, err = p.Store.Standing(ctx, rule.Site)
+	if err != nil || rule.Path == "" {
 		return standing, err
 	}
 	section, err := p.Store.StandingOfSection(ctx, rule)
@@ -71,8 +72,11 @@ type botStatus struct {
 
 func statusAnswerOf(s templates.SiteStanding, published *store.Published) statusAnswer {
 	answer := statusAnswer{
-		Site: s.Site, Excluded: !s.Since.IsZero(), Since: s.Since.Truncate(time.Second), LiftedAt: s.LiftedAt.Truncate(time.Second),
-		Refused: s.Refusals.Uses().Limited(),
+		Site:     s.Site,
+		Excluded: !s.Since.IsZero(),
+		Since:    s.Since.Truncate(time.Second),
+		LiftedAt: s.LiftedAt.Truncate(time.Second),
+		Refused:  s.Refusals.Uses().Limited(),
 	}
 	if s.Section.Path != "" && !s.Partly {
 		answer.Section = &stopped{Site: s.Section.Site, Path: s.Section.Path, Since: s.Section.Since.Truncate(time.Second)}

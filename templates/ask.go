@@ -43,12 +43,6 @@ func readable(rules []site.Rule) []string {
 	return targets
 }
 
-// WholeSiteQuestion is Ask for a list of addresses.
-func WholeSiteQuestion(v View, _ Form, _ []site.Site, addresses []string) templ.Component {
-	typed := strings.Join(addresses, "\n")
-	return Ask(v, Form{Values: url.Values{"site": {typed}}}, intent.Read(typed, ""))
-}
-
 // inquiry is a list's entries, sorted by whether they are in doubt.
 type inquiry struct {
 	entries  []intent.Entry
@@ -157,7 +151,11 @@ func scopeOf(choice intent.Choice) site.Scope {
 }
 
 func choiceField(v View, form Form, entry intent.Entry, index int) Field {
-	field := Field{Name: ChoiceField(index), Label: v.Value(phrase.Text("", shortened(entry.Typed))), Hint: Named(v, "doubt", entry.Doubt)}
+	field := Field{
+		Name:  ChoiceField(index),
+		Label: v.Value(phrase.Text("", shortened(entry.Typed))),
+		Hint:  Named(v, "doubt", entry.Doubt),
+	}
 	for number, choice := range entry.Choices {
 		field.Options = append(field.Options, Option{Value: strconv.Itoa(number), Label: choiceLabel(v, form, choice)})
 	}

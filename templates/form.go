@@ -1,6 +1,7 @@
 package templates
 
 import (
+	"maps"
 	"net/url"
 	"slices"
 	"strings"
@@ -39,7 +40,12 @@ func (f *Form) RefuseAs(code, field string, message phrase.Phrase) {
 
 // RefuseAddress adds the fault for an address that did not parse.
 func (f *Form) RefuseAddress(field, typed string, err error) {
-	f.Faults = append(f.Faults, Fault{Field: field, Input: typed, Code: string(site.ProblemOf(err)), Message: AddressProblem(typed, err)})
+	f.Faults = append(f.Faults, Fault{
+		Field:   field,
+		Input:   typed,
+		Code:    string(site.ProblemOf(err)),
+		Message: AddressProblem(typed, err),
+	})
 }
 
 // AddressProblem says what is wrong with an address and how to put it right.
@@ -133,11 +139,9 @@ func (f Field) attributes(form Form) templ.Attributes {
 		attributes["aria-describedby"] = strings.Join(describedBy, " ")
 	}
 	if f.Type == "address" {
-		attributes["dir"], attributes["inputmode"], attributes["autocapitalize"], attributes["spellcheck"] = "ltr", "url", "none", "false"
+		maps.Copy(attributes, templ.Attributes{"dir": "ltr", "inputmode": "url", "autocapitalize": "none", "spellcheck": "false"})
 	}
-	for name, value := range f.Attributes {
-		attributes[name] = value
-	}
+	maps.Copy(attributes, f.Attributes)
 	return attributes
 }
 

@@ -32,7 +32,7 @@ func aboutBots(v View, names []string, text phrase.Phrase) string {
 	return v.T("format_about_bot", phrase.List("Name", names), phrase.Text("Text", v.Say(text)))
 }
 
-// whyProxyWaits is whyWaiting for crawlers whose queues are their own.
+// whyProxyWaits says nothing of a queue, since the crawlers behind a proxy keep their own.
 func whyProxyWaits(v View, r *store.SiteReport, paused bool) phrase.Phrase {
 	until := func(id phrase.ID, at time.Time) phrase.Phrase { return phrase.New(id, phrase.Moment("Moment", at)) }
 	switch {

@@ -206,7 +206,7 @@ func LanguageMenu(v View, link func(tag string) string) templ.Component {
 	})
 }
 
-// languageForm is LanguageMenu for a page that shows what was posted, which a link would lose.
+// languageForm changes the language by posting again, since a link would lose what was posted.
 func languageForm(v View) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context

@@ -71,7 +71,9 @@ func unindent(source string) string {
 	}
 	for i, line := range lines {
 		indent := len(line) - len(strings.TrimLeft(line, " \t"))
-		if lines[i] = line[min(margin, indent):]; indent-margin >= len("    ") && (i == 0 || strings.TrimSpace(lines[i-1]) == "") {
+		lines[i] = line[min(margin, indent):]
+		startsParagraph := i == 0 || strings.TrimSpace(lines[i-1]) == ""
+		if startsParagraph && indent-margin >= len("    ") {
 			lines[i] = line[indent:]
 		}
 	}

@@ -24,7 +24,7 @@ type Owner struct {
 	Unchecked bool
 	// Wait is why a pending check has not been made yet.
 	Wait phrase.Phrase
-	// Saved says that the owner's wishes are as they were last saved from this
+	// Saved says that the owner's settings are as they were last saved from this
 	// page. Outcome reports any other action.
 	Saved   bool
 	Outcome []phrase.Phrase
@@ -44,12 +44,6 @@ type Owner struct {
 	// Why is nil unless the owner has asked about an address.
 	Why *steering.Explanation
 }
-
-// CoversSubdomains forwards to the proof, which decides it.
-func (o *Owner) CoversSubdomains() bool { return o.Proof.CoversSubdomainsOf(o.Subject) }
-
-// MayLift forwards to the proof, which decides it.
-func (o *Owner) MayLift(e store.Exclusion) bool { return o.Proof.MayLift(o.Subject, e) }
 
 func (o *Owner) otherLinks() []store.Proof {
 	return slices.DeleteFunc(slices.Clone(o.Links), func(link store.Proof) bool { return link.ID == o.Proof.ID })

@@ -317,7 +317,7 @@ func outcome(v View, o *Owner) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			for _, remark := range idleWishes(v, o.Report) {
+			for _, remark := range idleSettings(v, o.Report) {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 17, "<p class=\"notice warn\">")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -800,7 +800,7 @@ func exclusionList(v View, o *Owner) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				if o.MayLift(e) {
+				if o.Proof.MayLift(o.Subject, e) {
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 54, "<div class=\"actions\">")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
@@ -1227,7 +1227,7 @@ func exclusionForm(v View, form Form, o *Owner) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if o.CoversSubdomains() {
+			if o.Proof.CoversSubdomainsOf(o.Subject) {
 				templ_7745c5c3_Err = Checkbox(v, form, Field{Name: "subdomains", Label: v.T("owner_exclude_subdomains")}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

@@ -71,7 +71,8 @@ func (e *environment) listen() (l listeners, err error) {
 		{"server.listen", &server.Listen, &l.public}, {"server.staff_listen", &server.StaffListen, &l.console},
 		{"server.proxy_listen", &server.ProxyListen, &l.proxy}, {"server.metrics_listen", &server.MetricsListen, &l.metrics},
 	} {
-		if *each.listener, err = listen(e.ctx, each.key, each.address); err != nil {
+		*each.listener, err = listen(e.ctx, each.key, each.address)
+		if err != nil {
 			break
 		}
 	}
@@ -138,7 +139,8 @@ func (e *environment) startListeners(ctx context.Context, group *errgroup.Group,
 	if l.console == nil {
 		public = web.Mount(staff.Prefix, console, public)
 	} else {
-		start("staff", l.console, front.Protect(web.Mount(staff.Prefix, console, http.RedirectHandler(e.config.ConsoleURL()+staff.Prefix, http.StatusSeeOther))))
+		toConsole := http.RedirectHandler(e.config.ConsoleURL()+staff.Prefix, http.StatusSeeOther)
+		start("staff", l.console, front.Protect(web.Mount(staff.Prefix, console, toConsole)))
 	}
 	start("public", l.public, front.Protect(public))
 	if l.proxy != nil {

@@ -35,7 +35,12 @@ type caseSummary struct {
 func summaryOf(k *store.Case) caseSummary {
 	return caseSummary{
 		ID: k.ID, Kind: k.Kind, State: k.State, Revision: k.Revision, Reason: k.Reason, Urgent: k.Urgent, Hold: k.Hold,
-		OpenedAt: k.OpenedAt, DueAt: k.DueAt, ClosedAt: k.ClosedAt, UndoUntil: k.UndoUntil, Deleting: k.WillDelete(), Deleted: k.PagesErased,
+		OpenedAt:  k.OpenedAt,
+		DueAt:     k.DueAt,
+		ClosedAt:  k.ClosedAt,
+		UndoUntil: k.UndoUntil,
+		Deleting:  k.WillDelete(),
+		Deleted:   k.PagesErased,
 	}
 }
 
@@ -140,7 +145,11 @@ func (s *server) showCase(c call) error {
 	detail.Confirmed, detail.Unconfirmed = k.Confirmed, k.Unconfirmed
 	detail.RemovedFrom, detail.NotRemovedFrom = k.RemovedFrom, k.NotRemovedFrom
 	for _, target := range k.Included() {
-		detail.Targets = append(detail.Targets, web.Target{Scope: target.Scope, Target: target.Target(), LiftedAt: target.LiftedAt})
+		detail.Targets = append(detail.Targets, web.Target{
+			Scope:    target.Scope,
+			Target:   target.Target(),
+			LiftedAt: target.LiftedAt,
+		})
 	}
 	for i, m := range slices.Concat(k.Messages, k.Internal) {
 		detail.Messages = append(detail.Messages, caseMessage{m.At, m.Author, m.Kind, m.Body, i >= len(k.Messages)})
@@ -149,7 +158,8 @@ func (s *server) showCase(c call) error {
 		detail.Notice = new(formalNotice(k.Notice))
 	}
 	if k.Kind == store.Takedown && !k.Closed() {
-		if detail.Preview, err = s.previewOf(c, k); err != nil {
+		detail.Preview, err = s.previewOf(c, k)
+		if err != nil {
 			return err
 		}
 	}

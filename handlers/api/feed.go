@@ -98,8 +98,12 @@ func (s *server) changes(c call) error {
 	return poll(s, c, func() (page feedPage[change], err error) {
 		recorded, err := s.Store.Changes(c.ctx, after, limit+1)
 		for _, entry := range recorded[:min(len(recorded), limit)] {
-			if after = entry.Seq; entry.Concerns(view.reader) {
-				page.Changes = append(page.Changes, change{entry.Op, entry.Scope, entry.Target(), entry.Since, entry.Source, entry.Uses.List()})
+			after = entry.Seq
+			if entry.Concerns(view.reader) {
+				page.Changes = append(page.Changes, change{
+					Op: entry.Op, Scope: entry.Scope, Target: entry.Target(),
+					Time: entry.Since, Source: entry.Source, Uses: entry.Uses.List(),
+				})
 			}
 		}
 		page.Cursor, page.More = view.cursor(after), len(recorded) > limit

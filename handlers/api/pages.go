@@ -34,7 +34,9 @@ func (s *server) pagePosition(c call) (after int64, complete time.Time, err erro
 	place, stamp, _ := strings.Cut(cursor, ".")
 	seconds, _ := strconv.ParseInt(stamp, 10, 64) // without one, the cursor is too old
 	complete = time.Unix(seconds, 0)
-	if after, err = position(place, last); err == nil && s.Store.Now().Sub(complete) > s.Config.Store.Retention.Std()-time.Hour {
+	after, err = position(place, last)
+	isTooOld := s.Store.Now().Sub(complete) > s.Config.Store.Retention.Std()-time.Hour
+	if err == nil && isTooOld {
 		err = errStartAgain
 	}
 	return after, complete, err
@@ -55,7 +57,8 @@ func (s *server) pages(c call) error {
 	}
 	return poll(s, c, func() (page feedPage[pageChange], err error) {
 		var changes []store.PageChange
-		if changes, after, page.More, err = s.Store.PageChanges(c.ctx, after, limit); !page.More {
+		changes, after, page.More, err = s.Store.PageChanges(c.ctx, after, limit)
+		if !page.More {
 			complete = s.Store.Now()
 		}
 		page.Warning = s.warningFor(borrower)
@@ -66,7 +69,11 @@ func (s *server) pages(c call) error {
 			if entry.Deleted {
 				page.Changes = append(page.Changes, pageChange{Op: "delete", URL: entry.Page.URL.String()})
 			} else {
-				page.Changes = append(page.Changes, pageChange{Op: "put", URL: entry.Page.URL.String(), Page: new(export.RecordOf(&entry.Page))})
+				page.Changes = append(page.Changes, pageChange{
+					Op:   "put",
+					URL:  entry.Page.URL.String(),
+					Page: new(export.RecordOf(&entry.Page)),
+				})
 			}
 		}
 		page.Cursor = fmt.Sprint(after, ".", complete.Unix())
@@ -81,16 +88,20 @@ func (s *server) exportPages(c call) (err error) {
 		return invalid("format must be one of %v", export.Formats)
 	}
 	var wanted store.Selection
-	if wanted.AllVersions, err = strconv.ParseBool(cmp.Or(query.Get("all_versions"), "false")); err != nil {
+	wanted.AllVersions, err = strconv.ParseBool(cmp.Or(query.Get("all_versions"), "false"))
+	if err != nil {
 		return invalid("all_versions must be true or false")
 	}
-	if wanted.Since, err = export.ParseSince(query.Get("since"), s.Store.Now()); err != nil {
+	wanted.Since, err = export.ParseSince(query.Get("since"), s.Store.Now())
+	if err != nil {
 		return invalid("since %v", err)
 	}
-	if wanted.Site, err = optionalSite(query.Get("site")); err != nil {
+	wanted.Site, err = optionalSite(query.Get("site"))
+	if err != nil {
 		return err
 	}
-	if wanted.Borrower, err = s.borrowerOf(c); err != nil {
+	wanted.Borrower, err = s.borrowerOf(c)
+	if err != nil {
 		return err
 	}
 	if warning := s.warningFor(wanted.Borrower); warning != "" {

@@ -30,7 +30,8 @@ func (s *server) search(c call) error {
 	if err != nil {
 		return err
 	}
-	if query.Borrower, err = s.borrowerOf(c); err != nil {
+	query.Borrower, err = s.borrowerOf(c)
+	if err != nil {
 		return err
 	}
 	if !s.Policy().Crawl.Search {

@@ -20,6 +20,19 @@ type seedRequest struct {
 	Within   string `json:"within"`
 }
 
+func (r seedRequest) read() (store.Seed, error) {
+	seed, err := lists.NewSeed(r.Priority, r.Depth)
+	if err != nil {
+		return seed, err
+	}
+	seed.URL, err = lists.ParseSeed(r.URL)
+	if err != nil {
+		return seed, err
+	}
+	seed.Within, err = lists.ParseWithin(seed.URL, r.Within)
+	return seed, err
+}
+
 type seedsAnswer struct {
 	Added    int      `json:"added"`
 	Present  int      `json:"already_present"`
@@ -40,12 +53,7 @@ func (s *server) addSeeds(c call) error {
 	}
 	seeds := make([]store.Seed, len(body.Seeds))
 	for i, asked := range body.Seeds {
-		if seeds[i], err = lists.NewSeed(asked.Priority, asked.Depth); err == nil {
-			seeds[i].URL, err = lists.ParseSeed(asked.URL)
-		}
-		if err == nil {
-			seeds[i].Within, err = lists.ParseWithin(seeds[i].URL, asked.Within)
-		}
+		seeds[i], err = asked.read()
 		if err != nil {
 			return invalid("seeds[%d]: %v; nothing was queued", i, err)
 		}
@@ -127,7 +135,13 @@ func (s *server) removeSeeds(c call) error {
 	if err != nil {
 		return err
 	}
-	answer := removalAnswer{Removed: result.Removed, NotSeeds: []string{}, SetAside: result.SetAside, Pages: result.Pages, Deleting: result.Deleted}
+	answer := removalAnswer{
+		Removed:  result.Removed,
+		NotSeeds: []string{},
+		SetAside: result.SetAside,
+		Pages:    result.Pages,
+		Deleting: result.Deleted,
+	}
 	for _, u := range result.Unknown {
 		answer.NotSeeds = append(answer.NotSeeds, u.String())
 	}

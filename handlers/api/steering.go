@@ -34,14 +34,17 @@ type sitesAnswer struct {
 
 func (c call) siteFilter() (filter store.SiteFilter, err error) {
 	query := c.r.URL.Query()
-	filter.Prefix, filter.Group, filter.Order = steering.SitePrefix(query.Get("q")), store.SiteGroup(query.Get("only")), store.SiteOrder(query.Get("sort"))
+	filter.Prefix = steering.SitePrefix(query.Get("q"))
+	filter.Group = store.SiteGroup(query.Get("only"))
+	filter.Order = store.SiteOrder(query.Get("sort"))
 	switch {
 	case filter.Group != "" && !slices.Contains(store.SiteGroups, filter.Group):
 		return filter, invalid("only must be one of %v", store.SiteGroups)
 	case filter.Order != "" && !slices.Contains(store.SiteOrders, filter.Order):
 		return filter, invalid("sort must be one of %v", store.SiteOrders)
 	}
-	if filter.Offset, err = c.number("offset", 0, 0, maxOffset); err != nil {
+	filter.Offset, err = c.number("offset", 0, 0, maxOffset)
+	if err != nil {
 		return filter, err
 	}
 	filter.Limit, err = c.number("limit", 100, 1, maxRows)
@@ -82,7 +85,8 @@ func (s *server) meantURLs(c call, typed []string) (urls []site.URL, err error) 
 	}
 	urls = make([]site.URL, len(typed))
 	for i := range typed {
-		if urls[i], err = s.meant(c, fmt.Sprintf("urls[%d]", i), typed[i]); err != nil {
+		urls[i], err = s.meant(c, fmt.Sprintf("urls[%d]", i), typed[i])
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -139,12 +143,19 @@ func (s *server) recrawl(c call) error {
 	for _, u := range urls {
 		switch wasDisallowed, err := s.Store.Recrawl(c.ctx, u, c.by()); {
 		case wasDisallowed:
-			answer.Refused = append(answer.Refused, result{URL: u.String(), Error: "It is disallowed, and is fetched only if robots.txt has changed."})
+			answer.Refused = append(answer.Refused, result{
+				URL:   u.String(),
+				Error: "It is disallowed, and is fetched only if robots.txt has changed.",
+			})
 		case err == nil:
 			answer.Due++
 		case steering.NotRecrawled(err) != "":
 			message := locales.English(phrase.New(steering.NotRecrawled(err)))
-			answer.Refused = append(answer.Refused, result{URL: u.String(), Excluded: errors.Is(err, store.ErrExcluded), Error: message})
+			answer.Refused = append(answer.Refused, result{
+				URL:      u.String(),
+				Excluded: errors.Is(err, store.ErrExcluded),
+				Error:    message,
+			})
 		default:
 			return err
 		}

@@ -29,8 +29,13 @@ type ownerChange struct {
 
 func (s *server) ownerActionNamed(name string) ownerAction {
 	return map[string]ownerAction{
-		"check": s.checkProof, "pace": s.setPace, "pause": s.setPause, "exclude": s.excludeAsOwner, "lift": s.liftAsOwner, "end": s.endLink,
-		"object": s.objectToRemoval,
+		"check":   s.checkProof,
+		"pace":    s.setPace,
+		"pause":   s.setPause,
+		"exclude": s.excludeAsOwner,
+		"lift":    s.liftAsOwner,
+		"end":     s.endLink,
+		"object":  s.objectToRemoval,
 	}[name]
 }
 
@@ -75,7 +80,7 @@ func (s *server) actAsOwner(w http.ResponseWriter, r *http.Request) {
 
 // checkFirst holds a form back until the owner's token has been seen again. It reports whether it has answered.
 func (s *server) checkFirst(w http.ResponseWriter, r *http.Request, form templates.Form, owner *templates.Owner, change ownerChange) bool {
-	fresh, err := s.isFreshFor(r.Context(), owner.Proof, change)
+	fresh, err := s.Desk.IsFresh(r.Context(), owner.Proof, change.lifts, s.Policy().Crawl)
 	if err == nil && fresh {
 		return false
 	}
@@ -117,8 +122,10 @@ func (s *server) endLink(r *http.Request, form *templates.Form, owner *templates
 		outcome: url.Values{"ended": {strconv.FormatInt(id, 10)}},
 		warning: func() (*templates.Warning, error) {
 			links, err := s.Store.LinksTo(ctx, owner.Subject)
-			if i := slices.IndexFunc(links, func(link store.Proof) bool { return link.ID == id && link.Site == owner.Subject }); i >= 0 {
-				return &templates.Warning{Link: &links[i]}, err
+			for _, link := range links {
+				if link.ID == id && link.Site == owner.Subject {
+					return &templates.Warning{Link: &link}, err
+				}
 			}
 			return nil, err
 		},

@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/netip"
 	"slices"
-	"time"
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
@@ -17,33 +16,13 @@ import (
 	"github.com/doorstep-bot/doorstep/templates"
 )
 
-const (
-	// Past this many checks of one site in a day, one client's are put off, whatever links it makes.
-	promptChecksPerClient = 3
-	// A link's use and its token's sighting are written down at most this often.
-	noteEvery = time.Minute
-)
+// Past this many checks of one site in a day, one client's are put off, whatever links it makes.
+const promptChecksPerClient = 3
 
 // checker is one client asking about one site.
 type checker struct {
 	client netip.Prefix
 	site   site.Site
-}
-
-// stillInDNS looks for the record of a DNS proof on each use, since that costs the site nothing.
-func (s *server) stillInDNS(ctx context.Context, claim *store.Proof) (*store.Proof, error) {
-	now := s.Store.Now()
-	if claim.Method != proof.DNS || !claim.Valid(now) {
-		return claim, nil
-	}
-	result, reply := claim.Token.InDNS(ctx, s.Resolver, claim.Site)
-	if result == proof.Found && now.Sub(claim.SeenAt) < noteEvery {
-		return claim, nil
-	}
-	if err := s.Store.RecordReply(ctx, claim, proof.DNS, result, reply, store.ByOwner); err != nil {
-		return nil, err
-	}
-	return s.Store.ProofByID(ctx, claim.ID)
 }
 
 func (s *server) checkProof(r *http.Request, form *templates.Form, owner *templates.Owner) ownerChange {
@@ -81,7 +60,9 @@ func (s *server) homeToCheck(ctx context.Context, form *templates.Form, claim *s
 	if err != nil {
 		return home, err
 	}
-	answered := slices.IndexFunc(origins, func(o store.Origin) bool { return !o.ReadAt.IsZero() && o.Root.Port == "" && o.Root.Scheme == "https" })
+	answered := slices.IndexFunc(origins, func(o store.Origin) bool {
+		return !o.ReadAt.IsZero() && o.Root.Port == "" && o.Root.Scheme == "https"
+	})
 	switch chosen := form.Values.Get("host"); {
 	case slices.Contains(claim.Site.Hosts(), chosen):
 		home.Host = chosen
@@ -118,4 +99,26 @@ func (s *server) explainPending(ctx context.Context, owner *templates.Owner) err
 		owner.Wait = phrase.New("check_put_off", phrase.Moment("Moment", claim.RecheckAt))
 	}
 	return err
+}
+
+// checkAfresh has the token looked for. After a check that failed it waits to be asked again.
+func (s *server) checkAfresh(ctx context.Context, owner *templates.Owner, again bool) (err error) {
+	claim := owner.Proof
+	if claim.Method == proof.DNS {
+		return nil // every use of the link looks
+	}
+	if owner.Unchecked {
+		claim.Result, claim.Reply = proof.Excluded, proof.Reply{}
+		return nil
+	}
+	if claim.Result == proof.Found || again {
+		if err := s.Store.RequestCheck(ctx, claim, claim.FoundAt); err != nil && !errors.Is(err, store.ErrDailyLimit) {
+			return err
+		}
+		owner.Proof, err = s.Store.ProofByID(ctx, claim.ID)
+		if err != nil {
+			return err
+		}
+	}
+	return s.explainPending(ctx, owner)
 }

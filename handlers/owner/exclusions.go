@@ -21,7 +21,9 @@ func (s *server) excludeAsOwner(r *http.Request, form *templates.Form, owner *te
 		warning: func() (*templates.Warning, error) {
 			// Without a grace, any exclusion that hides pages also deletes them at once.
 			crawl := s.Policy().Crawl
-			if !deleteNow && (crawl.RemovalGrace > 0 || !(store.Exclusion{Rule: rule, Source: store.FromOwner}).HidesUnder(crawl)) {
+			hides := store.Exclusion{Rule: rule, Source: store.FromOwner}.HidesUnder(crawl)
+			deletesAtOnce := deleteNow || hides && crawl.RemovalGrace <= 0
+			if !deletesAtOnce {
 				return nil, nil
 			}
 			deletable, held, err := s.Store.StoredUnder(ctx, rule)

@@ -88,7 +88,8 @@ func liftOutcome(rule site.Rule, lifted usage.Set, owner *templates.Owner) []phr
 		return nil
 	}
 	target := phrase.Text("Target", rule.Readable())
-	covering := store.Verdict(slices.DeleteFunc(owner.Report.SeenByOwner(), func(e store.Exclusion) bool { return !e.Covers(rule.Start()) }))
+	isElsewhere := func(e store.Exclusion) bool { return !e.Covers(rule.Start()) }
+	covering := store.Verdict(slices.DeleteFunc(owner.Report.SeenByOwner(), isElsewhere))
 	switch {
 	case covering.Refused().Includes(lifted):
 		return []phrase.Phrase{phrase.New("owner_still_excluded", target)}

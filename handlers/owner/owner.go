@@ -60,16 +60,16 @@ func (s *server) ownerOf(r *http.Request) (*templates.Owner, error) {
 		return nil, err
 	}
 	owner, err := s.ownerWith(r, claim)
-	if err != nil || !owner.Proved || s.Store.Now().Sub(claim.UsedAt) < noteEvery {
+	if err != nil || !owner.Proved {
 		return owner, err
 	}
-	return owner, s.Store.NoteUse(r.Context(), claim)
+	return owner, s.Desk.NoteUse(r.Context(), claim)
 }
 
 // ownerWith is the one place that decides which site a proof may act on: its
 // own, or a subdomain that it covers.
 func (s *server) ownerWith(r *http.Request, claim *store.Proof) (*templates.Owner, error) {
-	claim, err := s.stillInDNS(r.Context(), claim)
+	claim, err := s.Desk.Recheck(r.Context(), claim)
 	if err != nil {
 		return nil, err
 	}
@@ -82,7 +82,8 @@ func (s *server) ownerWith(r *http.Request, claim *store.Proof) (*templates.Owne
 		owner.Subject = claim.Site
 	}
 	owner.Proved = claim.Valid(now)
-	if owner.Unchecked, err = s.cannotBeChecked(r.Context(), claim); err == nil && !covered {
+	owner.Unchecked, err = s.Desk.CannotBeChecked(r.Context(), claim)
+	if err == nil && !covered {
 		err = errNotCovered
 	}
 	return owner, err

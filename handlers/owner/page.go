@@ -1,6 +1,7 @@
 package owner
 
 import (
+	"context"
 	"errors"
 	"net/http"
 	"net/url"
@@ -61,25 +62,58 @@ func (s *server) renderOwner(w http.ResponseWriter, r *http.Request, status int,
 func (s *server) loadOwner(r *http.Request, owner *templates.Owner) error {
 	ctx := r.Context()
 	standing, err := s.Store.Standing(ctx, owner.Proof.Site)
-	owner.Excluded = !standing.Refusals.Stop(s.Policy().Bot).IsZero()
-	if err = errors.Join(err, s.explainPending(ctx, owner)); err != nil || !owner.Proved {
+	if err != nil {
 		return err
 	}
-	var control store.Control
-	var errs [8]error
-	control, errs[0] = s.Store.Control(ctx)
-	owner.Report, errs[1] = s.Store.ReportOn(ctx, owner.Subject)
-	owner.Fetches, errs[2] = s.Store.Fetches(ctx, owner.Subject, historyFetches)
-	owner.ByDay, owner.Statuses, errs[3] = s.Store.History(ctx, owner.Subject, historyDays)
-	owner.Changes, errs[4] = s.Store.OwnersHistory(ctx, owner.Proof, owner.Subject, templates.MaxChangesListed)
-	owner.Links, errs[5] = s.Store.LinksTo(ctx, owner.Subject)
-	owner.Removals, errs[6] = s.Store.Removals(ctx, owner.Subject, store.MaxPathsListed)
-	owner.Refused, errs[7] = s.Store.OwnersProxyRefusals(ctx, owner.Subject, historyFetches)
-	owner.Paused = control.Paused
-	if err := errors.Join(errs[:]...); err != nil {
+	owner.Excluded = !standing.Refusals.Stop(s.Policy().Bot).IsZero()
+	if err := s.explainPending(ctx, owner); err != nil {
+		return err
+	}
+	if !owner.Proved {
+		return nil
+	}
+	if err := s.loadCrawl(ctx, owner); err != nil {
+		return err
+	}
+	if err := s.loadRecords(ctx, owner); err != nil {
 		return err
 	}
 	return s.reportOutcome(ctx, r.URL.Query(), owner)
+}
+
+func (s *server) loadCrawl(ctx context.Context, owner *templates.Owner) error {
+	control, err := s.Store.Control(ctx)
+	if err != nil {
+		return err
+	}
+	owner.Paused = control.Paused
+	owner.Report, err = s.Store.ReportOn(ctx, owner.Subject)
+	if err != nil {
+		return err
+	}
+	owner.Fetches, err = s.Store.Fetches(ctx, owner.Subject, historyFetches)
+	if err != nil {
+		return err
+	}
+	owner.ByDay, owner.Statuses, err = s.Store.History(ctx, owner.Subject, historyDays)
+	if err != nil {
+		return err
+	}
+	owner.Refused, err = s.Store.OwnersProxyRefusals(ctx, owner.Subject, historyFetches)
+	return err
+}
+
+func (s *server) loadRecords(ctx context.Context, owner *templates.Owner) (err error) {
+	owner.Changes, err = s.Store.OwnersHistory(ctx, owner.Proof, owner.Subject, templates.MaxChangesListed)
+	if err != nil {
+		return err
+	}
+	owner.Links, err = s.Store.LinksTo(ctx, owner.Subject)
+	if err != nil {
+		return err
+	}
+	owner.Removals, err = s.Store.Removals(ctx, owner.Subject, store.MaxPathsListed)
+	return err
 }
 
 type ownerAnswer struct {
@@ -99,7 +133,12 @@ type ownerAnswer struct {
 
 func ownerAnswerOf(owner *templates.Owner, view templates.View) ownerAnswer {
 	claim := owner.Proof
-	answer := ownerAnswer{Site: owner.Subject, Record: claim.Token.Record(), Verified: owner.Proved, LastCheck: string(claim.Result)}
+	answer := ownerAnswer{
+		Site:      owner.Subject,
+		Record:    claim.Token.Record(),
+		Verified:  owner.Proved,
+		LastCheck: string(claim.Result),
+	}
 	if claim.Result == proof.Pending {
 		answer.Asked, answer.Waiting = claim.CheckAt.String(), view.Say(owner.Wait)
 	} else {

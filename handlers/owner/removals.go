@@ -53,7 +53,11 @@ func removalAnswersOf(removals []store.Removal) (answers []removalAnswer) {
 	for _, removal := range removals {
 		answer := removalAnswer{ID: removal.Case, Reason: removal.Reason, Since: removal.Since, ObjectedAt: removal.ObjectedAt}
 		for _, rule := range removal.Rules {
-			answer.Targets = append(answer.Targets, web.Target{Scope: rule.Scope, Target: rule.Target(), LiftedAt: removal.LiftedAt})
+			answer.Targets = append(answer.Targets, web.Target{
+				Scope:    rule.Scope,
+				Target:   rule.Target(),
+				LiftedAt: removal.LiftedAt,
+			})
 		}
 		answers = append(answers, answer)
 	}

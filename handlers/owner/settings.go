@@ -21,7 +21,7 @@ const (
 	staleCode = "stale"
 )
 
-var errStale = errors.New("the wishes have changed since the form was shown")
+var errStale = errors.New("the settings have changed since the form was shown")
 
 // setPace leaves a pause alone, unless the form has that field too.
 func (s *server) setPace(r *http.Request, form *templates.Form, owner *templates.Owner) ownerChange {
@@ -32,7 +32,7 @@ func (s *server) setPace(r *http.Request, form *templates.Form, owner *templates
 	if form.OK() && form.Values.Has(templates.SeenField) && wanted.DailyCap == 0 && strings.TrimSpace(form.Values.Get("cap")) != "" {
 		form.Refuse("cap", "problem_cap_zero")
 	}
-	return s.changeWishes(ctx, form, owner, templates.PaceValues, func(current policy.Wishes) policy.Wishes {
+	return s.changeSettings(ctx, form, owner, templates.PaceValues, func(current policy.Wishes) policy.Wishes {
 		next := wanted
 		if !form.Values.Has("pause") {
 			next.PausedUntil = current.PausedUntil
@@ -45,18 +45,19 @@ func (s *server) setPause(r *http.Request, form *templates.Form, owner *template
 	ctx := r.Context()
 	var until time.Time
 	if !form.Values.Has("resume") {
-		if until = s.pauseIn(form); until.IsZero() && form.OK() {
+		until = s.pauseIn(form)
+		if until.IsZero() && form.OK() {
 			form.Refuse("pause", "problem_required")
 		}
 	}
-	return s.changeWishes(ctx, form, owner, templates.PauseValues, func(current policy.Wishes) policy.Wishes {
+	return s.changeSettings(ctx, form, owner, templates.PauseValues, func(current policy.Wishes) policy.Wishes {
 		current.PausedUntil = until
 		return current
 	})
 }
 
-// changeWishes refuses a form whose fields, as shown spells them, were changed elsewhere since it was opened.
-func (s *server) changeWishes(ctx context.Context, form *templates.Form, owner *templates.Owner,
+// changeSettings refuses a form whose fields, as shown spells them, were changed elsewhere since it was opened.
+func (s *server) changeSettings(ctx context.Context, form *templates.Form, owner *templates.Owner,
 	shown func(policy.Wishes) url.Values, change func(policy.Wishes) policy.Wishes,
 ) ownerChange {
 	outcome := url.Values{"saved": {""}}
@@ -92,20 +93,24 @@ func catchUp(typed, present url.Values) {
 
 func quietHours(form *templates.Form) policy.Wishes {
 	const lastHour = 23
-	wishes := policy.Wishes{QuietFrom: web.Whole(form, "quiet_from", lastHour), QuietTo: web.Whole(form, "quiet_to", lastHour), QuietZone: policy.Zone(form.Values.Get("zone"))}
+	settings := policy.Wishes{
+		QuietFrom: web.Whole(form, "quiet_from", lastHour),
+		QuietTo:   web.Whole(form, "quiet_to", lastHour),
+		QuietZone: policy.Zone(form.Values.Get("zone")),
+	}
 	switch from, to := form.Values.Get("quiet_from"), form.Values.Get("quiet_to"); {
 	case from == "" && to == "":
 	case from == "":
 		form.Refuse("quiet_from", "problem_required")
 	case to == "":
 		form.Refuse("quiet_to", "problem_required")
-	case form.OK() && wishes.QuietFrom == wishes.QuietTo:
+	case form.OK() && settings.QuietFrom == settings.QuietTo:
 		form.Refuse("quiet_to", "problem_quiet_equal")
 	}
-	if !wishes.QuietZone.IsKnown() {
+	if !settings.QuietZone.IsKnown() {
 		form.Refuse("zone", "problem_choose")
 	}
-	return wishes
+	return settings
 }
 
 // pauseIn returns zero for an empty field.

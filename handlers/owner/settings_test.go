@@ -11,7 +11,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 )
 
-func (r rig) wishes() policy.Wishes {
+func (r rig) settings() policy.Wishes {
 	report, err := r.Store.ReportOn(r.Context(), "a.test")
 	testbed.Must(r, err)
 	return report.Owner
@@ -37,7 +37,7 @@ func TestWhatWouldDoNothingIsNotSaved(t *testing.T) {
 		}
 	}
 	r.WantStopped("")
-	testbed.Equal(t, "wishes", r.wishes(), policy.Wishes{})
+	testbed.Equal(t, "settings", r.settings(), policy.Wishes{})
 	r.WantText(r.Follow(r.Post(link, url.Values{"action": {"pace"}, "delay": {"2"}, "cap": {"900"}})), 200, "already waits 5 seconds", "is already 200")
 }
 
@@ -51,15 +51,15 @@ func TestAStaleTabCancelsNothing(t *testing.T) {
 	for range 2 { // a double tap
 		r.Want(r.Press(stale.Within("pace"), "Save", url.Values{"delay": {"60"}}), 303)
 	}
-	testbed.Equal(t, "wishes", r.wishes(), policy.Wishes{Limits: policy.Limits{Delay: time.Minute}, PausedUntil: until})
+	testbed.Equal(t, "settings", r.settings(), policy.Wishes{Limits: policy.Limits{Delay: time.Minute}, PausedUntil: until})
 	testbed.Lacks(t, r.Follow(paused).Text(), "Saved.")
 
 	refused := r.Press(stale.Within("pace"), "Save", url.Values{"cap": {"50"}})
 	r.WantText(refused, 409, "changed elsewhere")
 	r.Want(r.Press(stale.Within("pausing"), "Save", url.Values{"pause": {until.AddDate(0, 0, -9).Format(time.DateOnly)}}), 409)
-	testbed.Equal(t, "wishes", r.wishes(), policy.Wishes{Limits: policy.Limits{Delay: time.Minute}, PausedUntil: until})
+	testbed.Equal(t, "settings", r.settings(), policy.Wishes{Limits: policy.Limits{Delay: time.Minute}, PausedUntil: until})
 	r.Want(r.Press(refused.Within("pace"), "Save", nil), 303)
-	testbed.Equal(t, "limits", r.wishes().Limits, policy.Limits{Delay: time.Minute, DailyCap: 50})
+	testbed.Equal(t, "limits", r.settings().Limits, policy.Limits{Delay: time.Minute, DailyCap: 50})
 	r.WantText(r.Press(r.Get(link).Within("pace"), "Save", url.Values{"cap": {"0"}}), 422, "To get no requests at all")
 }
 

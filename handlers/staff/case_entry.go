@@ -25,7 +25,8 @@ func (s *server) newCase(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	return x.render(console.Secret(x.view, phrase.New("staff_secret_case"), s.Frame.URL+"/case/"+string(arrival.Link), console.CasePath(id)))
+	link := s.Frame.URL + "/case/" + string(arrival.Link)
+	return x.render(console.Secret(x.view, phrase.New("staff_secret_case"), link, console.CasePath(id)))
 }
 
 // arrivalDay is zero for today. An earlier day counts from its start, so that no deadline is put off.

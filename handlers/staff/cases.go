@@ -1,7 +1,6 @@
 package staff
 
 import (
-	"errors"
 	"slices"
 
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
@@ -42,10 +41,12 @@ func (s *server) showCase(x *exchange) error {
 }
 
 func (s *server) loadDesk(x *exchange, r *console.Review) (err error) {
-	if r.Reviewers, err = s.reviewers(x); err != nil {
+	r.Reviewers, err = s.reviewers(x)
+	if err != nil {
 		return err
 	}
-	if r.Replies, err = s.Store.SavedReplies(x.ctx); err != nil {
+	r.Replies, err = s.Store.SavedReplies(x.ctx)
+	if err != nil {
 		return err
 	}
 	// The next case is the most urgent that is not someone else's.
@@ -60,25 +61,31 @@ func (s *server) loadPreview(x *exchange, r *console.Review) (err error) {
 	if r.Kind != store.Takedown {
 		return nil
 	}
-	if r.Touched, r.FirstTouched, err = s.Store.Touched(x.ctx, r.Targets, rowsPerPage); err != nil || r.Closed() {
+	r.Touched, r.FirstTouched, err = s.Store.Touched(x.ctx, r.Targets, rowsPerPage)
+	if err != nil || r.Closed() {
 		return err
 	}
 	r.Copies, err = s.Store.CopiesOf(x.ctx, r.Case)
 	return err
 }
 
-func (s *server) loadTraffic(x *exchange, r *console.Review) error {
+func (s *server) loadTraffic(x *exchange, r *console.Review) (err error) {
 	const sitesShown, daysShown, fetchesShown = 3, 14, 5
 	if r.Kind != store.Traffic {
 		return nil
 	}
 	for _, rule := range r.Targets[:min(len(r.Targets), sitesShown)] {
 		var traffic console.Traffic
-		var errs [3]error
-		traffic.SiteReport, errs[0] = s.Store.ReportOn(x.ctx, rule.Site)
-		traffic.ByDay, _, errs[1] = s.Store.History(x.ctx, rule.Site, daysShown)
-		traffic.Fetches, errs[2] = s.Store.Fetches(x.ctx, rule.Site, fetchesShown)
-		if err := errors.Join(errs[:]...); err != nil {
+		traffic.SiteReport, err = s.Store.ReportOn(x.ctx, rule.Site)
+		if err != nil {
+			return err
+		}
+		traffic.ByDay, _, err = s.Store.History(x.ctx, rule.Site, daysShown)
+		if err != nil {
+			return err
+		}
+		traffic.Fetches, err = s.Store.Fetches(x.ctx, rule.Site, fetchesShown)
+		if err != nil {
 			return err
 		}
 		r.Traffic = append(r.Traffic, traffic)

@@ -98,7 +98,7 @@ func TestTheSitesPageOffersItsHistorySigned(t *testing.T) {
 	signed, err := statement.Verify(r.Get("/staff/sites/a.test/history/signed").Body, keys)
 	testbed.Must(t, err)
 	testbed.Contains(t, signed.Text, string(statement.History), "site: a.test\nevents: 1\n", "opt_out")
-	testbed.Equal(t, "exports on record", r.count(`audit WHERE action = 'export'`), 1)
+	testbed.Equal(t, "exports on record", r.Count(`audit WHERE action = 'export'`), 1)
 }
 
 func TestAPathOnAPublicSuffixCanBeTakenDownButNotAllOfIt(t *testing.T) {
@@ -111,5 +111,5 @@ func TestAPathOnAPublicSuffixCanBeTakenDownButNotAllOfIt(t *testing.T) {
 	testbed.Lacks(t, page.Body, "/hold")
 	r.Want(r.Post("/staff/sites/s3.amazonaws.com/hold", url.Values{"why": {"All of it."}}), 404)
 	r.liftTakedown("url", "s3.amazonaws.com/bucket/me.pdf")
-	testbed.Equal(t, "exclusions", r.count("exclusions"), 0)
+	testbed.Equal(t, "exclusions", r.Count("exclusions"), 0)
 }

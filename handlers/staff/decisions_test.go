@@ -23,7 +23,7 @@ func TestASecondClickFindsNoOtherCaseAndActsOnce(t *testing.T) {
 	testbed.Equal(t, "the second answer", second.Header.Get("Location"), first.Header.Get("Location"))
 	next := r.Follow(first)
 	testbed.Lacks(t, next.Body, `value="approve"`)
-	testbed.Equal(t, "approvals", r.count(`audit WHERE action = 'approve'`), 1)
+	testbed.Equal(t, "approvals", r.Count(`audit WHERE action = 'approve'`), 1)
 	r.Want(r.Press(next, "Next case", nil), 200, "Case 2: Takedown")
 }
 
@@ -50,7 +50,7 @@ func TestNoRepeatedFormMakesAnythingTwice(t *testing.T) {
 			clicks.Go(func() { answers[i] = r.Press(page, form.button, form.typed) })
 		}
 		clicks.Wait()
-		testbed.Equal(t, form.path+" made", r.count(form.rows), 1)
+		testbed.Equal(t, form.path+" made", r.Count(form.rows), 1)
 		testbed.Equal(t, form.path+" succeeded", answers[0].Status < 400, true)
 		testbed.Equal(t, form.path+" answers", answers[1:], answers[:2])
 	}
@@ -65,7 +65,7 @@ func TestARequestSentAgainMuchLaterLeadsToTheSameCase(t *testing.T) {
 	for range 2 {
 		r.Want(r.Post(link, url.Values{"message": {"Hello?"}}), 303)
 	}
-	testbed.Equal(t, "cases and messages", []int{r.count("cases"), r.count("messages")}, []int{1, 1})
+	testbed.Equal(t, "cases and messages", []int{r.Count("cases"), r.Count("messages")}, []int{1, 1})
 }
 
 func TestApprovalHidesAtOnceAndCanBeUndoneUntilItDeletes(t *testing.T) {
@@ -125,7 +125,7 @@ func TestALiftedTakedownSaysSoAndItsPagesAreQueuedAgain(t *testing.T) {
 		testbed.Lacks(t, page.Body, "will not be fetched again")
 	}
 	r.Want(r.Get(link, webtest.WantJSON), 200, `"state":"lifted"`)
-	testbed.Equal(t, "queued again", r.count(`urls WHERE outcome = 'queued' AND due_at IS NOT NULL`), 2)
+	testbed.Equal(t, "queued again", r.Count(`urls WHERE outcome = 'queued' AND due_at IS NOT NULL`), 2)
 	r.optOut("a.test")
 	r.Want(r.Get(link), 200, "excluded from crawling for another reason")
 }
@@ -152,7 +152,7 @@ func TestAClosedCaseIsAppealedOnceAndReopenedByStaff(t *testing.T) {
 	r.settle(1, "Approve", url.Values{"message": {"second thoughts"}})
 	r.after(31 * policy.Day)
 	r.wantPages("", 0)
-	testbed.Equal(t, "messages", r.count("messages"), 0)
+	testbed.Equal(t, "messages", r.Count("messages"), 0)
 }
 
 func TestAnOwnerSeesLegalRemovalsAndObjects(t *testing.T) {
@@ -218,7 +218,7 @@ func TestAFieldThatDoesNotApplyIsRefused(t *testing.T) {
 	} {
 		form := url.Values{"action": {c.action}, "revision": {"0"}, "message": {"Because."}, "note": {"A note."}, c.field: {c.value}}
 		r.Want(r.Post("/staff/cases/1", form), 422)
-		testbed.Equal(t, "untouched cases after "+c.field, r.count("cases WHERE revision = 0"), 1)
+		testbed.Equal(t, "untouched cases after "+c.field, r.Count("cases WHERE revision = 0"), 1)
 	}
 }
 

@@ -32,8 +32,10 @@ type exchange struct {
 }
 
 // The messages that a redirect may ask to have shown.
-var confirmations = []string{"saved", "approved", "rejected", "asked", "undone", "reopened", "spam", "added", "excluded", "lifted", "imported", "ended",
-	"recrawl", "unseeded"}
+var confirmations = []string{
+	"saved", "approved", "rejected", "asked", "undone", "reopened", "spam",
+	"added", "excluded", "lifted", "imported", "ended", "recrawl", "unseeded",
+}
 
 // These also say how many things were left as they were.
 var withSkipped = []string{"spam", "added", "excluded", "unseeded"}
@@ -41,7 +43,12 @@ var withSkipped = []string{"spam", "added", "excluded", "unseeded"}
 func (s *server) exchange(w http.ResponseWriter, r *http.Request) *exchange {
 	query := r.URL.Query()
 	view := console.View{
-		View: s.View(r), Member: memberOf(r), Root: s.root, Sheet: s.sheet, Path: "/" + strings.TrimPrefix(r.URL.Path, "/"), Query: query,
+		View:   s.View(r),
+		Member: memberOf(r),
+		Root:   s.root,
+		Sheet:  s.sheet,
+		Path:   "/" + strings.TrimPrefix(r.URL.Path, "/"),
+		Query:  query,
 	}
 	if done := query.Get("done"); slices.Contains(confirmations, done) {
 		number, _ := strconv.Atoi(query.Get("n"))
@@ -106,7 +113,7 @@ func (x *exchange) done(path, confirmation string, number int64) error {
 	return nil
 }
 
-// partlyDone is done for work on a list, of which some was left as it was.
+// partlyDone confirms work on a list, and says how much of it was left as it was.
 func (x *exchange) partlyDone(path, confirmation string, number, skipped int) error {
 	query := []string{"done", confirmation, "n", strconv.Itoa(number)}
 	if skipped > 0 {

@@ -40,7 +40,10 @@ func (x *exchange) searchedPiece() string {
 func (s *server) exclusions(x *exchange) error {
 	var after store.Exclusion
 	if key := strings.Split(x.view.Query.Get("after"), " "); len(key) >= 4 {
-		after = store.Exclusion{Rule: site.Rule{Site: site.Site(key[0]), Path: key[1], Scope: site.Scope(key[2])}, Source: store.Source(key[3])}
+		after = store.Exclusion{
+			Rule:   site.Rule{Site: site.Site(key[0]), Path: key[1], Scope: site.Scope(key[2])},
+			Source: store.Source(key[3]),
+		}
 		after.Uses, _ = usage.ParseSet(key[4:]...) // a wrong cursor only starts the page earlier
 	}
 	found, err := s.Store.FindExclusions(x.ctx, x.searchedPiece(), after, rowsPerPage+1)
@@ -89,7 +92,8 @@ func (s *server) liftForm(x *exchange) error {
 	}
 	var cases []store.Case
 	if chosen.Source == store.FromCase {
-		if cases, err = s.Store.TakedownsOf(x.ctx, chosen.Rule); err != nil {
+		cases, err = s.Store.TakedownsOf(x.ctx, chosen.Rule)
+		if err != nil {
 			return err
 		}
 	}

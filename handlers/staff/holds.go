@@ -28,7 +28,8 @@ func (s *server) confirmHold(x *exchange, hold console.Hold, change func(store.B
 			return x.done(hold.Back, "saved", 0)
 		}
 	}
-	if hold.Pages, _, err = s.Store.Touched(x.ctx, hold.Rules, 0); err != nil {
+	hold.Pages, _, err = s.Store.Touched(x.ctx, hold.Rules, 0)
+	if err != nil {
 		return err
 	}
 	return x.render(console.ConfirmHold(x.view, x.form, hold))

@@ -38,7 +38,7 @@ func TestAHoldSurvivesARejection(t *testing.T) {
 	// The opt-out's deletion was only put off.
 	r.endHold("/staff/cases/1", "restore")
 	r.wantPages("", 0)
-	testbed.Equal(t, "messages", r.count("messages"), 0)
+	testbed.Equal(t, "messages", r.Count("messages"), 0)
 }
 
 func TestAHoldEndsInDeletingOrRestoring(t *testing.T) {
@@ -119,7 +119,7 @@ func TestEndingAHoldByDeletingIsOnRecord(t *testing.T) {
 	for _, page := range []webtest.Reply{r.Get(link), r.casePage(1)} {
 		r.Want(page, 200, "with an order to delete")
 	}
-	testbed.Equal(t, "exclusions with an author", r.count(`audit WHERE action = 'exclude' AND actor = 'admin' AND reason = 'settled'`), 1)
+	testbed.Equal(t, "exclusions with an author", r.Count(`audit WHERE action = 'exclude' AND actor = 'admin' AND reason = 'settled'`), 1)
 }
 
 func TestSpamThatIsHeldOrAppealedIsLeftAlone(t *testing.T) {
@@ -130,7 +130,7 @@ func TestSpamThatIsHeldOrAppealedIsLeftAlone(t *testing.T) {
 	r.appeal(link)
 	r.placeHold("/staff/cases/2")
 	r.Press(r.Press(r.Get("/staff/cases"), "Tick all", nil), "as spam", nil)
-	testbed.Equal(t, "open cases", r.count(`cases WHERE state = 'open'`), 2)
+	testbed.Equal(t, "open cases", r.Count(`cases WHERE state = 'open'`), 2)
 }
 
 func TestNothingIsDeletedOnceAHoldIsConfirmed(t *testing.T) {
@@ -144,9 +144,9 @@ func TestNothingIsDeletedOnceAHoldIsConfirmed(t *testing.T) {
 	r.Clock.Advance(time.Hour)
 	deleted := make(chan error)
 	go func() { deleted <- r.Store.DeleteTakedowns(t.Context()) }()
-	testbed.Eventually(t, "the first deletion", func() bool { return r.count("pages") < len(pages) })
+	testbed.Eventually(t, "the first deletion", func() bool { return r.Count("pages") < len(pages) })
 	testbed.Must(t, r.Store.HoldSite(t.Context(), "a.test", store.By{}))
-	held := r.count("pages")
+	held := r.Count("pages")
 	testbed.Must(t, <-deleted)
-	testbed.Equal(t, "pages", r.count("pages"), held)
+	testbed.Equal(t, "pages", r.Count("pages"), held)
 }

@@ -27,7 +27,9 @@ func (s *server) vouch(x *exchange) error {
 		return err
 	}
 	by := store.By{Actor: x.view.Member.Name, Reason: web.Text(&x.form, "seen", true, desk.MaxReasonLength)}
-	return x.save(s.showSite, console.SitePath(name), func() error { return s.Store.RecordCheck(x.ctx, claim, proof.Staff, proof.Found, by) })
+	return x.save(s.showSite, console.SitePath(name), func() error {
+		return s.Store.RecordCheck(x.ctx, claim, proof.Staff, proof.Found, by)
+	})
 }
 
 // endLink takes an owner's link away, as after a sale.
@@ -57,8 +59,8 @@ func (s *server) endLink(x *exchange) error {
 	return x.done(console.SitePath(name), "ended", 1)
 }
 
-// clearWishes removes the pause and the limits that an earlier owner has left behind.
-func (s *server) clearWishes(x *exchange) error {
+// clearOwnerSettings removes the pause and the limits that an earlier owner has left behind.
+func (s *server) clearOwnerSettings(x *exchange) error {
 	name, err := x.site()
 	if err != nil {
 		return err

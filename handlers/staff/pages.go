@@ -43,13 +43,15 @@ func (s *server) findPages(x *exchange) (err error) {
 	x.view.Path = "/pages"
 	var k *store.Case
 	if id, _ := strconv.ParseInt(x.view.Query.Get("case"), 10, 64); id != 0 {
-		if k, err = s.Store.Case(x.ctx, id); err != nil {
+		k, err = s.Store.Case(x.ctx, id)
+		if err != nil {
 			return err
 		}
 	}
 	var list console.PageList
 	if text := x.view.Query.Get("q"); text != "" && x.view.Policy.Crawl.Search {
-		if list, err = s.searchPages(x, store.Query{Text: text}); err != nil {
+		list, err = s.searchPages(x, store.Query{Text: text})
+		if err != nil {
 			return err
 		}
 	}

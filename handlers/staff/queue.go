@@ -15,7 +15,11 @@ const maxSearchLength = 200
 
 func (x *exchange) caseFilter() store.CaseFilter {
 	query := x.form.Values
-	filter := store.CaseFilter{AnyState: query.Get("state") == "all", Overdue: query.Get("state") == "overdue", Site: x.optionalSite()}
+	filter := store.CaseFilter{
+		AnyState: query.Get("state") == "all",
+		Overdue:  query.Get("state") == "overdue",
+		Site:     x.optionalSite(),
+	}
 	if state := store.CaseState(query.Get("state")); slices.Contains(store.CaseStates, state) {
 		filter.State = state
 	}
@@ -32,19 +36,22 @@ func (x *exchange) caseFilter() store.CaseFilter {
 func (s *server) queue(x *exchange) (err error) {
 	x.view.Path = "/cases"
 	list, filter := console.CaseList{}, x.caseFilter()
-	if list.Reviewers, err = s.reviewers(x); err != nil {
+	list.Reviewers, err = s.reviewers(x)
+	if err != nil {
 		return err
 	}
 	if text := web.Text(&x.form, "q", false, maxSearchLength); text != "" {
 		before := web.Whole(&x.form, "before", math.MaxInt32)
-		if filter.Among, err = s.Store.FindCases(x.ctx, text, int64(before)); err != nil {
+		filter.Among, err = s.Store.FindCases(x.ctx, text, int64(before))
+		if err != nil {
 			return err
 		}
 		list.OldestSearched = filter.Among.Oldest
 		// Someone who searches wants the case wherever it is.
 		filter.AnyState = filter.AnyState || x.form.Values.Get("state") == ""
 	}
-	if list.Cases, err = s.Store.Queue(x.ctx, filter, int(min(x.after(), math.MaxInt32)), rowsPerPage+1); err != nil {
+	list.Cases, err = s.Store.Queue(x.ctx, filter, int(min(x.after(), math.MaxInt32)), rowsPerPage+1)
+	if err != nil {
 		return err
 	}
 	list.Cases, list.Cursor = onePage(list.Cases, func(store.Case) string { return strconv.FormatInt(x.after()+rowsPerPage, 10) })

@@ -51,7 +51,7 @@ func TestASavedReplyIsSent(t *testing.T) {
 	r.settle(1, "Ask", url.Values{"reply": {"Unclear"}, "message": {"Thanks."}})
 	r.Want(r.Get(link), 200, "Which &lt;pages&gt; do you mean?\n\nThanks.")
 	r.Press(r.Get("/staff/replies"), "Delete", nil)
-	testbed.Equal(t, "saved replies", r.count("saved_replies"), 0)
+	testbed.Equal(t, "saved replies", r.Count("saved_replies"), 0)
 }
 
 func TestDuplicatesAreMarkedAndCasesAreSearched(t *testing.T) {

@@ -53,7 +53,7 @@ func TestAnAddressAddedToAReopenedCaseIsNotCalledRemoved(t *testing.T) {
 	r.settle(1, "Approve", nil)
 	r.after(time.Hour)
 	testbed.Lacks(t, r.Get(link).Body, "Not decided")
-	testbed.Equal(t, "deletions of one page in the audit log", r.count(`audit WHERE action = 'delete_pages' AND subject = 'case 1: 1'`), 2)
+	testbed.Equal(t, "deletions of one page in the audit log", r.Count(`audit WHERE action = 'delete_pages' AND subject = 'case 1: 1'`), 2)
 }
 
 func TestRejectingAReopenedLiftPutsTheOptOutBackWithItsDate(t *testing.T) {
@@ -143,7 +143,7 @@ func TestANoteOnAnErasedCaseIsRefused(t *testing.T) {
 	r.after(40 * policy.Day)
 	answer := r.Press(r.casePage(1).Within("decision"), "Save", url.Values{"note": {"Counsel rang."}, "assignee": {"reviewer"}})
 	r.Want(answer, 409, "Reopen the case first", "Counsel rang.")
-	testbed.Equal(t, "assigned by the refused form", r.count(`cases WHERE assignee <> ''`), 0)
+	testbed.Equal(t, "assigned by the refused form", r.Count(`cases WHERE assignee <> ''`), 0)
 }
 
 func TestADeletionThatAHoldPutOffWaitsForAnAppeal(t *testing.T) {

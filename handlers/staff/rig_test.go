@@ -1,15 +1,16 @@
 package staff
 
 import (
+	"encoding/base64"
 	"fmt"
 	"net/url"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
 	"github.com/go-chi/chi/v5"
+	"golang.org/x/crypto/argon2"
 
 	"github.com/doorstep-bot/doorstep/handlers"
 	"github.com/doorstep-bot/doorstep/handlers/owner"
@@ -45,8 +46,13 @@ func newRig(t *testing.T, adjustments ...func(*config.Config)) *rig {
 	return r
 }
 
-// Hashing for each rig would take a third of these tests' time.
-var passwordHash = sync.OnceValue(func() secret.PasswordHash { return secret.HashPassword(password) })
+// passwordHash names the least cost that Argon2 allows, so that signing in takes these tests no time.
+func passwordHash() secret.PasswordHash {
+	const memoryKiB, passes = 8, 1
+	salt, encode := []byte("not random"), base64.RawStdEncoding.EncodeToString
+	key := argon2.IDKey([]byte(password), salt, passes, memoryKiB, 1, 32)
+	return secret.PasswordHash(fmt.Sprintf("$argon2id$v=19$m=%d,t=%d,p=1$%s$%s", memoryKiB, passes, encode(salt), encode(key)))
+}
 
 // signedIn is join without the form.
 func (r *rig) signedIn(name string, role store.Role) string {
@@ -129,10 +135,6 @@ func (r *rig) after(wait time.Duration) {
 	testbed.Must(r, r.Store.EraseCaseTexts(r.Context(), r.Front.Config.Cases.EraseAfter.Std()))
 }
 
-func (r *rig) count(rows string) int {
-	return testbed.Count(r, r.StoreURL, `SELECT count(*) FROM `+rows)
-}
-
 // wantPages checks the addresses of the pages that are shown, and how many are stored.
 func (r *rig) wantPages(shown string, stored int) {
 	r.Helper()
@@ -143,7 +145,7 @@ func (r *rig) wantPages(shown string, stored int) {
 	}
 	slices.Sort(addresses)
 	testbed.Equal(r, "pages shown", strings.Join(addresses, " "), shown)
-	testbed.Equal(r, "pages stored", r.count("pages"), stored)
+	testbed.Equal(r, "pages stored", r.Count("pages"), stored)
 }
 
 func (r *rig) optOut(names ...site.Site) {

@@ -34,11 +34,13 @@ func (x *exchange) typedSeeds() (seeds []store.Seed) {
 	within := x.form.Values.Get("within")
 	for _, typed := range web.Addresses(&x.form, "urls") {
 		var err error
-		if seed.URL, err = lists.ParseSeed(typed); err != nil {
+		seed.URL, err = lists.ParseSeed(typed)
+		if err != nil {
 			x.form.RefuseAddress("urls", typed, err)
 			continue
 		}
-		if seed.Within, err = lists.ParseWithin(seed.URL, within); err != nil {
+		seed.Within, err = lists.ParseWithin(seed.URL, within)
+		if err != nil {
 			x.form.RefuseAddress("within", within, err)
 			break
 		}

@@ -21,7 +21,13 @@ type memberKey struct{}
 
 func (s *server) setCookie(w http.ResponseWriter, name, value string, life time.Duration) {
 	http.SetCookie(w, &http.Cookie{
-		Name: name, Value: value, Path: s.root, MaxAge: int(life.Seconds()), HttpOnly: true, Secure: s.secure, SameSite: http.SameSiteLaxMode,
+		Name:     name,
+		Value:    value,
+		Path:     s.root,
+		MaxAge:   int(life.Seconds()),
+		HttpOnly: true,
+		Secure:   s.secure,
+		SameSite: http.SameSiteLaxMode,
 	})
 }
 

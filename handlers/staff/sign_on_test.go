@@ -108,7 +108,7 @@ func TestSingleSignOnRefusesWhatIsNotForIt(t *testing.T) {
 	r.Want(r.Get(strings.Replace(back, "state=", "state=0", 1), cookie), 403, "sign-on failed")
 	r.Want(r.Get(back, otherBrowser), 403)
 	r.Want(r.Get(back), 403)
-	testbed.Equal(t, "accounts", r.count(`staff WHERE identity IS NOT NULL`), 0)
+	testbed.Equal(t, "accounts", r.Count(`staff WHERE identity IS NOT NULL`), 0)
 	r.Want(r.Get(back, cookie), 303)
 	r.Want(r.Get(back, cookie), 403)
 }

@@ -36,22 +36,12 @@ func (s *server) showSite(x *exchange) error {
 		return err
 	}
 	var d console.Dossier
-	var pages console.PageList
-	var errs [7]error
-	d.SiteReport, errs[0] = s.Store.ReportOn(x.ctx, name)
-	d.Fetches, errs[1] = s.Store.Fetches(x.ctx, name, 20)
-	d.Origins, errs[2] = s.Store.Origins(x.ctx, name)
-	d.Timeline, errs[3] = s.Store.Timeline(x.ctx, name, eventsOnSitePage+1)
-	pages, errs[4] = s.listPages(x, name)
-	d.Links, errs[5] = s.Store.LinksTo(x.ctx, name)
-	d.Refused, errs[6] = s.Store.ProxyRefusals(x.ctx, name, 20)
-	if err := errors.Join(errs[:]...); err != nil {
-		return err
+	for _, load := range []func(*exchange, site.Site, *console.Dossier) error{s.loadSiteCrawl, s.loadSiteRecords} {
+		if err := load(x, name, &d); err != nil {
+			return err
+		}
 	}
 	x.view.Path = console.SitePath(name)
-	d.Stored, d.Hits, d.Cursor, d.Unindexed = pages.Stored, pages.Hits, pages.Cursor, pages.Unindexed
-	slices.Reverse(d.Timeline)
-	d.Timeline, d.HasOlder = d.Timeline[:min(len(d.Timeline), eventsOnSitePage)], len(d.Timeline) > eventsOnSitePage
 	if !x.r.PostForm.Has(templates.SeenField) {
 		x.form.Values.Set(templates.SeenField, templates.LimitValues(d.Staff).Encode())
 	}
@@ -59,6 +49,41 @@ func (s *server) showSite(x *exchange) error {
 		maps.Copy(x.form.Values, templates.LimitValues(d.Staff))
 	}
 	return x.render(console.Site(x.view, x.form, &d))
+}
+
+func (s *server) loadSiteCrawl(x *exchange, name site.Site, d *console.Dossier) (err error) {
+	const requestsShown = 20
+	d.SiteReport, err = s.Store.ReportOn(x.ctx, name)
+	if err != nil {
+		return err
+	}
+	d.Origins, err = s.Store.Origins(x.ctx, name)
+	if err != nil {
+		return err
+	}
+	d.Fetches, err = s.Store.Fetches(x.ctx, name, requestsShown)
+	if err != nil {
+		return err
+	}
+	d.Refused, err = s.Store.ProxyRefusals(x.ctx, name, requestsShown)
+	return err
+}
+
+func (s *server) loadSiteRecords(x *exchange, name site.Site, d *console.Dossier) error {
+	list, err := s.listPages(x, name)
+	if err != nil {
+		return err
+	}
+	d.Stored, d.Hits, d.Cursor, d.Unindexed = list.Stored, list.Hits, list.Cursor, list.Unindexed
+	events, err := s.Store.Timeline(x.ctx, name, eventsOnSitePage+1)
+	if err != nil {
+		return err
+	}
+	slices.Reverse(events)
+	d.Timeline = events[:min(len(events), eventsOnSitePage)]
+	d.HasOlder = len(events) > eventsOnSitePage
+	d.Links, err = s.Store.LinksTo(x.ctx, name)
+	return err
 }
 
 func (s *server) actOnSite(x *exchange) error {

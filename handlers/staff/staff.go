@@ -144,7 +144,7 @@ func (s *server) adminRoutes(r chi.Router) {
 	r.Get("/exclusions/import/rejected", s.handle(s.rejectedRows))
 	r.Get("/exclusions/export", s.handle(s.export))
 	r.Post("/sites/{site}/owner", s.handle(s.vouch))
-	r.Post("/sites/{site}/wishes", s.handle(s.clearWishes))
+	r.Post("/sites/{site}/wishes", s.handle(s.clearOwnerSettings))
 	r.Get("/sites/{site}/links/{id}", s.handle(s.endLink))
 	r.Post("/sites/{site}/links/{id}", s.handle(s.endLink))
 	r.Post(console.SeedsPath, s.handle(s.addSeeds))

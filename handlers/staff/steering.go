@@ -130,13 +130,15 @@ func (s *server) exportPages(x *exchange) error {
 	format := web.Choice(&x.form, "format", export.Formats)
 	wanted := store.Selection{Site: x.optionalSite(), AllVersions: web.IsTicked(&x.form, "all_versions")}
 	var err error
-	if wanted.Since, err = export.ParseSince(x.form.Values.Get("since"), x.view.Now); err != nil {
+	wanted.Since, err = export.ParseSince(x.form.Values.Get("since"), x.view.Now)
+	if err != nil {
 		x.form.Refuse("since", "problem_since")
 	}
 	if !x.form.OK() {
 		return x.render(console.ExportPages(x.view, x.form))
 	}
-	if err := s.Store.Audit(x.ctx, x.actor(), store.ActionExport, strings.TrimSpace(fmt.Sprint("pages ", format, " ", wanted.Site))); err != nil {
+	exported := strings.TrimSpace(fmt.Sprint("pages ", format, " ", wanted.Site))
+	if err := s.Store.Audit(x.ctx, x.actor(), store.ActionExport, exported); err != nil {
 		return err
 	}
 	s.SendPages(x.w, x.r, format, wanted)

@@ -32,7 +32,7 @@ func TestInvitingAnExistingNameChangesNothing(t *testing.T) {
 		testbed.Lacks(t, answer.Body, "/staff/setup/")
 	}
 	r.Want(r.Post("/staff/people", url.Values{"name": {"pending"}}), 200, "/staff/setup/")
-	testbed.Equal(t, "invitations with their role", r.count(`invitations WHERE role = 'admin'`), 1)
+	testbed.Equal(t, "invitations with their role", r.Count(`invitations WHERE role = 'admin'`), 1)
 }
 
 func TestATypoInTheKeepListLiftsNothing(t *testing.T) {
@@ -72,7 +72,7 @@ func TestAnExpiredSessionDropsNeitherAPauseNorAMessage(t *testing.T) {
 	login := r.Press(overview, "Pause all", nil)
 	r.Want(login, 403, "Your pause has not taken effect yet")
 	r.Want(r.Press(login, "Sign in", signIn), 303)
-	testbed.Equal(t, "paused", r.count(`control WHERE paused`), 1)
+	testbed.Equal(t, "paused", r.Count(`control WHERE paused`), 1)
 
 	login = r.Press(page, "Ask", url.Values{"message": {"A long & careful question"}})
 	login = r.Press(login, "Sign in", url.Values{"name": {"reviewer"}, "password": {"a slip"}})
@@ -94,7 +94,7 @@ func TestAddingAnExistingExclusionSaysSo(t *testing.T) {
 	for _, want := range []string{"Exclusions added: 1. Excluded already: 1.", "Exclusions added: 0. Excluded already: 2."} {
 		r.Want(r.Follow(r.Post("/staff/exclusions", url.Values{"targets": {"a.test b.test"}, "scope": {"site"}, "why": {"ours"}})), 200, want)
 	}
-	testbed.Equal(t, "entries in the audit log", r.count(`audit WHERE action = 'exclude'`), 2)
+	testbed.Equal(t, "entries in the audit log", r.Count(`audit WHERE action = 'exclude'`), 2)
 }
 
 func TestExclusionsAreFoundByAnyPartOfAName(t *testing.T) {

@@ -23,7 +23,8 @@ func (s *server) tokens(x *exchange) error {
 }
 
 func (s *server) createToken(x *exchange) error {
-	grants := slices.DeleteFunc(slices.Clone(store.Grants), func(grant store.Grant) bool { return !slices.Contains(x.form.Values["grants"], string(grant)) })
+	isUnticked := func(grant store.Grant) bool { return !slices.Contains(x.form.Values["grants"], string(grant)) }
+	grants := slices.DeleteFunc(slices.Clone(store.Grants), isUnticked)
 	if len(grants) == 0 {
 		x.form.Refuse("grants", "problem_choose")
 	}

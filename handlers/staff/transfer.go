@@ -29,13 +29,18 @@ func uploadedFile(r *http.Request) ([]byte, error) {
 		return nil, lists.TooLarge
 	}
 	parts, err := r.MultipartReader()
-	for err == nil {
-		part, next := parts.NextPart()
-		if err = next; err == nil && part.FormName() == "file" {
+	if err != nil {
+		return nil, err
+	}
+	for {
+		part, err := parts.NextPart()
+		if err != nil {
+			return nil, err
+		}
+		if part.FormName() == "file" {
 			return io.ReadAll(io.LimitReader(part, lists.MaxBytes+1))
 		}
 	}
-	return nil, err
 }
 
 func (s *server) upload(x *exchange) error {
@@ -108,7 +113,8 @@ func (s *server) rejectedRows(x *exchange) error {
 	}
 	web.Attach(x.w, "rejected.txt")
 	for _, row := range list.Rejected {
-		_, _ = fmt.Fprintf(x.w, "%d: %.200q: %s\n", row.Line, row.Text, x.view.Say(console.RowProblem(row.Text, row.Cause))) // the reader has gone
+		problem := x.view.Say(console.RowProblem(row.Text, row.Cause))
+		_, _ = fmt.Fprintf(x.w, "%d: %.200q: %s\n", row.Line, row.Text, problem) // the reader has gone
 	}
 	return nil
 }

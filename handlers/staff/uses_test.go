@@ -46,7 +46,7 @@ func TestStaffRefuseLiftAndExportOneUse(t *testing.T) {
 
 	r.Want(r.Post("/staff/tokens", url.Values{"name": {"fleet"}, "grants": {"check"}, "bot": {"Nobody"}}), 422)
 	r.Want(r.Post("/staff/tokens", url.Values{"name": {"fleet"}, "grants": {"check"}, "bot": {"Trainer"}}), 200)
-	testbed.Equal(t, "tokens of Trainer", r.count("tokens WHERE bot = 'Trainer'"), 1)
+	testbed.Equal(t, "tokens of Trainer", r.Count("tokens WHERE bot = 'Trainer'"), 1)
 }
 
 func TestLiftingABurstLeavesAnEarlierRefusal(t *testing.T) {

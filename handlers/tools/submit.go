@@ -42,7 +42,8 @@ func (s *server) submit(w http.ResponseWriter, r *http.Request) {
 		}
 		var exists bool
 		// A program is taken at its word, as on the opt-out form.
-		if home.Host, exists = s.ExistingHost(ctx, home); !exists && !web.WantsJSON(r) {
+		home.Host, exists = s.ExistingHost(ctx, home)
+		if !exists && !web.WantsJSON(r) {
 			form.Refuse("site", "problem_no_such_site", phrase.Text("Site", home.Site.Unicode()))
 			return nil
 		}
@@ -54,7 +55,11 @@ func (s *server) submit(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	view.Here, view.Query, view.Posted = "/submit/status", "site="+url.QueryEscape(home.Site.InURL()), ""
-	answer := submitAnswer{Site: string(home.Site), State: store.SubmissionQueued, StatusURL: view.URL + view.Prefix + view.Here + "?" + view.Query}
+	answer := submitAnswer{
+		Site:      string(home.Site),
+		State:     store.SubmissionQueued,
+		StatusURL: view.URL + view.Prefix + view.Here + "?" + view.Query,
+	}
 	if waits {
 		answer.State = store.SubmissionReview
 	}

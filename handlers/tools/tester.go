@@ -47,7 +47,8 @@ func (s *server) testRobots(w http.ResponseWriter, r *http.Request) {
 
 func targetsIn(form *templates.Form, held *store.Origin, change robots.Change) (targets []string) {
 	for line := range strings.Lines(form.Values.Get("urls")) {
-		if line = strings.TrimSpace(line); line == "" {
+		line = strings.TrimSpace(line)
+		if line == "" {
 			continue
 		}
 		if len(targets) == site.MaxPerSubmission {

@@ -62,15 +62,15 @@ func (s *server) refreshRobots(ctx context.Context, form *templates.Form, root s
 
 // refreshWait says why a reading of robots.txt has not been made yet. It is empty if none waits.
 func (s *server) refreshWait(ctx context.Context, root site.URL) (phrase.Phrase, error) {
-	errand, _, err := s.Store.RobotsErrand(ctx, root.Origin())
+	job, _, err := s.Store.RobotsErrand(ctx, root.Origin())
 	if errors.Is(err, store.ErrNotFound) {
 		return phrase.Phrase{}, nil
 	}
 	if err != nil {
 		return phrase.Phrase{}, err
 	}
-	if excluded, err := s.Store.Excluded(ctx, errand.URL); excluded {
+	if excluded, err := s.Store.Excluded(ctx, job.URL); excluded {
 		return phrase.Phrase{}, err // it will never be made
 	}
-	return s.JobWait(ctx, errand.URL.Site, store.ForRobots)
+	return s.JobWait(ctx, job.URL.Site, store.ForRobots)
 }

@@ -33,9 +33,9 @@ func TestTesterOnlyShowsAndRefreshesWhatTheCrawlerHolds(t *testing.T) {
 	r.Want(r.Post("/robots-test", url.Values{"site": {"a.test"}, "urls": {"b.test/x"}}), 422, "on another site")
 	for range policy.ErrandsPerDay {
 		r.Want(r.Post("/robots-test", refresh), 200, "will read the file again")
-		errand, err := r.Store.NextErrand(t.Context(), "a.test")
+		job, err := r.Store.NextErrand(t.Context(), "a.test")
 		testbed.Must(t, err)
-		testbed.Equal(t, "what is fetched", errand.URL.String(), "https://a.test/robots.txt")
+		testbed.Equal(t, "what is fetched", job.URL.String(), "https://a.test/robots.txt")
 		testbed.Exec(t, r.StoreURL, `DELETE FROM errands`)
 	}
 	r.Want(r.Post("/robots-test", refresh), 422, "too often today")

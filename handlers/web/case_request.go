@@ -44,7 +44,9 @@ const (
 // formalNotice refuses one with any other request, which must not say who asks.
 func formalNotice(form *templates.Form, reason store.Reason) store.FormalNotice {
 	notice := store.FormalNotice{
-		Name: Text(form, "name", false, maxNameLength), Contact: Text(form, "contact", false, maxContactLength), GoodFaith: IsTicked(form, "good_faith"),
+		Name:      Text(form, "name", false, maxNameLength),
+		Contact:   Text(form, "contact", false, maxContactLength),
+		GoodFaith: IsTicked(form, "good_faith"),
 	}
 	if notice != (store.FormalNotice{}) && !reason.IsLegal() {
 		form.Refuse("name", "problem_notice_reason")

@@ -28,7 +28,11 @@ func NewDocument(body []byte, header http.Header) *Document {
 	_, _ = compressor.Write(body)                                       // a buffer does not fail
 	_ = compressor.Close()
 	sum := sha256.Sum256(body)
-	d := &Document{plain: rendition{header.Clone(), body}, packed: rendition{header.Clone(), packed.Bytes()}, digest: hex.EncodeToString(sum[:6])}
+	d := &Document{
+		plain:  rendition{header.Clone(), body},
+		packed: rendition{header.Clone(), packed.Bytes()},
+		digest: hex.EncodeToString(sum[:6]),
+	}
 	d.packed.header.Set("Content-Encoding", "gzip")
 	for _, r := range []rendition{d.plain, d.packed} {
 		r.header.Set("Content-Length", strconv.Itoa(len(r.body)))
@@ -40,7 +44,8 @@ func NewDocument(body []byte, header http.Header) *Document {
 
 func (d *Document) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	chosen := d.plain
-	if accepted := r.Header.Get("Accept-Encoding"); strings.Contains(accepted, "gzip") && !strings.Contains(accepted+",", "gzip;q=0,") {
+	accepted := r.Header.Get("Accept-Encoding")
+	if strings.Contains(accepted, "gzip") && !strings.Contains(accepted+",", "gzip;q=0,") {
 		chosen = d.packed
 	}
 	header := w.Header()

@@ -4,7 +4,6 @@ package web
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"net"
 	"net/http"
@@ -56,9 +55,14 @@ func NewFront(st *store.Store, settings config.Config, resolver *net.Resolver, l
 	}
 	f.Desk = &desk.Desk{Store: st, Resolver: resolver, Log: log, UndoTime: settings.Cases.Undo.Std()}
 	f.ToolLimit = f.Hourly(settings.Server.ToolsPerHour)
-	f.Frame = templates.Frame{URL: settings.URL(), Base: address.Path, Score: settings.Server.ScoreName, Submissions: settings.Server.Submissions}
+	f.Frame = templates.Frame{
+		URL:         settings.URL(),
+		Base:        address.Path,
+		Score:       settings.Server.ScoreName,
+		Submissions: settings.Server.Submissions,
+		Tunnels:     settings.Server.RunsProxy(config.ProxyTunnels),
+	}
 	f.answers.byForm = map[formKey]*answer{}
-	f.Frame.Tunnels = settings.Server.RunsProxy(config.ProxyTunnels)
 	look, err := theme.Load(settings.Server.Theme, settings.Server.Languages)
 	if err != nil {
 		return nil, err
@@ -74,10 +78,11 @@ func NewFront(st *store.Store, settings config.Config, resolver *net.Resolver, l
 	}
 	// A proxy in front may change the Host header.
 	for _, own := range []string{settings.URL(), settings.ConsoleURL()} {
-		if address, err = url.Parse(own); err == nil {
-			err = f.crossOrigin.AddTrustedOrigin(address.Scheme + "://" + address.Host)
-		}
+		origin, err := url.Parse(own)
 		if err != nil {
+			return nil, err
+		}
+		if err := f.crossOrigin.AddTrustedOrigin(origin.Scheme + "://" + origin.Host); err != nil {
 			return nil, err
 		}
 	}
@@ -87,13 +92,18 @@ func NewFront(st *store.Store, settings config.Config, resolver *net.Resolver, l
 // Refresh picks up a policy that another process has published, and the bots that
 // proxies now inspect. Pages keep rendering the last one while the store is away.
 func (f *Front) Refresh(ctx context.Context) error {
-	control, controlErr := f.Store.Control(ctx)
-	proxies, proxiesErr := f.Store.Proxies(ctx)
-	if err := errors.Join(controlErr, proxiesErr); err != nil {
+	control, err := f.Store.Control(ctx)
+	if err != nil {
+		return err
+	}
+	proxies, err := f.Store.Proxies(ctx)
+	if err != nil {
 		return err
 	}
 	inspected := proxies.Inspected()
-	if shown := f.shown.Load(); shown != nil && shown.Version == control.PolicyVersion && slices.Equal(shown.inspected, inspected) && shown.tunnels == proxies.Tunnelling {
+	shown := f.shown.Load()
+	isCurrent := shown != nil && shown.Version == control.PolicyVersion
+	if isCurrent && slices.Equal(shown.inspected, inspected) && shown.tunnels == proxies.Tunnelling {
 		return nil
 	}
 	published, err := f.Store.Published(ctx)

@@ -36,7 +36,11 @@ type clientShare struct {
 
 // NewLane makes a lane with so many places in all, and for each client.
 func NewLane(places, perClient int) *Lane {
-	return &Lane{places: semaphore.NewWeighted(int64(places)), perClient: int64(perClient), clients: map[netip.Prefix]*clientShare{}}
+	return &Lane{
+		places:    semaphore.NewWeighted(int64(places)),
+		perClient: int64(perClient),
+		clients:   map[netip.Prefix]*clientShare{},
+	}
 }
 
 // NewComputeLane is for work that keeps a core busy. It leaves at least half of them to the form.

@@ -73,7 +73,8 @@ func (f *Front) Once(w http.ResponseWriter, r *http.Request, holder string, serv
 		serve(w, r)
 		return
 	}
-	key := sha256.Sum256([]byte(strings.Join([]string{holder, f.View(r).Prefix, r.Header.Get("Accept"), r.URL.RequestURI(), r.PostForm.Encode()}, "\n")))
+	parts := []string{holder, f.View(r).Prefix, r.Header.Get("Accept"), r.URL.RequestURI(), r.PostForm.Encode()}
+	key := sha256.Sum256([]byte(strings.Join(parts, "\n")))
 	a, isFirst := f.answers.claim(key, f.Store.Now())
 	if isFirst {
 		a.fill(w, r, serve)
@@ -105,7 +106,7 @@ func (a *answer) fill(w http.ResponseWriter, r *http.Request, serve http.Handler
 	}
 }
 
-// OnlyOnce is Once for a public route whose form has a limit in bytes.
+// OnlyOnce reads a public form of up to limit bytes, and gives a repeat of it the first answer.
 func (f *Front) OnlyOnce(limit int64) func(http.Handler) http.Handler {
 	return func(next http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -128,7 +128,7 @@ func TooMany(w http.ResponseWriter, form *templates.Form, wait time.Duration) in
 	return RefuseFor(w, form, "too_many_requests", wait)
 }
 
-// RefuseFor is TooMany with a message of its own.
+// RefuseFor tells the client how long to wait, in the form and in Retry-After, and returns the status for it.
 func RefuseFor(w http.ResponseWriter, form *templates.Form, message phrase.ID, wait time.Duration) int {
 	w.Header().Set("Retry-After", strconv.Itoa(int((wait+time.Second-1)/time.Second)))
 	form.Refuse("", message, phrase.Span("Time", (wait+time.Minute-1).Truncate(time.Minute)))
@@ -147,12 +147,7 @@ const MaxFormBytes = 64 << 10
 // it has answered the request.
 func (f *Front) ReadForm(w http.ResponseWriter, r *http.Request, limit int64) (templates.Form, bool) {
 	r.Body = http.MaxBytesReader(w, r.Body, limit)
-	var err error = &http.MaxBytesError{Limit: limit}
-	if r.ContentLength <= limit {
-		if err = r.ParseForm(); err == nil {
-			err = r.ParseMultipartForm(limit)
-		}
-	}
+	err := parseForm(r, limit)
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		f.Refuse(w, r, http.StatusRequestEntityTooLarge, "too_large", phrase.Bytes("Size", limit))
 		return templates.Form{}, false
@@ -162,6 +157,16 @@ func (f *Front) ReadForm(w http.ResponseWriter, r *http.Request, limit int64) (t
 		return templates.Form{}, false
 	}
 	return templates.Form{Values: r.PostForm}, true
+}
+
+func parseForm(r *http.Request, limit int64) error {
+	if r.ContentLength > limit {
+		return &http.MaxBytesError{Limit: limit}
+	}
+	if err := r.ParseForm(); err != nil {
+		return err
+	}
+	return r.ParseMultipartForm(limit)
 }
 
 // BulkTime is how long an import or an export may take.

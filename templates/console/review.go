@@ -127,5 +127,7 @@ func (v View) isSettled(r *Review) bool {
 
 // setsPace is false where no crawler at a complaint's sites would obey a pace.
 func (v View) setsPace(r *Review) bool {
-	return v.Policy.HasPaced() || slices.ContainsFunc(r.Traffic, func(t Traffic) bool { return templates.IsPaced(v.View, t.SiteReport) })
+	return v.Policy.HasPaced() || slices.ContainsFunc(r.Traffic, func(t Traffic) bool {
+		return templates.IsPaced(v.View, t.SiteReport)
+	})
 }

@@ -331,7 +331,7 @@ func Site(v View, f form, d *Dossier) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if v.Member.May(store.Admin) && len(templates.WishValues(d.Owner)) > 0 {
+			if v.Member.May(store.Admin) && len(templates.SettingValues(d.Owner)) > 0 {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 26, "<form class=\"card\" method=\"post\" action=\"")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

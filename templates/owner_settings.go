@@ -18,37 +18,37 @@ import (
 // SeenField carries what a form's fields held when it was opened.
 const SeenField = "seen"
 
-// WishValues fills the pace form and the pause form in.
-func WishValues(wishes policy.Wishes) url.Values {
-	values := PaceValues(wishes)
-	maps.Copy(values, PauseValues(wishes))
+// SettingValues fills the pace form and the pause form in.
+func SettingValues(settings policy.Wishes) url.Values {
+	values := PaceValues(settings)
+	maps.Copy(values, PauseValues(settings))
 	return values
 }
 
 // PaceValues fills the pace form in.
-func PaceValues(wishes policy.Wishes) url.Values {
-	values := LimitValues(wishes.Limits)
-	if wishes.QuietFrom != wishes.QuietTo {
-		values.Set("quiet_from", strconv.Itoa(wishes.QuietFrom))
-		values.Set("quiet_to", strconv.Itoa(wishes.QuietTo))
+func PaceValues(settings policy.Wishes) url.Values {
+	values := LimitValues(settings.Limits)
+	if settings.QuietFrom != settings.QuietTo {
+		values.Set("quiet_from", strconv.Itoa(settings.QuietFrom))
+		values.Set("quiet_to", strconv.Itoa(settings.QuietTo))
 	}
-	if wishes.QuietZone != "" {
-		values.Set("zone", string(wishes.QuietZone))
+	if settings.QuietZone != "" {
+		values.Set("zone", string(settings.QuietZone))
 	}
 	return values
 }
 
 // PauseValues fills the pause form in.
-func PauseValues(wishes policy.Wishes) url.Values {
-	if wishes.PausedUntil.IsZero() {
+func PauseValues(settings policy.Wishes) url.Values {
+	if settings.PausedUntil.IsZero() {
 		return url.Values{}
 	}
-	return url.Values{"pause": {wishes.PausedUntil.Format(time.DateOnly)}}
+	return url.Values{"pause": {settings.PausedUntil.Format(time.DateOnly)}}
 }
 
-// Fingerprint changes with the wishes, so that "Saved" is shown only while it is true.
-func Fingerprint(wishes policy.Wishes) string {
-	return fmt.Sprintf("%x", crc32.ChecksumIEEE([]byte(WishValues(wishes).Encode())))
+// Fingerprint changes with the settings, so that "Saved" is shown only while it is true.
+func Fingerprint(settings policy.Wishes) string {
+	return fmt.Sprintf("%x", crc32.ChecksumIEEE([]byte(SettingValues(settings).Encode())))
 }
 
 // formFor shows what was typed in the form that was sent, and the stored values in the others.
@@ -59,8 +59,8 @@ func formFor(action string, sent Form, stored url.Values) Form {
 	return Form{Values: stored, Faults: sent.Faults}
 }
 
-// idleWishes names the owner's limits that change nothing, because the crawler is gentler already.
-func idleWishes(v View, report *store.SiteReport) (remarks []phrase.Phrase) {
+// idleSettings names the owner's limits that change nothing, because the crawler is gentler already.
+func idleSettings(v View, report *store.SiteReport) (remarks []phrase.Phrase) {
 	others, own := v.Policy.Crawl.LimitsFor(report.Site).And(report.Staff), report.Owner
 	if gap := max(others.Delay, leastCrawlDelay(v, report)); own.Delay > 0 && own.Delay <= gap {
 		remarks = append(remarks, phrase.New("owner_idle_delay", phrase.Span("Time", gap)))

@@ -28,39 +28,52 @@ type crawlCommand struct {
 }
 
 func (c crawlCommand) Run(e *environment) error {
-	seeds, err := c.parse(c.URLs)
-	if err == nil {
-		err = e.openExistingIf(c.Once && len(c.URLs) == 0)
-	}
-	var crawler *crawl.Crawler
-	if err == nil {
-		crawler, err = e.crawler()
-	}
-	if err == nil {
-		err = e.store.Publish(e.ctx, e.config.Policy(), store.ByCrawl)
-	}
-	if err == nil && len(seeds) > 0 {
-		var result store.Seeded
-		result, err = e.addSeeds(seeds, c.by(), nil)
-		for _, entry := range result.Fetched {
-			note("note: %s", e.whenDue(entry))
-		}
-	}
-	if err == nil {
-		err = errors.Join(e.store.ReviewQueue(e.ctx), e.store.ApplyUses(e.ctx, visit.JudgeOf))
-	}
+	crawler, err := c.prepare(e)
 	if err != nil {
 		return err
 	}
 	started := time.Now()
 	err = c.crawl(e, crawler)
-	backlog, unread := e.store.Backlog(context.WithoutCancel(e.ctx))
-	terminal.Summary(crawler.Stats.Snapshot(), backlog, time.Since(started))
-	failing, uncounted := e.store.CountFailing(context.WithoutCancel(e.ctx))
+	return errors.Join(err, e.summarise(crawler.Stats.Snapshot(), time.Since(started)))
+}
+
+// prepare publishes the policy, adds the seeds, and brings the queue and the stored pages up to date with both.
+func (c crawlCommand) prepare(e *environment) (*crawl.Crawler, error) {
+	seeds, err := c.parse(c.URLs)
+	if err != nil {
+		return nil, err
+	}
+	if err := e.openExistingIf(c.Once && len(c.URLs) == 0); err != nil {
+		return nil, err
+	}
+	crawler, err := e.crawler()
+	if err != nil {
+		return nil, err
+	}
+	if err := e.store.Publish(e.ctx, e.config.Policy(), store.ByCrawl); err != nil {
+		return nil, err
+	}
+	if len(seeds) > 0 {
+		seeded, err := e.addSeeds(seeds, c.by(), nil)
+		for _, entry := range seeded.Fetched {
+			note("note: %s", e.whenDue(entry))
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return crawler, errors.Join(e.store.ReviewQueue(e.ctx), e.store.ApplyUses(e.ctx, visit.JudgeOf))
+}
+
+func (e *environment) summarise(counts visit.Counts, took time.Duration) error {
+	ctx := context.WithoutCancel(e.ctx) // a crawl usually ends by a signal
+	backlog, unread := e.store.Backlog(ctx)
+	terminal.Summary(counts, backlog, took)
+	failing, uncounted := e.store.CountFailing(ctx)
 	if failing > 0 {
 		note(`note: sites that are failing: %d; "doorstep status" says why`, failing)
 	}
-	return errors.Join(err, unread, uncounted)
+	return errors.Join(unread, uncounted)
 }
 
 func (c crawlCommand) crawl(e *environment, crawler *crawl.Crawler) error {
@@ -69,22 +82,23 @@ func (c crawlCommand) crawl(e *environment, crawler *crawl.Crawler) error {
 		return err
 	}
 	ctx, stop := context.WithCancel(e.ctx)
-	var helpers sync.WaitGroup
+	var background sync.WaitGroup
 	if listener != nil {
-		helpers.Go(func() { _ = serveHTTP(ctx, listener, metrics.New(e.store, crawler.Stats).Handler()) }) // the crawl goes on without them
+		handler := metrics.New(e.store, crawler.Stats).Handler()
+		background.Go(func() { _ = serveHTTP(ctx, listener, handler) }) // the crawl goes on without them
 	}
-	helpers.Go(func() { chores.Repeat(ctx, e.log, e.chores()) })
+	background.Go(func() { chores.Repeat(ctx, e.log, e.chores()) })
 	if !c.Once {
-		helpers.Go(func() { e.logProgress(ctx, crawler.Stats) })
+		background.Go(func() { e.logProgress(ctx, crawler.Stats) })
 	}
-	helpers.Go(func() { terminal.Follow(ctx, crawler.Stats) })
+	background.Go(func() { terminal.Follow(ctx, crawler.Stats) })
 	if c.Once {
 		err = crawler.Once(ctx)
 	} else {
 		crawler.Run(ctx)
 	}
 	stop()
-	helpers.Wait()
+	background.Wait()
 	if !c.Once || err != nil {
 		return err
 	}
@@ -137,10 +151,13 @@ func (e *environment) visitor() (*visit.Visitor, error) {
 }
 
 func (e *environment) chores() []chores.Chore {
-	judgePages := chores.Chore{Name: "judging stored pages under new uses", Every: time.Second, Do: func(ctx context.Context) error {
-		return e.store.ApplyUses(ctx, visit.JudgeOf)
-	}}
-	return append([]chores.Chore{judgePages}, chores.OfStore(e.store, e.config.Crawl.Search, e.config.Store.Retention.Std())...)
+	judgePages := chores.Chore{
+		Name:  "judging stored pages under new uses",
+		Every: time.Second,
+		Do:    func(ctx context.Context) error { return e.store.ApplyUses(ctx, visit.JudgeOf) },
+	}
+	ofStore := chores.OfStore(e.store, e.config.Crawl.Search, e.config.Store.Retention.Std())
+	return append([]chores.Chore{judgePages}, ofStore...)
 }
 
 type (
@@ -158,6 +175,10 @@ func (e *environment) setPaused(paused bool, by store.By) error {
 	if err := e.store.SetPaused(e.ctx, paused, by); err != nil {
 		return err
 	}
-	fmt.Println(map[bool]string{true: "paused", false: "resumed"}[paused])
+	if paused {
+		fmt.Println("paused")
+	} else {
+		fmt.Println("resumed")
+	}
 	return nil
 }

@@ -28,23 +28,28 @@ func (c robotsTestCommand) Run(e *environment) error {
 		names[0] = e.config.Bot.Name
 	}
 	targets, err := parseAll(c.URLs, site.ParseTarget)
-	var body []byte
-	if err == nil {
-		err = readFile(c.File, func(input io.Reader) (err error) {
-			body, err = io.ReadAll(io.LimitReader(input, robots.MaxBytes+1))
-			return err
-		})
+	if err != nil {
+		return err
 	}
+	var body []byte
+	err = readFile(c.File, func(input io.Reader) (err error) {
+		body, err = io.ReadAll(io.LimitReader(input, robots.MaxBytes+1))
+		return err
+	})
 	if err != nil {
 		return err
 	}
 	file := robots.Parse(body)
 	for i, target := range targets {
-		verdict, why := file.Check(names, target), "no rule matches"
+		verdict := file.Check(names, target)
+		answer, why := "disallowed", "no rule matches"
+		if verdict.Allowed {
+			answer = "allowed"
+		}
 		if verdict.Line.Number > 0 {
 			why = fmt.Sprintf("line %d: %s", verdict.Line.Number, terminal.Printable(verdict.Line.Text))
 		}
-		fmt.Printf("%s %s (%s)\n", map[bool]string{true: "allowed", false: "disallowed"}[verdict.Allowed], terminal.Printable(c.URLs[i]), why)
+		fmt.Printf("%s %s (%s)\n", answer, terminal.Printable(c.URLs[i]), why)
 	}
 	if delay := file.Delay(names); delay > 0 {
 		note("Crawl-delay: %s", delay)

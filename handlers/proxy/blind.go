@@ -15,7 +15,7 @@ func (p *Proxy) forward(w http.ResponseWriter, r *http.Request, gate *fetch.Gate
 	r.Header.Del("Upgrade") // it would become a tunnel whose URLs cannot be checked
 	forwarder := httputil.ReverseProxy{
 		Rewrite:   func(request *httputil.ProxyRequest) { request.Out.URL.RawQuery = request.In.URL.RawQuery },
-		Transport: gate.Relay(u, p.permit), ErrorHandler: p.deny, ErrorLog: silence,
+		Transport: gate.Forwarder(u, p.permit), ErrorHandler: p.deny, ErrorLog: silence,
 	}
 	forwarder.ServeHTTP(w, r)
 }

@@ -106,7 +106,7 @@ func TestAnAnswerThatTheSiteCutsOffIsNotPassedOnAsWhole(t *testing.T) {
 
 func TestACrawlerThatStopsReadingDoesNotKeepTheSite(t *testing.T) {
 	r := newRig(t)
-	r.crawl.Timeout = policy.Duration(2 * time.Second)
+	r.crawl.Timeout = policy.Duration(time.Second)
 	r.Handle("a.test/endless", func(w http.ResponseWriter, request *http.Request) {
 		for part := make([]byte, 64<<10); request.Context().Err() == nil; {
 			_, _ = w.Write(part)

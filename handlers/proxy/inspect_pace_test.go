@@ -229,12 +229,12 @@ func TestACrawlerThatComesBackWhenToldGetsItsTurnBeforeTheBuiltInOne(t *testing.
 		return err == nil && turn.Requests == 1 && !turn.Leased
 	})
 	c := r.crawlerAs("Finder", r.start())
-	seconds, _ := strconv.Atoi(c.want("a.test/guest", "429 pace").header.Get("Retry-After"))
+	seconds, _ := strconv.Atoi(c.want("a.test/proxied", "429 pace").header.Get("Retry-After"))
 	r.clock.Advance(time.Duration(seconds) * time.Second)
 	claims, _, err := r.store.ClaimSites(t.Context(), 1, r.clock.Now())
 	testbed.Must(t, err)
 	testbed.Equal(t, "sites that a worker could take", len(claims), 0)
-	c.want("a.test/guest", "200")
+	c.want("a.test/proxied", "200")
 }
 
 func TestRetryAfterHoldsAlthoughItsPageIsCutOff(t *testing.T) {

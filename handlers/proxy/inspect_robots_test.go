@@ -139,6 +139,6 @@ func TestARequestWaitsOutTheEndOfABackOffForRobotsTxt(t *testing.T) {
 	c := r.crawlerAs("Finder", r.start())
 	c.want("a.test/", "429 pace")
 	r.Robots("a.test", "")
-	r.clock.Advance(r.crawl.Backoff[0].Std() - time.Second)
+	r.clock.Advance(r.crawl.Backoff[0].Std() - time.Second/2)
 	c.want("a.test/", "200")
 }

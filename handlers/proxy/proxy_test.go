@@ -60,7 +60,7 @@ func download(t *testing.T, client *http.Client, address string) error {
 
 func TestAnOptOutCutsItsOwnConnectionsAndNoOthers(t *testing.T) {
 	const each = 8
-	web, st := testbed.NewWeb(t, time.Now), testbed.OpenStore(t, testbed.StoreURL(t), nil)
+	web, st := testbed.NewWeb(t, time.Now), testbed.OpenStore(t, testbed.MigratedStoreURL(t), nil)
 	finish := make(chan struct{})
 	web.Handle("*", func(w http.ResponseWriter, r *http.Request) {
 		select {

@@ -23,10 +23,14 @@ type Metrics struct {
 
 // New gathers from the store and the process's crawler at each scrape.
 func New(st *store.Store, stats *visit.Stats) *Metrics {
-	m := &Metrics{registry: prometheus.NewRegistry(), answers: prometheus.NewCounterVec(
-		prometheus.CounterOpts{Name: "doorstep_http_requests_total", Help: "Requests answered, by listener and status."}, []string{"listener", "code"})}
-	m.registry.MustRegister(m.answers, collector{st, stats}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	return m
+	answers := prometheus.NewCounterVec(prometheus.CounterOpts{
+		Name: "doorstep_http_requests_total",
+		Help: "Requests answered, by listener and status.",
+	}, []string{"listener", "code"})
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(answers, collector{st, stats})
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	return &Metrics{registry: registry, answers: answers}
 }
 
 // Handler serves /metrics.
@@ -50,38 +54,55 @@ type collector struct {
 func (collector) Describe(chan<- *prometheus.Desc) {}
 
 func (c collector) Collect(out chan<- prometheus.Metric) {
-	emit := func(kind prometheus.ValueType, name, help string, value int64, labels prometheus.Labels) {
-		out <- prometheus.MustNewConstMetric(prometheus.NewDesc("doorstep_"+name, help, nil, labels), kind, float64(value))
-	}
 	counts := c.stats.Snapshot()
-	emit(prometheus.CounterValue, "fetches_total", "Requests sent by this process's crawler.", int64(counts.Requests), nil)
-	emit(prometheus.CounterValue, "fetched_bytes_total", "Bytes of bodies that it read.", counts.Bytes, nil)
+	out <- counter("fetches_total", "Requests sent by this process's crawler.", counts.Requests, nil)
+	out <- counter("fetched_bytes_total", "Bytes of bodies that it read.", counts.Bytes, nil)
 	for outcome, count := range counts.Outcomes {
-		emit(prometheus.CounterValue, "outcomes_total", "What became of its URLs.", int64(count), prometheus.Labels{"outcome": string(outcome)})
+		out <- counter("outcomes_total", "What became of its URLs.", count, prometheus.Labels{"outcome": string(outcome)})
 	}
+	c.collectStore(out)
+}
 
+func (c collector) collectStore(out chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()
-	control, err1 := c.store.Control(ctx)
-	cases, err2 := c.store.CountCases(ctx)
-	workers, err3 := c.store.Workers(ctx)
-	changes, err4 := c.store.LastChange(ctx)
-	up := errors.Join(err1, err2, err3, err4) == nil
-	flag := map[bool]int64{true: 1}
-	if emit(prometheus.GaugeValue, "store_up", "Whether the store answers.", flag[up], nil); !up {
+	control, controlErr := c.store.Control(ctx)
+	cases, casesErr := c.store.CountCases(ctx)
+	workers, workersErr := c.store.Workers(ctx)
+	changes, changesErr := c.store.LastChange(ctx)
+	up := errors.Join(controlErr, casesErr, workersErr, changesErr) == nil
+	out <- gauge("store_up", "Whether the store answers.", oneIf(up), nil)
+	if !up {
 		return
 	}
-	emit(prometheus.GaugeValue, "paused", "Whether crawling is paused.", flag[control.Paused], nil)
-	emit(prometheus.GaugeValue, "workers", "Crawling processes that are alive.", int64(len(workers)), nil)
-	emit(prometheus.CounterValue, "exclusion_changes_total", "Exclusions ever added or lifted.", changes, nil)
+	out <- gauge("paused", "Whether crawling is paused.", oneIf(control.Paused), nil)
+	out <- gauge("workers", "Crawling processes that are alive.", len(workers), nil)
+	out <- counter("exclusion_changes_total", "Exclusions ever added or lifted.", changes, nil)
 	for state, count := range map[string]int{"open": cases.Open, "waiting": cases.Waiting, "overdue": cases.Overdue} {
-		emit(prometheus.GaugeValue, "cases", "Undecided cases; overdue ones are open too.", int64(count), prometheus.Labels{"state": state})
+		out <- gauge("cases", "Undecided cases; overdue ones are open too.", count, prometheus.Labels{"state": state})
 	}
 	status, err := c.store.Status(ctx)
 	if err != nil {
 		return // counting a very large queue may take too long, although the store answers
 	}
-	emit(prometheus.GaugeValue, "queued_urls", "URLs that are due.", int64(status.Queued), nil)
-	emit(prometheus.GaugeValue, "stored_pages", "Pages in the store.", int64(status.Pages), nil)
-	emit(prometheus.GaugeValue, "failing_sites", "Sites that give errors, or refuse the crawler.", int64(status.Failing), nil)
+	out <- gauge("queued_urls", "URLs that are due.", status.Queued, nil)
+	out <- gauge("stored_pages", "Pages in the store.", status.Pages, nil)
+	out <- gauge("failing_sites", "Sites that give errors, or refuse the crawler.", status.Failing, nil)
+}
+
+func counter[N int | int64](name, help string, value N, labels prometheus.Labels) prometheus.Metric {
+	description := prometheus.NewDesc("doorstep_"+name, help, nil, labels)
+	return prometheus.MustNewConstMetric(description, prometheus.CounterValue, float64(value))
+}
+
+func gauge(name, help string, value int, labels prometheus.Labels) prometheus.Metric {
+	description := prometheus.NewDesc("doorstep_"+name, help, nil, labels)
+	return prometheus.MustNewConstMetric(description, prometheus.GaugeValue, float64(value))
+}
+
+func oneIf(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
 }

@@ -52,7 +52,8 @@ var waits = map[store.Wait]string{
 
 // Summary prints what a crawl fetched and why the rest was not.
 func Summary(counts visit.Counts, backlog map[store.Wait]int, took time.Duration) {
-	fmt.Printf("requests: %d (%.1f MB in %s)\n", counts.Requests, float64(counts.Bytes)/1e6, took.Round(100*time.Millisecond))
+	took = took.Round(100 * time.Millisecond)
+	fmt.Printf("requests: %d (%.1f MB in %s)\n", counts.Requests, float64(counts.Bytes)/1e6, took)
 	printCounts(counts.Outcomes, outcomes)
 	Waits(backlog)
 }
@@ -64,7 +65,8 @@ func Waits(backlog map[store.Wait]int) { printCounts(backlog, waits) }
 func Moment(at time.Time) string { return at.UTC().Format(time.DateTime) + " UTC" }
 
 func printCounts[Key ~string](counts map[Key]int, labels map[Key]string) {
-	for _, key := range slices.SortedFunc(maps.Keys(counts), func(a, b Key) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) }) {
+	largestFirst := func(a, b Key) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) }
+	for _, key := range slices.SortedFunc(maps.Keys(counts), largestFirst) {
 		fmt.Printf("%8d  %s\n", counts[key], labels[key])
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/doorstep-bot/doorstep/internal/crawler/visit"
+	"github.com/doorstep-bot/doorstep/internal/process"
 	"github.com/doorstep-bot/doorstep/store"
 )
 
@@ -30,7 +31,8 @@ func Bar(what string, total int) func(done int) {
 func newBar(what string, total int64, more ...progressbar.Option) *progressbar.ProgressBar {
 	usual := []progressbar.Option{
 		progressbar.OptionSetDescription(what), progressbar.OptionSetWriter(os.Stderr),
-		progressbar.OptionShowCount(), progressbar.OptionThrottle(100 * time.Millisecond), progressbar.OptionClearOnFinish(),
+		progressbar.OptionShowCount(), progressbar.OptionThrottle(100 * time.Millisecond),
+		progressbar.OptionClearOnFinish(),
 	}
 	return progressbar.NewOptions64(total, append(usual, more...)...)
 }
@@ -42,14 +44,11 @@ func Follow(ctx context.Context, stats *visit.Stats) {
 	}
 	const clearLine = "\r\x1b[K"
 	defer fmt.Fprint(os.Stderr, clearLine)
-	for started := time.Now(); ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(250 * time.Millisecond):
-		}
+	started := time.Now()
+	for process.Sleep(ctx, 250*time.Millisecond) == nil {
 		counts := stats.Snapshot()
-		fmt.Fprintf(os.Stderr, "%s%s  requests %d  kept %d  failed %d  %.1f MB\r", clearLine, time.Since(started).Round(time.Second),
+		fmt.Fprintf(os.Stderr, "%s%s  requests %d  kept %d  failed %d  %.1f MB\r",
+			clearLine, time.Since(started).Round(time.Second),
 			counts.Requests, counts.Outcomes[store.Kept], counts.Outcomes[store.Failed], float64(counts.Bytes)/1e6)
 	}
 }

@@ -25,7 +25,11 @@ func (c *siteCrawl) maxDepth(link store.Link) int { return min(link.MaxDepth, c.
 
 func (c *siteCrawl) newDiscovery() store.Discovery {
 	crawl := c.policy.Crawl
-	return store.Discovery{SeededOnly: c.seededOnly(), MaxPerSite: crawl.MaxURLsPerSite, MaxPerDomain: crawl.MaxSitesPerDomain}
+	return store.Discovery{
+		SeededOnly:   c.seededOnly(),
+		MaxPerSite:   crawl.MaxURLsPerSite,
+		MaxPerDomain: crawl.MaxSitesPerDomain,
+	}
 }
 
 // linkFrom returns the place in the crawl of something one link beyond parent.

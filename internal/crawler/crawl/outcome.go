@@ -11,7 +11,7 @@ import (
 )
 
 // The functions in this file say which outcome a queued URL has. They change nothing.
-// The commit may still overrule them, with Excluded or Duplicate.
+// The commit may still overrule them, with Excluded or Duplicate, and so may spotRepeat, with Repeated.
 
 // outcomeWithoutRequest returns "" for a URL that is worth asking for.
 func (c *siteCrawl) outcomeWithoutRequest(entry store.Entry) store.Outcome {

@@ -86,7 +86,8 @@ func (c *siteCrawl) recordUnchanged(step *store.Step, header http.Header) {
 	}
 	step.Fetch.Outcome = store.Unchanged
 	step.Confirm = true
-	if directives.NoArchive || directives.NoSnippet || directives.MaxSnippet > 0 || !directives.UnavailableAfter.IsZero() {
+	limitsSnippets := directives.NoSnippet || directives.MaxSnippet > 0
+	if directives.NoArchive || limitsSnippets || !directives.UnavailableAfter.IsZero() {
 		step.Restricted = &store.Page{
 			NoArchive:  directives.NoArchive,
 			NoSnippet:  directives.NoSnippet,
@@ -101,11 +102,12 @@ func (c *siteCrawl) recordNew(step *store.Step, before store.Entry, a *answer) {
 	entry := step.Entry
 	forgetVersion(entry)
 	entry.Digest, entry.LeadsTo, entry.Detail = nil, site.URL{}, ""
-	if a.Status/100 == 3 {
+	switch {
+	case a.Status/100 == 3:
 		if target, ok := a.Location(); ok {
 			c.noteRedirect(entry, a, target)
 		}
-	} else if a.kind == htmlFile {
+	case a.kind == htmlFile:
 		c.readHTML(step, a)
 	}
 	outcome := c.outcomeOf(before, a)

@@ -48,7 +48,8 @@ func (g *Gate) dial(ctx context.Context, u site.URL, check Permit, admit Admit) 
 		if failure == nil {
 			return conn, address, nil
 		}
-		if err = (&NetworkError{failure}); ctx.Err() != nil {
+		err = &NetworkError{failure}
+		if ctx.Err() != nil {
 			break
 		}
 	}
@@ -81,7 +82,7 @@ func (g *Gate) resolve(ctx context.Context, u site.URL) ([]netip.Addr, error) {
 // on one server share its pace.
 func (g *Gate) vet(u site.URL, found []netip.Addr) ([]netip.Addr, error) {
 	var allowed []netip.Addr
-	refusal := ErrNotPublic
+	whyNot := ErrNotPublic
 	for _, address := range found {
 		address = address.Unmap()
 		switch {
@@ -94,11 +95,11 @@ func (g *Gate) vet(u site.URL, found []netip.Addr) ([]netip.Addr, error) {
 		case g.options.Reachable:
 			allowed = append(allowed, address)
 		default:
-			refusal = ErrAnonymous
+			whyNot = ErrAnonymous
 		}
 	}
 	if len(allowed) == 0 {
-		return nil, refusal
+		return nil, whyNot
 	}
 	slices.SortFunc(allowed, netip.Addr.Compare)
 	if len(allowed) > maxAddressesTried {

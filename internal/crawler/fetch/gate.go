@@ -14,7 +14,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 )
 
-// The gate's own refusals. Nothing was sent when one is returned.
+// These are the gate's own "no". Nothing was sent when one is returned.
 var (
 	ErrExcluded  = errors.New("the site or URL is excluded")
 	ErrNotPublic = errors.New("the address is not public, and network.allow_private does not list it")
@@ -92,8 +92,8 @@ func checker(u site.URL, permit Permit, excluded func(context.Context, site.URL)
 		if err := permit(ctx); err != nil {
 			return err
 		}
-		refused, err := excluded(ctx, u)
-		if err == nil && refused {
+		isExcluded, err := excluded(ctx, u)
+		if err == nil && isExcluded {
 			return ErrExcluded
 		}
 		return err

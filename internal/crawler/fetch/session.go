@@ -41,7 +41,7 @@ func (s *Session) Close() {
 	}
 }
 
-// Request is a GET, unless it is relayed.
+// Request is a GET, unless it is forwarded.
 type Request struct {
 	URL            site.URL
 	UserAgent      string
@@ -54,9 +54,9 @@ type Request struct {
 	Read func(response *Response, body io.Reader)
 	// Sign, if set, adds signature headers.
 	Sign func(*http.Request) error
-	// Relayed is another crawler's request, whose method, headers and body are sent, but never its address or its
+	// Forward is another crawler's request, whose method, headers and body are sent, but never its address or its
 	// User-Agent. Its answer may be of any size, so Timeout then bounds each wait for the server.
-	Relayed *http.Request
+	Forward *http.Request
 }
 
 // Response is an answer without its body.
@@ -105,12 +105,12 @@ func (r Request) outgoing(ctx context.Context) (*http.Request, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.Relayed == nil {
+	if r.Forward == nil {
 		outgoing.Header = r.header()
 		return outgoing, nil
 	}
-	outgoing.Method, outgoing.Header = r.Relayed.Method, r.Relayed.Header.Clone()
-	outgoing.Body, outgoing.ContentLength = r.Relayed.Body, r.Relayed.ContentLength
+	outgoing.Method, outgoing.Header = r.Forward.Method, r.Forward.Header.Clone()
+	outgoing.Body, outgoing.ContentLength = r.Forward.Body, r.Forward.ContentLength
 	outgoing.Header.Set("User-Agent", r.UserAgent)
 	return outgoing, nil
 }
@@ -158,18 +158,23 @@ func (s *Session) speakOver(ctx context.Context, conn net.Conn, u site.URL) (err
 	isHTTP2 := false
 	if u.Scheme == "https" {
 		secure := tls.Client(conn, &tls.Config{
-			ServerName: u.Host, RootCAs: s.gate.options.Roots, MinVersion: tls.VersionTLS12, NextProtos: []string{"h2", "http/1.1"},
+			ServerName: u.Host,
+			RootCAs:    s.gate.options.Roots,
+			MinVersion: tls.VersionTLS12,
+			NextProtos: []string{"h2", "http/1.1"},
 		})
 		if err := secure.HandshakeContext(ctx); err != nil {
 			return err
 		}
 		conn, isHTTP2 = secure, secure.ConnectionState().NegotiatedProtocol == "h2"
 	}
-	if s.tidy = nil; !isHTTP2 {
+	s.tidy = nil
+	if !isHTTP2 {
 		s.tidy = &tidyConn{Conn: conn}
 		conn = s.tidy
 	}
-	s.conn, err = s.gate.transport.NewClientConn(context.WithValue(ctx, dialledKey{}, conn), u.Scheme, site.Site(u.Host).InURL()+":"+u.DialPort())
+	hostPort := site.Site(u.Host).InURL() + ":" + u.DialPort()
+	s.conn, err = s.gate.transport.NewClientConn(context.WithValue(ctx, dialledKey{}, conn), u.Scheme, hostPort)
 	if err != nil {
 		return err
 	}
@@ -180,9 +185,9 @@ func (s *Session) exchange(outgoing *http.Request, request Request) (*Response, 
 	ctx, cancel := context.WithCancel(outgoing.Context())
 	defer cancel()
 	watch := startStopwatch(request.Timeout, cancel)
-	watch.limitsEachWait = request.Relayed != nil
+	watch.limitsEachWait = request.Forward != nil
 	if s.tidy != nil {
-		s.tidy.expectsHead.Store(request.Relayed == nil)
+		s.tidy.expectsHead.Store(request.Forward == nil)
 	}
 	incoming, err := s.conn.RoundTrip(outgoing.WithContext(ctx))
 	watch.stop()
@@ -190,10 +195,15 @@ func (s *Session) exchange(outgoing *http.Request, request Request) (*Response, 
 		return nil, watch.explain(err)
 	}
 	defer incoming.Body.Close()
-	if incoming.StatusCode == http.StatusSwitchingProtocols && request.Relayed != nil {
+	if incoming.StatusCode == http.StatusSwitchingProtocols && request.Forward != nil {
 		return nil, errOtherProtocol
 	}
-	response := &Response{Status: incoming.StatusCode, Header: incoming.Header, Length: incoming.ContentLength, Took: watch.spent}
+	response := &Response{
+		Status: incoming.StatusCode,
+		Header: incoming.Header,
+		Length: incoming.ContentLength,
+		Took:   watch.spent,
+	}
 	body := &timedBody{source: incoming.Body, watch: watch, response: response, ended: incoming.Body == http.NoBody}
 	request.Read(response, body)
 	if body.err != nil && !response.IsWhole {

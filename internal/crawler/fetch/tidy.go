@@ -12,7 +12,8 @@ import (
 	"golang.org/x/net/http/httpguts"
 )
 
-// tidyConn mends the head of an HTTP/1 response, since net/http refuses a whole page for one header line that browsers pass over.
+// tidyConn mends the head of an HTTP/1 response, since net/http rejects a whole page
+// for one header line that browsers pass over.
 type tidyConn struct {
 	net.Conn
 	// expectsHead is set before each of the built-in crawler's requests.

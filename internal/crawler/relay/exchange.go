@@ -45,7 +45,7 @@ func (e *exchange) end(cause error) {
 	}
 }
 
-// endAfter gives a request another turn if only the lease was lost before its request went out.
+// endAfter gives a request another turn if only the lease was lost before it went out.
 func (e *exchange) endAfter(ctx context.Context, failure error) {
 	switch {
 	case failure == nil:
@@ -122,5 +122,10 @@ func (e *exchange) roundTrip(ctx context.Context) (visit.Answer, error) {
 	if request.Body != nil {
 		request.Body = &upload{ReadCloser: request.Body, patience: e.patience() / 2, hangUp: e.hangUp}
 	}
-	return e.parent.visit.Send(ctx, visit.Request{Kind: visit.Unchecked, URL: e.req.url, Forward: &request, Read: e.passOn})
+	return e.parent.visit.Send(ctx, visit.Request{
+		Kind:    visit.Unchecked, // checkAtTurn has done that
+		URL:     e.req.url,
+		Forward: &request,
+		Read:    e.passOn,
+	})
 }

@@ -79,7 +79,7 @@ func (r *Relay) Run(ctx context.Context) {
 	background.Go(func() { r.noteRunning(ctx) })
 	for process.Sleep(ctx, r.visitor.Timing.Poll) == nil {
 		if err := r.pollJobs(ctx); err != nil {
-			r.visitor.Warnings.Warn(ctx, "the proxy cannot look for errands", err)
+			r.visitor.Warnings.Warn(ctx, "the proxy cannot look for jobs", err)
 		}
 	}
 	r.mu.Lock()

@@ -12,7 +12,7 @@ import (
 type siteQueue struct {
 	*Relay
 	site site.Site
-	// woken wakes the queue when a request has come or gone.
+	// woken ends the queue's wait when a request has come or gone.
 	woken chan struct{}
 	turns turnTaking
 

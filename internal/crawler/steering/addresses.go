@@ -21,7 +21,7 @@ func Meant(ctx context.Context, st *store.Store, typed string) (site.URL, error)
 	return cmp.Or(known, u), err
 }
 
-// ParseSite reads a site of the crawl, which may be a private host. It refuses a path, which would be ignored.
+// ParseSite reads a site of the crawl, which may be a private host. It rejects a path, which would be ignored.
 func ParseSite(typed string) (site.Site, error) {
 	u, err := site.ParseAny(typed)
 	if err == nil && !site.IsFrontDoor(u.Path()) {
@@ -41,7 +41,7 @@ func SitePrefix(typed string) string {
 	return strings.ToLower(strings.TrimSpace(typed))
 }
 
-// NotRecrawled returns the message for a refusal to recrawl, and "" for any other error.
+// NotRecrawled returns the message for a recrawl that was not allowed, and "" for any other error.
 func NotRecrawled(err error) phrase.ID {
 	switch {
 	case errors.Is(err, store.ErrExcluded):

@@ -93,10 +93,12 @@ func (e *explainer) load(ctx context.Context, st *store.Store, u site.URL) error
 		return err
 	}
 	e.policy, e.paused = published.Policy, control.Paused
-	if e.report, err = st.ReportOn(ctx, u.Site); err != nil {
+	e.report, err = st.ReportOn(ctx, u.Site)
+	if err != nil {
 		return err
 	}
-	if e.Trail, err = st.TrailOf(ctx, u); err != nil || e.Entry != nil {
+	e.Trail, err = st.TrailOf(ctx, u)
+	if err != nil || e.Entry != nil {
 		return err
 	}
 	e.similar, err = st.KnownAs(ctx, u.Plain(e.report.IdleParameters))
@@ -115,7 +117,9 @@ func (e *explainer) keepSecrets(ctx context.Context, st *store.Store) error {
 		return hasSecret
 	}
 	known, hasSecret, err := st.OwnersVerdict(ctx, e.URL)
-	if e.Verdict = known; hasSecret || e.Page != nil && isSecret(e.Page.Canonical) || e.Entry != nil && isSecret(e.Entry.LeadsTo) {
+	e.Verdict = known
+	leadsToSecret := e.Page != nil && isSecret(e.Page.Canonical) || e.Entry != nil && isSecret(e.Entry.LeadsTo)
+	if hasSecret || leadsToSecret {
 		e.Entry, e.Page, e.Versions, e.Skipped = nil, nil, 0, store.SkippedLink{}
 		e.Seed, e.FoundOn = site.URL{}, site.URL{}
 	}
@@ -138,7 +142,8 @@ func moment(at time.Time) phrase.Arg { return phrase.Moment("Moment", at) }
 func (e *explainer) explainExcluded() {
 	e.State = Excluded
 	for _, exclusion := range e.Verdict {
-		e.say(phrase.ID("trail_excluded_"+string(exclusion.Scope)), phrase.Text("Target", exclusion.Readable()), moment(exclusion.Since))
+		target := phrase.Text("Target", exclusion.Readable())
+		e.say(phrase.ID("trail_excluded_"+string(exclusion.Scope)), target, moment(exclusion.Since))
 		source := exclusion.Source
 		if e.reader == Owner && !slices.Contains(store.OwnersSources, source) {
 			source = store.FromStaff
@@ -180,7 +185,8 @@ func (e *explainer) explainUnknown() {
 	case e.SiteIsFull:
 		e.say("trail_site_full", phrase.Number("Most", crawl.MaxURLsPerSite))
 	case e.DomainIsFull:
-		e.say("trail_domain_full", phrase.Text("Site", e.URL.Site.Domain().Unicode()), phrase.Number("Most", crawl.MaxSitesPerDomain))
+		domain := phrase.Text("Site", e.URL.Site.Domain().Unicode())
+		e.say("trail_domain_full", domain, phrase.Number("Most", crawl.MaxSitesPerDomain))
 	case e.report.IsFailing(crawl):
 		e.saySitesTrouble()
 	case e.report.Queued > 0:
@@ -205,5 +211,6 @@ func (e *explainer) sayRule() {
 		e.say("trail_was_disallowed")
 		return
 	}
-	e.say("trail_disallowed", address(e.URL.At("/robots.txt")), phrase.Number("Line", e.rule.Line.Number), phrase.Text("Text", e.rule.Line.Text))
+	file, line := address(e.URL.At("/robots.txt")), e.rule.Line
+	e.say("trail_disallowed", file, phrase.Number("Line", line.Number), phrase.Text("Text", line.Text))
 }

@@ -170,7 +170,8 @@ func (e *explainer) sayNextVisit() {
 func (e *explainer) saySitesTrouble() {
 	trouble := e.report.Trouble
 	sentences := TroubleOf(trouble, e.report.Pace.Refusals)
-	if e.Entry != nil && trouble.Cause != "" && trouble.File == "" && trouble.Cause == e.Entry.Cause && trouble.Status == e.Entry.Status {
+	isFromPage := trouble.Cause != "" && trouble.File == ""
+	if isFromPage && e.Entry != nil && trouble.Cause == e.Entry.Cause && trouble.Status == e.Entry.Status {
 		sentences = sentences[:len(sentences)-1]
 	}
 	e.Sentences = append(e.Sentences, sentences...)

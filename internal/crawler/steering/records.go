@@ -63,7 +63,8 @@ type StatusRecord struct {
 // StatusRecordOf converts a status.
 func StatusRecordOf(s store.CrawlStatus) StatusRecord {
 	return StatusRecord{
-		Queued: s.Queued, Pages: s.Pages, Paused: s.Paused, Seeds: s.Seeds, Sites: s.Sites, Failing: s.Failing, Workers: s.Workers, NextTurn: s.NextTurn,
+		Queued: s.Queued, Pages: s.Pages, Paused: s.Paused, Seeds: s.Seeds, Sites: s.Sites,
+		Failing: s.Failing, Workers: s.Workers, NextTurn: s.NextTurn,
 	}
 }
 
@@ -100,7 +101,12 @@ type SeedRecord struct {
 
 // SeedRecordOf converts a seed.
 func SeedRecordOf(seed *store.SeedLine, now time.Time) SeedRecord {
-	record := SeedRecord{URL: seed.URL.String(), Priority: seed.Priority, Within: seed.Within.String(), Outcome: seed.Outcome}
+	record := SeedRecord{
+		URL:      seed.URL.String(),
+		Priority: seed.Priority,
+		Within:   seed.Within.String(),
+		Outcome:  seed.Outcome,
+	}
 	if seed.MaxDepth < policy.MaxDepth {
 		record.Depth = &seed.MaxDepth
 	}

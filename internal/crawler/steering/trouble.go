@@ -34,7 +34,7 @@ func TroubleOf(trouble store.Trouble, refusalsInARow int) []phrase.Phrase {
 	return append(sentences, BriefTrouble(trouble)...)
 }
 
-// BriefTrouble is TroubleOf for a list.
+// BriefTrouble gives only the cause, to fit in a list of sites.
 func BriefTrouble(trouble store.Trouble) []phrase.Phrase {
 	switch {
 	case trouble.Cause == "":
@@ -42,5 +42,6 @@ func BriefTrouble(trouble store.Trouble) []phrase.Phrase {
 	case trouble.File == "":
 		return []phrase.Phrase{causeOf(trouble.Cause, trouble.Status)}
 	}
-	return []phrase.Phrase{phrase.New(phrase.ID("trouble_file_" + string(trouble.File))), causeOf(trouble.Cause, trouble.Status)}
+	file := phrase.New(phrase.ID("trouble_file_" + string(trouble.File)))
+	return []phrase.Phrase{file, causeOf(trouble.Cause, trouble.Status)}
 }

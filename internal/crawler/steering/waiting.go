@@ -10,8 +10,9 @@ import (
 
 // Waiting says why a site is or is not being crawled: the first reason that applies, the most lasting first.
 func Waiting(now time.Time, p policy.Policy, r *store.SiteReport, paused bool) phrase.Phrase {
-	until := func(id phrase.ID, at time.Time) phrase.Phrase { return phrase.New(id, phrase.Moment("Moment", at)) }
-	switch resting := r.Rest.Until.After(now) && !r.Leased; {
+	until := func(id phrase.ID, at time.Time) phrase.Phrase { return phrase.New(id, moment(at)) }
+	resting := r.Rest.Until.After(now) && !r.Leased
+	switch {
 	case !r.ExcludedSince.IsZero():
 		return until("why_excluded", r.ExcludedSince)
 	case paused:

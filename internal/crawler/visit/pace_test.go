@@ -139,7 +139,7 @@ func TestPriorityHoldsOnACrowdedAddress(t *testing.T) {
 	}
 	r.SeedWith(crowd...)
 	r.Start()
-	testbed.Eventually(t, "the crowd to have its appointments", func() bool {
+	testbed.Eventually(t, "the crowd to be sent away", func() bool {
 		return testbed.Count(t, r.StoreURL, `SELECT count(*) FROM sites WHERE not_before IS NOT NULL`) > 280
 	})
 	r.SeedWith(store.Seed{URL: r.Address("urgent.test/"), Priority: 9}, store.Seed{URL: r.Address("s299.a.test/"), Priority: 9})

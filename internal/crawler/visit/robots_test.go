@@ -98,7 +98,7 @@ func TestRobotsRedirects(t *testing.T) {
 	r.OptOut("out.test")
 	r.Seed("a.test/1", "a.test/2", "b.test/1", "b.test/2", "c.test/", "loop.test/", "d.test/", "www.d.test/")
 	r.RunOnce()
-	// The other site's errand may arrive at any point.
+	// The other site's job may arrive at any point.
 	testbed.Equal(t, "requests to a.test", slices.Sorted(strings.FieldsSeq(r.Paths("a.test"))), []string{"/2", "/for-b", "/robots.txt"})
 	testbed.Equal(t, "requests to b.test", slices.Sorted(strings.FieldsSeq(r.Paths("b.test"))), []string{"/1", "/for-a", "/robots.txt"})
 	r.WantGap(3*time.Second, 3, "a.test")

@@ -40,7 +40,7 @@ func (r *Rules) Use() site.Origin {
 // Sitemaps returns those that robots.txt names.
 func (r *Rules) Sitemaps() []string { return r.file.Sitemaps }
 
-// Rules returns those that LoadRules or Send loaded last. They last until the next request or commit.
+// Rules returns what LoadRules or Send has just loaded. A job, a reading or a commit may drop them.
 func (v *View) Rules() *Rules { return v.rules }
 
 // CheckRobots judges a URL by the loaded rules, however old they are.

@@ -132,7 +132,7 @@ func (v *Visit) gateRequest(request Request) fetch.Request {
 		URL:       request.URL,
 		ETag:      request.ETag,
 		Modified:  request.Modified,
-		Relayed:   request.Forward,
+		Forward:   request.Forward,
 		Accept:    "*/*",
 		UserAgent: v.bot.userAgent,
 		Sign:      v.visitor.sign,

@@ -30,22 +30,25 @@ func (g *Gate) Tunnel(ctx context.Context, u site.URL, permit Permit) (net.Conn,
 	return conn, nil
 }
 
-// Relay sends another crawler's requests for u, each on a connection of its own.
-func (g *Gate) Relay(u site.URL, permit Permit) http.RoundTripper { return relay{g, u, permit} }
+// Forwarder sends another crawler's requests for u, each on a connection of its own.
+func (g *Gate) Forwarder(u site.URL, permit Permit) http.RoundTripper {
+	return forwarder{g, u, permit}
+}
 
-type relay struct {
+type forwarder struct {
 	gate   *Gate
 	url    site.URL
 	permit Permit
 }
 
-func (r relay) RoundTrip(request *http.Request) (*http.Response, error) {
-	if !r.isFor(request) {
+func (f forwarder) RoundTrip(request *http.Request) (*http.Response, error) {
+	if !f.isFor(request) {
 		return nil, ErrUnchecked
 	}
-	ctx, session := request.Context(), r.gate.Session(r.permit, admitAtOnce)
-	check := checker(r.url, r.permit, r.gate.exclusions.Excluded)
-	err := session.connect(ctx, r.url, time.Minute, check)
+	ctx := request.Context()
+	session := f.gate.Session(f.permit, admitAtOnce)
+	check := checker(f.url, f.permit, f.gate.exclusions.Excluded)
+	err := session.connect(ctx, f.url, time.Minute, check)
 	if err == nil {
 		err = check(ctx)
 	}
@@ -63,12 +66,12 @@ func (r relay) RoundTrip(request *http.Request) (*http.Response, error) {
 }
 
 // isFor looks at both places in which a request names its host.
-func (r relay) isFor(request *http.Request) bool {
+func (f forwarder) isFor(request *http.Request) bool {
 	byHeader := *request.URL
 	byHeader.Host = cmp.Or(request.Host, request.URL.Host)
 	for _, address := range []string{request.URL.String(), byHeader.String()} {
 		u, err := site.ParseURL(address)
-		if err != nil || u != r.url {
+		if err != nil || u != f.url {
 			return false
 		}
 	}

@@ -14,12 +14,12 @@ import (
 
 func TestARelaySendsOnlyTheRequestThatItChecked(t *testing.T) {
 	web := testbed.NewWeb(t, time.Now)
-	gate := New(testbed.OpenStore(t, testbed.StoreURL(t), nil), Options{
+	gate := New(testbed.OpenStore(t, testbed.MigratedStoreURL(t), nil), Options{
 		Resolver: NewResolver(web.DNS.Addr()), AllowPrivate: []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")},
 	})
 	checked, err := site.ParseURL(web.URL("a.test/page"))
 	testbed.Must(t, err)
-	relay := gate.Relay(checked, func(context.Context) error { return nil })
+	forwarder := gate.Forwarder(checked, func(context.Context) error { return nil })
 	for name, change := range map[string]func(*http.Request){
 		"nothing":         func(*http.Request) {},
 		"the path":        func(r *http.Request) { r.URL.Path = "/other" },
@@ -30,7 +30,7 @@ func TestARelaySendsOnlyTheRequestThatItChecked(t *testing.T) {
 		request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, checked.String(), nil)
 		testbed.Must(t, err)
 		change(request)
-		response, err := relay.RoundTrip(request)
+		response, err := forwarder.RoundTrip(request)
 		if err == nil {
 			testbed.Must(t, response.Body.Close())
 		}

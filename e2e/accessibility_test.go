@@ -194,6 +194,7 @@ func TestWaitingScreensAreAccessible(t *testing.T) {
 
 func TestDemo(t *testing.T) {
 	d := deploy(t)
+	d.settings["STORE_URL"] = testbed.StoreURL(t)
 	s, b := serving(t, d.start("demo")), openBrowser(t)
 	b.resize(1280, 800)
 	b.visit(s.url + "/de/")

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"context"
-	"encoding/json"
 	"io"
 	"net/http"
 	"net/url"
@@ -85,42 +84,9 @@ func (s *server) optOut(sites string) time.Time {
 	return time.Now()
 }
 
-func decode[T any](t *testing.T, text string) (value T) {
-	t.Helper()
-	if err := json.Unmarshal([]byte(text), &value); err != nil {
-		t.Fatalf("%v in %.500s", err, text)
-	}
-	return value
-}
-
 func allLanguages(t *testing.T) []*locales.Printer {
 	t.Helper()
 	catalog, err := locales.Load(nil, nil)
 	testbed.Must(t, err)
 	return catalog.Printers
-}
-
-// proveTwice returns the paths of two private links that have both proved a site in DNS.
-func proveTwice(s *server, d *deployment) (links []string) {
-	const name = "a.test"
-	var records []string
-	for range 2 {
-		link := strings.TrimPrefix(decode[map[string]string](s.t, s.post("/owner", url.Values{"site": {name}}, wantJSON).body)["owner_url"], s.url)
-		records = append(records, decode[struct{ Record string }](s.t, s.get(link, wantJSON).body).Record)
-		d.DNS.SetTexts(name, records...)
-		s.post(link, url.Values{"action": {"check"}, "method": {"dns"}})
-		links = append(links, link)
-	}
-	return links
-}
-
-const password = "correct horse battery"
-
-func (s *server) setupLink() string { return s.await(s.t, `http://\S+/staff/setup/\w+`) }
-
-// signIn creates the first administrator and returns the header that carries the session.
-func (s *server) signIn() string {
-	s.t.Helper()
-	cookie, _, _ := strings.Cut(s.post(s.setupLink(), url.Values{"name": {"admin"}, "password": {password}}).header.Get("Set-Cookie"), ";")
-	return "Cookie: " + cookie
 }

@@ -1,7 +1,10 @@
+//go:build slow
+
 package e2e
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -92,4 +95,11 @@ func TestExcludeFilterRefusesWhatItWouldCorrupt(t *testing.T) {
 	const allowed, excluded = "https://s3.amazonaws.com/bucket/x", "https://s3.amazonaws.com/gone/x"
 	testbed.Contains(t, d.run("exclude", "check", allowed, excluded), "allowed "+allowed, "excluded "+excluded)
 	testbed.Equal(t, "list", d.run("exclude", "filter", d.write("file", excluded+"\n"+allowed)), allowed)
+}
+
+func (d *deployment) read(name string) string {
+	d.Helper()
+	content, err := os.ReadFile(filepath.Join(d.dir, name))
+	testbed.Must(d, err)
+	return string(content)
 }

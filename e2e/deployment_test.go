@@ -26,7 +26,7 @@ type deployment struct {
 func deploy(t *testing.T) *deployment {
 	t.Helper()
 	t.Parallel()
-	d := &deployment{T: t, Web: testbed.NewWeb(t, time.Now), dir: t.TempDir(), storeURL: testbed.StoreURL(t)}
+	d := &deployment{T: t, Web: testbed.NewWeb(t, time.Now), dir: t.TempDir(), storeURL: testbed.MigratedStoreURL(t)}
 	d.settings = map[string]string{
 		"SERVER_LISTEN": "127.0.0.1:0", "STORE_URL": d.storeURL,
 		"NETWORK_DNS_SERVER": d.DNS.Addr(), "NETWORK_ALLOW_PRIVATE": "127.0.0.0/8",
@@ -130,13 +130,6 @@ func (d *deployment) since(moment time.Time, hosts ...string) (count int) {
 		}
 	}
 	return count
-}
-
-func (d *deployment) read(name string) string {
-	d.Helper()
-	content, err := os.ReadFile(filepath.Join(d.dir, name))
-	testbed.Must(d, err)
-	return string(content)
 }
 
 // keepCrawling seeds a site whose requests show that the crawler has had time to misbehave.

@@ -1,20 +1,18 @@
 // Package e2e tests the installed binary from outside: through its commands,
 // its routes, a browser, and the log of the servers that it crawls.
 //
-// The tests that need a browser or another outside program, kill the server at
-// random, or sit through its real time-outs have the build tag "slow".
+// A plain run tests the main job and the short commands. The build tag "slow"
+// adds the tests that need a browser or another outside program, kill the server,
+// sit through its real time-outs, or walk through a feature in many commands.
 package e2e
 
 import (
 	"flag"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"testing"
-
-	"github.com/doorstep-bot/doorstep/internal/testbed"
 )
 
 var binary string
@@ -40,19 +38,4 @@ func installAndRun(m *testing.M) int {
 	}
 	binary = filepath.Join(folder, "doorstep")
 	return m.Run()
-}
-
-func onlyOnPostgres(t *testing.T) {
-	t.Helper()
-	if !testbed.OnPostgres() {
-		t.Skip("this needs PostgreSQL; set " + testbed.PostgresVariable)
-	}
-}
-
-func freeAddress(t *testing.T) string {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	testbed.Must(t, err)
-	defer listener.Close()
-	return listener.Addr().String()
 }

@@ -3,6 +3,8 @@
 package e2e
 
 import (
+	"encoding/json"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -45,4 +47,27 @@ func sameOnEitherEngine(t *testing.T) {
 	if testbed.OnPostgres() {
 		t.Skip("the result is the same on either engine")
 	}
+}
+
+func onlyOnPostgres(t *testing.T) {
+	t.Helper()
+	if !testbed.OnPostgres() {
+		t.Skip("this needs PostgreSQL; set " + testbed.PostgresVariable)
+	}
+}
+
+func freeAddress(t *testing.T) string {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	testbed.Must(t, err)
+	defer listener.Close()
+	return listener.Addr().String()
+}
+
+func decode[T any](t *testing.T, text string) (value T) {
+	t.Helper()
+	if err := json.Unmarshal([]byte(text), &value); err != nil {
+		t.Fatalf("%v in %.500s", err, text)
+	}
+	return value
 }

@@ -64,7 +64,13 @@ const uploadPath = "/exclusions/import"
 
 func (s *server) handle(serve func(*exchange) error) http.HandlerFunc {
 	answer := func(w http.ResponseWriter, r *http.Request) {
+		control, err := s.Store.Control(r.Context())
+		if err != nil {
+			s.Fail(w, r, err)
+			return
+		}
 		x := s.exchange(w, r)
+		x.view.Paused = control.Paused
 		if r.PostForm != nil {
 			x.form.Values = r.PostForm
 		}
@@ -98,12 +104,7 @@ func (x *exchange) render(page templ.Component) error {
 	default:
 		x.status = http.StatusUnprocessableEntity
 	}
-	// Every page says if crawling is paused.
-	control, err := x.front.Store.Control(x.ctx)
-	if err != nil {
-		return err
-	}
-	x.front.Render(x.w, x.r.WithContext(console.WithPaused(x.ctx, control.Paused)), x.status, page)
+	x.front.Render(x.w, x.r, x.status, page)
 	return nil
 }
 

@@ -74,7 +74,7 @@ func (s *server) loadSiteRecords(x *exchange, name site.Site, d *console.Dossier
 	if err != nil {
 		return err
 	}
-	d.Stored, d.Hits, d.Cursor, d.Unindexed = list.Stored, list.Hits, list.Cursor, list.Unindexed
+	d.PageList = list
 	events, err := s.Store.Timeline(x.ctx, name, eventsOnSitePage+1)
 	if err != nil {
 		return err

@@ -369,7 +369,7 @@ func page(v View, title string, f form) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if isPaused(ctx) && v.Member.Name != "" && v.Path != "/" {
+		if v.Paused && v.Member.Name != "" && v.Path != "/" {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 28, "<p class=\"notice warn\"><a href=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -170,7 +170,7 @@ func storedPages(v View, f form, d *Dossier) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = gaps(v, f, PageList{Stored: d.Stored, Hits: d.Hits, Unindexed: d.Unindexed}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = gaps(v, f, d.PageList).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -3,7 +3,6 @@
 package console
 
 import (
-	"context"
 	"fmt"
 	"net/url"
 	"slices"
@@ -28,16 +27,9 @@ type View struct {
 	Query url.Values
 	// Done confirms what the last request did, and Skipped says what it left as it was.
 	Done, Skipped phrase.Phrase
+	// Paused is there for every page to say that crawling is paused.
+	Paused bool
 }
-
-type pausedKey struct{}
-
-// WithPaused tells the pages that are rendered in a context whether crawling is paused.
-func WithPaused(ctx context.Context, paused bool) context.Context {
-	return context.WithValue(ctx, pausedKey{}, paused)
-}
-
-func isPaused(ctx context.Context) bool { return ctx.Value(pausedKey{}) == true }
 
 // mayAct is false for an auditor.
 func (v View) mayAct() bool { return v.Member.May(store.Reviewer) }

@@ -28,7 +28,7 @@ var Quick = visit.Timing{
 	Poll:         10 * time.Millisecond,
 	Renew:        200 * time.Millisecond,
 	CommitRetry:  100 * time.Millisecond,
-	AddressRetry: 10 * time.Millisecond,
+	AddressRetry: 50 * time.Millisecond,
 }
 
 // Rig is a crawler, a store and a web on one movable clock. Its policy starts

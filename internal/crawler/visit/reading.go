@@ -12,24 +12,55 @@ import (
 func (v *Visit) continueReading(ctx context.Context, job *store.Errand) (*store.Step, error) {
 	root, err := site.ParseURL(job.Subject)
 	if err != nil {
-		return &store.Step{Errand: job}, nil //nolint:nilerr // an origin that is refused today needs no rules
+		return &store.Step{Errand: job}, nil //nolint:nilerr // an origin that does not parse today needs no rules
 	}
 	origin, err := v.store.Origin(ctx, root)
 	if err != nil {
 		return nil, err
 	}
-	read, giveUp := v.readRobots, v.unreadableRobots
+	read := v.readRobots
 	if job.Purpose == store.ForTDMRep {
-		read, giveUp = v.readTDMRep, v.unreadableTDMRep
+		read = v.readTDMRep
 	}
 	step, a, err := read(ctx, origin, job)
 	switch {
 	case step != nil, err != nil:
 		return step, err
 	case a.Skip == NotPublic, a.Skip == Excluded:
-		return giveUp(&store.Step{Errand: job}, origin, a), nil
+		return v.unreadable(&store.Step{Errand: job}, origin, a), nil
 	}
 	return v.LeaveAfter(ctx, a), nil
+}
+
+// recordReading judges the answer to a request for robots.txt or tdmrep.json.
+// A redirect that cannot be followed leaves the rules unknown, and unknown means no.
+func (v *Visit) recordReading(ctx context.Context, step *store.Step, origin store.Origin, a Answer) {
+	step.Fetch = &a.Log
+	switch {
+	case a.Log.Outcome == store.Interrupted:
+		step.Errand = nil
+	case a.withholdsRules():
+		v.unreadable(step, origin, a)
+	case a.Status/100 == 3:
+		target, followable := v.redirectTarget(a, step.Errand.Hops)
+		if !followable {
+			v.unreadable(step, origin, a)
+			return
+		}
+		redirectJob(step, target)
+		v.noJobs = false // the next hop may be at this site
+	case step.Errand.Purpose == store.ForTDMRep:
+		v.adoptTDMRep(step, origin, a)
+	default:
+		v.adoptRobots(ctx, step, origin, a)
+	}
+}
+
+func (v *Visit) unreadable(step *store.Step, origin store.Origin, a Answer) *store.Step {
+	if step.Errand.Purpose == store.ForTDMRep {
+		return v.unreadableTDMRep(step, origin, a)
+	}
+	return v.unreadableRobots(step, origin, a)
 }
 
 // awaitReading is for a file of rules that has redirected to another site. The end of that

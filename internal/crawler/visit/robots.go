@@ -67,29 +67,8 @@ func (v *Visit) readRobots(ctx context.Context, origin store.Origin, job *store.
 	case a.Skip != NotSkipped:
 		return nil, a, nil
 	}
-	step.Fetch = &a.Log
-	switch {
-	case a.Log.Outcome == store.Interrupted:
-		step.Errand = nil
-	case a.withholdsRules():
-		v.unreadableRobots(step, origin, a)
-	case a.Status/100 == 3:
-		v.followRobots(step, origin, a)
-	default:
-		v.adoptRobots(ctx, step, origin, a)
-	}
+	v.recordReading(ctx, step, origin, a)
 	return step, a, nil
-}
-
-// followRobots sends the reading on to the next hop's site. A chain that cannot
-// be followed leaves the rules unknown, and unknown means no.
-func (v *Visit) followRobots(step *store.Step, origin store.Origin, a Answer) {
-	target, followable := v.redirectTarget(a, step.Errand.Hops)
-	if !followable {
-		v.unreadableRobots(step, origin, a)
-		return
-	}
-	redirectJob(step, target)
 }
 
 func (v *Visit) unreadableRobots(step *store.Step, origin store.Origin, a Answer) *store.Step {

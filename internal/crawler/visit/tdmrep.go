@@ -81,28 +81,8 @@ func (v *Visit) readTDMRep(ctx context.Context, origin store.Origin, job *store.
 	case a.Skip != NotSkipped:
 		return nil, a, nil
 	}
-	step.Fetch = &a.Log
-	switch {
-	case a.Log.Outcome == store.Interrupted:
-		step.Errand = nil
-	case a.withholdsRules():
-		v.unreadableTDMRep(step, origin, a)
-	case a.Status/100 == 3:
-		v.followTDMRep(step, origin, a)
-	default:
-		v.adoptTDMRep(step, origin, a)
-	}
+	v.recordReading(ctx, step, origin, a)
 	return step, a, nil
-}
-
-func (v *Visit) followTDMRep(step *store.Step, origin store.Origin, a Answer) {
-	target, followable := v.redirectTarget(a, step.Errand.Hops)
-	if !followable {
-		v.unreadableTDMRep(step, origin, a)
-		return
-	}
-	redirectJob(step, target)
-	v.noJobs = false
 }
 
 // unreadableTDMRep puts the origin's pages off, since what cannot be read is no consent.

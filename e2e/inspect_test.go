@@ -17,11 +17,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
 	"github.com/doorstep-bot/doorstep/internal/domain/authority"
+	"github.com/doorstep-bot/doorstep/internal/domain/cases"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
-	"github.com/doorstep-bot/doorstep/store"
 )
 
 // inspectingProxy is a serve in inspect mode, with what a crawler needs to use it.
@@ -216,7 +217,7 @@ func TestTheAuthorityIsMadeOnceCheckedAndReplaced(t *testing.T) {
 func (d *deployment) takeDown(rule site.Rule) {
 	d.Helper()
 	st := testbed.OpenStore(d, d.storeURL, nil)
-	id, _, err := st.OpenCase(d.Context(), store.Request{Kind: store.Takedown, Targets: []site.Rule{rule}}, policy.Day)
+	id, _, err := testbed.OpenCase(d.Context(), st, cases.Request{Kind: cases.Takedown, Targets: []site.Rule{rule}}, policy.Day)
 	testbed.Must(d, err)
-	testbed.Must(d, st.DecideWithCopies(d.Context(), id, store.Decision{Approve: true}, nil, store.By{Actor: "test"}))
+	testbed.Must(d, st.Cases.Decide(d.Context(), id, cases.Decision{Approve: true}, audit.By{Actor: "test"}))
 }

@@ -1,9 +1,10 @@
 package e2e
 
 import (
+	"go/ast"
+	"go/constant"
 	"go/types"
 	"maps"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,36 +12,60 @@ import (
 	"testing"
 
 	"golang.org/x/tools/go/packages"
+	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 )
 
 const module = "github.com/doorstep-bot/doorstep/"
 
-// layers is the table in docs/architecture.md, top first. A package that it
-// does not name is pure logic, in the bottom layer.
-var layers = []string{
-	`cmd/.*|internal/testbed.*`,
-	`handlers.*`,
-	`templates.*`,
-	`internal/(crawler|desk|data|chores).*`,
-	`store`,
-	`store/internal/(sqlite|postgres)`,
-	`store/internal/db`,
-	`.*`,
+// A row is some packages of the table in docs/architecture.md. They import only from the rows
+// below them, and from one another only if they are peers.
+type row struct {
+	folders  string
+	arePeers bool
+}
+
+var rows = []row{
+	{`cmd/.*|internal/testbed.*|internal/crawler/[a-z]+test`, true},
+
+	{`handlers(/(owner|tools|staff|api|proxy))?`, false},
+	{`handlers/web.*`, true},
+	{`templates.*`, true},
+
+	{`internal/(chores|desk.*|data/.*)`, true},
+	{`internal/crawler/(crawl|relay|steering)`, false},
+	{`internal/crawler/visit`, false},
+	{`internal/crawler/(fetch|extract)`, false},
+
+	{`store`, false},
+	{`store/reports`, false},
+	{`store/(casebook|owners)`, false},
+	{`store/pages`, false},
+	{`store/(frontier|datasets)`, false},
+	{`store/(exclusions|accounts|keys)`, false},
+	{`store/policies`, false},
+	{`store/logbook`, false},
+	{`store/internal/(sqlite|postgres)`, false},
+	{`store/internal/db`, false},
+
+	{`locales|static|migrations`, false},
+	{`internal/domain/.*`, true},
+	{`internal/process`, false},
 }
 
 func matches(pattern, text string) bool {
 	return regexp.MustCompile("^(" + pattern + ")$").MatchString(text)
 }
 
-func layerOf(folder string) int {
-	return slices.IndexFunc(layers, func(pattern string) bool { return matches(pattern, folder) })
+func rowOf(folder string) int {
+	return slices.IndexFunc(rows, func(r row) bool { return matches(r.folders, folder) })
 }
 
 var loadPackages = sync.OnceValues(func() ([]*packages.Package, error) {
 	const mode = packages.NeedName | packages.NeedImports | packages.NeedTypes | packages.NeedSyntax | packages.NeedTypesInfo
-	return packages.Load(&packages.Config{Mode: mode, Dir: ".."}, "./...")
+	return packages.Load(&packages.Config{Mode: mode, Dir: ".."}, "./cmd/...", "./handlers/...", "./internal/...", "./store/...",
+		"./templates/...", "./locales", "./static", "./migrations")
 })
 
 // ourPackages returns the module's packages by their folders, without tests.
@@ -59,12 +84,18 @@ func ourPackages(t *testing.T) map[string]*packages.Package {
 
 func TestImportsPointDown(t *testing.T) {
 	for folder, p := range ourPackages(t) {
+		own := rowOf(folder)
+		if own < 0 {
+			t.Errorf("%s is in no row", folder)
+			continue
+		}
 		for imported := range p.Imports {
-			if own, ours := strings.CutPrefix(imported, module); ours && layerOf(own) < layerOf(folder) {
-				t.Errorf("%s imports %s, which is above it", folder, own)
+			other, isOurs := strings.CutPrefix(imported, module)
+			if isOurs && (rowOf(other) < own || rowOf(other) == own && !rows[own].arePeers) {
+				t.Errorf("%s imports %s, which is not below it", folder, other)
 			}
-			if imported == "database/sql" && !matches(`store.*|internal/testbed`, folder) {
-				t.Errorf("%s has SQL outside the store", folder)
+			if imported == "database/sql" && !matches(`store/.*|internal/testbed`, folder) {
+				t.Errorf("%s has SQL outside the store's subjects", folder)
 			}
 		}
 	}
@@ -75,7 +106,7 @@ var dialling = regexp.MustCompile(`^(net/http\.(Client|Transport|DefaultClient|D
 
 // nameOf is a package-level name with its package's path, however that was imported.
 func nameOf(object types.Object) string {
-	if object.Pkg() == nil || object.Parent() != object.Pkg().Scope() {
+	if object == nil || object.Pkg() == nil || object.Parent() != object.Pkg().Scope() {
 		return ""
 	}
 	return object.Pkg().Path() + "." + object.Name()
@@ -104,18 +135,78 @@ func TestOnlyTheGateOpensConnections(t *testing.T) {
 	}
 }
 
-var tableInSQL = regexp.MustCompile(`\b(?:FROM|INTO|UPDATE|JOIN) ([a-z_]+)`)
+var (
+	namedTable   = regexp.MustCompile(`\b(?:FROM|INTO|UPDATE|JOIN) ([a-z_]+)`)
+	writtenTable = regexp.MustCompile(`\b(?:DELETE FROM|INSERT INTO|UPDATE) ([a-z_]+)`)
+)
 
-func TestTheFrontierKeepsToItsOwnTables(t *testing.T) {
-	store, tables := ourPackages(t)["store"], map[string]bool{}
-	for expression, known := range store.TypesInfo.Types {
-		file := filepath.Base(store.Fset.Position(expression.Pos()).Filename)
-		if known.Value == nil || !strings.HasPrefix(file, "frontier") {
+// tablesIn lists the tables that a pattern finds in a package's constant strings, and those that it has pruned.
+func tablesIn(p *packages.Package, pattern *regexp.Regexp) []string {
+	tables := map[string]bool{}
+	for expression, known := range p.TypesInfo.Types {
+		if call, isCall := expression.(*ast.CallExpr); isCall && matches(`.*/db\.Expired\w+`, nameOf(typeutil.Callee(p.TypesInfo, call))) {
+			tables[constant.StringVal(p.TypesInfo.Types[call.Args[0]].Value)] = true
+		}
+		// Moving a whole store to PostgreSQL replaces every table.
+		if known.Value == nil || strings.HasSuffix(p.Fset.Position(expression.Pos()).Filename, "postgres/copy.go") {
 			continue
 		}
-		for _, match := range tableInSQL.FindAllStringSubmatch(known.Value.ExactString(), -1) {
+		for _, match := range pattern.FindAllStringSubmatch(known.Value.ExactString(), -1) {
 			tables[match[1]] = true
 		}
 	}
-	testbed.Equal(t, "tables", slices.Sorted(maps.Keys(tables)), strings.Fields("addresses control errands fetches origins sites skipped_links urls"))
+	return slices.Sorted(maps.Keys(tables))
+}
+
+func TestEachTableHasOneWritingPackage(t *testing.T) {
+	writers := map[string][]string{}
+	for folder, p := range ourPackages(t) {
+		if matches(`internal/testbed.*`, folder) {
+			continue
+		}
+		for _, table := range tablesIn(p, writtenTable) {
+			writers[table] = append(writers[table], folder)
+		}
+	}
+	// Each engine has a search index of its own, under one name.
+	delete(writers, "text_index")
+	for table, folders := range writers {
+		if len(folders) > 1 || !matches(`store/.*`, folders[0]) || folders[0] == "store/reports" {
+			t.Errorf("%s is written by %v", table, folders)
+		}
+	}
+	if !testbed.OnPostgres() {
+		names := "'" + strings.Join(slices.Collect(maps.Keys(writers)), "', '") + "'"
+		testbed.Equal(t, "tables whose writer was not found", testbed.Count(t, testbed.MigratedStoreURL(t), `SELECT count(*) FROM sqlite_schema
+			WHERE type = 'table' AND name NOT IN ('goose_db_version', 'sqlite_sequence', `+names+`)`), 0)
+	}
+}
+
+func TestTheFrontierKeepsToItsOwnTables(t *testing.T) {
+	testbed.Equal(t, "tables", tablesIn(ourPackages(t)["store/frontier"], namedTable),
+		strings.Fields("addresses control errands fetches origins proxy_refusals sites skipped_links urls"))
+}
+
+// A failed query leaves its error in the connection. That must not go further than the package that ran it.
+func TestNoResultLeavesASubjectWithoutItsError(t *testing.T) {
+	for folder, p := range ourPackages(t) {
+		if !matches(`store(/[a-z]+)?`, folder) {
+			continue
+		}
+		for name, object := range p.TypesInfo.Defs {
+			function, isFunction := object.(*types.Func)
+			if !isFunction || !function.Exported() || !strings.Contains(function.Signature().Params().String(), "db.Conn") {
+				continue
+			}
+			if results := function.Signature().Results().String(); !matches(`\(\)|.*error\)`, results) {
+				t.Errorf("%s returns %s without an error", p.Fset.Position(name.Pos()), results)
+			}
+		}
+		for use, object := range p.TypesInfo.Uses {
+			isOfDB := object.Pkg() != nil && object.Pkg().Path() == module+"store/internal/db"
+			if folder == "store" && isOfDB && matches(`Err|Exec|Each|Get|MustGet|Exists|Value|Column|List|Insert`, object.Name()) {
+				t.Errorf("%s runs a query outside a subject", p.Fset.Position(use.Pos()))
+			}
+		}
+	}
 }

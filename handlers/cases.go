@@ -9,9 +9,9 @@ import (
 	"github.com/a-h/templ"
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
+	"github.com/doorstep-bot/doorstep/internal/domain/cases"
 	"github.com/doorstep-bot/doorstep/internal/domain/config"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
-	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/templates"
 )
 
@@ -27,7 +27,7 @@ func (p *public) caseForm(page casePage) http.HandlerFunc {
 	}
 }
 
-func (p *public) openCase(page casePage, kinds ...store.CaseKind) http.HandlerFunc {
+func (p *public) openCase(page casePage, kinds ...cases.Kind) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		form, ok := p.ReadForm(w, r, maxCaseBytes)
 		if !ok {
@@ -36,13 +36,13 @@ func (p *public) openCase(page casePage, kinds ...store.CaseKind) http.HandlerFu
 		view, request := p.FormView(r), web.CaseRequest(&form, kinds, p.Config.Cases)
 		link := web.LinkFor(form)
 		status := p.Save(w, r, &form, p.cases, 1, func() (err error) {
-			if request.Kind == store.LiftOptOut {
+			if request.Kind == cases.LiftOptOut {
 				request.Targets, err = p.optOutsAt(r.Context(), &form)
 				if err != nil {
 					return err
 				}
 			}
-			_, err = p.Store.Receive(r.Context(), request, store.Arrival{Due: p.Config.Cases.Due.Std(), Link: link})
+			_, err = p.Store.Cases.Open(r.Context(), request, cases.Arrival{Due: p.Config.Cases.Due.Std(), Link: link})
 			return err
 		})
 		if !form.OK() {
@@ -68,7 +68,7 @@ func (p *public) optOutsAt(ctx context.Context, form *templates.Form) (rules []s
 }
 
 func (p *public) showCase(w http.ResponseWriter, r *http.Request) {
-	k, err := p.Store.CaseByLink(r.Context(), web.LinkOf(r))
+	k, err := p.Store.Cases.ByLink(r.Context(), web.LinkOf(r))
 	switch {
 	case err != nil:
 		p.Fail(w, r, err)
@@ -82,7 +82,7 @@ func (p *public) showCase(w http.ResponseWriter, r *http.Request) {
 }
 
 func (p *public) replyToCase(w http.ResponseWriter, r *http.Request) {
-	k, err := p.Store.CaseByLink(r.Context(), web.LinkOf(r))
+	k, err := p.Store.Cases.ByLink(r.Context(), web.LinkOf(r))
 	if err != nil {
 		p.Fail(w, r, err)
 		return
@@ -91,7 +91,7 @@ func (p *public) replyToCase(w http.ResponseWriter, r *http.Request) {
 	if !ok {
 		return
 	}
-	view, message := p.FormView(r), web.Text(&form, "message", true, store.MaxMessageLength)
+	view, message := p.FormView(r), web.Text(&form, "message", true, cases.MaxMessageLength)
 	status := p.Save(w, r, &form, p.cases, 1, func() error { return p.addToCase(r.Context(), &form, k.ID, message) })
 	switch {
 	case !form.OK():
@@ -107,15 +107,15 @@ func (p *public) replyToCase(w http.ResponseWriter, r *http.Request) {
 func (p *public) addToCase(ctx context.Context, form *templates.Form, id int64, message string) (err error) {
 	isAppeal := form.Values.Get("action") == "appeal"
 	if isAppeal {
-		err = p.Store.Appeal(ctx, id, message)
+		err = p.Store.Cases.Appeal(ctx, id, message)
 	}
-	if !isAppeal || errors.Is(err, store.ErrCaseUndecided) {
-		err = p.Store.Reply(ctx, id, message)
+	if !isAppeal || errors.Is(err, cases.ErrUndecided) {
+		err = p.Store.Cases.Reply(ctx, id, message)
 	}
 	switch {
-	case errors.Is(err, store.ErrAppealed):
+	case errors.Is(err, cases.ErrAppealed):
 		form.Refuse("message", "problem_appealed")
-	case errors.Is(err, store.ErrCaseClosed), errors.Is(err, store.ErrCaseFull):
+	case errors.Is(err, cases.ErrClosed), errors.Is(err, cases.ErrFull):
 		form.Refuse("message", "problem_case_closed")
 	default:
 		return err
@@ -124,18 +124,18 @@ func (p *public) addToCase(ctx context.Context, form *templates.Form, id int64, 
 }
 
 type caseAnswer struct {
-	Kind      store.CaseKind  `json:"kind"`
-	State     store.CaseState `json:"state"`
-	DueAt     time.Time       `json:"due_at"`
-	Deleted   int             `json:"pages_deleted"`
-	Deleting  bool            `json:"deleting,omitempty"`
-	DeleteAt  time.Time       `json:"delete_at,omitzero"`
-	CanAppeal bool            `json:"can_appeal,omitempty"`
-	Targets   []web.Target    `json:"targets"`
-	Messages  []caseMessage   `json:"messages"`
-	Proof     string          `json:"proof_token,omitempty"`
-	Outside   *outsideAnswer  `json:"other_crawlers,omitempty"`
-	DataSets  dataSetsAnswer  `json:"data_sets,omitzero"`
+	Kind      cases.Kind     `json:"kind"`
+	State     cases.State    `json:"state"`
+	DueAt     time.Time      `json:"due_at"`
+	Deleted   int            `json:"pages_deleted"`
+	Deleting  bool           `json:"deleting,omitempty"`
+	DeleteAt  time.Time      `json:"delete_at,omitzero"`
+	CanAppeal bool           `json:"can_appeal,omitempty"`
+	Targets   []web.Target   `json:"targets"`
+	Messages  []caseMessage  `json:"messages"`
+	Proof     string         `json:"proof_token,omitempty"`
+	Outside   *outsideAnswer `json:"other_crawlers,omitempty"`
+	DataSets  dataSetsAnswer `json:"data_sets,omitzero"`
 }
 
 type dataSetsAnswer struct {
@@ -153,10 +153,10 @@ type caseMessage struct {
 	At        time.Time         `json:"at"`
 	FromStaff bool              `json:"from_staff"`
 	Text      string            `json:"text"`
-	Kind      store.MessageKind `json:"kind,omitempty"`
+	Kind      cases.MessageKind `json:"kind,omitempty"`
 }
 
-func caseAnswerOf(k *store.Case, hasOutside bool) caseAnswer {
+func caseAnswerOf(k *cases.Case, hasOutside bool) caseAnswer {
 	answer := caseAnswer{
 		Kind:     k.Kind,
 		State:    k.State,

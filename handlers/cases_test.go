@@ -1,14 +1,16 @@
 package handlers
 
 import (
+	"errors"
 	"net/url"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
+	"github.com/doorstep-bot/doorstep/internal/domain/cases"
 	"github.com/doorstep-bot/doorstep/internal/domain/config"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
-	"github.com/doorstep-bot/doorstep/store"
 )
 
 func TestTakedownForm(t *testing.T) {
@@ -30,7 +32,7 @@ func TestTakedownForm(t *testing.T) {
 func TestCaseLinkCarriesMessagesUntilItsTextIsErased(t *testing.T) {
 	r := newRig(t, nil)
 	link := r.Create("/report", "case_url", url.Values{"kind": {"security"}, "urls": {"a.test/x"}, "details": {"first\x00 words"}})
-	testbed.Must(t, r.Store.Ask(t.Context(), 1, 0, "Which page?", store.By{Actor: "hidden-name"}))
+	testbed.Must(t, r.Store.Cases.Ask(t.Context(), 1, 0, "Which page?", audit.By{Actor: "hidden-name"}))
 	r.Want(r.Post(link, url.Values{"message": {"That one"}}, "Origin: null"), 303)
 	page := r.Get("/de" + link)
 	r.Want(page, 200, "first words", "Which page?", "That one")
@@ -38,14 +40,14 @@ func TestCaseLinkCarriesMessagesUntilItsTextIsErased(t *testing.T) {
 	testbed.Equal(t, "headers", []string{page.Header.Get("Referrer-Policy"), page.Header.Get("Cache-Control")}, []string{"no-referrer", "no-store"})
 	r.Want(r.Get(link+"X"), 404)
 
-	testbed.Must(t, r.Store.Decide(t.Context(), 1, store.Decision{Revision: 2, Message: "Not a fault"}, store.By{Actor: "hidden-name"}))
+	testbed.Must(t, r.Store.Cases.Decide(t.Context(), 1, cases.Decision{Revision: 2, Message: "Not a fault"}, audit.By{Actor: "hidden-name"}))
 	r.Want(r.Post(link, url.Values{"message": {"But"}}), 422, "takes no more messages", "was rejected on", "Not a fault")
 	for _, c := range []struct {
 		wait time.Duration
 		kept bool
 	}{{719 * time.Hour, true}, {2 * time.Hour, false}} {
 		r.Clock.Advance(c.wait)
-		testbed.Must(t, r.Store.EraseCaseTexts(t.Context(), 720*time.Hour))
+		testbed.Must(t, errors.Join(r.Store.Cases.DeleteTexts(t.Context(), 720*time.Hour), r.Store.Erase(t.Context())))
 		body := r.Get(link).Body
 		testbed.Equal(t, "text and address kept", []bool{strings.Contains(body, "first words"), strings.Contains(body, "a.test/x")}, []bool{c.kept, c.kept})
 	}

@@ -18,7 +18,7 @@ const changesPerPage = 25
 // policyChanges returns one page of the published policies, newest first.
 func (p *public) policyChanges(ctx context.Context, view templates.View, page int) ([]templates.PolicyChange, error) {
 	newest := view.Policy.Version - int64((page-1)*changesPerPage)
-	versions, err := p.Store.Policies(ctx, newest, changesPerPage+1)
+	versions, err := p.Store.Policies.Versions(ctx, newest, changesPerPage+1)
 	changes := make([]templates.PolicyChange, min(len(versions), changesPerPage))
 	for i := range changes {
 		changes[i] = templates.PolicyChange{Version: versions[i].Version, At: versions[i].At, News: versions[i].Introduction()}

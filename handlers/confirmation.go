@@ -7,11 +7,11 @@ import (
 	"slices"
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
 	"github.com/doorstep-bot/doorstep/internal/domain/secret"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
-	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/templates"
 )
 
@@ -61,7 +61,7 @@ func (p *public) confirm(w http.ResponseWriter, r *http.Request, status int, vie
 	for i, rule := range rules {
 		standing, err := p.standingOf(r.Context(), rule)
 		if err == nil {
-			standing.UndoUntil, err = p.Store.UndoUntil(r.Context(), rule, undo)
+			standing.UndoUntil, err = p.Store.Exclusions.UndoUntil(r.Context(), rule, undo)
 		}
 		if err != nil {
 			p.Fail(w, r, err)
@@ -92,8 +92,8 @@ func (p *public) undo(w http.ResponseWriter, r *http.Request) {
 	var gone bool
 	// Only what the limit let in can be undone, so this costs nothing more.
 	status := p.Save(w, r, &chosen, p.optOuts, 0, func() error {
-		err := p.Store.Undo(r.Context(), rules, undo)
-		gone = errors.Is(err, store.ErrCannotUndo)
+		err := p.Store.Exclusions.Undo(r.Context(), rules, undo)
+		gone = errors.Is(err, exclusion.ErrCannotUndo)
 		if gone {
 			return nil
 		}
@@ -102,7 +102,7 @@ func (p *public) undo(w http.ResponseWriter, r *http.Request) {
 	view, page := p.View(r), confirmationQuery(form.Values["site"], undo, uses)
 	view.Here, view.Query = confirmationPath, page.Encode()
 	if gone && !p.allLifted(r, rules, uses) {
-		chosen.Refuse("", "undo_gone", phrase.Span("Time", store.UndoTime))
+		chosen.Refuse("", "undo_gone", phrase.Span("Time", exclusion.UndoTime))
 		status = http.StatusConflict
 	}
 	if !chosen.OK() {

@@ -13,13 +13,13 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/identity"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/policies"
 	"github.com/doorstep-bot/doorstep/templates"
 )
 
 type pageKey struct {
 	place, tag, prefix string
-	policy             *store.Published
+	policy             *policies.Published
 }
 
 type renderer func(context.Context, io.Writer) error

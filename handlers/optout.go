@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
-	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/templates"
 )
 
@@ -42,7 +42,7 @@ func (p *public) optOut(w http.ResponseWriter, r *http.Request) {
 	}
 	var since []time.Time
 	status := p.Save(w, r, &form, p.optOuts, len(request.Rules), func() (err error) {
-		since, err = p.Store.Stop(r.Context(), request)
+		since, err = p.Store.OptOut(r.Context(), request)
 		return err
 	})
 	switch {
@@ -67,7 +67,7 @@ type optOutAnswer struct {
 	Sites []stopped `json:"sites"`
 }
 
-func optOutAnswerOf(request store.OptOuts, since []time.Time) (answer optOutAnswer) {
+func optOutAnswerOf(request exclusion.OptOuts, since []time.Time) (answer optOutAnswer) {
 	for i, rule := range request.Rules {
 		answer.Sites = append(answer.Sites, stopped{
 			Site: rule.Site, Path: rule.Path, Since: since[i].Truncate(time.Second), Uses: request.Uses.Limited(),

@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/intent"
 	"github.com/doorstep-bot/doorstep/internal/domain/secret"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
-	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/templates"
 )
 
@@ -32,7 +32,7 @@ func senderOf(r *http.Request) sender {
 
 // readOptOut returns what the form asks to stop, or else the question that
 // must be answered first. A form with a mistake has no question.
-func readOptOut(form *templates.Form, from sender) (request store.OptOuts, question []intent.Entry) {
+func readOptOut(form *templates.Form, from sender) (request exclusion.OptOuts, question []intent.Entry) {
 	entries := entriesIn(form, from)
 	request.Uses = web.Uses(form)
 	if !form.OK() {

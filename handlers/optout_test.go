@@ -6,12 +6,17 @@ import (
 	"testing"
 	"time"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
+	"github.com/doorstep-bot/doorstep/internal/domain/cases"
 	"github.com/doorstep-bot/doorstep/internal/domain/config"
+	"github.com/doorstep-bot/doorstep/internal/domain/corpus"
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
+	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 	"github.com/doorstep-bot/doorstep/internal/testbed/webtest"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/policies"
 )
 
 func TestADoubtfulAddressIsAskedAboutBeforeAnythingIsSaved(t *testing.T) {
@@ -107,17 +112,17 @@ func TestAStoppedSectionHidesAndDeletesNothing(t *testing.T) {
 	r.Want(r.Press(done, "Ask for stored pages to be deleted", nil), 200, "host.test/~anna/</textarea>")
 	r.WantExcluded("host.test", false)
 
-	testbed.Must(t, r.Store.Publish(t.Context(), policy.Default(), store.ByServe)) // which starts deleting what opted out
+	testbed.Must(t, r.Store.Publish(t.Context(), policy.Default(), policies.ByServe)) // which starts deleting what opted out
 	r.Clock.Advance(30 * time.Minute)
 	r.Want(stop("host.test/~b host.test/~c"), 429)
-	burst, err := r.Store.IsBurst(t.Context(), store.Window{From: r.Clock.Now().Add(-time.Hour), To: r.Clock.Now()}, 1)
+	bursts, err := r.Store.Exclusions.Bursts(t.Context(), 2, 1, 10)
 	testbed.Must(t, err)
-	testbed.Equal(t, "counts towards a burst", burst, true)
+	testbed.Equal(t, "bursts that it counts towards", len(bursts), 1)
 	r.Clock.Advance(30 * policy.Day)
-	testbed.Must(t, r.Store.Purge(t.Context()))
-	verdicts, err := r.Store.Check(t.Context(), site.Site("host.test").Home().At("/~anna/cv"), site.Site("host.test").Home().At("/~annabel"))
+	testbed.Must(t, testbed.Purge(t.Context(), r.Store))
+	verdicts, err := r.Store.Exclusions.Check(t.Context(), site.Site("host.test").Home().At("/~anna/cv"), site.Site("host.test").Home().At("/~annabel"))
 	testbed.Must(t, err)
-	testbed.Equal(t, "excluded, hidden, and the neighbour", []bool{verdicts[0].Excluded(), verdicts[0].Hidden(), verdicts[1].Excluded()}, []bool{true, false, false})
+	testbed.Equal(t, "excluded, hidden, and the neighbour", []bool{verdicts[0].Excluded(), corpus.HiddenBy(verdicts[0]), verdicts[1].Excluded()}, []bool{true, false, false})
 	testbed.Equal(t, "pages", r.Count("pages"), 2)
 }
 
@@ -125,7 +130,7 @@ func TestAnOwnerOrStaffCanLiftASection(t *testing.T) {
 	r := newRig(t, nil)
 	done := r.Follow(r.Post("/opt-out", url.Values{"site": {"host.test/~anna host.test/~bob"}, "scope": {"prefix"}}))
 	r.Want(r.Press(r.Press(done, "Ask staff to lift this", nil), "Send", nil), 303)
-	testbed.Must(t, r.Store.Decide(t.Context(), 1, store.Decision{Approve: true}, store.By{}))
+	testbed.Must(t, r.Store.Cases.Decide(t.Context(), 1, cases.Decision{Approve: true}, audit.By{}))
 	r.WantStopped("host.test/~bob")
 	page := r.Get(r.ProveInDNS("host.test"))
 	r.WantText(page, 200, "host.test/~bob section Source: the public opt-out form")
@@ -179,7 +184,7 @@ func TestUndoEndsWithTimeOrAnotherRequest(t *testing.T) {
 		"form":    func(r rig) { testbed.Lacks(r, r.Follow(r.OptOut("www.a.test")).Text(), "Undo") },
 		"program": func(r rig) { r.OptOut("a.test", wantJSON) },
 		"staff": func(r rig) {
-			_, err := r.Store.Exclude(r.Context(), []site.Rule{{Scope: site.ScopeDomain, Site: "a.test"}}, store.FromStaff, store.By{})
+			_, err := r.Store.Exclusions.Exclude(r.Context(), []site.Rule{{Scope: site.ScopeDomain, Site: "a.test"}}, usage.Everything, exclusion.FromStaff, audit.By{})
 			testbed.Must(r, err)
 		},
 	} {

@@ -12,15 +12,16 @@ import (
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
 	"github.com/doorstep-bot/doorstep/internal/domain/botauth"
+	"github.com/doorstep-bot/doorstep/internal/domain/cases"
 	"github.com/doorstep-bot/doorstep/internal/domain/identity"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/policies"
 	"github.com/doorstep-bot/doorstep/templates"
 )
 
 type public struct {
 	*web.Front
 	policyPages    sync.Map
-	pagesPolicy    atomic.Pointer[store.Published] // the one that they were rendered from
+	pagesPolicy    atomic.Pointer[policies.Published] // the one that they were rendered from
 	optOuts, cases *web.Limiter[netip.Prefix]
 }
 
@@ -79,8 +80,8 @@ func (p *public) caseRoutes(r chi.Router) {
 	forms.Get("/report", p.caseForm(templates.Report))
 
 	opening := forms.With(p.LargeInLane, p.OnlyOnce(maxCaseBytes))
-	opening.Post("/takedown", p.openCase(templates.Takedown, store.Takedown))
-	opening.Post("/report", p.openCase(templates.Report, store.ReportKinds...))
+	opening.Post("/takedown", p.openCase(templates.Takedown, cases.Takedown))
+	opening.Post("/report", p.openCase(templates.Report, cases.ReportKinds...))
 
 	private := r.With(p.PrivateLink)
 	private.Get("/case/{link}", p.showCase)
@@ -88,7 +89,7 @@ func (p *public) caseRoutes(r chi.Router) {
 }
 
 func (p *public) ready(w http.ResponseWriter, r *http.Request) {
-	if err := p.Store.Ping(r.Context()); err != nil {
+	if err := p.Store.Exclusions.Ping(r.Context()); err != nil {
 		p.LogFailure(r, err)
 		web.PlainText(w, http.StatusServiceUnavailable, "the store does not answer\n")
 		return

@@ -9,12 +9,15 @@ import (
 	"testing"
 	"time"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
 	"github.com/doorstep-bot/doorstep/internal/domain/config"
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
+	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 	"github.com/doorstep-bot/doorstep/internal/testbed/webtest"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/policies"
 )
 
 func TestLanguagesAndErrorPages(t *testing.T) {
@@ -46,7 +49,7 @@ func TestPageShowsThePublishedPolicy(t *testing.T) {
 	next.Bot.Operator, next.Bot.Purpose, next.Crawl.DailyCap = "<b>Us</b>", policy.Words{"en": "English only", "pt-BR": "Em português"}, 1
 	r.Clock.Advance(time.Until(time.Date(2040, 3, 2, 12, 0, 0, 0, time.UTC)))
 	r.Want(r.Get("/"), 200, "at most 200 requests")
-	testbed.Must(t, r.Store.Publish(t.Context(), next, store.ByServe))
+	testbed.Must(t, r.Store.Publish(t.Context(), next, policies.ByServe))
 	testbed.Must(t, r.Front.Refresh(t.Context()))
 	r.Want(r.Get("/"), 200, "at most 1 request in", "&lt;b&gt;Us", "updated on 2 March 2040")
 	r.Want(r.Get("/es/"), 200, `lang="en" dir="auto">English only`)
@@ -90,13 +93,13 @@ func TestConfirmationSaysWhatIsCovered(t *testing.T) {
 func TestStatusHidesTakedownsOfPages(t *testing.T) {
 	r := newRig(t, nil)
 	rules := []site.Rule{{Scope: site.ScopePrefix, Site: "a.test", Path: "/"}, {Scope: site.ScopeURL, Site: "a.test", Path: "/"}, {Scope: site.ScopeDomain, Site: "b.test"}}
-	_, err := r.Store.Exclude(t.Context(), rules, store.FromCase, store.By{})
+	_, err := r.Store.Exclusions.Exclude(t.Context(), rules, usage.Everything, exclusion.FromCase, audit.By{})
 	testbed.Must(t, err)
-	_, _, err = r.Store.Lift(t.Context(), rules[1], store.Sources, store.By{})
+	_, _, err = r.Store.Lift(t.Context(), exclusion.Lift{Rule: rules[1], Sources: exclusion.Sources}, audit.By{})
 	testbed.Must(t, err)
 	r.Want(r.Get("/status?site=a.test", wantJSON), 200, `{"site":"a.test","excluded":false,"bots":[{"name":"DoorstepBot","excluded":false}]}`)
 	r.Want(r.Get("/status?site=shop.b.test"), 200, "Its subdomains are excluded too")
-	_, _, err = r.Store.Lift(t.Context(), rules[2], store.Sources, store.By{})
+	_, _, err = r.Store.Lift(t.Context(), exclusion.Lift{Rule: rules[2], Sources: exclusion.Sources}, audit.By{})
 	testbed.Must(t, err)
 	r.Want(r.Get("/status?site=b.test"), 200, "was lifted on")
 }

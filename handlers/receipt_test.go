@@ -5,11 +5,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/statement"
+	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 	"github.com/doorstep-bot/doorstep/internal/testbed/webtest"
-	"github.com/doorstep-bot/doorstep/store"
 )
 
 func TestAReceiptSaysOnlyWhatAnyoneMayKnow(t *testing.T) {
@@ -19,11 +21,11 @@ func TestAReceiptSaysOnlyWhatAnyoneMayKnow(t *testing.T) {
 	r.Want(r.Follow(r.Post("/opt-out", url.Values{"site": {"www.a.test"}, "use": {"train-ai"}})), 200, "/receipt?site=a.test")
 	r.Clock.Advance(time.Hour)
 	r.OptOut("a.test")
-	standing, err := r.Store.Standing(r.Context(), "a.test")
+	standing, err := r.Store.Exclusions.Standing(r.Context(), "a.test")
 	testbed.Must(t, err)
 	receipt := r.Get("/receipt?site=https://WWW.a.test/we-admit-it")
 	r.Want(receipt, 200, "site: a.test\n", "refused: search ai-use archive research, since "+statement.Time(standing.Since),
-		"refused: train-ai, since "+statement.Time(standing.Refusals[2]))
+		"refused: train-ai, since "+statement.Time(standing.RefusedUses[2]))
 	testbed.Lacks(t, receipt.Body, "admit")
 
 	r.Post("/opt-out", url.Values{"site": {"b.test/~anna"}, "scope": {"prefix"}})
@@ -36,7 +38,7 @@ func TestAReceiptSaysOnlyWhatAnyoneMayKnow(t *testing.T) {
 	}
 	r.Want(r.Get("/receipt?site=c.test/blog/a/x"), 200, "section: /blog/a\n", "applies to: Trainer\n")
 	testbed.Contains(t, r.Get("/status?site=c.test/blog/a/x").Text(), "Covered c.test/blog/a and")
-	_, err = r.Store.Exclude(r.Context(), []site.Rule{{Scope: site.ScopePrefix, Site: "b.test", Path: "/jane"}, {Scope: site.ScopeURL, Site: "b.test", Path: "/"}}, store.FromCase, store.By{})
+	_, err = r.Store.Exclusions.Exclude(r.Context(), []site.Rule{{Scope: site.ScopePrefix, Site: "b.test", Path: "/jane"}, {Scope: site.ScopeURL, Site: "b.test", Path: "/"}}, usage.Everything, exclusion.FromCase, audit.By{})
 	testbed.Must(t, err)
 	r.Want(r.Get("/receipt?site=b.test/jane"), 404)
 	r.Want(r.Get("/receipt?site=b.test"), 404)

@@ -10,19 +10,19 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/intent"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/policies"
 	"github.com/doorstep-bot/doorstep/templates"
 )
 
 // standingOf says whether a site, or a section of it, is stopped.
 func (p *public) standingOf(ctx context.Context, rule site.Rule) (standing templates.SiteStanding, err error) {
 	standing = templates.SiteStanding{Site: rule.Site, Path: rule.Path, Typed: rule.Target()}
-	standing.Standing, err = p.Store.Standing(ctx, rule.Site)
+	standing.Standing, err = p.Store.Exclusions.Standing(ctx, rule.Site)
 	if err != nil || rule.Path == "" {
 		return standing, err
 	}
-	section, err := p.Store.StandingOfSection(ctx, rule)
-	standing.Section, standing.InSection, standing.Partly = section.OptOut, section.Refusals, !section.StopsAll
+	section, err := p.Store.Exclusions.StandingOfSection(ctx, rule)
+	standing.Section, standing.InSection, standing.Partly = section.OptOut, section.RefusedUses, !section.StopsAll
 	return standing, err
 }
 
@@ -70,19 +70,19 @@ type botStatus struct {
 	InSection bool `json:"excluded_from_section,omitempty"`
 }
 
-func statusAnswerOf(s templates.SiteStanding, published *store.Published) statusAnswer {
+func statusAnswerOf(s templates.SiteStanding, published *policies.Published) statusAnswer {
 	answer := statusAnswer{
 		Site:     s.Site,
 		Excluded: !s.Since.IsZero(),
 		Since:    s.Since.Truncate(time.Second),
 		LiftedAt: s.LiftedAt.Truncate(time.Second),
-		Refused:  s.Refusals.Uses().Limited(),
+		Refused:  s.RefusedUses.Uses().Limited(),
 	}
 	if s.Section.Path != "" && !s.Partly {
 		answer.Section = &stopped{Site: s.Section.Site, Path: s.Section.Path, Since: s.Section.Since.Truncate(time.Second)}
 	}
 	for _, bot := range published.Each() {
-		atSite, inSection := !s.Refusals.Stop(bot.Bot).IsZero(), !s.InSection.Stop(bot.Bot).IsZero()
+		atSite, inSection := !s.RefusedUses.Stop(bot.Bot).IsZero(), !s.InSection.Stop(bot.Bot).IsZero()
 		answer.Bots = append(answer.Bots, botStatus{Name: bot.Bot.Name, Excluded: atSite, InSection: inSection && !atSite})
 	}
 	return answer

@@ -6,12 +6,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
 	"github.com/doorstep-bot/doorstep/internal/domain/config"
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 	"github.com/doorstep-bot/doorstep/internal/testbed/webtest"
-	"github.com/doorstep-bot/doorstep/store"
 )
 
 func typed(address string) url.Values { return url.Values{"site": {address}} }
@@ -104,7 +105,7 @@ func TestStoppingIsNotClaimedOfABotThatDoesNotPromiseIt(t *testing.T) {
 
 func TestChoosingAgainReplacesANarrowAnswerThatStaffHadCovered(t *testing.T) {
 	r := newRig(t, webtest.Lab)
-	_, err := r.Store.Refuse(t.Context(), []site.Rule{site.Site("a.test").Rule()}, usage.SetOf(usage.TrainAI), store.FromStaff, store.By{})
+	_, err := r.Store.Exclusions.Exclude(t.Context(), []site.Rule{site.Site("a.test").Rule()}, usage.SetOf(usage.TrainAI), exclusion.FromStaff, audit.By{})
 	testbed.Must(t, err)
 	question := r.Post("/opt-out", url.Values{"site": {"a.test/blog"}, "use": {"train-ai"}})
 	r.Want(r.Press(question, "On all of a.test", nil), 303)

@@ -65,7 +65,7 @@ func (p *public) securityTxt(w http.ResponseWriter, _ *http.Request) {
 }
 
 func (p *public) keyDirectory(w http.ResponseWriter, r *http.Request) {
-	keys, err := p.Store.SigningKeys(r.Context())
+	keys, err := p.Store.Keys.SigningKeys(r.Context())
 	if err == nil && len(keys) == 0 {
 		p.NotFound(w, r)
 		return

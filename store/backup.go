@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/doorstep-bot/doorstep/store/internal/db"
+	"github.com/doorstep-bot/doorstep/store/internal/postgres"
 	"github.com/doorstep-bot/doorstep/store/internal/sqlite"
 )
 
@@ -12,16 +13,49 @@ import (
 var ErrNotSQLite = errors.New("the store is not a SQLite file; use PostgreSQL's own tools, such as pg_dump")
 
 // OpenForBackup leaves an older store in its format, so that the backup is a way
-// back to the older release. Only Backup and Audit may be called.
+// back to the older release. Only Backup and Logbook.Audit may be called.
 func OpenForBackup(ctx context.Context, url string) (*Store, error) {
 	return open(ctx, url, db.Options{MustExist: true, KeepFormat: true})
 }
 
 // Backup writes a consistent copy of a live SQLite store to a new file.
 func (s *Store) Backup(ctx context.Context, path string) error {
-	source, isSQLite := s.engine.(*sqlite.Engine)
+	source, isSQLite := s.db.Engine.(*sqlite.Engine)
 	if !isSQLite {
 		return ErrNotSQLite
 	}
 	return source.Backup(ctx, path)
+}
+
+// CopyTo copies every table of a SQLite store into an unused PostgreSQL one, in
+// one transaction, and reports each table's rows. The search index is rebuilt
+// by the next process that runs.
+func (s *Store) CopyTo(ctx context.Context, target *Store, report func(table string, rows int64)) error {
+	source, fromSQLite := s.db.Engine.(*sqlite.Engine)
+	destination, toPostgres := target.db.Engine.(*postgres.Engine)
+	if !fromSQLite || !toPostgres {
+		return errors.New("a store is copied from a SQLite file to a postgres:// address")
+	}
+	before, err := s.Exclusions.LastChange(ctx)
+	if err != nil {
+		return err
+	}
+	snapshot, err := source.Snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	defer snapshot.Rollback() //nolint:errcheck // it only reads
+	tables, err := sqlite.TablesToCopy(db.NewConn(ctx, "copying the store", snapshot, sqlite.Dialect, s.Now()))
+	if err != nil {
+		return err
+	}
+	// An opt-out that arrived meanwhile would be lost in the move.
+	confirm := func() error {
+		last, err := s.Exclusions.LastChange(ctx)
+		if err == nil && last != before {
+			return errors.New("exclusions changed during the copy; stop every doorstep on the SQLite store and copy again")
+		}
+		return err
+	}
+	return destination.CopyFrom(ctx, postgres.Source{Snapshot: snapshot, Tables: tables, Report: report, Confirm: confirm})
 }

@@ -1,34 +1,37 @@
 package store_test
 
 import (
+	"errors"
 	"testing"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/cases"
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/policies"
 )
 
-func (r *rig) approve(hold bool, targets ...site.Rule) *store.Case {
+func (r *rig) approve(hold bool, targets ...site.Rule) *cases.Case {
 	r.Helper()
-	id, _, err := r.OpenCase(r.Context(), store.Request{Kind: store.Takedown, Targets: targets, Details: "why"}, policy.Day)
+	id, _, err := testbed.OpenCase(r.Context(), r.Store, cases.Request{Kind: cases.Takedown, Targets: targets, Details: "why"}, policy.Day)
 	testbed.Must(r, err)
-	testbed.Must(r, r.Decide(r.Context(), id, store.Decision{Approve: true, Hold: hold}, staff))
+	testbed.Must(r, r.Cases.Decide(r.Context(), id, cases.Decision{Approve: true, Hold: hold}, staff))
 	return r.purged(id)
 }
 
-func (r *rig) purged(id int64) *store.Case {
+func (r *rig) purged(id int64) *cases.Case {
 	r.Helper()
-	testbed.Must(r, r.Purge(r.Context()))
-	k, err := r.Case(r.Context(), id)
+	testbed.Must(r, testbed.Purge(r.Context(), r.Store))
+	k, err := r.Cases.ByID(r.Context(), id)
 	testbed.Must(r, err)
 	return k
 }
 
 func (r *rig) hits(query string) int {
 	r.Helper()
-	testbed.Must(r, r.IndexTexts(r.Context()))
-	hits, err := r.Search(r.Context(), query, "", 1000)
+	testbed.Must(r, r.Pages.IndexTexts(r.Context()))
+	hits, err := testbed.Search(r.Context(), r.Store, query, "", 1000)
 	testbed.Must(r, err)
 	return len(hits)
 }
@@ -39,25 +42,25 @@ func TestLegalHoldHidesButOutlastsEveryDeletion(t *testing.T) {
 	held := r.approve(true, site.Rule{Scope: site.ScopeURL, Site: "a.test", Path: "/held"})
 	testbed.Equal(t, "hits", r.hits("evidence"), 0)
 	testbed.Equal(t, "deleted by a wider takedown", r.approve(false, site.Site("a.test").Rule()).Deleted, 1)
-	r.exclude(store.FromForm, site.Site("a.test").Rule())
+	r.exclude(exclusion.FromForm, site.Site("a.test").Rule())
 	r.clock.Advance(400 * policy.Day)
-	testbed.Must(t, r.EraseCaseTexts(t.Context(), policy.Day))
+	testbed.Must(t, errors.Join(r.Cases.DeleteTexts(t.Context(), policy.Day), r.Erase(t.Context())))
 	testbed.Equal(t, "messages under the hold", len(r.purged(held.ID).Messages), 1)
 	testbed.Equal(t, "pages under the hold", testbed.Count(t, r.address, `SELECT count(*) FROM pages`), 1)
-	testbed.Must(t, r.ReleaseHold(t.Context(), held.ID, staff))
+	testbed.Must(t, r.Cases.EndHold(t.Context(), held.ID, exclusion.EndByDeleting, staff))
 	testbed.Equal(t, "deleted on release", r.purged(held.ID).Deleted, 1)
 }
 
 func TestLiftingWithinTheGraceRestoresThePages(t *testing.T) {
 	r := newRig(t)
 	testbed.StorePages(t, r.Store, "", map[string]string{"a.test/": "walrus"})
-	r.exclude(store.FromForm, site.Site("a.test").Rule())
+	r.exclude(exclusion.FromForm, site.Site("a.test").Rule())
 	r.clock.Advance(6 * policy.Day)
-	testbed.Must(t, r.Purge(t.Context()))
-	_, _, err := r.Lift(t.Context(), site.Site("a.test").Rule(), store.Sources, staff)
+	testbed.Must(t, testbed.Purge(t.Context(), r.Store))
+	_, _, err := r.Lift(t.Context(), exclusion.Lift{Rule: site.Site("a.test").Rule(), Sources: exclusion.Sources}, staff)
 	testbed.Must(t, err)
 	r.clock.Advance(6 * policy.Day)
-	testbed.Must(t, r.Purge(t.Context()))
+	testbed.Must(t, testbed.Purge(t.Context(), r.Store))
 	testbed.Equal(t, "hits", r.hits("walrus"), 1)
 }
 
@@ -67,4 +70,20 @@ func TestASharedTextOutlivesOnePageButNotItsTitle(t *testing.T) {
 	testbed.Equal(t, "hits", r.hits("named"), 1)
 	r.approve(false, site.Site("a.test").Rule())
 	testbed.Equal(t, "hits", []int{r.hits("same"), r.hits("named"), r.hits("other")}, []int{1, 0, 1})
+}
+
+func TestAShorterGraceCountsFromTheImportAndNotFromItsDate(t *testing.T) {
+	r := newRig(t)
+	testbed.StorePages(t, r.Store, "", map[string]string{"a.test/": "walrus"})
+	old := exclusion.Exclusion{Rule: site.Site("a.test").Rule(), Source: exclusion.FromImport, Since: r.Now().Add(-400 * policy.Day)}
+	_, err := r.Exclusions.Import(t.Context(), []exclusion.Exclusion{old}, staff, nil)
+	testbed.Must(t, err)
+	shorter := policy.Default()
+	shorter.Crawl.RemovalGrace = policy.Duration(3 * policy.Day)
+	testbed.Must(t, r.Publish(t.Context(), shorter, policies.ByCrawl))
+	for _, stored := range []int{1, 0} {
+		r.clock.Advance(2 * policy.Day)
+		testbed.Must(t, testbed.Purge(t.Context(), r.Store))
+		testbed.Equal(t, "stored pages", testbed.Count(t, r.address, `SELECT count(*) FROM pages`), stored)
+	}
 }

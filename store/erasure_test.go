@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/cases"
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
@@ -33,15 +35,15 @@ func (r *rig) wantSound() {
 // decide approves a takedown without deleting anything yet.
 func (r *rig) decide(details string, target site.Site) (id int64) {
 	r.Helper()
-	id, _, err := r.OpenCase(r.Context(), store.Request{Kind: store.Takedown, Targets: []site.Rule{target.Rule()}, Details: details}, policy.Day)
+	id, _, err := testbed.OpenCase(r.Context(), r.Store, cases.Request{Kind: cases.Takedown, Targets: []site.Rule{target.Rule()}, Details: details}, policy.Day)
 	testbed.Must(r, err)
-	testbed.Must(r, r.Decide(r.Context(), id, store.Decision{Approve: true}, staff))
+	testbed.Must(r, r.Cases.Decide(r.Context(), id, cases.Decision{Approve: true}, staff))
 	return id
 }
 
-func (r *rig) caseNow(id int64) *store.Case {
+func (r *rig) caseNow(id int64) *cases.Case {
 	r.Helper()
-	k, err := r.Case(r.Context(), id)
+	k, err := r.Cases.ByID(r.Context(), id)
 	testbed.Must(r, err)
 	return k
 }
@@ -99,7 +101,7 @@ func TestNoNumberOfADeletedListStaysInTheIndex(t *testing.T) {
 		texts[fmt.Sprint(host, "/", page)] = strings.Join(numbers, " ")
 	}
 	testbed.StorePages(t, r.Store, "", texts)
-	testbed.Must(t, r.IndexTexts(t.Context()))
+	testbed.Must(t, r.Pages.IndexTexts(t.Context()))
 	testbed.Equal(t, "deleted", r.approve(false, site.Site("down.test").Rule()).Deleted, 3)
 	numbers := regexp.MustCompile(`49301\d{6}`).FindAllString(r.everyFile(), -1)
 	if len(numbers) < 17_000 {
@@ -119,7 +121,7 @@ func TestNothingIsReportedErasedWhileALongReaderKeepsIt(t *testing.T) {
 	first := r.decide("markedletter", "a.test")
 	stopReading := testbed.StartReading(t, r.address)
 	r.clock.Advance(2 * policy.Day)
-	for _, err := range []error{r.Purge(t.Context()), r.EraseCaseTexts(t.Context(), policy.Day)} {
+	for _, err := range []error{testbed.Purge(t.Context(), r.Store), errors.Join(r.Cases.DeleteTexts(t.Context(), policy.Day), r.Erase(t.Context()))} {
 		testbed.Equal(t, "held up by the reader", errors.Is(err, store.ErrLongReader), true)
 	}
 	testbed.Contains(t, testbed.StoreFiles(t, r.address), "markedpage", "markedletter")
@@ -139,7 +141,7 @@ func TestNothingIsReportedErasedWhileALongReaderKeepsIt(t *testing.T) {
 func TestATakedownDoesNotWaitForOptedOutSitesToBeDeleted(t *testing.T) {
 	r := newRig(t)
 	testbed.StorePages(t, r.Store, "", map[string]string{"out.test/": "one", "down.test/": "two"})
-	r.exclude(store.FromForm, site.Site("out.test").Rule())
+	r.exclude(exclusion.FromForm, site.Site("out.test").Rule())
 	r.clock.Advance(30 * policy.Day)
 	id := r.decide("why", "down.test")
 	testbed.Must(t, r.DeleteTakedowns(t.Context()))
@@ -161,7 +163,7 @@ func TestAFileWithReservedBytesIsLeftAloneAndNotCalledErased(t *testing.T) {
 	r := rigAt(t, path)
 	testbed.StorePages(t, r.Store, "", map[string]string{"a.test/": "text"})
 	id := r.decide("why", "a.test")
-	testbed.Contains(t, fmt.Sprint(r.Purge(t.Context())), "reserved 8 bytes")
+	testbed.Contains(t, fmt.Sprint(testbed.Purge(t.Context(), r.Store)), "reserved 8 bytes")
 	testbed.Equal(t, "still deleting", r.caseNow(id).Deleting, true)
 	r.wantSound()
 }

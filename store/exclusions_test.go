@@ -6,13 +6,17 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
+	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/policies"
 )
 
-var staff = store.By{Actor: "test"}
+var staff = audit.By{Actor: "test"}
 
 type rig struct {
 	*testing.T
@@ -31,7 +35,7 @@ func rigAt(t *testing.T, address string) *rig {
 	t.Helper()
 	r := &rig{T: t, address: address, clock: &testbed.Clock{}}
 	r.Store = testbed.OpenStore(t, r.address, r.clock.Now)
-	testbed.Must(t, r.Publish(t.Context(), policy.Default(), store.ByCrawl))
+	testbed.Must(t, r.Publish(t.Context(), policy.Default(), policies.ByCrawl))
 	return r
 }
 
@@ -44,29 +48,29 @@ func parseURL(t testing.TB, raw string) site.URL {
 
 func (r *rig) excluded(raw string) bool {
 	r.Helper()
-	excluded, err := r.Excluded(r.Context(), parseURL(r, raw))
+	excluded, err := r.Exclusions.Excluded(r.Context(), parseURL(r, raw))
 	testbed.Must(r, err)
 	return excluded
 }
 
-func (r *rig) exclude(source store.Source, rules ...site.Rule) {
+func (r *rig) exclude(source exclusion.Source, rules ...site.Rule) {
 	r.Helper()
-	_, err := r.Exclude(r.Context(), rules, source, staff)
+	_, err := r.Exclusions.Exclude(r.Context(), rules, usage.Everything, source, staff)
 	testbed.Must(r, err)
 }
 
 func TestARuleHoldsUntilItsLastSourceIsLifted(t *testing.T) {
 	r := newRig(t)
 	rule := site.Site("a.test").Rule()
-	r.exclude(store.FromForm, rule, rule)
-	r.exclude(store.FromCase, rule)
-	for _, source := range []store.Source{store.FromForm, store.FromCase} {
+	r.exclude(exclusion.FromForm, rule, rule)
+	r.exclude(exclusion.FromCase, rule)
+	for _, source := range []exclusion.Source{exclusion.FromForm, exclusion.FromCase} {
 		testbed.Equal(t, "excluded", r.excluded("www.a.test"), true)
-		_, _, err := r.Lift(t.Context(), rule, []store.Source{source}, staff)
+		_, _, err := r.Lift(t.Context(), exclusion.Lift{Rule: rule, Sources: []exclusion.Source{source}}, staff)
 		testbed.Must(t, err)
 	}
 	testbed.Equal(t, "excluded", r.excluded("www.a.test"), false)
-	changes, err := r.Changes(t.Context(), 0, 10)
+	changes, err := r.Exclusions.Changes(t.Context(), 0, 10)
 	testbed.Must(t, err)
 	var record string
 	for _, change := range changes {
@@ -77,7 +81,7 @@ func TestARuleHoldsUntilItsLastSourceIsLifted(t *testing.T) {
 
 func TestRecordsAreAppendOnly(t *testing.T) {
 	r := newRig(t)
-	r.exclude(store.FromStaff, site.Site("a.test").Rule())
+	r.exclude(exclusion.FromStaff, site.Site("a.test").Rule())
 	db := testbed.Raw(t, r.address)
 	defer db.Close()
 	for _, statement := range []string{`DELETE FROM changes`, `UPDATE changes SET at = 0`, `DELETE FROM audit`, `UPDATE audit SET actor = ''`} {
@@ -92,7 +96,7 @@ func TestASiteWithManyRulesIsCheckedExactly(t *testing.T) {
 	for i := range 300 {
 		rules = append(rules, site.Rule{Scope: site.ScopeURL, Site: "a.test", Path: fmt.Sprint("/", i)})
 	}
-	r.exclude(store.FromStaff, rules...)
+	r.exclude(exclusion.FromStaff, rules...)
 	for address, want := range map[string]bool{"a.test/299": true, "www.a.test/zone/1?x": true, "a.test/300": false, "a.test/zones": false} {
 		testbed.Equal(t, address, r.excluded(address), want)
 	}
@@ -100,7 +104,7 @@ func TestASiteWithManyRulesIsCheckedExactly(t *testing.T) {
 
 func TestAChangedSuffixListOrphansNothing(t *testing.T) {
 	r := newRig(t)
-	r.exclude(store.FromForm, site.Site("www.once-a-suffix.test").Rule(), site.Site("gov.uk").Rule())
+	r.exclude(exclusion.FromForm, site.Site("www.once-a-suffix.test").Rule(), site.Site("gov.uk").Rule())
 	testbed.Equal(t, "excluded", []bool{r.excluded("www.once-a-suffix.test"), r.excluded("www.gov.uk"), r.excluded("other.gov.uk")}, []bool{true, true, false})
 }
 
@@ -112,7 +116,7 @@ func TestConcurrentStartsMigrateOnce(t *testing.T) {
 		starts.Go(func() {
 			opened, err := store.Open(t.Context(), address, nil)
 			if err == nil {
-				err = errors.Join(opened.Ping(t.Context()), opened.Close())
+				err = errors.Join(opened.Exclusions.Ping(t.Context()), opened.Close())
 			}
 			if err != nil {
 				t.Error(err)
@@ -131,7 +135,7 @@ func TestReadersOfTheRecordSkipNoChange(t *testing.T) {
 		own := testbed.OpenStore(t, r.address, nil)
 		running.Go(func() {
 			for i := range each {
-				if _, err := own.OptOut(t.Context(), []site.Site{site.Site(fmt.Sprintf("s%d-%d.test", writer, i))}); err != nil {
+				if _, err := testbed.OptOut(t.Context(), own, []site.Site{site.Site(fmt.Sprintf("s%d-%d.test", writer, i))}); err != nil {
 					t.Error(err)
 				}
 			}
@@ -140,7 +144,7 @@ func TestReadersOfTheRecordSkipNoChange(t *testing.T) {
 	defer running.Wait()
 	var cursor int64
 	testbed.Eventually(t, "every change", func() bool {
-		changes, err := r.Changes(t.Context(), cursor, 1000)
+		changes, err := r.Exclusions.Changes(t.Context(), cursor, 1000)
 		testbed.Must(t, err)
 		for _, change := range changes {
 			if cursor++; change.Seq != cursor {

@@ -84,7 +84,7 @@ func TestTextsStoredWhileSearchWasOffAreFoundLater(t *testing.T) {
 	testbed.StorePages(t, r.Store, "", map[string]string{"a.test/1": "walrus one"})
 	r.found("walrus")
 	testbed.StorePages(t, r.Store, "", map[string]string{"a.test/2": "walrus two", "a.test/3": "walrus three"})
-	testbed.Must(t, r.SkipIndexing(t.Context()))
+	testbed.Must(t, r.Pages.SkipIndexing(t.Context()))
 	testbed.Equal(t, "hits", r.found("walrus"), "1 2 3")
 }
 
@@ -120,10 +120,10 @@ func TestAReaderOfTheIndexIsNamedAsWhatHoldsErasureUp(t *testing.T) {
 	r.found("markedword")
 	stopReading := testbed.StartReading(t, r.indexPath())
 	id := r.decide("why", "a.test")
-	err := r.Purge(t.Context())
+	err := testbed.Purge(t.Context(), r.Store)
 	testbed.Equal(t, "held up, deleting", []bool{errors.Is(err, store.ErrLongReader), r.caseNow(id).Deleting}, []bool{true, true})
 	testbed.Contains(t, fmt.Sprint(err), "-search")
 	stopReading()
-	testbed.Must(t, r.Purge(t.Context()))
+	testbed.Must(t, testbed.Purge(t.Context(), r.Store))
 	testbed.Lacks(t, r.everyFile(), "arkedword")
 }

@@ -4,47 +4,65 @@ import (
 	"context"
 	"slices"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
+	"github.com/doorstep-bot/doorstep/store/exclusions"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 	"github.com/doorstep-bot/doorstep/store/internal/db"
+	"github.com/doorstep-bot/doorstep/store/pages"
 )
+
+// reviewedCounter has the last change that the queue reflects.
+const reviewedCounter db.Counter = "reviewed"
+
+const reviewing = "reviewing the queue"
 
 // ReviewQueue applies new changes to the queue: excluded URLs leave it and
 // lifted ones return. The gate does not depend on this; it saves work and tells
 // the page feed what was hidden.
 func (s *Store) ReviewQueue(ctx context.Context) error {
 	for {
-		r := s.read(ctx, "reviewing the queue")
-		changes, err := s.Changes(ctx, r.counter(reviewedCounter), rowsPerRead)
+		reviewed, err := s.db.Progress(ctx, reviewedCounter)
+		if err != nil {
+			return err
+		}
+		changes, err := s.Exclusions.Changes(ctx, reviewed, db.RowsPerRead)
 		if err != nil || len(changes) == 0 {
 			return err
 		}
-		rules := make([]site.Rule, len(changes))
-		for i, change := range changes {
-			rules[i] = change.Rule
-		}
-		if err := s.rediscover(ctx, changes); err != nil {
-			return err
-		}
-		if err := s.reviewRules(ctx, rules); err != nil {
-			return err
-		}
-		_, err = s.exec(ctx, "reviewing the queue", db.Background, `UPDATE counters SET value = {greatest}(value, $2) WHERE name = $1`, reviewedCounter, changes[len(changes)-1].Seq)
 		// Following a stream of opt-outs one by one would take as many turns as they do.
-		if err != nil || len(changes) < rowsPerRead {
+		if err := s.review(ctx, changes); err != nil || len(changes) < db.RowsPerRead {
 			return err
 		}
 	}
 }
 
-func (s *Store) reviewRules(ctx context.Context, rules []site.Rule) error {
-	for some := range slices.Chunk(rules, rowsPerRead) {
-		r := s.readInBulk(ctx, "reviewing the queue")
-		bySite := r.rulesBySite(some)
-		if r.Err != nil {
-			return r.Err
+func (s *Store) review(ctx context.Context, changes []exclusion.Change) error {
+	var changed, liftedTakedowns []site.Rule
+	for _, change := range changes {
+		changed = append(changed, change.Rule)
+		if change.Op == exclusion.OpRemove && change.Source == exclusion.FromCase {
+			liftedTakedowns = append(liftedTakedowns, change.Rule)
+		}
+	}
+	if err := s.forSites(ctx, liftedTakedowns, s.rediscover); err != nil {
+		return err
+	}
+	if err := s.forSites(ctx, changed, s.reviewSite); err != nil {
+		return err
+	}
+	return s.db.RecordProgress(ctx, reviewedCounter, changes[len(changes)-1].Seq)
+}
+
+// forSites calls work for each known site that the rules cover, with those of them that do.
+func (s *Store) forSites(ctx context.Context, rules []site.Rule, work func(context.Context, site.Site, []site.Rule) error) error {
+	for some := range slices.Chunk(rules, db.RowsPerRead) {
+		bySite, err := frontier.RulesBySite(s.db.ReadInBulk(ctx, reviewing), some)
+		if err != nil {
+			return err
 		}
 		for name, rules := range bySite {
-			if err := s.reviewSite(ctx, name, rules); err != nil {
+			if err := work(ctx, name, rules); err != nil {
 				return err
 			}
 		}
@@ -53,28 +71,31 @@ func (s *Store) reviewRules(ctx context.Context, rules []site.Rule) error {
 }
 
 func (s *Store) reviewSite(ctx context.Context, name site.Site, rules []site.Rule) error {
-	err := s.walkSite(ctx, "reviewing the queue", name, coveredBy(rules), (*conn).reviewURL)
+	err := s.Pages.Walk(ctx, reviewing, name, pages.CoveredBy(rules), func(c *db.Conn, row pages.Row) error {
+		pages.Relist(c, row.ID)
+		verdict, err := exclusions.CrawlersVerdict(c, row.URL)
+		frontier.FollowVerdict(c, row.ID, verdict.Excluded())
+		return err
+	})
 	if err != nil {
 		return err
 	}
-	return s.write(ctx, "reviewing the queue", db.Background, func(c *conn) error {
-		c.frontier().lockSites(name)
-		if c.checkOne(name.Home()).WholeSiteSince().IsZero() {
-			c.frontier().wake(name)
-		} else {
-			c.Exec(`UPDATE sites SET ready_at = NULL, not_before = NULL, waiting = $2 WHERE site = $1 AND lease IS NULL`, name, WaitExcluded)
-		}
-		return nil
-	})
+	return s.db.Write(ctx, reviewing, db.Background, func(c *db.Conn) error { return frontier.FollowExclusions(c, name) })
 }
 
-// A URL that was fetched keeps its revisit date, so that an exclusion and its
-// lifting cause no early revisit.
-func (c *conn) reviewURL(row urlRow) {
-	c.Exec(`UPDATE pages SET seq = NULL WHERE id = $1`, row.id)
-	if c.checkOne(row.url).Excluded() {
-		c.Exec(`UPDATE urls SET outcome = $2, due_at = NULL WHERE id = $1 AND outcome = $3`, row.id, Excluded, Queued)
-	} else if c.Exists(`SELECT 1 FROM urls WHERE id = $1 AND outcome = $2`, row.id, Excluded) {
-		c.frontier().requeue(row.id)
+// rediscover looks for the pages of lifted takedowns, whose URLs went with them.
+// The log of removals names recent ones, and links lead to the rest.
+func (s *Store) rediscover(ctx context.Context, name site.Site, rules []site.Rule) error {
+	const op = "queueing the pages of a lifted takedown"
+	deleted, hasDeletions, err := pages.DeletedUnder(s.db.ReadInBulk(ctx, op), name, rules)
+	if err != nil || !hasDeletions {
+		return err
 	}
+	if err := db.ForEach(ctx, s.db, op, deleted, frontier.QueueAgain); err != nil {
+		return err
+	}
+	return s.Pages.Walk(ctx, op, name, func(pages.Row) bool { return true }, func(c *db.Conn, row pages.Row) error {
+		frontier.RereadLinks(c, row.ID)
+		return nil
+	})
 }

@@ -8,16 +8,17 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/pages"
 )
 
 // found returns the hits' paths without their slash, in the order of the alphabet.
 func (r *rig) found(query string) string {
 	r.Helper()
-	testbed.Must(r, r.IndexTexts(r.Context()))
-	hits, err := r.Search(r.Context(), query, "", 1000)
+	testbed.Must(r, r.Pages.IndexTexts(r.Context()))
+	hits, err := testbed.Search(r.Context(), r.Store, query, "", 1000)
 	testbed.Must(r, err)
 	var names []string
 	for _, hit := range hits {
@@ -98,19 +99,19 @@ func TestSearchPagesThroughHitsThatMayBeShown(t *testing.T) {
 	}
 	testbed.StorePages(t, r.Store, "", texts)
 	testbed.Exec(t, r.address, `UPDATE pages SET language = CASE WHEN site = 's1.test' THEN 'pt_BR' ELSE 'pta' END`)
-	r.exclude(store.FromForm, site.Site("s0.test").Rule())
-	testbed.Must(t, r.IndexTexts(t.Context()))
-	find := func(query store.Query) store.Results {
+	r.exclude(exclusion.FromForm, site.Site("s0.test").Rule())
+	testbed.Must(t, r.Pages.IndexTexts(t.Context()))
+	find := func(query pages.Query) pages.Results {
 		query.Text = "walrus"
-		results, err := r.Find(t.Context(), query)
+		results, err := r.Pages.Search(t.Context(), query)
 		testbed.Must(t, err)
 		return results
 	}
-	all := find(store.Query{Limit: 20})
-	first, second := find(store.Query{Limit: 12}), find(store.Query{Offset: 12, Limit: 12})
+	all := find(pages.Query{Limit: 20})
+	first, second := find(pages.Query{Limit: 12}), find(pages.Query{Offset: 12, Limit: 12})
 	testbed.Equal(t, "more", []bool{all.More, first.More, second.More}, []bool{false, true, false})
 	testbed.Equal(t, "two pages of hits", slices.Concat(first.Hits, second.Hits), all.Hits)
-	for query, want := range map[store.Query]int{
+	for query, want := range map[pages.Query]int{
 		{Limit: 30}: 20, {Limit: 30, Site: "s2.test"}: 10, {Limit: 30, Site: "s0.test"}: 0,
 		{Limit: 30, Language: "PT"}: 10, {Limit: 30, Language: "pt-br"}: 10, {Limit: 30, Language: "pt-PT"}: 0,
 	} {
@@ -120,11 +121,11 @@ func TestSearchPagesThroughHitsThatMayBeShown(t *testing.T) {
 
 func TestSearchRefusesWhatItCannotAnswer(t *testing.T) {
 	r := newRig(t)
-	for _, query := range []store.Query{
+	for _, query := range []pages.Query{
 		{Text: `* "" -`}, {Text: strings.Repeat("word ", 101)}, {Text: "word", Language: "%"},
 		{Text: "a* b* c* d* e* f* g* h* i* j* k* l* m* n* o* p* q*"},
 	} {
-		if _, err := r.Find(t.Context(), query); !errors.Is(err, store.ErrBadQuery) {
+		if _, err := r.Pages.Search(t.Context(), query); !errors.Is(err, pages.ErrBadQuery) {
 			t.Errorf("%+v: %v", query, err)
 		}
 	}
@@ -133,9 +134,9 @@ func TestSearchRefusesWhatItCannotAnswer(t *testing.T) {
 func TestSearchSaysHowManyTextsItCouldNotSearch(t *testing.T) {
 	r := newRig(t)
 	testbed.StorePages(t, r.Store, "", map[string]string{"a.test/1": "walrus one"})
-	testbed.Must(t, r.IndexTexts(t.Context()))
+	testbed.Must(t, r.Pages.IndexTexts(t.Context()))
 	testbed.StorePages(t, r.Store, "", map[string]string{"a.test/2": "walrus two"})
-	results, err := r.Find(t.Context(), store.Query{Text: "walrus", Limit: 10})
+	results, err := r.Pages.Search(t.Context(), pages.Query{Text: "walrus", Limit: 10})
 	testbed.Must(t, err)
 	testbed.Equal(t, "hits and unindexed texts", []int{len(results.Hits), results.Unindexed}, []int{1, 1})
 }

@@ -1,5 +1,5 @@
-// Package store holds all of Doorstep's SQL, for SQLite and PostgreSQL alike.
-// It is the binary's own plumbing, not a library.
+// Package store opens Doorstep's database, on SQLite or PostgreSQL, and composes the transactions that span
+// subjects. Each subject has a package below it, which alone writes its tables. There is no SQL here.
 package store
 
 import (
@@ -9,12 +9,20 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sync/semaphore"
-
-	"github.com/doorstep-bot/doorstep/internal/process"
+	"github.com/doorstep-bot/doorstep/store/accounts"
+	"github.com/doorstep-bot/doorstep/store/casebook"
+	"github.com/doorstep-bot/doorstep/store/datasets"
+	"github.com/doorstep-bot/doorstep/store/exclusions"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 	"github.com/doorstep-bot/doorstep/store/internal/db"
 	"github.com/doorstep-bot/doorstep/store/internal/postgres"
 	"github.com/doorstep-bot/doorstep/store/internal/sqlite"
+	"github.com/doorstep-bot/doorstep/store/keys"
+	"github.com/doorstep-bot/doorstep/store/logbook"
+	"github.com/doorstep-bot/doorstep/store/owners"
+	"github.com/doorstep-bot/doorstep/store/pages"
+	"github.com/doorstep-bot/doorstep/store/policies"
+	"github.com/doorstep-bot/doorstep/store/reports"
 )
 
 var (
@@ -32,11 +40,20 @@ var (
 
 // Store is safe for concurrent use, also beside other processes.
 type Store struct {
-	*frontier
-	engine   db.Engine
+	Accounts   *accounts.Store
+	Cases      *casebook.Store
+	DataSets   *datasets.Store
+	Exclusions *exclusions.Store
+	Frontier   *frontier.Store
+	Keys       *keys.Store
+	Logbook    *logbook.Store
+	Owners     *owners.Store
+	Pages      *pages.Store
+	Policies   *policies.Store
+	Reports    *reports.Store
+
+	db       db.Database
 	erasures *erasures
-	searches *semaphore.Weighted
-	names    *nameList
 }
 
 // Clock tells the time.
@@ -48,8 +65,8 @@ func Open(ctx context.Context, url string, clock Clock) (*Store, error) {
 	return open(ctx, url, db.Options{Clock: clock})
 }
 
-// OpenExisting is Open for work whose result would look right, and be wrong, on
-// a store that a mistyped address had just created.
+// OpenExisting creates no store. It is for work whose result would look right, and be wrong,
+// on one that a mistyped address had just created.
 func OpenExisting(ctx context.Context, url string) (*Store, error) {
 	return open(ctx, url, db.Options{MustExist: true})
 }
@@ -59,12 +76,17 @@ func open(ctx context.Context, url string, options db.Options) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("opening the store: %w", err)
 	}
-	searches := semaphore.NewWeighted(int64(process.HalfTheCores()))
-	s := &Store{frontier: &frontier{engine}, engine: engine, erasures: newErasures(), searches: searches, names: &nameList{}}
+	d := db.Database{Engine: engine}
+	s := &Store{
+		Accounts: accounts.New(d), Cases: casebook.New(d), DataSets: datasets.New(d), Exclusions: exclusions.New(d),
+		Frontier: frontier.New(d), Keys: keys.New(d), Logbook: logbook.New(d), Owners: owners.New(d),
+		Pages: pages.New(d), Policies: policies.New(d), Reports: reports.New(d),
+		db: d, erasures: newErasures(),
+	}
 	if options.KeepFormat {
 		return s, nil
 	}
-	if err := errors.Join(s.learnTracking(ctx), s.excludeOlderHolds(ctx)); err != nil {
+	if err := s.finishUpgrade(ctx); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
@@ -87,77 +109,29 @@ func IsPostgres(url string) bool {
 }
 
 // Created reports whether Open made a new store.
-func (s *Store) Created() bool { return s.engine.Opening().Created }
+func (s *Store) Created() bool { return s.db.Engine.Opening().Created }
 
 // UpgradedFrom is the format from which Open migrated the store, or 0.
-func (s *Store) UpgradedFrom() int { return s.engine.Opening().UpgradedFrom }
+func (s *Store) UpgradedFrom() int { return s.db.Engine.Opening().UpgradedFrom }
 
 // Close waits for writes under way and closes the connections.
 func (s *Store) Close() error {
 	s.erasures.close()
-	return s.engine.Close()
+	return s.db.Engine.Close()
 }
 
 // Now is the store's time, to the millisecond that it keeps.
-func (s *Store) Now() time.Time { return db.AsStored(s.engine.Now()) }
-
-// Ping reports whether the exclusions can be read.
-func (s *Store) Ping(ctx context.Context) error {
-	c := s.read(ctx, "reading the exclusions")
-	c.Exists(`SELECT 1 FROM exclusions`)
-	return c.Err
-}
+func (s *Store) Now() time.Time { return s.db.Now() }
 
 // Examine checks that the store can be written, and that a SQLite file is not damaged.
 func (s *Store) Examine(ctx context.Context) error {
-	if err := s.engine.Examine(ctx); err != nil {
+	if err := s.db.Engine.Examine(ctx); err != nil {
 		return err
 	}
-	return s.write(ctx, "trying a write", db.Urgent, func(c *conn) error {
+	return s.db.Write(ctx, "trying a write", db.Urgent, func(c *db.Conn) error {
 		// A real change, and a harmless one.
-		c.bump(reviewedCounter, 1)
-		c.bump(reviewedCounter, -1)
+		c.Bump(reviewedCounter, 1)
+		c.Bump(reviewedCounter, -1)
 		return nil
 	})
-}
-
-// conn carries the helpers that the store's transactions are made of.
-type conn struct {
-	*db.Conn
-	index db.Index
-}
-
-func (s *Store) wrap(c *db.Conn) *conn { return &conn{Conn: c, index: s.engine.Index()} }
-
-// read is for look-ups by key. Anything that grows with the store uses readInBulk.
-func (s *Store) read(ctx context.Context, op db.Operation) *conn {
-	return s.wrap(s.engine.Read(ctx, op, db.Prompt))
-}
-
-func (s *Store) readInBulk(ctx context.Context, op db.Operation) *conn {
-	return s.wrap(s.engine.Read(ctx, op, db.Bulk))
-}
-
-func (s *Store) write(ctx context.Context, op db.Operation, urgency db.Urgency, work func(*conn) error) error {
-	return s.engine.Write(ctx, op, urgency, func(c *db.Conn) error { return work(s.wrap(c)) })
-}
-
-// exec runs one statement in a transaction of its own.
-func (s *Store) exec(ctx context.Context, op db.Operation, urgency db.Urgency, query string, args ...any) (changed int, err error) {
-	err = s.write(ctx, op, urgency, func(c *conn) error {
-		changed = c.Exec(query, args...)
-		return nil
-	})
-	return changed, err
-}
-
-// forEach works through items in background transactions that are bounded by time.
-func forEach[Item any](ctx context.Context, s *Store, op db.Operation, items []Item, work func(*conn, Item)) error {
-	job := db.Job[Item]{Op: op, Items: items, Stride: 1}
-	job.Do = func(c *db.Conn, one []Item) int {
-		work(s.wrap(c), one[0])
-		return 0
-	}
-	_, err := job.Run(ctx, s.engine)
-	return err
 }

@@ -8,12 +8,14 @@ import (
 
 	"github.com/pressly/goose/v3"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/cases"
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
-	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/store/internal/postgres"
 	"github.com/doorstep-bot/doorstep/store/internal/sqlite"
+	"github.com/doorstep-bot/doorstep/store/reports"
 )
 
 // upgraded opens a store that had an older format and these rows.
@@ -65,14 +67,14 @@ INSERT INTO sites (site, reversed) VALUES ('a.test', 'test.a.')`
 func TestTakedownsOfAnOlderFormatAreCarriedOutAndOnRecord(t *testing.T) {
 	r := upgraded(t, 5, oldTakedowns)
 	testbed.Equal(t, "the plain address is excluded", r.excluded("a.test/jane"), true)
-	added, err := r.Exclude(t.Context(), []site.Rule{{Scope: site.ScopeURL, Site: "a.test", Path: "/jane"}}, store.FromCase, staff)
+	added, err := r.Exclusions.Exclude(t.Context(), []site.Rule{{Scope: site.ScopeURL, Site: "a.test", Path: "/jane"}}, usage.Everything, exclusion.FromCase, staff)
 	testbed.Must(t, err)
 	testbed.Equal(t, "added again", added, 0)
 	testbed.Equal(t, "pages deleted by case 1", r.purged(1).Deleted, 1)
-	testbed.Equal(t, "case 2", r.caseNow(2).State, store.CaseLifted)
+	testbed.Equal(t, "case 2", r.caseNow(2).State, cases.Lifted)
 	testbed.Equal(t, "pages left", testbed.Count(t, r.address, `SELECT sum(id) FROM pages`), 102+103)
 
-	entries, err := r.Timeline(t.Context(), "a.test", 100)
+	entries, err := r.Reports.Timeline(t.Context(), "a.test", 100)
 	testbed.Must(t, err)
 	var events []string
 	for _, entry := range entries {
@@ -80,21 +82,21 @@ func TestTakedownsOfAnOlderFormatAreCarriedOutAndOnRecord(t *testing.T) {
 	}
 	testbed.Equal(t, "timeline", strings.Join(events, ", "),
 		"case_opened 1, case_opened 2, case_opened 3, approve 1, exclude 0, exclude 0, lift 0 court order, exclude 0, pages_deleted 1")
-	lines, err := r.FindInAudit(t.Context(), store.AuditFilter{Site: "b.test"}, 0, 10)
+	lines, err := r.Reports.AuditLog(t.Context(), reports.AuditFilter{Site: "b.test"}, 0, 10)
 	testbed.Must(t, err)
 	testbed.Equal(t, "entries about b.test", len(lines), 1)
 
-	testbed.Must(t, r.EndCaseHold(t.Context(), 3, store.EndByDeleting, staff))
+	testbed.Must(t, r.Cases.EndHold(t.Context(), 3, exclusion.EndByDeleting, staff))
 	testbed.Equal(t, "pages deleted once the hold ends", r.purged(3).Deleted, 1)
-	lifted, _, err := r.Lift(t.Context(), site.Rule{Scope: site.ScopeURL, Site: "a.test", Path: "/jane"}, []store.Source{store.FromCase}, staff)
+	lifted, _, err := r.Lift(t.Context(), exclusion.Lift{Rule: site.Rule{Scope: site.ScopeURL, Site: "a.test", Path: "/jane"}, Sources: []exclusion.Source{exclusion.FromCase}}, staff)
 	testbed.Must(t, err)
 	testbed.Equal(t, "lifted by its plain address", lifted, 1)
-	testbed.Equal(t, "case 1", r.caseNow(1).State, store.CaseLifted)
+	testbed.Equal(t, "case 1", r.caseNow(1).State, cases.Lifted)
 }
 
 func TestAHoldOfAnOlderFormatOutlastsItsTakedown(t *testing.T) {
 	r := upgraded(t, 5, oldTakedowns)
-	_, _, err := r.Lift(t.Context(), site.Rule{Scope: site.ScopeURL, Site: "a.test", Path: "/held"}, store.Sources, staff)
+	_, _, err := r.Lift(t.Context(), exclusion.Lift{Rule: site.Rule{Scope: site.ScopeURL, Site: "a.test", Path: "/held"}, Sources: exclusion.Sources}, staff)
 	testbed.Must(t, err)
 	testbed.Equal(t, "excluded", r.excluded("a.test/held"), true)
 }
@@ -110,13 +112,13 @@ UPDATE counters SET value = 2 WHERE name = 'changes'`
 
 func TestDecisionsOfAnOlderFormatCanBeShownAndMended(t *testing.T) {
 	r := upgraded(t, 5, oldDecisions)
-	entries, err := r.Timeline(t.Context(), "b.test", 100)
+	entries, err := r.Reports.Timeline(t.Context(), "b.test", 100)
 	testbed.Must(t, err)
 	testbed.Equal(t, "the deletion", entries[len(entries)-1].Detail, "5 pages on all its sites")
 
-	testbed.Must(t, r.Reopen(t.Context(), 2, 0, "", staff))
-	testbed.Must(t, r.Decide(t.Context(), 2, store.Decision{Revision: 1}, staff))
-	standing, err := r.Standing(t.Context(), "c.test")
+	testbed.Must(t, r.Cases.Reopen(t.Context(), 2, 0, "", staff))
+	testbed.Must(t, r.Cases.Decide(t.Context(), 2, cases.Decision{Revision: 1}, staff))
+	standing, err := r.Exclusions.Standing(t.Context(), "c.test")
 	testbed.Must(t, err)
 	testbed.Equal(t, "opted out since", standing.Since.UnixMilli(), 500)
 }
@@ -131,7 +133,7 @@ func TestExclusionsOfAnOlderFormatRefuseEveryUse(t *testing.T) {
 		UPDATE counters SET value = 4 WHERE name = 'changes'`)
 	testbed.Equal(t, "rows that kept every column", testbed.Count(t, r.address, `SELECT count(*) FROM exclusions WHERE uses = 0
 		AND since = 1000 AND hides AND purge_at = 99999999999999 AND deleted = 3 AND erasure = 4 AND plain_path = '/a' AND spared`), 1)
-	changes, err := r.Changes(t.Context(), 0, 10)
+	changes, err := r.Exclusions.Changes(t.Context(), 0, 10)
 	testbed.Must(t, err)
 	for _, reader := range []usage.Set{usage.Everything, usage.SetOf(usage.TrainAI)} {
 		var told []int64
@@ -151,7 +153,7 @@ func TestAnOlderQueueFollowsItsSeeds(t *testing.T) {
 		INSERT INTO urls (site, url, seeded, due_at, listing, priority, depth, max_depth, hops)
 			SELECT column1, 'https://' || column1 || column2, column2 <> '/found', 1, FALSE, 0, 1, 5, 0
 			FROM (VALUES ('a.test', '/'), ('a.test', '/found'), ('b.test', '/'), ('b.test', '/other'), ('b.test', '/found')) AS paths`)
-	report, err := r.ReportOn(t.Context(), "a.test")
+	report, err := r.Reports.Site(t.Context(), "a.test")
 	testbed.Must(t, err)
 	testbed.Equal(t, "the trouble", fmt.Sprint(report.Trouble.Cause, report.Trouble.Status), "server503")
 	for _, c := range []struct {

@@ -12,8 +12,8 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"slices"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
-	"github.com/doorstep-bot/doorstep/store"
 )
 
 // AllStopped reports whether every bot is stopped at each of the sites.
@@ -44,7 +44,7 @@ func (s SiteStanding) stopsMoreThanAsked(v View) bool {
 // fateOfPages says for each stopped bot what is promised of the pages that it has read.
 func fateOfPages(v View, s SiteStanding) (sentences []string) {
 	for _, bot := range v.eachBot() {
-		isStopped := !s.Refusals.Stop(bot.Policy.Bot).IsZero() || !s.Since.IsZero()
+		isStopped := !s.RefusedUses.Stop(bot.Policy.Bot).IsZero() || !s.Since.IsZero()
 		isPromised := bot.Policy.Makes("on_opt_out") && !s.Held
 		promise := v.Say(v.Policy.Crawl.OptOutPromise())
 		switch {
@@ -61,7 +61,7 @@ func fateOfPages(v View, s SiteStanding) (sentences []string) {
 }
 
 // BotStates says for each bot whether it is stopped at a whole site.
-func BotStates(v View, refusals store.Refusals) templ.Component {
+func BotStates(v View, refusals exclusion.RefusedUses) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -78,7 +78,7 @@ func BotStates(v View, refusals store.Refusals) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = botStates(v, SiteStanding{Standing: store.Standing{Refusals: refusals}}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = botStates(v, SiteStanding{Standing: exclusion.Standing{RefusedUses: refusals}}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -108,7 +108,7 @@ func botStates(v View, s SiteStanding) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		for _, bot := range v.eachBot() {
-			atSite, inSection := s.Refusals.Stop(bot.Policy.Bot), s.InSection.Stop(bot.Policy.Bot)
+			atSite, inSection := s.RefusedUses.Stop(bot.Policy.Bot), s.InSection.Stop(bot.Policy.Bot)
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "<li class=\"entry\"><p><strong>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

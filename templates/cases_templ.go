@@ -10,11 +10,11 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
+	"github.com/doorstep-bot/doorstep/internal/domain/cases"
 	"github.com/doorstep-bot/doorstep/internal/domain/config"
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
 	"github.com/doorstep-bot/doorstep/internal/domain/proof"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
-	"github.com/doorstep-bot/doorstep/store"
 )
 
 // TargetsField is where a case's addresses are typed.
@@ -332,7 +332,7 @@ func Takedown(v View, form Form, terms config.Cases) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Radios(v, form, Field{Name: "reason", Label: v.T("takedown_reason"), Hint: v.T("takedown_reason_hint"), Options: Options(v, "reason", store.Reasons)}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Radios(v, form, Field{Name: "reason", Label: v.T("takedown_reason"), Hint: v.T("takedown_reason_hint"), Options: Options(v, "reason", cases.Reasons)}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -432,7 +432,7 @@ func Report(v View, form Form, terms config.Cases) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Radios(v, form, Field{Name: "kind", Label: v.T("report_kind"), Options: Options(v, "kind", store.ReportKinds)}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Radios(v, form, Field{Name: "kind", Label: v.T("report_kind"), Options: Options(v, "kind", cases.ReportKinds)}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -534,7 +534,7 @@ func Tag(tone, text string) templ.Component {
 }
 
 // StateTag shows where a case stands.
-func StateTag(v View, state store.CaseState) templ.Component {
+func StateTag(v View, state cases.State) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -559,8 +559,8 @@ func StateTag(v View, state store.CaseState) templ.Component {
 	})
 }
 
-var stateTones = map[store.CaseState]string{
-	store.CaseOpen: "plain", store.CaseWaiting: "warn", store.CaseApproved: "good", store.CaseRejected: "bad", store.CaseLifted: "warn",
+var stateTones = map[cases.State]string{
+	cases.Open: "plain", cases.Waiting: "warn", cases.Approved: "good", cases.Rejected: "bad", cases.Lifted: "warn",
 }
 
 // Rule shows what an exclusion covers.

@@ -6,16 +6,16 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/robots"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/reports"
 )
 
 // statesOf says how crawling stands at a site: for the bots that a proxy inspects, and for the built-in crawler.
-func statesOf(v View, r *store.SiteReport, paused bool) []string {
+func statesOf(v View, r *reports.SiteReport, paused bool) []string {
 	if !v.Policy.HasInspected() {
 		return []string{v.Say(whyWaiting(v, r, paused))}
 	}
 	var states []string
-	isLetThrough := func(bot policy.Policy) bool { return bot.Bot.Inspected && r.Refusals.Stop(bot.Bot).IsZero() }
+	isLetThrough := func(bot policy.Policy) bool { return bot.Bot.Inspected && r.RefusedUses.Stop(bot.Bot).IsZero() }
 	if names := v.Policy.NamesWhere(isLetThrough); len(names) > 0 {
 		states = append(states, aboutBots(v, names, whyProxyWaits(v, r, paused)))
 	}
@@ -33,7 +33,7 @@ func aboutBots(v View, names []string, text phrase.Phrase) string {
 }
 
 // whyProxyWaits says nothing of a queue, since the crawlers behind a proxy keep their own.
-func whyProxyWaits(v View, r *store.SiteReport, paused bool) phrase.Phrase {
+func whyProxyWaits(v View, r *reports.SiteReport, paused bool) phrase.Phrase {
 	until := func(id phrase.ID, at time.Time) phrase.Phrase { return phrase.New(id, phrase.Moment("Moment", at)) }
 	switch {
 	case paused:
@@ -59,7 +59,7 @@ type botDelay struct {
 }
 
 // crawlDelays has one entry without a name where all paced bots are asked for the same.
-func crawlDelays(v View, r *store.SiteReport) []botDelay {
+func crawlDelays(v View, r *reports.SiteReport) []botDelay {
 	if !v.Policy.HasInspected() {
 		return []botDelay{{delay: r.CrawlDelay}}
 	}
@@ -88,7 +88,7 @@ func crawlDelays(v View, r *store.SiteReport) []botDelay {
 	return delays
 }
 
-func leastCrawlDelay(v View, r *store.SiteReport) time.Duration {
+func leastCrawlDelay(v View, r *reports.SiteReport) time.Duration {
 	delays := crawlDelays(v, r)
 	least := delays[0].delay
 	for _, other := range delays {
@@ -98,7 +98,7 @@ func leastCrawlDelay(v View, r *store.SiteReport) time.Duration {
 }
 
 // hasOwnQueue is false where only other crawlers have to do with a site.
-func hasOwnQueue(v View, r *store.SiteReport) bool {
+func hasOwnQueue(v View, r *reports.SiteReport) bool {
 	return v.Policy.IsBuiltIn() || !v.Policy.HasInspected() || r.Seeded || r.Pages > 0
 }
 

@@ -4,13 +4,14 @@ import (
 	"slices"
 	"time"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/cases"
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
-	"github.com/doorstep-bot/doorstep/store"
 )
 
 // outcomeOf says what a case is doing to stored pages, from its exclusions and holds as they are now.
-func outcomeOf(k *store.Case, v View) (sentences []phrase.Phrase) {
+func outcomeOf(k *cases.Case, v View) (sentences []phrase.Phrase) {
 	if len(k.InForce()) > 0 {
 		return slices.Concat(limitsOfTakedown(k), effectOfTakedown(k, v), reachOfDataSets(k))
 	}
@@ -30,26 +31,26 @@ func outcomeOf(k *store.Case, v View) (sentences []phrase.Phrase) {
 }
 
 // limitsOfTakedown says where a takedown in force is not the whole story.
-func limitsOfTakedown(k *store.Case) (sentences []phrase.Phrase) {
+func limitsOfTakedown(k *cases.Case) (sentences []phrase.Phrase) {
 	if !k.Closed() {
 		sentences = append(sentences, phrase.New("case_in_force"))
 	}
 	if len(k.Lifted()) > 0 {
 		sentences = append(sentences, phrase.New("case_partly_lifted"))
 	}
-	if slices.ContainsFunc(k.Addresses, func(target store.Target) bool { return isUndecided(k, target) }) {
+	if slices.ContainsFunc(k.Addresses, func(target cases.Target) bool { return isUndecided(k, target) }) {
 		sentences = append(sentences, phrase.New("case_partly_undecided"))
 	}
 	return sentences
 }
 
 // isUndecided is true of an address that was added beside those in force.
-func isUndecided(k *store.Case, target store.Target) bool {
+func isUndecided(k *cases.Case, target cases.Target) bool {
 	return !k.Closed() && !target.LeftOut && target.ExcludedAt.IsZero() && len(k.InForce()) > 0
 }
 
 // effectOfTakedown speaks of deletion for the built-in crawler alone. Of others, only their acknowledgements are known.
-func effectOfTakedown(k *store.Case, v View) (sentences []phrase.Phrase) {
+func effectOfTakedown(k *cases.Case, v View) (sentences []phrase.Phrase) {
 	switch {
 	case !v.Policy.HasOutside():
 		return append(deletionOf(k, v.Now), reachOfProxy(k, v)...)
@@ -67,7 +68,7 @@ func effectOfTakedown(k *store.Case, v View) (sentences []phrase.Phrase) {
 	return slices.Concat(sentences, confirmationsOf(k, v), reachOfProxy(k, v))
 }
 
-func reachOfDataSets(k *store.Case) []phrase.Phrase {
+func reachOfDataSets(k *cases.Case) []phrase.Phrase {
 	onRecord := len(k.RemovedFrom) + len(k.NotRemovedFrom)
 	if onRecord == 0 {
 		return nil
@@ -79,7 +80,7 @@ func reachOfDataSets(k *store.Case) []phrase.Phrase {
 }
 
 // reachOfProxy says whether the proxy can see a request for a single page.
-func reachOfProxy(k *store.Case, v View) []phrase.Phrase {
+func reachOfProxy(k *cases.Case, v View) []phrase.Phrase {
 	if names := v.Policy.NamesWhere(isInspected); len(names) > 0 {
 		return []phrase.Phrase{phrase.New("case_inspected", phrase.List("Names", names))}
 	}
@@ -90,7 +91,7 @@ func reachOfProxy(k *store.Case, v View) []phrase.Phrase {
 }
 
 // confirmationsOf gives no total, since a system that never acknowledges the feed is not known to exist.
-func confirmationsOf(k *store.Case, v View) (sentences []phrase.Phrase) {
+func confirmationsOf(k *cases.Case, v View) (sentences []phrase.Phrase) {
 	if len(k.Confirmed) > 0 {
 		sentences = append(sentences, phrase.New("case_confirmed", phrase.Number("Confirmed", len(k.Confirmed))))
 	}
@@ -108,9 +109,9 @@ func confirmationsOf(k *store.Case, v View) (sentences []phrase.Phrase) {
 	return sentences
 }
 
-func deletionOf(k *store.Case, now time.Time) (sentences []phrase.Phrase) {
+func deletionOf(k *cases.Case, now time.Time) (sentences []phrase.Phrase) {
 	var sentence phrase.Phrase
-	switch isHeld := k.Hold || k.OtherHolds == store.ReachesAll; {
+	switch isHeld := k.Hold || k.OtherHolds == exclusion.AllHeld; {
 	case isHeld && (k.Deleting || k.Deleted == 0):
 		return []phrase.Phrase{phrase.New("case_held")}
 	case !k.Deleting:
@@ -126,14 +127,14 @@ func deletionOf(k *store.Case, now time.Time) (sentences []phrase.Phrase) {
 	if k.Deleting && k.PagesErased > 0 {
 		sentences = append(sentences, phrase.New("case_was_deleted", phrase.Number("Pages", k.PagesErased)))
 	}
-	if k.Spared || k.Deleting && k.OtherHolds == store.ReachesSome {
+	if k.Spared || k.Deleting && k.OtherHolds == exclusion.SomeHeld {
 		sentences = append(sentences, phrase.New("case_spared"))
 	}
 	return sentences
 }
 
-func afterLifting(lifted []store.Target) phrase.ID {
-	fetchable := slices.DeleteFunc(slices.Clone(lifted), func(target store.Target) bool { return !target.Fetchable })
+func afterLifting(lifted []cases.Target) phrase.ID {
+	fetchable := slices.DeleteFunc(slices.Clone(lifted), func(target cases.Target) bool { return !target.Fetchable })
 	switch len(fetchable) {
 	case len(lifted):
 		return "case_lifted"

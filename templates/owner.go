@@ -5,10 +5,16 @@ import (
 	"slices"
 
 	"github.com/doorstep-bot/doorstep/internal/crawler/steering"
+	"github.com/doorstep-bot/doorstep/internal/domain/cases"
+	"github.com/doorstep-bot/doorstep/internal/domain/corpus"
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
+	"github.com/doorstep-bot/doorstep/internal/domain/proof"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
+	"github.com/doorstep-bot/doorstep/store/logbook"
+	"github.com/doorstep-bot/doorstep/store/reports"
 )
 
 // MaxChangesListed is how much of a site's history its owner's page and feed show.
@@ -16,7 +22,7 @@ const MaxChangesListed = 50
 
 // Owner is the page behind an owner's private link.
 type Owner struct {
-	Proof *store.Proof
+	Proof *proof.Proof
 	// Subject is the proof's site or a subdomain that it covers.
 	Subject          site.Site
 	Proved, Excluded bool
@@ -29,24 +35,24 @@ type Owner struct {
 	Saved   bool
 	Outcome []phrase.Phrase
 	// Effect is set if that action was to exclude.
-	Effect *store.Effect
+	Effect *corpus.Effect
 
 	// The rest is loaded only with a valid proof.
-	Report   *store.SiteReport
+	Report   *reports.SiteReport
 	Paused   bool
-	Fetches  []store.Fetch
-	Refused  []store.ProxyRefusal
-	ByDay    []store.Tally
-	Statuses []store.StatusCount
-	Changes  []store.Change
-	Links    []store.Proof
-	Removals []store.Removal
+	Fetches  []frontier.Fetch
+	Refused  []frontier.Denial
+	ByDay    []logbook.Tally
+	Statuses []frontier.StatusCount
+	Changes  []exclusion.Change
+	Links    []proof.Proof
+	Removals []cases.Removal
 	// Why is nil unless the owner has asked about an address.
 	Why *steering.Explanation
 }
 
-func (o *Owner) otherLinks() []store.Proof {
-	return slices.DeleteFunc(slices.Clone(o.Links), func(link store.Proof) bool { return link.ID == o.Proof.ID })
+func (o *Owner) otherLinks() []proof.Proof {
+	return slices.DeleteFunc(slices.Clone(o.Links), func(link proof.Proof) bool { return link.ID == o.Proof.ID })
 }
 
 func (o *Owner) query() string { return "?site=" + url.QueryEscape(o.Subject.InURL()) }
@@ -58,15 +64,15 @@ func (o *Owner) FeedURL(v View) string {
 
 // SourceOf says where an exclusion came from. A takedown counts as staff's own
 // doing, since an owner is not told that someone asked.
-func SourceOf(v View, e store.Exclusion) string {
-	if slices.Contains(store.OwnersSources, e.Source) {
+func SourceOf(v View, e exclusion.Exclusion) string {
+	if slices.Contains(exclusion.OwnersSources, e.Source) {
 		return Named(v, "owner_source", e.Source)
 	}
 	return v.T("owner_source_staff")
 }
 
 // DescribeChange says in a line what came or went.
-func DescribeChange(v View, change store.Change) string {
+func DescribeChange(v View, change exclusion.Change) string {
 	line := Named(v, "owner_change", change.Op, phrase.Text("Target", change.Readable()), phrase.Text("Scope", Named(v, "scope", change.Scope)))
 	if change.Uses == usage.Everything {
 		return line
@@ -75,10 +81,10 @@ func DescribeChange(v View, change store.Change) string {
 }
 
 // fetchesShown does not say that an answer was thrown away for an exclusion, unless the owner may know of it.
-func (o *Owner) fetchesShown() []store.Fetch {
-	shown, known := slices.Clone(o.Fetches), o.Report.SeenByOwner()
+func (o *Owner) fetchesShown() []frontier.Fetch {
+	shown, known := slices.Clone(o.Fetches), o.Report.Exclusions.SeenByOwner()
 	for i, fetch := range shown {
-		if fetch.Outcome == store.Excluded && !slices.ContainsFunc(known, func(e store.Exclusion) bool { return e.Covers(fetch.URL) }) {
+		if fetch.Outcome == frontier.Excluded && !slices.ContainsFunc(known, func(e exclusion.Exclusion) bool { return e.Covers(fetch.URL) }) {
 			shown[i].Outcome = ""
 		}
 	}

@@ -12,21 +12,21 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/reports"
 )
 
 // SeenField carries what a form's fields held when it was opened.
 const SeenField = "seen"
 
 // SettingValues fills the pace form and the pause form in.
-func SettingValues(settings policy.Wishes) url.Values {
+func SettingValues(settings policy.OwnerSettings) url.Values {
 	values := PaceValues(settings)
 	maps.Copy(values, PauseValues(settings))
 	return values
 }
 
 // PaceValues fills the pace form in.
-func PaceValues(settings policy.Wishes) url.Values {
+func PaceValues(settings policy.OwnerSettings) url.Values {
 	values := LimitValues(settings.Limits)
 	if settings.QuietFrom != settings.QuietTo {
 		values.Set("quiet_from", strconv.Itoa(settings.QuietFrom))
@@ -39,7 +39,7 @@ func PaceValues(settings policy.Wishes) url.Values {
 }
 
 // PauseValues fills the pause form in.
-func PauseValues(settings policy.Wishes) url.Values {
+func PauseValues(settings policy.OwnerSettings) url.Values {
 	if settings.PausedUntil.IsZero() {
 		return url.Values{}
 	}
@@ -47,7 +47,7 @@ func PauseValues(settings policy.Wishes) url.Values {
 }
 
 // Fingerprint changes with the settings, so that "Saved" is shown only while it is true.
-func Fingerprint(settings policy.Wishes) string {
+func Fingerprint(settings policy.OwnerSettings) string {
 	return fmt.Sprintf("%x", crc32.ChecksumIEEE([]byte(SettingValues(settings).Encode())))
 }
 
@@ -60,7 +60,7 @@ func formFor(action string, sent Form, stored url.Values) Form {
 }
 
 // idleSettings names the owner's limits that change nothing, because the crawler is gentler already.
-func idleSettings(v View, report *store.SiteReport) (remarks []phrase.Phrase) {
+func idleSettings(v View, report *reports.SiteReport) (remarks []phrase.Phrase) {
 	others, own := v.Policy.Crawl.LimitsFor(report.Site).And(report.Staff), report.Owner
 	if gap := max(others.Delay, leastCrawlDelay(v, report)); own.Delay > 0 && own.Delay <= gap {
 		remarks = append(remarks, phrase.New("owner_idle_delay", phrase.Span("Time", gap)))

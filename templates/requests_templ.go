@@ -15,13 +15,13 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 const requestTime = "2006-01-02 15:04:05"
 
 // Fetches lists requests to a site. It names the bots where there may be more than one.
-func Fetches(v View, fetches []store.Fetch) templ.Component {
+func Fetches(v View, fetches []frontier.Fetch) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -38,7 +38,7 @@ func Fetches(v View, fetches []store.Fetch) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		namesBots := v.Policy.HasInspected() || slices.ContainsFunc(fetches, func(f store.Fetch) bool { return f.Bot != "" })
+		namesBots := v.Policy.HasInspected() || slices.ContainsFunc(fetches, func(f frontier.Fetch) bool { return f.Bot != "" })
 		if len(fetches) == 0 {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<p class=\"quiet\">")
 			if templ_7745c5c3_Err != nil {
@@ -216,7 +216,7 @@ func statusText(status int) string {
 }
 
 // ProxyRefusals lists requests that never reached a site, if there are any.
-func ProxyRefusals(v View, refusals []store.ProxyRefusal) templ.Component {
+func ProxyRefusals(v View, refusals []frontier.Denial) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

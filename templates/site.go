@@ -8,10 +8,11 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/crawler/steering"
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
+	"github.com/doorstep-bot/doorstep/store/reports"
 )
 
-func whyWaiting(v View, r *store.SiteReport, paused bool) phrase.Phrase {
+func whyWaiting(v View, r *reports.SiteReport, paused bool) phrase.Phrase {
 	return steering.Waiting(v.Now, v.Policy.Policy, r, paused)
 }
 
@@ -35,7 +36,7 @@ func LimitValues(limits policy.Limits) url.Values {
 }
 
 // RobotsAge says what came of the last reading of an origin's robots.txt, and when.
-func RobotsAge(v View, origin *store.Origin) phrase.Phrase {
+func RobotsAge(v View, origin *frontier.Origin) phrase.Phrase {
 	address := phrase.Text("Address", origin.Root.String()+"robots.txt")
 	if origin.ReadAt.IsZero() {
 		return phrase.New("robots_unreachable", address)

@@ -14,23 +14,23 @@ import (
 	"slices"
 	"time"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/intent"
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
 	"github.com/doorstep-bot/doorstep/internal/domain/secret"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
-	"github.com/doorstep-bot/doorstep/store"
 )
 
 // SiteStanding is a site, or a section of it, with what anyone may know of its exclusion.
 type SiteStanding struct {
 	Site site.Site
-	store.Standing
+	exclusion.Standing
 	// Path is empty unless a section was asked about. Section is the opt-out that covers it, if any.
 	Path    string
-	Section store.Exclusion
+	Section exclusion.Exclusion
 	// InSection is what is refused there. Partly says that this leaves some bot running.
-	InSection store.Refusals
+	InSection exclusion.RefusedUses
 	Partly    bool
 	// Typed is what the button beside it sends to the opt-out form.
 	Typed string
@@ -46,7 +46,7 @@ type SiteStanding struct {
 func (s SiteStanding) Stopped() bool { return !s.Since.IsZero() || s.Section.Path != "" && !s.Partly }
 
 // Refused returns the uses that are refused at what was asked about.
-func (s SiteStanding) Refused() usage.Set { return s.Refusals.Uses().With(s.InSection.Uses()) }
+func (s SiteStanding) Refused() usage.Set { return s.RefusedUses.Uses().With(s.InSection.Uses()) }
 
 func (s SiteStanding) rule() site.Rule {
 	if s.Path == "" {

@@ -15,7 +15,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/reports"
 )
 
 // Submit is the form for suggesting a site.
@@ -141,8 +141,8 @@ func Submit(v View, form Form) templ.Component {
 	})
 }
 
-func submissionTone(state store.SubmissionState) string {
-	if state == store.SubmissionReview || state == store.SubmissionQueued || state == store.SubmissionVisited {
+func submissionTone(state reports.SubmissionState) string {
+	if state == reports.SubmissionReview || state == reports.SubmissionQueued || state == reports.SubmissionVisited {
 		return "good"
 	}
 	return "warn"
@@ -186,7 +186,7 @@ func Submitted(v View, name site.Site, state string) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				var templ_7745c5c3_Var9 = []any{"notice", submissionTone(store.SubmissionState(state))}
+				var templ_7745c5c3_Var9 = []any{"notice", submissionTone(reports.SubmissionState(state))}
 				templ_7745c5c3_Err = templ.RenderCSSItems(ctx, templ_7745c5c3_ElementWriter, templ_7745c5c3_Var9...)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -221,7 +221,7 @@ func Submitted(v View, name site.Site, state string) templ.Component {
 			var templ_7745c5c3_Var11 string
 			templ_7745c5c3_Var11, templ_7745c5c3_Err = templ.JoinStringErrs(Named(v, "submit_done", state, phrase.Text("Site", name.Unicode())))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `submit.templ`, Line: 39, Col: 153}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `submit.templ`, Line: 39, Col: 155}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var11))
 			if templ_7745c5c3_Err != nil {

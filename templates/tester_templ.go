@@ -20,12 +20,12 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/robots"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 // Trial is a robots.txt tried against some paths.
 type Trial struct {
-	Copy     *store.Origin // nil for a pasted file
+	Copy     *frontier.Origin // nil for a pasted file
 	Lines    []string
 	Results  []TrialResult
 	Mistakes []robots.Mistake

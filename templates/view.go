@@ -17,7 +17,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/locales"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/policies"
 )
 
 // Frame is what all pages of a server have in common.
@@ -40,7 +40,7 @@ type Frame struct {
 type View struct {
 	*Frame
 	*locales.Printer
-	Policy *store.Published
+	Policy *policies.Published
 	// Prefix is "/LANG" if the request named its language, else empty.
 	Prefix string
 	// Here is the page's path. With Query, it shows the page in another language.
@@ -51,18 +51,18 @@ type View struct {
 	// AfterForm is true of a page that a button led to. Its own buttons wait for a double click to end.
 	AfterForm bool
 	// everyBot is the published policy, while Policy is that of one bot alone.
-	everyBot *store.Published
+	everyBot *policies.Published
 }
 
 // As returns the view for what is said of one of the policy's bots.
 func (v View) As(bot policy.Policy) View {
 	v.everyBot = v.Whole()
-	v.Policy = &store.Published{Policy: bot, Version: v.Policy.Version, At: v.Policy.At}
+	v.Policy = &policies.Published{Policy: bot, Version: v.Policy.Version, At: v.Policy.At}
 	return v
 }
 
 // Whole is the policy of every bot, also in a view of one.
-func (v View) Whole() *store.Published { return cmp.Or(v.everyBot, v.Policy) }
+func (v View) Whole() *policies.Published { return cmp.Or(v.everyBot, v.Policy) }
 
 // eachBot returns a view for each bot, the first bot's first.
 func (v View) eachBot() (views []View) {

@@ -13,7 +13,7 @@ import (
 	"cmp"
 
 	"github.com/doorstep-bot/doorstep/internal/crawler/steering"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/reports"
 )
 
 // WhyField is the address that an owner asks about.
@@ -92,7 +92,7 @@ func Explanation(v View, e *steering.Explanation) templ.Component {
 }
 
 // trouble says why a site that has more to fetch is failing.
-func trouble(v View, report *store.SiteReport) templ.Component {
+func trouble(v View, report *reports.SiteReport) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -109,15 +109,15 @@ func trouble(v View, report *store.SiteReport) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		if report.IsFailing(v.Policy.Crawl) {
+		if report.Failing {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 7, "<p class=\"notice warn\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var5 string
-			templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(steering.Sayer(v.Say).All(steering.TroubleOf(report.Trouble, report.Pace.Refusals)))
+			templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(steering.Sayer(v.Say).All(steering.TroubleOf(report.Trouble, report.Refusals)))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `why.templ`, Line: 33, Col: 110}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `why.templ`, Line: 33, Col: 105}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var5))
 			if templ_7745c5c3_Err != nil {

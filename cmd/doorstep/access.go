@@ -8,6 +8,7 @@ import (
 
 	"github.com/doorstep-bot/doorstep/handlers/staff"
 	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/accounts"
 )
 
 type staffCommands struct {
@@ -17,8 +18,8 @@ type staffCommands struct {
 }
 
 type staffAddCommand struct {
-	Name string      `arg:""`
-	Role *store.Role `enum:"admin,reviewer,auditor" help:"admin, reviewer or auditor (default: the account's own, else reviewer)."`
+	Name string         `arg:""`
+	Role *accounts.Role `enum:"admin,reviewer,auditor" help:"admin, reviewer or auditor (default: the account's own, else reviewer)."`
 	audited
 }
 
@@ -26,17 +27,17 @@ func (c staffAddCommand) Run(e *environment) error {
 	if err := e.open(); err != nil {
 		return err
 	}
-	var role store.Role
+	var role accounts.Role
 	if c.Role != nil {
 		role = *c.Role
 	}
-	token, err := e.store.Invite(e.ctx, c.Name, role, c.by())
+	token, err := e.store.Accounts.Invite(e.ctx, c.Name, role, c.by())
 	if err != nil {
 		return err
 	}
 	fmt.Println(staff.SetupURL(e.config.ConsoleURL(), token))
-	name, _ := store.CanonicalName(c.Name) // Invite has checked it
-	if member, err := e.store.Member(e.ctx, name); err == nil {
+	name, _ := accounts.CanonicalName(c.Name) // Invite has checked it
+	if member, err := e.store.Accounts.Member(e.ctx, name); err == nil {
 		note("note: %s has an account already, as %s. Whoever uses this link replaces its password, and signs in as %s.",
 			name, member.Role, cmp.Or(role, member.Role))
 		if member.Disabled {
@@ -50,7 +51,7 @@ type staffResetTOTPCommand struct{ named }
 
 func (c staffResetTOTPCommand) Run(e *environment) error {
 	return c.apply(e.openExisting, func(name string) error {
-		err := e.store.StopCodes(e.ctx, name, c.by())
+		err := e.store.Accounts.StopCodes(e.ctx, name, c.by())
 		if errors.Is(err, store.ErrNotFound) {
 			return errors.New("no account of that name uses one-time codes")
 		}
@@ -77,7 +78,7 @@ func (n named) apply(open func() error, change func(name string) error) error {
 type staffDisableCommand struct{ named }
 
 func (c staffDisableCommand) Run(e *environment) error {
-	return c.apply(e.openExisting, func(name string) error { return e.store.DisableMember(e.ctx, name, c.by()) })
+	return c.apply(e.openExisting, func(name string) error { return e.store.Accounts.DisableMember(e.ctx, name, c.by()) })
 }
 
 type tokenCommands struct {
@@ -88,8 +89,8 @@ type tokenCommands struct {
 
 type tokenCreateCommand struct {
 	named
-	Scope []store.Grant `default:"check,feed,seeds,pages,proxy" enum:"check,feed,seeds,pages,proxy,cases,exclude" help:"What it may do; any of: ${enum}."`
-	Bot   string        `help:"The bot that it answers as. Without one, any refusal is a full exclusion." placeholder:"NAME"`
+	Scope []accounts.Grant `default:"check,feed,seeds,pages,proxy" enum:"check,feed,seeds,pages,proxy,cases,exclude" help:"What it may do; any of: ${enum}."`
+	Bot   string           `help:"The bot that it answers as. Without one, any refusal is a full exclusion." placeholder:"NAME"`
 }
 
 func (c tokenCreateCommand) Run(e *environment) error {
@@ -98,7 +99,7 @@ func (c tokenCreateCommand) Run(e *environment) error {
 		if err != nil {
 			return err
 		}
-		token, err := e.store.CreateBotToken(e.ctx, name, bot, c.Scope, c.by())
+		token, err := e.store.Accounts.CreateToken(e.ctx, name, bot, c.Scope, c.by())
 		if err == nil {
 			fmt.Println(token)
 		}
@@ -108,7 +109,7 @@ func (c tokenCreateCommand) Run(e *environment) error {
 
 // botName spells --bot as the bot page does, or else as the configuration does.
 func (c tokenCreateCommand) botName(e *environment) (string, error) {
-	published, err := e.store.Published(e.ctx)
+	published, err := e.store.Policies.Published(e.ctx)
 	if err != nil || c.Bot == "" {
 		return "", err
 	}
@@ -130,8 +131,8 @@ func (tokenListCommand) Run(e *environment) error {
 	if err := e.openExisting(); err != nil {
 		return err
 	}
-	tokens, err := e.store.Tokens(e.ctx)
-	published, unread := e.store.Published(e.ctx)
+	tokens, err := e.store.Accounts.Tokens(e.ctx)
+	published, unread := e.store.Policies.Published(e.ctx)
 	if err := errors.Join(err, unread); err != nil {
 		return err
 	}
@@ -147,5 +148,5 @@ func (tokenListCommand) Run(e *environment) error {
 type tokenRevokeCommand struct{ named }
 
 func (c tokenRevokeCommand) Run(e *environment) error {
-	return c.apply(e.openExisting, func(name string) error { return e.store.RevokeToken(e.ctx, name, c.by()) })
+	return c.apply(e.openExisting, func(name string) error { return e.store.Accounts.RevokeToken(e.ctx, name, c.by()) })
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
 	"github.com/doorstep-bot/doorstep/store"
 )
 
@@ -20,7 +21,7 @@ func (c backupCommand) Run(e *environment) error {
 		return err
 	}
 	fmt.Println("wrote", c.File)
-	return e.store.Audit(e.ctx, c.by(), store.ActionBackup, c.File)
+	return e.store.Logbook.Audit(e.ctx, c.by(), audit.Backup, c.File)
 }
 
 type copyCommand struct {

@@ -16,8 +16,10 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/crawler/crawl"
 	"github.com/doorstep-bot/doorstep/internal/crawler/fetch"
 	"github.com/doorstep-bot/doorstep/internal/crawler/visit"
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
 	"github.com/doorstep-bot/doorstep/internal/domain/botauth"
 	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/policies"
 )
 
 type crawlCommand struct {
@@ -50,7 +52,7 @@ func (c crawlCommand) prepare(e *environment) (*crawl.Crawler, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := e.store.Publish(e.ctx, e.config.Policy(), store.ByCrawl); err != nil {
+	if err := e.store.Publish(e.ctx, e.config.Policy(), policies.ByCrawl); err != nil {
 		return nil, err
 	}
 	if len(seeds) > 0 {
@@ -67,9 +69,9 @@ func (c crawlCommand) prepare(e *environment) (*crawl.Crawler, error) {
 
 func (e *environment) summarise(counts visit.Counts, took time.Duration) error {
 	ctx := context.WithoutCancel(e.ctx) // a crawl usually ends by a signal
-	backlog, unread := e.store.Backlog(ctx)
+	backlog, unread := e.store.Frontier.Backlog(ctx)
 	terminal.Summary(counts, backlog, took)
-	failing, uncounted := e.store.CountFailing(ctx)
+	failing, uncounted := e.store.Reports.CountFailing(ctx)
 	if failing > 0 {
 		note(`note: sites that are failing: %d; "doorstep status" says why`, failing)
 	}
@@ -113,7 +115,7 @@ func (c crawlCommand) crawl(e *environment, crawler *crawl.Crawler) error {
 func (e *environment) resolver() *net.Resolver { return fetch.NewResolver(e.config.Network.DNSServer) }
 
 func (e *environment) gate() *fetch.Gate {
-	return fetch.New(e.store, fetch.Options{
+	return fetch.New(e.store.Exclusions, fetch.Options{
 		Resolver: e.resolver(), AllowPrivate: e.config.Network.AllowPrivate, Reachable: e.config.Policy().Reachable(),
 	})
 }
@@ -126,7 +128,7 @@ func (e *environment) crawler() (*crawl.Crawler, error) {
 	if !e.config.Policy().Reachable() {
 		e.log.Warn(fetch.ErrAnonymous.Error())
 	}
-	hasVersions, _ := e.store.HasVersions(e.ctx) // a store that fails is reported next
+	hasVersions, _ := e.store.Pages.HasVersions(e.ctx) // a store that fails is reported next
 	if hasVersions && !e.config.Crawl.Archives() {
 		e.log.Warn(`crawl.keep is no longer "versions", so each page's earlier versions are deleted when it is next read`)
 	}
@@ -139,7 +141,7 @@ func (e *environment) crawler() (*crawl.Crawler, error) {
 
 func (e *environment) visitor() (*visit.Visitor, error) {
 	policy, local := e.config.Policy(), e.config.LocalURL()
-	sign, err := botauth.RequestSigner(e.ctx, policy.Bot.Signature, e.config.URL(), e.store)
+	sign, err := botauth.RequestSigner(e.ctx, policy.Bot.Signature, e.config.URL(), e.store.Keys, e.store.Now)
 	if errors.Is(err, botauth.ErrNoKey) {
 		return nil, usageError{err}
 	}
@@ -168,11 +170,11 @@ type (
 func (c pauseCommand) Run(e *environment) error  { return e.setPaused(true, c.by()) }
 func (c resumeCommand) Run(e *environment) error { return e.setPaused(false, c.by()) }
 
-func (e *environment) setPaused(paused bool, by store.By) error {
+func (e *environment) setPaused(paused bool, by audit.By) error {
 	if err := e.openExisting(); err != nil {
 		return err
 	}
-	if err := e.store.SetPaused(e.ctx, paused, by); err != nil {
+	if err := e.store.Policies.SetPaused(e.ctx, paused, by); err != nil {
 		return err
 	}
 	if paused {

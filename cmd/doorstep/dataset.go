@@ -9,6 +9,9 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/data/dataset"
 	"github.com/doorstep-bot/doorstep/internal/domain/statement"
 	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/accounts"
+	"github.com/doorstep-bot/doorstep/store/datasets"
+	"github.com/doorstep-bot/doorstep/store/exclusions"
 )
 
 type datasetCommands struct {
@@ -35,7 +38,7 @@ func (n *naming) AfterApply() (err error) {
 	if n.Name == nil {
 		return nil
 	}
-	n.name, err = store.CanonicalName(*n.Name)
+	n.name, err = accounts.CanonicalName(*n.Name)
 	if err != nil {
 		return fmt.Errorf("--name: %w", err)
 	}
@@ -43,9 +46,9 @@ func (n *naming) AfterApply() (err error) {
 }
 
 // record says where the data set then stands.
-func (n naming) record(e *environment, run store.Filtering) error {
+func (n naming) record(e *environment, run datasets.Filtering) error {
 	run.Whole = n.Whole
-	set, err := e.store.RecordFiltering(e.ctx, run, n.by())
+	set, err := e.store.DataSets.RecordFiltering(e.ctx, run, n.by())
 	if err != nil {
 		return err
 	}
@@ -59,7 +62,7 @@ func (n naming) record(e *environment, run store.Filtering) error {
 	return nil
 }
 
-func describeDataSet(set store.DataSet) string {
+func describeDataSet(set datasets.DataSet) string {
 	state := fmt.Sprintf("up to date, at position %d", set.Position)
 	if set.Incomplete() {
 		state = "behind, with files that have not been filtered"
@@ -76,7 +79,7 @@ func (c datasetSnapshotCommand) Run(e *environment) error {
 	if err := e.openExisting(); err != nil {
 		return err
 	}
-	position, err := e.store.LastChange(e.ctx)
+	position, err := e.store.Exclusions.LastChange(e.ctx)
 	if err != nil {
 		return err
 	}
@@ -127,7 +130,7 @@ func (c datasetRecordCommand) Run(e *environment) error {
 func (e *environment) acceptReceipt(text string) (receipt dataset.Receipt, err error) {
 	text = statement.AsWritten(text)
 	if !dataset.IsUnsigned(text) {
-		keys, err := e.store.ReceiptKeys(e.ctx)
+		keys, err := e.store.Keys.ReceiptKeys(e.ctx)
 		if err != nil {
 			return receipt, err
 		}
@@ -150,8 +153,8 @@ func (e *environment) acceptReceipt(text string) (receipt dataset.Receipt, err e
 }
 
 func (e *environment) hasBasis(basis dataset.Basis) (bool, error) {
-	mark, err := e.store.Mark(e.ctx, basis.Position)
-	if errors.Is(err, store.ErrNoPosition) {
+	mark, err := e.store.Exclusions.Mark(e.ctx, basis.Position)
+	if errors.Is(err, exclusions.ErrNoPosition) {
 		return false, nil
 	}
 	return mark == basis.Mark, err
@@ -162,7 +165,7 @@ func (e *environment) signReceipt(receipt dataset.Receipt) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return e.store.Sign(e.ctx, receipt.Text(issuer, e.store.Now()))
+	return e.store.Keys.Sign(e.ctx, receipt.Text(issuer, e.store.Now()))
 }
 
 type datasetListCommand struct{}
@@ -171,7 +174,7 @@ func (datasetListCommand) Run(e *environment) error {
 	if err := e.openExisting(); err != nil {
 		return err
 	}
-	sets, err := e.store.DataSets(e.ctx)
+	sets, err := e.store.DataSets.List(e.ctx)
 	if err == nil && len(sets) == 0 {
 		note("no data set is on record; dataset filter --name puts one there")
 	}
@@ -187,14 +190,14 @@ type datasetForgetCommand struct {
 }
 
 func (c datasetForgetCommand) Run(e *environment) error {
-	name, err := store.CanonicalName(c.Name)
+	name, err := accounts.CanonicalName(c.Name)
 	if err != nil {
 		return usageError{err}
 	}
 	if err := e.openExisting(); err != nil {
 		return err
 	}
-	err = e.store.ForgetDataSet(e.ctx, name, c.by())
+	err = e.store.DataSets.Forget(e.ctx, name, c.by())
 	if errors.Is(err, store.ErrNotFound) {
 		return fmt.Errorf("no data set is called %s; see dataset list", name)
 	}

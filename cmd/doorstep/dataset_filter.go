@@ -130,7 +130,7 @@ func (c datasetFilterCommand) position(e *environment, workspace *dataset.Worksp
 			return basis.Position, err
 		}
 	}
-	return e.store.LastChange(e.ctx)
+	return e.store.Exclusions.LastChange(e.ctx)
 }
 
 // conclude writes the receipt, and then puts the data set on record.
@@ -172,7 +172,7 @@ func (c datasetFilterCommand) spell(e *environment, receipt dataset.Receipt) ([]
 }
 
 func (e *environment) noteWhatIsLeft(receipt dataset.Receipt) error {
-	last, err := e.store.LastChange(e.ctx)
+	last, err := e.store.Exclusions.LastChange(e.ctx)
 	if err != nil {
 		return err
 	}
@@ -180,7 +180,7 @@ func (e *environment) noteWhatIsLeft(receipt dataset.Receipt) error {
 		note("note: this run judged by position %d. Later changes to the exclusions, which another run would apply: %d",
 			receipt.Position, last-receipt.Position)
 	}
-	hasHolds, err := e.store.HasHolds(e.ctx)
+	hasHolds, err := e.store.Exclusions.HasHolds(e.ctx)
 	if hasHolds && receipt.Total().Removed > 0 {
 		note("note: a legal hold is in force, and its pages are left out like any others. Check before you delete the originals")
 	}

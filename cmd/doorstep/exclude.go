@@ -8,9 +8,9 @@ import (
 
 	"github.com/doorstep-bot/doorstep/cmd/doorstep/terminal"
 	"github.com/doorstep-bot/doorstep/internal/data/lists"
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
-	"github.com/doorstep-bot/doorstep/store"
 )
 
 type excludeCommands struct {
@@ -43,12 +43,12 @@ func (c excludeAddCommand) Run(e *environment) error {
 	if err != nil {
 		return err
 	}
-	added, err := e.store.Refuse(e.ctx, rules, c.uses, store.FromStaff, c.by())
+	added, err := e.store.Exclusions.Exclude(e.ctx, rules, c.uses, exclusion.FromStaff, c.by())
 	if err != nil {
 		return err
 	}
 	for _, rule := range rules {
-		fmt.Println("excluded", store.Describe(rule, c.uses))
+		fmt.Println("excluded", exclusion.Describe(rule, c.uses))
 	}
 	if added < len(rules) {
 		note("note: already present: %d", len(rules)-added)
@@ -57,7 +57,7 @@ func (c excludeAddCommand) Run(e *environment) error {
 }
 
 func (e *environment) noteIfNoBotStops(refused usage.Set) error {
-	published, err := e.store.Published(e.ctx)
+	published, err := e.store.Policies.Published(e.ctx)
 	if err == nil && published.Version > 0 && len(published.StoppedBy(refused)) == 0 {
 		note("note: no bot on the bot page has that use, so none of them is stopped")
 	}
@@ -66,7 +66,7 @@ func (e *environment) noteIfNoBotStops(refused usage.Set) error {
 
 type excludeRemoveCommand struct {
 	targets
-	Source []store.Source `default:"form,owner,staff,import" enum:"form,owner,staff,import,case" help:"Lift only from these sources. A takedown is lifted only if case is named."`
+	Source []exclusion.Source `default:"form,owner,staff,import" enum:"form,owner,staff,import,case" help:"Lift only from these sources. A takedown is lifted only if case is named."`
 }
 
 func (c excludeRemoveCommand) Run(e *environment) error {
@@ -82,22 +82,22 @@ func (c excludeRemoveCommand) Run(e *environment) error {
 		if err := c.nameTakedowns(e, rule); err != nil {
 			return err
 		}
-		lifted, remaining, err := e.store.LiftUses(e.ctx, rule, c.uses, c.Source, c.by())
+		lifted, remaining, err := e.store.Lift(e.ctx, exclusion.Lift{Rule: rule, Uses: c.uses, Sources: c.Source}, c.by())
 		if err != nil {
 			return err
 		}
 		if lifted > 0 {
-			fmt.Println("lifted", store.Describe(rule, c.uses))
+			fmt.Println("lifted", exclusion.Describe(rule, c.uses))
 		}
 		switch {
-		case slices.Contains(remaining, store.FromHold):
+		case slices.Contains(remaining, exclusion.FromHold):
 			note("%s stays in force under a legal hold, which an administrator can end in the console", rule)
-		case slices.Contains(remaining, store.FromCase) && c.uses != usage.Everything:
+		case slices.Contains(remaining, exclusion.FromCase) && c.uses != usage.Everything:
 			note("%s stays in force from a takedown, which cannot be lifted for some uses only", rule)
 		case len(remaining) > 0:
 			note("%s stays in force from %v; see --source", rule, remaining)
 		case lifted == 0:
-			note("there is no exclusion %s; see --scope", store.Describe(rule, c.uses))
+			note("there is no exclusion %s; see --scope", exclusion.Describe(rule, c.uses))
 		}
 		if lifted == 0 {
 			outcome = errReported
@@ -110,13 +110,13 @@ func (c excludeRemoveCommand) Run(e *environment) error {
 }
 
 func (c excludeRemoveCommand) nameWiderRule(e *environment, rule site.Rule) error {
-	verdicts, err := e.store.Check(e.ctx, rule.Start())
+	verdicts, err := e.store.Exclusions.Check(e.ctx, rule.Start())
 	if err != nil {
 		return err
 	}
 	for _, wider := range verdicts[0].For(c.uses) {
 		if wider.Rule != rule && wider.Includes(rule) {
-			note("note: %s is still covered by %s", rule, store.Describe(wider.Rule, wider.Uses))
+			note("note: %s is still covered by %s", rule, exclusion.Describe(wider.Rule, wider.Uses))
 			break
 		}
 	}
@@ -124,10 +124,10 @@ func (c excludeRemoveCommand) nameWiderRule(e *environment, rule site.Rule) erro
 }
 
 func (c excludeRemoveCommand) nameTakedowns(e *environment, rule site.Rule) error {
-	if !slices.Contains(c.Source, store.FromCase) || c.uses != usage.Everything {
+	if !slices.Contains(c.Source, exclusion.FromCase) || c.uses != usage.Everything {
 		return nil
 	}
-	cases, err := e.store.TakedownsOf(e.ctx, rule)
+	cases, err := e.store.Cases.TakedownsOf(e.ctx, rule)
 	for _, k := range cases {
 		note("note: this lifts %s in case %d (%s)", rule, k.ID, k.Reason)
 	}
@@ -147,7 +147,7 @@ func (c excludeImportCommand) Run(e *environment) error {
 	if err := readFile(c.File, func(input io.Reader) (err error) { list, err = lists.ReadExclusions(input); return err }); err != nil {
 		return err
 	}
-	added, err := e.store.Import(e.ctx, list.Entries, c.by(), terminal.Bar("importing", len(list.Entries)))
+	added, err := e.store.Exclusions.Import(e.ctx, list.Entries, c.by(), terminal.Bar("importing", len(list.Entries)))
 	if err != nil {
 		return fmt.Errorf("stopped after adding %d; importing the file again is safe: %w", added, err)
 	}
@@ -196,14 +196,14 @@ func (c excludeCheckCommand) Run(e *environment) error {
 	if err != nil {
 		return err
 	}
-	verdicts, err := e.store.Check(e.ctx, urls...)
+	verdicts, err := e.store.Exclusions.Check(e.ctx, urls...)
 	if err != nil {
 		return err
 	}
 	for i, verdict := range verdicts {
 		verdict = verdict.For(c.uses)
 		if verdict.Excluded() {
-			fmt.Printf("excluded %s (%s, from %s)\n", urls[i], store.Describe(verdict[0].Rule, verdict[0].Uses), verdict[0].Source)
+			fmt.Printf("excluded %s (%s, from %s)\n", urls[i], exclusion.Describe(verdict[0].Rule, verdict[0].Uses), verdict[0].Source)
 		} else {
 			fmt.Println("allowed", urls[i])
 		}

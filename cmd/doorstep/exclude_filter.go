@@ -45,13 +45,13 @@ func (e *environment) latestExclusions(uses usage.Set) func() (*blocklist.List, 
 	var list *blocklist.List
 	var position int64
 	return func() (*blocklist.List, error) {
-		latest, err := e.store.LastChange(e.ctx)
+		latest, err := e.store.Exclusions.LastChange(e.ctx)
 		if err != nil {
 			return nil, err
 		}
 		if list == nil || latest != position {
 			position = latest
-			list, err = e.store.Snapshot(e.ctx, position, uses)
+			list, err = e.store.Exclusions.Snapshot(e.ctx, position, uses)
 		}
 		return list, err
 	}

@@ -21,7 +21,7 @@ func (c keysCreateCommand) Run(e *environment) error {
 	if err := e.open(); err != nil {
 		return err
 	}
-	if err := e.store.CreateKey(e.ctx, c.by()); err != nil {
+	if err := e.store.Keys.CreateKey(e.ctx, c.by()); err != nil {
 		return err
 	}
 	return e.listKeys()
@@ -39,7 +39,7 @@ func (c keysRotateCommand) Run(e *environment) error {
 	if err := e.openExisting(); err != nil {
 		return err
 	}
-	if err := e.store.RotateKey(e.ctx, c.Overlap, c.by()); err != nil {
+	if err := e.store.Keys.RotateKey(e.ctx, c.Overlap, c.by()); err != nil {
 		return err
 	}
 	return e.listKeys()
@@ -55,7 +55,7 @@ func (keysListCommand) Run(e *environment) error {
 }
 
 func (e *environment) listKeys() error {
-	keys, err := e.store.SigningKeys(e.ctx)
+	keys, err := e.store.Keys.SigningKeys(e.ctx)
 	for _, key := range keys {
 		line := key.ID() + " signs from " + key.SignsFrom.Format(time.RFC3339)
 		if !key.RetiresAt.IsZero() {
@@ -76,11 +76,11 @@ func (c keysWebhookCommand) Run(e *environment) error {
 		return err
 	}
 	if c.Replace {
-		if err := e.store.DropWebhookKey(e.ctx, c.by()); err != nil {
+		if err := e.store.Keys.DropWebhookKey(e.ctx, c.by()); err != nil {
 			return err
 		}
 	}
-	key, err := e.store.WebhookKey(e.ctx)
+	key, err := e.store.Keys.WebhookKey(e.ctx)
 	if err == nil {
 		fmt.Println(webhook.Secret(key))
 	}

@@ -15,7 +15,8 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
+	"github.com/doorstep-bot/doorstep/store/policies"
 )
 
 type commands struct {
@@ -95,7 +96,7 @@ func exitStatus(err error) int {
 		fmt.Fprintln(os.Stderr, "doorstep:", err)
 	}
 	_, wrongUsage := errors.AsType[usageError](err)
-	if _, wrongPolicy := errors.AsType[*store.PolicyMismatchError](err); wrongUsage || wrongPolicy {
+	if _, wrongPolicy := errors.AsType[*policies.MismatchError](err); wrongUsage || wrongPolicy {
 		return 2
 	}
 	return 1
@@ -113,8 +114,8 @@ type audited struct {
 	Reason string `help:"Why, for the audit log."`
 }
 
-func (a audited) by() store.By {
-	by := store.By{Actor: "command", Reason: a.Reason}
+func (a audited) by() audit.By {
+	by := audit.By{Actor: "command", Reason: a.Reason}
 	if account, err := user.Current(); err == nil {
 		by.Actor += ":" + account.Username
 	}

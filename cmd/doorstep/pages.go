@@ -10,10 +10,11 @@ import (
 	"github.com/doorstep-bot/doorstep/cmd/doorstep/terminal"
 	"github.com/doorstep-bot/doorstep/internal/crawler/steering"
 	"github.com/doorstep-bot/doorstep/internal/data/export"
+	"github.com/doorstep-bot/doorstep/internal/domain/corpus"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/pages"
 )
 
 type pagesCommands struct {
@@ -29,13 +30,13 @@ type pagesSearchCommand struct {
 	Offset   int      `help:"How many hits to pass over, up to 10000."`
 }
 
-func (c pagesSearchCommand) query() (query store.Query, err error) {
-	query = store.Query{Text: strings.Join(c.Query, " "), Language: c.Language, Offset: c.Offset, Limit: c.Limit}
+func (c pagesSearchCommand) query() (query pages.Query, err error) {
+	query = pages.Query{Text: strings.Join(c.Query, " "), Language: c.Language, Offset: c.Offset, Limit: c.Limit}
 	switch {
 	case c.Limit < 1 || c.Limit > 10_000:
 		return query, errors.New("--limit must be from 1 to 10000")
-	case c.Offset < 0 || c.Offset > store.MaxSearchOffset:
-		return query, fmt.Errorf("--offset must be from 0 to %d", store.MaxSearchOffset)
+	case c.Offset < 0 || c.Offset > pages.MaxSearchOffset:
+		return query, fmt.Errorf("--offset must be from 0 to %d", pages.MaxSearchOffset)
 	case c.Site == "":
 		return query, nil
 	}
@@ -60,15 +61,15 @@ func (c pagesSearchCommand) Run(e *environment) error {
 	if err := e.catchUpIndex(); err != nil {
 		return err
 	}
-	results, err := e.store.Find(e.ctx, query)
+	results, err := e.store.Pages.Search(e.ctx, query)
 	if err == nil && len(results.Hits) == 0 && results.Unindexed > 0 {
 		// The search may have found the index damaged, and thrown it away.
 		if err := e.catchUpIndex(); err != nil {
 			return err
 		}
-		results, err = e.store.Find(e.ctx, query)
+		results, err = e.store.Pages.Search(e.ctx, query)
 	}
-	if errors.Is(err, store.ErrBadQuery) {
+	if errors.Is(err, pages.ErrBadQuery) {
 		return usageError{err}
 	}
 	for _, hit := range results.Hits {
@@ -85,14 +86,14 @@ func (c pagesSearchCommand) Run(e *environment) error {
 
 func (e *environment) catchUpIndex() error {
 	const worthSaying = 2000
-	waiting, err := e.store.Unindexed(e.ctx)
+	waiting, err := e.store.Pages.Unindexed(e.ctx)
 	if err != nil {
 		return err
 	}
 	if waiting > worthSaying {
 		note("indexing %d texts first", waiting)
 	}
-	return e.store.IndexTexts(e.ctx)
+	return e.store.Pages.IndexTexts(e.ctx)
 }
 
 type pagesExportCommand struct {
@@ -102,7 +103,7 @@ type pagesExportCommand struct {
 	AllVersions bool          `help:"Write every distinct response that crawl.keep = \"versions\" has kept."`
 }
 
-func (c pagesExportCommand) selection(now time.Time) (wanted store.Selection, err error) {
+func (c pagesExportCommand) selection(now time.Time) (wanted pages.Selection, err error) {
 	wanted.AllVersions = c.AllVersions
 	wanted.Since, err = export.ParseSince(c.Since, now)
 	if err != nil {
@@ -132,7 +133,7 @@ func (c pagesExportCommand) Run(e *environment) error {
 	if err != nil {
 		return err
 	}
-	published, err := e.store.Published(e.ctx)
+	published, err := e.store.Policies.Published(e.ctx)
 	if err != nil {
 		return err
 	}
@@ -151,12 +152,12 @@ func (c pagesExportCommand) Run(e *environment) error {
 }
 
 // gainedUses heeds a use that the configuration has gained and no serve or crawl has published yet. It is nil for none.
-func (e *environment) gainedUses(published policy.Bot) *store.Borrower {
+func (e *environment) gainedUses(published policy.Bot) *corpus.Borrower {
 	// The default use is left aside, since the command may run without the operator's file.
 	gained := e.config.Bot.UseSet().Without(published.UseSet()).Without(policy.Default().Bot.UseSet())
 	if gained == usage.Nothing {
 		return nil
 	}
 	note(`note: bot.uses has gained %s, so pages that refuse it are left out; run "doorstep serve" to publish it and check the sites' files again`, gained)
-	return &store.Borrower{Uses: gained}
+	return &corpus.Borrower{Uses: gained}
 }

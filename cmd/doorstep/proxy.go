@@ -6,8 +6,8 @@ import (
 
 	"github.com/doorstep-bot/doorstep/handlers/proxy"
 	"github.com/doorstep-bot/doorstep/internal/crawler/relay"
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
 	"github.com/doorstep-bot/doorstep/internal/domain/config"
-	"github.com/doorstep-bot/doorstep/store"
 )
 
 type proxyCommands struct {
@@ -23,9 +23,9 @@ func (c proxyCACommand) Run(e *environment) error {
 	if err := e.openExistingIf(c.Replace); err != nil {
 		return err
 	}
-	get := e.store.EnsureProxyAuthority
+	get := e.store.Keys.EnsureProxyAuthority
 	if c.Replace {
-		get = e.store.ReplaceProxyAuthority
+		get = e.store.Keys.ReplaceProxyAuthority
 	}
 	root, err := get(e.ctx, c.by())
 	if err != nil {
@@ -49,7 +49,7 @@ func (e *environment) proxy() (*proxy.Proxy, error) {
 	if !e.config.Server.RunsProxy(config.ProxyInspects) {
 		return proxy.New(e.store, e.gate(), e.log), nil
 	}
-	if _, err := e.store.EnsureProxyAuthority(e.ctx, store.By{Actor: "serve"}); err != nil {
+	if _, err := e.store.Keys.EnsureProxyAuthority(e.ctx, audit.By{Actor: "serve"}); err != nil {
 		return nil, err
 	}
 	visitor, err := e.visitor()
@@ -63,9 +63,9 @@ func (e *environment) proxy() (*proxy.Proxy, error) {
 func (e *environment) noteProxy(ctx context.Context) error {
 	switch {
 	case e.config.Server.RunsProxy(config.ProxyInspects):
-		return e.store.NoteInspecting(ctx, 0)
+		return e.store.Accounts.NoteInspecting(ctx, 0)
 	case e.config.Server.RunsProxy(config.ProxyTunnels):
-		return e.store.NoteTunnelling(ctx)
+		return e.store.Accounts.NoteTunnelling(ctx)
 	}
 	return nil
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/policies"
 )
 
 const (
@@ -19,7 +19,7 @@ const (
 
 // publishAsServer lets an operator rename or drop a bot, but not take its page from under a serve that runs.
 func (e *environment) publishAsServer() error {
-	published, err := e.store.Published(e.ctx)
+	published, err := e.store.Policies.Published(e.ctx)
 	if err != nil {
 		return err
 	}
@@ -30,10 +30,10 @@ func (e *environment) publishAsServer() error {
 		}
 		e.log.Warn("the bot page no longer shows all that it did; if [bot] was renamed, list its old name in bot.former_names", "dropped", names)
 	}
-	if err := e.store.NoteServing(e.ctx); err != nil {
+	if err := e.store.Logbook.NoteServing(e.ctx); err != nil {
 		return err
 	}
-	return e.store.Publish(e.ctx, own, store.ByServe)
+	return e.store.Publish(e.ctx, own, policies.ByServe)
 }
 
 // droppedBy names the published bots that a policy lacks, and the uses that it takes from one of several.
@@ -51,7 +51,7 @@ func droppedBy(own, published policy.Policy) (dropped []string) {
 
 // requireNoOtherServer waits for a further note, since a recent one may be from a serve that has just ended.
 func (e *environment) requireNoOtherServer(dropped string) error {
-	first, err := e.store.LastServed(e.ctx)
+	first, err := e.store.Logbook.LastServed(e.ctx)
 	if err != nil {
 		return err
 	}
@@ -64,7 +64,7 @@ func (e *environment) requireNoOtherServer(dropped string) error {
 			return e.ctx.Err()
 		case <-time.After(servingInterval / 10):
 		}
-		last, err := e.store.LastServed(e.ctx)
+		last, err := e.store.Logbook.LastServed(e.ctx)
 		if err != nil {
 			return err
 		}

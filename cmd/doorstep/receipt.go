@@ -67,14 +67,14 @@ func (c receiptRotateCommand) Run(e *environment) error {
 	if err := e.openExisting(); err != nil {
 		return err
 	}
-	if err := e.store.RotateReceiptKey(e.ctx, c.by()); err != nil {
+	if err := e.store.Keys.RotateReceiptKey(e.ctx, c.by()); err != nil {
 		return err
 	}
 	return e.printReceiptKeys()
 }
 
 func (e *environment) printReceiptKeys() error {
-	keys, err := e.store.ReceiptKeys(e.ctx)
+	keys, err := e.store.Keys.ReceiptKeys(e.ctx)
 	for _, key := range keys {
 		fmt.Println(key.Verifier)
 	}
@@ -83,7 +83,7 @@ func (e *environment) printReceiptKeys() error {
 
 // issuer is the operator as the bot page shows it, or as configured if there is no page yet.
 func (e *environment) issuer() (policy.Policy, error) {
-	published, err := e.store.Published(e.ctx)
+	published, err := e.store.Policies.Published(e.ctx)
 	if published.Version == 0 {
 		return e.config.Policy(), err
 	}

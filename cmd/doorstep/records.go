@@ -32,7 +32,7 @@ func (c historyCommand) Run(e *environment) error {
 	if c.Sign {
 		return e.printSignedHistory(address.Site, write)
 	}
-	entries, err := e.store.Timeline(e.ctx, address.Site, math.MaxInt32)
+	entries, err := e.store.Reports.Timeline(e.ctx, address.Site, math.MaxInt32)
 	if err != nil {
 		return err
 	}
@@ -77,7 +77,7 @@ func (c reportCommand) Run(e *environment) error {
 	if err := e.openExisting(); err != nil {
 		return err
 	}
-	rows, err := e.store.Report(e.ctx, export.Days(c.From.start, c.To.start))
+	rows, err := e.store.Reports.Transparency(e.ctx, export.Days(c.From.start, c.To.start))
 	if err != nil {
 		return err
 	}

@@ -36,7 +36,7 @@ func (c recrawlCommand) Run(e *environment) error {
 	var outcome error
 	var names []site.Site
 	for _, u := range urls {
-		switch wasDisallowed, err := e.store.Recrawl(e.ctx, u, c.by()); {
+		switch wasDisallowed, err := e.store.Frontier.Recrawl(e.ctx, u, c.by()); {
 		case wasDisallowed:
 			fmt.Printf("disallowed: %s is fetched only if robots.txt has changed, which is checked once the copy is crawl.robots_ttl old\n", u)
 		case err == nil:
@@ -54,7 +54,7 @@ func (c recrawlCommand) Run(e *environment) error {
 }
 
 func (c recrawlCommand) recrawlSite(e *environment, name site.Site) error {
-	due, err := e.store.RecrawlSite(e.ctx, name, c.by())
+	due, err := e.store.Frontier.RecrawlSite(e.ctx, name, c.by())
 	if problem := steering.NotRecrawled(err); problem != "" {
 		return fmt.Errorf("%s: %s", name, locales.English(phrase.New(problem)))
 	}
@@ -67,13 +67,13 @@ func (c recrawlCommand) recrawlSite(e *environment, name site.Site) error {
 
 // noteWaits says what stands between being due and being fetched.
 func (e *environment) noteWaits(names ...site.Site) error {
-	published, err := e.store.Published(e.ctx)
-	control, unread := e.store.Control(e.ctx)
+	published, err := e.store.Policies.Published(e.ctx)
+	control, unread := e.store.Policies.Control(e.ctx)
 	if err := errors.Join(err, unread); err != nil {
 		return err
 	}
 	for _, name := range names {
-		report, err := e.store.ReportOn(e.ctx, name)
+		report, err := e.store.Reports.Site(e.ctx, name)
 		if err != nil {
 			return err
 		}

@@ -25,5 +25,5 @@ func (c scoreCommand) Run(e *environment) error {
 	if err := e.openExisting(); err != nil {
 		return err
 	}
-	return e.store.SetScore(e.ctx, name, c.Value, c.by())
+	return e.store.Frontier.SetScore(e.ctx, name, c.Value, c.by())
 }

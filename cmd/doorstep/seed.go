@@ -9,9 +9,10 @@ import (
 
 	"github.com/doorstep-bot/doorstep/cmd/doorstep/terminal"
 	"github.com/doorstep-bot/doorstep/internal/data/lists"
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 type seedCommands struct {
@@ -28,7 +29,7 @@ type seedOptions struct {
 	audited
 }
 
-func (o seedOptions) defaults() (store.Seed, error) {
+func (o seedOptions) defaults() (frontier.Seed, error) {
 	seed, err := lists.NewSeed(o.Priority, o.Depth)
 	if err != nil {
 		return seed, usageError{err}
@@ -36,12 +37,12 @@ func (o seedOptions) defaults() (store.Seed, error) {
 	return seed, nil
 }
 
-func (o seedOptions) parse(typed []string) ([]store.Seed, error) {
+func (o seedOptions) parse(typed []string) ([]frontier.Seed, error) {
 	seed, err := o.defaults()
 	if err != nil {
 		return nil, err
 	}
-	return parseAll(typed, func(address string) (store.Seed, error) {
+	return parseAll(typed, func(address string) (frontier.Seed, error) {
 		seed.URL, err = lists.ParseSeed(address)
 		if err != nil {
 			return seed, err
@@ -70,11 +71,11 @@ func parseAll[T any](typed []string, parse func(string) (T, error)) ([]T, error)
 	return parsed, nil
 }
 
-func (e *environment) addSeeds(seeds []store.Seed, by store.By, progress func(int)) (store.Seeded, error) {
-	if err := e.store.AuditSeeds(e.ctx, by, seeds); err != nil {
-		return store.Seeded{}, err
+func (e *environment) addSeeds(seeds []frontier.Seed, by audit.By, progress func(int)) (frontier.Seeded, error) {
+	if err := e.store.Frontier.AuditSeeds(e.ctx, by, seeds); err != nil {
+		return frontier.Seeded{}, err
 	}
-	result, err := e.store.AddSeeds(e.ctx, seeds, progress)
+	result, err := e.store.Frontier.AddSeeds(e.ctx, seeds, progress)
 	for _, u := range result.Excluded {
 		note("%s is excluded and was not queued", u)
 	}
@@ -82,7 +83,7 @@ func (e *environment) addSeeds(seeds []store.Seed, by store.By, progress func(in
 		note("note: seeds whose earlier --depth and --within were replaced: %d", result.Changed)
 	}
 	limit := e.config.Crawl.MaxDepth
-	isDeeper := func(seed store.Seed) bool { return seed.MaxDepth > limit && seed.MaxDepth < policy.MaxDepth }
+	isDeeper := func(seed frontier.Seed) bool { return seed.MaxDepth > limit && seed.MaxDepth < policy.MaxDepth }
 	if slices.ContainsFunc(seeds, isDeeper) {
 		note("note: crawl.max_depth is %d, and holds for a seed with a greater depth too", limit)
 	}
@@ -112,7 +113,7 @@ func (c seedAddCommand) Run(e *environment) error {
 	return err
 }
 
-func (e *environment) whenDue(entry store.Entry) string {
+func (e *environment) whenDue(entry frontier.Entry) string {
 	const hint = `; "doorstep recrawl" asks for it now`
 	switch {
 	case entry.DueAt.IsZero():
@@ -136,7 +137,7 @@ func (c seedImportCommand) Run(e *environment) error {
 	if err := e.open(); err != nil {
 		return err
 	}
-	var seeds []store.Seed
+	var seeds []frontier.Seed
 	var report lists.Report
 	err = readFile(c.File, func(input io.Reader) (err error) {
 		seeds, report, err = lists.ReadSeeds(input, defaults, c.Within)

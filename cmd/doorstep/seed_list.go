@@ -27,7 +27,7 @@ func (c seedListCommand) Run(e *environment) error {
 	}
 	out := bufio.NewWriter(os.Stdout)
 	for after := (site.URL{}); ; {
-		seeds, err := e.store.Seeds(e.ctx, name, after, seedsPerRead)
+		seeds, err := e.store.Frontier.Seeds(e.ctx, name, after, seedsPerRead)
 		if len(seeds) == 0 && err == nil && after == (site.URL{}) {
 			note("there are no seeds")
 		}

@@ -24,7 +24,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/desk/webhook"
 	"github.com/doorstep-bot/doorstep/internal/domain/config"
 	"github.com/doorstep-bot/doorstep/internal/process"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/accounts"
 )
 
 type serveCommand struct {
@@ -36,7 +36,7 @@ func (c serveCommand) Run(e *environment) error {
 		return err
 	}
 	return c.serve(e, func() error {
-		token, err := e.store.InviteFirstAdmin(e.ctx)
+		token, err := e.store.Accounts.InviteFirstAdmin(e.ctx)
 		if token != "" {
 			fmt.Printf("Set up the first staff account at this one-time link:\n%s\n", staff.SetupURL(e.config.ConsoleURL(), token))
 		}
@@ -48,9 +48,9 @@ func (c serveCommand) Run(e *environment) error {
 }
 
 func (e *environment) warnOfLockOut() error {
-	members, err := e.store.Members(e.ctx)
-	canSignIn := func(m store.Member) bool {
-		return m.Role == store.Admin && !m.Disabled && (!m.SingleSignOn || e.config.SignIn.Issuer != "")
+	members, err := e.store.Accounts.Members(e.ctx)
+	canSignIn := func(m accounts.Member) bool {
+		return m.Role == accounts.Admin && !m.Disabled && (!m.SingleSignOn || e.config.SignIn.Issuer != "")
 	}
 	if err == nil && !slices.ContainsFunc(members, canSignIn) {
 		note(`note: every administrator uses single sign-on, which is off; run "doorstep staff add NAME --role admin" with a new name`)
@@ -158,13 +158,13 @@ func (e *environment) serverChores(front *web.Front) []chores.Chore {
 	cases := e.config.Cases
 	all := append(e.chores(),
 		chores.Chore{Name: "reading the published policy", Every: time.Second, Do: front.Refresh},
-		chores.Chore{Name: "noting that serve runs", Every: servingInterval, Do: e.store.NoteServing},
-		chores.Chore{Name: "listing excluded names", Every: 10 * time.Second, Do: e.store.ListNames},
+		chores.Chore{Name: "noting that serve runs", Every: servingInterval, Do: e.store.Logbook.NoteServing},
+		chores.Chore{Name: "listing excluded names", Every: 10 * time.Second, Do: e.store.Exclusions.ListNames},
 		chores.OfCases(e.store, cases.EraseAfter.Std()),
 		chores.OfProofs(e.store, e.resolver()),
 	)
 	if e.config.Server.RunsProxy(config.ProxyTunnels) {
-		all = append(all, chores.Chore{Name: "noting that the proxy runs", Every: store.ProxyInterval, Do: e.noteProxy})
+		all = append(all, chores.Chore{Name: "noting that the proxy runs", Every: accounts.ProxyInterval, Do: e.noteProxy})
 	}
 	if e.config.Server.RunsProxy(config.ProxyInspects) && os.Getenv("GOGC") == "" {
 		all = append(all, chores.Chore{Name: "limiting garbage", Every: 250 * time.Millisecond, Do: process.LimitGarbage})

@@ -12,7 +12,8 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/crawler/steering"
 	"github.com/doorstep-bot/doorstep/internal/crawler/visit"
 	"github.com/doorstep-bot/doorstep/locales"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
+	"github.com/doorstep-bot/doorstep/store/reports"
 )
 
 type statusCommand struct {
@@ -24,7 +25,7 @@ func (c statusCommand) Run(e *environment) error {
 	if err := e.openExisting(); err != nil {
 		return err
 	}
-	status, err := e.store.Status(e.ctx)
+	status, err := e.store.Reports.Status(e.ctx)
 	if err != nil {
 		return err
 	}
@@ -35,7 +36,7 @@ func (c statusCommand) Run(e *environment) error {
 	fmt.Printf("seeds: %d\nsites: %d\nstored pages: %d\nqueued: %d\n", status.Seeds, status.Sites, status.Pages, status.Queued)
 	terminal.Waits(status.Waiting)
 	fmt.Println("failing sites:", status.Failing)
-	failing, err := e.store.Sites(e.ctx, store.SiteFilter{Group: store.FailingSites, Limit: failingShown})
+	failing, err := e.store.Reports.Sites(e.ctx, reports.SiteFilter{Group: reports.FailingSites, Limit: failingShown})
 	for _, line := range failing {
 		fmt.Printf("  %s: %s\n", line.Site, steering.SiteRecordOf(line, locales.English).Trouble)
 	}
@@ -45,7 +46,7 @@ func (c statusCommand) Run(e *environment) error {
 	return err
 }
 
-func crawlState(status store.CrawlStatus, now time.Time) string {
+func crawlState(status reports.CrawlStatus, now time.Time) string {
 	switch {
 	case status.Paused:
 		return `paused; "doorstep resume" starts fetching again`
@@ -60,11 +61,11 @@ func crawlState(status store.CrawlStatus, now time.Time) string {
 }
 
 type sitesCommand struct {
-	Prefix string          `arg:"" optional:"" help:"What their names start with."`
-	Only   store.SiteGroup `enum:",failing,queued,stored,seeded" default:"" help:"One of: failing, queued, stored, seeded." placeholder:"GROUP"`
-	Sort   store.SiteOrder `enum:"name,queued,stored,failing,next" default:"name" help:"One of: ${enum}."`
-	Limit  int             `default:"100" help:"The most sites to show, up to 1000000."`
-	JSON   bool            `help:"Print a line of JSON for each."`
+	Prefix string            `arg:"" optional:"" help:"What their names start with."`
+	Only   reports.SiteGroup `enum:",failing,queued,stored,seeded" default:"" help:"One of: failing, queued, stored, seeded." placeholder:"GROUP"`
+	Sort   reports.SiteOrder `enum:"name,queued,stored,failing,next" default:"name" help:"One of: ${enum}."`
+	Limit  int               `default:"100" help:"The most sites to show, up to 1000000."`
+	JSON   bool              `help:"Print a line of JSON for each."`
 }
 
 func (c sitesCommand) Run(e *environment) error {
@@ -74,8 +75,8 @@ func (c sitesCommand) Run(e *environment) error {
 	if err := e.openExisting(); err != nil {
 		return err
 	}
-	filter := store.SiteFilter{Prefix: steering.SitePrefix(c.Prefix), Group: c.Only, Order: c.Sort, Limit: c.Limit + 1}
-	lines, err := e.store.Sites(e.ctx, filter)
+	filter := reports.SiteFilter{Prefix: steering.SitePrefix(c.Prefix), Group: c.Only, Order: c.Sort, Limit: c.Limit + 1}
+	lines, err := e.store.Reports.Sites(e.ctx, filter)
 	switch {
 	case err != nil:
 		return err
@@ -97,7 +98,7 @@ func (c sitesCommand) Run(e *environment) error {
 	return nil
 }
 
-func printSites(lines []store.SiteLine, now time.Time) error {
+func printSites(lines []reports.SiteLine, now time.Time) error {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "site\tqueued\tstored\tfailing\tnext turn\ttrouble")
 	for _, line := range lines {
@@ -130,14 +131,14 @@ func (e *environment) logProgress(ctx context.Context, stats *visit.Stats) {
 		if counts.Requests == last.Requests {
 			continue
 		}
-		status, err := e.store.Status(ctx)
+		status, err := e.store.Reports.Status(ctx)
 		if err != nil {
 			continue // the crawler logs a store that does not answer
 		}
-		more := func(outcome store.Outcome) int { return counts.Outcomes[outcome] - last.Outcomes[outcome] }
+		more := func(outcome frontier.Outcome) int { return counts.Outcomes[outcome] - last.Outcomes[outcome] }
 		e.log.Info("crawled since the last summary", "requests", counts.Requests-last.Requests,
-			"kept", more(store.Kept), "unchanged", more(store.Unchanged),
-			"failed", more(store.Failed), "refused", more(store.Refused),
+			"kept", more(frontier.Kept), "unchanged", more(frontier.Unchanged),
+			"failed", more(frontier.Failed), "refused", more(frontier.Refused),
 			"queued", status.Queued, "pages", status.Pages, "failing_sites", status.Failing)
 		last = counts
 	}

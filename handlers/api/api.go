@@ -14,9 +14,11 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
 	"github.com/doorstep-bot/doorstep/internal/domain/secret"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/accounts"
 )
 
 // Prefix is where the API is mounted.
@@ -47,26 +49,26 @@ func New(ctx context.Context, front *web.Front) chi.Router {
 		refuse(http.StatusMethodNotAllowed, "method", "see "+Prefix+"/openapi.json").send(w)
 	})
 	r.Get("/openapi.json", func(w http.ResponseWriter, _ *http.Request) { web.JSON(w, http.StatusOK, json.RawMessage(description)) })
-	r.Get("/check", s.handle(store.GrantCheck, s.checkOne))
-	r.Post("/check", s.handle(store.GrantCheck, s.checkMany))
-	r.Get("/exclusions", s.handle(store.GrantFeed, s.changes))
-	r.Post("/exclusions", s.handle(store.GrantExclude, s.exclude))
-	r.Post("/exclusions/ack", s.handle(store.GrantFeed, s.acknowledge))
-	r.Get("/exclusions/export", s.handle(store.GrantFeed, s.export))
-	r.Post("/seeds", s.handle(store.GrantSeeds, s.addSeeds))
-	r.Get("/seeds", s.handle(store.GrantSeeds, s.listSeeds))
-	r.Post("/seeds/remove", s.handle(store.GrantSeeds, s.removeSeeds))
-	r.Post("/recrawl", s.handle(store.GrantSeeds, s.recrawl))
-	r.Get("/why", s.handle(store.GrantSeeds, s.why))
-	r.Get("/status", s.handle(store.GrantSeeds, s.status))
-	r.Get("/sites", s.handle(store.GrantSeeds, s.listSites))
-	r.Put("/sites/{site}/score", s.handle(store.GrantSeeds, s.setScore))
-	r.Get("/search", s.handle(store.GrantPages, s.search))
-	r.Get("/pages", s.handle(store.GrantPages, s.pages))
-	r.Get("/pages/export", s.handle(store.GrantPages, s.exportPages))
-	r.Get("/cases", s.handle(store.GrantCases, s.listCases))
-	r.Get("/cases/{id}", s.handle(store.GrantCases, s.showCase))
-	r.Post("/cases/{id}/decision", s.handle(store.GrantCases, s.decide))
+	r.Get("/check", s.handle(accounts.GrantCheck, s.checkOne))
+	r.Post("/check", s.handle(accounts.GrantCheck, s.checkMany))
+	r.Get("/exclusions", s.handle(accounts.GrantFeed, s.changes))
+	r.Post("/exclusions", s.handle(accounts.GrantExclude, s.exclude))
+	r.Post("/exclusions/ack", s.handle(accounts.GrantFeed, s.acknowledge))
+	r.Get("/exclusions/export", s.handle(accounts.GrantFeed, s.export))
+	r.Post("/seeds", s.handle(accounts.GrantSeeds, s.addSeeds))
+	r.Get("/seeds", s.handle(accounts.GrantSeeds, s.listSeeds))
+	r.Post("/seeds/remove", s.handle(accounts.GrantSeeds, s.removeSeeds))
+	r.Post("/recrawl", s.handle(accounts.GrantSeeds, s.recrawl))
+	r.Get("/why", s.handle(accounts.GrantSeeds, s.why))
+	r.Get("/status", s.handle(accounts.GrantSeeds, s.status))
+	r.Get("/sites", s.handle(accounts.GrantSeeds, s.listSites))
+	r.Put("/sites/{site}/score", s.handle(accounts.GrantSeeds, s.setScore))
+	r.Get("/search", s.handle(accounts.GrantPages, s.search))
+	r.Get("/pages", s.handle(accounts.GrantPages, s.pages))
+	r.Get("/pages/export", s.handle(accounts.GrantPages, s.exportPages))
+	r.Get("/cases", s.handle(accounts.GrantCases, s.listCases))
+	r.Get("/cases/{id}", s.handle(accounts.GrantCases, s.showCase))
+	r.Post("/cases/{id}/decision", s.handle(accounts.GrantCases, s.decide))
 	return r
 }
 
@@ -96,15 +98,15 @@ type call struct {
 	w     http.ResponseWriter
 	r     *http.Request
 	ctx   context.Context
-	token store.APIToken
+	token accounts.Token
 }
 
-func (c call) by() store.By { return store.By{Actor: "token:" + c.token.Name} }
+func (c call) by() audit.By { return audit.By{Actor: "token:" + c.token.Name} }
 
-func (s *server) handle(grant store.Grant, serve func(call) error) http.HandlerFunc {
+func (s *server) handle(grant accounts.Grant, serve func(call) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		scheme, presented, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-		token, err := s.Store.Token(r.Context(), secret.Token(strings.TrimSpace(presented)))
+		token, err := s.Store.Accounts.Token(r.Context(), secret.Token(strings.TrimSpace(presented)))
 		switch {
 		case errors.Is(err, store.ErrNotFound), !strings.EqualFold(scheme, "Bearer"):
 			w.Header().Set("WWW-Authenticate", "Bearer")
@@ -158,7 +160,7 @@ func (c call) number(name string, unset, least, most int) (int, error) {
 // readerOf returns the uses that a call asks about: those that it names, or else those of its token's bot.
 func (s *server) readerOf(c call) (usage.Set, error) {
 	if !c.namesUse() {
-		return s.Store.UsesOf(c.ctx, c.token)
+		return s.Store.Accounts.UsesOf(c.ctx, c.token)
 	}
 	uses, err := usage.ParseSet(c.r.URL.Query()["use"]...)
 	if err != nil {

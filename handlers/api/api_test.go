@@ -17,15 +17,18 @@ import (
 	"github.com/go-chi/chi/v5"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
+	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 	"github.com/doorstep-bot/doorstep/internal/testbed/webtest"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/accounts"
 )
 
 type operation struct {
-	Security   []map[string][]store.Grant
+	Security   []map[string][]accounts.Grant
 	Parameters []struct{ Name string }
 	Responses  map[string]struct {
 		Ref string `json:"$ref"`
@@ -53,7 +56,7 @@ func newRig(t *testing.T) *rig {
 	document, err := jsonschema.UnmarshalJSON(strings.NewReader(served))
 	testbed.Must(t, err)
 	testbed.Must(t, r.schemas.AddResource("urn:api", document))
-	r.bearer = r.token("all", store.Grants...)
+	r.bearer = r.token("all", accounts.Grants...)
 	return r
 }
 
@@ -63,8 +66,8 @@ func decode[T any](t *testing.T, text string) (value T) {
 	return value
 }
 
-func (r *rig) token(name string, grants ...store.Grant) string {
-	token, err := r.Store.CreateToken(r.Context(), name, grants, store.By{})
+func (r *rig) token(name string, grants ...accounts.Grant) string {
+	token, err := r.Store.Accounts.CreateToken(r.Context(), name, "", grants, audit.By{})
 	testbed.Must(r, err)
 	return "Authorization: Bearer " + string(token)
 }
@@ -106,20 +109,20 @@ func (r *rig) call(method, target, body string, headers ...string) webtest.Reply
 
 func (r *rig) get(target string) webtest.Reply { return r.call(http.MethodGet, target, "") }
 
-func (r *rig) exclude(source store.Source, rules ...site.Rule) {
-	if _, err := r.Store.Exclude(r.Context(), rules, source, store.By{}); err != nil {
+func (r *rig) exclude(source exclusion.Source, rules ...site.Rule) {
+	if _, err := r.Store.Exclusions.Exclude(r.Context(), rules, usage.Everything, source, audit.By{}); err != nil {
 		r.Error(err)
 	}
 }
 
 func TestEveryRouteIsDescribedAndNeedsItsScope(t *testing.T) {
 	r := newRig(t)
-	tokens := map[store.Grant]string{}
-	for _, grant := range store.Grants {
+	tokens := map[accounts.Grant]string{}
+	for _, grant := range accounts.Grants {
 		tokens[grant] = r.token(string(grant), grant)
 	}
-	revoked := r.token("revoked", store.Grants...)
-	testbed.Must(t, r.Store.RevokeToken(t.Context(), "revoked", store.By{}))
+	revoked := r.token("revoked", accounts.Grants...)
+	testbed.Must(t, r.Store.Accounts.RevokeToken(t.Context(), "revoked", audit.By{}))
 	described := 0
 	for _, operations := range r.paths {
 		described += len(operations)
@@ -141,7 +144,7 @@ func TestEveryRouteIsDescribedAndNeedsItsScope(t *testing.T) {
 
 func TestCheck(t *testing.T) {
 	r := newRig(t)
-	r.exclude(store.FromStaff, site.Rule{Scope: site.ScopePrefix, Site: "a.test", Path: "/blog"})
+	r.exclude(exclusion.FromStaff, site.Rule{Scope: site.ScopePrefix, Site: "a.test", Path: "/blog"})
 	r.Want(r.get("/check?url=http://www.a.test/blog/1"), 200, `{"url":"http://www.a.test/blog/1","excluded":true}`)
 	r.Want(r.get("/check?url=ftp://a.test"), 422, `"code":"scheme"`)
 	r.Want(r.call(http.MethodPost, "/check", `{"urls":["http://a.test/blogger","http://s3.amazonaws.com/b/x","ftp://a.test","a.test/blog"]}`), 200,
@@ -160,8 +163,8 @@ const everyUse = `"uses":["search","ai-use","train-ai","archive","research"]`
 func TestChangeFeed(t *testing.T) {
 	r := newRig(t)
 	rule := site.Site("a.test").Rule()
-	r.exclude(store.FromForm, rule)
-	r.exclude(store.FromStaff, rule)
+	r.exclude(exclusion.FromForm, rule)
+	r.exclude(exclusion.FromStaff, rule)
 	r.Want(r.get("/exclusions?limit=1"), 200, `{"changes":[{"op":"add","scope":"site","target":"a.test","time":"`, `"source":"form",`+everyUse+`}],"cursor":"1","more":true}`)
 	r.Want(r.get("/exclusions?after=1"), 200, `{"changes":[],"cursor":"2","more":false}`)
 	r.Want(r.get("/exclusions?after=3"), 410)
@@ -170,7 +173,7 @@ func TestChangeFeed(t *testing.T) {
 	var lifting sync.WaitGroup
 	lifting.Go(func() {
 		time.Sleep(2 * pollInterval)
-		if _, _, err := r.Store.Lift(t.Context(), rule, store.Sources, store.By{}); err != nil {
+		if _, _, err := r.Store.Lift(t.Context(), exclusion.Lift{Rule: rule, Sources: exclusion.Sources}, audit.By{}); err != nil {
 			t.Error(err)
 		}
 	})
@@ -179,14 +182,14 @@ func TestChangeFeed(t *testing.T) {
 	r.Want(r.call(http.MethodPost, "/exclusions/ack", `{"cursor":"4"}`), 204)
 	testbed.Equal(t, "acknowledged", testbed.Count(t, r.StoreURL, `SELECT acked FROM tokens`), 4)
 
-	r.exclude(store.FromStaff, rule, site.Rule{Scope: site.ScopeURL, Site: "b.test", Path: "/x"})
+	r.exclude(exclusion.FromStaff, rule, site.Rule{Scope: site.ScopeURL, Site: "b.test", Path: "/x"})
 	export := r.get("/exclusions/export?format=squid")
 	testbed.Equal(t, "export", []string{export.Body, export.Header.Get("Doorstep-Cursor"), export.Header.Get("Doorstep-Omitted")}, []string{"a.test\nwww.a.test\n", "6", "1 url"})
 }
 
 func TestSeedsAndScores(t *testing.T) {
 	r := newRig(t)
-	r.exclude(store.FromForm, site.Site("out.test").Rule())
+	r.exclude(exclusion.FromForm, site.Site("out.test").Rule())
 	r.Want(r.call(http.MethodPost, "/seeds", `{"seeds":[{"url":"http://a.test/"},{"url":"b.test","priority":10}]}`), 422, "seeds[1]: priority")
 	r.Want(r.call(http.MethodPost, "/seeds", `{"seeds":[{"url":"http://a.test/","priority":3,"depth":0},{"url":"out.test"}]}`), 200,
 		`{"added":1,"already_present":0,"excluded":["https://out.test/"]}`)
@@ -218,7 +221,7 @@ func (m *mirror) catchUp(r *rig) []string {
 func TestASearchEngineCanSitBehindThePageFeed(t *testing.T) {
 	r, m := newRig(t), mirror{texts: map[string]string{}}
 	testbed.StorePages(t, r.Store, "", map[string]string{"a.test/1": "a one", "a.test/2": "a two", "b.test/": "b one", "c.test/": "c"})
-	testbed.Must(t, r.Store.IndexTexts(t.Context()))
+	testbed.Must(t, r.Store.Pages.IndexTexts(t.Context()))
 	r.Want(r.get("/search?q=one&site=b.test&limit=5"), 200, `{"results":[{"url":"https://b.test/","title":"Title of /","snippet":"b one"`)
 	r.Want(r.get("/search?q=on*&limit=1"), 200, `"more":true`)
 	r.Want(r.get("/search?q=on*&offset=2"), 200, `{"results":[]}`)
@@ -226,11 +229,11 @@ func TestASearchEngineCanSitBehindThePageFeed(t *testing.T) {
 	r.Want(r.get("/search?q=*"), 422)
 	testbed.Equal(t, "at first", m.catchUp(r), []string{"a one", "a two", "b one", "c"})
 
-	r.exclude(store.FromForm, site.Site("a.test").Rule())
+	r.exclude(exclusion.FromForm, site.Site("a.test").Rule())
 	testbed.Must(t, r.Store.ExcludeAsOwner(t.Context(), site.Site("b.test").Rule(), true))
-	testbed.Must(t, r.Store.Purge(t.Context()))
+	testbed.Must(t, testbed.Purge(t.Context(), r.Store))
 	testbed.Equal(t, "after an opt-out and a deletion", m.catchUp(r), []string{"c"})
-	_, _, err := r.Store.Lift(t.Context(), site.Site("a.test").Rule(), store.Sources, store.By{})
+	_, _, err := r.Store.Lift(t.Context(), exclusion.Lift{Rule: site.Site("a.test").Rule(), Sources: exclusion.Sources}, audit.By{})
 	testbed.Must(t, err)
 	testbed.Equal(t, "after lifting", m.catchUp(r), []string{"a one", "a two", "c"})
 	r.Clock.Advance(30 * policy.Day)

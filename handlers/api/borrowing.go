@@ -3,20 +3,21 @@ package api
 import (
 	"slices"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/corpus"
 	"github.com/doorstep-bot/doorstep/internal/domain/robots"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/pages"
 )
 
 // borrowerOf is nil where a call asks for the built-in crawler's pages as they are: with its token or one of no bot, and no use.
-func (s *server) borrowerOf(c call) (*store.Borrower, error) {
+func (s *server) borrowerOf(c call) (*corpus.Borrower, error) {
 	isOtherBot := c.token.Bot != "" && !slices.Contains(s.Policy().Bot.Names(), c.token.Bot)
 	if !isOtherBot && !c.namesUse() {
 		return nil, nil
 	}
 	uses, err := s.readerOf(c)
-	borrower := &store.Borrower{Uses: uses}
+	borrower := &corpus.Borrower{Uses: uses}
 	if isOtherBot {
 		borrower.ReadRobots = robotsReader([]string{c.token.Bot}, uses.List())
 	}
@@ -33,7 +34,7 @@ func robotsReader(names []string, uses []usage.Use) func([]byte) func(site.URL) 
 }
 
 // warningFor says what could not be checked for a borrower, if anything.
-func (s *server) warningFor(borrower *store.Borrower) string {
+func (s *server) warningFor(borrower *corpus.Borrower) string {
 	if borrower == nil || s.Policy().Bot.Mines() || !slices.ContainsFunc(borrower.Uses.List(), usage.Use.IsMining) {
 		return ""
 	}
@@ -41,12 +42,12 @@ func (s *server) warningFor(borrower *store.Borrower) string {
 }
 
 // withhold turns the pages that may not be borrowed into deletions.
-func (s *server) withhold(c call, borrower store.Borrower, changes []store.PageChange) error {
-	pages := make([]store.Page, len(changes))
+func (s *server) withhold(c call, borrower corpus.Borrower, changes []pages.Change) error {
+	pages := make([]corpus.Page, len(changes))
 	for i, change := range changes {
 		pages[i] = change.Page
 	}
-	allowed, err := s.Store.MayBorrow(c.ctx, borrower, pages)
+	allowed, err := s.Store.Pages.MayBorrow(c.ctx, borrower, pages)
 	for i := range changes {
 		changes[i].Deleted = changes[i].Deleted || !allowed[i]
 	}

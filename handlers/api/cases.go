@@ -11,28 +11,30 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
+	"github.com/doorstep-bot/doorstep/internal/domain/cases"
 	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/pages"
 )
 
 const maxCasesListed = 1000
 
 type caseSummary struct {
-	ID        int64           `json:"id"`
-	Kind      store.CaseKind  `json:"kind"`
-	State     store.CaseState `json:"state"`
-	Revision  int             `json:"revision"`
-	Reason    store.Reason    `json:"reason,omitempty"`
-	Urgent    bool            `json:"urgent"`
-	Hold      bool            `json:"hold"`
-	OpenedAt  time.Time       `json:"opened_at"`
-	DueAt     time.Time       `json:"due_at"`
-	ClosedAt  time.Time       `json:"closed_at,omitzero"`
-	UndoUntil time.Time       `json:"undo_until,omitzero"`
-	Deleting  bool            `json:"deleting"`
-	Deleted   int             `json:"pages_deleted"`
+	ID        int64        `json:"id"`
+	Kind      cases.Kind   `json:"kind"`
+	State     cases.State  `json:"state"`
+	Revision  int          `json:"revision"`
+	Reason    cases.Reason `json:"reason,omitempty"`
+	Urgent    bool         `json:"urgent"`
+	Hold      bool         `json:"hold"`
+	OpenedAt  time.Time    `json:"opened_at"`
+	DueAt     time.Time    `json:"due_at"`
+	ClosedAt  time.Time    `json:"closed_at,omitzero"`
+	UndoUntil time.Time    `json:"undo_until,omitzero"`
+	Deleting  bool         `json:"deleting"`
+	Deleted   int          `json:"pages_deleted"`
 }
 
-func summaryOf(k *store.Case) caseSummary {
+func summaryOf(k *cases.Case) caseSummary {
 	return caseSummary{
 		ID: k.ID, Kind: k.Kind, State: k.State, Revision: k.Revision, Reason: k.Reason, Urgent: k.Urgent, Hold: k.Hold,
 		OpenedAt:  k.OpenedAt,
@@ -50,20 +52,20 @@ type caseList struct {
 	More   bool          `json:"more"`
 }
 
-func statesNamed(name store.CaseState) ([]store.CaseState, error) {
+func statesNamed(name cases.State) ([]cases.State, error) {
 	switch {
 	case name == "":
-		return []store.CaseState{store.CaseOpen, store.CaseWaiting}, nil
+		return []cases.State{cases.Open, cases.Waiting}, nil
 	case name == "all":
-		return store.CaseStates, nil
-	case slices.Contains(store.CaseStates, name):
-		return []store.CaseState{name}, nil
+		return cases.States, nil
+	case slices.Contains(cases.States, name):
+		return []cases.State{name}, nil
 	}
-	return nil, invalid("state must be all or one of %v", store.CaseStates)
+	return nil, invalid("state must be all or one of %v", cases.States)
 }
 
 func (s *server) listCases(c call) error {
-	states, err := statesNamed(store.CaseState(c.r.URL.Query().Get("state")))
+	states, err := statesNamed(cases.State(c.r.URL.Query().Get("state")))
 	if err != nil {
 		return err
 	}
@@ -75,7 +77,7 @@ func (s *server) listCases(c call) error {
 	if err != nil {
 		return err
 	}
-	cases, err := s.Store.CasesAfter(c.ctx, states, after, limit+1)
+	cases, err := s.Store.Cases.After(c.ctx, states, after, limit+1)
 	if err != nil {
 		return err
 	}
@@ -103,7 +105,7 @@ type caseDetail struct {
 type caseMessage struct {
 	At       time.Time         `json:"at"`
 	Author   string            `json:"author"`
-	Kind     store.MessageKind `json:"kind,omitempty"`
+	Kind     cases.MessageKind `json:"kind,omitempty"`
 	Text     string            `json:"text"`
 	Internal bool              `json:"internal"`
 }
@@ -123,13 +125,13 @@ type preview struct {
 
 type pageCopy struct {
 	Target   string         `json:"target"`
-	Likeness store.Likeness `json:"likeness"`
+	Likeness pages.Likeness `json:"likeness"`
 	Ticked   bool           `json:"ticked"`
 }
 
-func (s *server) loadCase(c call) (*store.Case, error) {
+func (s *server) loadCase(c call) (*cases.Case, error) {
 	id, _ := strconv.ParseInt(chi.URLParam(c.r, "id"), 10, 64) // 0 is no case's
-	k, err := s.Store.Case(c.ctx, id)
+	k, err := s.Store.Cases.ByID(c.ctx, id)
 	if errors.Is(err, store.ErrNotFound) {
 		return nil, refuse(http.StatusNotFound, "not_found", "there is no such case")
 	}
@@ -154,10 +156,10 @@ func (s *server) showCase(c call) error {
 	for i, m := range slices.Concat(k.Messages, k.Internal) {
 		detail.Messages = append(detail.Messages, caseMessage{m.At, m.Author, m.Kind, m.Body, i >= len(k.Messages)})
 	}
-	if k.Notice != (store.FormalNotice{}) {
+	if k.Notice != (cases.FormalNotice{}) {
 		detail.Notice = new(formalNotice(k.Notice))
 	}
-	if k.Kind == store.Takedown && !k.Closed() {
+	if k.Kind == cases.Takedown && !k.Closed() {
 		detail.Preview, err = s.previewOf(c, k)
 		if err != nil {
 			return err
@@ -167,12 +169,12 @@ func (s *server) showCase(c call) error {
 	return nil
 }
 
-func (s *server) previewOf(c call, k *store.Case) (*preview, error) {
-	pages, _, err := s.Store.Touched(c.ctx, k.Targets, 0)
+func (s *server) previewOf(c call, k *cases.Case) (*preview, error) {
+	pages, _, err := s.Store.Pages.Touched(c.ctx, k.Targets, 0)
 	if err != nil {
 		return nil, err
 	}
-	copies, err := s.Store.CopiesOf(c.ctx, k)
+	copies, err := s.Store.Pages.CopiesOf(c.ctx, k)
 	p := &preview{Pages: pages, Unmatched: []string{}, Copies: []pageCopy{}, CopiesCut: copies.Cut}
 	for _, rule := range copies.Unmatched {
 		p.Unmatched = append(p.Unmatched, rule.Target())

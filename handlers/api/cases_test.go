@@ -6,15 +6,16 @@ import (
 	"testing"
 	"time"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/cases"
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 	"github.com/doorstep-bot/doorstep/internal/testbed/webtest"
-	"github.com/doorstep-bot/doorstep/store"
 )
 
-func (r *rig) openCase(kind store.CaseKind, targets ...site.Rule) {
-	_, _, err := r.Store.OpenCase(r.Context(), store.Request{Kind: kind, Targets: targets, Details: "their words"}, policy.Day)
+func (r *rig) openCase(kind cases.Kind, targets ...site.Rule) {
+	_, _, err := testbed.OpenCase(r.Context(), r.Store, cases.Request{Kind: kind, Targets: targets, Details: "their words"}, policy.Day)
 	testbed.Must(r, err)
 }
 
@@ -26,7 +27,7 @@ func (r *rig) decide(id int, decision string, revision int, more string) webtest
 func TestCasesArePagedWhileTheyAreDecided(t *testing.T) {
 	r := newRig(t)
 	for range 5 {
-		r.openCase(store.Impostor)
+		r.openCase(cases.Impostor)
 	}
 	var seen []int64
 	for page := (caseList{More: true}); page.More; {
@@ -45,7 +46,7 @@ func TestCasesArePagedWhileTheyAreDecided(t *testing.T) {
 func TestAnOutsideDeskDecidesAndUndoes(t *testing.T) {
 	r := newRig(t)
 	testbed.StorePages(t, r.Store, "", map[string]string{"a.test/x": "same", "a.test/print": "same", "b.test/mirror": "same"})
-	r.openCase(store.Takedown, site.Rule{Scope: site.ScopeURL, Site: "a.test", Path: "/x"})
+	r.openCase(cases.Takedown, site.Rule{Scope: site.ScopeURL, Site: "a.test", Path: "/x"})
 	r.Want(r.get("/cases/1"), 200, "their words", `{"target":"a.test/print","likeness":"text","ticked":true},{"target":"b.test/mirror","likeness":"text","ticked":false}`)
 	r.Want(r.call(http.MethodPost, "/cases/1/decision", `{"decision":"approve"}`), 422, "revision must be")
 	r.Want(r.decide(1, "ask", 0, ""), 422, "needs a message")
@@ -65,8 +66,8 @@ func TestAnOutsideDeskDecidesAndUndoes(t *testing.T) {
 
 func TestAnOutsideDeskLiftsOnlyWithProof(t *testing.T) {
 	r := newRig(t)
-	r.exclude(store.FromForm, site.Site("a.test").Rule())
-	r.openCase(store.LiftOptOut, site.Site("a.test").Rule())
+	r.exclude(exclusion.FromForm, site.Site("a.test").Rule())
+	r.openCase(cases.LiftOptOut, site.Site("a.test").Rule())
 	r.Want(r.decide(1, "approve", 0, ""), 422, "no DNS record")
 	r.Want(r.decide(1, "approve", 0, `,"proof":"saw the file"`), 200)
 	r.Want(r.get("/check?url=https://a.test/"), 200, `"excluded":false`)
@@ -74,8 +75,8 @@ func TestAnOutsideDeskLiftsOnlyWithProof(t *testing.T) {
 
 func TestADecisionLiftsOnlyTheUsesThatItNames(t *testing.T) {
 	r := newRig(t)
-	r.exclude(store.FromForm, site.Site("a.test").Rule())
-	r.openCase(store.LiftOptOut, site.Site("a.test").Rule())
+	r.exclude(exclusion.FromForm, site.Site("a.test").Rule())
+	r.openCase(cases.LiftOptOut, site.Site("a.test").Rule())
 	for _, slip := range []string{`["serch"]`, `[]`, `[""]`, `[" "]`} {
 		r.Want(r.decide(1, "approve", 0, `,"proof":"saw the file","uses":`+slip), 422, "uses")
 	}
@@ -86,16 +87,16 @@ func TestADecisionLiftsOnlyTheUsesThatItNames(t *testing.T) {
 
 func TestADecisionSetsLimitsAndPlacesAHold(t *testing.T) {
 	r := newRig(t)
-	r.openCase(store.Traffic, site.Site("a.test").Rule())
+	r.openCase(cases.Traffic, site.Site("a.test").Rule())
 	for _, slip := range []string{`{"delay":-1}`, `{"delay":43201}`, `{"daily_cap":-1}`, `{"daily_cap":1000001}`} {
 		r.Want(r.decide(1, "approve", 0, `,"limits":`+slip), 422, "must be a whole number from 0 to")
 	}
 	r.Want(r.decide(1, "approve", 0, `,"limits":{"delay":90,"daily_cap":7},"hold":false`), 200, `"hold":false`)
-	report, err := r.Store.ReportOn(t.Context(), "a.test")
+	report, err := r.Store.Reports.Site(t.Context(), "a.test")
 	testbed.Must(t, err)
 	testbed.Equal(t, "limits", report.Staff, policy.Limits{Delay: 90 * time.Second, DailyCap: 7})
 
-	r.openCase(store.Takedown, site.Site("b.test").Rule())
+	r.openCase(cases.Takedown, site.Site("b.test").Rule())
 	r.Want(r.decide(2, "reject", 0, `,"message":"No.","hold":true`), 200, `"hold":true`)
 	r.Want(r.get("/check?url=https://b.test/"), 200, `"excluded":true`)
 	r.Want(r.decide(2, "undo", 1, ""), 200)
@@ -105,7 +106,7 @@ func TestADecisionSetsLimitsAndPlacesAHold(t *testing.T) {
 func TestAFieldThatDoesNotApplyIsRefused(t *testing.T) {
 	r := newRig(t)
 	const takedown, lift, complaint = 1, 2, 3
-	for _, kind := range []store.CaseKind{store.Takedown, store.LiftOptOut, store.Traffic} {
+	for _, kind := range []cases.Kind{cases.Takedown, cases.LiftOptOut, cases.Traffic} {
 		r.openCase(kind, site.Site("a.test").Rule())
 	}
 	for _, c := range []struct {
@@ -127,7 +128,7 @@ func TestAFieldThatDoesNotApplyIsRefused(t *testing.T) {
 
 func TestAConflictIsToldBeforeAMistake(t *testing.T) {
 	r := newRig(t)
-	r.openCase(store.Impostor)
+	r.openCase(cases.Impostor)
 	r.Want(r.decide(1, "approve", 0, ""), 200)
 	r.Want(r.decide(1, "reject", 0, ""), 409, "stale_revision")
 	r.Want(r.decide(1, "reject", 1, ""), 409, `"decided"`)

@@ -28,7 +28,7 @@ func (s *server) check(c call, typed []string) ([]result, error) {
 			urls = append(urls, u)
 		}
 	}
-	verdicts, err := s.Store.Check(c.ctx, urls...)
+	verdicts, err := s.Store.Exclusions.Check(c.ctx, urls...)
 	for i := 0; err == nil && i < len(results); i++ {
 		if results[i].Error == "" {
 			results[i].Excluded, verdicts = verdicts[0].For(reader).Excluded(), verdicts[1:]

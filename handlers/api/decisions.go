@@ -9,9 +9,9 @@ import (
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
 	"github.com/doorstep-bot/doorstep/internal/desk"
+	"github.com/doorstep-bot/doorstep/internal/domain/cases"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
-	"github.com/doorstep-bot/doorstep/store"
 )
 
 type decision struct {
@@ -111,11 +111,11 @@ var conflicts = []struct {
 	cause error
 	code  string
 }{
-	{store.ErrCaseChanged, "stale_revision"},
-	{store.ErrCaseClosed, "decided"},
-	{store.ErrCaseUndecided, "undecided"},
-	{store.ErrUndoOver, "undo_over"},
-	{store.ErrNoTargets, "no_targets"},
+	{cases.ErrChanged, "stale_revision"},
+	{cases.ErrClosed, "decided"},
+	{cases.ErrUndecided, "undecided"},
+	{cases.ErrUndoOver, "undo_over"},
+	{cases.ErrNoTargets, "no_targets"},
 }
 
 // notDecided passes on the errors that are the client's to know.

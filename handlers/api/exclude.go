@@ -8,9 +8,9 @@ import (
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
 	"github.com/doorstep-bot/doorstep/internal/desk"
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
-	"github.com/doorstep-bot/doorstep/store"
 )
 
 // They are added in one transaction, which the form must not wait long for.
@@ -51,7 +51,7 @@ func (s *server) exclude(c call) error {
 	}
 	by := c.by()
 	by.Reason = body.Reason
-	added, err := s.Store.Refuse(c.ctx, rules, uses, store.FromStaff, by)
+	added, err := s.Store.Exclusions.Exclude(c.ctx, rules, uses, exclusion.FromStaff, by)
 	if err != nil {
 		return err
 	}

@@ -10,9 +10,9 @@ import (
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
 	"github.com/doorstep-bot/doorstep/internal/data/lists"
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
-	"github.com/doorstep-bot/doorstep/store"
 )
 
 const (
@@ -74,12 +74,12 @@ func position(cursor string, last int64) (int64, error) {
 }
 
 type change struct {
-	Op     store.Op     `json:"op"`
-	Scope  site.Scope   `json:"scope"`
-	Target string       `json:"target"`
-	Time   time.Time    `json:"time"`
-	Source store.Source `json:"source"`
-	Uses   []usage.Use  `json:"uses"`
+	Op     exclusion.Op     `json:"op"`
+	Scope  site.Scope       `json:"scope"`
+	Target string           `json:"target"`
+	Time   time.Time        `json:"time"`
+	Source exclusion.Source `json:"source"`
+	Uses   []usage.Use      `json:"uses"`
 }
 
 func (s *server) changes(c call) error {
@@ -96,7 +96,7 @@ func (s *server) changes(c call) error {
 		return err
 	}
 	return poll(s, c, func() (page feedPage[change], err error) {
-		recorded, err := s.Store.Changes(c.ctx, after, limit+1)
+		recorded, err := s.Store.Exclusions.Changes(c.ctx, after, limit+1)
 		for _, entry := range recorded[:min(len(recorded), limit)] {
 			after = entry.Seq
 			if entry.Concerns(view.reader) {
@@ -124,7 +124,7 @@ func (s *server) acknowledge(c call) error {
 	}
 	seq, err := s.changePosition(c, view, cmp.Or(body.Cursor, "missing"))
 	if err == nil {
-		err = s.Store.Acknowledge(c.ctx, c.token.Name, seq)
+		err = s.Store.Accounts.Acknowledge(c.ctx, c.token.Name, seq)
 	}
 	if err == nil {
 		c.w.WriteHeader(http.StatusNoContent)
@@ -143,7 +143,7 @@ func (s *server) export(c call) error {
 	}
 	web.AllowTime(c.w, web.BulkTime)
 	// The cursor is taken first, so that following the feed from it misses nothing.
-	last, err := s.Store.LastChange(c.ctx)
+	last, err := s.Store.Exclusions.LastChange(c.ctx)
 	if err != nil {
 		return err
 	}

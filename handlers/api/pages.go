@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/data/export"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/pages"
 )
 
 const maxPages = 100
@@ -27,7 +27,7 @@ func (s *server) pagePosition(c call) (after int64, complete time.Time, err erro
 	if cursor == "" {
 		return 0, s.Store.Now(), nil
 	}
-	last, err := s.Store.LastPageChange(c.ctx)
+	last, err := s.Store.Pages.LastChange(c.ctx)
 	if err != nil {
 		return 0, complete, err
 	}
@@ -56,8 +56,8 @@ func (s *server) pages(c call) error {
 		return err
 	}
 	return poll(s, c, func() (page feedPage[pageChange], err error) {
-		var changes []store.PageChange
-		changes, after, page.More, err = s.Store.PageChanges(c.ctx, after, limit)
+		var changes []pages.Change
+		changes, after, page.More, err = s.Store.Pages.Changes(c.ctx, after, limit)
 		if !page.More {
 			complete = s.Store.Now()
 		}
@@ -87,7 +87,7 @@ func (s *server) exportPages(c call) (err error) {
 	if !slices.Contains(export.Formats, format) {
 		return invalid("format must be one of %v", export.Formats)
 	}
-	var wanted store.Selection
+	var wanted pages.Selection
 	wanted.AllVersions, err = strconv.ParseBool(cmp.Or(query.Get("all_versions"), "false"))
 	if err != nil {
 		return invalid("all_versions must be true or false")

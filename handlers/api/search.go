@@ -7,7 +7,7 @@ import (
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/pages"
 )
 
 type searchAnswer struct {
@@ -37,11 +37,11 @@ func (s *server) search(c call) error {
 	if !s.Policy().Crawl.Search {
 		return invalid("crawl.search is off, so there is no index")
 	}
-	found, err := s.Store.Find(c.ctx, query)
+	found, err := s.Store.Pages.Search(c.ctx, query)
 	switch {
-	case errors.Is(err, store.ErrBadQuery):
+	case errors.Is(err, pages.ErrBadQuery):
 		return invalid("%v", err)
-	case errors.Is(err, store.ErrSlowSearch):
+	case errors.Is(err, pages.ErrSlowSearch):
 		return refuse(http.StatusServiceUnavailable, "busy", err.Error())
 	case err != nil:
 		return err
@@ -54,14 +54,14 @@ func (s *server) search(c call) error {
 	return nil
 }
 
-func (c call) searchQuery() (query store.Query, err error) {
+func (c call) searchQuery() (query pages.Query, err error) {
 	values := c.r.URL.Query()
 	query.Text, query.Language = values.Get("q"), values.Get("language")
 	query.Limit, err = c.number("limit", 20, 1, maxPages)
 	if err != nil {
 		return query, err
 	}
-	query.Offset, err = c.number("offset", 0, 0, store.MaxSearchOffset)
+	query.Offset, err = c.number("offset", 0, 0, pages.MaxSearchOffset)
 	if err != nil || !values.Has("site") {
 		return query, err
 	}

@@ -10,7 +10,8 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/crawler/steering"
 	"github.com/doorstep-bot/doorstep/internal/data/lists"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/accounts"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 type seedRequest struct {
@@ -20,7 +21,7 @@ type seedRequest struct {
 	Within   string `json:"within"`
 }
 
-func (r seedRequest) read() (store.Seed, error) {
+func (r seedRequest) read() (frontier.Seed, error) {
 	seed, err := lists.NewSeed(r.Priority, r.Depth)
 	if err != nil {
 		return seed, err
@@ -51,17 +52,17 @@ func (s *server) addSeeds(c call) error {
 	if err != nil {
 		return err
 	}
-	seeds := make([]store.Seed, len(body.Seeds))
+	seeds := make([]frontier.Seed, len(body.Seeds))
 	for i, asked := range body.Seeds {
 		seeds[i], err = asked.read()
 		if err != nil {
 			return invalid("seeds[%d]: %v; nothing was queued", i, err)
 		}
 	}
-	if err := s.Store.AuditSeeds(c.ctx, c.by(), seeds); err != nil {
+	if err := s.Store.Frontier.AuditSeeds(c.ctx, c.by(), seeds); err != nil {
 		return err
 	}
-	result, err := s.Store.AddSeeds(c.ctx, seeds, nil)
+	result, err := s.Store.Frontier.AddSeeds(c.ctx, seeds, nil)
 	if err != nil {
 		return err
 	}
@@ -70,7 +71,7 @@ func (s *server) addSeeds(c call) error {
 		answer.Excluded = append(answer.Excluded, u.String())
 	}
 	for _, entry := range result.Fetched {
-		answer.Fetched = append(answer.Fetched, steering.SeedRecordOf(&store.SeedLine{Entry: entry}, s.Store.Now()))
+		answer.Fetched = append(answer.Fetched, steering.SeedRecordOf(&frontier.SeedLine{Entry: entry}, s.Store.Now()))
 	}
 	web.JSON(c.w, http.StatusOK, answer)
 	return nil
@@ -95,7 +96,7 @@ func (s *server) listSeeds(c call) error {
 	if err != nil && query.Get("after") != "" {
 		return invalid("after must be the url of the last seed that was listed")
 	}
-	seeds, err := s.Store.Seeds(c.ctx, name, after, limit+1)
+	seeds, err := s.Store.Frontier.Seeds(c.ctx, name, after, limit+1)
 	if err != nil {
 		return err
 	}
@@ -123,7 +124,7 @@ func (s *server) removeSeeds(c call) error {
 	if err != nil {
 		return err
 	}
-	if body.DeletePages && !c.token.Allows(store.GrantExclude) {
+	if body.DeletePages && !c.token.Allows(accounts.GrantExclude) {
 		return refuse(http.StatusForbidden, "scope", "delete_pages needs a token with the scope exclude as well")
 	}
 	urls, err := s.meantURLs(c, body.URLs)
@@ -158,7 +159,7 @@ func (s *server) setScore(c call) error {
 		Score *float64 `json:"score"`
 	}](c)
 	if err == nil {
-		err = s.Store.SetScore(c.ctx, name, body.Score, c.by())
+		err = s.Store.Frontier.SetScore(c.ctx, name, body.Score, c.by())
 	}
 	if err == nil {
 		c.w.WriteHeader(http.StatusNoContent)

@@ -11,7 +11,8 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/locales"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
+	"github.com/doorstep-bot/doorstep/store/reports"
 )
 
 const (
@@ -20,7 +21,7 @@ const (
 )
 
 func (s *server) status(c call) error {
-	status, err := s.Store.Status(c.ctx)
+	status, err := s.Store.Reports.Status(c.ctx)
 	if err == nil {
 		web.JSON(c.w, http.StatusOK, steering.StatusRecordOf(status))
 	}
@@ -32,16 +33,16 @@ type sitesAnswer struct {
 	More  bool                  `json:"more"`
 }
 
-func (c call) siteFilter() (filter store.SiteFilter, err error) {
+func (c call) siteFilter() (filter reports.SiteFilter, err error) {
 	query := c.r.URL.Query()
 	filter.Prefix = steering.SitePrefix(query.Get("q"))
-	filter.Group = store.SiteGroup(query.Get("only"))
-	filter.Order = store.SiteOrder(query.Get("sort"))
+	filter.Group = reports.SiteGroup(query.Get("only"))
+	filter.Order = reports.SiteOrder(query.Get("sort"))
 	switch {
-	case filter.Group != "" && !slices.Contains(store.SiteGroups, filter.Group):
-		return filter, invalid("only must be one of %v", store.SiteGroups)
-	case filter.Order != "" && !slices.Contains(store.SiteOrders, filter.Order):
-		return filter, invalid("sort must be one of %v", store.SiteOrders)
+	case filter.Group != "" && !slices.Contains(reports.SiteGroups, filter.Group):
+		return filter, invalid("only must be one of %v", reports.SiteGroups)
+	case filter.Order != "" && !slices.Contains(reports.SiteOrders, filter.Order):
+		return filter, invalid("sort must be one of %v", reports.SiteOrders)
 	}
 	filter.Offset, err = c.number("offset", 0, 0, maxOffset)
 	if err != nil {
@@ -58,7 +59,7 @@ func (s *server) listSites(c call) error {
 	}
 	limit := filter.Limit
 	filter.Limit++
-	lines, err := s.Store.Sites(c.ctx, filter)
+	lines, err := s.Store.Reports.Sites(c.ctx, filter)
 	if err != nil {
 		return err
 	}
@@ -141,7 +142,7 @@ func (s *server) recrawl(c call) error {
 	}
 	answer := recrawlAnswer{Refused: []result{}}
 	for _, u := range urls {
-		switch wasDisallowed, err := s.Store.Recrawl(c.ctx, u, c.by()); {
+		switch wasDisallowed, err := s.Store.Frontier.Recrawl(c.ctx, u, c.by()); {
 		case wasDisallowed:
 			answer.Refused = append(answer.Refused, result{
 				URL:   u.String(),
@@ -153,7 +154,7 @@ func (s *server) recrawl(c call) error {
 			message := locales.English(phrase.New(steering.NotRecrawled(err)))
 			answer.Refused = append(answer.Refused, result{
 				URL:      u.String(),
-				Excluded: errors.Is(err, store.ErrExcluded),
+				Excluded: errors.Is(err, frontier.ErrExcluded),
 				Error:    message,
 			})
 		default:
@@ -169,7 +170,7 @@ func (s *server) recrawlSite(c call, typed string) error {
 	if err != nil {
 		return err
 	}
-	due, err := s.Store.RecrawlSite(c.ctx, name, c.by())
+	due, err := s.Store.Frontier.RecrawlSite(c.ctx, name, c.by())
 	if problem := steering.NotRecrawled(err); problem != "" {
 		return invalid("site: %s", locales.English(phrase.New(problem)))
 	}

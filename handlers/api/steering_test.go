@@ -5,10 +5,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 	"github.com/doorstep-bot/doorstep/internal/testbed/webtest"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/accounts"
 )
 
 func TestSteering(t *testing.T) {
@@ -35,9 +36,9 @@ func TestSteering(t *testing.T) {
 
 	testbed.Equal(t, "exported", strings.Count(r.get("/pages/export?site=a.test&since=1h").Body, "\n"), 2)
 	r.Want(r.get("/pages/export?since=soon"), 422)
-	r.Want(r.Do(http.MethodPost, Prefix+"/seeds/remove", `{"urls":["b.test"],"delete_pages":true}`, r.token("seeds", store.GrantSeeds)), 403)
+	r.Want(r.Do(http.MethodPost, Prefix+"/seeds/remove", `{"urls":["b.test"],"delete_pages":true}`, r.token("seeds", accounts.GrantSeeds)), 403)
 	r.Want(post("/seeds/remove", `{"urls":["b.test","d.test"],"delete_pages":true}`), 200, `"removed":1,"not_seeds":["https://d.test/"]`, `"pages_deleting":1`)
-	r.exclude(store.FromForm, site.Site("a.test").Rule())
+	r.exclude(exclusion.FromForm, site.Site("a.test").Rule())
 	r.Want(r.get("/sites?q=a.test"), 200, `"queued":0,"stored":2,"failing":0,"excluded":true`)
 	testbed.Equal(t, "exported", r.get("/pages/export").Body, "")
 }

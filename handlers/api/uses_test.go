@@ -12,12 +12,14 @@ import (
 	"testing"
 
 	"github.com/doorstep-bot/doorstep/internal/data/lists"
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 	"github.com/doorstep-bot/doorstep/internal/testbed/webtest"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/accounts"
 )
 
 func newLab(t *testing.T) *rig {
@@ -30,13 +32,13 @@ func newLab(t *testing.T) *rig {
 }
 
 func (r *rig) tokenOf(bot string) string {
-	token, err := r.Store.CreateBotToken(r.Context(), bot, bot, store.Grants, store.By{})
+	token, err := r.Store.Accounts.CreateToken(r.Context(), bot, bot, accounts.Grants, audit.By{})
 	testbed.Must(r, err)
 	return "Authorization: Bearer " + string(token)
 }
 
-func (r *rig) refuse(source store.Source, name site.Site, uses ...usage.Use) {
-	_, err := r.Store.Refuse(r.Context(), []site.Rule{name.Rule()}, usage.SetOf(uses...), source, store.By{})
+func (r *rig) refuse(source exclusion.Source, name site.Site, uses ...usage.Use) {
+	_, err := r.Store.Exclusions.Exclude(r.Context(), []site.Rule{name.Rule()}, usage.SetOf(uses...), source, audit.By{})
 	testbed.Must(r, err)
 }
 
@@ -55,7 +57,7 @@ func (c *consumer) get(r *rig, target string) webtest.Reply {
 func (c *consumer) follow(r *rig) []string {
 	page := decode[feedPage[change]](r.T, c.get(r, "/exclusions?after="+c.cursor).Body)
 	for _, entry := range page.Changes {
-		if entry.Op == store.OpAdd {
+		if entry.Op == exclusion.OpAdd {
 			c.list[entry.Target] = true
 			continue
 		}
@@ -69,17 +71,17 @@ func (c *consumer) follow(r *rig) []string {
 // refusedUse is the smallest thing that can be added or lifted. A set of them is the test's own model of the store.
 type refusedUse struct {
 	site   site.Site
-	source store.Source
+	source exclusion.Source
 	use    usage.Use
 }
 
 var walkedSites = []site.Site{"a.test", "b.test", "c.test"}
 
 func takeRandomStep(r *rig, random *rand.Rand, model map[refusedUse]bool) {
-	name, source := walkedSites[random.IntN(len(walkedSites))], store.Sources[random.IntN(len(store.Sources))]
+	name, source := walkedSites[random.IntN(len(walkedSites))], exclusion.Sources[random.IntN(len(exclusion.Sources))]
 	uses := slices.Clone(usage.Uses[:])
 	random.Shuffle(len(uses), func(i, j int) { uses[i], uses[j] = uses[j], uses[i] })
-	if source != store.FromCase {
+	if source != exclusion.FromCase {
 		uses = uses[:[]int{1, 1, 2, 3, len(uses)}[random.IntN(5)]]
 	}
 	if random.IntN(3) == 0 {
@@ -89,11 +91,11 @@ func takeRandomStep(r *rig, random *rand.Rand, model map[refusedUse]bool) {
 		}
 		return
 	}
-	sources := []store.Source{source}
+	sources := []exclusion.Source{source}
 	if random.IntN(2) == 0 {
-		sources = append(sources, store.FromForm, store.FromOwner, store.FromStaff, store.FromImport)
+		sources = append(sources, exclusion.FromForm, exclusion.FromOwner, exclusion.FromStaff, exclusion.FromImport)
 	}
-	_, _, err := r.Store.LiftUses(r.Context(), name.Rule(), usage.SetOf(uses...), sources, store.By{})
+	_, _, err := r.Store.Lift(r.Context(), exclusion.Lift{Rule: name.Rule(), Uses: usage.SetOf(uses...), Sources: sources}, audit.By{})
 	testbed.Must(r, err)
 	maps.DeleteFunc(model, func(key refusedUse, _ bool) bool {
 		return key.site == name && slices.Contains(sources, key.source) && slices.Contains(uses, key.use)
@@ -166,10 +168,10 @@ func TestNoSequenceOfRefusalsMakesReadersDisagree(t *testing.T) {
 
 func TestFeedTellsAnErasureFromAnOptOut(t *testing.T) {
 	r := newLab(t)
-	r.refuse(store.FromForm, "a.test", usage.TrainAI)
-	r.refuse(store.FromStaff, "a.test", usage.TrainAI)
-	r.exclude(store.FromForm, site.Site("a.test").Rule())
-	r.exclude(store.FromCase, site.Site("a.test").Rule())
+	r.refuse(exclusion.FromForm, "a.test", usage.TrainAI)
+	r.refuse(exclusion.FromStaff, "a.test", usage.TrainAI)
+	r.exclude(exclusion.FromForm, site.Site("a.test").Rule())
+	r.exclude(exclusion.FromCase, site.Site("a.test").Rule())
 	var told []string
 	for _, entry := range decode[feedPage[change]](t, r.get("/exclusions").Body).Changes {
 		told = append(told, fmt.Sprint(entry.Op, " ", entry.Source, " ", len(entry.Uses), " ", entry.Time.IsZero()))
@@ -181,7 +183,7 @@ func TestFeedTellsAnErasureFromAnOptOut(t *testing.T) {
 func TestABotWithNewUsesStartsItsFeedAgain(t *testing.T) {
 	r := newLab(t)
 	bearer := r.tokenOf("trainer")
-	r.refuse(store.FromForm, "a.test", usage.Archive)
+	r.refuse(exclusion.FromForm, "a.test", usage.Archive)
 	cursor := r.call(http.MethodGet, "/exclusions/export", "", bearer).Header.Get("Doorstep-Cursor")
 	r.Want(r.call(http.MethodGet, "/exclusions?after="+cursor, "", bearer), 200, `"changes":[]`)
 	r.Want(r.call(http.MethodPost, "/exclusions/ack", `{"cursor":"`+cursor+`"}`, bearer), 204)
@@ -195,9 +197,9 @@ func TestABotGetsOnlyPagesThatItCouldHaveFetched(t *testing.T) {
 	testbed.StorePages(t, r.Store, "User-agent: Trainer\nDisallow: /closed\nContent-Usage: /reserved train-ai=n", map[string]string{
 		"a.test/": "honey refused", "b.test/anna": "honey section", "b.test/closed": "honey closed", "b.test/reserved": "honey reserved", "b.test/": "honey open",
 	})
-	testbed.Must(t, r.Store.IndexTexts(t.Context()))
+	testbed.Must(t, r.Store.Pages.IndexTexts(t.Context()))
 	section := site.Rule{Scope: site.ScopePrefix, Site: "b.test", Path: "/anna"}
-	_, err := r.Store.Stop(t.Context(), store.OptOuts{Rules: []site.Rule{site.Site("a.test").Rule(), section}, Uses: usage.SetOf(usage.TrainAI)})
+	_, err := r.Store.OptOut(t.Context(), exclusion.OptOuts{Rules: []site.Rule{site.Site("a.test").Rule(), section}, Uses: usage.SetOf(usage.TrainAI)})
 	testbed.Must(t, err)
 	trainer := r.tokenOf("Trainer")
 	// On a slow machine, the feed numbers new pages over several calls.

@@ -29,7 +29,7 @@ func (v changeView) cursor(seq int64) string { return strconv.FormatInt(seq, 10)
 var errOtherUses = refuse(http.StatusGone, "start_again", "the bot's uses have changed since this cursor; start again with an empty list and no cursor")
 
 func (s *server) changePosition(c call, view changeView, cursor string) (int64, error) {
-	last, err := s.Store.LastChange(c.ctx)
+	last, err := s.Store.Exclusions.LastChange(c.ctx)
 	if err != nil {
 		return 0, err
 	}

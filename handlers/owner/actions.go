@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/store"
@@ -121,7 +122,7 @@ func (s *server) endLink(r *http.Request, form *templates.Form, owner *templates
 	return ownerChange{
 		outcome: url.Values{"ended": {strconv.FormatInt(id, 10)}},
 		warning: func() (*templates.Warning, error) {
-			links, err := s.Store.LinksTo(ctx, owner.Subject)
+			links, err := s.Store.Owners.LinksTo(ctx, owner.Subject)
 			for _, link := range links {
 				if link.ID == id && link.Site == owner.Subject {
 					return &templates.Warning{Link: &link}, err
@@ -130,7 +131,7 @@ func (s *server) endLink(r *http.Request, form *templates.Form, owner *templates
 			return nil, err
 		},
 		do: func() error {
-			err := s.Store.EndLink(ctx, owner.Subject, id, store.ByOwner)
+			err := s.Store.Owners.EndLink(ctx, owner.Subject, id, audit.ByOwner)
 			if errors.Is(err, store.ErrNotFound) {
 				form.Refuse("", "problem_no_link")
 				return nil

@@ -9,10 +9,12 @@ import (
 	"slices"
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
 	"github.com/doorstep-bot/doorstep/internal/domain/proof"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
+	"github.com/doorstep-bot/doorstep/store/owners"
 	"github.com/doorstep-bot/doorstep/templates"
 )
 
@@ -31,17 +33,17 @@ func (s *server) checkProof(r *http.Request, form *templates.Form, owner *templa
 	return ownerChange{do: func() error {
 		if method == proof.DNS {
 			result, reply := claim.Token.InDNS(ctx, s.Resolver, claim.Site)
-			return s.Store.RecordReply(ctx, claim, method, result, reply, store.ByOwner)
+			return s.Store.Owners.RecordCheck(ctx, claim, method, result, reply, audit.ByOwner)
 		}
 		home, err := s.homeToCheck(ctx, form, claim)
 		if err == nil {
 			insistent := s.checks.Take(checker{s.Client(r), claim.Site}, 1) > 0
-			err = s.Store.AskForCheck(ctx, claim, method.URL(home), insistent)
+			err = s.Store.Owners.RequestCheck(ctx, claim, method.URL(home), insistent)
 		}
 		switch {
-		case errors.Is(err, store.ErrExcluded):
+		case errors.Is(err, frontier.ErrExcluded):
 			form.RefuseAs("site_excluded", "", phrase.New("check_excluded"))
-		case errors.Is(err, store.ErrDailyLimit): // it is put off, and the page says until when
+		case errors.Is(err, owners.ErrDailyLimit): // it is put off, and the page says until when
 		default:
 			return err
 		}
@@ -51,16 +53,16 @@ func (s *server) checkProof(r *http.Request, form *templates.Form, owner *templa
 
 // homeToCheck picks the name and scheme to ask: the ones chosen, else those that
 // have answered before, else the name as typed if it exists.
-func (s *server) homeToCheck(ctx context.Context, form *templates.Form, claim *store.Proof) (site.URL, error) {
+func (s *server) homeToCheck(ctx context.Context, form *templates.Form, claim *proof.Proof) (site.URL, error) {
 	home := claim.Site.Home()
-	if excluded, err := s.Store.SiteExcluded(ctx, home); excluded {
-		return home, errors.Join(err, store.ErrExcluded) // not even its name is looked up
+	if excluded, err := s.Store.Exclusions.SiteExcluded(ctx, home); excluded {
+		return home, errors.Join(err, frontier.ErrExcluded) // not even its name is looked up
 	}
-	origins, err := s.Store.Origins(ctx, claim.Site)
+	origins, err := s.Store.Frontier.Origins(ctx, claim.Site)
 	if err != nil {
 		return home, err
 	}
-	answered := slices.IndexFunc(origins, func(o store.Origin) bool {
+	answered := slices.IndexFunc(origins, func(o frontier.Origin) bool {
 		return !o.ReadAt.IsZero() && o.Root.Port == "" && o.Root.Scheme == "https"
 	})
 	switch chosen := form.Values.Get("host"); {
@@ -88,13 +90,13 @@ func (s *server) explainPending(ctx context.Context, owner *templates.Owner) err
 	if claim.Result != proof.Pending {
 		return nil
 	}
-	if excluded, err := s.Store.Excluded(ctx, cmp.Or(claim.CheckAt, claim.Site.Home())); excluded {
+	if excluded, err := s.Store.Exclusions.Excluded(ctx, cmp.Or(claim.CheckAt, claim.Site.Home())); excluded {
 		claim.Result, claim.Reply = proof.Excluded, proof.Reply{}
 		return err
 	}
-	queued, err := s.Store.CheckIsQueued(ctx, claim)
+	queued, err := s.Store.Owners.CheckIsQueued(ctx, claim)
 	if err == nil && queued {
-		owner.Wait, err = s.JobWait(ctx, claim.Site, store.ForProof)
+		owner.Wait, err = s.JobWait(ctx, claim.Site, frontier.ForProof)
 	} else {
 		owner.Wait = phrase.New("check_put_off", phrase.Moment("Moment", claim.RecheckAt))
 	}
@@ -112,10 +114,10 @@ func (s *server) checkAfresh(ctx context.Context, owner *templates.Owner, again 
 		return nil
 	}
 	if claim.Result == proof.Found || again {
-		if err := s.Store.RequestCheck(ctx, claim, claim.FoundAt); err != nil && !errors.Is(err, store.ErrDailyLimit) {
+		if err := s.Store.Owners.RequestCheck(ctx, claim, claim.FoundAt, false); err != nil && !errors.Is(err, owners.ErrDailyLimit) {
 			return err
 		}
-		owner.Proof, err = s.Store.ProofByID(ctx, claim.ID)
+		owner.Proof, err = s.Store.Owners.ProofByID(ctx, claim.ID)
 		if err != nil {
 			return err
 		}

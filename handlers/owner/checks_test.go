@@ -8,13 +8,15 @@ import (
 	"testing"
 	"time"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
 	"github.com/doorstep-bot/doorstep/internal/domain/config"
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/proof"
 	"github.com/doorstep-bot/doorstep/internal/domain/secret"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/logbook"
 )
 
 var refreshRobots = url.Values{"site": {"a.test"}, "refresh": {"1"}}
@@ -30,7 +32,7 @@ func TestASiteAtItsCapStillHasRoomForItsOwner(t *testing.T) {
 	r.Seed("a.test/")
 	r.Crawl()
 	crawled := len(r.Web.Requests("a.test"))
-	for range policy.ErrandsPerDay {
+	for range policy.JobsPerDay {
 		r.Want(r.Post("/robots-test", refreshRobots), 200)
 		r.Crawl()
 	}
@@ -55,9 +57,9 @@ func TestACheckOutlastsTheBackOffOfAFailedRobotsFile(t *testing.T) {
 	r.Crawl()
 	link, record := r.Claim("a.test")
 	r.Web.Reply("a.test"+proof.FilePath, 200, record)
-	claim, err := r.Store.ProofByLink(t.Context(), secret.Token(strings.TrimPrefix(link, "/owner/")))
+	claim, err := r.Store.Owners.ProofByLink(t.Context(), secret.Token(strings.TrimPrefix(link, "/owner/")))
 	testbed.Must(t, err)
-	testbed.Must(t, r.Store.RequestCheck(t.Context(), claim, r.URL("a.test"+proof.FilePath)))
+	testbed.Must(t, r.Store.Owners.RequestCheck(t.Context(), claim, r.URL("a.test"+proof.FilePath), false))
 	r.Crawl()
 	r.WantText(r.Get(link), 200, "Waiting until")
 	r.Web.Robots("a.test", "")
@@ -107,12 +109,12 @@ func TestWhateverElseACheckWaitsForIsSaid(t *testing.T) {
 	r := newRig(t, nil)
 	link, _ := r.Claim("a.test")
 	r.WantText(r.Follow(r.Post(link, checkFile)), 200, "https://a.test"+proof.FilePath, "The crawler is not running")
-	testbed.Must(t, r.Store.Heartbeat(t.Context(), "worker", store.Working, 0))
+	testbed.Must(t, r.Store.Logbook.Heartbeat(t.Context(), "worker", logbook.Working, 0))
 	r.WantText(r.Get(link), 200, "It is next in line")
 	hour := r.Clock.Now().UTC().Hour()
-	testbed.Must(t, r.Store.SetWishes(t.Context(), "a.test", policy.Wishes{QuietFrom: hour, QuietTo: (hour + 2) % 24}))
+	testbed.Must(t, testbed.SetOwnerSettings(t.Context(), r.Store, "a.test", policy.OwnerSettings{QuietFrom: hour, QuietTo: (hour + 2) % 24}))
 	r.WantText(r.Get(link), 200, "quiet hours to end")
-	testbed.Must(t, r.Store.SetPaused(t.Context(), true, store.By{}))
+	testbed.Must(t, r.Store.Policies.SetPaused(t.Context(), true, audit.By{}))
 	r.WantText(r.Get(link), 200, "the operator has paused")
 	r.OptOut("a.test")
 	r.WantText(r.Get(link), 200, "the crawler may not look. Use the DNS record")
@@ -123,7 +125,7 @@ func TestWhateverElseACheckWaitsForIsSaid(t *testing.T) {
 func TestAStrangerCannotUseUpTheOwnersChecks(t *testing.T) {
 	r := newCrawledRig(t, nil)
 	pester := func(clients int) {
-		for i := range 2 * policy.ErrandsPerDay {
+		for i := range 2 * policy.JobsPerDay {
 			stranger, _ := r.Claim("a.test")
 			r.Post(stranger, checkFile, fmt.Sprintf("Peer: 198.51.100.%d:1", i%clients))
 			r.Crawl()
@@ -157,7 +159,7 @@ func TestACheckThatWasPutOffEndsIfTheSiteOptsOut(t *testing.T) {
 	r.OptOut("a.test")
 	r.Clock.Advance(7 * time.Hour)
 	r.Crawl()
-	_, _, err := r.Store.Lift(t.Context(), site.Site("a.test").Rule(), store.Sources, store.By{})
+	_, _, err := r.Store.Lift(t.Context(), exclusion.Lift{Rule: site.Site("a.test").Rule(), Sources: exclusion.Sources}, audit.By{})
 	testbed.Must(t, err)
 	r.Want(r.Get(link, wantJSON), 200, `"last_check":"excluded"`)
 }

@@ -6,9 +6,11 @@ import (
 	"strings"
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
+	"github.com/doorstep-bot/doorstep/internal/domain/corpus"
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/intent"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
-	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/templates"
 )
 
@@ -21,12 +23,12 @@ func (s *server) excludeAsOwner(r *http.Request, form *templates.Form, owner *te
 		warning: func() (*templates.Warning, error) {
 			// Without a grace, any exclusion that hides pages also deletes them at once.
 			crawl := s.Policy().Crawl
-			hides := store.Exclusion{Rule: rule, Source: store.FromOwner}.HidesUnder(crawl)
+			hides := corpus.Hides(exclusion.Exclusion{Rule: rule, Source: exclusion.FromOwner}, crawl)
 			deletesAtOnce := deleteNow || hides && crawl.RemovalGrace <= 0
 			if !deletesAtOnce {
 				return nil, nil
 			}
-			deletable, held, err := s.Store.StoredUnder(ctx, rule)
+			deletable, held, err := s.Store.Pages.StoredUnder(ctx, rule)
 			return &templates.Warning{Rule: rule, Pages: deletable, Held: held}, err
 		},
 	}
@@ -62,7 +64,7 @@ func ruleToExclude(form *templates.Form, owner *templates.Owner) site.Rule {
 func (s *server) liftAsOwner(r *http.Request, form *templates.Form, owner *templates.Owner) ownerChange {
 	ctx := r.Context()
 	rule, err := owner.Subject.RuleAt(web.Choice(form, "scope", site.Scopes), form.Values.Get("rule_path"))
-	if err != nil || !owner.Proof.MayLift(owner.Subject, store.Exclusion{Rule: rule, Source: store.FromOwner}) {
+	if err != nil || !exclusion.OwnerMayLift(owner.Proof, owner.Subject, exclusion.Exclusion{Rule: rule, Source: exclusion.FromOwner}) {
 		form.Refuse("", "owner_lift_staff")
 	}
 	lifting := web.ReadLifting(form)
@@ -70,7 +72,7 @@ func (s *server) liftAsOwner(r *http.Request, form *templates.Form, owner *templ
 		lifts:   rule,
 		outcome: url.Values{"lifted": {string(rule.Scope)}, "at": {rule.Path}, templates.UseField: web.UsesInQuery(lifting.Uses)},
 		do: func() error {
-			lifted, remaining, err := s.Lift(ctx, rule, lifting, store.OwnersSources, store.ByOwner)
+			lifted, remaining, err := s.Lift(ctx, rule, lifting, exclusion.OwnersSources, audit.ByOwner)
 			switch {
 			case err != nil, lifted > 0:
 			case len(remaining) > 0 && rule.Path == "":

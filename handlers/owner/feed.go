@@ -26,7 +26,7 @@ func (s *server) ownerFeed(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *server) feedFor(r *http.Request) (*web.AtomFeed, error) {
-	claim, err := s.Store.ProofByFeedKey(r.Context(), chi.URLParam(r, "key"))
+	claim, err := s.Store.Owners.ProofByFeedKey(r.Context(), chi.URLParam(r, "key"))
 	if err != nil {
 		return nil, err
 	}
@@ -37,7 +37,7 @@ func (s *server) feedFor(r *http.Request) (*web.AtomFeed, error) {
 	if !owner.Proved {
 		return nil, store.ErrNotFound
 	}
-	changes, err := s.Store.OwnersHistory(r.Context(), owner.Proof, owner.Subject, templates.MaxChangesListed)
+	changes, err := s.Store.Owners.History(r.Context(), owner.Proof, owner.Subject, templates.MaxChangesListed)
 	view := s.View(r)
 	id := view.URL + "/status?site=" + owner.Subject.InURL()
 	feed := &web.AtomFeed{

@@ -6,11 +6,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/proof"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
+	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
-	"github.com/doorstep-bot/doorstep/store"
 )
 
 var deleteAll = url.Values{"action": {"exclude"}, "path": {"/"}, "delete": {"1"}, "confirm": {"1"}}
@@ -174,7 +176,7 @@ func TestALinkCannotEndThoseOfAnotherSiteOrItsParent(t *testing.T) {
 func TestAnOwnerSeesWhoOptedOutOnThePageAndInAFeed(t *testing.T) {
 	r := newRig(t, nil)
 	link := r.ProveInDNS("a.test")
-	_, err := r.Store.Exclude(t.Context(), []site.Rule{{Scope: site.ScopeURL, Site: "a.test", Path: "/complained-of"}}, store.FromCase, store.By{})
+	_, err := r.Store.Exclusions.Exclude(t.Context(), []site.Rule{{Scope: site.ScopeURL, Site: "a.test", Path: "/complained-of"}}, usage.Everything, exclusion.FromCase, audit.By{})
 	testbed.Must(t, err)
 	r.ProveInDNS("nota.test")
 	r.OptOut("shop.a.test nota.test")

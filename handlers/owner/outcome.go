@@ -8,6 +8,8 @@ import (
 	"strconv"
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
+	"github.com/doorstep-bot/doorstep/internal/domain/corpus"
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
@@ -42,7 +44,7 @@ func (s *server) reportOutcome(ctx context.Context, query url.Values, owner *tem
 }
 
 func (s *server) reportExclusion(ctx context.Context, rule site.Rule, owner *templates.Owner) error {
-	effect, err := s.Store.EffectOf(ctx, rule)
+	effect, err := s.Store.Pages.EffectOf(ctx, rule)
 	if err != nil {
 		return err
 	}
@@ -58,7 +60,7 @@ func (s *server) reportExclusion(ctx context.Context, rule site.Rule, owner *tem
 	return nil
 }
 
-func (s *server) exclusionOutcome(rule site.Rule, effect store.Effect) []phrase.Phrase {
+func (s *server) exclusionOutcome(rule site.Rule, effect corpus.Effect) []phrase.Phrase {
 	outcome := []phrase.Phrase{phrase.New("owner_excluded", phrase.Text("Target", rule.Readable()))}
 	stored := phrase.Number("Pages", effect.Stored)
 	if effect.Deleted > 0 {
@@ -88,8 +90,8 @@ func liftOutcome(rule site.Rule, lifted usage.Set, owner *templates.Owner) []phr
 		return nil
 	}
 	target := phrase.Text("Target", rule.Readable())
-	isElsewhere := func(e store.Exclusion) bool { return !e.Covers(rule.Start()) }
-	covering := store.Verdict(slices.DeleteFunc(owner.Report.SeenByOwner(), isElsewhere))
+	isElsewhere := func(e exclusion.Exclusion) bool { return !e.Covers(rule.Start()) }
+	covering := exclusion.Verdict(slices.DeleteFunc(owner.Report.Exclusions.SeenByOwner(), isElsewhere))
 	switch {
 	case covering.Refused().Includes(lifted):
 		return []phrase.Phrase{phrase.New("owner_still_excluded", target)}
@@ -100,7 +102,7 @@ func liftOutcome(rule site.Rule, lifted usage.Set, owner *templates.Owner) []phr
 }
 
 func (s *server) endOutcome(ctx context.Context, id int64, owner *templates.Owner) ([]phrase.Phrase, error) {
-	link, err := s.Store.ProofByID(ctx, id)
+	link, err := s.Store.Owners.ProofByID(ctx, id)
 	if err != nil || link.Site != owner.Subject || link.EndedAt.IsZero() {
 		return nil, err
 	}

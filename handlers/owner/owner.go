@@ -9,6 +9,7 @@ import (
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
+	"github.com/doorstep-bot/doorstep/internal/domain/proof"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/templates"
@@ -45,7 +46,7 @@ func (s *server) startProof(w http.ResponseWriter, r *http.Request) {
 	}
 	view, home := s.LookUpView(r, form.Values), web.OneSite(&form)
 	link := web.LinkFor(form)
-	status := s.Save(w, r, &form, s.ToolLimit, 1, func() error { return s.Store.StartProofWith(r.Context(), home, link) })
+	status := s.Save(w, r, &form, s.ToolLimit, 1, func() error { return s.Store.Owners.StartProof(r.Context(), home, link) })
 	if !form.OK() {
 		s.Reject(w, r, status, form, templates.OwnerStart(view, form))
 		return
@@ -55,7 +56,7 @@ func (s *server) startProof(w http.ResponseWriter, r *http.Request) {
 
 // ownerOf returns what the request's private link may do.
 func (s *server) ownerOf(r *http.Request) (*templates.Owner, error) {
-	claim, err := s.Store.ProofByLink(r.Context(), web.LinkOf(r))
+	claim, err := s.Store.Owners.ProofByLink(r.Context(), web.LinkOf(r))
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +69,7 @@ func (s *server) ownerOf(r *http.Request) (*templates.Owner, error) {
 
 // ownerWith is the one place that decides which site a proof may act on: its
 // own, or a subdomain that it covers.
-func (s *server) ownerWith(r *http.Request, claim *store.Proof) (*templates.Owner, error) {
+func (s *server) ownerWith(r *http.Request, claim *proof.Proof) (*templates.Owner, error) {
 	claim, err := s.Desk.Recheck(r.Context(), claim)
 	if err != nil {
 		return nil, err

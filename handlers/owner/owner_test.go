@@ -4,13 +4,15 @@ import (
 	"net/url"
 	"testing"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
 	"github.com/doorstep-bot/doorstep/internal/domain/config"
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/proof"
 	"github.com/doorstep-bot/doorstep/internal/domain/secret"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
+	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
-	"github.com/doorstep-bot/doorstep/store"
 )
 
 var (
@@ -52,11 +54,11 @@ func TestOnlyDNSProofCoversSubdomains(t *testing.T) {
 	subdomains := url.Values{"action": {"exclude"}, "subdomains": {"1"}}
 	link, record := r.Claim("a.test")
 	r.Want(r.Post(link, url.Values{"action": {"check"}, "method": {"file"}}), 303)
-	errand, err := r.Store.NextErrand(t.Context(), "a.test")
+	errand, err := r.Store.Frontier.NextJob(t.Context(), "a.test")
 	testbed.Must(t, err)
 	testbed.Equal(t, "what is fetched", errand.URL.String(), "https://a.test/.well-known/doorstep-verification.txt")
-	claim, _ := r.Store.ProofByLink(t.Context(), secret.Token(link[len("/owner/"):]))
-	testbed.Must(t, r.Store.RecordCheck(t.Context(), claim, proof.File, proof.Found, store.ByOwner))
+	claim, _ := r.Store.Owners.ProofByLink(t.Context(), secret.Token(link[len("/owner/"):]))
+	testbed.Must(t, r.Store.Owners.RecordCheck(t.Context(), claim, proof.File, proof.Found, proof.Reply{}, audit.ByOwner))
 	r.Want(r.Post(link+"?site=shop.a.test", liftSite), 404)
 	r.Want(r.Post(link, subdomains), 422)
 
@@ -71,7 +73,7 @@ func TestOnlyDNSProofCoversSubdomains(t *testing.T) {
 func TestOwnerLiftsOptOutsButNeverTakedowns(t *testing.T) {
 	r := newRig(t, nil)
 	r.OptOut("a.test")
-	_, err := r.Store.Exclude(t.Context(), []site.Rule{site.Site("a.test").Rule(), {Scope: site.ScopeURL, Site: "a.test", Path: "/complained-of"}}, store.FromCase, store.By{})
+	_, err := r.Store.Exclusions.Exclude(t.Context(), []site.Rule{site.Site("a.test").Rule(), {Scope: site.ScopeURL, Site: "a.test", Path: "/complained-of"}}, usage.Everything, exclusion.FromCase, audit.By{})
 	testbed.Must(t, err)
 	link := r.ProveInDNS("a.test")
 	r.Want(r.Post(link, url.Values{"action": {"check"}, "method": {"meta"}}), 422, "is excluded")
@@ -85,16 +87,16 @@ func TestOwnerLiftsOptOutsButNeverTakedowns(t *testing.T) {
 func TestOwnerSeesStandingDeletesCopiesAndMustRenew(t *testing.T) {
 	r := newRig(t, func(c *config.Config) { c.Server.ScoreName, c.Crawl.OnOptOut = "Trust rank", policy.KeepOnOptOut })
 	testbed.StorePages(t, r.Store, "", map[string]string{"a.test/old/1": "one", "a.test/older": "two"})
-	testbed.Must(t, r.Store.SetScore(t.Context(), "a.test", new(0.75), store.By{}))
+	testbed.Must(t, r.Store.Frontier.SetScore(t.Context(), "a.test", new(0.75), audit.By{}))
 	link := r.ProveInDNS("a.test")
 	r.Want(r.Get(link), 200, "Trust rank", "0.75", "5, on a scale", "https://a.test/old/1", "<svg", "<td>200</td><td>2</td>")
 	r.Want(r.Post(link, url.Values{"action": {"pace"}, "delay": {"-1"}, "quiet_from": {"9"}, "pause": {"2999-01-01"}}), 422, "whole number", "Fill this in", "no later than")
 	for i, path := range []string{"/old", "/"} {
 		r.Want(r.Post(link, url.Values{"action": {"exclude"}, "path": {path}, "delete": {"1"}, "confirm": {"1"}}), 303)
-		testbed.Must(t, r.Store.Purge(t.Context()))
+		testbed.Must(t, testbed.Purge(t.Context(), r.Store))
 		testbed.Equal(t, "pages left", r.Count("pages"), 1-i)
 	}
-	r.Clock.Advance(store.ProofLife)
+	r.Clock.Advance(proof.Life)
 	r.Want(r.Post(link, everyAction[1]), 403, "has expired")
 	r.Post(link, checkDNS)
 	r.Want(r.Post(link, everyAction[1]), 303)

@@ -11,7 +11,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
 	"github.com/doorstep-bot/doorstep/internal/domain/proof"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/reports"
 	"github.com/doorstep-bot/doorstep/templates"
 )
 
@@ -61,11 +61,11 @@ func (s *server) renderOwner(w http.ResponseWriter, r *http.Request, status int,
 
 func (s *server) loadOwner(r *http.Request, owner *templates.Owner) error {
 	ctx := r.Context()
-	standing, err := s.Store.Standing(ctx, owner.Proof.Site)
+	standing, err := s.Store.Exclusions.Standing(ctx, owner.Proof.Site)
 	if err != nil {
 		return err
 	}
-	owner.Excluded = !standing.Refusals.Stop(s.Policy().Bot).IsZero()
+	owner.Excluded = !standing.RefusedUses.Stop(s.Policy().Bot).IsZero()
 	if err := s.explainPending(ctx, owner); err != nil {
 		return err
 	}
@@ -82,37 +82,37 @@ func (s *server) loadOwner(r *http.Request, owner *templates.Owner) error {
 }
 
 func (s *server) loadCrawl(ctx context.Context, owner *templates.Owner) error {
-	control, err := s.Store.Control(ctx)
+	control, err := s.Store.Policies.Control(ctx)
 	if err != nil {
 		return err
 	}
 	owner.Paused = control.Paused
-	owner.Report, err = s.Store.ReportOn(ctx, owner.Subject)
+	owner.Report, err = s.Store.Reports.Site(ctx, owner.Subject)
 	if err != nil {
 		return err
 	}
-	owner.Fetches, err = s.Store.Fetches(ctx, owner.Subject, historyFetches)
+	owner.Fetches, err = s.Store.Frontier.Fetches(ctx, owner.Subject, historyFetches)
 	if err != nil {
 		return err
 	}
-	owner.ByDay, owner.Statuses, err = s.Store.History(ctx, owner.Subject, historyDays)
+	owner.ByDay, owner.Statuses, err = s.Store.Frontier.History(ctx, owner.Subject, historyDays)
 	if err != nil {
 		return err
 	}
-	owner.Refused, err = s.Store.OwnersProxyRefusals(ctx, owner.Subject, historyFetches)
+	owner.Refused, err = s.Store.Frontier.OwnersDenials(ctx, owner.Subject, historyFetches)
 	return err
 }
 
 func (s *server) loadRecords(ctx context.Context, owner *templates.Owner) (err error) {
-	owner.Changes, err = s.Store.OwnersHistory(ctx, owner.Proof, owner.Subject, templates.MaxChangesListed)
+	owner.Changes, err = s.Store.Owners.History(ctx, owner.Proof, owner.Subject, templates.MaxChangesListed)
 	if err != nil {
 		return err
 	}
-	owner.Links, err = s.Store.LinksTo(ctx, owner.Subject)
+	owner.Links, err = s.Store.Owners.LinksTo(ctx, owner.Subject)
 	if err != nil {
 		return err
 	}
-	owner.Removals, err = s.Store.Removals(ctx, owner.Subject, store.MaxPathsListed)
+	owner.Removals, err = s.Store.Cases.Removals(ctx, owner.Subject, reports.MaxPathsListed)
 	return err
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
+	"github.com/doorstep-bot/doorstep/internal/domain/cases"
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
 	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/templates"
@@ -15,14 +16,14 @@ import (
 
 func (s *server) objectToRemoval(r *http.Request, form *templates.Form, owner *templates.Owner) ownerChange {
 	id, _ := strconv.ParseInt(form.Values.Get("removal"), 10, 64) // 0 is no case's
-	objection := web.Text(form, "objection", true, store.MaxMessageLength)
+	objection := web.Text(form, "objection", true, cases.MaxMessageLength)
 	return ownerChange{
 		outcome: url.Values{"objected": {strconv.FormatInt(id, 10)}},
 		do: func() error {
-			switch err := s.Store.Object(r.Context(), id, owner.Subject, objection); {
+			switch err := s.Store.Cases.Object(r.Context(), id, owner.Subject, objection); {
 			case errors.Is(err, store.ErrNotFound):
 				form.Refuse("", "problem_no_removal")
-			case errors.Is(err, store.ErrObjected):
+			case errors.Is(err, cases.ErrObjected):
 				form.Refuse("", "problem_objected")
 			default:
 				return err
@@ -43,13 +44,13 @@ func objectionOutcome(id string, owner *templates.Owner) []phrase.Phrase {
 
 type removalAnswer struct {
 	ID         int64        `json:"id"`
-	Reason     store.Reason `json:"reason"`
+	Reason     cases.Reason `json:"reason"`
 	Since      time.Time    `json:"since"`
 	Targets    []web.Target `json:"targets"`
 	ObjectedAt time.Time    `json:"objected_at,omitzero"`
 }
 
-func removalAnswersOf(removals []store.Removal) (answers []removalAnswer) {
+func removalAnswersOf(removals []cases.Removal) (answers []removalAnswer) {
 	for _, removal := range removals {
 		answer := removalAnswer{ID: removal.Case, Reason: removal.Reason, Since: removal.Since, ObjectedAt: removal.ObjectedAt}
 		for _, rule := range removal.Rules {

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
-	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/templates"
 )
 
@@ -32,7 +32,7 @@ func (s *server) setPace(r *http.Request, form *templates.Form, owner *templates
 	if form.OK() && form.Values.Has(templates.SeenField) && wanted.DailyCap == 0 && strings.TrimSpace(form.Values.Get("cap")) != "" {
 		form.Refuse("cap", "problem_cap_zero")
 	}
-	return s.changeSettings(ctx, form, owner, templates.PaceValues, func(current policy.Wishes) policy.Wishes {
+	return s.changeSettings(ctx, form, owner, templates.PaceValues, func(current policy.OwnerSettings) policy.OwnerSettings {
 		next := wanted
 		if !form.Values.Has("pause") {
 			next.PausedUntil = current.PausedUntil
@@ -50,7 +50,7 @@ func (s *server) setPause(r *http.Request, form *templates.Form, owner *template
 			form.Refuse("pause", "problem_required")
 		}
 	}
-	return s.changeSettings(ctx, form, owner, templates.PauseValues, func(current policy.Wishes) policy.Wishes {
+	return s.changeSettings(ctx, form, owner, templates.PauseValues, func(current policy.OwnerSettings) policy.OwnerSettings {
 		current.PausedUntil = until
 		return current
 	})
@@ -58,11 +58,11 @@ func (s *server) setPause(r *http.Request, form *templates.Form, owner *template
 
 // changeSettings refuses a form whose fields, as shown spells them, were changed elsewhere since it was opened.
 func (s *server) changeSettings(ctx context.Context, form *templates.Form, owner *templates.Owner,
-	shown func(policy.Wishes) url.Values, change func(policy.Wishes) policy.Wishes,
+	shown func(policy.OwnerSettings) url.Values, change func(policy.OwnerSettings) policy.OwnerSettings,
 ) ownerChange {
 	outcome := url.Values{"saved": {""}}
 	return ownerChange{outcome: outcome, do: func() error {
-		err := s.Store.ChangeWishes(ctx, owner.Subject, store.ByOwner, func(current policy.Wishes) (policy.Wishes, error) {
+		err := s.Store.Frontier.ChangeOwnerSettings(ctx, owner.Subject, audit.ByOwner, func(current policy.OwnerSettings) (policy.OwnerSettings, error) {
 			next, now := change(current), shown(current).Encode()
 			if form.Values.Has(templates.SeenField) && form.Values.Get(templates.SeenField) != now && shown(next).Encode() != now {
 				catchUp(form.Values, shown(current))
@@ -91,9 +91,9 @@ func catchUp(typed, present url.Values) {
 	}
 }
 
-func quietHours(form *templates.Form) policy.Wishes {
+func quietHours(form *templates.Form) policy.OwnerSettings {
 	const lastHour = 23
-	settings := policy.Wishes{
+	settings := policy.OwnerSettings{
 		QuietFrom: web.Whole(form, "quiet_from", lastHour),
 		QuietTo:   web.Whole(form, "quiet_to", lastHour),
 		QuietZone: policy.Zone(form.Values.Get("zone")),

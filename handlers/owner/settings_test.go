@@ -11,8 +11,8 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 )
 
-func (r rig) settings() policy.Wishes {
-	report, err := r.Store.ReportOn(r.Context(), "a.test")
+func (r rig) settings() policy.OwnerSettings {
+	report, err := r.Store.Reports.Site(r.Context(), "a.test")
 	testbed.Must(r, err)
 	return report.Owner
 }
@@ -37,7 +37,7 @@ func TestWhatWouldDoNothingIsNotSaved(t *testing.T) {
 		}
 	}
 	r.WantStopped("")
-	testbed.Equal(t, "settings", r.settings(), policy.Wishes{})
+	testbed.Equal(t, "settings", r.settings(), policy.OwnerSettings{})
 	r.WantText(r.Follow(r.Post(link, url.Values{"action": {"pace"}, "delay": {"2"}, "cap": {"900"}})), 200, "already waits 5 seconds", "is already 200")
 }
 
@@ -51,13 +51,13 @@ func TestAStaleTabCancelsNothing(t *testing.T) {
 	for range 2 { // a double tap
 		r.Want(r.Press(stale.Within("pace"), "Save", url.Values{"delay": {"60"}}), 303)
 	}
-	testbed.Equal(t, "settings", r.settings(), policy.Wishes{Limits: policy.Limits{Delay: time.Minute}, PausedUntil: until})
+	testbed.Equal(t, "settings", r.settings(), policy.OwnerSettings{Limits: policy.Limits{Delay: time.Minute}, PausedUntil: until})
 	testbed.Lacks(t, r.Follow(paused).Text(), "Saved.")
 
 	refused := r.Press(stale.Within("pace"), "Save", url.Values{"cap": {"50"}})
 	r.WantText(refused, 409, "changed elsewhere")
 	r.Want(r.Press(stale.Within("pausing"), "Save", url.Values{"pause": {until.AddDate(0, 0, -9).Format(time.DateOnly)}}), 409)
-	testbed.Equal(t, "settings", r.settings(), policy.Wishes{Limits: policy.Limits{Delay: time.Minute}, PausedUntil: until})
+	testbed.Equal(t, "settings", r.settings(), policy.OwnerSettings{Limits: policy.Limits{Delay: time.Minute}, PausedUntil: until})
 	r.Want(r.Press(refused.Within("pace"), "Save", nil), 303)
 	testbed.Equal(t, "limits", r.settings().Limits, policy.Limits{Delay: time.Minute, DailyCap: 50})
 	r.WantText(r.Press(r.Get(link).Within("pace"), "Save", url.Values{"cap": {"0"}}), 422, "To get no requests at all")
@@ -90,7 +90,7 @@ func TestDeletingAsksFirstAndReportsACount(t *testing.T) {
 	done := r.Press(warning, "Exclude and delete", nil)
 	r.WantText(r.Follow(done), 200, "hidden and being deleted: 2")
 	r.Want(r.Get(strings.Split(done.Header.Get("Location"), "#")[0], wantJSON), 200, `"pages_deleted":0,"deleting":true`)
-	testbed.Must(t, r.Store.Purge(t.Context()))
+	testbed.Must(t, testbed.Purge(t.Context(), r.Store))
 	r.WantText(r.Follow(done), 200, "Stored pages deleted: 2")
 	r.Press(r.Get(link), "Lift", nil)
 	testbed.Lacks(t, r.Follow(done).Text(), "a.test/old is excluded.")

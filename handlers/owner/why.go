@@ -44,7 +44,7 @@ func (s *server) ownersURL(r *http.Request, name site.Site, typed string) (site.
 	if err != nil || u.Site != name || strings.Contains(typed, "://") {
 		return u, err
 	}
-	origins, err := s.Store.Origins(r.Context(), name)
+	origins, err := s.Store.Frontier.Origins(r.Context(), name)
 	if len(origins) > 0 {
 		u = origins[0].Root.At(u.Target)
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/crawler/fetch"
 	"github.com/doorstep-bot/doorstep/internal/crawler/relay"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 const denialHeader = "Doorstep-Refusal"
@@ -28,13 +28,13 @@ var (
 // denial is the proxy's own answer to a request that it does not pass on.
 type denial struct {
 	status int
-	reason store.RefusalReason
+	reason frontier.DenialReason
 }
 
-var statusOfReason = map[store.RefusalReason]int{
-	store.RefusedExcluded: http.StatusForbidden, store.RefusedRobots: http.StatusForbidden,
-	store.RefusedNotPublic: http.StatusForbidden, store.RefusedUnconfigured: http.StatusForbidden,
-	store.RefusedPace: http.StatusTooManyRequests, store.RefusedPaused: http.StatusServiceUnavailable,
+var statusOfReason = map[frontier.DenialReason]int{
+	frontier.DeniedExcluded: http.StatusForbidden, frontier.DeniedRobots: http.StatusForbidden,
+	frontier.DeniedNotPublic: http.StatusForbidden, frontier.DeniedUnconfigured: http.StatusForbidden,
+	frontier.DeniedPace: http.StatusTooManyRequests, frontier.DeniedPaused: http.StatusServiceUnavailable,
 }
 
 var (
@@ -45,7 +45,7 @@ var (
 	denialOfError = map[error]denial{
 		errNoToken: noToken, errUnlistedBot: noToken,
 		errNotHTTP: badTarget, errOtherHost: badTarget, fetch.ErrUnchecked: badTarget,
-		errTooLong: unavailable, store.ErrSuperseded: unavailable, relay.ErrStopping: unavailable,
+		errTooLong: unavailable, frontier.ErrSuperseded: unavailable, relay.ErrStopping: unavailable,
 		errFull: {http.StatusServiceUnavailable, "full"},
 	}
 )

@@ -81,7 +81,7 @@ func (p *Proxy) botOf(ctx context.Context, token secret.Token) (*visit.Bot, erro
 	if found.Inspected {
 		return bot, nil
 	}
-	return bot, p.store.NoteInspected(ctx, found.Name)
+	return bot, p.store.Accounts.NoteInspected(ctx, found.Name)
 }
 
 func (p *Proxy) passOn(w http.ResponseWriter, r *http.Request, u site.URL, bot *visit.Bot) {

@@ -82,7 +82,7 @@ func TestABodyIsPassedOnAsItComesAndNotStored(t *testing.T) {
 	rest, err := io.ReadAll(body)
 	testbed.Must(t, err)
 	testbed.Equal(t, "body", first+string(rest), "first\nsecond\n")
-	report, err := r.store.ReportOn(t.Context(), "a.test")
+	report, err := r.store.Reports.Site(t.Context(), "a.test")
 	testbed.Must(t, err)
 	testbed.Equal(t, "stored and queued", report.Pages+report.Queued, 0)
 }

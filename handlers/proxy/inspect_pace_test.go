@@ -16,10 +16,10 @@ import (
 
 func TestEachLongRestIsAnsweredWithTheRealTime(t *testing.T) {
 	const hour = time.Hour
-	wishing := func(wishes func(now time.Time) policy.Wishes) func(*crawler) {
+	wishing := func(wishes func(now time.Time) policy.OwnerSettings) func(*crawler) {
 		return func(c *crawler) {
 			c.want("a.test/", "200")
-			testbed.Must(c, c.store.SetWishes(c.Context(), "a.test", wishes(c.clock.Now())))
+			testbed.Must(c, testbed.SetOwnerSettings(c.Context(), c.store, "a.test", wishes(c.clock.Now())))
 		}
 	}
 	answering := func(status int, headers ...string) func(*crawler) {
@@ -41,10 +41,12 @@ func TestEachLongRestIsAnsweredWithTheRealTime(t *testing.T) {
 		"back-off":                  {answering(http.StatusInternalServerError), 5 * time.Minute},
 		"Retry-After":               {answering(http.StatusTooManyRequests, "Retry-After: 1800"), hour / 2},
 		"Retry-After on a redirect": {answering(http.StatusFound, "Retry-After: 120"), 2 * time.Minute},
-		"the owner's pause":         {wishing(func(now time.Time) policy.Wishes { return policy.Wishes{PausedUntil: now.Add(hour)} }), hour},
-		"the owner's delay":         {wishing(func(time.Time) policy.Wishes { return policy.Wishes{Limits: policy.Limits{Delay: hour / 2}} }), hour / 2},
+		"the owner's pause":         {wishing(func(now time.Time) policy.OwnerSettings { return policy.OwnerSettings{PausedUntil: now.Add(hour)} }), hour},
+		"the owner's delay": {wishing(func(time.Time) policy.OwnerSettings {
+			return policy.OwnerSettings{Limits: policy.Limits{Delay: hour / 2}}
+		}), hour / 2},
 		"staff's cap": {func(c *crawler) {
-			testbed.Must(c, c.store.Throttle(c.Context(), "a.test", policy.Limits{DailyCap: 3}, staff))
+			testbed.Must(c, c.store.Frontier.Throttle(c.Context(), "a.test", nil, policy.Limits{DailyCap: 3}, staff))
 			c.want("a.test/1", "200")
 			c.want("a.test/2", "200")
 			c.clock.Advance(hour)
@@ -225,13 +227,13 @@ func TestACrawlerThatComesBackWhenToldGetsItsTurnBeforeTheBuiltInOne(t *testing.
 	r.Endless("a.test")
 	r.startBuiltInCrawler("a.test/")
 	testbed.Eventually(t, "its first rest", func() bool {
-		turn, err := r.store.TurnAt(t.Context(), "a.test")
+		turn, err := r.store.Frontier.TurnAt(t.Context(), "a.test")
 		return err == nil && turn.Requests == 1 && !turn.Leased
 	})
 	c := r.crawlerAs("Finder", r.start())
 	seconds, _ := strconv.Atoi(c.want("a.test/proxied", "429 pace").header.Get("Retry-After"))
 	r.clock.Advance(time.Duration(seconds) * time.Second)
-	claims, _, err := r.store.ClaimSites(t.Context(), 1, r.clock.Now())
+	claims, _, err := r.store.Frontier.ClaimSites(t.Context(), 1, r.clock.Now())
 	testbed.Must(t, err)
 	testbed.Equal(t, "sites that a worker could take", len(claims), 0)
 	c.want("a.test/proxied", "200")

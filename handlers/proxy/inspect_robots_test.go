@@ -6,11 +6,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/proof"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
-	"github.com/doorstep-bot/doorstep/store"
 )
 
 func TestRobotsTxtIsReadOnceAndObeyedForEachBot(t *testing.T) {
@@ -70,7 +70,7 @@ func TestUnreadableRulesAllowNothing(t *testing.T) {
 	r.Reply("closed.test/robots.txt", http.StatusForbidden, "")
 	r.Redirect("loop.test/robots.txt", "/robots.txt")
 	r.Redirect("away.test/robots.txt", r.SecureURL("out.test/robots.txt"))
-	r.exclude(site.Site("out.test").Rule(), store.FromForm)
+	r.exclude(site.Site("out.test").Rule(), exclusion.FromForm)
 	c := r.crawlerAs("Finder", r.start())
 	for range 2 {
 		testbed.Contains(t, c.want("down.test/", "429 pace").body, "robots.txt", "503")
@@ -95,7 +95,7 @@ func TestRulesAreFollowedToAnotherSiteAsTheSameBot(t *testing.T) {
 	testbed.Equal(t, "history", r.history("cdn.test"), "Trainer /a.txt 200 rules")
 	testbed.Contains(t, r.Requests("cdn.test")[0].Header.Get("User-Agent"), "Trainer")
 
-	testbed.Must(t, r.store.SetWishes(t.Context(), "cdn.test", policy.Wishes{PausedUntil: r.clock.Now().Add(time.Hour)}))
+	testbed.Must(t, testbed.SetOwnerSettings(t.Context(), r.store, "cdn.test", policy.OwnerSettings{PausedUntil: r.clock.Now().Add(time.Hour)}))
 	c.wantTurnIn("b.test/", time.Hour)
 }
 
@@ -111,14 +111,14 @@ func TestTheProxyLooksForAnOwnersTokenWhereNoWorkerRuns(t *testing.T) {
 
 func (r *rig) wantOwnersTokenFound() {
 	r.Helper()
-	link, err := r.store.StartProof(r.Context(), "a.test")
+	link, err := testbed.StartProof(r.Context(), r.store, "a.test")
 	testbed.Must(r, err)
-	claim, err := r.store.ProofByLink(r.Context(), link)
+	claim, err := r.store.Owners.ProofByLink(r.Context(), link)
 	testbed.Must(r, err)
 	r.Reply("a.test"+proof.FilePath, http.StatusOK, claim.Token.Record())
-	testbed.Must(r, r.store.AskForCheck(r.Context(), claim, r.url("a.test"+proof.FilePath), false))
+	testbed.Must(r, r.store.Owners.RequestCheck(r.Context(), claim, r.url("a.test"+proof.FilePath), false))
 	testbed.Eventually(r, "the proof", func() bool {
-		claim, err = r.store.ProofByLink(r.Context(), link)
+		claim, err = r.store.Owners.ProofByLink(r.Context(), link)
 		return err == nil && claim.Valid(r.clock.Now())
 	})
 }

@@ -14,11 +14,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
-	"github.com/doorstep-bot/doorstep/store"
 )
 
 func TestEveryScopeHoldsOnBothSchemes(t *testing.T) {
@@ -29,7 +29,7 @@ func TestEveryScopeHoldsOnBothSchemes(t *testing.T) {
 		{Scope: site.ScopeSite, Site: "site.test"}, {Scope: site.ScopeDomain, Site: "domain.test"},
 		{Scope: site.ScopePrefix, Site: "a.test", Path: "/blog"}, {Scope: site.ScopeURL, Site: "a.test", Path: "/jane"},
 	} {
-		r.exclude(rule, store.FromStaff)
+		r.exclude(rule, exclusion.FromStaff)
 	}
 	for _, at := range []func(string) string{r.URL, r.SecureURL} {
 		for _, route := range []string{"WWW.site.test./", "site.test/robots.txt", "x.domain.test/", "a.test/x/../%62log/1", "a.test/jane?utm_source=x"} {
@@ -39,10 +39,10 @@ func TestEveryScopeHoldsOnBothSchemes(t *testing.T) {
 		c.want(at("a.test/x/../janet"), "200")
 	}
 	testbed.Equal(t, "requests", r.Paths(), "/robots.txt /janet /robots.txt /janet")
-	testbed.Must(t, r.store.SetPaused(t.Context(), true, staff))
+	testbed.Must(t, r.store.Policies.SetPaused(t.Context(), true, staff))
 	c.want("a.test/", "503 paused")
 	c.want("a.test/robots.txt", "503 paused")
-	testbed.Must(t, r.store.RevokeToken(t.Context(), "crawler1", staff))
+	testbed.Must(t, r.store.Accounts.RevokeToken(t.Context(), "crawler1", staff))
 	c.want("a.test/", "407 token")
 }
 
@@ -50,7 +50,7 @@ func TestARefusedUseStopsItsOwnBotsOnly(t *testing.T) {
 	r := newRig(t)
 	proxy := r.start()
 	for name, use := range map[site.Site]usage.Use{"a.test": usage.TrainAI, "b.test": usage.Search} {
-		_, err := r.store.Stop(t.Context(), store.OptOuts{Rules: []site.Rule{name.Rule()}, Uses: usage.SetOf(use)})
+		_, err := r.store.OptOut(t.Context(), exclusion.OptOuts{Rules: []site.Rule{name.Rule()}, Uses: usage.SetOf(use)})
 		testbed.Must(t, err)
 	}
 	finder, trainer, unnamed := r.crawlerAs("Finder", proxy), r.crawlerAs("Trainer", proxy), r.crawlerAs("", proxy)
@@ -76,7 +76,7 @@ func TestATightLoopGetsAtMostOneRequestPastAnOptOut(t *testing.T) {
 		})
 	}
 	testbed.Eventually(t, "many requests", func() bool { return len(r.Requests()) > 100 })
-	r.exclude(site.Site("a.test").Rule(), store.FromForm)
+	r.exclude(site.Site("a.test").Rule(), exclusion.FromForm)
 	before := len(r.Requests())
 	loops.Wait()
 	if after := len(r.Requests()) - before; after > 1 || testbed.ShortestGap(r.Requests()) < 0 {
@@ -101,7 +101,7 @@ func TestAnAnswerThatIsExcludedMeanwhileIsNeverComplete(t *testing.T) {
 			if _, _ = io.WriteString(w, test.start); test.start != "" {
 				<-isReading
 			}
-			r.exclude(host.Rule(), store.FromForm)
+			r.exclude(host.Rule(), exclusion.FromForm)
 			_, _ = io.WriteString(w, "secret")
 		})
 		response, err := c.client.Do(c.request(t.Context(), http.MethodGet, string(host)+"/", nil))
@@ -121,7 +121,7 @@ func TestAnOptOutEndsWaitsAndEndlessAnswers(t *testing.T) {
 	underWay := c.later("a.test/endless")
 	testbed.Eventually(t, "the first request", func() bool { return len(r.Requests()) == 2 })
 	waiting := c.later("a.test/next")
-	r.exclude(site.Site("a.test").Rule(), store.FromForm)
+	r.exclude(site.Site("a.test").Rule(), exclusion.FromForm)
 	testbed.Equal(t, "answers", []string{(<-underWay).outcome, (<-waiting).outcome}, []string{"403 excluded", "403 excluded"})
 	testbed.Equal(t, "requests", r.Paths(), "/robots.txt /endless")
 }
@@ -161,8 +161,8 @@ func say(conn net.Conn, text string) string {
 func TestNothingInATunnelGetsRoundTheGate(t *testing.T) {
 	r := newRig(t)
 	c := r.crawlerAs("Finder", r.start())
-	r.exclude(site.Site("out.test").Rule(), store.FromForm)
-	r.exclude(site.Rule{Scope: site.ScopeURL, Site: "a.test", Path: "/jane"}, store.FromStaff)
+	r.exclude(site.Site("out.test").Rule(), exclusion.FromForm)
+	r.exclude(site.Rule{Scope: site.ScopeURL, Site: "a.test", Path: "/jane"}, exclusion.FromStaff)
 	own, other := r.url("a.test/").Authority(), r.url("out.test/").Authority()
 	for text, outcome := range map[string]string{
 		"GET / HTTP/1.1\r\nHost: " + other + "\r\n\r\n":                               "400 bad_target",
@@ -213,7 +213,7 @@ func TestAReplacedAuthorityIsUsedFromTheNextTunnelOn(t *testing.T) {
 	proxy := r.start()
 	before := r.crawlerAs("Finder", proxy)
 	before.want("a.test/", "200")
-	_, err := r.store.ReplaceProxyAuthority(t.Context(), staff)
+	_, err := r.store.Keys.ReplaceProxyAuthority(t.Context(), staff)
 	testbed.Must(t, err)
 	before.want("b.test/", "broken")
 	r.crawlerAs("Finder", proxy).want("a.test/", "200")

@@ -161,7 +161,7 @@ type issuerCache struct {
 }
 
 func (c *issuerCache) current(ctx context.Context, st *store.Store) (*authority.Issuer, error) {
-	root, err := st.ProxyAuthority(ctx)
+	root, err := st.Keys.ProxyAuthority(ctx)
 	if err != nil {
 		return nil, err
 	}

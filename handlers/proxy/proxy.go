@@ -20,6 +20,8 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 	"github.com/doorstep-bot/doorstep/internal/process"
 	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/accounts"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 const (
@@ -69,7 +71,7 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		p.deny(w, r, err)
 		return
 	}
-	gate := p.gate.Obeying(p.store.ExclusionsFor(uses))
+	gate := p.gate.Obeying(p.store.Exclusions.GateFor(uses))
 	p.watched(w, r, c, func(r *http.Request) {
 		if c.tunnel {
 			p.tunnel(w, r, gate, c.url)
@@ -100,9 +102,9 @@ func tokenOf(r *http.Request) secret.Token {
 	return secret.Token(password)
 }
 
-func (p *Proxy) authorise(ctx context.Context, token secret.Token) (store.APIToken, error) {
-	found, err := p.store.Token(ctx, token)
-	if errors.Is(err, store.ErrNotFound) || err == nil && !found.Allows(store.GrantProxy) {
+func (p *Proxy) authorise(ctx context.Context, token secret.Token) (accounts.Token, error) {
+	found, err := p.store.Accounts.Token(ctx, token)
+	if errors.Is(err, store.ErrNotFound) || err == nil && !found.Allows(accounts.GrantProxy) {
 		return found, errNoToken
 	}
 	return found, err
@@ -114,7 +116,7 @@ func (p *Proxy) usesOf(ctx context.Context, token secret.Token) (usage.Set, erro
 	if err != nil {
 		return usage.Everything, err
 	}
-	return p.store.UsesOf(ctx, found)
+	return p.store.Accounts.UsesOf(ctx, found)
 }
 
 func targetOf(r *http.Request) (site.URL, error) {
@@ -128,9 +130,9 @@ func targetOf(r *http.Request) (site.URL, error) {
 }
 
 func (p *Proxy) permit(ctx context.Context) error {
-	control, err := p.store.Control(ctx)
+	control, err := p.store.Policies.Control(ctx)
 	if err == nil && control.Paused {
-		return store.ErrPaused
+		return frontier.ErrPaused
 	}
 	return err
 }

@@ -14,17 +14,19 @@ import (
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/crawler/fetch"
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/accounts"
 )
 
 // startProxy returns a client that goes through a new proxy.
 func startProxy(t *testing.T, st *store.Store, web *testbed.Web) *http.Client {
 	t.Helper()
-	token, err := st.CreateToken(t.Context(), "crawler", store.Grants, store.By{})
+	token, err := st.Accounts.CreateToken(t.Context(), "crawler", "", accounts.Grants, audit.By{})
 	testbed.Must(t, err)
-	gate := fetch.New(st, fetch.Options{
+	gate := fetch.New(st.Exclusions, fetch.Options{
 		Resolver: fetch.NewResolver(web.DNS.Addr()), AllowPrivate: []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")},
 	})
 	proxy := New(st, gate, slog.New(slog.NewTextHandler(t.Output(), nil)))
@@ -78,7 +80,7 @@ func TestAnOptOutCutsItsOwnConnectionsAndNoOthers(t *testing.T) {
 		}
 	}
 	testbed.Eventually(t, "all requests", func() bool { return len(web.Requests()) == 4*each })
-	_, err := st.OptOut(t.Context(), []site.Site{"out.test"})
+	_, err := testbed.OptOut(t.Context(), st, []site.Site{"out.test"})
 	testbed.Must(t, err)
 	cut.Wait()
 	close(finish)

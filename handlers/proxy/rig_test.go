@@ -21,6 +21,8 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/crawler/fetch"
 	"github.com/doorstep-bot/doorstep/internal/crawler/relay"
 	"github.com/doorstep-bot/doorstep/internal/crawler/visit"
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/secret"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
@@ -28,9 +30,12 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 	"github.com/doorstep-bot/doorstep/internal/testbed/crawltest"
 	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/accounts"
+	"github.com/doorstep-bot/doorstep/store/frontier"
+	"github.com/doorstep-bot/doorstep/store/policies"
 )
 
-var staff = store.By{Actor: "test"}
+var staff = audit.By{Actor: "test"}
 
 // rig is inspecting proxies, a store and a web on one movable clock. Its policy
 // starts as the default one without delays, with a search bot and a training bot.
@@ -61,8 +66,8 @@ func newRig(t *testing.T) *rig {
 func (r *rig) newVisitor() *visit.Visitor {
 	r.Helper()
 	testbed.Must(r, r.policy.Normalise())
-	testbed.Must(r, r.store.Publish(r.Context(), r.policy, store.ByServe))
-	gate := fetch.New(r.store, fetch.Options{
+	testbed.Must(r, r.store.Publish(r.Context(), r.policy, policies.ByServe))
+	gate := fetch.New(r.store.Exclusions, fetch.Options{
 		Resolver: fetch.NewResolver(r.DNS.Addr()), AllowPrivate: []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}, Roots: r.Roots,
 	})
 	const page = "http://bot.test"
@@ -94,7 +99,7 @@ func (r *rig) start() string {
 func (r *rig) startBuiltInCrawler(seed string) {
 	r.Helper()
 	visitor := r.newVisitor()
-	_, err := r.store.AddSeeds(r.Context(), []store.Seed{{URL: r.url(seed), MaxDepth: policy.MaxDepth}}, nil)
+	_, err := r.store.Frontier.AddSeeds(r.Context(), []frontier.Seed{{URL: r.url(seed), MaxDepth: policy.MaxDepth}}, nil)
 	testbed.Must(r, err)
 	r.inBackground(crawl.New(visitor).Run)
 }
@@ -106,9 +111,9 @@ func (r *rig) url(route string) site.URL {
 	return u
 }
 
-func (r *rig) exclude(rule site.Rule, source store.Source) {
+func (r *rig) exclude(rule site.Rule, source exclusion.Source) {
 	r.Helper()
-	_, err := r.store.Exclude(r.Context(), []site.Rule{rule}, source, staff)
+	_, err := r.store.Exclusions.Exclude(r.Context(), []site.Rule{rule}, usage.Everything, source, staff)
 	testbed.Must(r, err)
 }
 
@@ -124,9 +129,9 @@ type crawler struct {
 func (r *rig) crawlerAs(bot, proxy string) *crawler {
 	r.Helper()
 	r.tokens++
-	token, err := r.store.CreateBotToken(r.Context(), fmt.Sprint("crawler", r.tokens), bot, store.Grants, staff)
+	token, err := r.store.Accounts.CreateToken(r.Context(), fmt.Sprint("crawler", r.tokens), bot, accounts.Grants, staff)
 	testbed.Must(r, err)
-	root, err := r.store.EnsureProxyAuthority(r.Context(), staff)
+	root, err := r.store.Keys.EnsureProxyAuthority(r.Context(), staff)
 	testbed.Must(r, err)
 	c := &crawler{rig: r, proxy: proxy, token: token, trustedRoots: x509.NewCertPool()}
 	c.trustedRoots.AppendCertsFromPEM(root.PEM())
@@ -212,9 +217,9 @@ func (c *crawler) later(route string) <-chan result {
 // history is a site's requests and then its refusals, oldest first.
 func (r *rig) history(name site.Site) string {
 	r.Helper()
-	fetches, err := r.store.Fetches(r.Context(), name, 100)
+	fetches, err := r.store.Frontier.Fetches(r.Context(), name, 100)
 	testbed.Must(r, err)
-	refusals, err := r.store.ProxyRefusals(r.Context(), name, 100)
+	refusals, err := r.store.Frontier.Denials(r.Context(), name, 100)
 	testbed.Must(r, err)
 	var lines []string
 	for i := len(fetches) - 1; i >= 0; i-- {

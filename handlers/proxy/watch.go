@@ -102,7 +102,7 @@ func (p *Proxy) review(ctx context.Context, open []*connection) error {
 	for i, c := range open {
 		urls[i] = c.url
 	}
-	verdicts, err := p.store.CheckForGate(ctx, urls...)
+	verdicts, err := p.store.Exclusions.CheckForGate(ctx, urls...)
 	if err != nil {
 		return err
 	}

@@ -7,13 +7,13 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
 	"github.com/doorstep-bot/doorstep/internal/domain/secret"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/accounts"
 	"github.com/doorstep-bot/doorstep/templates/console"
 )
 
 func (s *server) account(x *exchange) error {
 	x.view.Path = "/account"
-	left, err := s.Store.RecoveryCodesLeft(x.ctx, x.view.Member.Name)
+	left, err := s.Store.Accounts.RecoveryCodesLeft(x.ctx, x.view.Member.Name)
 	if err != nil {
 		return err
 	}
@@ -36,8 +36,8 @@ func (s *server) startCodes(x *exchange) error {
 		return s.account(x)
 	}
 	key, session := secret.CodeKey(x.form.Values.Get("key")), secret.Token(cookie(x.r, sessionCookie))
-	recovery, err := s.Store.StartCodes(x.ctx, x.view.Member.Name, key, x.form.Values.Get("code"), session)
-	if errors.Is(err, store.ErrWrongCode) {
+	recovery, err := s.Store.Accounts.StartCodes(x.ctx, x.view.Member.Name, key, x.form.Values.Get("code"), session)
+	if errors.Is(err, accounts.ErrWrongCode) {
 		x.form.Refuse("code", "problem_code")
 		return s.account(x)
 	}
@@ -57,5 +57,5 @@ func (s *server) stopCodes(x *exchange) error {
 	if err := s.useCode(x, name); err != nil {
 		return err
 	}
-	return x.save(s.account, "/account", func() error { return s.Store.StopCodes(x.ctx, name, x.actor()) })
+	return x.save(s.account, "/account", func() error { return s.Store.Accounts.StopCodes(x.ctx, name, x.actor()) })
 }

@@ -9,15 +9,15 @@ import (
 	"time"
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
+	"github.com/doorstep-bot/doorstep/internal/domain/dates"
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
-	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/templates/console"
 )
 
 // window reads the form's times. It ends no later than the preview, so that a
 // lift never takes an opt-out that nobody saw.
-func (x *exchange) window() store.Window {
+func (x *exchange) window() dates.Window {
 	now := x.view.Now.Truncate(time.Second)
 	read := func(field string, unset time.Time) time.Time {
 		typed := x.form.Values.Get(field)
@@ -37,7 +37,7 @@ func (x *exchange) window() store.Window {
 		x.form.Values.Set(field, at.Format(console.WindowLayout))
 		return at
 	}
-	window := store.Window{From: read("from", now.Add(-time.Hour)), To: read("to", now)}
+	window := dates.Window{From: read("from", now.Add(-time.Hour)), To: read("to", now)}
 	if window.To.Before(window.From) {
 		x.form.Refuse("to", "problem_times")
 	}
@@ -46,10 +46,10 @@ func (x *exchange) window() store.Window {
 
 func (s *server) burst(x *exchange) error { return s.previewBurst(x, x.window()) }
 
-func (s *server) previewBurst(x *exchange, window store.Window) error {
+func (s *server) previewBurst(x *exchange, window dates.Window) error {
 	const optOutsPerPage = 200
 	passed := int(min(x.after(), math.MaxInt32))
-	count, page, err := s.Store.OptOutsFrom(x.ctx, window, passed, optOutsPerPage)
+	count, page, err := s.Store.Exclusions.OptOutsFrom(x.ctx, window, passed, optOutsPerPage)
 	if err != nil {
 		return err
 	}
@@ -64,12 +64,12 @@ func (s *server) previewBurst(x *exchange, window store.Window) error {
 }
 
 // sitesToKeep refuses a name that is not in the window, since a slip in it would lift the site that was meant.
-func (s *server) sitesToKeep(x *exchange, window store.Window) ([]site.Site, error) {
+func (s *server) sitesToKeep(x *exchange, window dates.Window) ([]site.Site, error) {
 	if strings.TrimSpace(x.form.Values.Get("keep")) == "" {
 		return nil, nil
 	}
 	keep := web.Sites(&x.form, "keep")
-	found, err := s.Store.OptedOutIn(x.ctx, window, keep)
+	found, err := s.Store.Exclusions.OptedOutIn(x.ctx, window, keep)
 	for _, name := range keep {
 		if !slices.Contains(found, name) {
 			x.form.Refuse("keep", "problem_not_in_burst", phrase.Text("Site", name.Unicode()))
@@ -87,7 +87,7 @@ func (s *server) liftBurst(x *exchange) error {
 	if !x.form.OK() {
 		return s.previewBurst(x, window)
 	}
-	lifted, err := s.Store.LiftOptOuts(x.unhurried(), window, keep, by)
+	lifted, err := s.Store.Exclusions.LiftOptOuts(x.unhurried(), window, keep, by)
 	if err != nil {
 		return err
 	}

@@ -6,10 +6,11 @@ import (
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
 	"github.com/doorstep-bot/doorstep/internal/desk"
+	"github.com/doorstep-bot/doorstep/internal/domain/cases"
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/casebook"
 	"github.com/doorstep-bot/doorstep/templates/console"
 )
 
@@ -53,7 +54,7 @@ func (s *server) actOnCase(x *exchange) error {
 	return s.showCase(x)
 }
 
-func (s *server) readCaseForm(x *exchange, k *store.Case) (request desk.Request, err error) {
+func (s *server) readCaseForm(x *exchange, k *cases.Case) (request desk.Request, err error) {
 	if err := s.insertReply(x); err != nil {
 		return request, err
 	}
@@ -86,8 +87,8 @@ func (s *server) insertReply(x *exchange) error {
 		return nil
 	}
 	x.form.Values.Del("reply")
-	replies, err := s.Store.SavedReplies(x.ctx)
-	at := slices.IndexFunc(replies, func(reply store.SavedReply) bool { return reply.Title == chosen })
+	replies, err := s.Store.Cases.SavedReplies(x.ctx)
+	at := slices.IndexFunc(replies, func(reply casebook.SavedReply) bool { return reply.Title == chosen })
 	if at < 0 {
 		x.form.Refuse("reply", "problem_choose")
 		return err

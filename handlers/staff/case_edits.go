@@ -5,44 +5,44 @@ import (
 	"strings"
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
+	"github.com/doorstep-bot/doorstep/internal/domain/cases"
 	"github.com/doorstep-bot/doorstep/internal/domain/intent"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
-	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/templates/console"
 )
 
 // readEdits reads what a case's form changes besides its state.
-func (s *server) readEdits(x *exchange, k *store.Case) (store.Amendment, error) {
+func (s *server) readEdits(x *exchange, k *cases.Case) (cases.Amendment, error) {
 	assignment, err := s.readAssignment(x)
 	if err != nil {
-		return store.Amendment{}, err
+		return cases.Amendment{}, err
 	}
-	edits := store.Amendment{Assignment: assignment, Note: web.Text(&x.form, "note", false, store.MaxMessageLength)}
-	if k.Kind != store.Takedown || k.Closed() {
+	edits := cases.Amendment{Assignment: assignment, Note: web.Text(&x.form, "note", false, cases.MaxMessageLength)}
+	if k.Kind != cases.Takedown || k.Closed() {
 		return edits, nil
 	}
 	if x.form.Values.Has("reason") {
-		edits.Reason = web.Choice(&x.form, "reason", store.Reasons)
+		edits.Reason = web.Choice(&x.form, "reason", cases.Reasons)
 	}
 	// An empty list leaves every address out, where nil would change nothing.
-	edits.Targets = append([]store.Target{}, slices.Concat(x.editedTargets(k), x.restoredTargets(k), x.addedTargets())...)
+	edits.Targets = append([]cases.Target{}, slices.Concat(x.editedTargets(k), x.restoredTargets(k), x.addedTargets())...)
 	return edits, nil
 }
 
-func (s *server) readAssignment(x *exchange) (store.Assignment, error) {
-	assignment := store.Assignment{From: x.form.Values.Get("assigned"), To: x.form.Values.Get("assignee")}
+func (s *server) readAssignment(x *exchange) (cases.Assignment, error) {
+	assignment := cases.Assignment{From: x.form.Values.Get("assigned"), To: x.form.Values.Get("assignee")}
 	if !x.form.Values.Has("assignee") || assignment.From == assignment.To {
-		return store.Assignment{}, nil
+		return cases.Assignment{}, nil
 	}
 	reviewers, err := s.reviewers(x)
 	if err == nil && assignment.To != "" && !slices.Contains(reviewers, assignment.To) {
-		err = store.ErrReassigned
+		err = cases.ErrReassigned
 	}
 	return assignment, err
 }
 
 // editedTargets reads a row for each of the case's targets. A script may send scopes alone, or no rows.
-func (x *exchange) editedTargets(k *store.Case) (targets []store.Target) {
+func (x *exchange) editedTargets(k *cases.Case) (targets []cases.Target) {
 	scopes, addresses := x.form.Values["scope"], x.form.Values["address"]
 	if scopes != nil && len(scopes) != len(k.Targets) {
 		x.conflict("problem_changed")
@@ -69,14 +69,14 @@ func (x *exchange) editedTargets(k *store.Case) (targets []store.Target) {
 }
 
 // edit reads a new address as the takedown form would, unless a new scope was chosen with it.
-func edit(target store.Target, scope site.Scope, typed string) (edited store.Target, err error) {
+func edit(target cases.Target, scope site.Scope, typed string) (edited cases.Target, err error) {
 	edited = target
 	if typed != console.AddressOf(target) {
 		rule, err := intent.Removal(typed)
 		if err != nil {
 			return target, err
 		}
-		edited = store.TargetsOf([]site.Rule{rule})[0]
+		edited = cases.TargetsOf([]site.Rule{rule})[0]
 	}
 	if scope != target.Scope {
 		edited.Rule, err = edited.Site.RuleAt(scope, edited.Asked)
@@ -84,7 +84,7 @@ func edit(target store.Target, scope site.Scope, typed string) (edited store.Tar
 	return edited, err
 }
 
-func (x *exchange) restoredTargets(k *store.Case) (targets []store.Target) {
+func (x *exchange) restoredTargets(k *cases.Case) (targets []cases.Target) {
 	for _, target := range k.Addresses {
 		if target.LeftOut && slices.Contains(x.form.Values["restore"], console.KeyOf(target.Rule)) {
 			target.LeftOut = false
@@ -94,11 +94,11 @@ func (x *exchange) restoredTargets(k *store.Case) (targets []store.Target) {
 	return targets
 }
 
-func (x *exchange) addedTargets() []store.Target {
+func (x *exchange) addedTargets() []cases.Target {
 	if strings.TrimSpace(x.form.Values.Get("add")) == "" {
 		return nil
 	}
-	return store.TargetsOf(web.Rules(&x.form, "add", intent.Removal))
+	return cases.TargetsOf(web.Rules(&x.form, "add", intent.Removal))
 }
 
 // ticks reads the boxes beside a page's copies. A script sends none, and so takes the suggestions.

@@ -4,9 +4,9 @@ import (
 	"time"
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
+	"github.com/doorstep-bot/doorstep/internal/domain/cases"
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
-	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/templates/console"
 )
 
@@ -17,11 +17,11 @@ func (s *server) newCaseForm(x *exchange) error {
 func (s *server) newCase(x *exchange) error {
 	request := web.CaseRequest(&x.form, console.EnterableKinds, s.Config.Cases)
 	request.EnteredBy = x.view.Member.Name
-	arrival := store.Arrival{At: x.arrivalDay(), Due: s.Config.Cases.Due.Std(), Link: web.LinkFor(x.form)}
+	arrival := cases.Arrival{At: x.arrivalDay(), Due: s.Config.Cases.Due.Std(), Link: web.LinkFor(x.form)}
 	if !x.form.OK() {
 		return s.newCaseForm(x)
 	}
-	id, err := s.Store.Receive(x.ctx, request, arrival)
+	id, err := s.Store.Cases.Open(x.ctx, request, arrival)
 	if err != nil {
 		return err
 	}

@@ -4,8 +4,8 @@ import (
 	"errors"
 
 	"github.com/doorstep-bot/doorstep/internal/desk"
+	"github.com/doorstep-bot/doorstep/internal/domain/cases"
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
-	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/templates"
 )
 
@@ -14,15 +14,15 @@ var caseConflicts = []struct {
 	cause   error
 	message phrase.ID
 }{
-	{store.ErrCaseClosed, "problem_decided"},
-	{store.ErrCaseChanged, "problem_changed"},
-	{store.ErrCaseUndecided, "problem_changed"},
-	{store.ErrNotSpam, "problem_changed"},
-	{store.ErrTextErased, "problem_note_erased"},
-	{store.ErrReassigned, "problem_reassigned"},
-	{store.ErrUndoOver, "problem_undo_over"},
-	{store.ErrNoTargets, "problem_no_targets"},
-	{store.ErrTooManyTargets, "problem_many_targets"},
+	{cases.ErrClosed, "problem_decided"},
+	{cases.ErrChanged, "problem_changed"},
+	{cases.ErrUndecided, "problem_changed"},
+	{cases.ErrNotSpam, "problem_changed"},
+	{cases.ErrTextErased, "problem_note_erased"},
+	{cases.ErrReassigned, "problem_reassigned"},
+	{cases.ErrUndoOver, "problem_undo_over"},
+	{cases.ErrNoTargets, "problem_no_targets"},
+	{cases.ErrTooManyTargets, "problem_many_targets"},
 }
 
 // caseConflict returns the message for an error that comes from the state of a case.
@@ -41,7 +41,7 @@ var caseMistakes = []struct {
 	message phrase.Phrase
 }{
 	{desk.ErrNoMessage, "message", phrase.New("problem_required")},
-	{desk.ErrLongMessage, "message", phrase.New("problem_text_too_long", phrase.Count(store.MaxMessageLength))},
+	{desk.ErrLongMessage, "message", phrase.New("problem_text_too_long", phrase.Count(cases.MaxMessageLength))},
 	{desk.ErrNoProof, "proof", phrase.New("problem_required")},
 	{desk.ErrLongProof, "proof", phrase.New("problem_text_too_long", phrase.Count(desk.MaxReasonLength))},
 	{desk.ErrLimitsUnused, "delay", phrase.New("problem_limits_unused")},
@@ -54,7 +54,7 @@ var caseMistakes = []struct {
 func (s *server) refuseOnCase(x *exchange, err error) error {
 	if message := caseConflict(err); message != "" {
 		x.form.Faults = nil // they were found in a form for the case as it no longer is
-		x.conflict(message, phrase.Number("Most", store.MaxTargets))
+		x.conflict(message, phrase.Number("Most", cases.MaxTargets))
 		return s.showCase(x)
 	}
 	isMistake := false

@@ -3,23 +3,24 @@ package staff
 import (
 	"slices"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/cases"
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/casebook"
 	"github.com/doorstep-bot/doorstep/templates/console"
 )
 
-func (s *server) loadCase(x *exchange) (*store.Case, error) {
+func (s *server) loadCase(x *exchange) (*cases.Case, error) {
 	id, err := x.id()
 	if err != nil {
 		return nil, err
 	}
-	return s.Store.Case(x.ctx, id)
+	return s.Store.Cases.ByID(x.ctx, id)
 }
 
 // The state that a case must still be in for a confirmation to be shown.
-var confirmedStates = map[phrase.ID]store.CaseState{
-	"staff_done_approved": store.CaseApproved, "staff_done_rejected": store.CaseRejected, "staff_done_asked": store.CaseWaiting,
-	"staff_done_undone": store.CaseOpen, "staff_done_reopened": store.CaseOpen,
+var confirmedStates = map[phrase.ID]cases.State{
+	"staff_done_approved": cases.Approved, "staff_done_rejected": cases.Rejected, "staff_done_asked": cases.Waiting,
+	"staff_done_undone": cases.Open, "staff_done_reopened": cases.Open,
 }
 
 func (s *server) showCase(x *exchange) error {
@@ -45,46 +46,46 @@ func (s *server) loadDesk(x *exchange, r *console.Review) (err error) {
 	if err != nil {
 		return err
 	}
-	r.Replies, err = s.Store.SavedReplies(x.ctx)
+	r.Replies, err = s.Store.Cases.SavedReplies(x.ctx)
 	if err != nil {
 		return err
 	}
 	// The next case is the most urgent that is not someone else's.
-	open, err := s.Store.Queue(x.ctx, store.CaseFilter{State: store.CaseOpen, Assignee: x.view.Member.Name, Unassigned: true}, 0, 2)
-	if at := slices.IndexFunc(open, func(k store.Case) bool { return k.ID != r.ID }); at >= 0 {
+	open, err := s.Store.Cases.Queue(x.ctx, casebook.Filter{State: cases.Open, Assignee: x.view.Member.Name, Unassigned: true}, 0, 2)
+	if at := slices.IndexFunc(open, func(k cases.Case) bool { return k.ID != r.ID }); at >= 0 {
 		r.Next = open[at].ID
 	}
 	return err
 }
 
 func (s *server) loadPreview(x *exchange, r *console.Review) (err error) {
-	if r.Kind != store.Takedown {
+	if r.Kind != cases.Takedown {
 		return nil
 	}
-	r.Touched, r.FirstTouched, err = s.Store.Touched(x.ctx, r.Targets, rowsPerPage)
+	r.Touched, r.FirstTouched, err = s.Store.Pages.Touched(x.ctx, r.Targets, rowsPerPage)
 	if err != nil || r.Closed() {
 		return err
 	}
-	r.Copies, err = s.Store.CopiesOf(x.ctx, r.Case)
+	r.Copies, err = s.Store.Pages.CopiesOf(x.ctx, r.Case)
 	return err
 }
 
 func (s *server) loadTraffic(x *exchange, r *console.Review) (err error) {
 	const sitesShown, daysShown, fetchesShown = 3, 14, 5
-	if r.Kind != store.Traffic {
+	if r.Kind != cases.Traffic {
 		return nil
 	}
 	for _, rule := range r.Targets[:min(len(r.Targets), sitesShown)] {
 		var traffic console.Traffic
-		traffic.SiteReport, err = s.Store.ReportOn(x.ctx, rule.Site)
+		traffic.SiteReport, err = s.Store.Reports.Site(x.ctx, rule.Site)
 		if err != nil {
 			return err
 		}
-		traffic.ByDay, _, err = s.Store.History(x.ctx, rule.Site, daysShown)
+		traffic.ByDay, _, err = s.Store.Frontier.History(x.ctx, rule.Site, daysShown)
 		if err != nil {
 			return err
 		}
-		traffic.Fetches, err = s.Store.Fetches(x.ctx, rule.Site, fetchesShown)
+		traffic.Fetches, err = s.Store.Frontier.Fetches(x.ctx, rule.Site, fetchesShown)
 		if err != nil {
 			return err
 		}

@@ -5,34 +5,36 @@ import (
 	"path"
 	"testing"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/statement"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/datasets"
 )
 
 // filesAt are all copied into one scratch folder.
-func filesAt(paths ...string) (files []store.DataSetFile) {
+func filesAt(paths ...string) (files []datasets.File) {
 	for _, source := range paths {
-		files = append(files, store.DataSetFile{Name: path.Base(source), From: []string{source}, To: []string{"scratch/" + path.Base(source)}})
+		files = append(files, datasets.File{Name: path.Base(source), From: []string{source}, To: []string{"scratch/" + path.Base(source)}})
 	}
 	return files
 }
 
 // filtered records a run at the feed's present position.
-func (r *rig) filtered(run store.Filtering, files ...string) {
+func (r *rig) filtered(run datasets.Filtering, files ...string) {
 	r.Helper()
 	run.Filtered = filesAt(files...)
-	run.Position, _ = r.Store.LastChange(r.Context())
-	_, err := r.Store.RecordFiltering(r.Context(), run, store.By{Actor: "test"})
+	run.Position, _ = r.Store.Exclusions.LastChange(r.Context())
+	_, err := r.Store.DataSets.RecordFiltering(r.Context(), run, audit.By{Actor: "test"})
 	testbed.Must(r, err)
 }
 
 func TestATakedownCountsOnlyDataSetsThatWereFilteredWhole(t *testing.T) {
 	r := newDesk(t, nil)
 	link := r.request("privacy", "a.test/jane")
-	web, news := store.Filtering{Name: "web"}, store.Filtering{Name: "news", Uses: usage.SetOf(usage.TrainAI)}
+	web, news := datasets.Filtering{Name: "web"}, datasets.Filtering{Name: "news", Uses: usage.SetOf(usage.TrainAI)}
 	testbed.Lacks(t, r.Get("/staff/").Text()+r.casePage(1).Text(), "ata set")
 	r.filtered(web, "2025/part")
 	r.filtered(web, "2026/part")
@@ -57,23 +59,23 @@ func TestATakedownCountsOnlyDataSetsThatWereFilteredWhole(t *testing.T) {
 	r.filtered(web, "2026/part")
 	want("2 of 2")
 
-	r.filtered(store.Filtering{Name: "shared", Others: filesAt("b")}, "a")
+	r.filtered(datasets.Filtering{Name: "shared", Others: filesAt("b")}, "a")
 	want("2 of 3")
 	testbed.Contains(t, r.Get("/staff/").Text(), "shared Some files not filtered yet")
-	r.filtered(store.Filtering{Name: "shared", Whole: true}, "a")
+	r.filtered(datasets.Filtering{Name: "shared", Whole: true}, "a")
 	want("3 of 3")
 
-	r.filtered(store.Filtering{Name: "shared", Failed: filesAt("namesake/a")}, "a")
+	r.filtered(datasets.Filtering{Name: "shared", Failed: filesAt("namesake/a")}, "a")
 	want("2 of 3")
-	r.filtered(store.Filtering{Name: "shared", Job: "another"}, "a")
+	r.filtered(datasets.Filtering{Name: "shared", Job: "another"}, "a")
 	want("2 of 3")
-	r.filtered(store.Filtering{Name: "shared"}, "a") // the same job, without that file
+	r.filtered(datasets.Filtering{Name: "shared"}, "a") // the same job, without that file
 	want("3 of 3")
 
-	_, err := r.Store.Refuse(r.Context(), []site.Rule{site.Site("b.test").Rule()}, usage.SetOf(usage.Search), store.FromStaff, store.By{})
+	_, err := r.Store.Exclusions.Exclude(r.Context(), []site.Rule{site.Site("b.test").Rule()}, usage.SetOf(usage.Search), exclusion.FromStaff, audit.By{})
 	testbed.Must(t, err)
 	testbed.Contains(t, r.Get("/staff/").Text(), "Up to date: news.")
-	r.filtered(store.Filtering{Name: "news"}, "a") // b was filtered for one use only
+	r.filtered(datasets.Filtering{Name: "news"}, "a") // b was filtered for one use only
 	want("2 of 3")
 }
 
@@ -81,10 +83,10 @@ func TestADataSetFilteredWhileATakedownWasLiftedDoesNotCount(t *testing.T) {
 	r := newDesk(t, nil)
 	link := r.request("privacy", "a.test/jane")
 	r.settle(1, "Approve", nil)
-	r.after(store.UndoTime * 4)
+	r.after(exclusion.UndoTime * 4)
 	r.settle(1, "Reopen", nil)
 	r.settle(1, "Reject", url.Values{"message": {"A mistake."}})
-	r.filtered(store.Filtering{Name: "web"}, "a")
+	r.filtered(datasets.Filtering{Name: "web"}, "a")
 	r.settle(1, "Undo", nil)
 	testbed.Contains(t, r.Get(link).Text(), "removed from 0 of 1 data set.")
 }

@@ -6,12 +6,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
+	"github.com/doorstep-bot/doorstep/internal/domain/cases"
 	"github.com/doorstep-bot/doorstep/internal/domain/config"
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 	"github.com/doorstep-bot/doorstep/internal/testbed/webtest"
-	"github.com/doorstep-bot/doorstep/store"
 )
 
 func TestASecondClickFindsNoOtherCaseAndActsOnce(t *testing.T) {
@@ -91,7 +93,7 @@ func TestApprovalHidesAtOnceAndCanBeUndoneUntilItDeletes(t *testing.T) {
 
 func TestUndoingLiftsOnlyWhatThatDecisionAdded(t *testing.T) {
 	r := newDesk(t, nil)
-	_, err := r.Store.Import(t.Context(), []store.Exclusion{{Rule: site.Site("imported.test").Rule(), Source: store.FromCase}}, store.By{}, nil)
+	_, err := r.Store.Exclusions.Import(t.Context(), []exclusion.Exclusion{{Rule: site.Site("imported.test").Rule(), Source: exclusion.FromCase}}, audit.By{}, nil)
 	testbed.Must(t, err)
 	r.request("legal", "both.test")
 	r.request("legal", "both.test own.test imported.test")
@@ -103,7 +105,7 @@ func TestUndoingLiftsOnlyWhatThatDecisionAdded(t *testing.T) {
 	testbed.Equal(t, "excluded", r.excluded("both.test"), false)
 
 	r.optOut("out.test")
-	r.openCase(store.LiftOptOut, false, site.Site("out.test").Rule())
+	r.openCase(cases.LiftOptOut, false, site.Site("out.test").Rule())
 	r.settle(3, "Approve", url.Values{"proof": {"the file"}})
 	testbed.Equal(t, "after lifting", r.excluded("out.test"), false)
 	r.settle(3, "Undo", nil)

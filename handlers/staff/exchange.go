@@ -13,6 +13,7 @@ import (
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
 	"github.com/doorstep-bot/doorstep/internal/desk"
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
 	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/templates"
@@ -64,7 +65,7 @@ const uploadPath = "/exclusions/import"
 
 func (s *server) handle(serve func(*exchange) error) http.HandlerFunc {
 	answer := func(w http.ResponseWriter, r *http.Request) {
-		control, err := s.Store.Control(r.Context())
+		control, err := s.Store.Policies.Control(r.Context())
 		if err != nil {
 			s.Fail(w, r, err)
 			return
@@ -130,11 +131,11 @@ func (x *exchange) conflict(message phrase.ID, args ...phrase.Arg) {
 	x.status = http.StatusConflict
 }
 
-func (x *exchange) actor() store.By { return store.By{Actor: x.view.Member.Name} }
+func (x *exchange) actor() audit.By { return audit.By{Actor: x.view.Member.Name} }
 
 // by requires the reason that goes in the audit log.
-func (x *exchange) by() store.By {
-	return store.By{Actor: x.view.Member.Name, Reason: web.Text(&x.form, "why", true, desk.MaxReasonLength)}
+func (x *exchange) by() audit.By {
+	return audit.By{Actor: x.view.Member.Name, Reason: web.Text(&x.form, "why", true, desk.MaxReasonLength)}
 }
 
 func (x *exchange) id() (int64, error) {

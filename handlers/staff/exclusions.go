@@ -6,6 +6,9 @@ import (
 	"strings"
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
+	"github.com/doorstep-bot/doorstep/internal/domain/cases"
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 	"github.com/doorstep-bot/doorstep/store"
@@ -38,19 +41,19 @@ func (x *exchange) searchedPiece() string {
 }
 
 func (s *server) exclusions(x *exchange) error {
-	var after store.Exclusion
+	var after exclusion.Exclusion
 	if key := strings.Split(x.view.Query.Get("after"), " "); len(key) >= 4 {
-		after = store.Exclusion{
+		after = exclusion.Exclusion{
 			Rule:   site.Rule{Site: site.Site(key[0]), Path: key[1], Scope: site.Scope(key[2])},
-			Source: store.Source(key[3]),
+			Source: exclusion.Source(key[3]),
 		}
 		after.Uses, _ = usage.ParseSet(key[4:]...) // a wrong cursor only starts the page earlier
 	}
-	found, err := s.Store.FindExclusions(x.ctx, x.searchedPiece(), after, rowsPerPage+1)
+	found, err := s.Store.Exclusions.Find(x.ctx, x.searchedPiece(), after, rowsPerPage+1)
 	if err != nil {
 		return err
 	}
-	found, cursor := onePage(found, func(e store.Exclusion) string {
+	found, cursor := onePage(found, func(e exclusion.Exclusion) string {
 		return strings.Join([]string{string(e.Site), e.Path, string(e.Scope), string(e.Source), e.Uses.String()}, " ")
 	})
 	return x.render(console.Exclusions(x.view, x.form, found, cursor))
@@ -66,8 +69,8 @@ func (s *server) exclude(x *exchange) error {
 	return s.excludeAll(x, rules, uses, by, "/exclusions")
 }
 
-func (s *server) excludeAll(x *exchange, rules []site.Rule, uses usage.Set, by store.By, next string) error {
-	added, err := s.Store.Refuse(x.ctx, rules, uses, store.FromStaff, by)
+func (s *server) excludeAll(x *exchange, rules []site.Rule, uses usage.Set, by audit.By, next string) error {
+	added, err := s.Store.Exclusions.Exclude(x.ctx, rules, uses, exclusion.FromStaff, by)
 	if err != nil {
 		return err
 	}
@@ -75,14 +78,14 @@ func (s *server) excludeAll(x *exchange, rules []site.Rule, uses usage.Set, by s
 }
 
 // chosenExclusion reads the exclusion that a lift link names.
-func (x *exchange) chosenExclusion() (store.Exclusion, error) {
-	scope, source := web.Choice(&x.form, "scope", site.Scopes), web.Choice(&x.form, "source", store.Sources)
+func (x *exchange) chosenExclusion() (exclusion.Exclusion, error) {
+	scope, source := web.Choice(&x.form, "scope", site.Scopes), web.Choice(&x.form, "source", exclusion.Sources)
 	rule, err := site.ParseRule(scope, x.form.Values.Get("target"))
 	refused, unknownUse := usage.ParseSet(x.form.Values[templates.RefusedField]...)
 	if err != nil || unknownUse != nil || !x.form.OK() {
-		return store.Exclusion{}, store.ErrNotFound
+		return exclusion.Exclusion{}, store.ErrNotFound
 	}
-	return store.Exclusion{Rule: rule, Source: source, Uses: refused}, nil
+	return exclusion.Exclusion{Rule: rule, Source: source, Uses: refused}, nil
 }
 
 func (s *server) liftForm(x *exchange) error {
@@ -90,9 +93,9 @@ func (s *server) liftForm(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	var cases []store.Case
-	if chosen.Source == store.FromCase {
-		cases, err = s.Store.TakedownsOf(x.ctx, chosen.Rule)
+	var cases []cases.Case
+	if chosen.Source == exclusion.FromCase {
+		cases, err = s.Store.Cases.TakedownsOf(x.ctx, chosen.Rule)
 		if err != nil {
 			return err
 		}
@@ -109,7 +112,7 @@ func (s *server) lift(x *exchange) error {
 	if !x.form.OK() {
 		return s.liftForm(x)
 	}
-	lifted, _, err := s.Lift(x.ctx, chosen.Rule, lifting, []store.Source{chosen.Source}, by)
+	lifted, _, err := s.Lift(x.ctx, chosen.Rule, lifting, []exclusion.Source{chosen.Source}, by)
 	if err != nil {
 		return err
 	}

@@ -6,13 +6,15 @@ import (
 	"slices"
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/templates/console"
 )
 
 // confirmHold shows what a hold covers until the form comes back complete, and then makes the change.
-func (s *server) confirmHold(x *exchange, hold console.Hold, change func(store.By) error) (err error) {
+func (s *server) confirmHold(x *exchange, hold console.Hold, change func(audit.By) error) (err error) {
 	if x.r.Method == http.MethodPost {
 		if by := x.by(); x.form.OK() {
 			err = change(by)
@@ -28,7 +30,7 @@ func (s *server) confirmHold(x *exchange, hold console.Hold, change func(store.B
 			return x.done(hold.Back, "saved", 0)
 		}
 	}
-	hold.Pages, _, err = s.Store.Touched(x.ctx, hold.Rules, 0)
+	hold.Pages, _, err = s.Store.Pages.Touched(x.ctx, hold.Rules, 0)
 	if err != nil {
 		return err
 	}
@@ -41,8 +43,8 @@ func (s *server) holdCase(x *exchange) error {
 		return err
 	}
 	hold := console.Hold{Back: console.CasePath(k.ID), Case: k, Rules: k.Targets}
-	return s.confirmHold(x, hold, func(by store.By) error {
-		return s.Store.HoldCase(x.ctx, k.ID, web.Whole(&x.form, "revision", maxRevision), by)
+	return s.confirmHold(x, hold, func(by audit.By) error {
+		return s.Store.Cases.Hold(x.ctx, k.ID, web.Whole(&x.form, "revision", maxRevision), by)
 	})
 }
 
@@ -52,7 +54,7 @@ func (s *server) holdSite(x *exchange) error {
 		return err
 	}
 	hold := console.Hold{Back: console.SitePath(name), Rules: []site.Rule{name.Rule()}}
-	return s.confirmHold(x, hold, func(by store.By) error { return s.Store.HoldSite(x.ctx, name, by) })
+	return s.confirmHold(x, hold, func(by audit.By) error { return s.Store.Exclusions.HoldSite(x.ctx, name, by) })
 }
 
 func (s *server) endCaseHold(x *exchange) error {
@@ -68,11 +70,11 @@ func (s *server) endCaseHold(x *exchange) error {
 		})
 		// Scripts release a takedown's hold without naming an ending. The page's own form always has a revision.
 		if !x.form.Values.Has("ending") && !x.form.Values.Has("revision") && x.r.Method == http.MethodPost {
-			x.form.Values.Set("ending", string(store.EndByDeleting))
+			x.form.Values.Set("ending", string(exclusion.EndByDeleting))
 		}
 	}
 	ending := x.holdEnding()
-	return s.confirmHold(x, hold, func(by store.By) error {
+	return s.confirmHold(x, hold, func(by audit.By) error {
 		seen := k.Revision
 		if x.form.Values.Has("revision") {
 			seen = web.Whole(&x.form, "revision", maxRevision)
@@ -87,13 +89,13 @@ func (s *server) endSiteHold(x *exchange) error {
 		return err
 	}
 	hold, ending := console.Hold{Back: console.SitePath(name), Rules: []site.Rule{name.Rule()}, Ends: true}, x.holdEnding()
-	return s.confirmHold(x, hold, func(by store.By) error { return s.Store.EndSiteHold(x.ctx, name, ending, by) })
+	return s.confirmHold(x, hold, func(by audit.By) error { return s.Store.Cases.EndSiteHold(x.ctx, name, ending, by) })
 }
 
-func (x *exchange) holdEnding() store.HoldEnding {
+func (x *exchange) holdEnding() exclusion.HoldEnding {
 	if x.r.Method != http.MethodPost {
 		x.form.Values.Del("ending") // a link must not choose
 		return ""
 	}
-	return web.Choice(&x.form, "ending", store.HoldEndings)
+	return web.Choice(&x.form, "ending", exclusion.HoldEndings)
 }

@@ -6,10 +6,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 	"github.com/doorstep-bot/doorstep/internal/testbed/webtest"
-	"github.com/doorstep-bot/doorstep/store"
 )
 
 var byCounsel = url.Values{"why": {"counsel asked"}}
@@ -145,7 +145,7 @@ func TestNothingIsDeletedOnceAHoldIsConfirmed(t *testing.T) {
 	deleted := make(chan error)
 	go func() { deleted <- r.Store.DeleteTakedowns(t.Context()) }()
 	testbed.Eventually(t, "the first deletion", func() bool { return r.Count("pages") < len(pages) })
-	testbed.Must(t, r.Store.HoldSite(t.Context(), "a.test", store.By{}))
+	testbed.Must(t, r.Store.Exclusions.HoldSite(t.Context(), "a.test", audit.By{}))
 	held := r.Count("pages")
 	testbed.Must(t, <-deleted)
 	testbed.Equal(t, "pages", r.Count("pages"), held)

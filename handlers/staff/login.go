@@ -11,6 +11,7 @@ import (
 	"github.com/doorstep-bot/doorstep/handlers/web"
 	"github.com/doorstep-bot/doorstep/internal/domain/secret"
 	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/accounts"
 	"github.com/doorstep-bot/doorstep/templates/console"
 )
 
@@ -26,8 +27,8 @@ func (s *server) loginForm(x *exchange) error {
 }
 
 func (s *server) login(x *exchange) error {
-	name, _ := store.CanonicalName(x.form.Values.Get("name")) // a bad name is simply unknown
-	member, err := s.Store.Member(x.ctx, name)
+	name, _ := accounts.CanonicalName(x.form.Values.Get("name")) // a bad name is simply unknown
+	member, err := s.Store.Accounts.Member(x.ctx, name)
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return err
 	}
@@ -57,11 +58,11 @@ func (s *server) login(x *exchange) error {
 	return s.afterPassword(x, member)
 }
 
-func (s *server) afterPassword(x *exchange, member store.Member) error {
+func (s *server) afterPassword(x *exchange, member accounts.Member) error {
 	if !member.HasCodes {
 		return s.startSession(x, member)
 	}
-	ticket, err := s.Store.AwaitCode(x.ctx, member.Name)
+	ticket, err := s.Store.Accounts.AwaitCode(x.ctx, member.Name)
 	if err != nil {
 		return err
 	}
@@ -76,7 +77,7 @@ func (s *server) codeForm(x *exchange) error {
 
 func (s *server) enterCode(x *exchange) error {
 	ticket := secret.Token(x.form.Values.Get("ticket"))
-	member, err := s.Store.TicketMember(x.ctx, ticket)
+	member, err := s.Store.Accounts.TicketMember(x.ctx, ticket)
 	if errors.Is(err, store.ErrNotFound) {
 		x.form.Refuse("", "problem_code_late")
 		x.status = http.StatusForbidden
@@ -91,7 +92,7 @@ func (s *server) enterCode(x *exchange) error {
 	if !x.form.OK() {
 		return s.codeForm(x)
 	}
-	if err := s.Store.EndSession(x.ctx, ticket); err != nil {
+	if err := s.Store.Accounts.EndSession(x.ctx, ticket); err != nil {
 		return err
 	}
 	return s.startSession(x, member)
@@ -103,8 +104,8 @@ func (s *server) useCode(x *exchange, name string) error {
 		x.status = web.RefuseFor(x.w, &x.form, "problem_many_codes", wait)
 		return nil
 	}
-	err := s.Store.UseCode(x.ctx, name, x.form.Values.Get("code"))
-	if errors.Is(err, store.ErrWrongCode) {
+	err := s.Store.Accounts.UseCode(x.ctx, name, x.form.Values.Get("code"))
+	if errors.Is(err, accounts.ErrWrongCode) {
 		x.form.Refuse("code", "problem_code")
 		x.status = http.StatusForbidden
 		return nil
@@ -113,9 +114,9 @@ func (s *server) useCode(x *exchange, name string) error {
 	return err
 }
 
-func (s *server) startSession(x *exchange, member store.Member) error {
+func (s *server) startSession(x *exchange, member accounts.Member) error {
 	life := s.Config.Server.StaffSession.Std()
-	token, err := s.Store.StartSession(x.ctx, member.Name, life)
+	token, err := s.Store.Accounts.StartSession(x.ctx, member.Name, life)
 	if err != nil {
 		return err
 	}

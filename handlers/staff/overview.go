@@ -6,8 +6,11 @@ import (
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
 	"github.com/doorstep-bot/doorstep/internal/desk"
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/accounts"
+	"github.com/doorstep-bot/doorstep/store/casebook"
+	"github.com/doorstep-bot/doorstep/store/logbook"
 	"github.com/doorstep-bot/doorstep/templates/console"
 )
 
@@ -34,41 +37,41 @@ func (s *server) overview(x *exchange) error {
 }
 
 func (s *server) loadCases(x *exchange, summary *console.Summary) (err error) {
-	summary.Counts, err = s.Store.CountCases(x.ctx)
+	summary.Counts, err = s.Store.Cases.Count(x.ctx)
 	if err != nil {
 		return err
 	}
-	summary.Overdue, err = s.Store.Queue(x.ctx, store.CaseFilter{Overdue: true}, 0, maxOverdue)
+	summary.Overdue, err = s.Store.Cases.Queue(x.ctx, casebook.Filter{Overdue: true}, 0, maxOverdue)
 	if err != nil {
 		return err
 	}
-	summary.StillDeleting, err = s.Store.StillDeleting(x.ctx, x.view.Now.Add(-usualDeletion), maxAlerts)
+	summary.StillDeleting, err = s.Store.Cases.StillDeleting(x.ctx, x.view.Now.Add(-usualDeletion), maxAlerts)
 	return err
 }
 
 func (s *server) loadOptOuts(x *exchange, summary *console.Summary) (err error) {
-	summary.OptOuts, err = s.Store.Tallies(x.ctx, store.TallyOptOuts, policy.Day, chartDays)
+	summary.OptOuts, err = s.Store.Logbook.Tallies(x.ctx, logbook.TallyOptOuts, policy.Day, chartDays)
 	if err != nil {
 		return err
 	}
-	summary.Bursts, err = s.Store.Bursts(x.ctx, burstHours, s.Config.Cases.Burst, maxBursts)
+	summary.Bursts, err = s.Store.Exclusions.Bursts(x.ctx, burstHours, s.Config.Cases.Burst, maxBursts)
 	if err != nil {
 		return err
 	}
-	summary.OwnedOptOuts, err = s.Store.OwnedOptOuts(x.ctx, x.view.Now.Add(-burstHours*time.Hour), maxAlerts)
+	summary.OwnedOptOuts, err = s.Store.Owners.OwnedOptOuts(x.ctx, x.view.Now.Add(-burstHours*time.Hour), maxAlerts)
 	return err
 }
 
 func (s *server) loadCrawl(x *exchange, summary *console.Summary) (err error) {
-	summary.Fetches, err = s.Store.Tallies(x.ctx, store.TallyFetches, policy.Day, chartDays)
+	summary.Fetches, err = s.Store.Logbook.Tallies(x.ctx, logbook.TallyFetches, policy.Day, chartDays)
 	if err != nil {
 		return err
 	}
-	summary.Workers, err = s.Store.Workers(x.ctx)
+	summary.Workers, err = s.Store.Logbook.Workers(x.ctx)
 	if err != nil {
 		return err
 	}
-	summary.FailingSites, err = s.Store.CountFailing(x.ctx)
+	summary.FailingSites, err = s.Store.Reports.CountFailing(x.ctx)
 	return err
 }
 
@@ -77,24 +80,24 @@ func (s *server) loadReaders(x *exchange, summary *console.Summary) (err error) 
 	if err != nil {
 		return err
 	}
-	summary.LastChange, err = s.Store.LastChange(x.ctx)
+	summary.LastChange, err = s.Store.Exclusions.LastChange(x.ctx)
 	if err != nil {
 		return err
 	}
-	summary.DataSets, err = s.Store.DataSets(x.ctx)
+	summary.DataSets, err = s.Store.DataSets.List(x.ctx)
 	return err
 }
 
 // consumers returns the tokens that follow the change feed.
-func (s *server) consumers(x *exchange) ([]store.APIToken, error) {
-	tokens, err := s.Store.Tokens(x.ctx)
-	return slices.DeleteFunc(tokens, func(token store.APIToken) bool { return token.AckedAt.IsZero() }), err
+func (s *server) consumers(x *exchange) ([]accounts.Token, error) {
+	tokens, err := s.Store.Accounts.Tokens(x.ctx)
+	return slices.DeleteFunc(tokens, func(token accounts.Token) bool { return token.AckedAt.IsZero() }), err
 }
 
 func (s *server) setPaused(paused bool) func(*exchange) error {
 	return func(x *exchange) error {
 		// Stopping may be urgent, so only starting again needs a reason.
-		by := store.By{Actor: x.view.Member.Name, Reason: web.Text(&x.form, "why", !paused, desk.MaxReasonLength)}
-		return x.save(s.overview, "/", func() error { return s.Store.SetPaused(x.ctx, paused, by) })
+		by := audit.By{Actor: x.view.Member.Name, Reason: web.Text(&x.form, "why", !paused, desk.MaxReasonLength)}
+		return x.save(s.overview, "/", func() error { return s.Store.Policies.SetPaused(x.ctx, paused, by) })
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
 	"github.com/doorstep-bot/doorstep/internal/desk"
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/proof"
 	"github.com/doorstep-bot/doorstep/store"
@@ -20,15 +21,15 @@ func (s *server) vouch(x *exchange) error {
 		return err
 	}
 	token := strings.TrimPrefix(strings.TrimSpace(x.form.Values.Get("token")), proof.MetaName+"=")
-	claim, err := s.Store.ProofByToken(x.ctx, name, proof.Token(token))
+	claim, err := s.Store.Owners.ProofByToken(x.ctx, name, proof.Token(token))
 	if errors.Is(err, store.ErrNotFound) {
 		x.form.Refuse("token", "problem_unknown_token")
 	} else if err != nil {
 		return err
 	}
-	by := store.By{Actor: x.view.Member.Name, Reason: web.Text(&x.form, "seen", true, desk.MaxReasonLength)}
+	by := audit.By{Actor: x.view.Member.Name, Reason: web.Text(&x.form, "seen", true, desk.MaxReasonLength)}
 	return x.save(s.showSite, console.SitePath(name), func() error {
-		return s.Store.RecordCheck(x.ctx, claim, proof.Staff, proof.Found, by)
+		return s.Store.Owners.RecordCheck(x.ctx, claim, proof.Staff, proof.Found, proof.Reply{}, by)
 	})
 }
 
@@ -42,7 +43,7 @@ func (s *server) endLink(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	link, err := s.Store.ProofByID(x.ctx, id)
+	link, err := s.Store.Owners.ProofByID(x.ctx, id)
 	if err != nil || link.Site != name || !link.Valid(x.view.Now) {
 		return errors.Join(err, store.ErrNotFound)
 	}
@@ -53,7 +54,7 @@ func (s *server) endLink(x *exchange) error {
 	if !x.form.OK() {
 		return x.render(console.EndLink(x.view, x.form, link))
 	}
-	if err := s.Store.EndLink(x.ctx, name, id, by); err != nil {
+	if err := s.Store.Owners.EndLink(x.ctx, name, id, by); err != nil {
 		return err
 	}
 	return x.done(console.SitePath(name), "ended", 1)
@@ -65,8 +66,8 @@ func (s *server) clearOwnerSettings(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	by := store.By{Actor: x.view.Member.Name, Reason: web.Text(&x.form, "cleared", true, desk.MaxReasonLength)}
+	by := audit.By{Actor: x.view.Member.Name, Reason: web.Text(&x.form, "cleared", true, desk.MaxReasonLength)}
 	return x.save(s.showSite, console.SitePath(name), func() error {
-		return s.Store.ChangeWishes(x.ctx, name, by, func(policy.Wishes) (policy.Wishes, error) { return policy.Wishes{}, nil })
+		return s.Store.Frontier.ChangeOwnerSettings(x.ctx, name, by, func(policy.OwnerSettings) (policy.OwnerSettings, error) { return policy.OwnerSettings{}, nil })
 	})
 }

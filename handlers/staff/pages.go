@@ -5,34 +5,36 @@ import (
 	"strconv"
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
+	"github.com/doorstep-bot/doorstep/internal/domain/cases"
+	"github.com/doorstep-bot/doorstep/internal/domain/corpus"
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/pages"
 	"github.com/doorstep-bot/doorstep/templates/console"
 )
 
 func (s *server) listPages(x *exchange, name site.Site) (list console.PageList, err error) {
 	if text := x.view.Query.Get("q"); text != "" {
-		return s.searchPages(x, store.Query{Text: text, Site: name})
+		return s.searchPages(x, pages.Query{Text: text, Site: name})
 	}
-	list.Stored, err = s.Store.PagesOf(x.ctx, name, x.after(), rowsPerPage+1)
-	list.Stored, list.Cursor = onePage(list.Stored, func(last store.StoredPage) string { return strconv.FormatInt(last.ID, 10) })
+	list.Stored, err = s.Store.Pages.OfSite(x.ctx, name, x.after(), rowsPerPage+1)
+	list.Stored, list.Cursor = onePage(list.Stored, func(last corpus.StoredPage) string { return strconv.FormatInt(last.ID, 10) })
 	return list, err
 }
 
-func (s *server) searchPages(x *exchange, query store.Query) (list console.PageList, err error) {
+func (s *server) searchPages(x *exchange, query pages.Query) (list console.PageList, err error) {
 	const hitsPerPage = 20
-	query.Offset, query.Limit = int(min(x.after(), store.MaxSearchOffset)), hitsPerPage
-	results, err := s.Store.Find(x.ctx, query)
-	if errors.Is(err, store.ErrBadQuery) {
+	query.Offset, query.Limit = int(min(x.after(), pages.MaxSearchOffset)), hitsPerPage
+	results, err := s.Store.Pages.Search(x.ctx, query)
+	if errors.Is(err, pages.ErrBadQuery) {
 		x.form.Refuse("q", "problem_search")
 		return list, nil
 	}
-	if errors.Is(err, store.ErrSlowSearch) {
+	if errors.Is(err, pages.ErrSlowSearch) {
 		return list, web.ErrBusy
 	}
 	list.Hits, list.Unindexed = results.Hits, results.Unindexed
-	if next := query.Offset + hitsPerPage; results.More && next <= store.MaxSearchOffset {
+	if next := query.Offset + hitsPerPage; results.More && next <= pages.MaxSearchOffset {
 		list.Cursor = strconv.Itoa(next)
 	}
 	return list, err
@@ -41,16 +43,16 @@ func (s *server) searchPages(x *exchange, query store.Query) (list console.PageL
 // findPages searches every site, for a case if the query names one.
 func (s *server) findPages(x *exchange) (err error) {
 	x.view.Path = "/pages"
-	var k *store.Case
+	var k *cases.Case
 	if id, _ := strconv.ParseInt(x.view.Query.Get("case"), 10, 64); id != 0 {
-		k, err = s.Store.Case(x.ctx, id)
+		k, err = s.Store.Cases.ByID(x.ctx, id)
 		if err != nil {
 			return err
 		}
 	}
 	var list console.PageList
 	if text := x.view.Query.Get("q"); text != "" && x.view.Policy.Crawl.Search {
-		list, err = s.searchPages(x, store.Query{Text: text})
+		list, err = s.searchPages(x, pages.Query{Text: text})
 		if err != nil {
 			return err
 		}
@@ -66,7 +68,7 @@ func (s *server) addPages(x *exchange) error {
 	}
 	x.view.Query.Set("case", strconv.FormatInt(k.ID, 10))
 	ticked := x.form.Values["page"]
-	if len(ticked) == 0 || k.Kind != store.Takedown {
+	if len(ticked) == 0 || k.Kind != cases.Takedown {
 		x.form.Refuse("", "problem_tick_pages")
 		return s.findPages(x)
 	}
@@ -81,7 +83,7 @@ func (s *server) addPages(x *exchange) error {
 	}
 	added, err := s.Desk.AddPages(x.ctx, k, urls, x.actor())
 	if message := caseConflict(err); message != "" {
-		x.conflict(message, phrase.Number("Most", store.MaxTargets))
+		x.conflict(message, phrase.Number("Most", cases.MaxTargets))
 		return s.findPages(x)
 	}
 	if err != nil {
@@ -95,11 +97,11 @@ func (s *server) showPage(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	page, err := s.Store.PageByID(x.ctx, id)
+	page, err := s.Store.Pages.ByID(x.ctx, id)
 	if err != nil {
 		return err
 	}
-	versions, err := s.Store.Versions(x.ctx, id, console.MaxVersionsListed)
+	versions, err := s.Store.Pages.Versions(x.ctx, id, console.MaxVersionsListed)
 	if err != nil {
 		return err
 	}
@@ -107,7 +109,7 @@ func (s *server) showPage(x *exchange) error {
 	if version == 0 {
 		return x.render(console.PageVersion(x.view, &page, &page.Page, versions))
 	}
-	shown, err := s.Store.VersionOf(x.ctx, &page.Page, version)
+	shown, err := s.Store.Pages.VersionOf(x.ctx, &page.Page, version)
 	if err != nil {
 		return err
 	}

@@ -5,18 +5,18 @@ import (
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/accounts"
 	"github.com/doorstep-bot/doorstep/templates/console"
 )
 
 // refusedName turns an error about the name field into a fault.
 func (x *exchange) refusedName(err error) bool {
 	switch {
-	case errors.Is(err, store.ErrBadName):
+	case errors.Is(err, accounts.ErrBadName):
 		x.form.Refuse("name", "problem_name")
-	case errors.Is(err, store.ErrNameTaken):
+	case errors.Is(err, accounts.ErrNameTaken):
 		x.form.Refuse("name", "problem_name_taken")
-	case errors.Is(err, store.ErrSingleSignOn):
+	case errors.Is(err, accounts.ErrSingleSignOn):
 		x.form.Refuse("name", "staff_account_sso")
 	}
 	return !x.form.OK()
@@ -24,7 +24,7 @@ func (x *exchange) refusedName(err error) bool {
 
 func (s *server) people(x *exchange) error {
 	x.view.Path = "/people"
-	members, err := s.Store.Members(x.ctx)
+	members, err := s.Store.Accounts.Members(x.ctx)
 	if err != nil {
 		return err
 	}
@@ -33,7 +33,7 @@ func (s *server) people(x *exchange) error {
 
 // someoneElse keeps the last administrator from locking everyone out.
 func (x *exchange) someoneElse() string {
-	name, err := store.CanonicalName(x.form.Values.Get("name"))
+	name, err := accounts.CanonicalName(x.form.Values.Get("name"))
 	if !x.refusedName(err) && name == x.view.Member.Name {
 		x.form.Refuse("", "problem_own_account")
 	}
@@ -42,17 +42,17 @@ func (x *exchange) someoneElse() string {
 
 func (s *server) invite(x *exchange) error {
 	// Without a role, it is a new password link for someone in the list.
-	var role store.Role
-	invite := s.Store.Invite
+	var role accounts.Role
+	invite := s.Store.Accounts.Invite
 	if x.form.Values.Has("role") {
-		invite = s.Store.InviteNew
-		role = web.Choice(&x.form, "role", store.Roles)
+		invite = s.Store.Accounts.InviteNew
+		role = web.Choice(&x.form, "role", accounts.Roles)
 	}
 	if !x.form.OK() {
 		return s.people(x)
 	}
 	token, err := invite(x.ctx, x.form.Values.Get("name"), role, x.actor())
-	if errors.Is(err, store.ErrNameTaken) {
+	if errors.Is(err, accounts.ErrNameTaken) {
 		x.form.Refuse("name", "problem_member_exists")
 	}
 	if !x.form.OK() || x.refusedName(err) {
@@ -61,26 +61,26 @@ func (s *server) invite(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	text := phrase.New("staff_secret_invitation", phrase.Span("Time", store.InvitationLife))
+	text := phrase.New("staff_secret_invitation", phrase.Span("Time", accounts.InvitationLife))
 	return x.render(console.Secret(x.view, text, SetupURL(s.Config.ConsoleURL(), token), "/people"))
 }
 
 func (s *server) setRole(x *exchange) error {
-	name, role := x.someoneElse(), web.Choice(&x.form, "role", store.Roles)
-	return x.save(s.people, "/people", func() error { return s.Store.SetRole(x.ctx, name, role, x.actor()) })
+	name, role := x.someoneElse(), web.Choice(&x.form, "role", accounts.Roles)
+	return x.save(s.people, "/people", func() error { return s.Store.Accounts.SetRole(x.ctx, name, role, x.actor()) })
 }
 
 func (s *server) disable(x *exchange) error {
 	name := x.someoneElse()
-	return x.save(s.people, "/people", func() error { return s.Store.DisableMember(x.ctx, name, x.actor()) })
+	return x.save(s.people, "/people", func() error { return s.Store.Accounts.DisableMember(x.ctx, name, x.actor()) })
 }
 
 func (s *server) enable(x *exchange) error {
 	name := x.someoneElse()
-	return x.save(s.people, "/people", func() error { return s.Store.EnableMember(x.ctx, name, x.actor()) })
+	return x.save(s.people, "/people", func() error { return s.Store.Accounts.EnableMember(x.ctx, name, x.actor()) })
 }
 
 func (s *server) resetCodes(x *exchange) error {
 	name := x.someoneElse()
-	return x.save(s.people, "/people", func() error { return s.Store.StopCodes(x.ctx, name, x.actor()) })
+	return x.save(s.people, "/people", func() error { return s.Store.Accounts.StopCodes(x.ctx, name, x.actor()) })
 }

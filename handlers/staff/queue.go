@@ -7,23 +7,26 @@ import (
 	"strconv"
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
+	"github.com/doorstep-bot/doorstep/internal/domain/cases"
 	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/accounts"
+	"github.com/doorstep-bot/doorstep/store/casebook"
 	"github.com/doorstep-bot/doorstep/templates/console"
 )
 
 const maxSearchLength = 200
 
-func (x *exchange) caseFilter() store.CaseFilter {
+func (x *exchange) caseFilter() casebook.Filter {
 	query := x.form.Values
-	filter := store.CaseFilter{
+	filter := casebook.Filter{
 		AnyState: query.Get("state") == "all",
 		Overdue:  query.Get("state") == "overdue",
 		Site:     x.optionalSite(),
 	}
-	if state := store.CaseState(query.Get("state")); slices.Contains(store.CaseStates, state) {
+	if state := cases.State(query.Get("state")); slices.Contains(cases.States, state) {
 		filter.State = state
 	}
-	if kind := store.CaseKind(query.Get("kind")); slices.Contains(store.CaseKinds, kind) {
+	if kind := cases.Kind(query.Get("kind")); slices.Contains(cases.Kinds, kind) {
 		filter.Kind = kind
 	}
 	filter.Assignee = query.Get("assignee")
@@ -42,7 +45,7 @@ func (s *server) queue(x *exchange) (err error) {
 	}
 	if text := web.Text(&x.form, "q", false, maxSearchLength); text != "" {
 		before := web.Whole(&x.form, "before", math.MaxInt32)
-		filter.Among, err = s.Store.FindCases(x.ctx, text, int64(before))
+		filter.Among, err = s.Store.Cases.Find(x.ctx, text, int64(before))
 		if err != nil {
 			return err
 		}
@@ -50,19 +53,19 @@ func (s *server) queue(x *exchange) (err error) {
 		// Someone who searches wants the case wherever it is.
 		filter.AnyState = filter.AnyState || x.form.Values.Get("state") == ""
 	}
-	list.Cases, err = s.Store.Queue(x.ctx, filter, int(min(x.after(), math.MaxInt32)), rowsPerPage+1)
+	list.Cases, err = s.Store.Cases.Queue(x.ctx, filter, int(min(x.after(), math.MaxInt32)), rowsPerPage+1)
 	if err != nil {
 		return err
 	}
-	list.Cases, list.Cursor = onePage(list.Cases, func(store.Case) string { return strconv.FormatInt(x.after()+rowsPerPage, 10) })
+	list.Cases, list.Cursor = onePage(list.Cases, func(cases.Case) string { return strconv.FormatInt(x.after()+rowsPerPage, 10) })
 	return x.render(console.CaseQueue(x.view, x.form, list))
 }
 
 // reviewers names those who can be given a case.
 func (s *server) reviewers(x *exchange) (names []string, err error) {
-	members, err := s.Store.Members(x.ctx)
+	members, err := s.Store.Accounts.Members(x.ctx)
 	for _, member := range members {
-		if member.May(store.Reviewer) && !member.Disabled {
+		if member.May(accounts.Reviewer) && !member.Disabled {
 			names = append(names, member.Name)
 		}
 	}

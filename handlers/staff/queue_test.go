@@ -7,11 +7,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
+	"github.com/doorstep-bot/doorstep/internal/domain/cases"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 	"github.com/doorstep-bot/doorstep/internal/testbed/webtest"
-	"github.com/doorstep-bot/doorstep/store"
 )
 
 func (r *rig) wantListed(query, want string) {
@@ -93,8 +94,8 @@ func TestAnEnteredCaseIsDueFromTheDayItArrived(t *testing.T) {
 
 func TestATrafficComplaintIsSettledOnItsOwnPage(t *testing.T) {
 	r := newDesk(t, map[string]string{"a.test/busy": "x"})
-	testbed.Must(t, r.Store.Throttle(t.Context(), "a.test", policy.Limits{DailyCap: 7}, store.By{}))
-	r.openCase(store.Traffic, false, site.Site("a.test").Rule())
+	testbed.Must(t, r.Store.Frontier.Throttle(t.Context(), "a.test", nil, policy.Limits{DailyCap: 7}, audit.By{}))
+	r.openCase(cases.Traffic, false, site.Site("a.test").Rule())
 	r.Want(r.casePage(1), 200, "a.test/busy", "Wait between requests")
 	r.Want(r.Press(r.casePage(1), "Reject", url.Values{"delay": {"90"}, "message": {"No."}}), 422, "set only by approving")
 	r.Want(r.settle(1, "Approve", url.Values{"delay": {"90"}, "cap": {"50"}}), 200, "90 seconds", "<dd>7</dd>")

@@ -12,10 +12,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/cases"
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/pages"
 )
 
 // Only case 1, a request for privacy, ever names secretPage.
@@ -97,7 +99,7 @@ type deskMove struct {
 	do   func()
 }
 
-func (w *deskWalk) movesOn(k *store.Case) (moves []deskMove) {
+func (w *deskWalk) movesOn(k *cases.Case) (moves []deskMove) {
 	id, path := int(k.ID), fmt.Sprint("/staff/cases/", k.ID)
 	offer := func(possible bool, name string, do func()) {
 		if possible {
@@ -108,7 +110,7 @@ func (w *deskWalk) movesOn(k *store.Case) (moves []deskMove) {
 		return func() { w.Press(w.casePage(id).Within("decision"), button, typed) }
 	}
 	address, canUndo := pick(w.dice, walkAddresses...), k.CanUndo(w.Clock.Now())
-	canEdit := !k.Closed() && k.Kind == store.Takedown
+	canEdit := !k.Closed() && k.Kind == cases.Takedown
 	for range 3 {
 		offer(!k.Closed(), "approve", press("Approve", url.Values{"proof": {"the file"}}))
 	}
@@ -120,7 +122,7 @@ func (w *deskWalk) movesOn(k *store.Case) (moves []deskMove) {
 	offer(k.Closed() && !canUndo, "reopen", press("Reopen", nil))
 	offer(k.Closed() && !k.Appealed, "appeal", func() { w.appeal(w.links[id-1]) })
 	offer(!k.Hold, "hold", func() { w.placeHold(path) })
-	for _, ending := range store.HoldEndings {
+	for _, ending := range exclusion.HoldEndings {
 		offer(k.Hold, "end hold by "+string(ending), func() { w.release(path, ending) })
 	}
 	if inForce := k.InForce(); len(inForce) > 0 {
@@ -140,13 +142,13 @@ func (w *deskWalk) movesOnSite() (moves []deskMove) {
 	const path = "/staff/sites/a.test"
 	hold := deskMove{"hold site", func() { w.placeHold(path) }}
 	if len(w.rules(`holds WHERE case_id = 0`)) > 0 {
-		ending := pick(w.dice, store.EndByRestoring, store.EndByRestoring, store.EndByDeleting)
+		ending := pick(w.dice, exclusion.EndByRestoring, exclusion.EndByRestoring, exclusion.EndByDeleting)
 		hold = deskMove{"end site hold by " + string(ending), func() { w.release(path, ending) }}
 	}
 	return append(moves, hold, hold, deskMove{"opt out", func() { w.optOut("a.test") }})
 }
 
-func (w *deskWalk) release(path string, ending store.HoldEnding) {
+func (w *deskWalk) release(path string, ending exclusion.HoldEnding) {
 	w.Want(w.Press(w.Get(path+"/release"), "End the legal hold", url.Values{"why": {"settled"}, "ending": {string(ending)}}), 303)
 }
 
@@ -159,7 +161,7 @@ func (w *deskWalk) expect(holds bool, fault string, about ...any) {
 
 func (w *deskWalk) checkDeletion(page site.URL) {
 	w.expect(!covers(w.rules(`holds`), page), "a held page was deleted", page)
-	isFinal := func(k *store.Case) bool {
+	isFinal := func(k *cases.Case) bool {
 		return covers(k.InForce(), page) && !k.Hold && !k.CanUndo(w.Clock.Now()) && !k.DeleteAt.IsZero()
 	}
 	w.expect(slices.ContainsFunc(w.cases(), isFinal) || covers(w.rules(`exclusions WHERE source NOT IN ('case', 'hold')`), page),
@@ -170,8 +172,8 @@ func (w *deskWalk) checkExclusions() {
 	testbed.Equal(w, "exclusions by cases", w.rules(`exclusions WHERE source = 'case'`), w.rules(`case_targets WHERE excluded_at IS NOT NULL AND lifted_at IS NULL`))
 	testbed.Equal(w, "exclusions by holds", w.rules(`exclusions WHERE source = 'hold'`), w.rules(`holds`))
 	for _, k := range w.cases() {
-		if k.Kind == store.Takedown && k.Closed() {
-			w.expect(k.State == store.CaseApproved == (len(k.InForce()) > 0), "the state does not follow the exclusions", k.ID, k.State)
+		if k.Kind == cases.Takedown && k.Closed() {
+			w.expect(k.State == cases.Approved == (len(k.InForce()) > 0), "the state does not follow the exclusions", k.ID, k.State)
 		}
 		w.expect(k.Hold || len(w.rules(fmt.Sprint(`holds WHERE case_id = `, k.ID))) == 0, "a hold was left behind", k.ID)
 	}
@@ -187,7 +189,7 @@ func (w *deskWalk) checkChoresAreDone() {
 }
 
 // checkLink compares each sentence at the requester's link with the store.
-func (w *deskWalk) checkLink(k *store.Case) {
+func (w *deskWalk) checkLink(k *cases.Case) {
 	text := w.Get(w.links[k.ID-1]).Text()
 	claim := func(words string, isTrue bool) {
 		w.Helper()
@@ -210,7 +212,7 @@ func (w *deskWalk) checkLink(k *store.Case) {
 	claim("may be fetched and shown again", excluded == 0)
 	claim("excluded from crawling for another reason", excluded == len(lifted))
 	w.expect(k.PagesErased <= len(walkPages)-len(w.stored()), "more pages are reported deleted than have gone", k.ID)
-	for page, err := range w.Store.Pages(w.Context()) {
+	for page, err := range w.Store.Pages.Select(w.Context(), pages.Selection{}) {
 		testbed.Must(w, err)
 		w.expect(!covers(slices.Concat(k.InForce(), k.Held), page.URL), "a hidden page is shown", k.ID, page.URL)
 	}
@@ -231,9 +233,9 @@ func (w *deskWalk) storedUnder(rules []site.Rule) (held, free int) {
 	return held, free
 }
 
-func (w *deskWalk) cases() (cases []*store.Case) {
+func (w *deskWalk) cases() (cases []*cases.Case) {
 	for i := range w.links {
-		k, err := w.Store.Case(w.Context(), int64(i+1))
+		k, err := w.Store.Cases.ByID(w.Context(), int64(i+1))
 		testbed.Must(w, err)
 		cases = append(cases, k)
 	}

@@ -11,8 +11,11 @@ import (
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
 	"github.com/doorstep-bot/doorstep/internal/data/export"
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
+	"github.com/doorstep-bot/doorstep/internal/domain/dates"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/accounts"
+	"github.com/doorstep-bot/doorstep/store/reports"
 	"github.com/doorstep-bot/doorstep/templates/console"
 )
 
@@ -28,7 +31,7 @@ func (s *server) history(x *exchange) error {
 		return err
 	}
 	passed := int(min(x.after(), mostEventsPassed))
-	entries, err := s.Store.Timeline(x.ctx, name, passed+eventsPerPage+1)
+	entries, err := s.Store.Reports.Timeline(x.ctx, name, passed+eventsPerPage+1)
 	if err != nil {
 		return err
 	}
@@ -50,7 +53,7 @@ func (s *server) signedHistory(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	if err := s.Store.Audit(x.ctx, x.actor(), store.ActionExport, "signed history of "+string(name)); err != nil {
+	if err := s.Store.Logbook.Audit(x.ctx, x.actor(), audit.Export, "signed history of "+string(name)); err != nil {
 		return err
 	}
 	x.download("history-"+name.InFileName()+".txt", bytes.NewBuffer(signed))
@@ -68,10 +71,10 @@ func (x *exchange) day(field string) time.Time {
 }
 
 // days reads a first and a last day. The window is open at an end that has none.
-func (x *exchange) days() store.Window {
+func (x *exchange) days() dates.Window {
 	first, last := x.day("from"), x.day("to")
 	if last.IsZero() {
-		return store.Window{From: first}
+		return dates.Window{From: first}
 	}
 	if last.Before(first) {
 		x.form.Refuse("to", "problem_period")
@@ -92,13 +95,13 @@ func (x *exchange) optionalSite() site.Site {
 	return address.Site
 }
 
-func (x *exchange) auditFilter() store.AuditFilter {
-	filter := store.AuditFilter{Actor: strings.TrimSpace(x.form.Values.Get("actor")), Site: x.optionalSite(), Window: x.days()}
-	if name, err := store.CanonicalName(filter.Actor); err == nil {
+func (x *exchange) auditFilter() reports.AuditFilter {
+	filter := reports.AuditFilter{Actor: strings.TrimSpace(x.form.Values.Get("actor")), Site: x.optionalSite(), Window: x.days()}
+	if name, err := accounts.CanonicalName(filter.Actor); err == nil {
 		filter.Actor = name
 	}
 	if x.form.Values.Get("action") != "" {
-		filter.Action = web.Choice(&x.form, "action", store.Actions)
+		filter.Action = web.Choice(&x.form, "action", audit.Actions)
 	}
 	x.form.Values.Set("case", strings.TrimPrefix(strings.TrimSpace(x.form.Values.Get("case")), "#"))
 	filter.Case = int64(web.Whole(&x.form, "case", math.MaxInt32))
@@ -110,11 +113,11 @@ func (s *server) audit(x *exchange) error {
 	if !x.form.OK() {
 		return x.render(console.AuditLog(x.view, x.form, nil, ""))
 	}
-	lines, err := s.Store.FindInAudit(x.ctx, filter, x.after(), rowsPerPage+1)
+	lines, err := s.Store.Reports.AuditLog(x.ctx, filter, x.after(), rowsPerPage+1)
 	if err != nil {
 		return err
 	}
-	lines, cursor := onePage(lines, func(last store.AuditLine) string { return strconv.FormatInt(last.ID, 10) })
+	lines, cursor := onePage(lines, func(last reports.AuditLine) string { return strconv.FormatInt(last.ID, 10) })
 	return x.render(console.AuditLog(x.view, x.form, lines, cursor))
 }
 
@@ -126,10 +129,10 @@ func (s *server) exportAudit(x *exchange) error {
 	// In memory, so that a failure half-way cannot pass for a shorter log.
 	var file bytes.Buffer
 	ctx := x.unhurried()
-	if err := export.WriteAudit(&file, s.Store.AllInAudit(ctx, filter)); err != nil {
+	if err := export.WriteAudit(&file, s.Store.Reports.WholeAuditLog(ctx, filter)); err != nil {
 		return err
 	}
-	if err := s.Store.Audit(ctx, x.actor(), store.ActionExport, "audit log"); err != nil {
+	if err := s.Store.Logbook.Audit(ctx, x.actor(), audit.Export, "audit log"); err != nil {
 		return err
 	}
 	x.download("audit.csv", &file)
@@ -142,7 +145,7 @@ func (x *exchange) download(name string, file *bytes.Buffer) {
 }
 
 // reportRows is for this year so far, unless the form says otherwise.
-func (s *server) reportRows(x *exchange) ([]store.ReportRow, error) {
+func (s *server) reportRows(x *exchange) ([]reports.ReportRow, error) {
 	for field, unset := range map[string]string{"from": x.view.Now.Format("2006") + "-01-01", "to": x.view.Now.Format(time.DateOnly)} {
 		x.form.Values.Set(field, cmp.Or(x.form.Values.Get(field), unset))
 	}
@@ -150,7 +153,7 @@ func (s *server) reportRows(x *exchange) ([]store.ReportRow, error) {
 	if !x.form.OK() {
 		return nil, nil
 	}
-	return s.Store.Report(x.ctx, window)
+	return s.Store.Reports.Transparency(x.ctx, window)
 }
 
 func (s *server) report(x *exchange) error {

@@ -9,10 +9,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/cases"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
-	"github.com/doorstep-bot/doorstep/store"
 )
 
 func TestASitesTimelineOutlivesItsCasesText(t *testing.T) {
@@ -21,7 +21,7 @@ func TestASitesTimelineOutlivesItsCasesText(t *testing.T) {
 	r.Post("/staff/exclusions/lift", url.Values{"scope": {"site"}, "target": {"shop.a.test"}, "source": {"form"}, "why": {"a stranger's"}})
 	r.request("privacy", "shop.a.test/secret-path")
 	r.settle(1, "Reject", becauseOf)
-	r.openCase(store.Traffic, false, site.Site("shop.a.test").Rule())
+	r.openCase(cases.Traffic, false, site.Site("shop.a.test").Rule())
 	r.settle(2, "Approve", url.Values{"delay": {"90"}})
 	r.request("legal", "a.test")
 	r.request("legal", "*.a.test")

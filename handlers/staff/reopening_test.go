@@ -5,11 +5,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/cases"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 	"github.com/doorstep-bot/doorstep/internal/testbed/webtest"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/reports"
 )
 
 func (r *rig) appeal(link string) {
@@ -80,21 +81,21 @@ func TestRejectingAReopenedLiftPutsTheOptOutBackWithItsDate(t *testing.T) {
 	r.settle(1, "Undo", nil)
 	testbed.Equal(t, "excluded once the rejection is undone", r.excluded("out.test"), false)
 
-	entries, err := r.Store.Timeline(t.Context(), "out.test", 100)
+	entries, err := r.Store.Reports.Timeline(t.Context(), "out.test", 100)
 	testbed.Must(t, err)
 	for _, entry := range entries {
-		testbed.Equal(t, "an opt-out by staff", entry.Event == store.EventOptOut && entry.Actor != "", false)
+		testbed.Equal(t, "an opt-out by staff", entry.Event == reports.EventOptOut && entry.Actor != "", false)
 	}
 }
 
 func TestUndoingKeepsTheDueDate(t *testing.T) {
 	r := newDesk(t, nil)
-	opened := r.openCase(store.Takedown, false, site.Site("a.test").Rule())
+	opened := r.openCase(cases.Takedown, false, site.Site("a.test").Rule())
 	r.after(10 * policy.Day)
 	form := r.casePage(1)
 	r.Press(form, "Approve", nil)
 	r.Want(r.settle(1, "Undo", nil), 200, "Overdue")
-	k, err := r.Store.Case(t.Context(), 1)
+	k, err := r.Store.Cases.ByID(t.Context(), 1)
 	testbed.Must(t, err)
 	testbed.Equal(t, "due", k.DueAt, opened.DueAt)
 	r.Want(r.Follow(r.Press(form, "Approve", nil)), 200, "has changed since then")
@@ -116,7 +117,7 @@ func TestARequestForPrivacyStaysUndisclosedUnderAnotherReason(t *testing.T) {
 
 func TestARemovalOfADomainIsObjectedToOnce(t *testing.T) {
 	r := newDesk(t, nil)
-	_, _, err := r.Store.OpenCase(t.Context(), store.Request{Kind: store.Takedown, Reason: "legal", Targets: []site.Rule{{Scope: site.ScopeDomain, Site: "a.test"}}}, time.Hour)
+	_, _, err := testbed.OpenCase(t.Context(), r.Store, cases.Request{Kind: cases.Takedown, Reason: "legal", Targets: []site.Rule{{Scope: site.ScopeDomain, Site: "a.test"}}}, time.Hour)
 	testbed.Must(t, err)
 	r.settle(1, "Approve", nil)
 	owner := r.proveOwner("a.test")
@@ -151,7 +152,7 @@ func TestADeletionThatAHoldPutOffWaitsForAnAppeal(t *testing.T) {
 	link := r.request("legal", "a.test/x")
 	r.placeHold("/staff/sites/a.test")
 	r.settle(1, "Approve", nil)
-	listed, err := r.Store.CasesAfter(t.Context(), store.CaseStates, 0, 1)
+	listed, err := r.Store.Cases.After(t.Context(), cases.States, 0, 1)
 	testbed.Must(t, err)
 	testbed.Equal(t, "listed as deleting", listed[0].WillDelete(), false)
 	r.after(time.Hour)
@@ -197,14 +198,14 @@ func TestUndoingGivesAnOwnerTheirOldRecordBack(t *testing.T) {
 	r.request("legal", "a.test/x")
 	r.settle(1, "Approve", nil)
 	r.after(10 * policy.Day)
-	testbed.Must(t, r.Store.Object(t.Context(), 1, "a.test", "It is mine."))
+	testbed.Must(t, r.Store.Cases.Object(t.Context(), 1, "a.test", "It is mine."))
 	decideAndUndo := func(button string) {
-		before, err := r.Store.Removals(t.Context(), "a.test", 10)
+		before, err := r.Store.Cases.Removals(t.Context(), "a.test", 10)
 		testbed.Must(t, err)
 		r.after(time.Minute)
 		r.settle(1, button, becauseOf)
 		r.settle(1, "Undo", nil)
-		after, err := r.Store.Removals(t.Context(), "a.test", 10)
+		after, err := r.Store.Cases.Removals(t.Context(), "a.test", 10)
 		testbed.Must(t, err)
 		testbed.Equal(t, "removals after undoing "+button, after, before)
 	}

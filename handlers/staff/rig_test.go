@@ -2,6 +2,7 @@ package staff
 
 import (
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"net/url"
 	"slices"
@@ -15,13 +16,16 @@ import (
 	"github.com/doorstep-bot/doorstep/handlers"
 	"github.com/doorstep-bot/doorstep/handlers/owner"
 	"github.com/doorstep-bot/doorstep/handlers/tools"
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
+	"github.com/doorstep-bot/doorstep/internal/domain/cases"
 	"github.com/doorstep-bot/doorstep/internal/domain/config"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/secret"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 	"github.com/doorstep-bot/doorstep/internal/testbed/webtest"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/accounts"
+	"github.com/doorstep-bot/doorstep/store/pages"
 )
 
 const password = "correct horse battery"
@@ -42,7 +46,7 @@ func newRig(t *testing.T, adjustments ...func(*config.Config)) *rig {
 	})}
 	r.router = New(r.Front)
 	r.ServeBeside(Prefix, r.router, handlers.New(r.Front, owner.Routes, tools.Routes))
-	r.admin, r.reviewer = r.signedIn("admin", store.Admin), r.signedIn("reviewer", store.Reviewer)
+	r.admin, r.reviewer = r.signedIn("admin", accounts.Admin), r.signedIn("reviewer", accounts.Reviewer)
 	return r
 }
 
@@ -55,13 +59,13 @@ func passwordHash() secret.PasswordHash {
 }
 
 // signedIn is join without the form.
-func (r *rig) signedIn(name string, role store.Role) string {
+func (r *rig) signedIn(name string, role accounts.Role) string {
 	r.Helper()
-	link, err := r.Store.Invite(r.Context(), name, role, store.By{Actor: "test"})
+	link, err := r.Store.Accounts.Invite(r.Context(), name, role, audit.By{Actor: "test"})
 	testbed.Must(r, err)
-	_, err = r.Store.AcceptInvitation(r.Context(), link, "", passwordHash())
+	_, err = r.Store.Accounts.AcceptInvitation(r.Context(), link, "", passwordHash())
 	testbed.Must(r, err)
-	session, err := r.Store.StartSession(r.Context(), name, r.Front.Config.Server.StaffSession.Std())
+	session, err := r.Store.Accounts.StartSession(r.Context(), name, r.Front.Config.Server.StaffSession.Std())
 	testbed.Must(r, err)
 	return "Cookie: " + sessionCookie + "=" + string(session)
 }
@@ -76,25 +80,25 @@ func cookieIn(answer webtest.Reply) string {
 	return "Cookie: " + strings.Join(pairs, "; ")
 }
 
-func (r *rig) join(name string, role store.Role) string {
+func (r *rig) join(name string, role accounts.Role) string {
 	r.Helper()
-	link, err := r.Store.Invite(r.Context(), name, role, store.By{Actor: "test"})
+	link, err := r.Store.Accounts.Invite(r.Context(), name, role, audit.By{Actor: "test"})
 	testbed.Must(r, err)
 	return cookieIn(r.Post(SetupURL("", link), url.Values{"password": {password}}))
 }
 
-func (r *rig) openCase(kind store.CaseKind, urgent bool, targets ...site.Rule) *store.Case {
+func (r *rig) openCase(kind cases.Kind, urgent bool, targets ...site.Rule) *cases.Case {
 	r.Helper()
-	id, _, err := r.Store.OpenCase(r.Context(), store.Request{Kind: kind, Urgent: urgent, Targets: targets, Details: "<script>x</script>"}, 72*time.Hour)
+	id, _, err := testbed.OpenCase(r.Context(), r.Store, cases.Request{Kind: kind, Urgent: urgent, Targets: targets, Details: "<script>x</script>"}, 72*time.Hour)
 	testbed.Must(r, err)
-	k, err := r.Store.Case(r.Context(), id)
+	k, err := r.Store.Cases.ByID(r.Context(), id)
 	testbed.Must(r, err)
 	return k
 }
 
 func (r *rig) excluded(name site.Site) bool {
 	r.Helper()
-	excluded, err := r.Store.Excluded(r.Context(), name.Home())
+	excluded, err := r.Store.Exclusions.Excluded(r.Context(), name.Home())
 	testbed.Must(r, err)
 	return excluded
 }
@@ -131,15 +135,15 @@ func (r *rig) after(wait time.Duration) {
 	r.Helper()
 	r.Clock.Advance(wait)
 	testbed.Must(r, r.Store.ReviewQueue(r.Context()))
-	testbed.Must(r, r.Store.Purge(r.Context()))
-	testbed.Must(r, r.Store.EraseCaseTexts(r.Context(), r.Front.Config.Cases.EraseAfter.Std()))
+	testbed.Must(r, testbed.Purge(r.Context(), r.Store))
+	testbed.Must(r, errors.Join(r.Store.Cases.DeleteTexts(r.Context(), r.Front.Config.Cases.EraseAfter.Std()), r.Store.Erase(r.Context())))
 }
 
 // wantPages checks the addresses of the pages that are shown, and how many are stored.
 func (r *rig) wantPages(shown string, stored int) {
 	r.Helper()
 	var addresses []string
-	for page, err := range r.Store.Pages(r.Context()) {
+	for page, err := range r.Store.Pages.Select(r.Context(), pages.Selection{}) {
 		testbed.Must(r, err)
 		addresses = append(addresses, page.URL.Host+page.URL.Target)
 	}
@@ -150,7 +154,7 @@ func (r *rig) wantPages(shown string, stored int) {
 
 func (r *rig) optOut(names ...site.Site) {
 	r.Helper()
-	_, err := r.Store.OptOut(r.Context(), names)
+	_, err := testbed.OptOut(r.Context(), r.Store, names)
 	testbed.Must(r, err)
 }
 
@@ -162,9 +166,9 @@ func (r *rig) liftTakedown(scope, target string) {
 // proveOwner returns the path of a proven owner's page.
 func (r *rig) proveOwner(name site.Site) string {
 	r.Helper()
-	link, err := r.Store.StartProof(r.Context(), name)
+	link, err := testbed.StartProof(r.Context(), r.Store, name)
 	testbed.Must(r, err)
-	claim, err := r.Store.ProofByLink(r.Context(), link)
+	claim, err := r.Store.Owners.ProofByLink(r.Context(), link)
 	testbed.Must(r, err)
 	r.DNS.SetTexts("_doorstep."+string(name), claim.Token.Record())
 	r.Want(r.Post("/owner/"+string(link), url.Values{"action": {"check"}, "method": {"dns"}}), 303)

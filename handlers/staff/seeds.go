@@ -10,24 +10,25 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 	"github.com/doorstep-bot/doorstep/templates/console"
 )
 
 func (s *server) seeds(x *exchange) error { return s.showSeeds(x, nil) }
 
 // showSeeds also says what adding some has just done, unless that is nil.
-func (s *server) showSeeds(x *exchange, added *store.Seeded) error {
+func (s *server) showSeeds(x *exchange, added *frontier.Seeded) error {
 	after, _ := site.ParseURL(x.view.Query.Get("after")) // a damaged cursor starts again
-	seeds, err := s.Store.Seeds(x.ctx, x.optionalSite(), after, rowsPerPage+1)
+	seeds, err := s.Store.Frontier.Seeds(x.ctx, x.optionalSite(), after, rowsPerPage+1)
 	if err != nil {
 		return err
 	}
-	seeds, cursor := onePage(seeds, func(last store.SeedLine) string { return last.URL.String() })
+	seeds, cursor := onePage(seeds, func(last frontier.SeedLine) string { return last.URL.String() })
 	return x.render(console.Seeds(x.view, x.form, seeds, cursor, added))
 }
 
-func (x *exchange) typedSeeds() (seeds []store.Seed) {
-	seed := store.Seed{Priority: web.Whole(&x.form, "priority", store.MaxPriority), MaxDepth: policy.MaxDepth}
+func (x *exchange) typedSeeds() (seeds []frontier.Seed) {
+	seed := frontier.Seed{Priority: web.Whole(&x.form, "priority", frontier.MaxPriority), MaxDepth: policy.MaxDepth}
 	if strings.TrimSpace(x.form.Values.Get("depth")) != "" {
 		seed.MaxDepth = web.Whole(&x.form, "depth", policy.MaxDepth)
 	}
@@ -54,10 +55,10 @@ func (s *server) addSeeds(x *exchange) error {
 	if !x.form.OK() {
 		return s.seeds(x)
 	}
-	if err := s.Store.AuditSeeds(x.ctx, x.actor(), seeds); err != nil {
+	if err := s.Store.Frontier.AuditSeeds(x.ctx, x.actor(), seeds); err != nil {
 		return err
 	}
-	added, err := s.Store.AddSeeds(x.unhurried(), seeds, nil)
+	added, err := s.Store.Frontier.AddSeeds(x.unhurried(), seeds, nil)
 	if err != nil {
 		return err
 	}

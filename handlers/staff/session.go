@@ -9,6 +9,7 @@ import (
 	"github.com/doorstep-bot/doorstep/handlers/web"
 	"github.com/doorstep-bot/doorstep/internal/domain/secret"
 	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/accounts"
 	"github.com/doorstep-bot/doorstep/templates/console"
 )
 
@@ -53,15 +54,15 @@ func (s *server) chooseLanguage(next http.Handler) http.Handler {
 	})
 }
 
-func memberOf(r *http.Request) store.Member {
-	member, _ := r.Context().Value(memberKey{}).(store.Member)
+func memberOf(r *http.Request) accounts.Member {
+	member, _ := r.Context().Value(memberKey{}).(accounts.Member)
 	return member
 }
 
 // requireSession asks the store on every request, so that disabling an account ends its sessions at once.
 func (s *server) requireSession(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		member, err := s.Store.SessionMember(r.Context(), secret.Token(cookie(r, sessionCookie)))
+		member, err := s.Store.Accounts.SessionMember(r.Context(), secret.Token(cookie(r, sessionCookie)))
 		switch {
 		case errors.Is(err, store.ErrNotFound):
 			s.signInFirst(s.exchange(w, r))
@@ -88,7 +89,7 @@ func (s *server) requireCodes(next http.Handler) http.Handler {
 	})
 }
 
-func (s *server) require(role store.Role) func(http.Handler) http.Handler {
+func (s *server) require(role accounts.Role) func(http.Handler) http.Handler {
 	return func(next http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if member := memberOf(r); !member.May(role) {
@@ -101,7 +102,7 @@ func (s *server) require(role store.Role) func(http.Handler) http.Handler {
 }
 
 func (s *server) logout(x *exchange) error {
-	if err := s.Store.EndSession(x.ctx, secret.Token(cookie(x.r, sessionCookie))); err != nil {
+	if err := s.Store.Accounts.EndSession(x.ctx, secret.Token(cookie(x.r, sessionCookie))); err != nil {
 		return err
 	}
 	s.setCookie(x.w, sessionCookie, "", -time.Second)

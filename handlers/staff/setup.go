@@ -19,7 +19,7 @@ func SetupURL(consoleURL string, token secret.Token) string {
 }
 
 func (s *server) setupForm(x *exchange) error {
-	name, err := s.Store.Invitation(x.ctx, secret.Token(chi.URLParam(x.r, "link")))
+	name, err := s.Store.Accounts.Invitation(x.ctx, secret.Token(chi.URLParam(x.r, "link")))
 	if errors.Is(err, store.ErrNotFound) {
 		s.Refuse(x.w, x.r, http.StatusNotFound, "staff_spent_link")
 		return nil
@@ -36,21 +36,21 @@ func (s *server) setup(x *exchange) error {
 		x.form.Refuse("password", "problem_password", phrase.Number("Least", secret.MinPasswordLength), phrase.Number("Most", secret.MaxPasswordLength))
 	}
 	// A stranger's made-up link is not worth a hash.
-	if _, err := s.Store.Invitation(x.ctx, link); err != nil || !x.form.OK() {
+	if _, err := s.Store.Accounts.Invitation(x.ctx, link); err != nil || !x.form.OK() {
 		return s.setupForm(x)
 	}
 	var hash secret.PasswordHash
 	if err := s.membersHashing.Run(x.ctx, s.Client(x.r), func() { hash = secret.HashPassword(password) }); err != nil {
 		return err
 	}
-	name, err := s.Store.AcceptInvitation(x.ctx, link, x.form.Values.Get("name"), hash)
+	name, err := s.Store.Accounts.AcceptInvitation(x.ctx, link, x.form.Values.Get("name"), hash)
 	if x.refusedName(err) {
 		return s.setupForm(x)
 	}
 	if err != nil {
 		return err
 	}
-	member, err := s.Store.Member(x.ctx, name)
+	member, err := s.Store.Accounts.Member(x.ctx, name)
 	if err != nil {
 		return err
 	}

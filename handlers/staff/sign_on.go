@@ -9,7 +9,7 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/desk/sso"
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/accounts"
 )
 
 const (
@@ -38,8 +38,8 @@ func (s *server) finishSignOn(x *exchange) error {
 	if err != nil {
 		return s.refuseSignOn(x, err)
 	}
-	name, err := s.Store.SignOn(x.ctx, person.Identity, person.Name, s.roleOf(person))
-	if errors.Is(err, store.ErrNoAccess) {
+	name, err := s.Store.Accounts.SignOn(x.ctx, person.Identity, person.Name, s.roleOf(person))
+	if errors.Is(err, accounts.ErrNoAccess) {
 		s.Log.Warn("a single sign-on gave no role, or the account is disabled", "claim", s.Config.SignIn.GroupsClaim, "groups", person.Groups)
 		x.form.Refuse("", "problem_sign_on_role", phrase.Text("Member", person.Name))
 		x.status = http.StatusForbidden
@@ -49,21 +49,21 @@ func (s *server) finishSignOn(x *exchange) error {
 		return err
 	}
 	s.setCookie(x.w, signOnCookie, "", -time.Second)
-	return s.startSession(x, store.Member{Name: name})
+	return s.startSession(x, accounts.Member{Name: name})
 }
 
 // roleOf returns the highest role that a person's groups give, if any.
-func (s *server) roleOf(person sso.Person) store.Role {
+func (s *server) roleOf(person sso.Person) accounts.Role {
 	isIn := func(groups []string) bool {
 		return slices.ContainsFunc(person.Groups, func(group string) bool { return slices.Contains(groups, group) })
 	}
 	switch settings := s.Config.SignIn; {
 	case isIn(settings.AdminGroups):
-		return store.Admin
+		return accounts.Admin
 	case isIn(settings.ReviewerGroups):
-		return store.Reviewer
+		return accounts.Reviewer
 	case isIn(settings.AuditorGroups):
-		return store.Auditor
+		return accounts.Auditor
 	}
 	return ""
 }

@@ -10,10 +10,10 @@ import (
 	"github.com/golang-jwt/jwt/v5"
 	"github.com/oauth2-proxy/mockoidc"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
 	"github.com/doorstep-bot/doorstep/internal/domain/config"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 	"github.com/doorstep-bot/doorstep/internal/testbed/webtest"
-	"github.com/doorstep-bot/doorstep/store"
 )
 
 // visitor is someone at the provider, whose ID token may be spoilt.
@@ -86,7 +86,7 @@ func TestSingleSignOnGivesRolesByGroup(t *testing.T) {
 	// Choosing a name at the provider takes nobody's account.
 	namesake := cookieIn(r.signOn(someone("2", "admin", "desk")))
 	r.Want(r.Get("/staff/account", namesake), 200, "admin-", "Reviewer")
-	testbed.Must(t, r.Store.DisableMember(t.Context(), "ada", store.By{}))
+	testbed.Must(t, r.Store.Accounts.DisableMember(t.Context(), "ada", audit.By{}))
 	r.Want(r.signOn(someone("1", "Ada", "ops")), 403)
 }
 

@@ -10,10 +10,12 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 	"github.com/doorstep-bot/doorstep/templates"
 	"github.com/doorstep-bot/doorstep/templates/console"
 )
@@ -53,19 +55,19 @@ func (s *server) showSite(x *exchange) error {
 
 func (s *server) loadSiteCrawl(x *exchange, name site.Site, d *console.Dossier) (err error) {
 	const requestsShown = 20
-	d.SiteReport, err = s.Store.ReportOn(x.ctx, name)
+	d.SiteReport, err = s.Store.Reports.Site(x.ctx, name)
 	if err != nil {
 		return err
 	}
-	d.Origins, err = s.Store.Origins(x.ctx, name)
+	d.Origins, err = s.Store.Frontier.Origins(x.ctx, name)
 	if err != nil {
 		return err
 	}
-	d.Fetches, err = s.Store.Fetches(x.ctx, name, requestsShown)
+	d.Fetches, err = s.Store.Frontier.Fetches(x.ctx, name, requestsShown)
 	if err != nil {
 		return err
 	}
-	d.Refused, err = s.Store.ProxyRefusals(x.ctx, name, requestsShown)
+	d.Denials, err = s.Store.Frontier.Denials(x.ctx, name, requestsShown)
 	return err
 }
 
@@ -75,14 +77,14 @@ func (s *server) loadSiteRecords(x *exchange, name site.Site, d *console.Dossier
 		return err
 	}
 	d.PageList = list
-	events, err := s.Store.Timeline(x.ctx, name, eventsOnSitePage+1)
+	events, err := s.Store.Reports.Timeline(x.ctx, name, eventsOnSitePage+1)
 	if err != nil {
 		return err
 	}
 	slices.Reverse(events)
 	d.Timeline = events[:min(len(events), eventsOnSitePage)]
 	d.HasOlder = len(events) > eventsOnSitePage
-	d.Links, err = s.Store.LinksTo(x.ctx, name)
+	d.Links, err = s.Store.Owners.LinksTo(x.ctx, name)
 	return err
 }
 
@@ -103,7 +105,7 @@ func (s *server) actOnSite(x *exchange) error {
 		return s.excludeAll(x, []site.Rule{name.Rule()}, usage.Everything, by, console.SitePath(name))
 	}
 	err = s.setLimits(x, name, limits, by)
-	if errors.Is(err, store.ErrLimitsChanged) {
+	if errors.Is(err, frontier.ErrLimitsChanged) {
 		x.conflict("problem_limits_changed")
 		x.form.Values.Del(templates.SeenField)
 		return s.showSite(x)
@@ -115,10 +117,10 @@ func (s *server) actOnSite(x *exchange) error {
 }
 
 // setLimits takes a script, which does not say what it has seen, at its word.
-func (s *server) setLimits(x *exchange, name site.Site, limits policy.Limits, by store.By) error {
+func (s *server) setLimits(x *exchange, name site.Site, limits policy.Limits, by audit.By) error {
 	if !x.form.Values.Has(templates.SeenField) {
-		return s.Store.Throttle(x.ctx, name, limits, by)
+		return s.Store.Frontier.Throttle(x.ctx, name, nil, limits, by)
 	}
 	seen, _ := url.ParseQuery(x.form.Values.Get(templates.SeenField)) // a damaged one matches no limits
-	return s.Store.ReplaceLimits(x.ctx, name, web.Limits(&templates.Form{Values: seen}), limits, by)
+	return s.Store.Frontier.Throttle(x.ctx, name, new(web.Limits(&templates.Form{Values: seen})), limits, by)
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/doorstep-bot/doorstep/handlers/web"
 	"github.com/doorstep-bot/doorstep/internal/desk/sso"
 	"github.com/doorstep-bot/doorstep/static"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/accounts"
 	"github.com/doorstep-bot/doorstep/templates/console"
 )
 
@@ -62,9 +62,9 @@ func New(front *web.Front) chi.Router {
 	s.accountRoutes(signedIn)
 	staff := signedIn.With(s.requireCodes)
 	s.readingRoutes(staff)
-	s.auditingRoutes(staff.With(s.require(store.Auditor)))
-	s.reviewerRoutes(staff.With(s.require(store.Reviewer)))
-	s.adminRoutes(staff.With(s.require(store.Admin)))
+	s.auditingRoutes(staff.With(s.require(accounts.Auditor)))
+	s.reviewerRoutes(staff.With(s.require(accounts.Reviewer)))
+	s.adminRoutes(staff.With(s.require(accounts.Admin)))
 	return s.router
 }
 

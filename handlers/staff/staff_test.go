@@ -15,11 +15,13 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
+	"github.com/doorstep-bot/doorstep/internal/domain/cases"
 	"github.com/doorstep-bot/doorstep/internal/domain/secret"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 	"github.com/doorstep-bot/doorstep/internal/testbed/webtest"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/accounts"
 )
 
 func TestEveryRouteRefusesStrangersAndTheWrongRole(t *testing.T) {
@@ -63,7 +65,7 @@ func TestEveryRouteRefusesStrangersAndTheWrongRole(t *testing.T) {
 	if walked < len(open)+len(forReviewers)+10 {
 		t.Errorf("only %d routes were walked", walked)
 	}
-	r.openCase(store.Takedown, false, site.Site("a.test").Rule())
+	r.openCase(cases.Takedown, false, site.Site("a.test").Rule())
 	for _, path := range []string{"/", "/cases", "/cases/1", "/exclusions", "/sites/a.test"} {
 		testbed.Lacks(t, r.Get(Prefix+path, auditor).Within("content").Body, `name="why"`, `name="action"`, `name="case"`)
 	}
@@ -106,23 +108,23 @@ func TestSetupLinksWorkOnce(t *testing.T) {
 	r.Want(r.Post(link, url.Values{"password": {password}, "name": {"admin"}}), 303)
 	r.Want(r.Post(link, url.Values{"password": {password}}), 404, "no longer works")
 	link = invite(url.Values{"name": {"new"}})
-	r.Clock.Advance(store.InvitationLife)
+	r.Clock.Advance(accounts.InvitationLife)
 	r.Want(r.Get(link), 404)
-	first, err := r.Store.InviteFirstAdmin(t.Context())
+	first, err := r.Store.Accounts.InviteFirstAdmin(t.Context())
 	testbed.Must(t, err)
 	testbed.Equal(t, "a first administrator's link, with one there", first, "")
 }
 
 func TestQueueOrderAndFilters(t *testing.T) {
 	r := newRig(t)
-	r.openCase(store.Traffic, false, site.Site("a.test").Rule())
-	r.openCase(store.LiftOptOut, true, site.Site("b.test").Rule())
+	r.openCase(cases.Traffic, false, site.Site("a.test").Rule())
+	r.openCase(cases.LiftOptOut, true, site.Site("b.test").Rule())
 	r.Clock.Advance(time.Hour)
-	r.openCase(store.Takedown, false, site.Site("c.test").Rule())
-	urgent := r.openCase(store.Takedown, true, site.Site("a.test").Rule())
+	r.openCase(cases.Takedown, false, site.Site("c.test").Rule())
+	urgent := r.openCase(cases.Takedown, true, site.Site("a.test").Rule())
 	testbed.Equal(t, "an urgent case's due day", urgent.DueAt.YearDay(), urgent.OpenedAt.YearDay())
 	r.Clock.Advance(25 * time.Hour)
-	session := r.join("later", store.Reviewer)
+	session := r.join("later", accounts.Reviewer)
 	for query, want := range map[string]string{"": "#4 #1 #3 #2", "kind=takedown": "#4 #3", "site=www.a.test": "#4 #1", "state=overdue": "#4", "state=approved": ""} {
 		listed := regexp.MustCompile(`#\d `).FindAllString(r.Get("/staff/cases?"+query, session).Body, -1)
 		testbed.Equal(t, query, strings.TrimSpace(strings.Join(listed, "")), want)
@@ -132,7 +134,7 @@ func TestQueueOrderAndFilters(t *testing.T) {
 
 func TestOnlyOneReviewerDecides(t *testing.T) {
 	r := newRig(t)
-	k := r.openCase(store.Takedown, false, site.Rule{Scope: site.ScopeURL, Site: "a.test", Path: "/x"}, site.Site("b.test").Rule())
+	k := r.openCase(cases.Takedown, false, site.Rule{Scope: site.ScopeURL, Site: "a.test", Path: "/x"}, site.Site("b.test").Rule())
 	r.Want(r.Post("/staff/cases/1", url.Values{"revision": {"0"}, "scope": {"site", ""}, "action": {"approve"}}, r.admin), 200, "nothing is decided yet")
 	r.Want(r.Post("/staff/cases/1", url.Values{"revision": {"0"}, "action": {"ask"}, "message": {"?"}}, r.reviewer), 409)
 	r.Want(r.Post("/staff/cases/1", url.Values{"revision": {"0"}, "action": {"approve"}, "message": {"my words"}}, r.reviewer), 409, "changed while", "my words")
@@ -146,18 +148,18 @@ func TestOnlyOneReviewerDecides(t *testing.T) {
 	reviewers.Wait()
 	slices.Sort(statuses)
 	testbed.Equal(t, "answers", statuses, []int{303, 409, 409, 409, 409, 409})
-	k, err := r.Store.Case(t.Context(), k.ID)
+	k, err := r.Store.Cases.ByID(t.Context(), k.ID)
 	testbed.Must(t, err)
-	testbed.Equal(t, "excluded", []bool{r.excluded("a.test"), r.excluded("b.test")}, []bool{k.State == store.CaseApproved, false})
+	testbed.Equal(t, "excluded", []bool{r.excluded("a.test"), r.excluded("b.test")}, []bool{k.State == cases.Approved, false})
 }
 
 func TestLiftingNeedsProof(t *testing.T) {
 	r := newRig(t)
-	_, err := r.Store.OptOut(t.Context(), []site.Site{"a.test", "b.test"})
+	_, err := testbed.OptOut(t.Context(), r.Store, []site.Site{"a.test", "b.test"})
 	testbed.Must(t, err)
 	approve := url.Values{"revision": {"0"}, "action": {"approve"}}
-	byDNS := r.openCase(store.LiftOptOut, false, site.Site("a.test").Rule())
-	r.openCase(store.LiftOptOut, false, site.Site("b.test").Rule())
+	byDNS := r.openCase(cases.LiftOptOut, false, site.Site("a.test").Rule())
+	r.openCase(cases.LiftOptOut, false, site.Site("b.test").Rule())
 	r.Want(r.Post("/staff/cases/1", approve, r.reviewer), 422, "no DNS proof")
 	testbed.Equal(t, "excluded without proof", r.excluded("a.test"), true)
 	r.DNS.SetTexts("_doorstep.a.test", byDNS.Proof.Record())
@@ -222,13 +224,13 @@ func TestActingOnASite(t *testing.T) {
 	r.Want(r.Post("/staff/exclusions/lift", url.Values{"scope": {"site"}, "target": {"a.test"}, "source": {"staff"}, "why": {"mistake"}}, r.admin), 303)
 	testbed.Equal(t, "excluded", r.excluded("a.test"), false)
 
-	link, err := r.Store.StartProof(t.Context(), "a.test")
+	link, err := testbed.StartProof(t.Context(), r.Store, "a.test")
 	testbed.Must(t, err)
-	claim, _ := r.Store.ProofByLink(t.Context(), link)
+	claim, _ := r.Store.Owners.ProofByLink(t.Context(), link)
 	vouch := url.Values{"token": {claim.Token.Record()}, "seen": {"the file"}}
 	r.Want(r.Post("/staff/sites/b.test/owner", vouch, r.admin), 422, "Nobody has started")
 	r.Want(r.Post("/staff/sites/a.test/owner", vouch, r.admin), 303)
-	claim, _ = r.Store.ProofByLink(t.Context(), link)
+	claim, _ = r.Store.Owners.ProofByLink(t.Context(), link)
 	testbed.Equal(t, "covered", []bool{claim.Covers("a.test", r.Clock.Now()), claim.Covers("shop.a.test", r.Clock.Now())}, []bool{true, false})
 }
 
@@ -236,23 +238,23 @@ func TestConsumersThatHaveNotConfirmedATakedown(t *testing.T) {
 	r := newRig(t)
 	for _, name := range []string{"prompt", "tardy"} {
 		r.Want(r.Post("/staff/tokens", url.Values{"name": {name}, "grants": {"feed"}}, r.admin), 200, "dst_")
-		testbed.Must(t, r.Store.Acknowledge(t.Context(), name, 0))
+		testbed.Must(t, r.Store.Accounts.Acknowledge(t.Context(), name, 0))
 	}
 	r.Want(r.Post("/staff/cases/new", url.Values{"kind": {"takedown"}, "reason": {"legal"}, "urls": {"a.test"}}, r.reviewer), 200, "https://bot.example/case/")
 	r.Post("/staff/cases/1", url.Values{"action": {"approve"}}, r.reviewer)
-	testbed.Must(t, r.Store.Acknowledge(t.Context(), "prompt", 1))
+	testbed.Must(t, r.Store.Accounts.Acknowledge(t.Context(), "prompt", 1))
 	r.Want(r.Get("/staff/cases/1", r.reviewer), 200, "yet to confirm this takedown: tardy.")
 	r.Want(r.Get("/staff", r.reviewer), 200, "1 change behind", "Up to date")
 }
 
 func TestTheOverviewNamesATakedownThatIsStillNotErased(t *testing.T) {
 	r := newRig(t)
-	k := r.openCase(store.Takedown, false, site.Site("a.test").Rule())
-	testbed.Must(t, r.Store.Decide(t.Context(), k.ID, store.Decision{Approve: true}, store.By{Actor: "test"}))
+	k := r.openCase(cases.Takedown, false, site.Site("a.test").Rule())
+	testbed.Must(t, r.Store.Cases.Decide(t.Context(), k.ID, cases.Decision{Approve: true}, audit.By{Actor: "test"}))
 	const notice = "deleting them has not finished"
 	testbed.Lacks(t, r.Get("/staff/", r.reviewer).Body, notice)
 	r.Clock.Advance(usualDeletion + time.Second)
 	r.Want(r.Get("/staff/", r.reviewer), 200, notice)
-	testbed.Must(t, r.Store.Purge(t.Context()))
+	testbed.Must(t, testbed.Purge(t.Context(), r.Store))
 	testbed.Lacks(t, r.Get("/staff/", r.reviewer).Body, notice)
 }

@@ -11,47 +11,49 @@ import (
 	"github.com/doorstep-bot/doorstep/handlers/web"
 	"github.com/doorstep-bot/doorstep/internal/crawler/steering"
 	"github.com/doorstep-bot/doorstep/internal/data/export"
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/pages"
+	"github.com/doorstep-bot/doorstep/store/reports"
 	"github.com/doorstep-bot/doorstep/templates/console"
 )
 
 func (s *server) sites(x *exchange) error {
 	query := x.view.Query
-	filter := store.SiteFilter{Prefix: x.searchedName(), Order: store.ByName, Limit: rowsPerPage + 1}
-	if group := store.SiteGroup(query.Get("only")); slices.Contains(store.SiteGroups, group) {
+	filter := reports.SiteFilter{Prefix: x.searchedName(), Order: reports.ByName, Limit: rowsPerPage + 1}
+	if group := reports.SiteGroup(query.Get("only")); slices.Contains(reports.SiteGroups, group) {
 		filter.Group = group
 	}
-	if order := store.SiteOrder(query.Get("sort")); slices.Contains(store.SiteOrders, order) {
+	if order := reports.SiteOrder(query.Get("sort")); slices.Contains(reports.SiteOrders, order) {
 		filter.Order = order
 	}
-	cursorOf := func(last store.SiteLine) string { return string(last.Site) }
-	if filter.Order == store.ByName {
+	cursorOf := func(last reports.SiteLine) string { return string(last.Site) }
+	if filter.Order == reports.ByName {
 		filter.After = site.Site(query.Get("after"))
 	} else {
 		filter.Offset = int(min(x.after(), math.MaxInt32))
-		cursorOf = func(store.SiteLine) string { return strconv.Itoa(filter.Offset + rowsPerPage) }
+		cursorOf = func(reports.SiteLine) string { return strconv.Itoa(filter.Offset + rowsPerPage) }
 	}
-	lines, err := s.Store.Sites(x.ctx, filter)
+	lines, err := s.Store.Reports.Sites(x.ctx, filter)
 	if err != nil {
 		return err
 	}
 	lines, cursor := onePage(lines, cursorOf)
 	// A site that was never crawled has a page too, which says why.
 	exact, notASite := site.Parse(filter.Prefix)
-	isListed := slices.ContainsFunc(lines, func(line store.SiteLine) bool { return line.Site == exact })
-	if notASite == nil && !isListed && query.Get("after") == "" && filter.Group == "" && filter.Order == store.ByName {
-		isExcluded, err := s.Store.SiteExcluded(x.ctx, exact.Home())
+	isListed := slices.ContainsFunc(lines, func(line reports.SiteLine) bool { return line.Site == exact })
+	if notASite == nil && !isListed && query.Get("after") == "" && filter.Group == "" && filter.Order == reports.ByName {
+		isExcluded, err := s.Store.Exclusions.SiteExcluded(x.ctx, exact.Home())
 		if err != nil {
 			return err
 		}
-		lines = append(lines, store.SiteLine{Site: exact, Excluded: isExcluded})
+		lines = append(lines, reports.SiteLine{Site: exact, Excluded: isExcluded})
 	}
 	return x.render(console.SiteTable(x.view, lines, cursor))
 }
 
 func (s *server) crawlStatus(x *exchange) error {
-	status, err := s.Store.Status(x.ctx)
+	status, err := s.Store.Reports.Status(x.ctx)
 	if err != nil {
 		return err
 	}
@@ -91,7 +93,7 @@ func (s *server) recrawl(x *exchange) error {
 	if err != nil {
 		return s.why(x)
 	}
-	wasDisallowed, err := s.Store.Recrawl(x.ctx, u, x.actor())
+	wasDisallowed, err := s.Store.Frontier.Recrawl(x.ctx, u, x.actor())
 	if problem := steering.NotRecrawled(err); problem != "" {
 		x.conflict(problem)
 		return s.why(x)
@@ -112,7 +114,7 @@ func (s *server) recrawlSite(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	due, err := s.Store.RecrawlSite(x.unhurried(), name, x.actor())
+	due, err := s.Store.Frontier.RecrawlSite(x.unhurried(), name, x.actor())
 	if problem := steering.NotRecrawled(err); problem != "" {
 		x.conflict(problem)
 		return s.showSite(x)
@@ -128,7 +130,7 @@ func (s *server) exportPages(x *exchange) error {
 		return x.render(console.ExportPages(x.view, x.form))
 	}
 	format := web.Choice(&x.form, "format", export.Formats)
-	wanted := store.Selection{Site: x.optionalSite(), AllVersions: web.IsTicked(&x.form, "all_versions")}
+	wanted := pages.Selection{Site: x.optionalSite(), AllVersions: web.IsTicked(&x.form, "all_versions")}
 	var err error
 	wanted.Since, err = export.ParseSince(x.form.Values.Get("since"), x.view.Now)
 	if err != nil {
@@ -138,7 +140,7 @@ func (s *server) exportPages(x *exchange) error {
 		return x.render(console.ExportPages(x.view, x.form))
 	}
 	exported := strings.TrimSpace(fmt.Sprint("pages ", format, " ", wanted.Site))
-	if err := s.Store.Audit(x.ctx, x.actor(), store.ActionExport, exported); err != nil {
+	if err := s.Store.Logbook.Audit(x.ctx, x.actor(), audit.Export, exported); err != nil {
 		return err
 	}
 	s.SendPages(x.w, x.r, format, wanted)

@@ -74,7 +74,7 @@ func TestAddressesAreEditedAddedAndRestored(t *testing.T) {
 
 func TestHitsForANameAreAddedToACase(t *testing.T) {
 	r := newDesk(t, map[string]string{"a.test/1": "Jane Roe here", "b.test/2": "and Jane Roe there", "b.test/3": "Roe deer, said Jane"})
-	testbed.Must(t, r.Store.IndexTexts(t.Context()))
+	testbed.Must(t, r.Store.Pages.IndexTexts(t.Context()))
 	r.request("privacy", "a.test/1")
 	hits := r.Press(r.Press(r.casePage(1), "Search all stored pages", nil).Within("content"), "Search", url.Values{"q": {`"Jane Roe"`}})
 	r.Want(r.Follow(r.Press(r.Press(hits, "Tick all", nil), "Add the ticked", nil)), 200, "Pages added to the case: 1.", "2 stored pages are affected")

@@ -5,17 +5,17 @@ import (
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/accounts"
 	"github.com/doorstep-bot/doorstep/templates"
 	"github.com/doorstep-bot/doorstep/templates/console"
 )
 
 func (s *server) tokens(x *exchange) error {
-	tokens, err := s.Store.Tokens(x.ctx)
+	tokens, err := s.Store.Accounts.Tokens(x.ctx)
 	if err != nil {
 		return err
 	}
-	last, err := s.Store.LastChange(x.ctx)
+	last, err := s.Store.Exclusions.LastChange(x.ctx)
 	if err != nil {
 		return err
 	}
@@ -23,8 +23,8 @@ func (s *server) tokens(x *exchange) error {
 }
 
 func (s *server) createToken(x *exchange) error {
-	isUnticked := func(grant store.Grant) bool { return !slices.Contains(x.form.Values["grants"], string(grant)) }
-	grants := slices.DeleteFunc(slices.Clone(store.Grants), isUnticked)
+	isUnticked := func(grant accounts.Grant) bool { return !slices.Contains(x.form.Values["grants"], string(grant)) }
+	grants := slices.DeleteFunc(slices.Clone(accounts.Grants), isUnticked)
 	if len(grants) == 0 {
 		x.form.Refuse("grants", "problem_choose")
 	}
@@ -32,7 +32,7 @@ func (s *server) createToken(x *exchange) error {
 	if !x.form.OK() {
 		return s.tokens(x)
 	}
-	token, err := s.Store.CreateBotToken(x.ctx, x.form.Values.Get("name"), bot, grants, x.actor())
+	token, err := s.Store.Accounts.CreateToken(x.ctx, x.form.Values.Get("name"), bot, grants, x.actor())
 	if x.refusedName(err) {
 		return s.tokens(x)
 	}
@@ -43,9 +43,9 @@ func (s *server) createToken(x *exchange) error {
 }
 
 func (s *server) revokeToken(x *exchange) error {
-	name, err := store.CanonicalName(x.form.Values.Get("name"))
+	name, err := accounts.CanonicalName(x.form.Values.Get("name"))
 	x.refusedName(err)
-	return x.save(s.tokens, "/tokens", func() error { return s.Store.RevokeToken(x.ctx, name, x.actor()) })
+	return x.save(s.tokens, "/tokens", func() error { return s.Store.Accounts.RevokeToken(x.ctx, name, x.actor()) })
 }
 
 // chosenBot returns the name of the bot that the form names, if it names one.

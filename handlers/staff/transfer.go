@@ -10,6 +10,7 @@ import (
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
 	"github.com/doorstep-bot/doorstep/internal/data/lists"
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
 	"github.com/doorstep-bot/doorstep/internal/domain/secret"
 	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/templates"
@@ -61,7 +62,7 @@ func (s *server) upload(x *exchange) error {
 	if !x.form.OK() {
 		return s.transferForm(x)
 	}
-	token, err := s.Store.SaveUpload(ctx, data)
+	token, err := s.Store.Exclusions.SaveUpload(ctx, data)
 	if err != nil {
 		return err
 	}
@@ -70,7 +71,7 @@ func (s *server) upload(x *exchange) error {
 }
 
 func (s *server) previewImport(x *exchange, list *lists.Exclusions) error {
-	fresh, err := s.Store.CountNew(x.ctx, list.Entries)
+	fresh, err := s.Store.Exclusions.CountNew(x.ctx, list.Entries)
 	if err != nil {
 		return err
 	}
@@ -79,7 +80,7 @@ func (s *server) previewImport(x *exchange, list *lists.Exclusions) error {
 }
 
 func (s *server) uploadedList(x *exchange) (lists.Exclusions, error) {
-	file, err := s.Store.Upload(x.unhurried(), secret.Token(x.form.Values.Get("upload")))
+	file, err := s.Store.Exclusions.Upload(x.unhurried(), secret.Token(x.form.Values.Get("upload")))
 	if err != nil {
 		return lists.Exclusions{}, err
 	}
@@ -99,7 +100,7 @@ func (s *server) confirmImport(x *exchange) error {
 	if !x.form.OK() {
 		return s.previewImport(x, &list)
 	}
-	added, err := s.Store.Import(x.unhurried(), list.Entries, by, func(int) {})
+	added, err := s.Store.Exclusions.Import(x.unhurried(), list.Entries, by, func(int) {})
 	if err != nil {
 		return err
 	}
@@ -133,7 +134,7 @@ func (s *server) export(x *exchange) error {
 	if len(omitted) > 0 && !x.form.Values.Has("partial") {
 		return x.render(console.PartialExport(x.view, format, omitted))
 	}
-	if err := s.Store.Audit(ctx, x.actor(), store.ActionExport, string(format)); err != nil {
+	if err := s.Store.Logbook.Audit(ctx, x.actor(), audit.Export, string(format)); err != nil {
 		return err
 	}
 	x.download(format.FileName(), &file)

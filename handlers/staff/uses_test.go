@@ -6,13 +6,17 @@ import (
 	"testing"
 	"time"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
+	"github.com/doorstep-bot/doorstep/internal/domain/cases"
 	"github.com/doorstep-bot/doorstep/internal/domain/config"
+	"github.com/doorstep-bot/doorstep/internal/domain/dates"
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 	"github.com/doorstep-bot/doorstep/internal/testbed/webtest"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/accounts"
 )
 
 func (r *rig) refuse(name string, uses ...string) {
@@ -22,9 +26,9 @@ func (r *rig) refuse(name string, uses ...string) {
 
 func (r *rig) wantRefused(name site.Site, uses usage.Set) {
 	r.Helper()
-	standing, err := r.Store.Standing(r.Context(), name)
+	standing, err := r.Store.Exclusions.Standing(r.Context(), name)
 	testbed.Must(r, err)
-	testbed.Equal(r, "uses refused at "+string(name), standing.Refusals.Uses().String(), uses.String())
+	testbed.Equal(r, "uses refused at "+string(name), standing.RefusedUses.Uses().String(), uses.String())
 }
 
 var onlyTraining = usage.SetOf(usage.TrainAI)
@@ -53,10 +57,10 @@ func TestLiftingABurstLeavesAnEarlierRefusal(t *testing.T) {
 	r := newDesk(t, nil, webtest.Lab)
 	r.refuse("a.test", "train-ai")
 	r.Clock.Advance(policy.Day)
-	window := store.Window{From: r.Store.Now(), To: r.Store.Now().Add(time.Hour)}
+	window := dates.Window{From: r.Store.Now(), To: r.Store.Now().Add(time.Hour)}
 	r.refuse("a.test", "search")
 	r.refuse("a.test")
-	_, err := r.Store.LiftOptOuts(t.Context(), window, nil, store.By{})
+	_, err := r.Store.Exclusions.LiftOptOuts(t.Context(), window, nil, audit.By{})
 	testbed.Must(t, err)
 	r.wantRefused("a.test", onlyTraining)
 }
@@ -65,7 +69,7 @@ func TestUndoingALiftPutsBackJustWhatWasRefused(t *testing.T) {
 	r := newDesk(t, nil, webtest.Lab)
 	r.refuse("a.test", "train-ai")
 	r.refuse("a.test", "ai-use")
-	r.openCase(store.LiftOptOut, false, site.Site("a.test").Rule())
+	r.openCase(cases.LiftOptOut, false, site.Site("a.test").Rule())
 	r.settle(1, "Approve", url.Values{"proof": {"a letter"}})
 	r.wantRefused("a.test", usage.Nothing)
 	r.Follow(r.Press(r.casePage(1), "Undo", nil))
@@ -78,7 +82,7 @@ func TestPagesGoOnlyWhereTheBuiltInCrawlerIsStopped(t *testing.T) {
 	r.refuse("b.test", "search")
 	r.refuse("c.test")
 	r.wantPages("a.test/", 3)
-	_, _, err := r.Store.LiftUses(t.Context(), site.Site("c.test").Rule(), usage.SetOf(usage.Search), store.Sources, store.By{})
+	_, _, err := r.Store.Lift(t.Context(), exclusion.Lift{Rule: site.Site("c.test").Rule(), Uses: usage.SetOf(usage.Search), Sources: exclusion.Sources}, audit.By{})
 	testbed.Must(t, err)
 	r.after(8 * policy.Day)
 	r.wantPages("a.test/ c.test/", 2)
@@ -94,21 +98,21 @@ func TestPagesGoOnlyWhereTheBuiltInCrawlerIsStopped(t *testing.T) {
 func TestNothingIsPromisedOfOutsideCrawlers(t *testing.T) {
 	r := newDesk(t, nil, func(c *config.Config) { c.Bot.Promises = []string{"stop"} })
 	for _, name := range []string{"index", "mirror"} {
-		_, err := r.Store.CreateToken(t.Context(), name, []store.Grant{store.GrantFeed}, store.By{})
+		_, err := r.Store.Accounts.CreateToken(t.Context(), name, "", []accounts.Grant{accounts.GrantFeed}, audit.By{})
 		testbed.Must(t, err)
-		testbed.Must(t, r.Store.Acknowledge(t.Context(), name, 0))
+		testbed.Must(t, r.Store.Accounts.Acknowledge(t.Context(), name, 0))
 	}
 	link := r.request("privacy", "a.test/me")
 	said := r.Get("/takedown").Text() + r.casePage(1).Text() + r.settle(1, "Approve", nil).Text() + r.Get(link).Text()
 	r.after(time.Hour)
-	testbed.Must(t, r.Store.Acknowledge(t.Context(), "index", 1))
+	testbed.Must(t, r.Store.Accounts.Acknowledge(t.Context(), "index", 1))
 	requester, reviewer := r.Get(link).Text(), r.casePage(1).Text()
 	testbed.Contains(t, requester, "cannot see what those crawlers have stored or deleted", "have confirmed receiving this: 1.")
 	testbed.Lacks(t, requester, "index", "mirror")
 	testbed.Contains(t, reviewer, "have confirmed this takedown: index", "yet to confirm this takedown: mirror")
 	testbed.Lacks(t, said+requester+reviewer, "pages are deleted", "were deleted", "will be deleted", "deletes them", "fetched again", "0 stored")
 
-	r.openCase(store.Traffic, false, site.Site("b.test").Rule())
+	r.openCase(cases.Traffic, false, site.Site("b.test").Rule())
 	for _, page := range []webtest.Reply{r.Get("/staff/sites/b.test"), r.casePage(2)} {
 		testbed.Contains(t, page.Text(), "neither set nor measured here")
 		testbed.Lacks(t, page.Text(), "Wait between requests", "Most requests a day")
@@ -132,7 +136,7 @@ func TestDeletingNowWorksWhereNarrowExclusionsAddUpToAll(t *testing.T) {
 	r := newDesk(t, map[string]string{"a.test/": "one"}, webtest.Lab)
 	rule := site.Site("a.test").Rule()
 	for _, uses := range []usage.Set{onlyTraining, usage.Everything.Without(onlyTraining)} {
-		_, err := r.Store.Refuse(t.Context(), []site.Rule{rule}, uses, store.FromOwner, store.By{})
+		_, err := r.Store.Exclusions.Exclude(t.Context(), []site.Rule{rule}, uses, exclusion.FromOwner, audit.By{})
 		testbed.Must(t, err)
 	}
 	testbed.Must(t, r.Store.ExcludeAsOwner(t.Context(), rule, true))
@@ -143,7 +147,7 @@ func TestDeletingNowWorksWhereNarrowExclusionsAddUpToAll(t *testing.T) {
 func TestARequestToLiftCanBeGrantedForOneUse(t *testing.T) {
 	r := newDesk(t, nil, webtest.Lab)
 	r.refuse("a.test")
-	r.openCase(store.LiftOptOut, false, site.Site("a.test").Rule())
+	r.openCase(cases.LiftOptOut, false, site.Site("a.test").Rule())
 	decided := r.settle(1, "Approve", url.Values{"proof": {"a letter"}, "use": {"search"}})
 	testbed.Contains(t, decided.Text(), "Searcher Search Not stopped")
 	testbed.Lacks(t, decided.Text(), "Not crawled")
@@ -154,25 +158,25 @@ func TestARequestToLiftCanBeGrantedForOneUse(t *testing.T) {
 
 func TestATakedownNamesTheBotsThatHaveNotConfirmed(t *testing.T) {
 	r := newDesk(t, nil, webtest.Lab)
-	_, err := r.Store.CreateBotToken(t.Context(), "fleet", "Trainer", []store.Grant{store.GrantFeed}, store.By{})
+	_, err := r.Store.Accounts.CreateToken(t.Context(), "fleet", "Trainer", []accounts.Grant{accounts.GrantFeed}, audit.By{})
 	testbed.Must(t, err)
 	link := r.request("privacy", "a.test/me")
 	r.settle(1, "Approve", nil)
 	testbed.Contains(t, r.Get(link).Text(), "No confirmation has come from: Trainer, Assistant.")
-	testbed.Must(t, r.Store.Acknowledge(t.Context(), "fleet", 1))
+	testbed.Must(t, r.Store.Accounts.Acknowledge(t.Context(), "fleet", 1))
 	testbed.Contains(t, r.Get(link).Text(), "No confirmation has come from: Assistant.")
 }
 
 func TestTheProofThatStaffSawStartsEmpty(t *testing.T) {
 	r := newDesk(t, nil)
-	testbed.Must(t, r.Store.Throttle(t.Context(), "a.test", policy.Limits{Delay: time.Minute}, store.By{}))
+	testbed.Must(t, r.Store.Frontier.Throttle(t.Context(), "a.test", nil, policy.Limits{Delay: time.Minute}, audit.By{}))
 	testbed.Contains(t, r.Get("/staff/sites/a.test").Body, `value="" id="seen"`)
 }
 
 func TestApprovingAgainForOneUsePutsTheOthersBack(t *testing.T) {
 	r := newDesk(t, nil, webtest.Lab)
 	r.refuse("a.test")
-	r.openCase(store.LiftOptOut, false, site.Site("a.test").Rule())
+	r.openCase(cases.LiftOptOut, false, site.Site("a.test").Rule())
 	r.settle(1, "Approve", url.Values{"proof": {"a letter"}})
 	r.Clock.Advance(time.Hour)
 	r.Follow(r.Press(r.casePage(1), "Reopen", url.Values{"why": {"misread"}}))
@@ -186,18 +190,18 @@ func TestARestoredRefusalIsNotAStrangersToTakeBack(t *testing.T) {
 			r := newDesk(t, nil, webtest.Lab)
 			r.refuse("a.test")
 			r.Clock.Advance(policy.Day)
-			burst := store.Window{From: r.Store.Now(), To: r.Store.Now().Add(time.Hour)}
+			burst := dates.Window{From: r.Store.Now(), To: r.Store.Now().Add(time.Hour)}
 			if strangerIsFirst {
 				r.refuse("a.test", "train-ai")
 			}
-			r.openCase(store.LiftOptOut, false, site.Site("a.test").Rule())
+			r.openCase(cases.LiftOptOut, false, site.Site("a.test").Rule())
 			r.settle(1, "Approve", url.Values{"proof": {"a letter"}, "use": {"train-ai"}})
 			if !strangerIsFirst {
 				strangers := r.Follow(r.Post("/opt-out", url.Values{"site": {"a.test"}, "use": {"train-ai"}}))
 				defer func() { r.Want(r.Press(strangers, "Undo", nil), 409) }()
 			}
 			r.Follow(r.Press(r.casePage(1), "Undo", nil))
-			_, err := r.Store.LiftOptOuts(t.Context(), burst, nil, store.By{})
+			_, err := r.Store.Exclusions.LiftOptOuts(t.Context(), burst, nil, audit.By{})
 			testbed.Must(t, err)
 			r.wantRefused("a.test", usage.Everything)
 		})

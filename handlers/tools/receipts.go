@@ -17,7 +17,7 @@ import (
 const maxReceiptBytes = 2 << 20
 
 func (s *server) receiptKeys(w http.ResponseWriter, r *http.Request) {
-	keys, err := s.Store.ReceiptKeys(r.Context())
+	keys, err := s.Store.Keys.ReceiptKeys(r.Context())
 	if err != nil {
 		s.Fail(w, r, err)
 		return
@@ -43,7 +43,7 @@ func (s *server) checkReceipt(w http.ResponseWriter, r *http.Request) {
 	if uploaded := uploadedText(r, "file"); uploaded != "" {
 		form.Values.Set("receipt", uploaded)
 	}
-	keys, err := s.Store.ReceiptKeys(r.Context())
+	keys, err := s.Store.Keys.ReceiptKeys(r.Context())
 	if err != nil {
 		s.Fail(w, r, err)
 		return

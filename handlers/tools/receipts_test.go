@@ -6,18 +6,19 @@ import (
 	"testing"
 	"time"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 	"github.com/doorstep-bot/doorstep/internal/testbed/webtest"
-	"github.com/doorstep-bot/doorstep/store"
 )
 
 func TestAReceiptOutlivesItsKeyAndItsOptOut(t *testing.T) {
 	r := newRig(t, nil)
 	r.OptOut("a.test")
 	receipt, oldKey := r.Get("/receipt?site=a.test").Body, r.Get("/receipt-keys").Body
-	testbed.Must(t, r.Store.RotateReceiptKey(r.Context(), store.By{}))
-	_, _, err := r.Store.Lift(r.Context(), site.Site("a.test").Rule(), store.Sources, store.By{})
+	testbed.Must(t, r.Store.Keys.RotateReceiptKey(r.Context(), audit.By{}))
+	_, _, err := r.Store.Lift(r.Context(), exclusion.Lift{Rule: site.Site("a.test").Rule(), Sources: exclusion.Sources}, audit.By{})
 	testbed.Must(t, err)
 	r.Clock.Advance(5 * 365 * 24 * time.Hour)
 

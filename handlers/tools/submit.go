@@ -9,7 +9,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/secret"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/reports"
 	"github.com/doorstep-bot/doorstep/templates"
 )
 
@@ -18,10 +18,10 @@ func (s *server) submitForm(w http.ResponseWriter, r *http.Request) {
 }
 
 type submitAnswer struct {
-	Site      string                `json:"site"`
-	State     store.SubmissionState `json:"state"`
-	StatusURL string                `json:"status_url,omitempty"`
-	CaseURL   string                `json:"case_url,omitempty"`
+	Site      string                  `json:"site"`
+	State     reports.SubmissionState `json:"state"`
+	StatusURL string                  `json:"status_url,omitempty"`
+	CaseURL   string                  `json:"case_url,omitempty"`
 }
 
 func (s *server) submit(w http.ResponseWriter, r *http.Request) {
@@ -33,7 +33,7 @@ func (s *server) submit(w http.ResponseWriter, r *http.Request) {
 	var waits bool
 	var link secret.Token
 	status := s.Save(w, r, &form, s.ToolLimit, 1, func() error {
-		excluded, err := s.Store.SiteExcluded(ctx, home)
+		excluded, err := s.Store.Exclusions.SiteExcluded(ctx, home)
 		if err == nil && excluded {
 			form.Refuse("site", "problem_site_excluded")
 		}
@@ -47,7 +47,7 @@ func (s *server) submit(w http.ResponseWriter, r *http.Request) {
 			form.Refuse("site", "problem_no_such_site", phrase.Text("Site", home.Site.Unicode()))
 			return nil
 		}
-		waits, link, err = s.Store.Suggest(ctx, home, view.Policy.Crawl.Scope == policy.ScopeSeeds, s.Config.Cases.Due.Std())
+		waits, link, err = s.Store.Cases.Suggest(ctx, home, view.Policy.Crawl.Scope == policy.ScopeSeeds, s.Config.Cases.Due.Std())
 		return err
 	})
 	if !form.OK() {
@@ -57,11 +57,11 @@ func (s *server) submit(w http.ResponseWriter, r *http.Request) {
 	view.Here, view.Query, view.Posted = "/submit/status", "site="+url.QueryEscape(home.Site.InURL()), ""
 	answer := submitAnswer{
 		Site:      string(home.Site),
-		State:     store.SubmissionQueued,
+		State:     reports.SubmissionQueued,
 		StatusURL: view.URL + view.Prefix + view.Here + "?" + view.Query,
 	}
 	if waits {
-		answer.State = store.SubmissionReview
+		answer.State = reports.SubmissionReview
 	}
 	if link != "" {
 		answer.CaseURL = view.URL + view.Prefix + "/case/" + string(link)
@@ -88,7 +88,7 @@ func (s *server) submission(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *server) showSubmission(w http.ResponseWriter, r *http.Request, view templates.View, name site.Site) {
-	state, err := s.Store.SubmissionOf(r.Context(), name)
+	state, err := s.Store.Reports.Submission(r.Context(), name)
 	switch {
 	case err != nil:
 		s.Fail(w, r, err)

@@ -6,11 +6,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
+	"github.com/doorstep-bot/doorstep/internal/domain/cases"
 	"github.com/doorstep-bot/doorstep/internal/domain/config"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 	"github.com/doorstep-bot/doorstep/internal/testbed/webtest"
-	"github.com/doorstep-bot/doorstep/store"
 )
 
 func TestASubmitterCanFollowTheAnswer(t *testing.T) {
@@ -18,7 +19,7 @@ func TestASubmitterCanFollowTheAnswer(t *testing.T) {
 	submitted := r.Post("/submit", url.Values{"site": {"a.test"}})
 	r.WantText(r.Follow(submitted), 200, "An answer is due by", "private link")
 	r.WantText(r.Post("/submit", url.Values{"site": {"a.test"}}), 200, "waiting for staff", "/submit/status?site=a.test")
-	testbed.Must(t, r.Store.Decide(t.Context(), 1, store.Decision{Message: "Not our subject."}, store.By{Actor: "staff"}))
+	testbed.Must(t, r.Store.Cases.Decide(t.Context(), 1, cases.Decision{Message: "Not our subject."}, audit.By{Actor: "staff"}))
 	r.WantText(r.Follow(submitted), 200, "was rejected", "Not our subject.")
 	r.WantText(r.Get("/submit/status?site=a.test"), 200, "decided not to crawl")
 	r.Want(r.Post("/submit", url.Values{"site": {"b.test"}}, wantJSON), 202, `"status_url":"`, `"case_url":"`)

@@ -10,7 +10,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
 	"github.com/doorstep-bot/doorstep/internal/domain/robots"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 	"github.com/doorstep-bot/doorstep/templates"
 )
 
@@ -45,7 +45,7 @@ func (s *server) testRobots(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func targetsIn(form *templates.Form, held *store.Origin, change robots.Change) (targets []string) {
+func targetsIn(form *templates.Form, held *frontier.Origin, change robots.Change) (targets []string) {
 	for line := range strings.Lines(form.Values.Get("urls")) {
 		line = strings.TrimSpace(line)
 		if line == "" {

@@ -8,7 +8,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
 	"github.com/doorstep-bot/doorstep/internal/domain/robots"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 	"github.com/doorstep-bot/doorstep/templates"
 )
 
@@ -45,7 +45,7 @@ func folderIn(form *templates.Form) string {
 	return folder
 }
 
-func rewrite(form *templates.Form, body []byte, change robots.Change, held *store.Origin, view templates.View) string {
+func rewrite(form *templates.Form, body []byte, change robots.Change, held *frontier.Origin, view templates.View) string {
 	changed, err := robots.Rewrite(body, view.Policy.Bot.Name, change)
 	if err != nil || held != nil && held.ReadAt.IsZero() {
 		form.Refuse("robots", "problem_cannot_rewrite", phrase.Bytes("Size", robots.MaxBytes))

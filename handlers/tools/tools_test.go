@@ -7,11 +7,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
+	"github.com/doorstep-bot/doorstep/internal/domain/cases"
 	"github.com/doorstep-bot/doorstep/internal/domain/config"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 	"github.com/doorstep-bot/doorstep/internal/testbed/webtest"
-	"github.com/doorstep-bot/doorstep/store"
 )
 
 func TestTesterExplainsAPastedFile(t *testing.T) {
@@ -31,9 +32,9 @@ func TestTesterOnlyShowsAndRefreshesWhatTheCrawlerHolds(t *testing.T) {
 	r.Clock.Advance(3*time.Hour + time.Minute)
 	r.Want(r.Post("/robots-test", url.Values{"site": {"a.test"}, "urls": {"/closed"}}), 200, "Disallowed", "Age of this copy: 3 hours")
 	r.Want(r.Post("/robots-test", url.Values{"site": {"a.test"}, "urls": {"b.test/x"}}), 422, "on another site")
-	for range policy.ErrandsPerDay {
+	for range policy.JobsPerDay {
 		r.Want(r.Post("/robots-test", refresh), 200, "will read the file again")
-		job, err := r.Store.NextErrand(t.Context(), "a.test")
+		job, err := r.Store.Frontier.NextJob(t.Context(), "a.test")
 		testbed.Must(t, err)
 		testbed.Equal(t, "what is fetched", job.URL.String(), "https://a.test/robots.txt")
 		testbed.Exec(t, r.StoreURL, `DELETE FROM errands`)
@@ -90,7 +91,7 @@ func TestSubmissions(t *testing.T) {
 			r.Want(r.Post("/submit", submit("b.test")), 429)
 			if scope == policy.ScopeSeeds {
 				testbed.Equal(t, "cases and URLs", []int{r.Count("cases"), r.Count("urls")}, []int{1, 0})
-				testbed.Must(t, r.Store.Decide(t.Context(), 1, store.Decision{Approve: true}, store.By{}))
+				testbed.Must(t, r.Store.Cases.Decide(t.Context(), 1, cases.Decision{Approve: true}, audit.By{}))
 			}
 			testbed.Equal(t, "queued", []int{r.Count("urls"), r.Count("urls WHERE url = 'https://a.test/'")}, []int{1, 1})
 		})

@@ -3,24 +3,24 @@ package web
 import (
 	"strings"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/cases"
 	"github.com/doorstep-bot/doorstep/internal/domain/config"
 	"github.com/doorstep-bot/doorstep/internal/domain/intent"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
-	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/templates"
 )
 
 // CaseRequest reads a takedown or a report, of one of the kinds.
-func CaseRequest(form *templates.Form, kinds []store.CaseKind, terms config.Cases) store.Request {
-	request := store.Request{Kind: kinds[0], Urgent: IsTicked(form, "urgent")}
+func CaseRequest(form *templates.Form, kinds []cases.Kind, terms config.Cases) cases.Request {
+	request := cases.Request{Kind: kinds[0], Urgent: IsTicked(form, "urgent")}
 	if len(kinds) > 1 {
 		request.Kind = Choice(form, "kind", kinds)
 	}
 	switch request.Kind {
-	case store.Takedown:
+	case cases.Takedown:
 		request.Targets = Rules(form, "urls", intent.Removal)
-		request.Reason = Choice(form, "reason", store.Reasons)
-	case store.LiftOptOut, store.Traffic:
+		request.Reason = Choice(form, "reason", cases.Reasons)
+	case cases.LiftOptOut, cases.Traffic:
 		for _, name := range Sites(form, "urls") {
 			request.Targets = append(request.Targets, name.Rule())
 		}
@@ -29,7 +29,7 @@ func CaseRequest(form *templates.Form, kinds []store.CaseKind, terms config.Case
 			request.Targets = Rules(form, "urls", site.RequestedRule)
 		}
 	}
-	request.Details = Text(form, "details", request.Kind == store.Impostor || request.Kind == store.Security, store.MaxMessageLength)
+	request.Details = Text(form, "details", request.Kind == cases.Impostor || request.Kind == cases.Security, cases.MaxMessageLength)
 	if terms.FormalNotices {
 		request.Notice = formalNotice(form, request.Reason)
 	}
@@ -42,13 +42,13 @@ const (
 )
 
 // formalNotice refuses one with any other request, which must not say who asks.
-func formalNotice(form *templates.Form, reason store.Reason) store.FormalNotice {
-	notice := store.FormalNotice{
+func formalNotice(form *templates.Form, reason cases.Reason) cases.FormalNotice {
+	notice := cases.FormalNotice{
 		Name:      Text(form, "name", false, maxNameLength),
 		Contact:   Text(form, "contact", false, maxContactLength),
 		GoodFaith: IsTicked(form, "good_faith"),
 	}
-	if notice != (store.FormalNotice{}) && !reason.IsLegal() {
+	if notice != (cases.FormalNotice{}) && !reason.IsLegal() {
 		form.Refuse("name", "problem_notice_reason")
 	}
 	return notice

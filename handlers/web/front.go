@@ -19,6 +19,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/config"
 	"github.com/doorstep-bot/doorstep/locales"
 	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/policies"
 	"github.com/doorstep-bot/doorstep/templates"
 )
 
@@ -92,11 +93,11 @@ func NewFront(st *store.Store, settings config.Config, resolver *net.Resolver, l
 // Refresh picks up a policy that another process has published, and the bots that
 // proxies now inspect. Pages keep rendering the last one while the store is away.
 func (f *Front) Refresh(ctx context.Context) error {
-	control, err := f.Store.Control(ctx)
+	control, err := f.Store.Policies.Control(ctx)
 	if err != nil {
 		return err
 	}
-	proxies, err := f.Store.Proxies(ctx)
+	proxies, err := f.Store.Accounts.Proxies(ctx)
 	if err != nil {
 		return err
 	}
@@ -106,7 +107,7 @@ func (f *Front) Refresh(ctx context.Context) error {
 	if isCurrent && slices.Equal(shown.inspected, inspected) && shown.tunnels == proxies.Tunnelling {
 		return nil
 	}
-	published, err := f.Store.Published(ctx)
+	published, err := f.Store.Policies.Published(ctx)
 	if err != nil {
 		return err
 	}
@@ -116,14 +117,14 @@ func (f *Front) Refresh(ctx context.Context) error {
 }
 
 type shownPolicy struct {
-	store.Published
+	policies.Published
 	inspected []string
 	// tunnels says that some machine runs a proxy in tunnel mode.
 	tunnels bool
 }
 
 // Policy returns the published policy.
-func (f *Front) Policy() *store.Published { return &f.shown.Load().Published }
+func (f *Front) Policy() *policies.Published { return &f.shown.Load().Published }
 
 type languageKey struct{}
 

@@ -6,22 +6,23 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
+	"github.com/doorstep-bot/doorstep/store/logbook"
 )
 
 // JobWait says what a check or a refresh at a site is waiting for, and until when.
-func (f *Front) JobWait(ctx context.Context, name site.Site, purpose store.Purpose) (phrase.Phrase, error) {
-	control, err := f.Store.Control(ctx)
+func (f *Front) JobWait(ctx context.Context, name site.Site, purpose frontier.Purpose) (phrase.Phrase, error) {
+	control, err := f.Store.Policies.Control(ctx)
 	if err != nil || control.Paused {
 		return phrase.New("why_paused"), err
 	}
-	rest, err := f.Store.ErrandRest(ctx, name, purpose, f.Policy().Crawl)
+	rest, err := f.Store.Frontier.JobRest(ctx, name, purpose, f.Policy().Crawl)
 	switch {
 	case err != nil:
 		return phrase.Phrase{}, err
-	case rest.Reason == store.WaitUnreachableBot:
+	case rest.Reason == frontier.WaitUnreachableBot:
 		return phrase.New("why_unconfigured"), nil
-	case rest.Reason != store.WaitNone:
+	case rest.Reason != frontier.WaitNone:
 		return phrase.New(phrase.ID("why_"+rest.Reason), phrase.Moment("Moment", rest.Until)), nil
 	}
 	runs, err := f.someoneRunsJobs(ctx)
@@ -32,10 +33,10 @@ func (f *Front) JobWait(ctx context.Context, name site.Site, purpose store.Purpo
 }
 
 func (f *Front) someoneRunsJobs(ctx context.Context) (bool, error) {
-	proxies, err := f.Store.Proxies(ctx)
+	proxies, err := f.Store.Accounts.Proxies(ctx)
 	if err != nil || proxies.Inspecting {
 		return proxies.Inspecting, err
 	}
-	workers, err := f.Store.Workers(ctx)
-	return slices.ContainsFunc(workers, func(w store.Worker) bool { return w.State == store.Working }), err
+	workers, err := f.Store.Logbook.Workers(ctx)
+	return slices.ContainsFunc(workers, func(w logbook.Worker) bool { return w.State == logbook.Working }), err
 }

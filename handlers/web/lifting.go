@@ -3,9 +3,10 @@ package web
 import (
 	"context"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
-	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/templates"
 )
 
@@ -25,9 +26,9 @@ func ReadLifting(form *templates.Form) Lifting {
 }
 
 // Lift does it, as far as the rule comes from the sources.
-func (f *Front) Lift(ctx context.Context, rule site.Rule, l Lifting, sources []store.Source, by store.By) (lifted int, remaining []store.Source, err error) {
+func (f *Front) Lift(ctx context.Context, rule site.Rule, l Lifting, sources []exclusion.Source, by audit.By) (lifted int, remaining []exclusion.Source, err error) {
 	if l.oneLine {
-		return f.Store.LiftExactly(ctx, rule, l.Uses, sources, by)
+		return f.Store.Lift(ctx, exclusion.Lift{Rule: rule, Uses: l.Uses, Sources: sources, Exactly: true}, by)
 	}
-	return f.Store.LiftUses(ctx, rule, l.Uses, sources, by)
+	return f.Store.Lift(ctx, exclusion.Lift{Rule: rule, Uses: l.Uses, Sources: sources}, by)
 }

@@ -9,9 +9,9 @@ import (
 
 // OfStore keeps the queue, the pages, the index and the logs in order.
 func OfStore(st *store.Store, search bool, retention time.Duration) []Chore {
-	indexing := Chore{"indexing", 250 * time.Millisecond, st.IndexTexts}
+	indexing := Chore{"indexing", 250 * time.Millisecond, st.Pages.IndexTexts}
 	if !search {
-		indexing = Chore{"forgetting texts to index", time.Minute, st.SkipIndexing}
+		indexing = Chore{"forgetting texts to index", time.Minute, st.Pages.SkipIndexing}
 	}
 	return []Chore{
 		{"applying exclusions to the queue", time.Second, st.ReviewQueue},
@@ -35,6 +35,6 @@ func Finish(ctx context.Context, st *store.Store, chores []Chore) error {
 // OfCases deletes what was written in cases that closed long enough ago.
 func OfCases(st *store.Store, after time.Duration) Chore {
 	return Chore{"deleting closed cases' messages", 10 * time.Second, func(ctx context.Context) error {
-		return st.DeleteCaseTexts(ctx, after)
+		return st.Cases.DeleteTexts(ctx, after)
 	}}
 }

@@ -8,9 +8,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
+	"github.com/doorstep-bot/doorstep/internal/domain/cases"
 	"github.com/doorstep-bot/doorstep/internal/domain/proof"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
-	"github.com/doorstep-bot/doorstep/store"
 )
 
 // Plan is a request that has passed every check that can be made before saving.
@@ -28,18 +29,18 @@ type Plan struct {
 
 // Prepare checks a request and saves nothing. A conflict with the state of the
 // case comes alone, as the store's error, since the reviewer must look again first.
-func (d *Desk) Prepare(ctx context.Context, k *store.Case, request Request) (*Plan, error) {
+func (d *Desk) Prepare(ctx context.Context, k *cases.Case, request Request) (*Plan, error) {
 	if err := request.conflicts(k); err != nil {
 		return nil, err
 	}
 	plan := &Plan{desk: d, caseID: k.ID, request: request, reason: string(cmp.Or(request.Edits.Reason, k.Reason))}
-	if k.Kind == store.Takedown && !k.Closed() {
+	if k.Kind == cases.Takedown && !k.Closed() {
 		if err := plan.settleTargets(ctx, k); err != nil {
 			return nil, err
 		}
 	}
 	mistakes := slices.Concat(request.mistakesInTexts(), request.unusedFields(k))
-	if request.approves(k, store.LiftOptOut) {
+	if request.approves(k, cases.LiftOptOut) {
 		plan.reason = request.Proof
 		if d.ProvedInDNS(ctx, k) {
 			plan.reason = "DNS TXT"
@@ -58,8 +59,8 @@ func (d *Desk) Prepare(ctx context.Context, k *store.Case, request Request) (*Pl
 const dnsPatience = 4 * time.Second
 
 // ProvedInDNS reports whether every site of an undecided request to lift has its TXT record.
-func (d *Desk) ProvedInDNS(ctx context.Context, k *store.Case) bool {
-	if k.Kind != store.LiftOptOut || k.Closed() || len(k.Targets) == 0 {
+func (d *Desk) ProvedInDNS(ctx context.Context, k *cases.Case) bool {
+	if k.Kind != cases.LiftOptOut || k.Closed() || len(k.Targets) == 0 {
 		return false
 	}
 	ctx, cancel := context.WithTimeout(ctx, dnsPatience)
@@ -85,7 +86,7 @@ const (
 // CarryOut saves the edits, and then does what the action says.
 func (p *Plan) CarryOut(ctx context.Context) (Progress, error) {
 	request := p.request
-	revision, err := p.desk.Store.Amend(ctx, p.caseID, request.Revision, request.Edits, store.By{Actor: request.Actor})
+	revision, err := p.desk.Store.Cases.Amend(ctx, p.caseID, request.Revision, request.Edits, audit.By{Actor: request.Actor})
 	if err != nil {
 		return NothingSaved, err
 	}
@@ -101,30 +102,31 @@ func (p *Plan) CarryOut(ctx context.Context) (Progress, error) {
 }
 
 func (p *Plan) act(ctx context.Context, revision int) error {
-	st, message, by := p.desk.Store, p.request.Message, store.By{Actor: p.request.Actor}
+	st, message, by := p.desk.Store, p.request.Message, audit.By{Actor: p.request.Actor}
 	switch p.request.Action {
 	case Approve, Reject:
 		by.Reason = p.reason
-		return st.DecideWithCopies(ctx, p.caseID, p.decision(revision), p.copies, by)
+		return st.Cases.Decide(ctx, p.caseID, p.decision(revision), by)
 	case Ask:
-		return st.Ask(ctx, p.caseID, revision, message, by)
+		return st.Cases.Ask(ctx, p.caseID, revision, message, by)
 	case Undo:
-		return st.UndoDecision(ctx, p.caseID, revision, message, by)
+		return st.Cases.Undo(ctx, p.caseID, revision, message, by)
 	case Reopen:
-		return st.Reopen(ctx, p.caseID, revision, message, by)
+		return st.Cases.Reopen(ctx, p.caseID, revision, message, by)
 	default:
 		return fmt.Errorf("unknown action %q", p.request.Action)
 	}
 }
 
-func (p *Plan) decision(revision int) store.Decision {
+func (p *Plan) decision(revision int) cases.Decision {
 	request := p.request
-	decision := store.Decision{
+	decision := cases.Decision{
 		Revision: revision,
 		Approve:  request.Action == Approve,
 		Hold:     request.Hold != nil && *request.Hold,
 		Message:  request.Message,
 		Undo:     p.desk.UndoTime,
+		Copies:   p.copies,
 	}
 	if request.Uses != nil {
 		decision.Uses = *request.Uses
@@ -136,6 +138,6 @@ func (p *Plan) decision(revision int) store.Decision {
 }
 
 // RejectAsSpam closes a case without an answer to its requester.
-func (d *Desk) RejectAsSpam(ctx context.Context, id int64, revision int, by store.By) error {
-	return d.Store.DecideWithCopies(ctx, id, store.Decision{Revision: revision, Spam: true, Undo: d.UndoTime}, nil, by)
+func (d *Desk) RejectAsSpam(ctx context.Context, id int64, revision int, by audit.By) error {
+	return d.Store.Cases.Decide(ctx, id, cases.Decision{Revision: revision, Spam: true, Undo: d.UndoTime}, by)
 }

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"unicode/utf8"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/cases"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
-	"github.com/doorstep-bot/doorstep/store"
 )
 
 // Action is what staff do to a case.
@@ -42,7 +42,7 @@ type Request struct {
 	Hold   *bool
 
 	// Edits are saved whatever the action is.
-	Edits store.Amendment
+	Edits cases.Amendment
 	// Ticks tells what they did with each copy of a page. Without it, the suggestions stand.
 	Ticks func(site.Rule) (offered, ticked bool)
 }
@@ -50,7 +50,7 @@ type Request struct {
 // The mistakes that a request can have. One error may hold several.
 var (
 	ErrNoMessage    = errors.New("rejecting or asking needs a message for the requester")
-	ErrLongMessage  = fmt.Errorf("message must be at most %d characters", store.MaxMessageLength)
+	ErrLongMessage  = fmt.Errorf("message must be at most %d characters", cases.MaxMessageLength)
 	ErrNoProof      = errors.New("the site has no DNS record of control; say in proof what you saw instead")
 	ErrLongProof    = fmt.Errorf("proof must be at most %d characters", MaxReasonLength)
 	ErrUsesUnused   = errors.New("uses apply only to approving a request to lift")
@@ -65,13 +65,13 @@ var Mistakes = []error{
 }
 
 // conflicts says why the case is not as the request takes it to be.
-func (r *Request) conflicts(k *store.Case) error {
+func (r *Request) conflicts(k *cases.Case) error {
 	var found []error
 	if k.Closed() && (r.Action.decides() || r.Action == Ask) {
-		found = append(found, store.ErrCaseClosed)
+		found = append(found, cases.ErrClosed)
 	}
 	if k.Revision != r.Revision {
-		found = append(found, store.ErrCaseChanged)
+		found = append(found, cases.ErrChanged)
 	}
 	return errors.Join(found...)
 }
@@ -80,7 +80,7 @@ func (r *Request) mistakesInTexts() (found []error) {
 	if r.Message == "" && (r.Action == Reject || r.Action == Ask) {
 		found = append(found, ErrNoMessage)
 	}
-	if utf8.RuneCountInString(r.Message) > store.MaxMessageLength {
+	if utf8.RuneCountInString(r.Message) > cases.MaxMessageLength {
 		found = append(found, ErrLongMessage)
 	}
 	if utf8.RuneCountInString(r.Proof) > MaxReasonLength {
@@ -90,14 +90,14 @@ func (r *Request) mistakesInTexts() (found []error) {
 }
 
 // unusedFields refuses what the action would drop in silence.
-func (r *Request) unusedFields(k *store.Case) (found []error) {
+func (r *Request) unusedFields(k *cases.Case) (found []error) {
 	if r.Action == Save {
 		return nil // they stay in the form, for the decision that follows
 	}
-	if r.Uses != nil && !r.approves(k, store.LiftOptOut) {
+	if r.Uses != nil && !r.approves(k, cases.LiftOptOut) {
 		found = append(found, ErrUsesUnused)
 	}
-	if r.Limits != nil && !r.approves(k, store.Traffic) {
+	if r.Limits != nil && !r.approves(k, cases.Traffic) {
 		found = append(found, ErrLimitsUnused)
 	}
 	switch {
@@ -110,6 +110,6 @@ func (r *Request) unusedFields(k *store.Case) (found []error) {
 	return found
 }
 
-func (r *Request) approves(k *store.Case, kind store.CaseKind) bool {
+func (r *Request) approves(k *cases.Case, kind cases.Kind) bool {
 	return r.Action == Approve && k.Kind == kind
 }

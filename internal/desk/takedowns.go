@@ -6,20 +6,24 @@ import (
 	"slices"
 	"time"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
+	"github.com/doorstep-bot/doorstep/internal/domain/cases"
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/pages"
 )
 
 // settleTargets works out what a takedown is to cover, from the edited addresses and the ticked copies.
-func (p *Plan) settleTargets(ctx context.Context, k *store.Case) error {
+func (p *Plan) settleTargets(ctx context.Context, k *cases.Case) error {
 	targets := p.request.Edits.Targets
 	if targets == nil {
 		targets = k.Included()
 	}
-	p.ChangesAddresses = !slices.EqualFunc(targets, k.Targets, func(t store.Target, rule site.Rule) bool {
+	p.ChangesAddresses = !slices.EqualFunc(targets, k.Targets, func(t cases.Target, rule site.Rule) bool {
 		return t.Rule == rule
 	})
-	copies, err := p.desk.Store.CopiesOf(ctx, k)
+	copies, err := p.desk.Store.Pages.CopiesOf(ctx, k)
 	if err != nil {
 		return err
 	}
@@ -36,7 +40,7 @@ func (p *Plan) settleTargets(ctx context.Context, k *store.Case) error {
 }
 
 // tickedCopies returns the suggestions that stand, and as targets each choice that differs from its suggestion.
-func (r *Request) tickedCopies(copies store.Copies) (suggested []site.Rule, chosen []store.Target, err error) {
+func (r *Request) tickedCopies(copies pages.Copies) (suggested []site.Rule, chosen []cases.Target, err error) {
 	if r.Ticks == nil {
 		return copies.Ticked(), nil, nil
 	}
@@ -45,10 +49,10 @@ func (r *Request) tickedCopies(copies store.Copies) (suggested []site.Rule, chos
 		ticked = ticked || found.Certain && found.Ticked
 		switch {
 		case !offered && found.Ticked:
-			return nil, nil, store.ErrCaseChanged // found since the page was shown
+			return nil, nil, cases.ErrChanged // found since the page was shown
 		case !offered:
 		case ticked != found.Ticked:
-			chosen = append(chosen, store.Target{Rule: found.Rule, Asked: found.Path, LeftOut: !ticked})
+			chosen = append(chosen, cases.Target{Rule: found.Rule, Asked: found.Path, LeftOut: !ticked})
 		case ticked:
 			suggested = append(suggested, found.Rule)
 		}
@@ -57,24 +61,24 @@ func (r *Request) tickedCopies(copies store.Copies) (suggested []site.Rule, chos
 }
 
 // AddPages adds to a takedown those of the pages that it does not cover yet, and counts them.
-func (d *Desk) AddPages(ctx context.Context, k *store.Case, urls []site.Rule, by store.By) (added int, err error) {
+func (d *Desk) AddPages(ctx context.Context, k *cases.Case, urls []site.Rule, by audit.By) (added int, err error) {
 	var fresh []site.Rule
 	for _, rule := range urls {
 		if !site.CoverageOf(slices.Concat(fresh, k.Targets)).Covers(rule.Start()) {
 			fresh = append(fresh, rule)
 		}
 	}
-	amendment := store.Amendment{Targets: append(k.Included(), store.TargetsOf(fresh)...)}
-	_, err = d.Store.Amend(ctx, k.ID, k.Revision, amendment, by)
+	amendment := cases.Amendment{Targets: append(k.Included(), cases.TargetsOf(fresh)...)}
+	_, err = d.Store.Cases.Amend(ctx, k.ID, k.Revision, amendment, by)
 	return len(fresh), err
 }
 
 // EndHold ends a case's legal hold, unless the case has changed since the revision that was seen.
-func (d *Desk) EndHold(ctx context.Context, k *store.Case, revision int, ending store.HoldEnding, by store.By) error {
+func (d *Desk) EndHold(ctx context.Context, k *cases.Case, revision int, ending exclusion.HoldEnding, by audit.By) error {
 	if k.Hold && revision != k.Revision {
-		return store.ErrCaseChanged
+		return cases.ErrChanged
 	}
-	if err := d.Store.EndCaseHold(ctx, k.ID, ending, by); err != nil {
+	if err := d.Store.Cases.EndHold(ctx, k.ID, ending, by); err != nil {
 		return err
 	}
 	d.deleteIfDue(ctx, k.ID)

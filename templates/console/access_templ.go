@@ -11,7 +11,7 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import (
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/accounts"
 	"github.com/doorstep-bot/doorstep/templates"
 )
 
@@ -133,7 +133,7 @@ func rowAction(v View, path, name string, label phrase.ID, class string) templ.C
 }
 
 // People lists and invites staff.
-func People(v View, f form, members []store.Member) templ.Component {
+func People(v View, f form, members []accounts.Member) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -279,7 +279,7 @@ func People(v View, f form, members []store.Member) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = input(v, f, field{Name: "role", Label: v.T("staff_role"), Options: templates.Options(v.View, "role", store.Roles)}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = input(v, f, field{Name: "role", Label: v.T("staff_role"), Options: templates.Options(v.View, "role", accounts.Roles)}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -331,7 +331,7 @@ func People(v View, f form, members []store.Member) templ.Component {
 	})
 }
 
-func memberActions(v View, member store.Member) templ.Component {
+func memberActions(v View, member accounts.Member) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -364,7 +364,7 @@ func memberActions(v View, member store.Member) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		for _, role := range store.Roles {
+		for _, role := range accounts.Roles {
 			if isOther && !member.Disabled && !member.SingleSignOn && role != member.Role {
 				templ_7745c5c3_Var17 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 					templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -411,7 +411,7 @@ func memberActions(v View, member store.Member) templ.Component {
 }
 
 // Tokens lists and creates API tokens, with how far behind the change feed each consumer is.
-func Tokens(v View, f form, tokens []store.APIToken, lastChange int64) templ.Component {
+func Tokens(v View, f form, tokens []accounts.Token, lastChange int64) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -574,7 +574,7 @@ func Tokens(v View, f form, tokens []store.APIToken, lastChange int64) templ.Com
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			for _, grant := range store.Grants {
+			for _, grant := range accounts.Grants {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 31, "<label class=\"choice\"><input type=\"checkbox\" name=\"grants\" value=\"")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -645,7 +645,7 @@ func Tokens(v View, f form, tokens []store.APIToken, lastChange int64) templ.Com
 	})
 }
 
-func botTag(v View, token store.APIToken) templ.Component {
+func botTag(v View, token accounts.Token) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -677,7 +677,7 @@ func botTag(v View, token store.APIToken) templ.Component {
 	})
 }
 
-func lag(v View, token store.APIToken, lastChange int64) templ.Component {
+func lag(v View, token accounts.Token, lastChange int64) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -11,11 +11,11 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import (
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/datasets"
 	"github.com/doorstep-bot/doorstep/templates"
 )
 
-func namesUpToDate(sets []store.DataSet) (names []string) {
+func namesUpToDate(sets []datasets.DataSet) (names []string) {
 	for _, set := range sets {
 		if set.UpToDate() {
 			names = append(names, set.Name)
@@ -25,7 +25,7 @@ func namesUpToDate(sets []store.DataSet) (names []string) {
 }
 
 // dataSets gives a line to each one that needs filtering, and only names the rest.
-func dataSets(v View, sets []store.DataSet) templ.Component {
+func dataSets(v View, sets []datasets.DataSet) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -114,7 +114,7 @@ func dataSets(v View, sets []store.DataSet) templ.Component {
 	})
 }
 
-func dataSetBehind(v View, set store.DataSet) templ.Component {
+func dataSetBehind(v View, set datasets.DataSet) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -13,9 +13,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/cases"
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
-	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/templates"
 )
 
@@ -71,7 +71,7 @@ func evidence(v View, f form, r *Review) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if r.Kind == store.Takedown && (!r.Closed() && v.Policy.IsBuiltIn() || r.Touched > 0) {
+		if r.Kind == cases.Takedown && (!r.Closed() && v.Policy.IsBuiltIn() || r.Touched > 0) {
 			templ_7745c5c3_Err = touched(v, r).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -130,7 +130,7 @@ func evidence(v View, f form, r *Review) templ.Component {
 	})
 }
 
-func targetTags(v View, r *Review, target store.Target) templ.Component {
+func targetTags(v View, r *Review, target cases.Target) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -542,7 +542,7 @@ func addressEditor(v View, f form, r *Review) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		templ_7745c5c3_Err = input(v, orStored(f, "reason", string(r.Reason)), field{
-			Name: "reason", Label: v.T("takedown_reason"), Hint: v.T("takedown_reason_hint"), Options: templates.Options(v.View, "reason", store.Reasons),
+			Name: "reason", Label: v.T("takedown_reason"), Hint: v.T("takedown_reason_hint"), Options: templates.Options(v.View, "reason", cases.Reasons),
 		}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err

@@ -14,7 +14,7 @@ import (
 	"strings"
 
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/accounts"
 	"github.com/doorstep-bot/doorstep/templates"
 )
 
@@ -344,13 +344,13 @@ func page(v View, title string, f form) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if v.Member.May(store.Auditor) {
+			if v.Member.May(accounts.Auditor) {
 				templ_7745c5c3_Err = tab(v, "/audit", "staff_audit").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 			}
-			if v.Member.May(store.Admin) {
+			if v.Member.May(accounts.Admin) {
 				templ_7745c5c3_Err = tab(v, "/people", "staff_people").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

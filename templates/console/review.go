@@ -8,32 +8,38 @@ import (
 	"strings"
 	"time"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/cases"
+	"github.com/doorstep-bot/doorstep/internal/domain/corpus"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/casebook"
+	"github.com/doorstep-bot/doorstep/store/frontier"
+	"github.com/doorstep-bot/doorstep/store/logbook"
+	"github.com/doorstep-bot/doorstep/store/pages"
+	"github.com/doorstep-bot/doorstep/store/reports"
 	"github.com/doorstep-bot/doorstep/templates"
 )
 
 // Review is a case with what deciding it would do.
 type Review struct {
-	*store.Case
+	*cases.Case
 	Touched      int
-	FirstTouched []store.Page
-	Copies       store.Copies
+	FirstTouched []corpus.Page
+	Copies       pages.Copies
 	Traffic      []Traffic
 	// ProvedInDNS is true if every site of a request to lift has its TXT record.
 	ProvedInDNS bool
 	Undo        time.Duration
 	Reviewers   []string
-	Replies     []store.SavedReply
+	Replies     []casebook.SavedReply
 	// Next is the case to go on to, or 0.
 	Next int64
 }
 
 // Traffic is what the crawler has been doing at a site that is complained about.
 type Traffic struct {
-	*store.SiteReport
-	ByDay   []store.Tally
-	Fetches []store.Fetch
+	*reports.SiteReport
+	ByDay   []logbook.Tally
+	Fetches []frontier.Fetch
 }
 
 // OfferedField lists the copies that a page showed, since a browser sends nothing for an unticked box.
@@ -46,14 +52,14 @@ func KeyOf(rule site.Rule) string {
 }
 
 // AddressOf is a target as a reviewer edits it.
-func AddressOf(target store.Target) string {
+func AddressOf(target cases.Target) string {
 	return site.Rule{Site: target.Site, Path: target.Asked}.Readable()
 }
 
-func (v View) mayEdit(r *Review) bool { return v.mayAct() && r.Kind == store.Takedown && !r.Closed() }
+func (v View) mayEdit(r *Review) bool { return v.mayAct() && r.Kind == cases.Takedown && !r.Closed() }
 
 // row returns a target's address and scope, as they were typed if the form came back.
-func row(f form, target store.Target) (address, scope string) {
+func row(f form, target cases.Target) (address, scope string) {
 	at := slices.Index(f.Values["row"], KeyOf(target.Rule))
 	if at < 0 || at >= len(f.Values["address"]) || at >= len(f.Values["scope"]) {
 		return AddressOf(target), string(target.Scope)
@@ -61,7 +67,7 @@ func row(f form, target store.Target) (address, scope string) {
 	return f.Values["address"][at], f.Values["scope"][at]
 }
 
-func isTicked(f form, found store.Copy) bool {
+func isTicked(f form, found pages.Copy) bool {
 	key := KeyOf(found.Rule)
 	if found.Certain && found.Ticked || !strings.Contains(f.Values.Get(OfferedField), key) {
 		return found.Ticked
@@ -113,7 +119,7 @@ func (v View) replyOptions(r *Review) []templates.Option {
 	return v.orAny("staff_no_reply", namesAsOptions(titles))
 }
 
-func (v View) writer(message store.Message) string {
+func (v View) writer(message cases.Message) string {
 	if message.Author == "" {
 		return v.T("staff_requester")
 	}
@@ -122,7 +128,7 @@ func (v View) writer(message store.Message) string {
 
 // isSettled is true on the page that follows a decision or a question, where Enter goes on to the next case.
 func (v View) isSettled(r *Review) bool {
-	return v.Done.ID != "" && v.Query.Has("done") && r.State != store.CaseOpen
+	return v.Done.ID != "" && v.Query.Has("done") && r.State != cases.Open
 }
 
 // setsPace is false where no crawler at a complaint's sites would obey a pace.

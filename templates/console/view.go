@@ -12,14 +12,14 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/accounts"
 	"github.com/doorstep-bot/doorstep/templates"
 )
 
 // View is a request to the console.
 type View struct {
 	templates.View
-	Member store.Member // zero before sign-in
+	Member accounts.Member // zero before sign-in
 	// Root is the console's path, and Sheet that of its stylesheet below Base.
 	Root, Sheet string
 	// Path and Query are the request's, below Root.
@@ -32,7 +32,7 @@ type View struct {
 }
 
 // mayAct is false for an auditor.
-func (v View) mayAct() bool { return v.Member.May(store.Reviewer) }
+func (v View) mayAct() bool { return v.Member.May(accounts.Reviewer) }
 
 type (
 	form  = templates.Form

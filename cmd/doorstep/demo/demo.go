@@ -13,13 +13,19 @@ import (
 	"time"
 
 	"github.com/doorstep-bot/doorstep/cmd/doorstep/demo/loopback"
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
+	"github.com/doorstep-bot/doorstep/internal/domain/cases"
 	"github.com/doorstep-bot/doorstep/internal/domain/config"
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/secret"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
+	"github.com/doorstep-bot/doorstep/internal/testbed"
 	"github.com/doorstep-bot/doorstep/locales"
 	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/accounts"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 // Account is the name of the demo's administrator.
@@ -92,32 +98,32 @@ const burstSize = 25
 // Fill adds the seeds, cases and exclusions, and returns the account's password.
 func (d *Demo) Fill(ctx context.Context, st *store.Store) (password string, err error) {
 	password = string(secret.New())
-	by := store.By{Actor: "demo"}
-	invitation, err := st.Invite(ctx, Account, store.Admin, by)
+	by := audit.By{Actor: "demo"}
+	invitation, err := st.Accounts.Invite(ctx, Account, accounts.Admin, by)
 	if err != nil {
 		return "", err
 	}
-	if _, err := st.AcceptInvitation(ctx, invitation, "", secret.HashPassword(password)); err != nil {
+	if _, err := st.Accounts.AcceptInvitation(ctx, invitation, "", secret.HashPassword(password)); err != nil {
 		return "", err
 	}
-	if _, err := st.AddSeeds(ctx, d.seeds(), nil); err != nil {
+	if _, err := st.Frontier.AddSeeds(ctx, d.seeds(), nil); err != nil {
 		return "", err
 	}
-	if _, err := st.Stop(ctx, store.OptOuts{Rules: sampleOptOuts()}); err != nil {
+	if _, err := st.OptOut(ctx, exclusion.OptOuts{Rules: sampleOptOuts()}); err != nil {
 		return "", err
 	}
 	for _, sample := range sampleCases {
-		if _, _, err := st.OpenCase(ctx, sample.Request, sample.due); err != nil {
+		if _, _, err := testbed.OpenCase(ctx, st, sample.Request, sample.due); err != nil {
 			return "", err
 		}
 	}
 	return password, nil
 }
 
-func (d *Demo) seeds() (seeds []store.Seed) {
+func (d *Demo) seeds() (seeds []frontier.Seed) {
 	for _, name := range Sites {
 		home := site.URL{Scheme: "http", Host: string(name), Port: fmt.Sprint(d.port), Target: "/", Site: name}
-		seeds = append(seeds, store.Seed{URL: home, MaxDepth: policy.MaxDepth})
+		seeds = append(seeds, frontier.Seed{URL: home, MaxDepth: policy.MaxDepth})
 	}
 	return seeds
 }
@@ -131,17 +137,17 @@ func sampleOptOuts() []site.Rule {
 }
 
 var sampleCases = []struct {
-	store.Request
+	cases.Request
 	due time.Duration
 }{
-	{store.Request{
-		Kind: store.Takedown, Reason: "privacy", Urgent: true, Details: "This page shows my home address. It was posted by mistake.",
+	{cases.Request{
+		Kind: cases.Takedown, Reason: "privacy", Urgent: true, Details: "This page shows my home address. It was posted by mistake.",
 		Targets: []site.Rule{{Scope: site.ScopeURL, Site: "town-news.example", Path: "/notices/1"}},
 	}, 3 * policy.Day},
-	{store.Request{
-		Kind: store.Takedown, Reason: "copyright", Details: "These recipes were copied from our book.",
+	{cases.Request{
+		Kind: cases.Takedown, Reason: "copyright", Details: "These recipes were copied from our book.",
 		Targets: []site.Rule{{Scope: site.ScopePrefix, Site: "recipes.example", Path: "/soups"}},
 	}, time.Millisecond},
-	{store.Request{Kind: store.Traffic, Details: "Our server is small. Could you come less often?", Targets: []site.Rule{site.Site("allotment.example").Rule()}}, 3 * policy.Day},
-	{store.Request{Kind: store.LiftOptOut, Details: "We opted out by accident.", Targets: []site.Rule{site.Site("quiet.example").Rule()}}, 3 * policy.Day},
+	{cases.Request{Kind: cases.Traffic, Details: "Our server is small. Could you come less often?", Targets: []site.Rule{site.Site("allotment.example").Rule()}}, 3 * policy.Day},
+	{cases.Request{Kind: cases.LiftOptOut, Details: "We opted out by accident.", Targets: []site.Rule{site.Site("quiet.example").Rule()}}, 3 * policy.Day},
 }

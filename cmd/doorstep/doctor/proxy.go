@@ -26,7 +26,7 @@ func (e *examination) checkProxy(st *store.Store) {
 		return
 	}
 	e.checkAuthority(st)
-	proxies, _ := st.Proxies(e.ctx) // a store that fails has been reported
+	proxies, _ := st.Accounts.Proxies(e.ctx) // a store that fails has been reported
 	e.warnIf(proxies.Inspecting && proxies.Tunnelling,
 		"a proxy in tunnel mode runs on this store too, so the bot page offers none of the inspecting proxy's promises",
 		`set server.proxy_mode = "inspect" on every machine`)
@@ -37,7 +37,7 @@ func (e *examination) checkProxy(st *store.Store) {
 }
 
 func (e *examination) checkAuthority(st *store.Store) {
-	root, err := st.ProxyAuthority(e.ctx)
+	root, err := st.Keys.ProxyAuthority(e.ctx)
 	if errors.Is(err, store.ErrNotFound) {
 		e.warn("the proxy has no certificate authority yet", `run "doorstep proxy ca", and give your crawlers what it prints`)
 		return

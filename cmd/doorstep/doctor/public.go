@@ -63,7 +63,7 @@ func (e *examination) checkKeys(st *store.Store) {
 	if e.config.Bot.Signature == policy.Unsigned {
 		return
 	}
-	signingKeys, _ := st.SigningKeys(e.ctx) // a store that fails has been reported
+	signingKeys, _ := st.Keys.SigningKeys(e.ctx) // a store that fails has been reported
 	key, found := botauth.Current(signingKeys, st.Now())
 	if !found {
 		e.problem("bot.signature is on but there is no key", `run "doorstep keys create"`)

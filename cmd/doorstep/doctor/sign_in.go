@@ -6,14 +6,14 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/crawler/fetch"
 	"github.com/doorstep-bot/doorstep/internal/desk/sso"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/accounts"
 )
 
-func (e *examination) checkSignIn(members []store.Member) {
+func (e *examination) checkSignIn(members []accounts.Member) {
 	if e.config.SignIn.Issuer != "" && e.checkProvider() {
 		return
 	}
-	hasPassword := func(m store.Member) bool { return m.Password != "" && !m.Disabled }
+	hasPassword := func(m accounts.Member) bool { return m.Password != "" && !m.Disabled }
 	e.warnIf(!slices.ContainsFunc(members, hasPassword),
 		"nobody can sign in to review takedowns", `run "doorstep staff add NAME --role admin"`)
 }

@@ -52,11 +52,11 @@ func (e *examination) checkStore(st *store.Store) {
 	e.checkErasure(st)
 	e.checkIndex(st)
 	// Examine has just read and written, so an error here shows as the finding that follows it.
-	published, _ := st.Published(e.ctx)
-	control, _ := st.Control(e.ctx)
-	workers, _ := st.Workers(e.ctx)
-	proxies, _ := st.Proxies(e.ctx)
-	members, _ := st.Members(e.ctx)
+	published, _ := st.Policies.Published(e.ctx)
+	control, _ := st.Policies.Control(e.ctx)
+	workers, _ := st.Logbook.Workers(e.ctx)
+	proxies, _ := st.Accounts.Proxies(e.ctx)
+	members, _ := st.Accounts.Members(e.ctx)
 	differences := published.Differences(e.config.Policy())
 	e.warnIf(len(differences) > 0, "the bot page shows another policy, differing in "+strings.Join(differences, ", "),
 		"restart serve with this configuration, and then each worker")

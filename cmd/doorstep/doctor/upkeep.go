@@ -41,13 +41,13 @@ func (e *examination) checkIndex(st *store.Store) {
 	if !e.config.Crawl.Search {
 		return
 	}
-	finished, err := e.try(st.IndexTexts)
+	finished, err := e.try(st.Pages.IndexTexts)
 	if err != nil {
 		e.problem(fmt.Sprint("pages cannot be indexed: ", err),
 			"check the disk's free space, and that the store's folder can be written")
 		return
 	}
-	waiting, err := st.Unindexed(e.ctx)
+	waiting, err := st.Pages.Unindexed(e.ctx)
 	if finished || err == nil && waiting == 0 {
 		e.pass("every stored text is searchable")
 		return

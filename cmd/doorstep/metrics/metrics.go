@@ -66,10 +66,10 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 func (c collector) collectStore(out chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()
-	control, controlErr := c.store.Control(ctx)
-	cases, casesErr := c.store.CountCases(ctx)
-	workers, workersErr := c.store.Workers(ctx)
-	changes, changesErr := c.store.LastChange(ctx)
+	control, controlErr := c.store.Policies.Control(ctx)
+	cases, casesErr := c.store.Cases.Count(ctx)
+	workers, workersErr := c.store.Logbook.Workers(ctx)
+	changes, changesErr := c.store.Exclusions.LastChange(ctx)
 	up := errors.Join(controlErr, casesErr, workersErr, changesErr) == nil
 	out <- gauge("store_up", "Whether the store answers.", oneIf(up), nil)
 	if !up {
@@ -81,7 +81,7 @@ func (c collector) collectStore(out chan<- prometheus.Metric) {
 	for state, count := range map[string]int{"open": cases.Open, "waiting": cases.Waiting, "overdue": cases.Overdue} {
 		out <- gauge("cases", "Undecided cases; overdue ones are open too.", count, prometheus.Labels{"state": state})
 	}
-	status, err := c.store.Status(ctx)
+	status, err := c.store.Reports.Status(ctx)
 	if err != nil {
 		return // counting a very large queue may take too long, although the store answers
 	}

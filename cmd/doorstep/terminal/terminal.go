@@ -14,7 +14,7 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/crawler/visit"
 	"github.com/doorstep-bot/doorstep/internal/process"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 func isInteractive() bool { return term.IsTerminal(int(os.Stderr.Fd())) }
@@ -49,7 +49,7 @@ func Follow(ctx context.Context, stats *visit.Stats) {
 		counts := stats.Snapshot()
 		fmt.Fprintf(os.Stderr, "%s%s  requests %d  kept %d  failed %d  %.1f MB\r",
 			clearLine, time.Since(started).Round(time.Second),
-			counts.Requests, counts.Outcomes[store.Kept], counts.Outcomes[store.Failed], float64(counts.Bytes)/1e6)
+			counts.Requests, counts.Outcomes[frontier.Kept], counts.Outcomes[frontier.Failed], float64(counts.Bytes)/1e6)
 	}
 }
 

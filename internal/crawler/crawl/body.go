@@ -10,7 +10,7 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/crawler/extract"
 	"github.com/doorstep-bot/doorstep/internal/crawler/visit"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 // fileKind is what a queued URL's body turned out to be.
@@ -35,8 +35,8 @@ type bodyReader struct {
 	*siteCrawl
 	answer  *visit.Answer
 	content *content
-	entry   store.Entry
-	found   *store.Discovery
+	entry   frontier.Entry
+	found   *frontier.Discovery
 	limit   int64
 }
 
@@ -92,7 +92,7 @@ var listingName = regexp.MustCompile(`(?i)(\.(xml|rss|atom|rdf)(\.gz)?|/(feed|rs
 
 // bodyLimit decides from the headers, so that other files are never downloaded.
 // Servers give sitemaps and feeds any type, so where one is expected its first bytes decide.
-func (c *Crawler) bodyLimit(link store.Link, mediaType string) int64 {
+func (c *Crawler) bodyLimit(link frontier.Link, mediaType string) int64 {
 	switch {
 	case isMedia(mediaType):
 		return 0

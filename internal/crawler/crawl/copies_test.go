@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/cases"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
-	"github.com/doorstep-bot/doorstep/store"
 )
 
 func TestCopiesAreFoundThroughRedirectsAndCanonicals(t *testing.T) {
@@ -25,7 +25,7 @@ func TestCopiesAreFoundThroughRedirectsAndCanonicals(t *testing.T) {
 	r.RunOnce()
 
 	targets := []site.Rule{janesPage, {Scope: site.ScopeURL, Site: "a.test", Path: "/gone"}, {Scope: site.ScopePrefix, Site: "a.test", Path: "/blog"}}
-	copies, err := r.Store.CopiesOf(t.Context(), &store.Case{Request: store.Request{Targets: targets}})
+	copies, err := r.Store.Pages.CopiesOf(t.Context(), &cases.Case{Request: cases.Request{Targets: targets}})
 	testbed.Must(t, err)
 	var found []string
 	for _, c := range copies.Found {

@@ -11,6 +11,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/crawler/visit"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/logbook"
 )
 
 var endOfTime = time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
@@ -55,6 +56,6 @@ func (c *Crawler) run(ctx context.Context, horizon time.Time) error {
 		delete(d.active, <-d.finished)
 	}
 	background.Wait()
-	d.report(context.WithoutCancel(ctx), store.Stopped)
+	d.report(context.WithoutCancel(ctx), logbook.Stopped)
 	return err
 }

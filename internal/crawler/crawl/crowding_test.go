@@ -9,7 +9,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 	"github.com/doorstep-bot/doorstep/internal/testbed/crawltest"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 func TestLinksAddOnlySoManySites(t *testing.T) {
@@ -54,7 +54,7 @@ func TestHangingSitesDoNotHoldUpOneThatAnswers(t *testing.T) {
 func TestPriorityOrdersSitesAndURLs(t *testing.T) {
 	r := newRig(t)
 	r.Crawl.Workers = 1
-	r.SeedWith(store.Seed{URL: r.Address("a.test/a")}, store.Seed{URL: r.Address("b.test/low")}, store.Seed{URL: r.Address("b.test/high"), Priority: 7})
+	r.SeedWith(frontier.Seed{URL: r.Address("a.test/a")}, frontier.Seed{URL: r.Address("b.test/low")}, frontier.Seed{URL: r.Address("b.test/high"), Priority: 7})
 	r.RunOnce()
 	testbed.Equal(t, "order", r.Paths(), "/robots.txt /high /low /robots.txt /a")
 }

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/doorstep-bot/doorstep/internal/testbed"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 // serveChain makes each page link to one that is a step deeper, and answer 304 whenever it is asked whether it has changed.
@@ -28,11 +28,11 @@ func TestARaisedDepthDeepensUnchangedPages(t *testing.T) {
 	r.serveChain("a.test")
 	r.serveChain("b.test")
 	r.Seed("a.test/")
-	r.SeedWith(store.Seed{URL: r.Address("b.test/"), MaxDepth: 0})
+	r.SeedWith(frontier.Seed{URL: r.Address("b.test/"), MaxDepth: 0})
 	r.RunOnce()
 	r.Crawl.MaxDepth = 3
-	r.SeedWith(store.Seed{URL: r.Address("b.test/"), MaxDepth: 2})
+	r.SeedWith(frontier.Seed{URL: r.Address("b.test/"), MaxDepth: 2})
 	counts := r.RunAfter(31 * day)
 	r.WantKept("a.test/", "a.test/x", "a.test/xx", "a.test/xxx", "b.test/", "b.test/x", "b.test/xx")
-	testbed.Equal(t, "pages that were only asked about", counts.Outcomes[store.Unchanged], 1)
+	testbed.Equal(t, "pages that were only asked about", counts.Outcomes[frontier.Unchanged], 1)
 }

@@ -10,7 +10,9 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/crawler/visit"
 	"github.com/doorstep-bot/doorstep/internal/process"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
+	"github.com/doorstep-bot/doorstep/store/logbook"
+	"github.com/doorstep-bot/doorstep/store/policies"
 )
 
 // A single run gives up on a store that has not answered for this long.
@@ -21,14 +23,14 @@ type dispatcher struct {
 	*Crawler
 	horizon  time.Time
 	name     string
-	digest   store.Digest
+	digest   policies.Digest
 	poll     time.Duration
 	active   workload
 	finished chan *visit.Visit
 	// isCaughtUp is true once the queue reflects the limits of this crawler's policy.
 	isCaughtUp bool
 
-	state                 store.WorkerState
+	state                 logbook.WorkerState
 	checkedAt, reportedAt time.Time
 	reported              int
 }
@@ -39,7 +41,7 @@ func (c *Crawler) newDispatcher(horizon time.Time) *dispatcher {
 		Crawler:  c,
 		horizon:  horizon,
 		name:     fmt.Sprintf("%s:%d", host, os.Getpid()),
-		digest:   store.DigestOf(c.policy),
+		digest:   policies.DigestOf(c.policy),
 		poll:     c.visitor.Timing.Poll,
 		active:   workload{},
 		finished: make(chan *visit.Visit, c.policy.Crawl.Workers),
@@ -53,15 +55,15 @@ func (d *dispatcher) loop(ctx context.Context) error {
 	for ctx.Err() == nil {
 		// Steps that waited for the store get to commit before their sites are taken
 		// over, or the back-offs in them would be lost.
-		if storeWasDown && d.store.Ping(ctx) == nil {
+		if storeWasDown && d.store.Exclusions.Ping(ctx) == nil {
 			_ = process.Sleep(ctx, 3*d.visitor.Timing.CommitRetry) // the next call sees ctx
 		}
 		wait, err := d.dispatch(ctx)
 		unfinished := true
 		if err == nil && once && len(d.active) == 0 {
-			unfinished, err = d.store.Unfinished(ctx, d.horizon)
+			unfinished, err = d.store.Frontier.Unfinished(ctx, d.horizon)
 		}
-		isStopped := errors.Is(err, store.ErrPaused) || errors.Is(err, store.ErrSuperseded)
+		isStopped := errors.Is(err, frontier.ErrPaused) || errors.Is(err, frontier.ErrSuperseded)
 		storeWasDown = err != nil && !isStopped
 		switch {
 		case err == nil && !unfinished:
@@ -97,7 +99,7 @@ func (d *dispatcher) dispatch(ctx context.Context) (time.Duration, error) {
 		return d.poll, err
 	}
 	if !d.isCaughtUp {
-		if err := d.store.ApplyRaisedLimits(ctx); err != nil {
+		if err := d.store.Frontier.ApplyRaisedLimits(ctx); err != nil {
 			return d.poll, err
 		}
 		d.isCaughtUp = true
@@ -113,9 +115,9 @@ func (d *dispatcher) dispatch(ctx context.Context) (time.Duration, error) {
 }
 
 func (d *dispatcher) start(ctx context.Context, pool workerPool, most int) (time.Duration, error) {
-	claimSites := d.store.ClaimSites
+	claimSites := d.store.Frontier.ClaimSites
 	if pool == promptSite {
-		claimSites = d.store.ClaimPromptSites
+		claimSites = d.store.Frontier.ClaimPromptSites
 	}
 	claimedAt := time.Now()
 	claims, next, err := claimSites(ctx, most, d.horizon)
@@ -139,21 +141,21 @@ func (d *dispatcher) start(ctx context.Context, pool workerPool, most int) (time
 
 // obeyControl saves claiming sites in vain; the gate asks again for every request.
 func (d *dispatcher) obeyControl(ctx context.Context) error {
-	if d.state == store.Working && time.Since(d.checkedAt) < d.poll {
+	if d.state == logbook.Working && time.Since(d.checkedAt) < d.poll {
 		return nil
 	}
-	control, err := d.store.Control(ctx)
+	control, err := d.store.Policies.Control(ctx)
 	if err != nil {
 		return err
 	}
-	state := store.Working
+	state := logbook.Working
 	switch {
 	case control.PolicyDigest != d.digest:
-		state, err = store.Superseded, d.superseded(ctx)
+		state, err = logbook.Superseded, d.superseded(ctx)
 	case control.Paused:
-		state, err = store.Paused, store.ErrPaused
+		state, err = logbook.Paused, frontier.ErrPaused
 	}
-	if state != d.state || time.Since(d.reportedAt) > store.HeartbeatInterval {
+	if state != d.state || time.Since(d.reportedAt) > logbook.HeartbeatInterval {
 		d.report(ctx, state)
 	}
 	d.state, d.checkedAt = state, time.Now()
@@ -161,17 +163,17 @@ func (d *dispatcher) obeyControl(ctx context.Context) error {
 }
 
 func (d *dispatcher) superseded(ctx context.Context) error {
-	published, err := d.store.Published(ctx)
+	published, err := d.store.Policies.Published(ctx)
 	if err != nil {
 		return err
 	}
 	differences := strings.Join(published.Differences(d.policy), ", ")
-	return fmt.Errorf("%w, which differs in %s; restart this worker with it", store.ErrSuperseded, differences)
+	return fmt.Errorf("%w, which differs in %s; restart this worker with it", frontier.ErrSuperseded, differences)
 }
 
-func (d *dispatcher) report(ctx context.Context, state store.WorkerState) {
+func (d *dispatcher) report(ctx context.Context, state logbook.WorkerState) {
 	requests := d.Stats.Snapshot().Requests
-	if err := d.store.Heartbeat(ctx, d.name, state, requests-d.reported); err == nil {
+	if err := d.store.Logbook.Heartbeat(ctx, d.name, state, requests-d.reported); err == nil {
 		d.reported = requests
 	}
 	d.reportedAt = time.Now()

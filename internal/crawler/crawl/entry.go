@@ -8,10 +8,11 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/crawler/visit"
 	"github.com/doorstep-bot/doorstep/internal/domain/proof"
 	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 // handle does what a queued URL needs next: to be skipped, its origin's rules, or the fetch itself.
-func (c *siteCrawl) handle(ctx context.Context, entry store.Entry) (*store.Step, error) {
+func (c *siteCrawl) handle(ctx context.Context, entry frontier.Entry) (*store.Step, error) {
 	entry, err := c.preferReadableRules(ctx, entry)
 	if err != nil {
 		return nil, err
@@ -28,8 +29,8 @@ func (c *siteCrawl) handle(ctx context.Context, entry store.Entry) (*store.Step,
 	return c.fetchEntry(ctx, entry)
 }
 
-func (c *siteCrawl) fetchEntry(ctx context.Context, before store.Entry) (*store.Step, error) {
-	step := &store.Step{Found: c.newDiscovery(), Archive: c.policy.Crawl.Archives()}
+func (c *siteCrawl) fetchEntry(ctx context.Context, before frontier.Entry) (*store.Step, error) {
+	step := &store.Step{Found: c.newDiscovery(), Archive: c.policy.Crawl.Archives(), Settle: settleCanonical}
 	var a answer
 	var err error
 	a.Answer, err = c.visit.Send(ctx, visit.Request{
@@ -61,7 +62,7 @@ func (c *siteCrawl) fetchEntry(ctx context.Context, before store.Entry) (*store.
 
 // lastFetched is zero unless this is a revisit.
 // After a failure it errs early, which at worst saves a reading of tdmrep.json.
-func lastFetched(entry store.Entry) time.Time {
+func lastFetched(entry frontier.Entry) time.Time {
 	switch {
 	case entry.Revisit == 0:
 		return time.Time{}
@@ -72,7 +73,7 @@ func lastFetched(entry store.Entry) time.Time {
 }
 
 // handleSkipped deals with what kept a URL from being fetched. Unread rules become this step, and the URL waits.
-func (c *siteCrawl) handleSkipped(ctx context.Context, entry store.Entry, a visit.Answer) (*store.Step, error) {
+func (c *siteCrawl) handleSkipped(ctx context.Context, entry frontier.Entry, a visit.Answer) (*store.Step, error) {
 	var step *store.Step
 	var err error
 	switch a.Skip {
@@ -87,10 +88,10 @@ func (c *siteCrawl) handleSkipped(ctx context.Context, entry store.Entry, a visi
 	}
 	switch a.Skip {
 	case visit.Disallowed:
-		return c.skipEntry(entry, store.Disallowed), nil
+		return c.skipEntry(entry, frontier.Disallowed), nil
 	case visit.NotPublic:
-		c.visit.NoteTrouble(store.Cause(proof.NotPublic), 0)
-		return c.skipEntry(entry, store.NotPublic), nil
+		c.visit.NoteTrouble(frontier.Cause(proof.NotPublic), 0)
+		return c.skipEntry(entry, frontier.NotPublic), nil
 	case visit.Excluded:
 		return c.skipExcluded(ctx, entry)
 	default:
@@ -99,27 +100,27 @@ func (c *siteCrawl) handleSkipped(ctx context.Context, entry store.Entry, a visi
 }
 
 // skipExcluded takes an excluded URL out of the queue, or the whole site at once.
-func (c *siteCrawl) skipExcluded(ctx context.Context, entry store.Entry) (*store.Step, error) {
-	whole, err := c.store.SiteExcluded(ctx, entry.URL)
-	entry.Outcome, entry.DueAt, entry.Cause = store.Excluded, time.Time{}, ""
+func (c *siteCrawl) skipExcluded(ctx context.Context, entry frontier.Entry) (*store.Step, error) {
+	whole, err := c.store.Exclusions.SiteExcluded(ctx, entry.URL)
+	entry.Outcome, entry.DueAt, entry.Cause = frontier.Excluded, time.Time{}, ""
 	step := &store.Step{Entry: &entry}
 	if whole {
-		step.Rest = &store.Rest{Reason: store.WaitExcluded}
+		step.Rest = &frontier.Rest{Reason: frontier.WaitExcluded}
 	}
 	return step, err
 }
 
 // skipEntry settles a URL without a request. DNS and robots.txt may change their minds.
-func (c *siteCrawl) skipEntry(entry store.Entry, outcome store.Outcome) *store.Step {
+func (c *siteCrawl) skipEntry(entry frontier.Entry, outcome frontier.Outcome) *store.Step {
 	entry.Outcome, entry.DueAt, entry.Cause = outcome, time.Time{}, ""
 	forgetVersion(&entry)
-	if outcome == store.Disallowed || outcome == store.NotPublic {
+	if outcome == frontier.Disallowed || outcome == frontier.NotPublic {
 		entry.DueAt = c.store.Now().Add(c.policy.Crawl.NextRevisit(0, false))
 	}
-	return &store.Step{Entry: &entry, DropPage: outcome == store.Disallowed, Archive: c.policy.Crawl.Archives()}
+	return &store.Step{Entry: &entry, DropPage: outcome == frontier.Disallowed, Archive: c.policy.Crawl.Archives()}
 }
 
 // forgetVersion has a URL read in full next time, and keeps other pages from being taken for its duplicates.
-func forgetVersion(entry *store.Entry) {
+func forgetVersion(entry *frontier.Entry) {
 	entry.ETag, entry.Modified, entry.Shape = nil, nil, 0
 }

@@ -4,13 +4,14 @@ import (
 	"math/rand/v2"
 
 	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 // A URL that has failed this often in a row waits for its revisit date.
 const maxAttempts = 5
 
 // failedEntry keeps the URL's page and validators, and tries it again behind the new ones.
-func (c *siteCrawl) failedEntry(entry store.Entry) *store.Entry {
+func (c *siteCrawl) failedEntry(entry frontier.Entry) *frontier.Entry {
 	entry.Attempts++
 	entry.DueAt = c.visit.State.BackoffUntil
 	entry.Outcome = outcomeAfterFailure(entry.Outcome)
@@ -23,7 +24,7 @@ func (c *siteCrawl) failedEntry(entry store.Entry) *store.Entry {
 // suspectedEntry counts an attempt against the URL that a vanished worker had in
 // hand. One such loss is usually a restart. After more, each suspect waits for a
 // time of its own, so that the URL that kills workers takes no others with it.
-func (c *siteCrawl) suspectedEntry(entry store.Entry) *store.Entry {
+func (c *siteCrawl) suspectedEntry(entry frontier.Entry) *frontier.Entry {
 	if entry.Attempts == 0 {
 		entry.Attempts++
 		return &entry
@@ -42,5 +43,5 @@ func (c *siteCrawl) blameEntryInHand(step *store.Step) {
 		return
 	}
 	step.Entry = c.failedEntry(*c.inHand)
-	step.Fetch = &store.Fetch{At: c.store.Now(), URL: c.inHand.URL, Outcome: store.Interrupted}
+	step.Fetch = &frontier.Fetch{At: c.store.Now(), URL: c.inHand.URL, Outcome: frontier.Interrupted}
 }

@@ -2,6 +2,7 @@ package crawl
 
 import (
 	"github.com/doorstep-bot/doorstep/internal/crawler/extract"
+	"github.com/doorstep-bot/doorstep/internal/domain/corpus"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
@@ -28,12 +29,12 @@ func (c *siteCrawl) readHTML(step *store.Step, a *answer) {
 	}
 }
 
-func (c *siteCrawl) pageOf(u site.URL, directives extract.Directives, a *answer) *store.Page {
+func (c *siteCrawl) pageOf(u site.URL, directives extract.Directives, a *answer) *corpus.Page {
 	document := a.document
 	stated := headerUsage(a.Header, c.visit.Rules().Usage(c.names, u))
 	stated = stated.WithTDM(document.TDMReservation, document.TDMPolicy)
 	statedByPage := headerUsage(a.Header, usage.Preferences{}).WithTDM(document.TDMReservation, "")
-	page := &store.Page{
+	page := &corpus.Page{
 		URL:             u,
 		Title:           document.Title,
 		Description:     document.Description,
@@ -57,7 +58,7 @@ func (c *siteCrawl) pageOf(u site.URL, directives extract.Directives, a *answer)
 }
 
 // pageToKeep adds the response itself, where the policy and the page allow that.
-func (c *siteCrawl) pageToKeep(a *answer) *store.Page {
+func (c *siteCrawl) pageToKeep(a *answer) *corpus.Page {
 	if c.policy.Crawl.Keep != policy.KeepText && !a.page.NoArchive {
 		a.page.Response, a.page.Truncated = a.archived(), a.Truncated
 	}

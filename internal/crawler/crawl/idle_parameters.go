@@ -8,6 +8,7 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 const (
@@ -25,14 +26,14 @@ func (c *siteCrawl) plain(u site.URL) site.URL {
 
 // replaceWithPlain puts the plain address in the place of one that was queued before its parameters were
 // known to be idle. It returns nil for any other. A page that is stored stays until the plain one is.
-func (c *siteCrawl) replaceWithPlain(entry store.Entry) *store.Step {
+func (c *siteCrawl) replaceWithPlain(entry frontier.Entry) *store.Step {
 	plain := c.plain(entry.URL)
-	isStored := entry.Digest != nil && entry.Outcome != store.Repeated
-	if plain == entry.URL || entry.Seeded || entry.FoundAs == store.AsRedirect || isStored {
+	isStored := entry.Digest != nil && entry.Outcome != frontier.Repeated
+	if plain == entry.URL || entry.Seeded || entry.FoundAs == frontier.AsRedirect || isStored {
 		return nil
 	}
 	entry.LeadsTo = plain
-	step := c.skipEntry(entry, store.Repeated)
+	step := c.skipEntry(entry, frontier.Repeated)
 	step.Found = c.newDiscovery()
 	c.find(&step.Found, plain, entry.Link)
 	return step
@@ -59,13 +60,13 @@ func (c *siteCrawl) learnIdleParameters(ctx context.Context, step *store.Step, p
 
 // provesIdle wants two different pages that are each the same under two values of a parameter, and none that is not.
 // One alone may be the notice that an item is missing.
-func (c *siteCrawl) provesIdle(ctx context.Context, name string, entry *store.Entry, original site.URL) bool {
-	entries, err := c.store.ReadWith(ctx, c.visit.Site, name)
+func (c *siteCrawl) provesIdle(ctx context.Context, name string, entry *frontier.Entry, original site.URL) bool {
+	entries, err := c.store.Frontier.ReadWith(ctx, c.visit.Site, name)
 	if err != nil {
 		return false
 	}
-	first, repeated := map[site.URL]store.Entry{}, map[string]bool{}
-	for _, read := range append(entries, *entry, store.Entry{Link: store.Link{URL: original}, Digest: entry.Digest}) {
+	first, repeated := map[site.URL]frontier.Entry{}, map[string]bool{}
+	for _, read := range append(entries, *entry, frontier.Entry{Link: frontier.Link{URL: original}, Digest: entry.Digest}) {
 		plain := read.URL.Plain(name)
 		other, seen := first[plain]
 		switch {

@@ -10,12 +10,12 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 	"github.com/doorstep-bot/doorstep/internal/testbed/crawltest"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/pages"
 )
 
-func (r *rig) search(query string) []store.Hit {
+func (r *rig) search(query string) []pages.Hit {
 	r.Helper()
-	hits, err := r.Store.Search(r.Context(), query, "", 10)
+	hits, err := testbed.Search(r.Context(), r.Store, query, "", 10)
 	testbed.Must(r, err)
 	return hits
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 const (
@@ -21,11 +22,13 @@ const (
 
 func (c *siteCrawl) seededOnly() bool { return c.policy.Crawl.Scope == policy.ScopeSeeds }
 
-func (c *siteCrawl) maxDepth(link store.Link) int { return min(link.MaxDepth, c.policy.Crawl.MaxDepth) }
+func (c *siteCrawl) maxDepth(link frontier.Link) int {
+	return min(link.MaxDepth, c.policy.Crawl.MaxDepth)
+}
 
-func (c *siteCrawl) newDiscovery() store.Discovery {
+func (c *siteCrawl) newDiscovery() frontier.Discovery {
 	crawl := c.policy.Crawl
-	return store.Discovery{
+	return frontier.Discovery{
 		SeededOnly:   c.seededOnly(),
 		MaxPerSite:   crawl.MaxURLsPerSite,
 		MaxPerDomain: crawl.MaxSitesPerDomain,
@@ -33,8 +36,8 @@ func (c *siteCrawl) newDiscovery() store.Discovery {
 }
 
 // linkFrom returns the place in the crawl of something one link beyond parent.
-func linkFrom(parent store.Entry, way store.Way) store.Link {
-	return store.Link{
+func linkFrom(parent frontier.Entry, way frontier.Way) frontier.Link {
+	return frontier.Link{
 		Priority: parent.Priority, Depth: parent.Depth + 1, MaxDepth: parent.MaxDepth,
 		SeedID: parent.SeedID, Within: parent.Within, FoundOn: parent.ID, FoundAs: way,
 	}
@@ -60,34 +63,34 @@ func (s seenLinks) note(u site.URL, depth int) (isNews bool) {
 func (s seenLinks) forget(u site.URL) { delete(s, maphash.Comparable(linkSeed, u)) }
 
 // find adds a URL to the discoveries, in the given place, unless a limit says no.
-func (c *siteCrawl) find(found *store.Discovery, u site.URL, place store.Link) {
+func (c *siteCrawl) find(found *frontier.Discovery, u site.URL, place frontier.Link) {
 	place.URL = u
 	if u.Site != c.visit.Site {
 		place.Priority = 0
 	}
 	switch {
 	case place.IsOutside():
-		c.noteSkipped(found, place, store.Outside)
+		c.noteSkipped(found, place, frontier.Outside)
 	case place.Depth > c.maxDepth(place):
-		c.noteSkipped(found, place, store.TooDeep)
+		c.noteSkipped(found, place, frontier.TooDeep)
 	case c.policy.Crawl.IsTrap(u):
-		c.noteSkipped(found, place, store.Trap)
+		c.noteSkipped(found, place, frontier.Trap)
 	case c.seen.note(u, place.Depth):
 		found.Links = append(found.Links, place)
 	}
 }
 
 // noteSkipped remembers why a link within the site was not followed, so that it can be explained.
-func (c *siteCrawl) noteSkipped(found *store.Discovery, link store.Link, reason store.Outcome) {
+func (c *siteCrawl) noteSkipped(found *frontier.Discovery, link frontier.Link, reason frontier.Outcome) {
 	if link.URL.Site == c.visit.Site && len(found.Skipped) < store.LinksPerStep && c.seen.note(link.URL, math.MaxInt) {
-		found.Skipped = append(found.Skipped, store.SkippedLink{URL: link.URL, Reason: reason, FoundOn: link.FoundOn})
+		found.Skipped = append(found.Skipped, frontier.SkippedLink{URL: link.URL, Reason: reason, FoundOn: link.FoundOn})
 	}
 }
 
 // linkSource is a file's links on their way into a discovery.
 type linkSource struct {
 	*siteCrawl
-	found *store.Discovery
+	found *frontier.Discovery
 	quota linkQuota
 	base  site.URL
 	// sessions is what the file's own links show to be idle, besides what is known of the site.
@@ -102,9 +105,9 @@ func (s *linkSource) resolve(link string) (site.URL, bool) {
 	return s.plain(u), ok
 }
 
-func (s *linkSource) follow(links []string, place store.Link) {
+func (s *linkSource) follow(links []string, place frontier.Link) {
 	if place.Depth > s.maxDepth(place) {
-		s.skipAll(links, place, store.TooDeep)
+		s.skipAll(links, place, frontier.TooDeep)
 		return
 	}
 	for _, link := range links {
@@ -114,7 +117,7 @@ func (s *linkSource) follow(links []string, place store.Link) {
 	}
 }
 
-func (s *linkSource) skipAll(links []string, place store.Link, reason store.Outcome) {
+func (s *linkSource) skipAll(links []string, place frontier.Link, reason frontier.Outcome) {
 	for _, link := range links[:min(len(links), maxSkippedLooks)] {
 		if u, ok := s.resolve(link); ok {
 			place.URL = u
@@ -125,10 +128,10 @@ func (s *linkSource) skipAll(links []string, place store.Link, reason store.Outc
 
 // findSitemaps treats those in robots.txt as links from the page being fetched,
 // so that they keep to its seed's depth.
-func (c *siteCrawl) findSitemaps(found *store.Discovery, page store.Entry) {
+func (c *siteCrawl) findSitemaps(found *frontier.Discovery, page frontier.Entry) {
 	rules := c.visit.Rules()
 	sitemaps := rules.Sitemaps()
-	place := linkFrom(page, store.AsSitemap)
+	place := linkFrom(page, frontier.AsSitemap)
 	place.Listing = true
 	source := linkSource{siteCrawl: c, found: found, quota: quotaFor(0), base: rules.Root}
 	source.follow(sitemaps[:min(len(sitemaps), maxSitemapsPerRobots)], place)
@@ -168,7 +171,7 @@ func (c *siteCrawl) findLinked(step *store.Step, a *answer, noFollow bool) site.
 	if canonical.Site != page.URL.Site {
 		canonical = site.URL{}
 	}
-	place := linkFrom(page, store.AsLink)
+	place := linkFrom(page, frontier.AsLink)
 	source := linkSource{
 		siteCrawl: c,
 		found:     &step.Found,
@@ -177,7 +180,7 @@ func (c *siteCrawl) findLinked(step *store.Step, a *answer, noFollow bool) site.
 		sessions:  a.links.sessions(page.URL),
 	}
 	if noFollow {
-		source.skipAll(slices.Concat(document.Links, document.NoFollowLinks), place, store.NoFollow)
+		source.skipAll(slices.Concat(document.Links, document.NoFollowLinks), place, frontier.NoFollow)
 		return canonical
 	}
 	if canonical != (site.URL{}) {
@@ -186,6 +189,6 @@ func (c *siteCrawl) findLinked(step *store.Step, a *answer, noFollow bool) site.
 	source.follow(document.Links, place)
 	place.Listing = true
 	source.follow(document.Feeds, place)
-	source.skipAll(document.NoFollowLinks, place, store.NoFollow)
+	source.skipAll(document.NoFollowLinks, place, frontier.NoFollow)
 	return canonical
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/crawler/extract"
 	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 // Each entry of a listing stands for some markup besides its address.
@@ -72,7 +73,7 @@ func (r *listingReader) queueOne(ctx context.Context, entry extract.Entry) error
 	if !ok {
 		return nil
 	}
-	place := linkFrom(r.entry, store.AsEntry)
+	place := linkFrom(r.entry, frontier.AsEntry)
 	// One that turned up as a page costs depth, or a chain of them would never end.
 	if u.Site == r.entry.URL.Site && r.wasExpected() {
 		place.Depth = r.entry.Depth

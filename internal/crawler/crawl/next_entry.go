@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 const (
@@ -16,7 +17,7 @@ const (
 )
 
 // nextEntry returns store.ErrNotFound if no URL of the site is due.
-func (c *siteCrawl) nextEntry(ctx context.Context) (store.Entry, error) {
+func (c *siteCrawl) nextEntry(ctx context.Context) (frontier.Entry, error) {
 	if c.visit.State.Refusals >= refusalsBeforeElsewhere {
 		entry, err := c.entryAwayFromRefusals(ctx)
 		if !errors.Is(err, store.ErrNotFound) {
@@ -24,41 +25,41 @@ func (c *siteCrawl) nextEntry(ctx context.Context) (store.Entry, error) {
 		}
 	}
 	if c.visit.State.Requests%revisitEvery == 0 && !c.noRevisits {
-		entry, err := c.pick(ctx, store.Pick{Revisits: true})
+		entry, err := c.pick(ctx, frontier.Pick{Revisits: true})
 		c.noRevisits = errors.Is(err, store.ErrNotFound)
 		if !c.noRevisits {
 			return entry, err
 		}
 	}
-	return c.pick(ctx, store.Pick{})
+	return c.pick(ctx, frontier.Pick{})
 }
 
 // pick chooses among the URLs that are due both now and by the horizon.
-func (c *siteCrawl) pick(ctx context.Context, choice store.Pick) (store.Entry, error) {
+func (c *siteCrawl) pick(ctx context.Context, choice frontier.Pick) (frontier.Entry, error) {
 	choice.DueBy = c.store.Now()
 	if choice.DueBy.After(c.horizon) {
 		choice.DueBy = c.horizon
 	}
-	return c.store.NextEntry(ctx, c.visit.Site, choice)
+	return c.store.Frontier.NextEntry(ctx, c.visit.Site, choice)
 }
 
 // entryAwayFromRefusals returns a URL outside the folder of the last refusal, or else from the far end
 // of the queue, so that one closed section does not rest the whole site.
-func (c *siteCrawl) entryAwayFromRefusals(ctx context.Context) (store.Entry, error) {
-	refused, err := c.store.LastRefused(ctx, c.visit.Site)
+func (c *siteCrawl) entryAwayFromRefusals(ctx context.Context) (frontier.Entry, error) {
+	refused, err := c.store.Frontier.LastRefused(ctx, c.visit.Site)
 	if err != nil {
-		return store.Entry{}, err
+		return frontier.Entry{}, err
 	}
 	folder, _, _ := strings.Cut(strings.TrimPrefix(refused.Path(), "/"), "/")
-	entry, err := c.pick(ctx, store.Pick{NotUnder: refused.At("/" + folder).String()})
+	entry, err := c.pick(ctx, frontier.Pick{NotUnder: refused.At("/" + folder).String()})
 	if errors.Is(err, store.ErrNotFound) && c.visit.State.Refusals%2 == 0 {
-		return c.pick(ctx, store.Pick{Newest: true})
+		return c.pick(ctx, frontier.Pick{Newest: true})
 	}
 	return entry, err
 }
 
 // preferReadableRules gives a URL's turn to another origin's, if its own rules could not be read.
-func (c *siteCrawl) preferReadableRules(ctx context.Context, entry store.Entry) (store.Entry, error) {
+func (c *siteCrawl) preferReadableRules(ctx context.Context, entry frontier.Entry) (frontier.Entry, error) {
 	if entry.URL.Site != c.visit.Site {
 		return entry, nil
 	}
@@ -70,7 +71,7 @@ func (c *siteCrawl) preferReadableRules(ctx context.Context, entry store.Entry) 
 	if !isUnreadable {
 		return entry, nil
 	}
-	other, err := c.pick(ctx, store.Pick{Reachable: true})
+	other, err := c.pick(ctx, frontier.Pick{Reachable: true})
 	if errors.Is(err, store.ErrNotFound) {
 		return entry, nil
 	}

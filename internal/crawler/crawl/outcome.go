@@ -8,69 +8,85 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
-// The functions in this file say which outcome a queued URL has. They change nothing.
-// The commit may still overrule them, with Excluded or Duplicate, and so may spotRepeat, with Repeated.
+// The functions in this file say which outcome a queued URL has. Beyond them, spotRepeat
+// compares a kept page with the site's others, and the commit throws away what was stopped meanwhile.
 
 // outcomeWithoutRequest returns "" for a URL that is worth asking for.
-func (c *siteCrawl) outcomeWithoutRequest(entry store.Entry) store.Outcome {
+func (c *siteCrawl) outcomeWithoutRequest(entry frontier.Entry) frontier.Outcome {
 	outOfReach := entry.OutOfReach(c.policy.Crawl.MaxDepth)
 	switch {
 	case entry.URL.Site != c.visit.Site:
-		return store.NotPublic // the suffix list has changed under it
+		return frontier.NotPublic // the suffix list has changed under it
 	case outOfReach != "":
 		return outOfReach
 	case entry.URL.Target == visit.RobotsPath:
-		return store.OtherFile
+		return frontier.OtherFile
 	}
 	return ""
 }
 
 // outcomeAfterFailure keeps what an earlier answer has shown.
-func outcomeAfterFailure(before store.Outcome) store.Outcome {
-	if before == store.Queued || before == "" {
-		return store.Failed
+func outcomeAfterFailure(before frontier.Outcome) frontier.Outcome {
+	if before == frontier.Queued || before == "" {
+		return frontier.Failed
 	}
 	return before
 }
 
 // outcomeAfterRefusal keeps what an earlier answer has shown, unless the page has plainly been withdrawn.
-func outcomeAfterRefusal(before store.Outcome, isWithdrawn bool) store.Outcome {
-	if isWithdrawn || before == store.Queued || before == store.Failed {
-		return store.Refused
+func outcomeAfterRefusal(before frontier.Outcome, isWithdrawn bool) frontier.Outcome {
+	if isWithdrawn || before == frontier.Queued || before == frontier.Failed {
+		return frontier.Refused
 	}
 	return before
 }
 
 // outcomeOf judges an answer that is no failure, refusal or confirmation. A page must have been through readHTML.
-func (c *siteCrawl) outcomeOf(before store.Entry, a *answer) store.Outcome {
+func (c *siteCrawl) outcomeOf(before frontier.Entry, a *answer) frontier.Outcome {
 	switch {
 	case a.Status >= 400:
-		return store.Gone
+		return frontier.Gone
 	case a.redirect != (site.URL{}) && c.visit.MayRedirect(before.URL, a.redirect, before.Hops):
-		return store.Redirected
+		return frontier.Redirected
 	case a.redirect != (site.URL{}), a.Status >= 300:
-		return store.Unfollowed
+		return frontier.Unfollowed
 	case a.kind == listingFile:
-		return store.Listed
+		return frontier.Listed
 	case a.kind == otherFile:
-		return store.OtherFile
+		return frontier.OtherFile
 	case a.kind != htmlFile:
-		return store.Unreadable
+		return frontier.Unreadable
 	case a.ban.outcome != "":
 		return a.ban.outcome
-	case len(a.Body) == 0 && before.Outcome == store.Kept:
-		return store.Unreadable
+	case len(a.Body) == 0 && before.Outcome == frontier.Kept:
+		return frontier.Unreadable
 	case len(c.policy.Crawl.Topics) > 0 && !a.document.Mentions(c.policy.Crawl.Topics):
-		return store.OffTopic
+		return frontier.OffTopic
 	}
-	return store.Kept
+	return frontier.Kept
+}
+
+// settleCanonical runs within the commit, where what the store says of a page's canonical URL cannot change.
+func settleCanonical(step *store.Step, canonical store.Canonical) (keep bool) {
+	switch {
+	case canonical.TookPageAlong:
+	case step.Page != nil && canonical.Excluded: // any stored copy stays until the canonical page is deleted
+	case step.Page != nil && canonical.Stored && !step.Archive:
+		step.DropPage = true
+	default:
+		return true
+	}
+	step.Entry.Outcome, step.Fetch.Outcome = frontier.Duplicate, frontier.Duplicate
+	step.Entry.ETag, step.Entry.Modified = nil, nil
+	return false
 }
 
 // ban is a publisher's word that a page must not be kept. The zero value is none.
 type ban struct {
-	outcome store.Outcome
+	outcome frontier.Outcome
 	detail  string
 	// An archive outlasts a bare noindex, which is about search, but nothing that speaks of keeping.
 	coversArchive bool
@@ -84,11 +100,11 @@ func (c *siteCrawl) banOf(directives extract.Directives, stated usage.Preference
 	coversArchive := hasExpired || bansUse || directives.NoArchive
 	switch {
 	case directives.NoIndex, hasExpired:
-		return ban{store.NoIndex, directives.Refusing, coversArchive}
+		return ban{frontier.NoIndex, directives.Refusing, coversArchive}
 	case isNoAI:
-		return ban{store.UseRefused, "noai", coversArchive}
+		return ban{frontier.UseRefused, "noai", coversArchive}
 	case bansUse:
-		return ban{store.UseRefused, bannedUses(stated, c.policy.Bot.Uses), coversArchive}
+		return ban{frontier.UseRefused, bannedUses(stated, c.policy.Bot.Uses), coversArchive}
 	}
 	return ban{}
 }

@@ -15,7 +15,7 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 func gzipped(text string) string {
@@ -77,7 +77,7 @@ func TestPromiseDepth(t *testing.T) {
 		_, _ = io.WriteString(w, testbed.HTML("calendar", fmt.Sprint("/cal?year=", year+1), "/about"))
 	})
 	r.Seed("a.test/")
-	r.SeedWith(store.Seed{URL: r.Address("b.test/"), MaxDepth: 0})
+	r.SeedWith(frontier.Seed{URL: r.Address("b.test/"), MaxDepth: 0})
 	r.RunOnce()
 	r.WantAsked("a.test", "/robots.txt / /cal?year=1 /about /cal?year=2 /cal?year=3")
 	r.WantAsked("b.test", "/robots.txt /")
@@ -168,9 +168,9 @@ func TestLongSitemapIsQueuedWhole(t *testing.T) {
 	r.Reply("a.test/list.txt", 200, list.String())
 	r.Seed("a.test/list.txt")
 	r.RunOnce()
-	backlog, err := r.Store.Backlog(t.Context())
+	backlog, err := r.Store.Frontier.Backlog(t.Context())
 	testbed.Must(t, err)
-	testbed.Equal(t, "backlog", backlog, map[store.Wait]int{store.WaitCap: 1000})
+	testbed.Equal(t, "backlog", backlog, map[frontier.Wait]int{frontier.WaitCap: 1000})
 }
 
 func TestPromiseOtherFiles(t *testing.T) {
@@ -179,7 +179,7 @@ func TestPromiseOtherFiles(t *testing.T) {
 	r.Reply("a.test/report.pdf", 200, "%PDF", "Content-Type: application/pdf")
 	r.Reply("a.test/source.tar.gz", 200, gzipped("source"))
 	r.Seed("a.test/")
-	testbed.Equal(t, "other files", r.RunOnce().Outcomes[store.OtherFile], 2)
+	testbed.Equal(t, "other files", r.RunOnce().Outcomes[frontier.OtherFile], 2)
 	r.RunAfter(400 * day)
 	r.WantAsked("a.test", "/robots.txt / /report.pdf /source.tar.gz /robots.txt /")
 	r.WantKept("a.test/")

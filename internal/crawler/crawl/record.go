@@ -8,9 +8,11 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/crawler/extract"
 	"github.com/doorstep-bot/doorstep/internal/crawler/visit"
+	"github.com/doorstep-bot/doorstep/internal/domain/corpus"
 	"github.com/doorstep-bot/doorstep/internal/domain/proof"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 const maxValidatorBytes = 1024
@@ -24,14 +26,14 @@ type answer struct {
 
 	// These are set for an htmlFile.
 	document *extract.Page
-	page     *store.Page
+	page     *corpus.Page
 	ban      ban
 	// links is nil unless the page could be repeated without end.
 	links *linkProfile
 }
 
 // record writes an answer into the step: the entry's new state, its page and its links.
-func (c *siteCrawl) record(ctx context.Context, step *store.Step, before store.Entry, a *answer) {
+func (c *siteCrawl) record(ctx context.Context, step *store.Step, before frontier.Entry, a *answer) {
 	entry := before
 	entry.TriedAt, entry.Status = a.Log.At, a.Log.Status
 	c.visit.Compute(func() {
@@ -41,7 +43,7 @@ func (c *siteCrawl) record(ctx context.Context, step *store.Step, before store.E
 		entry.Cause = a.Cause(a.document)
 	})
 	switch {
-	case a.Log.Outcome == store.Interrupted: // our doing, so the URL stays as it was
+	case a.Log.Outcome == frontier.Interrupted: // our doing, so the URL stays as it was
 	case a.Failed():
 		step.Entry = c.failedEntry(entry)
 	case entry.Cause.IsRefusal():
@@ -52,9 +54,9 @@ func (c *siteCrawl) record(ctx context.Context, step *store.Step, before store.E
 	}
 }
 
-func (c *siteCrawl) recordNormal(ctx context.Context, step *store.Step, before store.Entry, a *answer) {
+func (c *siteCrawl) recordNormal(ctx context.Context, step *store.Step, before frontier.Entry, a *answer) {
 	state := &c.visit.State
-	state.Failures, state.Refusals, state.Trouble = 0, 0, store.Trouble{}
+	state.Failures, state.Refusals, state.Trouble = 0, 0, frontier.Trouble{}
 	step.Entry.Attempts = 0
 	firstLink := len(step.Found.Links)
 	wasConditional := len(before.ETag) > 0 || len(before.Modified) > 0
@@ -84,11 +86,11 @@ func (c *siteCrawl) recordUnchanged(step *store.Step, header http.Header) {
 		step.DropPage = true
 		return
 	}
-	step.Fetch.Outcome = store.Unchanged
+	step.Fetch.Outcome = frontier.Unchanged
 	step.Confirm = true
 	limitsSnippets := directives.NoSnippet || directives.MaxSnippet > 0
 	if directives.NoArchive || limitsSnippets || !directives.UnavailableAfter.IsZero() {
-		step.Restricted = &store.Page{
+		step.Restricted = &corpus.Page{
 			NoArchive:  directives.NoArchive,
 			NoSnippet:  directives.NoSnippet,
 			MaxSnippet: directives.MaxSnippet,
@@ -98,7 +100,7 @@ func (c *siteCrawl) recordUnchanged(step *store.Step, header http.Header) {
 }
 
 // recordNew replaces all that earlier answers have shown.
-func (c *siteCrawl) recordNew(step *store.Step, before store.Entry, a *answer) {
+func (c *siteCrawl) recordNew(step *store.Step, before frontier.Entry, a *answer) {
 	entry := step.Entry
 	forgetVersion(entry)
 	entry.Digest, entry.LeadsTo, entry.Detail = nil, site.URL{}, ""
@@ -113,29 +115,29 @@ func (c *siteCrawl) recordNew(step *store.Step, before store.Entry, a *answer) {
 	outcome := c.outcomeOf(before, a)
 	setOutcome(step, outcome)
 	switch outcome {
-	case store.Kept:
+	case frontier.Kept:
 		step.Page = c.pageToKeep(a)
-	case store.Listed:
+	case frontier.Listed:
 		entry.Digest = a.digest
-	case store.OtherFile:
+	case frontier.OtherFile:
 		entry.Detail = proof.Excerpt(mediaTypeOf(a.Header))
-	case store.Redirected:
+	case frontier.Redirected:
 		c.queueRedirect(step, a.redirect)
 	default:
 	}
 	// One empty or damaged answer does not show that a page has gone.
-	isPassingFault := outcome == store.Unreadable && before.Outcome == store.Kept
-	step.DropPage = outcome != store.Kept && !isPassingFault
+	isPassingFault := outcome == frontier.Unreadable && before.Outcome == frontier.Kept
+	step.DropPage = outcome != frontier.Kept && !isPassingFault
 	if isNewSession(before, *entry) {
 		step.Superseded = before.LeadsTo
 	}
 	// Only these stay right if the answer is 304 and the policy has changed.
-	if outcome == store.Kept || outcome == store.Listed || outcome == store.NoIndex {
+	if outcome == frontier.Kept || outcome == frontier.Listed || outcome == frontier.NoIndex {
 		entry.ETag, entry.Modified = validator(a.Header, "ETag"), validator(a.Header, "Last-Modified")
 	}
 }
 
-func setOutcome(step *store.Step, outcome store.Outcome) {
+func setOutcome(step *store.Step, outcome frontier.Outcome) {
 	step.Entry.Outcome = outcome
 	step.Fetch.Outcome = outcome
 }
@@ -153,16 +155,16 @@ func validator(header http.Header, name string) []byte {
 	return []byte(value)
 }
 
-func (c *siteCrawl) scheduleRevisit(entry *store.Entry, before store.Entry) {
+func (c *siteCrawl) scheduleRevisit(entry *frontier.Entry, before frontier.Entry) {
 	crawl := &c.policy.Crawl
 	hasChanged := !bytes.Equal(entry.Digest, before.Digest)
 	entry.Revisit = crawl.NextRevisit(before.Revisit, hasChanged)
-	if entry.Outcome == store.Listed && before.Revisit == 0 && crawl.MinRevisit > 0 {
+	if entry.Outcome == frontier.Listed && before.Revisit == 0 && crawl.MinRevisit > 0 {
 		entry.Revisit = crawl.MinRevisit.Std() // sitemaps and feeds are how new pages are found
 	}
 	entry.DueAt = entry.TriedAt.Add(entry.Revisit + time.Millisecond)
 	// What was a page until now may only be showing a passing notice.
-	if entry.Outcome == store.OtherFile && before.Digest == nil {
+	if entry.Outcome == frontier.OtherFile && before.Digest == nil {
 		entry.DueAt = time.Time{}
 	}
 }

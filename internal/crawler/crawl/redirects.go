@@ -6,13 +6,14 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/crawler/extract"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 // noteRedirect records where a URL leads, whether or not that will be followed.
-func (c *siteCrawl) noteRedirect(entry *store.Entry, a *answer, target site.URL) {
+func (c *siteCrawl) noteRedirect(entry *frontier.Entry, a *answer, target site.URL) {
 	// A site that insists on a session gets its way, since the plain address would only redirect again.
 	plain := c.plain(target)
-	if plain != entry.URL && entry.FoundAs != store.AsRedirect {
+	if plain != entry.URL && entry.FoundAs != frontier.AsRedirect {
 		target = plain
 	}
 	a.redirect = target
@@ -24,7 +25,7 @@ func (c *siteCrawl) noteRedirect(entry *store.Entry, a *answer, target site.URL)
 // queueRedirect makes the target a URL of its own, so that it meets every check and its own site's pace.
 func (c *siteCrawl) queueRedirect(step *store.Step, target site.URL) {
 	place := step.Entry.Link
-	place.Seeded, place.FoundOn, place.FoundAs = false, step.Entry.ID, store.AsRedirect
+	place.Seeded, place.FoundOn, place.FoundAs = false, step.Entry.ID, frontier.AsRedirect
 	place.Hops++
 	c.find(&step.Found, target, place)
 }
@@ -50,12 +51,12 @@ func refreshOf(page site.URL, document *extract.Page, header http.Header) site.U
 }
 
 // isNewSession is true of a URL that redirects to itself with other parameters than last time.
-func isNewSession(before, after store.Entry) bool {
+func isNewSession(before, after frontier.Entry) bool {
 	return redirectsToItself(before) && redirectsToItself(after) && before.LeadsTo.Target != after.LeadsTo.Target
 }
 
-func redirectsToItself(e store.Entry) bool {
-	if e.Outcome != store.Redirected || e.LeadsTo.Site != e.URL.Site {
+func redirectsToItself(e frontier.Entry) bool {
+	if e.Outcome != frontier.Redirected || e.LeadsTo.Site != e.URL.Site {
 		return false
 	}
 	return parseWritten(e.LeadsTo.Target).path == e.URL.Path()

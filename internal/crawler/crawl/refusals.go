@@ -6,6 +6,7 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 // A page that is refused again after this long, while its site answers, has been made private.
@@ -13,12 +14,12 @@ const lastingRefusal = 7 * policy.Day
 
 // recordRefusal keeps a refused URL's page, since a block of the crawler does not show that it has gone.
 // Enough refusals in a row rest the whole site.
-func (c *siteCrawl) recordRefusal(step *store.Step, before, entry store.Entry) {
+func (c *siteCrawl) recordRefusal(step *store.Step, before, entry frontier.Entry) {
 	state, crawl := &c.visit.State, &c.policy.Crawl
 	isLasting := before.Cause.IsRefusal() && state.Refusals == 0 && entry.TriedAt.Sub(before.TriedAt) >= lastingRefusal
 	isWithdrawn := isLasting || entry.Status == http.StatusUnavailableForLegalReasons
 	entry.Outcome = outcomeAfterRefusal(before.Outcome, isWithdrawn)
-	step.Fetch.Outcome = store.Refused
+	step.Fetch.Outcome = frontier.Refused
 	if isWithdrawn {
 		forgetVersion(&entry)
 		step.DropPage = true
@@ -44,10 +45,10 @@ func (c *siteCrawl) recordRefusal(step *store.Step, before, entry store.Entry) {
 }
 
 // refusedEntry sets the next try of a URL that is refused while its site need not rest.
-func (c *siteCrawl) refusedEntry(before, entry store.Entry) *store.Entry {
+func (c *siteCrawl) refusedEntry(before, entry frontier.Entry) *frontier.Entry {
 	wait := c.policy.Crawl.NextRevisit(before.Revisit, false)
 	entry.DueAt = entry.TriedAt.Add(wait + time.Millisecond)
-	if before.Outcome != store.Queued && before.Outcome != store.Failed {
+	if before.Outcome != frontier.Queued && before.Outcome != frontier.Failed {
 		entry.Revisit = wait
 	}
 	entry.Attempts++

@@ -7,6 +7,7 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 const (
@@ -21,13 +22,13 @@ const (
 // links are those from firstLink on. Where the store does not answer, the page counts as a new one.
 func (c *siteCrawl) spotRepeat(ctx context.Context, step *store.Step, page *linkProfile, firstLink int) {
 	entry := step.Entry
-	duplicates, _ := c.store.Twins(ctx, entry)
+	duplicates, _ := c.store.Frontier.Lookalikes(ctx, entry)
 	for _, duplicate := range duplicates {
 		if duplicate.URL != entry.URL && c.plain(duplicate.URL) == entry.URL {
 			step.Replaced = append(step.Replaced, duplicate)
 		}
 	}
-	duplicates = slices.DeleteFunc(duplicates, func(duplicate store.Twin) bool {
+	duplicates = slices.DeleteFunc(duplicates, func(duplicate frontier.Lookalike) bool {
 		if !c.isOriginal(duplicate, entry) {
 			return true
 		}
@@ -36,12 +37,12 @@ func (c *siteCrawl) spotRepeat(ctx context.Context, step *store.Step, page *link
 	if len(duplicates) == 0 || entry.IsStart() {
 		return
 	}
-	original := slices.MinFunc(duplicates, func(a, b store.Twin) int { return cmp.Compare(a.ID, b.ID) })
+	original := slices.MinFunc(duplicates, func(a, b frontier.Lookalike) int { return cmp.Compare(a.ID, b.ID) })
 	isFresh := c.leadsToNews(ctx, step.Found.Links[firstLink:])
 	if isFresh {
 		c.learnIdleParameters(ctx, step, page, original.URL)
 	}
-	isSamePlain := slices.ContainsFunc(duplicates, func(duplicate store.Twin) bool {
+	isSamePlain := slices.ContainsFunc(duplicates, func(duplicate frontier.Lookalike) bool {
 		return c.isSamePlain(entry.URL, duplicate.URL)
 	})
 	isSeries := hasToken(entry.URL.Target) || len(duplicates) >= duplicatesOfASeries
@@ -52,8 +53,8 @@ func (c *siteCrawl) spotRepeat(ctx context.Context, step *store.Step, page *link
 	}
 	c.passOverLinks(step, firstLink)
 	isSamePage := isSamePlain || isFresh && page.isMadeUpFrom(entry.URL, original.URL)
-	if isSamePage && step.Page != nil && original.Outcome == store.Kept {
-		setOutcome(step, store.Repeated)
+	if isSamePage && step.Page != nil && original.Outcome == frontier.Kept {
+		setOutcome(step, frontier.Repeated)
 		entry.LeadsTo = original.URL
 		step.Page, step.DropPage = nil, true
 	}
@@ -69,14 +70,14 @@ func (c *siteCrawl) isSamePlain(u, other site.URL) bool {
 func (c *siteCrawl) passOverLinks(step *store.Step, firstLink int) {
 	for _, link := range step.Found.Links[firstLink:] {
 		c.seen.forget(link.URL)
-		c.noteSkipped(&step.Found, link, store.OnRepeat)
+		c.noteSkipped(&step.Found, link, frontier.OnRepeat)
 	}
 	step.Found.Links = step.Found.Links[:firstLink]
 	forgetVersion(step.Entry)
 }
 
 // isOriginal takes the duplicate that came first, unless the entry is its plain address or is nearer to a seed.
-func (c *siteCrawl) isOriginal(duplicate store.Twin, entry *store.Entry) bool {
+func (c *siteCrawl) isOriginal(duplicate frontier.Lookalike, entry *frontier.Entry) bool {
 	if c.plain(duplicate.URL) == entry.URL || duplicate.Depth > entry.Depth {
 		return false
 	}
@@ -84,10 +85,10 @@ func (c *siteCrawl) isOriginal(duplicate store.Twin, entry *store.Entry) bool {
 }
 
 // leadsToNews reports whether the last of a repeated page's varying links on its site is new to the store.
-func (c *siteCrawl) leadsToNews(ctx context.Context, links []store.Link) bool {
+func (c *siteCrawl) leadsToNews(ctx context.Context, links []frontier.Link) bool {
 	for _, link := range slices.Backward(links) {
 		if link.URL.Site == c.visit.Site && canVary(link.URL.Target) {
-			known, err := c.store.Knows(ctx, link.URL)
+			known, err := c.store.Frontier.Knows(ctx, link.URL)
 			return err == nil && !known
 		}
 	}

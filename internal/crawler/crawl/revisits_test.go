@@ -9,7 +9,7 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 func TestPromiseRevisit(t *testing.T) {
@@ -49,7 +49,7 @@ func TestPromiseValidators(t *testing.T) {
 		r.Seed("a.test" + path)
 	}
 	r.RunOnce()
-	testbed.Equal(t, "304s on the second poll", r.RunAfter(200 * day).Outcomes[store.Unchanged], 2)
-	testbed.Equal(t, "304s on the third", r.RunAfter(200 * day).Outcomes[store.Unchanged], 2)
+	testbed.Equal(t, "304s on the second poll", r.RunAfter(200 * day).Outcomes[frontier.Unchanged], 2)
+	testbed.Equal(t, "304s on the third", r.RunAfter(200 * day).Outcomes[frontier.Unchanged], 2)
 	r.WantKept("a.test/page")
 }

@@ -11,10 +11,11 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 func (r *rig) seedWithin(route, within string) {
-	r.SeedWith(store.Seed{URL: r.Address(route), MaxDepth: policy.MaxDepth, Within: r.Address(within)})
+	r.SeedWith(frontier.Seed{URL: r.Address(route), MaxDepth: policy.MaxDepth, Within: r.Address(within)})
 }
 
 func (r *rig) removeSeed(route string, deletePages bool) store.Unseeding {
@@ -93,16 +94,16 @@ func TestPromiseRecrawl(t *testing.T) {
 	r.Page("a.test/a", "before")
 	r.Seed("a.test/")
 	r.RunOnce()
-	again, err := r.Store.AddSeeds(t.Context(), []store.Seed{{URL: r.Address("a.test/a")}}, nil)
+	again, err := r.Store.Frontier.AddSeeds(t.Context(), []frontier.Seed{{URL: r.Address("a.test/a")}}, nil)
 	testbed.Must(t, err)
 	testbed.Equal(t, "a fetched page as a seed", fmt.Sprint(again.Added, again.Present, again.Fetched[0].DueAt.After(r.Clock.Now().Add(29*day))), "0 1 true")
 
 	r.Page("a.test/a", "after")
-	_, err = r.Store.Recrawl(t.Context(), r.Address("a.test/a"), staff)
+	_, err = r.Store.Frontier.Recrawl(t.Context(), r.Address("a.test/a"), staff)
 	testbed.Must(t, err)
 	r.RunOnce()
 	testbed.Equal(t, "the text", r.Pages()["a.test/a"].Text, "after")
-	due, err := r.Store.RecrawlSite(t.Context(), "a.test", staff)
+	due, err := r.Store.Frontier.RecrawlSite(t.Context(), "a.test", staff)
 	testbed.Must(t, err)
 	testbed.Equal(t, "due", due, 2)
 	r.Start()
@@ -115,8 +116,8 @@ func TestPromiseRecrawl(t *testing.T) {
 	r.WantGap(time.Minute, 6)
 
 	r.OptOut("b.test")
-	for route, want := range map[string]error{"a.test/never": store.ErrNotFound, "b.test/": store.ErrExcluded} {
-		_, err := r.Store.Recrawl(t.Context(), r.Address(route), staff)
+	for route, want := range map[string]error{"a.test/never": store.ErrNotFound, "b.test/": frontier.ErrExcluded} {
+		_, err := r.Store.Frontier.Recrawl(t.Context(), r.Address(route), staff)
 		testbed.Equal(t, route, errors.Is(err, want), true)
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/crawler/visit"
 	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 // siteCrawl works through one site's jobs and queued URLs, for the length of one visit.
@@ -17,12 +18,12 @@ type siteCrawl struct {
 
 	// takenOver is true until the last holder's disappearance has been counted against a URL.
 	takenOver  bool
-	inHand     *store.Entry
+	inHand     *frontier.Entry
 	noRevisits bool
 	seen       seenLinks
 }
 
-func (c *Crawler) newSiteCrawl(claim store.Claim, horizon time.Time) *siteCrawl {
+func (c *Crawler) newSiteCrawl(claim frontier.Claim, horizon time.Time) *siteCrawl {
 	crawl := &siteCrawl{
 		Crawler:   c,
 		visit:     c.visitor.NewVisit(claim),
@@ -51,7 +52,7 @@ func (c *siteCrawl) work(ctx context.Context) error {
 			break
 		}
 	}
-	return c.visit.Commit(ctx, c.visit.Leave(store.Rest{}))
+	return c.visit.Commit(ctx, c.visit.Leave(frontier.Rest{}))
 }
 
 // nextStep does the site's next piece of work and returns what it changed.
@@ -64,7 +65,7 @@ func (c *siteCrawl) nextStep(ctx context.Context) (*store.Step, error) {
 	case job != nil:
 		return c.visit.RunJob(ctx, job)
 	case !c.visit.State.Seeded && c.seededOnly():
-		return c.visit.Leave(store.Rest{Reason: store.WaitScope}), nil
+		return c.visit.Leave(frontier.Rest{Reason: frontier.WaitScope}), nil
 	}
 	if err := c.visit.ActAs(ctx, c.visitor.BuiltInBot()); err != nil {
 		return nil, err
@@ -72,7 +73,7 @@ func (c *siteCrawl) nextStep(ctx context.Context) (*store.Step, error) {
 	entry, err := c.nextEntry(ctx)
 	switch {
 	case errors.Is(err, store.ErrNotFound):
-		return &store.Step{Idle: true, Rest: &store.Rest{}}, nil
+		return &store.Step{Idle: true, Rest: &frontier.Rest{}}, nil
 	case err != nil:
 		return nil, err
 	case c.takenOver:

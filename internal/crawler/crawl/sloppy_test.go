@@ -14,7 +14,7 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 	"github.com/doorstep-bot/doorstep/internal/testbed/crawltest"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/pages"
 )
 
 func packedBy[W io.WriteCloser](newWriter func(io.Writer) W, text string) string {
@@ -92,7 +92,7 @@ func TestDirectivesAsOwnersWriteThem(t *testing.T) {
 	r.RunOnce()
 	r.WantKept("a.test/")
 	for _, word := range []string{"whales", "secret"} {
-		results, err := r.Store.Find(t.Context(), store.Query{Text: word, Limit: 1})
+		results, err := r.Store.Pages.Search(t.Context(), pages.Query{Text: word, Limit: 1})
 		testbed.Must(t, err)
 		testbed.Equal(t, "snippet for "+word, results.Hits[0].Snippet, "Whales sing. They dive.")
 	}

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/testbed"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 func TestShortLinksUnderALongBaseAddLittleToTheStore(t *testing.T) {
@@ -56,7 +56,7 @@ func TestASitemapOfOneEndlessTagDoesNotStopTheCrawl(t *testing.T) {
 	r.Reply("a.test/map.xml.gz", 200, gzipped("<urlset"+strings.Repeat(" a", 2<<20)+">"), "Content-Type: application/gzip")
 	r.Page("a.test/", "home")
 	r.Seed("a.test/map.xml.gz", "a.test/")
-	testbed.Equal(t, "sitemaps", r.RunOnce().Outcomes[store.Listed], 1)
+	testbed.Equal(t, "sitemaps", r.RunOnce().Outcomes[frontier.Listed], 1)
 	r.WantKept("a.test/")
 }
 
@@ -85,9 +85,9 @@ func TestAURLThatKeepsKillingWorkersGivesWayToTheRest(t *testing.T) {
 	r.NewCrawler()
 	for range 2 {
 		// A worker dies with the site's first URL in hand.
-		_, _, err := r.Store.ClaimSites(t.Context(), 1, r.Clock.Now())
+		_, _, err := r.Store.Frontier.ClaimSites(t.Context(), 1, r.Clock.Now())
 		testbed.Must(t, err)
-		r.Clock.Advance(store.LeaseTime + time.Second)
+		r.Clock.Advance(frontier.LeaseTime + time.Second)
 		r.suspectOnce()
 	}
 	r.RunOnce()
@@ -99,11 +99,11 @@ func TestAURLThatKeepsKillingWorkersGivesWayToTheRest(t *testing.T) {
 // suspectOnce lets a worker take the site over, and pauses it before its first request.
 func (r *rig) suspectOnce() {
 	r.Helper()
-	claims, _, err := r.Store.ClaimSites(r.Context(), 1, r.Clock.Now())
+	claims, _, err := r.Store.Frontier.ClaimSites(r.Context(), 1, r.Clock.Now())
 	testbed.Must(r, err)
 	crawler := r.NewCrawler()
-	testbed.Must(r, r.Store.SetPaused(r.Context(), true, staff))
+	testbed.Must(r, r.Store.Policies.SetPaused(r.Context(), true, staff))
 	crawler.CrawlClaimed(r.Context(), claims[0])
-	testbed.Must(r, r.Store.SetPaused(r.Context(), false, staff))
+	testbed.Must(r, r.Store.Policies.SetPaused(r.Context(), false, staff))
 	r.Clock.Advance(time.Second)
 }

@@ -5,21 +5,23 @@ import (
 	"testing"
 	"time"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
+	"github.com/doorstep-bot/doorstep/internal/domain/cases"
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
-	"github.com/doorstep-bot/doorstep/store"
 )
 
 func canonical(href string) string { return `<link rel="canonical" href="` + href + `">` }
 
-var reviewer = store.By{Actor: "test"}
+var reviewer = audit.By{Actor: "test"}
 
 func (r *rig) takeDown(rule site.Rule) {
 	r.Helper()
-	id, _, err := r.Store.OpenCase(r.Context(), store.Request{Kind: store.Takedown, Targets: []site.Rule{rule}}, policy.Day)
+	id, _, err := testbed.OpenCase(r.Context(), r.Store, cases.Request{Kind: cases.Takedown, Targets: []site.Rule{rule}}, policy.Day)
 	testbed.Must(r, err)
-	testbed.Must(r, r.Store.Decide(r.Context(), id, store.Decision{Approve: true}, reviewer))
+	testbed.Must(r, r.Store.Cases.Decide(r.Context(), id, cases.Decision{Approve: true}, reviewer))
 }
 
 var janesPage = site.Rule{Scope: site.ScopeURL, Site: "a.test", Path: "/jane"}
@@ -44,7 +46,7 @@ func TestADuplicateDoesNotComeBackWhenItsOriginalIsDeleted(t *testing.T) {
 	r.Seed("a.test/")
 	r.RunOnce()
 	r.takeDown(janesPage)
-	testbed.Must(t, r.Store.Purge(t.Context()))
+	testbed.Must(t, testbed.Purge(t.Context(), r.Store))
 	r.RunAfter(200 * policy.Day)
 	testbed.Equal(t, "requests for the duplicate", r.Asked("a.test", "/print"), 2)
 	r.WantKept("a.test/")
@@ -58,7 +60,7 @@ func TestAStoredAliasGoesWithItsCanonical(t *testing.T) {
 	r.WantKept("a.test/print")
 	r.takeDown(janesPage)
 	r.WantKept()
-	testbed.Must(t, r.Store.Purge(t.Context()))
+	testbed.Must(t, testbed.Purge(t.Context(), r.Store))
 	testbed.Equal(t, "stored pages", testbed.Count(t, r.StoreURL, `SELECT count(*) FROM pages`), 0)
 }
 
@@ -73,11 +75,11 @@ func TestPagesOfALiftedTakedownAreFetchedAgain(t *testing.T) {
 			r.RunOnce()
 			r.takeDown(blog)
 			r.takeDown(janesPage)
-			testbed.Must(t, r.Store.Purge(t.Context()))
+			testbed.Must(t, testbed.Purge(t.Context(), r.Store))
 			r.Clock.Advance(wait)
 			testbed.Must(t, r.Store.Prune(t.Context(), policy.Day))
 			for _, rule := range []site.Rule{blog, janesPage} {
-				_, _, err := r.Store.Lift(t.Context(), rule, store.Sources, reviewer)
+				_, _, err := r.Store.Lift(t.Context(), exclusion.Lift{Rule: rule, Sources: exclusion.Sources}, reviewer)
 				testbed.Must(t, err)
 			}
 			testbed.Must(t, r.Store.ReviewQueue(t.Context()))
@@ -92,14 +94,14 @@ func TestAHeldAliasIsNotOverwritten(t *testing.T) {
 	r.Page("a.test/print", canonical("/jane")+"evidence")
 	r.Seed("a.test/print")
 	r.RunOnce()
-	id, _, err := r.Store.OpenCase(t.Context(), store.Request{Kind: store.Takedown, Targets: []site.Rule{janesPage}}, policy.Day)
+	id, _, err := testbed.OpenCase(t.Context(), r.Store, cases.Request{Kind: cases.Takedown, Targets: []site.Rule{janesPage}}, policy.Day)
 	testbed.Must(t, err)
-	testbed.Must(t, r.Store.HoldCase(t.Context(), id, 0, reviewer))
+	testbed.Must(t, r.Store.Cases.Hold(t.Context(), id, 0, reviewer))
 	r.Page("a.test/print", "rewritten")
 	r.RunAfter(200 * policy.Day)
 	testbed.Equal(t, "evidence", testbed.Count(t, r.StoreURL, `SELECT count(*) FROM texts WHERE body LIKE '%evidence%'`), 1)
 
-	testbed.Must(t, r.Store.EndCaseHold(t.Context(), id, store.EndByRestoring, reviewer))
+	testbed.Must(t, r.Store.Cases.EndHold(t.Context(), id, exclusion.EndByRestoring, reviewer))
 	testbed.Must(t, r.Store.ReviewQueue(t.Context()))
 	r.RunAfter(time.Minute)
 	testbed.Equal(t, "the new text", testbed.Count(t, r.StoreURL, `SELECT count(*) FROM texts WHERE body LIKE '%rewritten%'`), 1)
@@ -108,11 +110,16 @@ func TestAHeldAliasIsNotOverwritten(t *testing.T) {
 func TestACopyElsewhereIsDeletedNoSoonerThanItsCanonical(t *testing.T) {
 	for name, exclude := range map[string]func(*rig) error{
 		"takedown": func(r *rig) error {
-			id, _, err := r.Store.OpenCase(r.Context(), store.Request{Kind: store.Takedown, Targets: []site.Rule{janesPage}}, policy.Day)
-			return errors.Join(err, r.Store.Decide(r.Context(), id, store.Decision{Approve: true, Undo: time.Hour}, reviewer))
+			id, _, err := testbed.OpenCase(r.Context(), r.Store, cases.Request{Kind: cases.Takedown, Targets: []site.Rule{janesPage}}, policy.Day)
+			return errors.Join(err, r.Store.Cases.Decide(r.Context(), id, cases.Decision{Approve: true, Undo: time.Hour}, reviewer))
+		},
+		"import with an old date": func(r *rig) error {
+			old := exclusion.Exclusion{Rule: janesPage, Source: exclusion.FromImport, Since: r.Store.Now().Add(-400 * policy.Day)}
+			_, err := r.Store.Exclusions.Import(r.Context(), []exclusion.Exclusion{old}, reviewer, nil)
+			return err
 		},
 		"opt-out": func(r *rig) error {
-			_, err := r.Store.OptOut(r.Context(), []site.Site{"a.test"})
+			_, err := testbed.OptOut(r.Context(), r.Store, []site.Site{"a.test"})
 			return err
 		},
 	} {

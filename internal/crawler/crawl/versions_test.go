@@ -7,11 +7,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/cases"
+	"github.com/doorstep-bot/doorstep/internal/domain/corpus"
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 	"github.com/doorstep-bot/doorstep/internal/testbed/crawltest"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/pages"
 )
 
 // newArchive has read three editions of a.test/jane, the second of them twice, a month apart.
@@ -27,10 +30,10 @@ func newArchive(t *testing.T) *rig {
 	return r
 }
 
-func (r *rig) versions(wanted store.Selection) (all []store.Page, texts string) {
+func (r *rig) versions(wanted pages.Selection) (all []corpus.Page, texts string) {
 	r.Helper()
 	wanted.AllVersions = true
-	for page, err := range r.Store.Select(r.Context(), wanted) {
+	for page, err := range r.Store.Pages.Select(r.Context(), wanted) {
 		testbed.Must(r, err)
 		all, texts = append(all, page), strings.TrimSpace(texts+" "+page.Text)
 	}
@@ -39,7 +42,7 @@ func (r *rig) versions(wanted store.Selection) (all []store.Page, texts string) 
 
 func (r *rig) wantVersions(want string) {
 	r.Helper()
-	_, texts := r.versions(store.Selection{})
+	_, texts := r.versions(pages.Selection{})
 	testbed.Equal(r, "versions", texts, want)
 }
 
@@ -47,14 +50,14 @@ const editions = "firstword secondword thirdword"
 
 func TestEachDistinctResponseStaysWithItsTime(t *testing.T) {
 	r := newArchive(t)
-	all, _ := r.versions(store.Selection{})
+	all, _ := r.versions(pages.Selection{})
 	var seen []string
 	for _, page := range all {
 		testbed.Equal(t, "the response", string(page.Payload()), testbed.HTML(page.Text))
 		seen = append(seen, fmt.Sprint(page.Text, " ", int(page.CapturedAt.Sub(all[0].CapturedAt)/day), "-", int(page.FetchedAt.Sub(all[0].CapturedAt)/day)))
 	}
 	testbed.Equal(t, "days", seen, []string{"firstword 0-0", "secondword 31-62", "thirdword 93-93"})
-	_, texts := r.versions(store.Selection{Site: "a.test", Since: all[0].CapturedAt.Add(time.Hour)})
+	_, texts := r.versions(pages.Selection{Site: "a.test", Since: all[0].CapturedAt.Add(time.Hour)})
 	testbed.Equal(t, "since the first", texts, "secondword thirdword")
 	testbed.Equal(t, "hits", len(r.search("firstword"))+len(r.search("thirdword")), 1)
 }
@@ -106,7 +109,7 @@ func TestRemovingAPageLeavesNoTraceOfAnyVersion(t *testing.T) {
 			r.RunAfter(31 * day)
 			remove(r)
 			r.wantVersions("")
-			testbed.Must(t, r.Store.Purge(t.Context()))
+			testbed.Must(t, testbed.Purge(t.Context(), r.Store))
 			testbed.Equal(t, "rows", testbed.Count(t, r.StoreURL, `SELECT (SELECT count(*) FROM versions) + (SELECT count(*) FROM responses)`), 0)
 			if !testbed.OnPostgres() {
 				testbed.Lacks(t, testbed.StoreFiles(t, r.StoreURL), strings.Fields(editions)...)
@@ -131,7 +134,7 @@ func TestATakedownReachesAVersionByItsCanonicalURL(t *testing.T) {
 	r := newRenamedPage(t)
 	r.takeDown(janesPage)
 	r.wantVersions("him")
-	testbed.Must(t, r.Store.Purge(t.Context()))
+	testbed.Must(t, testbed.Purge(t.Context(), r.Store))
 	testbed.Equal(t, "versions", testbed.Count(t, r.StoreURL, `SELECT count(*) FROM versions`), 0)
 }
 
@@ -140,14 +143,14 @@ func TestAHoldKeepsAVersionByItsCanonicalURLUntilItEnds(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := newRenamedPage(t)
 			held := site.Rule{Scope: site.ScopeURL, Site: "a.test", Path: paths.held}
-			id, _, err := r.Store.OpenCase(t.Context(), store.Request{Kind: store.Takedown, Targets: []site.Rule{held}}, day)
+			id, _, err := testbed.OpenCase(t.Context(), r.Store, cases.Request{Kind: cases.Takedown, Targets: []site.Rule{held}}, day)
 			testbed.Must(t, err)
-			testbed.Must(t, r.Store.Decide(t.Context(), id, store.Decision{Approve: true, Hold: true}, reviewer))
+			testbed.Must(t, r.Store.Cases.Decide(t.Context(), id, cases.Decision{Approve: true, Hold: true}, reviewer))
 			r.takeDown(site.Rule{Scope: site.ScopeURL, Site: "a.test", Path: paths.takenDown})
-			testbed.Must(t, r.Store.Purge(t.Context()))
+			testbed.Must(t, testbed.Purge(t.Context(), r.Store))
 			testbed.Equal(t, "versions", testbed.Count(t, r.StoreURL, `SELECT count(*) FROM versions`), 1)
-			testbed.Must(t, r.Store.EndCaseHold(t.Context(), id, store.EndByRestoring, reviewer))
-			testbed.Must(t, r.Store.Purge(t.Context()))
+			testbed.Must(t, r.Store.Cases.EndHold(t.Context(), id, exclusion.EndByRestoring, reviewer))
+			testbed.Must(t, testbed.Purge(t.Context(), r.Store))
 			testbed.Equal(t, "versions afterwards", testbed.Count(t, r.StoreURL, `SELECT count(*) FROM versions`), 0)
 		})
 	}
@@ -161,9 +164,9 @@ func TestAPageThatOnceSaidTheSameIsOfferedAsACopy(t *testing.T) {
 	r.RunOnce()
 	r.Page("a.test/twin", "something else")
 	r.RunAfter(31 * day)
-	var takedown store.Case
+	var takedown cases.Case
 	takedown.Targets = []site.Rule{janesPage}
-	copies, err := r.Store.CopiesOf(t.Context(), &takedown)
+	copies, err := r.Store.Pages.CopiesOf(t.Context(), &takedown)
 	testbed.Must(t, err)
 	testbed.Equal(t, "copies", fmt.Sprint(len(copies.Found), copies.Found[0].Path, copies.Found[0].Ticked), "1/twinfalse")
 }

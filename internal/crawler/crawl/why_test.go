@@ -8,12 +8,12 @@ import (
 	"testing"
 
 	"github.com/doorstep-bot/doorstep/internal/crawler/steering"
+	"github.com/doorstep-bot/doorstep/internal/domain/cases"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 	"github.com/doorstep-bot/doorstep/internal/testbed/crawltest"
 	"github.com/doorstep-bot/doorstep/locales"
-	"github.com/doorstep-bot/doorstep/store"
 )
 
 func (r *rig) why(route string, reader steering.Reader) steering.WhyRecord {
@@ -105,7 +105,7 @@ func TestWhyIsRightForEveryOutcome(t *testing.T) {
 		testbed.Contains(t, got.Explanation, want[1:]...)
 	}
 
-	status, err := r.Store.Status(t.Context())
+	status, err := r.Store.Reports.Status(t.Context())
 	testbed.Must(t, err)
 	testbed.Equal(t, "queued and failing", fmt.Sprint(status.Queued, status.Failing), "3 4")
 
@@ -124,10 +124,10 @@ func TestAnOwnerLearnsNothingOfAPrivacyTakedown(t *testing.T) {
 	r.Page("a.test/jane", "her", "/friend")
 	r.Seed("a.test/")
 	r.RunOnce()
-	for reason, rule := range map[store.Reason]site.Rule{"privacy": janesPage, "copyright": {Scope: site.ScopeURL, Site: "a.test", Path: "/film"}} {
-		id, _, err := r.Store.OpenCase(t.Context(), store.Request{Kind: store.Takedown, Reason: reason, Targets: []site.Rule{rule}}, day)
+	for reason, rule := range map[cases.Reason]site.Rule{"privacy": janesPage, "copyright": {Scope: site.ScopeURL, Site: "a.test", Path: "/film"}} {
+		id, _, err := testbed.OpenCase(t.Context(), r.Store, cases.Request{Kind: cases.Takedown, Reason: reason, Targets: []site.Rule{rule}}, day)
 		testbed.Must(t, err)
-		testbed.Must(t, r.Store.Decide(t.Context(), id, store.Decision{Approve: true}, reviewer))
+		testbed.Must(t, r.Store.Cases.Decide(t.Context(), id, cases.Decision{Approve: true}, reviewer))
 	}
 	for range 2 { // before and after the deletion
 		never := r.why("a.test/never", steering.Owner)
@@ -138,6 +138,6 @@ func TestAnOwnerLearnsNothingOfAPrivacyTakedown(t *testing.T) {
 			testbed.Lacks(t, told.Explanation+told.FoundOn+told.LeadsTo, "jane")
 		}
 		testbed.Contains(t, fmt.Sprint(r.why("a.test/film", steering.Owner)), " excluded ", "from staff")
-		testbed.Must(t, r.Store.Purge(t.Context()))
+		testbed.Must(t, testbed.Purge(t.Context(), r.Store))
 	}
 }

@@ -2,7 +2,7 @@ package crawl
 
 import (
 	"github.com/doorstep-bot/doorstep/internal/crawler/visit"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 // A visit that has had little more than silence for a while costs only a socket. This many need no worker.
@@ -30,7 +30,7 @@ func (w workload) room(workers int) (forAny, forPrompt int) {
 	stalled, anyIsSlow := 0, false
 	for v, pool := range w {
 		took, received := v.Progress()
-		isSlow := took > store.PromptAnswer
+		isSlow := took > frontier.PromptAnswer
 		anyIsSlow = anyIsSlow || isSlow
 		if isSlow && received <= stalledMaxBytes {
 			stalled++

@@ -14,7 +14,7 @@ import (
 
 func TestARelaySendsOnlyTheRequestThatItChecked(t *testing.T) {
 	web := testbed.NewWeb(t, time.Now)
-	gate := New(testbed.OpenStore(t, testbed.MigratedStoreURL(t), nil), Options{
+	gate := New(testbed.OpenStore(t, testbed.MigratedStoreURL(t), nil).Exclusions, Options{
 		Resolver: NewResolver(web.DNS.Addr()), AllowPrivate: []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")},
 	})
 	checked, err := site.ParseURL(web.URL("a.test/page"))

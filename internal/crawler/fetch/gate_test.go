@@ -48,7 +48,7 @@ func TestEachStageChecksAgain(t *testing.T) {
 	for checks, want := range [][3]int{{0, 0, 0}, {1, 0, 0}, {1, 1, 0}, {1, 1, 1}} {
 		web := testbed.NewWeb(t, time.Now)
 		t.Setenv("HTTPS_PROXY", web.URL("proxy.test/"))
-		gate := New(testbed.OpenStore(t, testbed.MigratedStoreURL(t), nil), Options{
+		gate := New(testbed.OpenStore(t, testbed.MigratedStoreURL(t), nil).Exclusions, Options{
 			Resolver: NewResolver(web.DNS.Addr()), AllowPrivate: []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}, Roots: web.Roots,
 		})
 		left := checks

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/crawler/visit"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 // This much of the end of a body waits until its request is in the site's history.
@@ -71,7 +71,7 @@ func (e *exchange) mayPassOn(ctx context.Context) bool {
 // complete lets go of the tail, if the whole answer came and may be kept.
 func (e *exchange) complete(a visit.Answer) {
 	switch {
-	case a.Log.Outcome == store.Excluded:
+	case a.Log.Outcome == frontier.Excluded:
 		e.end(visit.Excluded.Err())
 	case errors.Is(a.NetworkError, context.Canceled), a.NetworkError == nil && e.head == nil:
 		e.end(cmp.Or(context.Cause(e.req.http.Context()), ErrCutOff))

@@ -12,7 +12,7 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/crawler/visit"
 	"github.com/doorstep-bot/doorstep/internal/domain/robots"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 // need is what a request that is not denied needs next.
@@ -88,9 +88,9 @@ func (r *Relay) rulesAreFreshFor(view *visit.View, req *proxiedRequest) bool {
 }
 
 // unreadableError tells a site in trouble, which is worth asking again, from one that withholds its rules.
-func (r *Relay) unreadableError(view *visit.View, origin store.Origin) error {
+func (r *Relay) unreadableError(view *visit.View, origin frontier.Origin) error {
 	rest := view.Rest(r.store.Now())
-	rest.Extend(origin.RetryAt, store.WaitBackoff)
+	rest.Extend(origin.RetryAt, frontier.WaitBackoff)
 	why := "robots.txt could not be fetched"
 	if origin.Status != 0 {
 		why = fmt.Sprintf("robots.txt could not be read (it answered %d)", origin.Status)

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/crawler/visit"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 // RobotsError says that robots.txt does not allow a request.
@@ -21,16 +21,16 @@ func (r *RobotsError) Error() string { return r.why }
 // PaceError says that a request's turn is more than LongestWait away,
 // or that its reading of robots.txt has just failed.
 type PaceError struct {
-	store.Rest
+	frontier.Rest
 	why string
 }
 
-var whyResting = map[store.Wait]string{
-	store.WaitBackoff: "the site failed or asked for a rest",
-	store.WaitCap:     "the site has had its requests for today",
-	store.WaitOwner:   "the site's owner has asked for a pause",
-	store.WaitQuiet:   "these are the site's quiet hours",
-	store.WaitRules:   "robots.txt redirects to a site that is resting",
+var whyResting = map[frontier.Wait]string{
+	frontier.WaitBackoff: "the site failed or asked for a rest",
+	frontier.WaitCap:     "the site has had its requests for today",
+	frontier.WaitOwner:   "the site's owner has asked for a pause",
+	frontier.WaitQuiet:   "these are the site's quiet hours",
+	frontier.WaitRules:   "robots.txt redirects to a site that is resting",
 }
 
 func (r *PaceError) Error() string {
@@ -39,21 +39,21 @@ func (r *PaceError) Error() string {
 }
 
 // DenialOf returns false for an error that is no denial, but a failure.
-func DenialOf(err error) (store.RefusalReason, bool) {
+func DenialOf(err error) (frontier.DenialReason, bool) {
 	skip := visit.SkipReasonOf(err)
 	switch {
 	case skip == visit.Excluded:
-		return store.RefusedExcluded, true
+		return frontier.DeniedExcluded, true
 	case skip == visit.NotPublic:
-		return store.RefusedNotPublic, true
+		return frontier.DeniedNotPublic, true
 	case skip == visit.Anonymous:
-		return store.RefusedUnconfigured, true
-	case errors.Is(err, store.ErrPaused):
-		return store.RefusedPaused, true
+		return frontier.DeniedUnconfigured, true
+	case errors.Is(err, frontier.ErrPaused):
+		return frontier.DeniedPaused, true
 	case errors.As(err, new(*RobotsError)):
-		return store.RefusedRobots, true
+		return frontier.DeniedRobots, true
 	case errors.As(err, new(*PaceError)):
-		return store.RefusedPace, true
+		return frontier.DeniedPace, true
 	}
 	return "", false
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/crawler/visit"
 	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 // exchange is one request from its turn to the end of its answer.
@@ -51,14 +52,14 @@ func (e *exchange) endAfter(ctx context.Context, failure error) {
 	case failure == nil:
 	case e.parent.life.Err() != nil:
 		e.end(ErrStopping)
-	case !e.wasSent && (errors.Is(failure, store.ErrLeaseLost) || ctx.Err() != nil):
-		e.putOff(store.Rest{})
+	case !e.wasSent && (errors.Is(failure, frontier.ErrLeaseLost) || ctx.Err() != nil):
+		e.putOff(frontier.Rest{})
 	default:
 		e.end(failure)
 	}
 }
 
-func (e *exchange) putBack(rest store.Rest) {
+func (e *exchange) putBack(rest frontier.Rest) {
 	if !e.isDone && !e.parent.putBack(e.req, rest) {
 		e.end(context.Cause(e.req.http.Context()))
 	}
@@ -66,7 +67,7 @@ func (e *exchange) putBack(rest store.Rest) {
 }
 
 // putOff ends the visit, since the request waits without the site.
-func (e *exchange) putOff(rest store.Rest) {
+func (e *exchange) putOff(rest frontier.Rest) {
 	e.parent.isOver = true
 	e.putBack(rest)
 }
@@ -79,7 +80,7 @@ func (e *exchange) skip(a visit.Answer) {
 	case a.Skip == visit.AddressBusy:
 		e.putOff(a.Rest)
 	default:
-		e.putOff(store.Rest{}) // the site's own rests are read afresh, since they may be lifted
+		e.putOff(frontier.Rest{}) // the site's own rests are read afresh, since they may be lifted
 	}
 }
 
@@ -98,8 +99,8 @@ func (e *exchange) send(ctx context.Context) error {
 	}
 	e.wasSent = true
 	if !a.Failed() {
-		e.parent.visit.State.Failures, e.parent.visit.State.Trouble = 0, store.Trouble{}
-		a.Log.Outcome = store.Relayed
+		e.parent.visit.State.Failures, e.parent.visit.State.Trouble = 0, frontier.Trouble{}
+		a.Log.Outcome = frontier.Relayed
 	}
 	if err := e.parent.commit(ctx, &store.Step{Fetch: &a.Log}); err != nil {
 		return err

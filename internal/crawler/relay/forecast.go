@@ -4,16 +4,16 @@ import (
 	"context"
 
 	"github.com/doorstep-bot/doorstep/internal/crawler/visit"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 // forecast is what a request can expect, as far as that is known without the site's lease.
 type forecast struct {
 	// settled is set if it needs no turn, or will get none in time.
 	settled *result
-	turn    store.Turn
+	turn    frontier.Turn
 	// rest lasts until the site's next turn for this request, whoever is ahead of it.
-	rest store.Rest
+	rest frontier.Rest
 }
 
 // lookAhead answers a request that would wait in vain.
@@ -32,7 +32,7 @@ func (q *siteQueue) lookAhead(ctx context.Context, req *proxiedRequest) {
 func (q *siteQueue) foresee(ctx context.Context, req *proxiedRequest, place position) forecast {
 	q.looks <- struct{}{}
 	defer func() { <-q.looks }()
-	turn, err := q.store.TurnAt(ctx, q.site)
+	turn, err := q.store.Frontier.TurnAt(ctx, q.site)
 	if err != nil {
 		return forecast{turn: turn, settled: &result{err: err}}
 	}
@@ -57,18 +57,18 @@ func (q *siteQueue) foresee(ctx context.Context, req *proxiedRequest, place posi
 	denial := &PaceError{Rest: rest}
 	// Nobody can know when a download under way will end, but the gap follows it.
 	if !denial.Until.After(now) {
-		denial.Rest = store.Rest{Until: now.Add(view.Gap()), Reason: store.WaitPace}
+		denial.Rest = frontier.Rest{Until: now.Add(view.Gap()), Reason: frontier.WaitPace}
 	}
 	return forecast{turn: turn, rest: rest, settled: &result{err: denial}}
 }
 
 // restBefore does not count those ahead. A crawler that is sent away at once from a long queue
 // retries at once, and so gives up on all its URLs in seconds. Waiting in vain slows it down.
-func (r *Relay) restBefore(ctx context.Context, view *visit.View, place position) (store.Rest, error) {
+func (r *Relay) restBefore(ctx context.Context, view *visit.View, place position) (frontier.Rest, error) {
 	rest := view.Rest(r.store.Now())
 	capped, err := view.CapRest(ctx)
 	rest.Extend(capped.Until, capped.Reason)
 	rest.Extend(place.putOff.Until, place.putOff.Reason)
-	rest.Extend(view.State.Owner.QuietUntil(rest.Until), store.WaitQuiet)
+	rest.Extend(view.State.Owner.QuietUntil(rest.Until), frontier.WaitQuiet)
 	return rest, err
 }

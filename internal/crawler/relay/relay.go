@@ -15,6 +15,8 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/process"
 	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/accounts"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 const (
@@ -93,20 +95,20 @@ func (r *Relay) noteRunning(ctx context.Context) {
 	noted := 0
 	for ctx.Err() == nil {
 		requests := r.visitor.Stats.Snapshot().Requests
-		if r.store.NoteInspecting(ctx, requests-noted) == nil {
+		if r.store.Accounts.NoteInspecting(ctx, requests-noted) == nil {
 			noted = requests
 		}
-		_ = process.Sleep(ctx, store.ProxyInterval) // the loop sees ctx
+		_ = process.Sleep(ctx, accounts.ProxyInterval) // the loop sees ctx
 	}
 }
 
 func (r *Relay) pollJobs(ctx context.Context) error {
-	names, err := r.store.SitesWithErrands(ctx, jobsPerPoll)
+	names, err := r.store.Frontier.SitesWithJobs(ctx, jobsPerPoll)
 	if err != nil || len(names) == 0 {
 		return err
 	}
 	err = r.visitor.MayFetch(ctx)
-	if errors.Is(err, store.ErrPaused) || errors.Is(err, store.ErrSuperseded) {
+	if errors.Is(err, frontier.ErrPaused) || errors.Is(err, frontier.ErrSuperseded) {
 		return nil
 	}
 	for _, name := range names {
@@ -160,8 +162,8 @@ func (r *Relay) logDenial(req *proxiedRequest, cause error) {
 	if !known {
 		return
 	}
-	denial := store.ProxyRefusal{URL: req.url, Bot: req.bot.Name, Reason: reason}
-	if err := r.store.LogRefusal(r.life, denial, req.bot.Uses); err != nil {
+	denial := frontier.Denial{URL: req.url, Bot: req.bot.Name, Reason: reason}
+	if err := r.store.LogDenial(r.life, denial, req.bot.Uses); err != nil {
 		r.visitor.Warnings.Warn(r.life, "a refusal is missing from a site's history", err)
 	}
 }

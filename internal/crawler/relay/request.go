@@ -6,7 +6,7 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/crawler/visit"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 // proxiedRequest is another crawler's request, from its arrival to its answer.
@@ -19,7 +19,7 @@ type proxiedRequest struct {
 	results chan result
 
 	// putOff is a wait of its own, beside the site's. The relay's mutex guards it.
-	putOff store.Rest
+	putOff frontier.Rest
 }
 
 // result is a response or an error.

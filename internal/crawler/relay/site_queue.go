@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 // siteQueue is the requests that wait for one site in this process, first come first served.
@@ -109,7 +109,7 @@ func (q *siteQueue) takeFirst() *proxiedRequest {
 }
 
 // putBack returns false for a request that has ended, and no longer looks for itself in the queue.
-func (q *siteQueue) putBack(req *proxiedRequest, putOff store.Rest) bool {
+func (q *siteQueue) putBack(req *proxiedRequest, putOff frontier.Rest) bool {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if req.http.Context().Err() != nil {
@@ -130,7 +130,7 @@ func (q *siteQueue) doneServing() {
 // position is where a request is in its queue.
 type position struct {
 	waits, isNext bool
-	putOff        store.Rest
+	putOff        frontier.Rest
 }
 
 func (q *siteQueue) positionOf(req *proxiedRequest) position {

@@ -9,6 +9,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/crawler/visit"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 // A visit takes no more requests after this long, so that it sees new jobs.
@@ -22,7 +23,7 @@ type siteVisit struct {
 	visit *visit.Visit
 	began time.Time
 	// jobRest is set if a job has to wait.
-	jobRest *store.Rest
+	jobRest *frontier.Rest
 	// isOver is set when the first request has to wait without the site, and hasLeft once that is given back.
 	isOver, hasLeft bool
 }
@@ -58,7 +59,7 @@ func (s *siteVisit) next(ctx context.Context) error {
 }
 
 // runJob lets requests pass a job that has to wait long, since their bots' delays may be shorter.
-func (s *siteVisit) runJob(ctx context.Context, job *store.Errand) error {
+func (s *siteVisit) runJob(ctx context.Context, job *frontier.Job) error {
 	step, err := s.visit.RunJob(ctx, job)
 	if err != nil {
 		return err
@@ -82,7 +83,7 @@ func (s *siteVisit) jobIsSoon() bool {
 	if rest == nil || !rest.Asked {
 		return false
 	}
-	return rest.Reason == store.WaitPace && rest.Until.Sub(s.store.Now()) <= LongestWait
+	return rest.Reason == frontier.WaitPace && rest.Until.Sub(s.store.Now()) <= LongestWait
 }
 
 // nextRequest returns nil if none comes.
@@ -95,7 +96,7 @@ func (s *siteVisit) nextRequest(ctx context.Context) (*proxiedRequest, error) {
 	for time.Now().Before(until) && ctx.Err() == nil {
 		s.wait(ctx, s.options.TurnPoll)
 		// A limit may have been set meanwhile.
-		turn, err := s.store.TurnAt(ctx, s.site)
+		turn, err := s.store.Frontier.TurnAt(ctx, s.site)
 		if err != nil {
 			return nil, err
 		}
@@ -153,18 +154,18 @@ func (s *siteVisit) readRulesFor(ctx context.Context, e *exchange) error {
 	case isUnreadable:
 		e.end(s.unreadableError(s.visit.View, step.Origins[0]))
 	default:
-		e.putBack(store.Rest{})
+		e.putBack(frontier.Rest{})
 	}
 	return nil
 }
 
 // restOfReading is the real wait for a reading that has gone on to another site.
 // The built-in crawler is woken instead.
-func (s *siteVisit) restOfReading(ctx context.Context, req *proxiedRequest, rest store.Rest) store.Rest {
-	if rest.Reason != store.WaitRules {
+func (s *siteVisit) restOfReading(ctx context.Context, req *proxiedRequest, rest frontier.Rest) frontier.Rest {
+	if rest.Reason != frontier.WaitRules {
 		return rest
 	}
-	_, elsewhere, err := s.store.RobotsErrand(ctx, req.url.Origin())
+	_, elsewhere, err := s.store.Frontier.Reading(ctx, frontier.ForRobots, req.url.Origin())
 	if err == nil && elsewhere.Until.Before(rest.Until) {
 		rest.Until = elsewhere.Until
 	}
@@ -181,7 +182,7 @@ func (s *siteVisit) commit(ctx context.Context, step *store.Step) error {
 }
 
 // restToLeave is the built-in crawler's rest. Requests go by the site's pace, and never by its rest.
-func (s *siteVisit) restToLeave(ctx context.Context) *store.Rest {
+func (s *siteVisit) restToLeave(ctx context.Context) *frontier.Rest {
 	if s.jobRest != nil {
 		return s.jobRest
 	}

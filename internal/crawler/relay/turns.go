@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/process"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 const (
@@ -60,20 +60,20 @@ func (t turnTaking) waitsSince(req *proxiedRequest) time.Time {
 }
 
 // mustYield is true once for each turn that is the built-in crawler's.
-func (t turnTaking) mustYield(turn store.Turn, now time.Time) bool {
+func (t turnTaking) mustYield(turn frontier.Turn, now time.Time) bool {
 	hasWork := !turn.ReadyAt.IsZero() && !turn.ReadyAt.After(now)
 	return turn.Relayed && hasWork && t.yieldedAt != turn.Requests+1
 }
 
 // hasRival is true if somebody else has the site, or has had it while the request waited.
-func (t turnTaking) hasRival(turn store.Turn, req *proxiedRequest) bool {
+func (t turnTaking) hasRival(turn frontier.Turn, req *proxiedRequest) bool {
 	wasPassedOver := turn.LastDone.After(req.arrived) && turn.Requests != t.requests
 	return !t.keptSince.IsZero() || turn.Leased || !turn.Relayed || wasPassedOver
 }
 
 // isSoonWanted is true while another proxy or the built-in crawler waits for a turn that is not far off.
 // Its bot's Crawl-delay may be the longer one, and would never end if this queue went on.
-func isSoonWanted(turn store.Turn, waitsSince, now time.Time) bool {
+func isSoonWanted(turn frontier.Turn, waitsSince, now time.Time) bool {
 	isSoon := func(at time.Time) bool { return at.After(now) && at.Before(turn.LastDone.Add(LongestWait)) }
 	return turn.AwaitedSince.Before(waitsSince) && isSoon(turn.AwaitedUntil) || turn.Relayed && isSoon(turn.ReadyAt)
 }
@@ -81,7 +81,7 @@ func isSoonWanted(turn store.Turn, waitsSince, now time.Time) bool {
 // keepTurn also serves a request that is sent away, so that it gets the turn if it comes back when it was told to.
 func (q *siteQueue) keepTurn(ctx context.Context, req *proxiedRequest, expected forecast) {
 	rest, turn := expected.rest, expected.turn
-	isShared := rest.Reason == store.WaitNone || rest.Reason == store.WaitPace || rest.Reason == store.WaitCap
+	isShared := rest.Reason == frontier.WaitNone || rest.Reason == frontier.WaitPace || rest.Reason == frontier.WaitCap
 	isTooFar := rest.Until.Sub(q.store.Now()) > longestKept && rest.Until.After(turn.ReadyAt.Add(longestKept))
 	if rest.Until.IsZero() || !isShared || isTooFar {
 		return
@@ -95,7 +95,7 @@ func (q *siteQueue) keepTurn(ctx context.Context, req *proxiedRequest, expected 
 	isKeptForOther := turn.AwaitedSince.Before(since) && turn.AwaitedUntil.After(q.store.Now())
 	isKeptAlready := turn.AwaitedSince.Equal(since) && turn.AwaitedUntil.After(until.Add(-turnKept/2))
 	if !isKeptForOther && !isKeptAlready {
-		_ = q.store.AwaitSite(ctx, q.site, since, until) // without it the turn goes to whoever is first
+		_ = q.store.Frontier.AwaitSite(ctx, q.site, since, until) // without it the turn goes to whoever is first
 	}
 }
 
@@ -124,7 +124,7 @@ func (q *siteQueue) wait(ctx context.Context, length time.Duration) (isUndisturb
 // tryVisit does nothing if another process has taken the site first.
 func (q *siteQueue) tryVisit(ctx context.Context) error {
 	claimedAt := time.Now()
-	claim, won, err := q.store.ClaimSite(ctx, q.site)
+	claim, won, err := q.store.Frontier.ClaimSite(ctx, q.site)
 	if !won {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 // Meant returns the URL that a person means. Typed without a scheme, it is whichever spelling the crawl knows.
@@ -17,7 +18,7 @@ func Meant(ctx context.Context, st *store.Store, typed string) (site.URL, error)
 	if err != nil || strings.Contains(typed, "://") {
 		return u, err
 	}
-	known, err := st.KnownAs(ctx, u)
+	known, err := st.Frontier.KnownAs(ctx, u)
 	return cmp.Or(known, u), err
 }
 
@@ -44,11 +45,11 @@ func SitePrefix(typed string) string {
 // NotRecrawled returns the message for a recrawl that was not allowed, and "" for any other error.
 func NotRecrawled(err error) phrase.ID {
 	switch {
-	case errors.Is(err, store.ErrExcluded):
+	case errors.Is(err, frontier.ErrExcluded):
 		return "problem_recrawl_excluded"
 	case errors.Is(err, store.ErrNotFound):
 		return "problem_recrawl_unknown"
-	case errors.Is(err, store.ErrOutOfReach):
+	case errors.Is(err, frontier.ErrOutOfReach):
 		return "problem_recrawl_out_of_reach"
 	}
 	return ""

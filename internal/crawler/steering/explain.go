@@ -7,11 +7,14 @@ import (
 	"slices"
 	"time"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/robots"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
+	"github.com/doorstep-bot/doorstep/store/reports"
 )
 
 // State is where a URL stands, in one word.
@@ -31,7 +34,7 @@ const (
 // Explanation is why a URL is, or is not, among the stored pages.
 type Explanation struct {
 	// Trail is without what the reader may not know.
-	*store.Trail
+	*reports.URLReport
 	State     State
 	Sentences []phrase.Phrase
 	// NextVisit is zero if there will be none, and may be past.
@@ -54,7 +57,7 @@ type explainer struct {
 	now    time.Time
 	policy policy.Policy
 	paused bool
-	report *store.SiteReport
+	report *reports.SiteReport
 	// rule is what the copy of robots.txt says, and similar a known URL that is spelt nearly the same.
 	rule    robots.Verdict
 	similar site.URL
@@ -84,24 +87,24 @@ func Explain(ctx context.Context, st *store.Store, u site.URL, reader Reader) (*
 }
 
 func (e *explainer) load(ctx context.Context, st *store.Store, u site.URL) error {
-	published, err := st.Published(ctx)
+	published, err := st.Policies.Published(ctx)
 	if err != nil {
 		return err
 	}
-	control, err := st.Control(ctx)
+	control, err := st.Policies.Control(ctx)
 	if err != nil {
 		return err
 	}
 	e.policy, e.paused = published.Policy, control.Paused
-	e.report, err = st.ReportOn(ctx, u.Site)
+	e.report, err = st.Reports.Site(ctx, u.Site)
 	if err != nil {
 		return err
 	}
-	e.Trail, err = st.TrailOf(ctx, u)
+	e.URLReport, err = st.Reports.URL(ctx, u)
 	if err != nil || e.Entry != nil {
 		return err
 	}
-	e.similar, err = st.KnownAs(ctx, u.Plain(e.report.IdleParameters))
+	e.similar, err = st.Frontier.KnownAs(ctx, u.Plain(e.report.IdleParameters))
 	return err
 }
 
@@ -112,15 +115,15 @@ func (e *explainer) keepSecrets(ctx context.Context, st *store.Store) error {
 		if u == (site.URL{}) {
 			return false
 		}
-		_, hasSecret, err := st.OwnersVerdict(ctx, u)
+		_, hasSecret, err := st.Cases.OwnersVerdict(ctx, u)
 		failure = cmp.Or(failure, err)
 		return hasSecret
 	}
-	known, hasSecret, err := st.OwnersVerdict(ctx, e.URL)
+	known, hasSecret, err := st.Cases.OwnersVerdict(ctx, e.URL)
 	e.Verdict = known
 	leadsToSecret := e.Page != nil && isSecret(e.Page.Canonical) || e.Entry != nil && isSecret(e.Entry.LeadsTo)
 	if hasSecret || leadsToSecret {
-		e.Entry, e.Page, e.Versions, e.Skipped = nil, nil, 0, store.SkippedLink{}
+		e.Entry, e.Page, e.Versions, e.Skipped = nil, nil, 0, frontier.SkippedLink{}
 		e.Seed, e.FoundOn = site.URL{}, site.URL{}
 	}
 	for _, other := range []*site.URL{&e.Seed, &e.FoundOn, &e.similar} {
@@ -141,12 +144,12 @@ func moment(at time.Time) phrase.Arg { return phrase.Moment("Moment", at) }
 
 func (e *explainer) explainExcluded() {
 	e.State = Excluded
-	for _, exclusion := range e.Verdict {
-		target := phrase.Text("Target", exclusion.Readable())
-		e.say(phrase.ID("trail_excluded_"+string(exclusion.Scope)), target, moment(exclusion.Since))
-		source := exclusion.Source
-		if e.reader == Owner && !slices.Contains(store.OwnersSources, source) {
-			source = store.FromStaff
+	for _, excluded := range e.Verdict {
+		target := phrase.Text("Target", excluded.Readable())
+		e.say(phrase.ID("trail_excluded_"+string(excluded.Scope)), target, moment(excluded.Since))
+		source := excluded.Source
+		if e.reader == Owner && !slices.Contains(exclusion.OwnersSources, source) {
+			source = exclusion.FromStaff
 		}
 		e.say(phrase.ID("trail_source_" + string(source)))
 	}
@@ -178,7 +181,7 @@ func (e *explainer) explainUnknown() {
 	switch {
 	case e.similar != site.URL{}:
 		e.say("trail_similar", address(e.similar))
-	case !e.report.IsInScope(crawl):
+	case !crawl.InScope(e.report.Seeded):
 		e.say("why_scope")
 	case crawl.IsTrap(e.URL):
 		e.say("trail_trap")
@@ -187,7 +190,7 @@ func (e *explainer) explainUnknown() {
 	case e.DomainIsFull:
 		domain := phrase.Text("Site", e.URL.Site.Domain().Unicode())
 		e.say("trail_domain_full", domain, phrase.Number("Most", crawl.MaxSitesPerDomain))
-	case e.report.IsFailing(crawl):
+	case e.report.Failing:
 		e.saySitesTrouble()
 	case e.report.Queued > 0:
 		e.say("trail_not_yet")
@@ -201,7 +204,7 @@ func (e *explainer) saySkipped() {
 		e.say("trail_skipped_on", address(e.FoundOn))
 	}
 	e.say(phrase.ID("trail_" + string(e.Skipped.Reason)))
-	if e.Skipped.Reason == store.TooDeep || e.Skipped.Reason == store.Outside {
+	if e.Skipped.Reason == frontier.TooDeep || e.Skipped.Reason == frontier.Outside {
 		e.say("trail_looked_at_again")
 	}
 }

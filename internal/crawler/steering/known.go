@@ -6,7 +6,7 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 func (e *explainer) explainKnown() {
@@ -26,7 +26,7 @@ func (e *explainer) explainKnown() {
 	}
 	e.sayStored()
 	e.sayFound()
-	if outOfReach != "" || entry.DueAt.IsZero() && entry.Outcome != store.Excluded {
+	if outOfReach != "" || entry.DueAt.IsZero() && entry.Outcome != frontier.Excluded {
 		e.say("trail_no_visit")
 		return
 	}
@@ -37,20 +37,20 @@ func (e *explainer) explainKnown() {
 func (e *explainer) sayResult() State {
 	entry := e.Entry
 	switch {
-	case !e.rule.Allowed, entry.Outcome == store.Disallowed:
+	case !e.rule.Allowed, entry.Outcome == frontier.Disallowed:
 		e.sayRule()
 		return Disallowed
-	case entry.Outcome == store.NotPublic:
+	case entry.Outcome == frontier.NotPublic:
 		e.say("cause_not_public")
 		return Failed
 	case entry.Cause != "":
 		e.say("trail_failed_on", moment(entry.TriedAt))
 		e.Sentences = append(e.Sentences, causeOf(entry.Cause, entry.Status))
 		return Failed
-	case entry.Outcome == store.Failed, entry.Outcome == store.Refused:
+	case entry.Outcome == frontier.Failed, entry.Outcome == frontier.Refused:
 		e.say("trail_failed")
 		return Failed
-	case entry.Outcome == store.Queued, entry.Outcome == store.Excluded: // that exclusion has been lifted
+	case entry.Outcome == frontier.Queued, entry.Outcome == frontier.Excluded: // that exclusion has been lifted
 		return e.sayQueued()
 	}
 	if entry.Status != 0 {
@@ -61,11 +61,11 @@ func (e *explainer) sayResult() State {
 
 func (e *explainer) sayQueued() State {
 	e.say("trail_queued")
-	file := store.ForRobots
+	file := frontier.ForRobots
 	switch {
 	case e.Origin.Failures > 0:
 	case e.Origin.TDMRepFailures > 0 && e.policy.Bot.Mines():
-		file = store.ForTDMRep
+		file = frontier.ForTDMRep
 	default:
 		return Queued
 	}
@@ -80,20 +80,20 @@ func (e *explainer) sayOutcome() State {
 	entry := e.Entry
 	id, leadsOn := phrase.ID("trail_"+string(entry.Outcome)), entry.LeadsTo != site.URL{}
 	switch entry.Outcome {
-	case store.Kept:
+	case frontier.Kept:
 		if e.Page == nil {
 			e.say("trail_no_copy")
 		}
-	case store.Redirected, store.Duplicate, store.Repeated:
+	case frontier.Redirected, frontier.Duplicate, frontier.Repeated:
 		if leadsOn {
 			e.say(id+"_to", address(entry.LeadsTo))
 		} else {
 			e.say(id)
 		}
-		if entry.Outcome == store.Redirected && e.LeadsOutOfScope {
+		if entry.Outcome == frontier.Redirected && e.LeadsOutOfScope {
 			e.say("trail_out_of_scope")
 		}
-	case store.Unfollowed:
+	case frontier.Unfollowed:
 		if leadsOn {
 			e.say("trail_redirected_to", address(entry.LeadsTo))
 		}
@@ -104,7 +104,7 @@ func (e *explainer) sayOutcome() State {
 	if entry.Detail != "" {
 		e.say("trail_detail", phrase.Text("Text", entry.Detail))
 	}
-	if entry.Outcome == store.Unreadable {
+	if entry.Outcome == frontier.Unreadable {
 		return Failed
 	}
 	return Dropped // until a page is found that may be shown
@@ -132,7 +132,7 @@ func (e *explainer) sayFound() {
 		return
 	case e.FoundOn == none || entry.FoundAs == "":
 		e.say("trail_found")
-	case entry.FoundAs == store.AsSitemap:
+	case entry.FoundAs == frontier.AsSitemap:
 		e.say("trail_found_robots", address(e.FoundOn.At("/robots.txt")))
 	default:
 		e.say(phrase.ID("trail_found_"+string(entry.FoundAs)), address(e.FoundOn))
@@ -147,7 +147,7 @@ func (e *explainer) sayFound() {
 
 func (e *explainer) sayNextVisit() {
 	due, report := e.Entry.DueAt, e.report
-	if !report.IsInScope(e.policy.Crawl) {
+	if !e.policy.Crawl.InScope(report.Seeded) {
 		e.say("why_scope")
 		return
 	}
@@ -161,7 +161,7 @@ func (e *explainer) sayNextVisit() {
 	if isDue || e.State == Failed && e.Entry.Cause == "" {
 		e.saySitesTrouble()
 	}
-	if isDue && e.Entry.Outcome != store.Excluded || e.paused {
+	if isDue && e.Entry.Outcome != frontier.Excluded || e.paused {
 		e.Sentences = append(e.Sentences, Waiting(e.now, e.policy, report, e.paused))
 	}
 }
@@ -169,7 +169,7 @@ func (e *explainer) sayNextVisit() {
 // saySitesTrouble leaves out a cause that the URL's own last request has given already.
 func (e *explainer) saySitesTrouble() {
 	trouble := e.report.Trouble
-	sentences := TroubleOf(trouble, e.report.Pace.Refusals)
+	sentences := TroubleOf(trouble, e.report.Refusals)
 	isFromPage := trouble.Cause != "" && trouble.File == ""
 	if isFromPage && e.Entry != nil && trouble.Cause == e.Entry.Cause && trouble.Status == e.Entry.Status {
 		sentences = sentences[:len(sentences)-1]

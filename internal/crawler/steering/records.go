@@ -7,7 +7,8 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
+	"github.com/doorstep-bot/doorstep/store/reports"
 )
 
 // Sayer writes a sentence in a language.
@@ -61,7 +62,7 @@ type StatusRecord struct {
 }
 
 // StatusRecordOf converts a status.
-func StatusRecordOf(s store.CrawlStatus) StatusRecord {
+func StatusRecordOf(s reports.CrawlStatus) StatusRecord {
 	return StatusRecord{
 		Queued: s.Queued, Pages: s.Pages, Paused: s.Paused, Seeds: s.Seeds, Sites: s.Sites,
 		Failing: s.Failing, Workers: s.Workers, NextTurn: s.NextTurn,
@@ -80,7 +81,7 @@ type SiteRecord struct {
 }
 
 // SiteRecordOf converts a line.
-func SiteRecordOf(line store.SiteLine, say Sayer) SiteRecord {
+func SiteRecordOf(line reports.SiteLine, say Sayer) SiteRecord {
 	return SiteRecord{
 		Site: line.Site, Queued: line.Queued, Stored: line.Stored, Failing: line.Failing, Excluded: line.Excluded,
 		Trouble: say.All(BriefTrouble(line.Trouble)), NextTurn: line.NextTurn,
@@ -92,15 +93,15 @@ type SeedRecord struct {
 	URL      string `json:"url"`
 	Priority int    `json:"priority"`
 	// Depth is nil for a seed without a limit of its own.
-	Depth   *int          `json:"depth,omitempty"`
-	Within  string        `json:"within,omitempty"`
-	Outcome store.Outcome `json:"outcome"`
+	Depth   *int             `json:"depth,omitempty"`
+	Within  string           `json:"within,omitempty"`
+	Outcome frontier.Outcome `json:"outcome"`
 	// DueAt is zero if it is due now, or never will be.
 	DueAt time.Time `json:"due_at,omitzero"`
 }
 
 // SeedRecordOf converts a seed.
-func SeedRecordOf(seed *store.SeedLine, now time.Time) SeedRecord {
+func SeedRecordOf(seed *frontier.SeedLine, now time.Time) SeedRecord {
 	record := SeedRecord{
 		URL:      seed.URL.String(),
 		Priority: seed.Priority,
@@ -112,14 +113,14 @@ func SeedRecordOf(seed *store.SeedLine, now time.Time) SeedRecord {
 	}
 	switch {
 	case seed.Excluded:
-		record.Outcome = store.Excluded
+		record.Outcome = frontier.Excluded
 		return record
 	case seed.Cause.IsRefusal():
-		record.Outcome = store.Refused
+		record.Outcome = frontier.Refused
 	case seed.Cause != "":
-		record.Outcome = store.Failed
-	case seed.Outcome == store.Excluded: // it has been lifted
-		record.Outcome = store.Queued
+		record.Outcome = frontier.Failed
+	case seed.Outcome == frontier.Excluded: // it has been lifted
+		record.Outcome = frontier.Queued
 	}
 	if seed.DueAt.After(now) {
 		record.DueAt = seed.DueAt

@@ -5,17 +5,17 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
 	"github.com/doorstep-bot/doorstep/internal/domain/proof"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 // A status is a name, and so has no separators.
 func status(code int) phrase.Arg { return phrase.Text("Status", strconv.Itoa(code)) }
 
-func causeOf(cause store.Cause, code int) phrase.Phrase {
+func causeOf(cause frontier.Cause, code int) phrase.Phrase {
 	switch cause {
-	case store.CauseServer, store.CauseForbidden, store.CauseChallenge, store.CauseSignIn, store.CauseUnusable:
+	case frontier.CauseServer, frontier.CauseForbidden, frontier.CauseChallenge, frontier.CauseSignIn, frontier.CauseUnusable:
 		return phrase.New(phrase.ID("trouble_"+string(cause)), status(code))
-	case store.Cause(proof.Refused):
+	case frontier.Cause(proof.Refused):
 		return phrase.New("trouble_connection")
 	default:
 		return phrase.New(phrase.ID("cause_" + string(cause)))
@@ -23,7 +23,7 @@ func causeOf(cause store.Cause, code int) phrase.Phrase {
 }
 
 // TroubleOf says why a site is failing, and nothing about one that is not.
-func TroubleOf(trouble store.Trouble, refusalsInARow int) []phrase.Phrase {
+func TroubleOf(trouble frontier.Trouble, refusalsInARow int) []phrase.Phrase {
 	if trouble.Cause == "" {
 		return nil
 	}
@@ -35,7 +35,7 @@ func TroubleOf(trouble store.Trouble, refusalsInARow int) []phrase.Phrase {
 }
 
 // BriefTrouble gives only the cause, to fit in a list of sites.
-func BriefTrouble(trouble store.Trouble) []phrase.Phrase {
+func BriefTrouble(trouble frontier.Trouble) []phrase.Phrase {
 	switch {
 	case trouble.Cause == "":
 		return nil

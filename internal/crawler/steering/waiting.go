@@ -5,11 +5,12 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
+	"github.com/doorstep-bot/doorstep/store/reports"
 )
 
 // Waiting says why a site is or is not being crawled: the first reason that applies, the most lasting first.
-func Waiting(now time.Time, p policy.Policy, r *store.SiteReport, paused bool) phrase.Phrase {
+func Waiting(now time.Time, p policy.Policy, r *reports.SiteReport, paused bool) phrase.Phrase {
 	until := func(id phrase.ID, at time.Time) phrase.Phrase { return phrase.New(id, moment(at)) }
 	resting := r.Rest.Until.After(now) && !r.Leased
 	switch {
@@ -19,7 +20,7 @@ func Waiting(now time.Time, p policy.Policy, r *store.SiteReport, paused bool) p
 		return phrase.New("why_paused")
 	case r.Owner.PausedUntil.After(now):
 		return until("why_owner", r.Owner.PausedUntil)
-	case !r.IsInScope(p.Crawl):
+	case !p.Crawl.InScope(r.Seeded):
 		return phrase.New("why_scope")
 	case r.NextWork.IsZero():
 		return phrase.New("why_nothing")
@@ -33,13 +34,13 @@ func Waiting(now time.Time, p policy.Policy, r *store.SiteReport, paused bool) p
 		return until("why_quiet", r.Owner.QuietUntil(now))
 	case resting && r.Rest.Until.Equal(r.TDMRepRetryAt):
 		return until("why_tdmrep", r.Rest.Until)
-	case resting && r.Rest.Reason == store.WaitBackoff:
+	case resting && r.Rest.Reason == frontier.WaitBackoff:
 		return until("why_backoff", r.Rest.Until)
-	case resting && r.Rest.Reason == store.WaitCap:
+	case resting && r.Rest.Reason == frontier.WaitCap:
 		return until("why_cap", r.Rest.Until)
-	case resting && r.Rest.Reason == store.WaitRules:
+	case resting && r.Rest.Reason == frontier.WaitRules:
 		return phrase.New("why_rules")
-	case resting && r.Rest.Reason == store.WaitUnreachableBot:
+	case resting && r.Rest.Reason == frontier.WaitUnreachableBot:
 		return phrase.New("why_unconfigured")
 	case r.NoWorker:
 		return phrase.New("why_no_worker")

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/process"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 // Beyond this many visits waiting for one address, sites are sent away with a time
@@ -33,10 +33,10 @@ type addressQueue struct {
 	lastRetry [ranks]time.Time
 }
 
-const ranks = 2 * (store.MaxPriority + 1)
+const ranks = 2 * (frontier.MaxPriority + 1)
 
 // rankOf goes by priority, and then puts a seeded site before one that links have led to.
-func rankOf(claim store.Claim) int {
+func rankOf(claim frontier.Claim) int {
 	if claim.Seeded {
 		return 2*claim.Priority + 1
 	}
@@ -143,9 +143,9 @@ func (v *Visit) awaitAddress(ctx context.Context, address netip.Addr, delay time
 		return err
 	}
 	v.address = heldAddress{ip: address, waiters: waiters}
-	longestUse := store.LeaseTime + v.policy.Crawl.Timeout.Std() + delay
+	longestUse := frontier.LeaseTime + v.policy.Crawl.Timeout.Std() + delay
 	for {
-		freeAt, err := v.store.TakeAddress(ctx, v.lease, address, longestUse)
+		freeAt, err := v.store.Frontier.TakeAddress(ctx, v.lease, address, longestUse)
 		if err != nil || freeAt.IsZero() {
 			return err
 		}
@@ -165,7 +165,7 @@ func (v *Visit) ReturnAddress(ctx context.Context) {
 	v.address = heldAddress{}
 	freeAt := v.store.Now().Add(v.policy.Crawl.AddressDelay.Std() + time.Millisecond)
 	// If this fails the reservation runs out by itself, later.
-	_ = v.store.ReturnAddress(context.WithoutCancel(ctx), v.lease, held.ip, freeAt)
+	_ = v.store.Frontier.ReturnAddress(context.WithoutCancel(ctx), v.lease, held.ip, freeAt)
 	<-held.waiters.front
 	v.visitor.addresses.leave(held.ip, v.rank)
 }

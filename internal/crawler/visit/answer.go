@@ -11,7 +11,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/proof"
 	"github.com/doorstep-bot/doorstep/internal/domain/robots"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 // SkipReason is why a request was not sent. It is no failure.
@@ -53,14 +53,14 @@ func SkipReasonOf(err error) SkipReason {
 type Answer struct {
 	Skip SkipReason
 	// Rest is the wait of a request that was skipped as Resting or AddressBusy.
-	Rest store.Rest
+	Rest frontier.Rest
 
 	// Response is nil when none came. NetworkError then says why, if the site is to blame.
 	*fetch.Response
 	NetworkError error
 	// Log is the request's line in the site's history. Its outcome is Interrupted if we broke off,
 	// and otherwise Failed until whoever judges the answer knows better.
-	Log store.Fetch
+	Log frontier.Fetch
 
 	// These three are set by Decode and ReadBody.
 	Body                   []byte
@@ -85,16 +85,16 @@ var missingStatuses = []int{http.StatusBadRequest, http.StatusNotFound, http.Sta
 
 // Cause returns why the answer is a failure or a refusal, or "" for a normal one.
 // The document is nil unless the body has been parsed.
-func (a *Answer) Cause(document *extract.Page) store.Cause {
+func (a *Answer) Cause(document *extract.Page) frontier.Cause {
 	switch {
 	case a.Response == nil:
-		return store.Cause(proof.CauseOf(a.NetworkError))
+		return frontier.Cause(proof.CauseOf(a.NetworkError))
 	case a.isChallenge(document):
-		return store.CauseChallenge
+		return frontier.CauseChallenge
 	case a.Failed():
-		return store.CauseServer
+		return frontier.CauseServer
 	case a.Status >= 400 && !slices.Contains(missingStatuses, a.Status):
-		return store.CauseForbidden
+		return frontier.CauseForbidden
 	case a.Status/100 != 3:
 		return ""
 	}
@@ -103,9 +103,9 @@ func (a *Answer) Cause(document *extract.Page) store.Cause {
 	case !ok || target == a.Log.URL:
 		return ""
 	case policy.IsBotCheck(target):
-		return store.CauseChallenge
+		return frontier.CauseChallenge
 	case policy.IsSurelyLogin(target) && !isRespelling(a.Log.URL, target):
-		return store.CauseSignIn
+		return frontier.CauseSignIn
 	}
 	return ""
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 // Bot is who a request goes out as. It decides the User-Agent, the group of robots.txt and the exclusions.
@@ -35,7 +36,7 @@ func listedBots(st *store.Store, options Options) map[string]*Bot {
 			Uses:       uses,
 			names:      p.Bot.Names(),
 			userAgent:  p.UserAgent(options.LocalURL),
-			exclusions: st.ExclusionsFor(uses),
+			exclusions: st.Exclusions.GateFor(uses),
 		}
 	}
 	bots := map[string]*Bot{}
@@ -62,7 +63,7 @@ func (v *Visitor) Bot(name string) *Bot {
 }
 
 // botOfJob leaves to the built-in bot what a bot that is no longer listed began.
-func (v *Visitor) botOfJob(job *store.Errand) *Bot {
+func (v *Visitor) botOfJob(job *frontier.Job) *Bot {
 	bot := v.Bot(job.Bot)
 	if job.Bot == "" || bot == nil {
 		return v.builtIn
@@ -86,9 +87,9 @@ func (v *View) ActAs(ctx context.Context, bot *Bot) error {
 // crawlDelayOf returns the longest delay that any origin of the site has asked of a bot lately.
 func (v *View) crawlDelayOf(ctx context.Context, bot *Bot) (time.Duration, error) {
 	if bot == v.visitor.builtIn {
-		return v.store.CrawlDelay(ctx, v.Site)
+		return v.store.Frontier.CrawlDelay(ctx, v.Site)
 	}
-	origins, err := v.store.Origins(ctx, v.Site)
+	origins, err := v.store.Frontier.Origins(ctx, v.Site)
 	if err != nil {
 		return 0, err
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/process"
 	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 // After this many failed commits a step's content is given up, in case it is the cause.
@@ -38,13 +39,13 @@ func (v *Visit) save(step *store.Step) error {
 			v.visitor.Stats.count(step)
 			return nil
 		}
-		if errors.Is(err, store.ErrLeaseLost) {
+		if errors.Is(err, frontier.ErrLeaseLost) {
 			return err
 		}
 		v.visitor.Warnings.Warn(v.running, "a fetch could not be saved yet", err)
 		if process.Sleep(v.running, v.visitor.Timing.CommitRetry) != nil {
 			// The lease is left to run out, which counts the request and restarts the gap.
-			return store.ErrLeaseLost
+			return frontier.ErrLeaseLost
 		}
 		if v.storeTakesWrites(ctx) {
 			failures++
@@ -56,7 +57,7 @@ func (v *Visit) save(step *store.Step) error {
 }
 
 func (v *Visit) storeTakesWrites(ctx context.Context) bool {
-	_, err := v.store.Renew(ctx, []store.Lease{v.lease})
+	_, err := v.store.Frontier.Renew(ctx, []frontier.Lease{v.lease})
 	return err == nil
 }
 
@@ -65,7 +66,7 @@ func (v *Visit) dropContent(step *store.Step) {
 	if step.Entry == nil || step.Fetch == nil {
 		return
 	}
-	entry := &store.Entry{ID: step.Entry.ID, Link: step.Entry.Link, Outcome: store.Failed, Attempts: 1}
+	entry := &frontier.Entry{ID: step.Entry.ID, Link: step.Entry.Link, Outcome: frontier.Failed, Attempts: 1}
 	entry.DueAt = v.store.Now().Add(v.policy.Crawl.NextRevisit(0, true))
 	*step = store.Step{Pace: step.Pace, Fetch: step.Fetch, Rest: step.Rest, Entry: entry}
 }
@@ -81,13 +82,13 @@ func (v *Visit) write(ctx context.Context, step *store.Step) error {
 
 // QueueAhead saves links at once, and takes them out of a step that they would make too long.
 // Like the rest of a response, they are thrown away if its URL has been excluded meanwhile.
-func (v *Visit) QueueAhead(ctx context.Context, source site.URL, found *store.Discovery) error {
-	isExcluded, err := v.store.Excluded(ctx, source)
+func (v *Visit) QueueAhead(ctx context.Context, source site.URL, found *frontier.Discovery) error {
+	isExcluded, err := v.store.Exclusions.Excluded(ctx, source)
 	if err != nil {
 		return err
 	}
 	if !isExcluded {
-		if err := v.store.Discover(ctx, v.lease, *found); err != nil {
+		if err := v.store.Frontier.Discover(ctx, v.lease, *found); err != nil {
 			return err
 		}
 	}

@@ -6,15 +6,16 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 // NextJob returns nil if the site has none. A job is a request that the store holds for whoever visits next:
 // an ownership check, a refresh of robots.txt, or the next hop of a redirected robots.txt or tdmrep.json.
-func (v *Visit) NextJob(ctx context.Context) (*store.Errand, error) {
+func (v *Visit) NextJob(ctx context.Context) (*frontier.Job, error) {
 	if v.noJobs {
 		return nil, nil
 	}
-	job, err := v.store.NextErrand(ctx, v.Site)
+	job, err := v.store.Frontier.NextJob(ctx, v.Site)
 	v.doing = job.Work
 	v.noJobs = errors.Is(err, store.ErrNotFound)
 	if v.noJobs {
@@ -24,11 +25,11 @@ func (v *Visit) NextJob(ctx context.Context) (*store.Errand, error) {
 }
 
 // RunJob makes at most one request. If the job has to wait, the step has a Rest.
-func (v *Visit) RunJob(ctx context.Context, job *store.Errand) (*store.Step, error) {
+func (v *Visit) RunJob(ctx context.Context, job *frontier.Job) (*store.Step, error) {
 	if err := v.ActAs(ctx, v.visitor.botOfJob(job)); err != nil {
 		return nil, err
 	}
-	if job.Purpose == store.ForProof {
+	if job.Purpose == frontier.ForProof {
 		return v.checkProof(ctx, job)
 	}
 	return v.continueReading(ctx, job)

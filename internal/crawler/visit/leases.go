@@ -7,16 +7,16 @@ import (
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/process"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 // A visit that cannot renew hangs up before anyone else may take its site.
-const hangUpAfter = store.LeaseTime - time.Second
+const hangUpAfter = frontier.LeaseTime - time.Second
 
 // leaseKeeper knows the leases of visits under way.
 type leaseKeeper struct {
 	mu   sync.Mutex
-	held map[store.Lease]*holding
+	held map[frontier.Lease]*holding
 }
 
 type holding struct {
@@ -25,13 +25,13 @@ type holding struct {
 }
 
 // hold returns a context that ends if the lease, asked for at since, may be lost.
-func (k *leaseKeeper) hold(ctx context.Context, lease store.Lease, since time.Time) (context.Context, func()) {
+func (k *leaseKeeper) hold(ctx context.Context, lease frontier.Lease, since time.Time) (context.Context, func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	h := &holding{renewedAt: since, hangUp: time.AfterFunc(hangUpAfter-time.Since(since), cancel)}
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if k.held == nil {
-		k.held = map[store.Lease]*holding{}
+		k.held = map[frontier.Lease]*holding{}
 	}
 	k.held[lease] = h
 	return ctx, func() {
@@ -51,13 +51,13 @@ func (v *Visitor) KeepLeases(ctx context.Context) {
 			continue
 		}
 		asked := time.Now()
-		if lost, err := v.Store.Renew(ctx, due); err == nil {
+		if lost, err := v.Store.Frontier.Renew(ctx, due); err == nil {
 			v.leases.renewed(due, lost, asked)
 		}
 	}
 }
 
-func (k *leaseKeeper) olderThan(age time.Duration) (due []store.Lease) {
+func (k *leaseKeeper) olderThan(age time.Duration) (due []frontier.Lease) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	for lease, h := range k.held {
@@ -68,7 +68,7 @@ func (k *leaseKeeper) olderThan(age time.Duration) (due []store.Lease) {
 	return due
 }
 
-func (k *leaseKeeper) renewed(leases, lost []store.Lease, asked time.Time) {
+func (k *leaseKeeper) renewed(leases, lost []frontier.Lease, asked time.Time) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	for _, lease := range leases {

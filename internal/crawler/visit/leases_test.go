@@ -11,6 +11,8 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
+	"github.com/doorstep-bot/doorstep/store/policies"
 )
 
 func TestTakeoverCountsTheLostRequestAndWaits(t *testing.T) {
@@ -18,19 +20,19 @@ func TestTakeoverCountsTheLostRequestAndWaits(t *testing.T) {
 	r.Crawl.MinDelay, r.Crawl.DailyCap = policy.Duration(time.Minute), 3
 	r.Seed("a.test/1", "a.test/2")
 	r.NewCrawler()
-	dead, _, err := r.Store.ClaimSites(t.Context(), 1, r.Clock.Now())
+	dead, _, err := r.Store.Frontier.ClaimSites(t.Context(), 1, r.Clock.Now())
 	testbed.Must(t, err)
-	r.Clock.Advance(store.LeaseTime + time.Second)
+	r.Clock.Advance(frontier.LeaseTime + time.Second)
 	takenOver := r.Clock.Now()
 	r.RunOnce()
 	r.WantAsked("a.test", "/robots.txt /1")
 	if first := r.Requests()[0].Start; first.Sub(takenOver) < time.Minute {
 		t.Errorf("the first request came %s after the takeover", first.Sub(takenOver))
 	}
-	if err := r.Store.Permit(t.Context(), dead[0].Lease, store.DigestOf(r.Policy)); !errors.Is(err, store.ErrLeaseLost) {
+	if err := r.Store.Frontier.Permit(t.Context(), dead[0].Lease, policies.DigestOf(r.Policy)); !errors.Is(err, frontier.ErrLeaseLost) {
 		t.Errorf("the old holder's check gave %v", err)
 	}
-	if err := r.Store.Complete(t.Context(), dead[0].Lease, &store.Step{}, &store.SiteState{}); !errors.Is(err, store.ErrLeaseLost) {
+	if err := r.Store.Complete(t.Context(), dead[0].Lease, &store.Step{}, &frontier.SiteState{}); !errors.Is(err, frontier.ErrLeaseLost) {
 		t.Errorf("the old holder's write gave %v", err)
 	}
 }

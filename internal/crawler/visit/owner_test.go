@@ -14,15 +14,15 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 	"github.com/doorstep-bot/doorstep/internal/testbed/crawltest"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/owners"
 )
 
 // claim starts a proof and returns a way to read its latest state.
-func (r *rig) claim(name site.Site) func() *store.Proof {
-	link, err := r.Store.StartProof(r.Context(), name)
+func (r *rig) claim(name site.Site) func() *proof.Proof {
+	link, err := testbed.StartProof(r.Context(), r.Store, name)
 	testbed.Must(r, err)
-	return func() *store.Proof {
-		p, err := r.Store.ProofByLink(r.Context(), link)
+	return func() *proof.Proof {
+		p, err := r.Store.Owners.ProofByLink(r.Context(), link)
 		testbed.Must(r, err)
 		return p
 	}
@@ -34,8 +34,8 @@ func TestPromiseProofChecks(t *testing.T) {
 	// New links keep asking, for two days.
 	for range 16 {
 		for range 2 {
-			err := r.Store.RequestCheck(t.Context(), r.claim("a.test")(), r.Address("a.test"+proof.FilePath))
-			if !errors.Is(err, store.ErrDailyLimit) {
+			err := r.Store.Owners.RequestCheck(t.Context(), r.claim("a.test")(), r.Address("a.test"+proof.FilePath), false)
+			if !errors.Is(err, owners.ErrDailyLimit) {
 				testbed.Must(t, err)
 			}
 			r.RunOnce()
@@ -44,12 +44,12 @@ func TestPromiseProofChecks(t *testing.T) {
 		testbed.Must(t, chores.OfProofs(r.Store, fetch.NewResolver(r.DNS.Addr())).Do(t.Context()))
 	}
 	checks := slices.DeleteFunc(r.Requests("a.test"), func(request testbed.Request) bool { return request.Target != proof.FilePath })
-	if len(checks) <= policy.ErrandsPerDay {
+	if len(checks) <= policy.JobsPerDay {
 		t.Fatalf("only %d checks were made", len(checks))
 	}
-	for i, check := range checks[policy.ErrandsPerDay:] {
+	for i, check := range checks[policy.JobsPerDay:] {
 		if apart := check.Start.Sub(checks[i].Start); apart < day {
-			t.Errorf("%d checks within %s", policy.ErrandsPerDay+1, apart)
+			t.Errorf("%d checks within %s", policy.JobsPerDay+1, apart)
 		}
 	}
 	r.WantGap(5*time.Second, len(r.Requests("a.test")), "a.test")
@@ -77,10 +77,10 @@ func TestProofsByFileAndTag(t *testing.T) {
 		}, proof.Found},
 		"out.test": {"/", func(string, string) { r.OptOut("out.test") }, proof.Excluded},
 	}
-	proofs := map[string]func() *store.Proof{}
+	proofs := map[string]func() *proof.Proof{}
 	for host, c := range cases {
 		proofs[host] = r.claim(site.Site(host))
-		testbed.Must(t, r.Store.RequestCheck(t.Context(), proofs[host](), r.Address(host+c.path)))
+		testbed.Must(t, r.Store.Owners.RequestCheck(t.Context(), proofs[host](), r.Address(host+c.path), false))
 		c.publish(host+c.path, string(proofs[host]().Token))
 	}
 	r.RunOnce()
@@ -97,8 +97,8 @@ func TestProofsAreCheckedAgainAndRunOut(t *testing.T) {
 	inDNS, inFile := r.claim("a.test"), r.claim("b.test")
 	r.DNS.SetTexts("a.test", inDNS().Token.Record())
 	r.Reply("b.test"+proof.FilePath, 200, inFile().Token.Record())
-	testbed.Must(t, r.Store.RecordCheck(t.Context(), inDNS(), proof.DNS, proof.Found, staff))
-	testbed.Must(t, r.Store.RequestCheck(t.Context(), inFile(), r.Address("b.test"+proof.FilePath)))
+	testbed.Must(t, r.Store.Owners.RecordCheck(t.Context(), inDNS(), proof.DNS, proof.Found, proof.Reply{}, staff))
+	testbed.Must(t, r.Store.Owners.RequestCheck(t.Context(), inFile(), r.Address("b.test"+proof.FilePath), false))
 	wantAfter := func(valid bool, priority int) {
 		for range 16 {
 			r.RunOnce()
@@ -108,7 +108,7 @@ func TestProofsAreCheckedAgainAndRunOut(t *testing.T) {
 		testbed.Equal(t, "valid", []bool{inDNS().Valid(r.Clock.Now()), inFile().Valid(r.Clock.Now())}, []bool{valid, valid})
 		testbed.Equal(t, "priority", testbed.Count(t, r.StoreURL, `SELECT sum(priority) FROM sites`), 2*priority)
 	}
-	wantAfter(true, store.VerifiedPriority)
+	wantAfter(true, owners.VerifiedPriority)
 	r.DNS.SetTexts("a.test")
 	r.Reply("b.test"+proof.FilePath, 404, "")
 	wantAfter(false, 0)
@@ -118,24 +118,24 @@ func TestOwnersAndStaffCanOnlySlowTheCrawler(t *testing.T) {
 	r := newRig(t)
 	r.Crawl.MinDelay = policy.Duration(5 * time.Second)
 	hour := r.Clock.Now().UTC().Hour()
-	for name, wishes := range map[site.Site]policy.Wishes{
+	for name, wishes := range map[site.Site]policy.OwnerSettings{
 		"eager.test":  {Limits: policy.Limits{Delay: time.Second}},
 		"capped.test": {Limits: policy.Limits{DailyCap: 2}},
 		"quiet.test":  {QuietFrom: hour, QuietTo: (hour + 3) % 24},
 		"paused.test": {PausedUntil: r.Clock.Now().Add(5 * time.Hour)},
 		"staff.test":  {},
 	} {
-		testbed.Must(t, r.Store.SetWishes(t.Context(), name, wishes))
+		testbed.Must(t, testbed.SetOwnerSettings(t.Context(), r.Store, name, wishes))
 		r.Seed(string(name)+"/1", string(name)+"/2")
 	}
-	testbed.Must(t, r.Store.Throttle(t.Context(), "staff.test", policy.Limits{Delay: time.Minute}, staff))
+	testbed.Must(t, r.Store.Frontier.Throttle(t.Context(), "staff.test", nil, policy.Limits{Delay: time.Minute}, staff))
 	r.RunOnce()
 	r.WantGap(5*time.Second, 3, "eager.test")
 	r.WantGap(time.Minute, 3, "staff.test")
 	testbed.Equal(t, "requests", r.Paths("capped.test", "quiet.test", "paused.test"), "/robots.txt /1")
 	r.RunAfter(3 * time.Hour)
 	testbed.Equal(t, "after the quiet hours", r.Paths("quiet.test", "paused.test"), "/robots.txt /1 /2")
-	testbed.Must(t, r.Store.SetWishes(t.Context(), "paused.test", policy.Wishes{}))
+	testbed.Must(t, testbed.SetOwnerSettings(t.Context(), r.Store, "paused.test", policy.OwnerSettings{}))
 	r.RunOnce()
 	r.WantAsked("paused.test", "/robots.txt /1 /2")
 }
@@ -143,11 +143,11 @@ func TestOwnersAndStaffCanOnlySlowTheCrawler(t *testing.T) {
 func TestPromiseSigned(t *testing.T) {
 	r := newRig(t)
 	r.Policy.Bot.Signature = policy.SignIETF
-	testbed.Must(t, r.Store.CreateKey(t.Context(), staff))
-	testbed.Must(t, r.Store.RotateKey(t.Context(), time.Hour, staff))
-	keys, err := r.Store.SigningKeys(t.Context())
+	testbed.Must(t, r.Store.Keys.CreateKey(t.Context(), staff))
+	testbed.Must(t, r.Store.Keys.RotateKey(t.Context(), time.Hour, staff))
+	keys, err := r.Store.Keys.SigningKeys(t.Context())
 	testbed.Must(t, err)
-	r.Sign, err = botauth.RequestSigner(t.Context(), policy.SignIETF, "https://bot.example", r.Store)
+	r.Sign, err = botauth.RequestSigner(t.Context(), policy.SignIETF, "https://bot.example", r.Store.Keys, r.Store.Now)
 	testbed.Must(t, err)
 	for i, host := range []string{"old.test", "new.test"} {
 		r.Redirect(host+"/", "/hop")
@@ -158,7 +158,7 @@ func TestPromiseSigned(t *testing.T) {
 			testbed.Contains(t, request.Header.Get("Signature-Input"), `keyid="`+keys[i].ID(), `tag="web-bot-auth"`)
 		}
 		r.Clock.Advance(time.Hour)
-		published, err := r.Store.SigningKeys(t.Context())
+		published, err := r.Store.Keys.SigningKeys(t.Context())
 		testbed.Must(t, err)
 		testbed.Equal(t, "keys published", len(published), 2-i)
 	}

@@ -6,15 +6,13 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/process"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 // ShortWait is the longest wait that is spent holding the site and its connection.
 const ShortWait = 50 * time.Millisecond
 
-func (v *View) limits() policy.Limits {
-	return v.policy.Crawl.LimitsFor(v.Site).And(v.State.Staff).And(v.State.Owner.Limits)
-}
+func (v *View) limits() policy.Limits { return v.State.Limits(v.policy.Crawl, v.Site) }
 
 // Gap is the least time between the end of one request and the start of the next.
 func (v *View) Gap() time.Duration {
@@ -22,41 +20,40 @@ func (v *View) Gap() time.Duration {
 }
 
 // Rest returns the latest of the site's reasons to wait, apart from its cap.
-func (v *View) Rest(now time.Time) store.Rest {
-	rest := store.Rest{Until: now}
+func (v *View) Rest(now time.Time) frontier.Rest {
+	rest := frontier.Rest{Until: now}
 	gap := v.Gap()
 	if gap > 0 && !v.State.LastDone.IsZero() {
 		// The store drops fractions of a millisecond, at both ends.
-		rest.Extend(v.State.LastDone.Add(gap+2*time.Millisecond), store.WaitPace)
+		rest.Extend(v.State.LastDone.Add(gap+2*time.Millisecond), frontier.WaitPace)
 	}
-	rest.Extend(v.State.BackoffUntil, store.WaitBackoff)
+	rest.Extend(v.State.BackoffUntil, frontier.WaitBackoff)
 	// A pause must not outlive the proof that is needed to end it.
 	if v.doing == policy.Crawling {
-		rest.Extend(v.State.Owner.PausedUntil, store.WaitOwner)
+		rest.Extend(v.State.Owner.PausedUntil, frontier.WaitOwner)
 	}
-	rest.Extend(v.State.Owner.QuietUntil(now), store.WaitQuiet)
+	rest.Extend(v.State.Owner.QuietUntil(now), frontier.WaitQuiet)
 	switch {
-	case rest.Reason != store.WaitPace:
+	case rest.Reason != frontier.WaitPace:
 	case v.State.BackoffUntil.After(now):
-		rest.Reason = store.WaitBackoff
+		rest.Reason = frontier.WaitBackoff
 	case v.crawlDelay >= policy.Day:
-		rest.Reason = store.WaitCap // no reading of robots.txt lasts that long, so a single run must not wait
+		rest.Reason = frontier.WaitCap // no reading of robots.txt lasts that long, so a single run must not wait
 	}
 	return rest
 }
 
 // CapRest lasts until the zero time while the site is below its cap.
-func (v *View) CapRest(ctx context.Context) (store.Rest, error) {
-	dailyCap := v.limits().CapFor(v.doing)
-	if dailyCap == 0 {
-		return store.Rest{}, nil
+func (v *View) CapRest(ctx context.Context) (frontier.Rest, error) {
+	until, err := v.store.Frontier.CapEnds(ctx, v.Site, v.limits(), v.doing)
+	if until.IsZero() {
+		return frontier.Rest{}, err
 	}
-	until, err := v.store.CapEnds(ctx, v.Site, dailyCap)
-	return store.Rest{Until: until, Reason: store.WaitCap}, err
+	return frontier.Rest{Until: until, Reason: frontier.WaitCap}, err
 }
 
 // awaitTurn sits out a short wait. It returns a longer one, or no reason when the site may have a request now.
-func (v *Visit) awaitTurn(ctx context.Context) (store.Rest, error) {
+func (v *Visit) awaitTurn(ctx context.Context) (frontier.Rest, error) {
 	capped, err := v.CapRest(ctx)
 	if err != nil || !capped.Until.IsZero() {
 		return capped, err
@@ -64,7 +61,7 @@ func (v *Visit) awaitTurn(ctx context.Context) (store.Rest, error) {
 	for {
 		now := v.store.Now()
 		rest := v.Rest(now)
-		if rest.Reason != store.WaitPace || rest.Until.Sub(now) > ShortWait {
+		if rest.Reason != frontier.WaitPace || rest.Until.Sub(now) > ShortWait {
 			return rest, nil
 		}
 		if err := process.Sleep(ctx, rest.Until.Sub(now)); err != nil {
@@ -85,7 +82,7 @@ func (v *Visit) movePaceOn(a *Answer) {
 		a.retryAfter = policy.RetryAfter(a.Header, now)
 	}
 	switch {
-	case a.Log.Outcome == store.Interrupted: // our doing, not the site's
+	case a.Log.Outcome == frontier.Interrupted: // our doing, not the site's
 	case a.Failed():
 		v.backOff(now, a.retryAfter)
 		v.NoteTrouble(a.Cause(nil), a.Log.Status)
@@ -100,7 +97,7 @@ func (v *Visit) backOff(now time.Time, retryAfter time.Duration) {
 }
 
 // LongRest returns nil if the site's next turn is worth waiting for. Otherwise the next step should give the site back.
-func (v *View) LongRest() *store.Rest {
+func (v *View) LongRest() *frontier.Rest {
 	now := v.store.Now()
 	rest := v.Rest(now)
 	if rest.Until.Sub(now) <= ShortWait {

@@ -9,7 +9,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 	"github.com/doorstep-bot/doorstep/internal/testbed/crawltest"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 func TestPromiseOneAtATime(t *testing.T) {
@@ -133,16 +133,16 @@ func TestClockSteppingBackShortensNoWait(t *testing.T) {
 func TestPriorityHoldsOnACrowdedAddress(t *testing.T) {
 	r := newRig(t)
 	r.Crawl.AddressDelay = policy.Duration(100 * time.Millisecond)
-	var crowd []store.Seed
+	var crowd []frontier.Seed
 	for _, route := range crawltest.Numbered("s%d.a.test/", 300) {
-		crowd = append(crowd, store.Seed{URL: r.Address(route)})
+		crowd = append(crowd, frontier.Seed{URL: r.Address(route)})
 	}
 	r.SeedWith(crowd...)
 	r.Start()
 	testbed.Eventually(t, "the crowd to be sent away", func() bool {
 		return testbed.Count(t, r.StoreURL, `SELECT count(*) FROM sites WHERE not_before IS NOT NULL`) > 280
 	})
-	r.SeedWith(store.Seed{URL: r.Address("urgent.test/"), Priority: 9}, store.Seed{URL: r.Address("s299.a.test/"), Priority: 9})
+	r.SeedWith(frontier.Seed{URL: r.Address("urgent.test/"), Priority: 9}, frontier.Seed{URL: r.Address("s299.a.test/"), Priority: 9})
 	testbed.Eventually(t, "the urgent seeds", func() bool { return r.Asked("urgent.test", "/")+r.Asked("s299.a.test", "/") == 2 })
 	if ahead := len(r.Requests()); ahead > 150 {
 		t.Errorf("%d requests went first", ahead)

@@ -10,6 +10,8 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/proof"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
+	"github.com/doorstep-bot/doorstep/store/owners"
 )
 
 // Enough for a page's head, or a file of tokens.
@@ -17,9 +19,9 @@ const maxProofBytes = 256 << 10
 
 // checkProof looks for an owner's token. Anyone can ask for this, so it obeys
 // robots.txt like any other request.
-func (v *Visit) checkProof(ctx context.Context, job *store.Errand) (*store.Step, error) {
-	step := &store.Step{Errand: job, Proved: proof.Unreachable}
-	claim, err := v.store.ProofOf(ctx, job)
+func (v *Visit) checkProof(ctx context.Context, job *frontier.Job) (*store.Step, error) {
+	step := &store.Step{Job: job, Check: owners.Check{Result: proof.Unreachable}}
+	claim, err := v.store.Owners.ProofOf(ctx, job)
 	if errors.Is(err, store.ErrNotFound) {
 		return step, nil
 	}
@@ -37,7 +39,7 @@ func (v *Visit) checkProof(ctx context.Context, job *store.Errand) (*store.Step,
 	}
 	step.Fetch = &a.Log
 	step.UsedOrigin = v.rules.Use()
-	step.Reply = a.reply(job.URL)
+	step.Check.Reply = a.reply(job.URL)
 	if !a.Failed() {
 		v.judgeProof(step, claim.Token, a)
 	}
@@ -45,40 +47,40 @@ func (v *Visit) checkProof(ctx context.Context, job *store.Errand) (*store.Step,
 }
 
 // explainSkip ends a check with the reason, unless it only has to wait.
-func (v *Visit) explainSkip(ctx context.Context, check *store.Step, a Answer) *store.Step {
+func (v *Visit) explainSkip(ctx context.Context, step *store.Step, a Answer) *store.Step {
 	switch a.Skip {
 	case Excluded:
-		check.Proved = proof.Excluded
+		step.Check.Result = proof.Excluded
 	case NotPublic:
-		check.Reply.Cause = proof.NotPublic
+		step.Check.Reply.Cause = proof.NotPublic
 	case Anonymous:
-		check.Reply.Cause = proof.Unconfigured
+		step.Check.Reply.Cause = proof.Unconfigured
 	case Disallowed:
-		check.Proved, check.UsedOrigin = proof.Disallowed, v.rules.Use()
-		check.Reply.Detail = proof.Excerpt(a.disallowedBy.Text)
+		step.Check.Result, step.UsedOrigin = proof.Disallowed, v.rules.Use()
+		step.Check.Reply.Detail = proof.Excerpt(a.disallowedBy.Text)
 	default:
 		return v.LeaveAfter(ctx, a)
 	}
-	return check
+	return step
 }
 
 // seekRobotsFor ends the check at once if robots.txt cannot be read, while the cause is known.
-func (v *Visit) seekRobotsFor(ctx context.Context, check *store.Step) (*store.Step, error) {
+func (v *Visit) seekRobotsFor(ctx context.Context, waiting *store.Step) (*store.Step, error) {
 	if v.rules.RetryAt.After(v.store.Now()) {
-		check.Reply = proof.Reply{Asked: check.Errand.URL.At(RobotsPath).String(), Status: v.rules.Status}
-		if check.Reply.Status == 0 {
-			check.Reply.Cause = proof.NoAnswer
+		waiting.Check.Reply = proof.Reply{Asked: waiting.Job.URL.At(RobotsPath).String(), Status: v.rules.Status}
+		if waiting.Check.Reply.Status == 0 {
+			waiting.Check.Reply.Cause = proof.NoAnswer
 		}
-		return check, nil
+		return waiting, nil
 	}
 	step, a, err := v.SeekRobots(ctx)
 	switch {
 	case err != nil:
 		return nil, err
 	case step == nil:
-		return v.explainSkip(ctx, check, a), nil
-	case step.Fetch != nil && step.Reply.Asked != "":
-		step.Errand, step.Proved = check.Errand, proof.Unreachable
+		return v.explainSkip(ctx, waiting, a), nil
+	case step.Fetch != nil && step.Check.Reply.Asked != "":
+		step.Job, step.Check.Result = waiting.Job, proof.Unreachable
 	}
 	return step, nil
 }
@@ -92,23 +94,23 @@ func (a *Answer) reply(asked site.URL) proof.Reply {
 }
 
 func (v *Visit) judgeProof(step *store.Step, token proof.Token, a Answer) {
-	job := step.Errand
-	step.Fetch.Outcome = store.Checked
+	job := step.Job
+	step.Fetch.Outcome = frontier.Checked
 	switch {
 	case a.Status/100 == 3:
-		step.Proved = proof.Redirected
+		step.Check.Result = proof.Redirected
 		target, followable := v.redirectTarget(a, job.Hops)
 		if followable && target != job.URL && proof.MayFollow(job.URL, target) {
 			redirectJob(step, target)
 		}
 	case a.Status == http.StatusNotFound, a.Status == http.StatusGone:
-		step.Proved = proof.Missing
+		step.Check.Result = proof.Missing
 	case a.Status == http.StatusOK && !a.Undecodable && !a.isChallenge(nil):
-		step.Published = strings.Split(string(a.Body), "\n")
+		step.Check.Published = strings.Split(string(a.Body), "\n")
 		if proof.MethodAt(job.URL) == proof.Meta {
-			step.Published = extract.HTML(a.Body, a.Header.Get("Content-Type"), nil).HeadMeta[proof.MetaName]
+			step.Check.Published = extract.HTML(a.Body, a.Header.Get("Content-Type"), nil).HeadMeta[proof.MetaName]
 		}
-		step.Proved, step.Reply.Detail = token.Judge(step.Published), proof.Excerpt(step.Published...)
+		step.Check.Result, step.Check.Reply.Detail = token.Judge(step.Check.Published), proof.Excerpt(step.Check.Published...)
 	}
 	// Any other answer, such as a firewall's 403, does not show that the token has gone.
 }

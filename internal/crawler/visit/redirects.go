@@ -6,6 +6,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 // Location reports false for a redirect that names no web address.
@@ -33,9 +34,9 @@ func (v *View) redirectTarget(a Answer, hops int) (target site.URL, followable b
 
 // redirectJob hands the step's job to the target's site, so that no worker ever holds two leases.
 func redirectJob(step *store.Step, target site.URL) {
-	onward := *step.Errand
+	onward := *step.Job
 	onward.URL = target
 	onward.Hops++
 	step.Onward = &onward
-	step.Fetch.Outcome = store.Redirected
+	step.Fetch.Outcome = frontier.Redirected
 }

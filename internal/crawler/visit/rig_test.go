@@ -3,14 +3,14 @@ package visit_test
 import (
 	"testing"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/testbed/crawltest"
-	"github.com/doorstep-bot/doorstep/store"
 )
 
 const day = policy.Day
 
-var staff = store.By{Actor: "test"}
+var staff = audit.By{Actor: "test"}
 
 type rig struct{ *crawltest.Rig }
 

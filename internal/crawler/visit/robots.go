@@ -8,6 +8,7 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/domain/robots"
 	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 // RobotsPath is where an origin has its robots.txt.
@@ -17,7 +18,7 @@ const RobotsPath = "/robots.txt"
 // It returns no step if its request was skipped for a reason that the caller must deal with.
 func (v *Visit) SeekRobots(ctx context.Context) (*store.Step, Answer, error) {
 	origin := v.rules.Origin
-	job, elsewhere, err := v.store.RobotsErrand(ctx, origin.Root.Origin())
+	job, elsewhere, err := v.store.Frontier.Reading(ctx, frontier.ForRobots, origin.Root.Origin())
 	if errors.Is(err, store.ErrNotFound) {
 		return v.startReading(ctx, origin)
 	}
@@ -29,18 +30,18 @@ func (v *Visit) SeekRobots(ctx context.Context) (*store.Step, Answer, error) {
 		return nil, Answer{}, err
 	}
 	if isExcluded {
-		return v.unreadableRobots(&store.Step{Errand: &job}, origin, Answer{}), Answer{}, nil
+		return v.unreadableRobots(&store.Step{Job: &job}, origin, Answer{}), Answer{}, nil
 	}
 	wait := v.awaitReading(&job, elsewhere)
 	if wait != nil {
 		return wait, Answer{}, nil
 	}
-	return v.readRobots(ctx, origin, store.RobotsErrandFor(origin.Root))
+	return v.readRobots(ctx, origin, frontier.RobotsJobFor(origin.Root))
 }
 
-func (v *Visit) startReading(ctx context.Context, origin store.Origin) (*store.Step, Answer, error) {
+func (v *Visit) startReading(ctx context.Context, origin frontier.Origin) (*store.Step, Answer, error) {
 	// Another site's worker may have ended a reading since the rules were loaded.
-	latest, err := v.store.Origin(ctx, origin.Root)
+	latest, err := v.store.Frontier.Origin(ctx, origin.Root)
 	switch {
 	case err != nil:
 		return nil, Answer{}, err
@@ -48,16 +49,16 @@ func (v *Visit) startReading(ctx context.Context, origin store.Origin) (*store.S
 		v.rules = nil
 		return &store.Step{}, Answer{}, nil
 	case origin.RetryAt.After(v.store.Now()):
-		return v.awaitRetry(origin.RetryAt, store.ForRobots), Answer{}, nil
+		return v.awaitRetry(origin.RetryAt, frontier.ForRobots), Answer{}, nil
 	}
-	return v.readRobots(ctx, origin, store.RobotsErrandFor(origin.Root))
+	return v.readRobots(ctx, origin, frontier.RobotsJobFor(origin.Root))
 }
 
 // readRobots makes one request of a reading. It returns no step if the request has to wait or cannot be sent.
-func (v *Visit) readRobots(ctx context.Context, origin store.Origin, job *store.Errand) (*store.Step, Answer, error) {
+func (v *Visit) readRobots(ctx context.Context, origin frontier.Origin, job *frontier.Job) (*store.Step, Answer, error) {
 	v.rules, v.noJobs = nil, false
 	job.Bot = v.bot.Name
-	step := &store.Step{Errand: job}
+	step := &store.Step{Job: job}
 	a, err := v.Send(ctx, Request{Kind: Unchecked, URL: job.URL, Read: v.readUpTo(robots.MaxBytes + 1)})
 	switch {
 	case err != nil:
@@ -71,24 +72,24 @@ func (v *Visit) readRobots(ctx context.Context, origin store.Origin, job *store.
 	return step, a, nil
 }
 
-func (v *Visit) unreadableRobots(step *store.Step, origin store.Origin, a Answer) *store.Step {
-	v.noteUnreadRules(origin, a, store.ForRobots)
+func (v *Visit) unreadableRobots(step *store.Step, origin frontier.Origin, a Answer) *store.Step {
+	v.noteUnreadRules(origin, a, frontier.ForRobots)
 	origin.Failures++
 	origin.Status, origin.ReadAt = a.Log.Status, time.Time{}
 	origin.RetryAt = v.store.Now().Add(v.policy.Crawl.BackoffAfter(origin.Failures, a.retryAfter))
-	step.Origins, v.rules = []store.Origin{origin}, nil
-	step.Reply = a.reply(origin.Root.At(RobotsPath))
+	step.Origins, v.rules = []frontier.Origin{origin}, nil
+	step.Check.Reply = a.reply(origin.Root.At(RobotsPath))
 	return step
 }
 
-func (v *Visit) adoptRobots(ctx context.Context, step *store.Step, origin store.Origin, a Answer) {
-	step.Fetch.Outcome = store.Rules
-	v.noteReadRules(store.ForRobots)
-	origins := []store.Origin{origin}
+func (v *Visit) adoptRobots(ctx context.Context, step *store.Step, origin frontier.Origin, a Answer) {
+	step.Fetch.Outcome = frontier.Rules
+	v.noteReadRules(frontier.ForRobots)
+	origins := []frontier.Origin{origin}
 	// A redirect to this site's other robots.txt has read that origin's rules too.
-	u := step.Errand.URL
+	u := step.Job.URL
 	if u.Target == RobotsPath && u.Origin() != origin.Root.Origin() {
-		if other, err := v.store.Origin(ctx, u); err == nil {
+		if other, err := v.store.Frontier.Origin(ctx, u); err == nil {
 			origins = append(origins, other)
 		}
 	}

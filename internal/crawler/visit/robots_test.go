@@ -180,7 +180,7 @@ func TestASiteWhoseRulesAreOnAPausedSiteWakesWithIt(t *testing.T) {
 	r.Page("a.test/", "text")
 	r.Seed("a.test/", "rules.test/")
 	pause := func(until time.Time) {
-		testbed.Must(t, r.Store.SetWishes(t.Context(), "rules.test", policy.Wishes{PausedUntil: until}))
+		testbed.Must(t, testbed.SetOwnerSettings(t.Context(), r.Store, "rules.test", policy.OwnerSettings{PausedUntil: until}))
 	}
 	pause(r.Clock.Now().Add(60 * day))
 	r.RunOnce()

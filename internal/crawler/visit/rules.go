@@ -7,17 +7,17 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/robots"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 // Rules is an origin's stored rules, parsed.
 type Rules struct {
-	store.Origin
+	frontier.Origin
 	file   *robots.File
 	tdmRep extract.TDMRep
 }
 
-func parseRules(origin store.Origin) *Rules {
+func parseRules(origin frontier.Origin) *Rules {
 	rules := &Rules{Origin: origin, file: robots.Parse(origin.Robots)}
 	rules.tdmRep, _ = extract.ParseTDMRep(origin.TDMRep) // only a readable one is kept
 	return rules
@@ -62,7 +62,7 @@ func (v *View) LoadRules(ctx context.Context, u site.URL) error {
 	if v.rules != nil && v.rules.Root == u.At("/") {
 		return nil
 	}
-	origin, err := v.store.Origin(ctx, u)
+	origin, err := v.store.Frontier.Origin(ctx, u)
 	if err != nil {
 		return err
 	}
@@ -74,7 +74,7 @@ func (v *View) LoadRules(ctx context.Context, u site.URL) error {
 }
 
 // holdRules parses an origin's rules in place of those that were held.
-func (v *View) holdRules(ctx context.Context, origin store.Origin) error {
+func (v *View) holdRules(ctx context.Context, origin frontier.Origin) error {
 	v.rules = nil
 	v.reserved.rules.free()
 	size := int64(len(origin.Robots) + len(origin.TDMRep))

@@ -9,7 +9,7 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/crawler/fetch"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 // Kind decides which of an origin's rules Send checks.
@@ -47,7 +47,7 @@ func (v *Visit) Send(ctx context.Context, request Request) (Answer, error) {
 	if err != nil {
 		return Answer{}, err
 	}
-	if rest.Reason != store.WaitNone {
+	if rest.Reason != frontier.WaitNone {
 		return Answer{Skip: Resting, Rest: rest}, nil
 	}
 	if request.Forward != nil {
@@ -110,16 +110,16 @@ func (v *Visit) exchange(ctx context.Context, request Request) (Answer, error) {
 		response = a.Response
 	}
 	a.Response, a.NetworkError = response, err
-	a.Log = store.Fetch{At: v.store.Now(), URL: request.URL, Outcome: store.Failed, Bot: v.bot.Name, Uses: v.bot.Uses}
+	a.Log = frontier.Fetch{At: v.store.Now(), URL: request.URL, Outcome: frontier.Failed, Bot: v.bot.Name, Uses: v.bot.Uses}
 	switch {
 	case ourFailure != nil:
 		v.visitor.Warnings.Warn(ctx, "a response could not be read to its end", ourFailure)
 		a.Response = nil
-		a.Log.Outcome = store.Interrupted
+		a.Log.Outcome = frontier.Interrupted
 	case response != nil:
 		a.Log.Status, a.Log.Bytes, a.Log.Took = response.Status, response.Bytes, response.Took
 	case ctx.Err() != nil:
-		a.Log.Outcome = store.Interrupted
+		a.Log.Outcome = frontier.Interrupted
 	default:
 		v.visitor.log.Debug("request failed", "url", request.URL.String(), "error", err)
 	}
@@ -152,7 +152,7 @@ func (v *Visit) gateRequest(request Request) fetch.Request {
 // notSent turns the gate's "no" into a skipped answer, and passes a failure on.
 func notSent(err error) (Answer, error) {
 	if busy, ok := errors.AsType[addressBusyError](err); ok {
-		return Answer{Skip: AddressBusy, Rest: store.Rest{Until: busy.retryAt, Reason: store.WaitPace}}, nil
+		return Answer{Skip: AddressBusy, Rest: frontier.Rest{Until: busy.retryAt, Reason: frontier.WaitPace}}, nil
 	}
 	reason := SkipReasonOf(err)
 	if reason == NotSkipped {

@@ -5,13 +5,14 @@ import (
 	"sync"
 
 	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 // Counts is what a Visitor has done since it started.
 type Counts struct {
 	Requests int
 	Bytes    int64
-	Outcomes map[store.Outcome]int
+	Outcomes map[frontier.Outcome]int
 }
 
 // Stats counts the steps that are committed.
@@ -33,7 +34,7 @@ func (s *Stats) count(step *store.Step) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.counts.Outcomes == nil {
-		s.counts.Outcomes = map[store.Outcome]int{}
+		s.counts.Outcomes = map[frontier.Outcome]int{}
 	}
 	switch {
 	case step.Fetch != nil:

@@ -9,10 +9,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
+	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
+	"github.com/doorstep-bot/doorstep/store/policies"
 )
 
 // Field fault optout-not-checked-at-dequeue.
@@ -66,7 +69,7 @@ func TestEachScopeStopsOnlyWhatItCovers(t *testing.T) {
 	for scope, target := range map[site.Scope]string{site.ScopePrefix: "www.a.test/blog", site.ScopeURL: "a.test/%6Fne", site.ScopeDomain: "b.test"} {
 		rule, err := site.ParseRule(scope, target)
 		testbed.Must(t, err)
-		_, err = r.Store.Exclude(t.Context(), []site.Rule{rule, {Scope: site.ScopeURL, Site: "c.test", Path: "/only"}}, store.FromStaff, staff)
+		_, err = r.Store.Exclusions.Exclude(t.Context(), []site.Rule{rule, {Scope: site.ScopeURL, Site: "c.test", Path: "/only"}}, usage.Everything, exclusion.FromStaff, staff)
 		testbed.Must(t, err)
 	}
 	r.RunOnce()
@@ -108,7 +111,7 @@ func TestLiftingResumesTheQueue(t *testing.T) {
 	r.OptOut("a.test")
 	r.RunOnce()
 	r.WantAsked("a.test", "")
-	_, _, err := r.Store.Lift(t.Context(), site.Site("a.test").Rule(), store.Sources, staff)
+	_, _, err := r.Store.Lift(t.Context(), exclusion.Lift{Rule: site.Site("a.test").Rule(), Sources: exclusion.Sources}, staff)
 	testbed.Must(t, err)
 	testbed.Must(t, r.Store.ReviewQueue(t.Context()))
 	r.RunOnce()
@@ -117,8 +120,8 @@ func TestLiftingResumesTheQueue(t *testing.T) {
 
 func TestPauseAndANewPolicyStopAVisitUnderWay(t *testing.T) {
 	for want, interrupt := range map[error]func(*rig) error{
-		store.ErrPaused:     func(r *rig) error { return r.Store.SetPaused(r.Context(), true, staff) },
-		store.ErrSuperseded: func(r *rig) error { return r.Store.Publish(r.Context(), policy.Default(), store.ByServe) },
+		frontier.ErrPaused:     func(r *rig) error { return r.Store.Policies.SetPaused(r.Context(), true, staff) },
+		frontier.ErrSuperseded: func(r *rig) error { return r.Store.Publish(r.Context(), policy.Default(), policies.ByServe) },
 	} {
 		t.Run(want.Error(), func(t *testing.T) {
 			r := newRig(t)
@@ -140,5 +143,5 @@ func TestPrivateAddressesAreRefusedAfterLookUp(t *testing.T) {
 	r := newRig(t)
 	r.DNS.SetAddress("inside.test", netip.MustParseAddr("127.0.1.1"))
 	r.Seed("inside.test/")
-	testbed.Equal(t, "outcomes", r.RunOnce().Outcomes, map[store.Outcome]int{store.NotPublic: 1})
+	testbed.Equal(t, "outcomes", r.RunOnce().Outcomes, map[frontier.Outcome]int{frontier.NotPublic: 1})
 }

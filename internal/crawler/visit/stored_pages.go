@@ -4,11 +4,14 @@ import (
 	"context"
 	"slices"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/corpus"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/robots"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
+	"github.com/doorstep-bot/doorstep/store/pages"
 )
 
 // changedOrigin has new rules, under which its stored pages must be judged again.
@@ -55,7 +58,7 @@ func (v *Visit) applyChangedRules(ctx context.Context, step *store.Step) error {
 		if !origin.showsOtherwise {
 			continue
 		}
-		if err := v.store.ListPagesAgain(ctx, origin.root); err != nil {
+		if err := v.store.Pages.ListAgain(ctx, origin.root); err != nil {
 			return err
 		}
 	}
@@ -64,7 +67,7 @@ func (v *Visit) applyChangedRules(ctx context.Context, step *store.Step) error {
 
 func (v *Visit) judgeAgain(ctx context.Context, root site.URL) error {
 	defer func() { v.rules = nil }()
-	origin, err := v.store.Origin(ctx, root)
+	origin, err := v.store.Frontier.Origin(ctx, root)
 	if err != nil {
 		return err
 	}
@@ -72,27 +75,29 @@ func (v *Visit) judgeAgain(ctx context.Context, root site.URL) error {
 		return err
 	}
 	judge := v.rules.judge(v.policy.Bot)
-	return v.store.ApplyRules(ctx, root, func(page store.Page) (stated usage.Preferences, verdict store.Outcome) {
+	return v.store.Pages.ApplyRules(ctx, root, func(page corpus.Page) (stated usage.Preferences, verdict frontier.Outcome) {
 		v.Compute(func() { stated, verdict = judge(page) })
 		return stated, verdict
 	})
 }
 
 // JudgeOf judges stored pages by the copies that are held of their origin's rules.
-func JudgeOf(bot policy.Bot, origin store.Origin) store.Judge { return parseRules(origin).judge(bot) }
+func JudgeOf(bot policy.Bot, origin frontier.Origin) pages.Judge {
+	return parseRules(origin).judge(bot)
+}
 
-func (r *Rules) judge(bot policy.Bot) store.Judge {
+func (r *Rules) judge(bot policy.Bot) pages.Judge {
 	names := bot.Names()
-	return func(page store.Page) (usage.Preferences, store.Outcome) {
+	return func(page corpus.Page) (usage.Preferences, frontier.Outcome) {
 		if !r.file.Check(names, page.URL.Target).Allowed {
-			return page.Usage, store.Disallowed
+			return page.Usage, frontier.Disallowed
 		}
 		stated := page.Usage.Merge(r.Usage(names, page.URL))
 		if page.OverridesTDMRep {
 			stated.Mining = page.Usage.Mining
 		}
 		if stated.RefusesAny(bot.Uses) {
-			return stated, store.UseRefused
+			return stated, frontier.UseRefused
 		}
 		return stated, ""
 	}

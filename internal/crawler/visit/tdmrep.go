@@ -12,6 +12,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 // Longer than a reading of robots.txt, so that on a very slow site the two
@@ -39,26 +40,26 @@ func (v *Visit) isReserved(u site.URL) (reserved bool) {
 func (v *Visit) SeekTDMRep(ctx context.Context) (*store.Step, Answer, error) {
 	origin := v.rules.Origin
 	if origin.TDMRepRetryAt.After(v.store.Now()) {
-		return v.awaitRetry(origin.TDMRepRetryAt, store.ForTDMRep), Answer{}, nil
+		return v.awaitRetry(origin.TDMRepRetryAt, frontier.ForTDMRep), Answer{}, nil
 	}
-	first := &store.Errand{
-		Purpose: store.ForTDMRep,
+	first := &frontier.Job{
+		Purpose: frontier.ForTDMRep,
 		Subject: string(origin.Root.Origin()),
 		URL:     origin.Root.At(extract.TDMRepPath),
 	}
-	job, elsewhere, err := v.store.Reading(ctx, store.ForTDMRep, origin.Root.Origin())
+	job, elsewhere, err := v.store.Frontier.Reading(ctx, frontier.ForTDMRep, origin.Root.Origin())
 	if errors.Is(err, store.ErrNotFound) {
 		return v.readTDMRep(ctx, origin, first)
 	}
 	if err != nil {
 		return nil, Answer{}, err
 	}
-	isExcluded, err := v.store.Excluded(ctx, job.URL)
+	isExcluded, err := v.store.Exclusions.Excluded(ctx, job.URL)
 	if err != nil {
 		return nil, Answer{}, err
 	}
 	if isExcluded {
-		return v.unreadableTDMRep(&store.Step{Errand: &job}, origin, Answer{}), Answer{}, nil
+		return v.unreadableTDMRep(&store.Step{Job: &job}, origin, Answer{}), Answer{}, nil
 	}
 	wait := v.awaitReading(&job, elsewhere)
 	if wait != nil {
@@ -68,8 +69,8 @@ func (v *Visit) SeekTDMRep(ctx context.Context) (*store.Step, Answer, error) {
 }
 
 // readTDMRep makes one request of a reading. It returns no step if the request has to wait or cannot be sent.
-func (v *Visit) readTDMRep(ctx context.Context, origin store.Origin, job *store.Errand) (*store.Step, Answer, error) {
-	step := &store.Step{Errand: job}
+func (v *Visit) readTDMRep(ctx context.Context, origin frontier.Origin, job *frontier.Job) (*store.Step, Answer, error) {
+	step := &store.Step{Job: job}
 	a, err := v.Send(ctx, Request{Kind: File, URL: job.URL, Read: v.readUpTo(robots.MaxBytes)})
 	switch {
 	case err != nil:
@@ -86,23 +87,23 @@ func (v *Visit) readTDMRep(ctx context.Context, origin store.Origin, job *store.
 }
 
 // unreadableTDMRep puts the origin's pages off, since what cannot be read is no consent.
-func (v *Visit) unreadableTDMRep(step *store.Step, origin store.Origin, a Answer) *store.Step {
+func (v *Visit) unreadableTDMRep(step *store.Step, origin frontier.Origin, a Answer) *store.Step {
 	if origin.TDMRepFailures == 0 && origin.TDMRepReadAt.IsZero() {
 		v.noteChangedRules(origin.Root, true)
 	}
-	v.noteUnreadRules(origin, a, store.ForTDMRep)
+	v.noteUnreadRules(origin, a, frontier.ForTDMRep)
 	origin.TDMRepFailures++
 	origin.TDMRepRetryAt = v.store.Now().Add(v.policy.Crawl.BackoffAfter(origin.TDMRepFailures, a.retryAfter))
 	step.TDMRep, v.rules = &origin, nil
 	return step
 }
 
-func (v *Visit) adoptTDMRep(step *store.Step, origin store.Origin, a Answer) {
+func (v *Visit) adoptTDMRep(step *store.Step, origin frontier.Origin, a Answer) {
 	var rules extract.TDMRep
 	var readable bool
 	v.Compute(func() { rules, readable = extract.ParseTDMRep(a.Body) })
 	if !readable {
-		step.Fetch.Outcome = store.Unreadable
+		step.Fetch.Outcome = frontier.Unreadable
 		v.unreadableTDMRep(step, origin, a)
 		return
 	}
@@ -114,7 +115,7 @@ func (v *Visit) adoptTDMRep(step *store.Step, origin store.Origin, a Answer) {
 	if len(rules) > 0 {
 		origin.TDMRep = a.Body
 	}
-	v.noteReadRules(store.ForTDMRep)
-	step.Fetch.Outcome, step.TDMRep = store.Rules, &origin
+	v.noteReadRules(frontier.ForTDMRep)
+	step.Fetch.Outcome, step.TDMRep = frontier.Rules, &origin
 	v.rules = nil // they may need more of the budget now
 }

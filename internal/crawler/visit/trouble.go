@@ -4,10 +4,11 @@ import (
 	"time"
 
 	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 // NoteTrouble marks the site as failing, from the first of its troubles in a row.
-func (v *Visit) NoteTrouble(cause store.Cause, status int) {
+func (v *Visit) NoteTrouble(cause frontier.Cause, status int) {
 	trouble := &v.State.Trouble
 	if trouble.Cause == "" {
 		trouble.Since = v.store.Now()
@@ -15,11 +16,11 @@ func (v *Visit) NoteTrouble(cause store.Cause, status int) {
 	trouble.Cause, trouble.Status, trouble.File = cause, status, ""
 }
 
-func (v *Visit) noteUnreadRules(origin store.Origin, a Answer, file store.Purpose) {
+func (v *Visit) noteUnreadRules(origin frontier.Origin, a Answer, file frontier.Purpose) {
 	if origin.Root.Site != v.Site {
 		return // the reading was redirected here from another site
 	}
-	cause := store.CauseUnusable
+	cause := frontier.CauseUnusable
 	if a.NetworkError != nil || a.Response != nil && a.Cause(nil) != "" {
 		cause = a.Cause(nil)
 	}
@@ -27,17 +28,17 @@ func (v *Visit) noteUnreadRules(origin store.Origin, a Answer, file store.Purpos
 	v.State.Trouble.File = file
 }
 
-func (v *Visit) noteReadRules(file store.Purpose) {
+func (v *Visit) noteReadRules(file frontier.Purpose) {
 	if v.State.Trouble.File == file {
-		v.State.Trouble = store.Trouble{}
+		v.State.Trouble = frontier.Trouble{}
 	}
 }
 
 // awaitRetry leaves a site whose rules could not be read, which another site's worker may have found out.
-func (v *Visit) awaitRetry(retryAt time.Time, file store.Purpose) *store.Step {
+func (v *Visit) awaitRetry(retryAt time.Time, file frontier.Purpose) *store.Step {
 	if v.State.Trouble.Cause == "" {
-		v.NoteTrouble(store.CauseUnusable, 0)
+		v.NoteTrouble(frontier.CauseUnusable, 0)
 		v.State.Trouble.File = file
 	}
-	return v.Leave(store.Rest{Until: retryAt, Reason: store.WaitBackoff})
+	return v.Leave(frontier.Rest{Until: retryAt, Reason: frontier.WaitBackoff})
 }

@@ -8,12 +8,12 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/crawler/extract"
 	"github.com/doorstep-bot/doorstep/internal/crawler/visit"
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 	"github.com/doorstep-bot/doorstep/internal/testbed/crawltest"
-	"github.com/doorstep-bot/doorstep/store"
 )
 
 const (
@@ -146,7 +146,7 @@ func TestPagesFromBeforeMiningAreHiddenWhileTDMRepCannotBeRead(t *testing.T) {
 	var place int64
 	wantInFeed := func(deleted bool) {
 		t.Helper()
-		changes, reached, _, err := r.Store.PageChanges(t.Context(), place, 10)
+		changes, reached, _, err := r.Store.Pages.Changes(t.Context(), place, 10)
 		testbed.Must(t, err)
 		place = reached
 		testbed.Equal(t, "one entry, and whether it is a deletion", len(changes) == 1 && changes[0].Deleted == deleted, true)
@@ -191,7 +191,7 @@ func TestAnUnreadableTDMRepHoldsUpNoOtherOrigin(t *testing.T) {
 func TestTheCrawlerIsStoppedByItsOwnUsesAlone(t *testing.T) {
 	r := newRig(t)
 	r.Page("a.test/", "text")
-	_, err := r.Store.Stop(t.Context(), store.OptOuts{Rules: []site.Rule{site.Site("a.test").Rule()}, Uses: usage.SetOf(usage.Archive)})
+	_, err := r.Store.OptOut(t.Context(), exclusion.OptOuts{Rules: []site.Rule{site.Site("a.test").Rule()}, Uses: usage.SetOf(usage.Archive)})
 	testbed.Must(t, err)
 	r.Seed("a.test/")
 	r.takeUses(usage.Search, usage.Archive)
@@ -212,7 +212,7 @@ func TestANewRuleForAnotherBotListsPagesAgain(t *testing.T) {
 	for _, file := range []string{"", "# only a comment", "User-agent: Trainer\nDisallow: /"} {
 		r.Robots("a.test", file)
 		r.RunAfter(200 * day)
-		changes, reached, _, err := r.Store.PageChanges(t.Context(), place, 10)
+		changes, reached, _, err := r.Store.Pages.Changes(t.Context(), place, 10)
 		testbed.Must(t, err)
 		place, entries = reached, append(entries, len(changes))
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/crawler/fetch"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 // MaxSteps is after how many steps a client gives its site back, so that others get a turn.
@@ -21,7 +22,7 @@ type Visit struct {
 	// OnPanic, if set, adds to the step that ends a visit whose work has panicked.
 	OnPanic func(*store.Step)
 
-	lease store.Lease
+	lease frontier.Lease
 	// running ends with the process. Unlike the context of the work, it outlasts the lease.
 	running  context.Context
 	session  *fetch.Session
@@ -39,7 +40,7 @@ type Visit struct {
 }
 
 // NewVisit prepares the stay at a claimed site. Run must follow.
-func (v *Visitor) NewVisit(claim store.Claim) *Visit {
+func (v *Visitor) NewVisit(claim frontier.Claim) *Visit {
 	return &Visit{View: v.View(claim.Site, claim.SiteState), lease: claim.Lease, rank: rankOf(claim)}
 }
 
@@ -63,14 +64,14 @@ func (v *Visit) permit(ctx context.Context) error {
 			return err
 		}
 	}
-	return v.store.Permit(ctx, v.lease, v.visitor.digest)
+	return v.store.Frontier.Permit(ctx, v.lease, v.visitor.digest)
 }
 
 // IsAwaited is true while somebody else waits for the site. The visit should then end.
 func (v *Visit) IsAwaited() bool { return v.State.AwaitedUntil.After(v.store.Now()) }
 
 // Leave makes a step that only gives the site back.
-func (v *Visit) Leave(rest store.Rest) *store.Step {
+func (v *Visit) Leave(rest frontier.Rest) *store.Step {
 	rest.Asked = v.doing != policy.Crawling
 	return &store.Step{Rest: &rest}
 }
@@ -81,20 +82,20 @@ func (v *Visit) LeaveAfter(ctx context.Context, skipped Answer) *store.Step {
 		return v.Leave(skipped.Rest)
 	}
 	v.visitor.Warnings.Warn(ctx, "public sites are not being fetched", fetch.ErrAnonymous)
-	return v.Leave(store.Rest{Until: v.store.Now().Add(time.Hour), Reason: store.WaitUnreachableBot})
+	return v.Leave(frontier.Rest{Until: v.store.Now().Add(time.Hour), Reason: frontier.WaitUnreachableBot})
 }
 
 // release gives the lease back after a failure, for any worker to try again shortly.
 func (v *Visit) release(ctx context.Context, failure error) {
 	v.session.Close()
-	if errors.Is(failure, store.ErrLeaseLost) {
+	if errors.Is(failure, frontier.ErrLeaseLost) {
 		return
 	}
-	if !errors.Is(failure, store.ErrPaused) && !errors.Is(failure, store.ErrSuperseded) {
+	if !errors.Is(failure, frontier.ErrPaused) && !errors.Is(failure, frontier.ErrSuperseded) {
 		v.visitor.Warnings.Warn(ctx, "nothing is being fetched", failure)
 	}
-	rest := store.Rest{Until: v.store.Now().Add(v.visitor.Timing.Poll), Reason: store.WaitPace}
-	if err := v.store.Release(context.WithoutCancel(ctx), v.lease, rest); err != nil {
+	rest := frontier.Rest{Until: v.store.Now().Add(v.visitor.Timing.Poll), Reason: frontier.WaitPace}
+	if err := v.store.Frontier.Release(context.WithoutCancel(ctx), v.lease, rest); err != nil {
 		v.visitor.Warnings.Warn(ctx, "a site could not be given back and waits for its lease to end", err)
 	}
 }

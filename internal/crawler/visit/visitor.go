@@ -17,6 +17,8 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/process"
 	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
+	"github.com/doorstep-bot/doorstep/store/policies"
 )
 
 // Options configures a Visitor.
@@ -47,7 +49,7 @@ type Timing struct {
 func (t Timing) withDefaults() Timing {
 	return Timing{
 		Poll:         cmp.Or(t.Poll, 250*time.Millisecond),
-		Renew:        cmp.Or(t.Renew, store.LeaseTime/5),
+		Renew:        cmp.Or(t.Renew, frontier.LeaseTime/5),
 		AddressRetry: cmp.Or(t.AddressRetry, 200*time.Millisecond),
 		CommitRetry:  cmp.Or(t.CommitRetry, 500*time.Millisecond),
 	}
@@ -64,7 +66,7 @@ type Visitor struct {
 	gate      *fetch.Gate
 	sign      func(*http.Request) error
 	log       *slog.Logger
-	digest    store.Digest
+	digest    policies.Digest
 	builtIn   *Bot
 	bots      map[string]*Bot
 	leases    leaseKeeper
@@ -82,8 +84,8 @@ func NewVisitor(st *store.Store, gate *fetch.Gate, options Options) *Visitor {
 		gate:     gate,
 		sign:     options.Sign,
 		log:      options.Log,
-		digest:   store.DigestOf(options.Policy),
-		builtIn:  &Bot{names: options.Policy.Bot.Names(), userAgent: options.UserAgent, exclusions: st},
+		digest:   policies.DigestOf(options.Policy),
+		builtIn:  &Bot{names: options.Policy.Bot.Names(), userAgent: options.UserAgent, exclusions: st.Exclusions},
 		bots:     listedBots(st, options),
 		budget:   newBudget(),
 	}
@@ -92,14 +94,14 @@ func NewVisitor(st *store.Store, gate *fetch.Gate, options Options) *Visitor {
 // MayFetch returns store.ErrPaused or store.ErrSuperseded while nothing may be sent.
 // It only saves work in vain, since the gate asks again for every request.
 func (v *Visitor) MayFetch(ctx context.Context) error {
-	control, err := v.Store.Control(ctx)
+	control, err := v.Store.Policies.Control(ctx)
 	switch {
 	case err != nil:
 		return err
 	case control.Paused:
-		return store.ErrPaused
+		return frontier.ErrPaused
 	case control.PolicyDigest != v.digest:
-		return store.ErrSuperseded
+		return frontier.ErrSuperseded
 	}
 	return nil
 }

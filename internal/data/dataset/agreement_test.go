@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
@@ -28,9 +30,9 @@ func pick[T any](random *rand.Rand, from []T) T { return from[random.IntN(len(fr
 
 // changeAtRandom adds or lifts one rule.
 func changeAtRandom(t *testing.T, st *store.Store, random *rand.Rand, made *[]site.Rule) {
-	uses, source := pick(random, someUses), pick(random, []store.Source{store.FromForm, store.FromStaff})
+	uses, source := pick(random, someUses), pick(random, []exclusion.Source{exclusion.FromForm, exclusion.FromStaff})
 	if len(*made) > 0 && random.IntN(2) == 0 {
-		_, _, err := st.LiftUses(t.Context(), pick(random, *made), uses, []store.Source{source}, store.By{})
+		_, _, err := st.Lift(t.Context(), exclusion.Lift{Rule: pick(random, *made), Uses: uses, Sources: []exclusion.Source{source}}, audit.By{})
 		testbed.Must(t, err)
 		return
 	}
@@ -39,7 +41,7 @@ func changeAtRandom(t *testing.T, st *store.Store, random *rand.Rand, made *[]si
 		target += pick(random, somePaths)
 	}
 	if rule, err := site.ParseRule(scope, target); err == nil {
-		_, err = st.Refuse(t.Context(), []site.Rule{rule}, uses, source, store.By{})
+		_, err = st.Exclusions.Exclude(t.Context(), []site.Rule{rule}, uses, source, audit.By{})
 		testbed.Must(t, err)
 		*made = append(*made, rule)
 	}
@@ -51,7 +53,7 @@ func allowedByCheck(t *testing.T, st *store.Store, address string, uses usage.Se
 	if err != nil {
 		return false
 	}
-	verdicts, err := st.Check(t.Context(), u)
+	verdicts, err := st.Exclusions.Check(t.Context(), u)
 	testbed.Must(t, err)
 	return !verdicts[0].For(uses).Excluded()
 }
@@ -86,7 +88,7 @@ func TestTheFilterAgreesWithExcludeCheckAtEveryPosition(t *testing.T) {
 			changeAtRandom(t, st, random, &made)
 		}
 		m := moment{uses: pick(random, someUses)}
-		m.position, _ = st.LastChange(t.Context())
+		m.position, _ = st.Exclusions.LastChange(t.Context())
 		for range 150 {
 			address := pick(random, someSchemes) + pick(random, someHosts) + pick(random, somePaths)
 			m.addresses = append(m.addresses, address)

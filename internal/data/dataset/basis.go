@@ -43,11 +43,11 @@ type Exclusions struct {
 
 // FromStore returns the exclusions at a position of the change feed.
 func FromStore(ctx context.Context, st *store.Store, position int64, uses usage.Set) (Exclusions, error) {
-	mark, err := st.Mark(ctx, position)
+	mark, err := st.Exclusions.Mark(ctx, position)
 	if err != nil {
 		return Exclusions{}, err
 	}
-	list, err := st.Snapshot(ctx, position, uses)
+	list, err := st.Exclusions.Snapshot(ctx, position, uses)
 	return Exclusions{Basis{Uses: uses, Position: position, Mark: mark}, list}, err
 }
 

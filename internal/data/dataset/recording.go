@@ -1,15 +1,17 @@
 package dataset
 
-import "github.com/doorstep-bot/doorstep/store"
+import (
+	"github.com/doorstep-bot/doorstep/store/datasets"
+)
 
 // Filtering is what the store records of a receipt. Of one that was made elsewhere, it knows only the hashes.
-func (r Receipt) Filtering() store.Filtering {
-	return r.filtering(func(file Outcome) store.DataSetFile { return store.DataSetFile{Name: file.Name} })
+func (r Receipt) Filtering() datasets.Filtering {
+	return r.filtering(func(file Outcome) datasets.File { return datasets.File{Name: file.Name} })
 }
 
 // Filtering is what the store records of a run here.
-func (p *Plan) Filtering(r Receipt) store.Filtering {
-	run := r.filtering(func(file Outcome) store.DataSetFile { return p.located(file.Name, file.Source) })
+func (p *Plan) Filtering(r Receipt) datasets.Filtering {
+	run := r.filtering(func(file Outcome) datasets.File { return p.located(file.Name, file.Source) })
 	run.Job = p.pathsKey()
 	for _, other := range p.others {
 		run.Others = append(run.Others, p.located(other.name, other.source))
@@ -18,14 +20,14 @@ func (p *Plan) Filtering(r Receipt) store.Filtering {
 }
 
 // Leftover is how the store knows a copy in Out.
-func (p *Plan) Leftover(name string) store.DataSetFile { return p.located(name, p.target(name)) }
+func (p *Plan) Leftover(name string) datasets.File { return p.located(name, p.target(name)) }
 
-func (p *Plan) located(name, source string) store.DataSetFile {
-	return store.DataSetFile{Name: name, From: []string{absolute(source)}, To: []string{absolute(p.target(name))}}
+func (p *Plan) located(name, source string) datasets.File {
+	return datasets.File{Name: name, From: []string{absolute(source)}, To: []string{absolute(p.target(name))}}
 }
 
-func (r Receipt) filtering(locate func(Outcome) store.DataSetFile) store.Filtering {
-	run := store.Filtering{Name: r.Name, Uses: r.Uses, Position: r.Position}
+func (r Receipt) filtering(locate func(Outcome) datasets.File) datasets.Filtering {
+	run := datasets.Filtering{Name: r.Name, Uses: r.Uses, Position: r.Position}
 	for _, outcome := range r.Files {
 		file := locate(outcome)
 		if outcome.isUnjudged() {

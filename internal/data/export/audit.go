@@ -8,14 +8,14 @@ import (
 	"strings"
 	"time"
 
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/reports"
 )
 
 // Excel takes a file without this for its own code page.
 const byteOrderMark = "\ufeff"
 
 // WriteAudit writes entries of the audit log as CSV.
-func WriteAudit(w io.Writer, lines iter.Seq2[store.AuditLine, error]) error {
+func WriteAudit(w io.Writer, lines iter.Seq2[reports.AuditLine, error]) error {
 	out := bufio.NewWriter(w)
 	_, _ = out.WriteString(byteOrderMark + "id,at,actor,action,case,sites,subject,reason\r\n") // Flush reports it
 	for line, err := range lines {

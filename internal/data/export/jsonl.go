@@ -7,8 +7,8 @@ import (
 	"io"
 	"time"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/corpus"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
-	"github.com/doorstep-bot/doorstep/store"
 )
 
 // Record is a page as other programs get it. SHA256 is that of Text.
@@ -36,7 +36,7 @@ type Record struct {
 }
 
 // RecordOf converts a page.
-func RecordOf(page *store.Page) Record {
+func RecordOf(page *corpus.Page) Record {
 	sum := sha256.Sum256([]byte(page.Text))
 	return Record{
 		URL: page.URL.String(), Title: page.Title, Description: page.Description, Language: page.Language, Text: page.Text,
@@ -47,10 +47,10 @@ func RecordOf(page *store.Page) Record {
 }
 
 // lineWriter writes one Record a line.
-func lineWriter(out io.Writer, asVersions bool) func(*store.Page) error {
+func lineWriter(out io.Writer, asVersions bool) func(*corpus.Page) error {
 	encoder := json.NewEncoder(out)
 	encoder.SetEscapeHTML(false)
-	return func(page *store.Page) error {
+	return func(page *corpus.Page) error {
 		record := RecordOf(page)
 		if asVersions {
 			record.FetchedAt, record.LastSeenAt = page.CapturedAt, page.FetchedAt

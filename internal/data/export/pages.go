@@ -12,6 +12,7 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/domain/dates"
 	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/pages"
 )
 
 // Format is a way to write pages, and the ending of a file's name.
@@ -52,7 +53,7 @@ func ParseSince(typed string, now time.Time) (time.Time, error) {
 type Exported struct{ Written, Withheld int }
 
 // Pages writes the selected pages.
-func Pages(ctx context.Context, out io.Writer, format Format, st *store.Store, wanted store.Selection) (count Exported, err error) {
+func Pages(ctx context.Context, out io.Writer, format Format, st *store.Store, wanted pages.Selection) (count Exported, err error) {
 	buffered := bufio.NewWriter(out)
 	write := lineWriter(buffered, wanted.AllVersions)
 	if format != JSONLines {
@@ -65,7 +66,7 @@ func Pages(ctx context.Context, out io.Writer, format Format, st *store.Store, w
 		}
 		write = warc.page
 	}
-	for page, err := range st.Select(ctx, wanted) {
+	for page, err := range st.Pages.Select(ctx, wanted) {
 		switch {
 		case err != nil:
 		case page.NoArchive && format != JSONLines:

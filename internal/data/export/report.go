@@ -6,21 +6,22 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/dates"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/reports"
 )
 
 // Days is the window from the start of one day to the end of another, in UTC.
-func Days(first, last time.Time) store.Window {
-	return store.Window{From: first, To: last.Add(policy.Day)}
+func Days(first, last time.Time) dates.Window {
+	return dates.Window{From: first, To: last.Add(policy.Day)}
 }
 
 // WriteReport writes a transparency report as CSV.
-func WriteReport(w io.Writer, rows []store.ReportRow) error {
+func WriteReport(w io.Writer, rows []reports.ReportRow) error {
 	table := [][]string{{"kind", "reason", "outcome", "cases", "appealed", "pages_deleted", "median_hours_to_decision", "longest_hours_to_decision"}}
 	for _, row := range rows {
 		hours := func(length time.Duration) string {
-			if row.Outcome == store.OutcomeUndecided {
+			if row.Outcome == reports.OutcomeUndecided {
 				return ""
 			}
 			return strconv.FormatFloat(length.Hours(), 'f', 2, 64)

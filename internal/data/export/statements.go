@@ -8,18 +8,20 @@ import (
 	"strings"
 	"time"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/statement"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/reports"
 )
 
 // OptOutReceipt signs what anyone may know of an opt-out, and nothing that the asker typed.
 // It returns store.ErrNotFound if there is none.
 func OptOutReceipt(ctx context.Context, st *store.Store, issuer policy.Policy, asked site.Rule) ([]byte, error) {
 	now := st.Now() // before the reading, so that the opt-out was still there at this time
-	rule, refusals, err := st.OptOutAround(ctx, asked)
+	rule, refusals, err := st.Exclusions.OptOutAround(ctx, asked)
 	if err != nil {
 		return nil, err
 	}
@@ -42,11 +44,11 @@ func OptOutReceipt(ctx context.Context, st *store.Store, issuer policy.Policy, a
 	text.Line("When this was issued, the operator held this refusal.")
 	text.Line("Check it at " + issuer.Server.PublicURL + "/receipt/check")
 	text.Line("To check it without the operator, keep a copy of " + issuer.Server.PublicURL + "/receipt-keys")
-	return st.Sign(ctx, text)
+	return st.Keys.Sign(ctx, text)
 }
 
 // describeRefusals gives a line to the uses of each time.
-func describeRefusals(refusals store.Refusals) (lines []string) {
+func describeRefusals(refusals exclusion.RefusedUses) (lines []string) {
 	var times []time.Time
 	uses := map[time.Time]usage.Set{}
 	for i, since := range refusals {
@@ -65,12 +67,12 @@ func describeRefusals(refusals store.Refusals) (lines []string) {
 }
 
 // TimelineWriter spells a site's history in one format.
-type TimelineWriter func(io.Writer, []store.TimelineEntry) error
+type TimelineWriter func(io.Writer, []reports.TimelineEntry) error
 
 // SignedHistory signs a site's whole timeline.
 func SignedHistory(ctx context.Context, st *store.Store, issuer policy.Policy, name site.Site, write TimelineWriter) ([]byte, error) {
 	text := statement.Begin(statement.History, issuer, st.Now())
-	entries, err := st.Timeline(ctx, name, math.MaxInt32)
+	entries, err := st.Reports.Timeline(ctx, name, math.MaxInt32)
 	if err != nil {
 		return nil, err
 	}
@@ -86,5 +88,5 @@ func SignedHistory(ctx context.Context, st *store.Store, issuer policy.Policy, n
 	for line := range strings.Lines(events.String()) {
 		text.Line(strings.TrimRight(line, " \n")) // mail drops spaces at the end of a line
 	}
-	return st.Sign(ctx, text)
+	return st.Keys.Sign(ctx, text)
 }

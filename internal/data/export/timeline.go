@@ -8,32 +8,35 @@ import (
 	"strings"
 	"time"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
+	"github.com/doorstep-bot/doorstep/internal/domain/cases"
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/reports"
 )
 
 type event struct {
-	At     time.Time        `json:"at"`
-	Event  store.Action     `json:"event"`
-	Case   int64            `json:"case,omitempty"`
-	Kind   store.CaseKind   `json:"kind,omitempty"`
-	Scope  site.Scope       `json:"scope,omitempty"`
-	Target string           `json:"target,omitempty"`
-	Source store.Source     `json:"source,omitempty"`
-	Uses   []usage.Use      `json:"uses,omitempty"`
-	Pages  int              `json:"pages,omitempty"`
-	Ending store.HoldEnding `json:"ending,omitempty"`
-	Detail string           `json:"detail,omitempty"`
-	By     string           `json:"by,omitempty"`
-	Reason string           `json:"reason,omitempty"`
+	At     time.Time            `json:"at"`
+	Event  audit.Action         `json:"event"`
+	Case   int64                `json:"case,omitempty"`
+	Kind   cases.Kind           `json:"kind,omitempty"`
+	Scope  site.Scope           `json:"scope,omitempty"`
+	Target string               `json:"target,omitempty"`
+	Source exclusion.Source     `json:"source,omitempty"`
+	Uses   []usage.Use          `json:"uses,omitempty"`
+	Pages  int                  `json:"pages,omitempty"`
+	Ending exclusion.HoldEnding `json:"ending,omitempty"`
+	Detail string               `json:"detail,omitempty"`
+	By     string               `json:"by,omitempty"`
+	Reason string               `json:"reason,omitempty"`
 }
 
 // endings says what became of the pages, which the events' names leave unclear.
-var endings = map[store.Action]store.HoldEnding{store.ActionReleaseHold: store.EndByDeleting, store.ActionEndHold: store.EndByRestoring}
+var endings = map[audit.Action]exclusion.HoldEnding{audit.EndHoldByDeleting: exclusion.EndByDeleting, audit.EndHoldByRestoring: exclusion.EndByRestoring}
 
 // WriteTimelineJSON writes a line of JSON for each event.
-func WriteTimelineJSON(w io.Writer, entries []store.TimelineEntry) error {
+func WriteTimelineJSON(w io.Writer, entries []reports.TimelineEntry) error {
 	out := bufio.NewWriter(w)
 	encoder := json.NewEncoder(out)
 	for _, e := range entries {
@@ -49,7 +52,7 @@ func WriteTimelineJSON(w io.Writer, entries []store.TimelineEntry) error {
 }
 
 // WriteTimeline writes a line of text for each event. A reason is quoted, so that it cannot pass for another line.
-func WriteTimeline(w io.Writer, entries []store.TimelineEntry) error {
+func WriteTimeline(w io.Writer, entries []reports.TimelineEntry) error {
 	out := bufio.NewWriter(w)
 	for _, e := range entries {
 		var parts []string
@@ -60,7 +63,7 @@ func WriteTimeline(w io.Writer, entries []store.TimelineEntry) error {
 		}
 		mention(e.Case != 0, "case %d", e.Case)
 		mention(e.Kind != "", "%s", e.Kind)
-		mention(e.Source != "", "%s (source: %s)", store.Describe(e.Rule, e.Uses), e.Source)
+		mention(e.Source != "", "%s (source: %s)", exclusion.Describe(e.Rule, e.Uses), e.Source)
 		mention(e.Pages != 0, "pages: %d", e.Pages)
 		mention(endings[e.Event] != "", "ending: %s", endings[e.Event])
 		mention(e.Detail != "", "%s", e.Detail)

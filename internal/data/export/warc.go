@@ -10,7 +10,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/internal/domain/corpus"
 )
 
 // warcWriter writes WARC 1.1.
@@ -26,7 +26,7 @@ func (w warcWriter) begin(now time.Time) error {
 }
 
 // page writes a response record where the whole response was kept, else a conversion record with the text.
-func (w warcWriter) page(page *store.Page) error {
+func (w warcWriter) page(page *corpus.Page) error {
 	fields := "WARC-Target-URI: " + page.URL.String() + "\r\n"
 	if page.Response == nil {
 		return w.record("conversion", "text/plain; charset=utf-8", page.CapturedAt, fields, []byte(page.Text))

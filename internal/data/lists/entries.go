@@ -7,14 +7,14 @@ import (
 	"strings"
 
 	"github.com/doorstep-bot/doorstep/internal/domain/dates"
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
-	"github.com/doorstep-bot/doorstep/store"
 )
 
 // Exclusions is a list of exclusions as read from a file.
 type Exclusions struct {
-	Entries []store.Exclusion
+	Entries []exclusion.Exclusion
 	Report
 	// Sections counts addresses with a path and no scope, which became prefixes.
 	Sections int
@@ -39,17 +39,17 @@ func ReadExclusions(input io.Reader) (list Exclusions, err error) {
 		if err != nil {
 			return err
 		}
-		entry := store.Exclusion{Rule: rule, Source: store.FromImport}
+		entry := exclusion.Exclusion{Rule: rule, Source: exclusion.FromImport}
 		// Other programs' lists have a source column too, but no scope beside it.
-		source := store.Source(strings.ToLower(r.cells[sourceColumn]))
-		if r.cells[scopeColumn] != "" && slices.Contains(store.Sources, source) {
+		source := exclusion.Source(strings.ToLower(r.cells[sourceColumn]))
+		if r.cells[scopeColumn] != "" && slices.Contains(exclusion.Sources, source) {
 			entry.Source = source
 		}
 		entry.Uses, err = usage.ParseSet(r.cells[usesColumn])
 		if err != nil {
 			return BadUse
 		}
-		if entry.Source == store.FromCase {
+		if entry.Source == exclusion.FromCase {
 			entry.Uses = usage.Everything // a takedown leaves nothing to use
 		}
 		if date := r.cells[dateColumn]; date != "" && !isYes(date) {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 	"github.com/doorstep-bot/doorstep/store"
@@ -43,7 +44,7 @@ func (f Format) FileName() string {
 // Source is what is exported.
 type Source struct {
 	// Rows yields every exclusion in key order, as often as it is ranged over.
-	Rows iter.Seq2[store.Exclusion, error]
+	Rows iter.Seq2[exclusion.Exclusion, error]
 	// Reader is the uses of whoever the export is for. Exclusions that refuse none of them are left out.
 	Reader usage.Set
 	// HasNarrow says that some exclusions refuse only some uses, for which CSV needs a further column.
@@ -52,11 +53,11 @@ type Source struct {
 
 // ExportStore writes the exclusions that a store holds now.
 func ExportStore(ctx context.Context, out io.Writer, format Format, st *store.Store, reader usage.Set) (Omitted, error) {
-	hasNarrow, err := st.HasNarrowExclusions(ctx)
+	hasNarrow, err := st.Exclusions.HasNarrowExclusions(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return Export(out, format, Source{Rows: st.Exclusions(ctx), Reader: reader, HasNarrow: hasNarrow})
+	return Export(out, format, Source{Rows: st.Exclusions.All(ctx), Reader: reader, HasNarrow: hasNarrow})
 }
 
 // Omitted counts by scope the rules that a format cannot hold.
@@ -99,8 +100,8 @@ func Export(out io.Writer, format Format, source Source) (Omitted, error) {
 func (e *exporter) printf(format string, args ...any) { fmt.Fprintf(e, format, args...) }
 
 // exclusions yields one for each rule and source, with all that they refuse and the first one's time.
-func (e *exporter) exclusions(yield func(store.Exclusion) bool) {
-	var merged store.Exclusion
+func (e *exporter) exclusions(yield func(exclusion.Exclusion) bool) {
+	var merged exclusion.Exclusion
 	flush := func() bool { return merged.Site == "" || !merged.Uses.Overlaps(e.source.Reader) || yield(merged) }
 	for next, err := range e.source.Rows {
 		if err != nil {
@@ -171,11 +172,11 @@ func (e *exporter) printRow(cells, uses string) {
 
 func (e *exporter) json() {
 	type entry struct {
-		Scope  site.Scope   `json:"scope"`
-		Target string       `json:"target"`
-		Source store.Source `json:"source"`
-		Since  string       `json:"since"`
-		Uses   []usage.Use  `json:"uses,omitempty"`
+		Scope  site.Scope       `json:"scope"`
+		Target string           `json:"target"`
+		Source exclusion.Source `json:"source"`
+		Since  string           `json:"since"`
+		Uses   []usage.Use      `json:"uses,omitempty"`
 	}
 	separator := ""
 	e.printf("[")

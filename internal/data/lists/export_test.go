@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
-	"github.com/doorstep-bot/doorstep/store"
 )
 
 var sampleRules = []site.Rule{
@@ -20,9 +20,9 @@ var sampleRules = []site.Rule{
 
 func exported(t *testing.T, format Format) (string, string) {
 	t.Helper()
-	var exclusions []store.Exclusion
+	var exclusions []exclusion.Exclusion
 	for _, rule := range sampleRules {
-		exclusions = append(exclusions, store.Exclusion{Rule: rule})
+		exclusions = append(exclusions, exclusion.Exclusion{Rule: rule})
 	}
 	var out strings.Builder
 	omitted, err := Export(&out, format, sourceOf(exclusions))
@@ -93,7 +93,7 @@ func TestRegexFiltersAgreeWithTheStore(t *testing.T) {
 
 func TestStormCrawlerHostsAreAlsoWrittenWithAFinalDot(t *testing.T) {
 	var out strings.Builder
-	_, err := Export(&out, StormCrawler, sourceOf([]store.Exclusion{
+	_, err := Export(&out, StormCrawler, sourceOf([]exclusion.Exclusion{
 		{Rule: site.Rule{Scope: site.ScopeSite, Site: "192.0.2.1"}}, {Rule: site.Rule{Scope: site.ScopeSite, Site: "2001:db8::1"}},
 		{Rule: site.Rule{Scope: site.ScopeSite, Site: "a.test"}}, {Rule: site.Rule{Scope: site.ScopeDomain, Site: "c.test"}},
 	}))

@@ -10,9 +10,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 func summary(list Exclusions) string {
@@ -83,14 +84,14 @@ func TestAmbiguousDatesAreNotGuessed(t *testing.T) {
 }
 
 func TestSeeds(t *testing.T) {
-	seeds, report, err := ReadSeeds(strings.NewReader("URL;Priority;Depth\nhttp://a.test/x;3,0;\nb.test;;0E+00\nc.test;high;1\nd.test;10;1"), store.Seed{Priority: 1, MaxDepth: 7}, "/docs")
+	seeds, report, err := ReadSeeds(strings.NewReader("URL;Priority;Depth\nhttp://a.test/x;3,0;\nb.test;;0E+00\nc.test;high;1\nd.test;10;1"), frontier.Seed{Priority: 1, MaxDepth: 7}, "/docs")
 	testbed.Must(t, err)
 	testbed.Equal(t, "seeds", fmt.Sprint(seeds), "[{http://a.test/x 3 7 http://a.test/docs} {https://b.test/ 1 0 https://b.test/docs}]")
 	testbed.Contains(t, fmt.Sprint(report.Rejected), `line 4: "c.test": priority "high"`, "line 5")
 }
 
-func sourceOf(exclusions []store.Exclusion) Source {
-	rows := func(yield func(store.Exclusion, error) bool) {
+func sourceOf(exclusions []exclusion.Exclusion) Source {
+	rows := func(yield func(exclusion.Exclusion, error) bool) {
 		for _, exclusion := range exclusions {
 			if !yield(exclusion, nil) {
 				return
@@ -100,7 +101,7 @@ func sourceOf(exclusions []store.Exclusion) Source {
 	return Source{Rows: rows, HasNarrow: (&Exclusions{Entries: exclusions}).Narrow() > 0}
 }
 
-func roundTrip(t *testing.T, exclusions []store.Exclusion) {
+func roundTrip(t *testing.T, exclusions []exclusion.Exclusion) {
 	t.Helper()
 	for _, format := range []Format{CSV, JSON} {
 		var saved bytes.Buffer
@@ -115,12 +116,12 @@ func roundTrip(t *testing.T, exclusions []store.Exclusion) {
 
 func TestOurOwnFormatsRoundTrip(t *testing.T) {
 	since := time.Date(2024, 1, 2, 3, 4, 5, 0, time.UTC)
-	var exclusions []store.Exclusion
+	var exclusions []exclusion.Exclusion
 	for i, rule := range []site.Rule{
 		{Scope: site.ScopeSite, Site: "-me.a.test"}, {Scope: site.ScopeDomain, Site: "a.test"}, {Scope: site.ScopePrefix, Site: "a.test", Path: "/"},
 		{Scope: site.ScopeURL, Site: "-me.a.test", Path: "/x,y;=1+2'"}, {Scope: site.ScopeURL, Site: "2606:4700::1", Path: "/a)."},
 	} {
-		exclusions = append(exclusions, store.Exclusion{Rule: rule, Source: store.Sources[i], Since: since})
+		exclusions = append(exclusions, exclusion.Exclusion{Rule: rule, Source: exclusion.Sources[i], Since: since})
 	}
 	roundTrip(t, exclusions)
 }
@@ -130,7 +131,7 @@ func FuzzImport(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		_, _, _ = ReadSeeds(strings.NewReader(text), store.Seed{}, "")
+		_, _, _ = ReadSeeds(strings.NewReader(text), frontier.Seed{}, "")
 		list, _ := ReadExclusions(strings.NewReader(text))
 		for i := range list.Entries {
 			list.Entries[i].Since = time.Unix(1e9, 0).UTC()
@@ -159,7 +160,7 @@ func TestUsesAsPeopleWriteThem(t *testing.T) {
 		testbed.Must(t, err)
 		var read []string
 		for _, entry := range list.Entries {
-			read = append(read, store.Describe(entry.Rule, entry.Uses))
+			read = append(read, exclusion.Describe(entry.Rule, entry.Uses))
 		}
 		testbed.Equal(t, file, read, []string{"site a.test (ai-use train-ai)", "site b.test"})
 	}

@@ -11,11 +11,11 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 // ReadSeeds gives rows without a priority, depth or section those of defaults.
-func ReadSeeds(input io.Reader, defaults store.Seed, within string) (seeds []store.Seed, report Report, err error) {
+func ReadSeeds(input io.Reader, defaults frontier.Seed, within string) (seeds []frontier.Seed, report Report, err error) {
 	report, err = read(input, func(r row) (err error) {
 		seed := defaults
 		seed.URL, err = ParseSeed(r.address())
@@ -26,7 +26,7 @@ func ReadSeeds(input io.Reader, defaults store.Seed, within string) (seeds []sto
 		if err != nil {
 			return fmt.Errorf("within: %w", err)
 		}
-		if err := setNumber(&seed.Priority, "priority", r.cells[priorityColumn], store.MaxPriority); err != nil {
+		if err := setNumber(&seed.Priority, "priority", r.cells[priorityColumn], frontier.MaxPriority); err != nil {
 			return err
 		}
 		if err := setNumber(&seed.MaxDepth, "depth", r.cells[depthColumn], policy.MaxDepth); err != nil {
@@ -39,13 +39,13 @@ func ReadSeeds(input io.Reader, defaults store.Seed, within string) (seeds []sto
 }
 
 // NewSeed checks a priority and an optional depth.
-func NewSeed(priority int, depth *int) (store.Seed, error) {
-	seed := store.Seed{Priority: priority, MaxDepth: policy.MaxDepth}
+func NewSeed(priority int, depth *int) (frontier.Seed, error) {
+	seed := frontier.Seed{Priority: priority, MaxDepth: policy.MaxDepth}
 	if depth != nil {
 		seed.MaxDepth = *depth
 	}
 	var faults policy.Faults
-	policy.Between(&faults, "priority", seed.Priority, 0, store.MaxPriority)
+	policy.Between(&faults, "priority", seed.Priority, 0, frontier.MaxPriority)
 	policy.Between(&faults, "depth", seed.MaxDepth, 0, policy.MaxDepth)
 	return seed, errors.Join(faults...)
 }

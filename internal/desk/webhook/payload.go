@@ -6,78 +6,80 @@ import (
 	"strings"
 	"time"
 
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
+	"github.com/doorstep-bot/doorstep/internal/domain/cases"
+	"github.com/doorstep-bot/doorstep/store/logbook"
 )
 
 type payload struct {
-	ID      int64           `json:"id"`
-	Event   store.Event     `json:"event"`
-	At      time.Time       `json:"at"`
-	URL     string          `json:"url"`
-	Case    int64           `json:"case,omitempty"`
-	Kind    store.CaseKind  `json:"kind,omitempty"`
-	Urgent  bool            `json:"urgent,omitempty"`
-	DueAt   time.Time       `json:"due_at,omitzero"`
-	State   store.CaseState `json:"state,omitempty"`
-	Cause   store.Action    `json:"cause,omitempty"`
-	OptOuts int64           `json:"opt_outs,omitempty"`
+	ID      int64        `json:"id"`
+	Event   audit.Event  `json:"event"`
+	At      time.Time    `json:"at"`
+	URL     string       `json:"url"`
+	Case    int64        `json:"case,omitempty"`
+	Kind    cases.Kind   `json:"kind,omitempty"`
+	Urgent  bool         `json:"urgent,omitempty"`
+	DueAt   time.Time    `json:"due_at,omitzero"`
+	State   cases.State  `json:"state,omitempty"`
+	Cause   audit.Action `json:"cause,omitempty"`
+	OptOuts int64        `json:"opt_outs,omitempty"`
 	// Text and Content are the same in a line, under the names that Slack and Discord look for.
 	Text    string `json:"text"`
 	Content string `json:"content"`
 }
 
-func (s *Sender) describe(ctx context.Context, a store.Announcement) (payload, error) {
+func (s *Sender) describe(ctx context.Context, a logbook.Announcement) (payload, error) {
 	p := payload{ID: a.ID, Event: a.Event, At: a.At, URL: s.consoleURL + "/"}
 	var headline string
 	switch a.Event {
-	case store.OptOutBurst:
+	case audit.OptOutBurst:
 		p.OptOuts, headline = a.Number, fmt.Sprint(a.Number, " opt-outs within an hour")
-	case store.OwnedOptOut:
+	case audit.OwnedOptOut:
 		headline = "A site with a proven owner was opted out through the public form"
 	default:
-		k, err := s.store.Case(ctx, a.Number)
+		k, err := s.store.Cases.ByID(ctx, a.Number)
 		if err != nil {
 			return p, err
 		}
 		p.Case, p.Kind, p.Urgent, p.DueAt, p.URL = k.ID, k.Kind, k.Urgent, k.DueAt, fmt.Sprint(s.consoleURL, "/cases/", k.ID)
 		headline = fmt.Sprintf(caseHeadline(a), caseName(k))
 	}
-	if a.Event == store.CaseDecided {
-		p.State = store.CaseState(a.Detail)
+	if a.Event == audit.CaseDecided {
+		p.State = cases.State(a.Detail)
 	}
-	if a.Event == store.CaseReopened {
-		p.Cause = store.Action(a.Detail)
+	if a.Event == audit.CaseReopened {
+		p.Cause = audit.Action(a.Detail)
 	}
 	p.Text = headline + ": " + p.URL
 	p.Content = p.Text
 	return p, nil
 }
 
-func caseName(k *store.Case) string {
+func caseName(k *cases.Case) string {
 	if k.Urgent {
 		return fmt.Sprintf("case %d (urgent %s)", k.ID, k.Kind)
 	}
 	return fmt.Sprintf("case %d (%s)", k.ID, k.Kind)
 }
 
-var reopenings = map[store.Action]string{
-	store.ActionUndo:   "Undid the decision of %s",
-	store.ActionReopen: "Reopened %s",
-	store.ActionAppeal: "Appeal in %s",
-	store.ActionObject: "A site's owner objects to %s",
+var reopenings = map[audit.Action]string{
+	audit.Undo:   "Undid the decision of %s",
+	audit.Reopen: "Reopened %s",
+	audit.Appeal: "Appeal in %s",
+	audit.Object: "A site's owner objects to %s",
 }
 
 // caseHeadline has a %s for the case.
-func caseHeadline(a store.Announcement) string {
+func caseHeadline(a logbook.Announcement) string {
 	switch a.Event {
-	case store.CaseOverdue:
+	case audit.CaseOverdue:
 		return "Overdue %s"
-	case store.CaseReplied:
+	case audit.CaseReplied:
 		return "Reply in %s"
-	case store.CaseDecided:
+	case audit.CaseDecided:
 		return strings.ToUpper(a.Detail[:1]) + a.Detail[1:] + " %s"
-	case store.CaseReopened:
-		return reopenings[store.Action(a.Detail)]
+	case audit.CaseReopened:
+		return reopenings[audit.Action(a.Detail)]
 	}
 	return "New %s"
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/logbook"
 )
 
 const (
@@ -43,11 +44,11 @@ func New(st *store.Store, endpoint, consoleURL string, burst int, resolver *net.
 
 // Send delivers what is due, and stops at the first failure.
 func (s *Sender) Send(ctx context.Context) error {
-	if err := s.store.NoteEvents(ctx, s.burst); err != nil {
+	if err := errors.Join(s.store.Cases.AnnounceDue(ctx), s.store.Exclusions.AnnounceBurst(ctx, int64(s.burst))); err != nil {
 		return err
 	}
 	for {
-		announcement, err := s.store.ClaimAnnouncement(ctx, retryAfter)
+		announcement, err := s.store.Logbook.ClaimAnnouncement(ctx, retryAfter)
 		if errors.Is(err, store.ErrNotFound) {
 			return nil
 		}
@@ -55,7 +56,7 @@ func (s *Sender) Send(ctx context.Context) error {
 			err = s.post(ctx, announcement)
 		}
 		if err == nil || announcement.Attempts+1 >= maxAttempts {
-			err = errors.Join(err, s.store.SettleAnnouncement(ctx, announcement.ID))
+			err = errors.Join(err, s.store.Logbook.SettleAnnouncement(ctx, announcement.ID))
 		}
 		if err != nil {
 			return err
@@ -63,7 +64,7 @@ func (s *Sender) Send(ctx context.Context) error {
 	}
 }
 
-func (s *Sender) post(ctx context.Context, a store.Announcement) error {
+func (s *Sender) post(ctx context.Context, a logbook.Announcement) error {
 	message, err := s.describe(ctx, a)
 	if err != nil {
 		return err
@@ -76,7 +77,7 @@ func (s *Sender) post(ctx context.Context, a store.Announcement) error {
 	if err != nil {
 		return err
 	}
-	key, err := s.store.WebhookKey(ctx)
+	key, err := s.store.Keys.WebhookKey(ctx)
 	if err != nil {
 		return err
 	}

@@ -14,10 +14,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
+	"github.com/doorstep-bot/doorstep/internal/domain/cases"
 	"github.com/doorstep-bot/doorstep/internal/domain/proof"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
-	"github.com/doorstep-bot/doorstep/store"
 )
 
 func TestAnnouncesOnceWithRetriesAndWithoutText(t *testing.T) {
@@ -49,33 +50,33 @@ func TestAnnouncesOnceWithRetriesAndWithoutText(t *testing.T) {
 		}
 		testbed.Equal(t, "announced", got, want)
 	}
-	_, _, err := st.OpenCase(t.Context(), store.Request{Kind: store.Takedown, Details: "private", Targets: []site.Rule{site.Site("a.test").Rule()}}, time.Hour)
+	_, _, err := testbed.OpenCase(t.Context(), st, cases.Request{Kind: cases.Takedown, Details: "private", Targets: []site.Rule{site.Site("a.test").Rule()}}, time.Hour)
 	testbed.Must(t, err)
 	step(0, 500, "case.opened 1")
 	step(0, 0, "")
 	step(time.Minute, 200, "case.opened 1")
 	step(time.Minute, 0, "")
 	step(time.Hour, 200, "case.overdue 1")
-	_, err = st.OptOut(t.Context(), []site.Site{"a.test", "b.test", "c.test"})
+	_, err = testbed.OptOut(t.Context(), st, []site.Site{"a.test", "b.test", "c.test"})
 	testbed.Must(t, err)
 	step(0, 200, "opt_outs.burst 3")
 	step(time.Minute, 0, "")
 	step(48*time.Hour, 0, "")
 
-	link, err := st.StartProof(t.Context(), "owned.a.test")
+	link, err := testbed.StartProof(t.Context(), st, "owned.a.test")
 	testbed.Must(t, err)
-	claim, _ := st.ProofByLink(t.Context(), link)
-	testbed.Must(t, st.RecordCheck(t.Context(), claim, proof.DNS, proof.Found, store.ByOwner))
+	claim, _ := st.Owners.ProofByLink(t.Context(), link)
+	testbed.Must(t, st.Owners.RecordCheck(t.Context(), claim, proof.DNS, proof.Found, proof.Reply{}, audit.ByOwner))
 	for range 2 {
-		_, err = st.OptOut(t.Context(), []site.Site{"owned.a.test"})
+		_, err = testbed.OptOut(t.Context(), st, []site.Site{"owned.a.test"})
 		testbed.Must(t, err)
 	}
 	step(0, 200, "opt_out.owned_site 0")
 }
 
 func TestRepliesAndDecisionsAreSignedAndFitChatServices(t *testing.T) {
-	st, by := testbed.OpenStore(t, testbed.StoreURL(t), nil), store.By{Actor: "test"}
-	key, err := st.WebhookKey(t.Context())
+	st, by := testbed.OpenStore(t, testbed.StoreURL(t), nil), audit.By{Actor: "test"}
+	key, err := st.Keys.WebhookKey(t.Context())
 	testbed.Must(t, err)
 	key, err = base64.StdEncoding.DecodeString(strings.TrimPrefix(Secret(key), "whsec_"))
 	testbed.Must(t, err)
@@ -93,11 +94,11 @@ func TestRepliesAndDecisionsAreSignedAndFitChatServices(t *testing.T) {
 		w.WriteHeader(http.StatusNoContent)
 	}))
 	defer endpoint.Close()
-	id, _, err := st.OpenCase(t.Context(), store.Request{Kind: store.Takedown, Targets: []site.Rule{site.Site("a.test").Rule()}}, time.Hour)
+	id, _, err := testbed.OpenCase(t.Context(), st, cases.Request{Kind: cases.Takedown, Targets: []site.Rule{site.Site("a.test").Rule()}}, time.Hour)
 	testbed.Must(t, err)
-	testbed.Must(t, st.Reply(t.Context(), id, "private"))
-	testbed.Must(t, st.Decide(t.Context(), id, store.Decision{Revision: 1, Message: "private"}, by))
-	testbed.Must(t, st.Appeal(t.Context(), id, "private"))
+	testbed.Must(t, st.Cases.Reply(t.Context(), id, "private"))
+	testbed.Must(t, st.Cases.Decide(t.Context(), id, cases.Decision{Revision: 1, Message: "private"}, by))
+	testbed.Must(t, st.Cases.Appeal(t.Context(), id, "private"))
 	testbed.Must(t, New(st, endpoint.URL, "https://bot.example/staff", 3, net.DefaultResolver).Send(t.Context()))
 	testbed.Equal(t, "calls", len(calls), 4)
 	for _, want := range []string{

@@ -28,11 +28,11 @@ var ErrNoKey = errors.New(`bot.signature is on but there is no key; run "doorste
 // Keys is the store.
 type Keys interface {
 	SigningKeys(ctx context.Context) ([]Key, error)
-	Now() time.Time
 }
 
 type requestSigner struct {
 	source  Keys
+	now     func() time.Time
 	agent   string
 	covered httpsign.Fields
 
@@ -43,14 +43,14 @@ type requestSigner struct {
 }
 
 // RequestSigner returns the function that signs a request, or nil if signing is off.
-func RequestSigner(ctx context.Context, form policy.Signature, publicURL string, source Keys) (func(*http.Request) error, error) {
+func RequestSigner(ctx context.Context, form policy.Signature, publicURL string, source Keys, now func() time.Time) (func(*http.Request) error, error) {
 	address, err := url.Parse(publicURL)
 	if err != nil || form == policy.Unsigned {
 		return nil, err
 	}
 	// The directory is well known, so it is at the host's root whatever the page's path.
 	origin, covered := address.Scheme+"://"+address.Host, httpsign.NewFields().AddHeaders("@authority")
-	s := &requestSigner{source: source}
+	s := &requestSigner{source: source, now: now}
 	if form == policy.SignIETF {
 		s.agent = label + `="` + origin + DirectoryPath + `"`
 		s.covered = *covered.AddHeaders("@method", "@path").AddDictHeader("signature-agent", label)
@@ -64,7 +64,7 @@ func RequestSigner(ctx context.Context, form policy.Signature, publicURL string,
 func (s *requestSigner) currentKey(ctx context.Context) (Key, string, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	now := s.source.Now()
+	now := s.now()
 	if now.Sub(s.loadedAt).Abs() < keyCacheLife {
 		return s.key, s.id, nil
 	}

@@ -37,7 +37,7 @@ const (
 // CapFor keeps the end of the daily cap for what people ask for, and half of
 // that for ownership checks. A very small cap has nothing to spare.
 func (l Limits) CapFor(work Work) int {
-	const share, smallestCap, most = 5, 10, 2 * ErrandsPerDay
+	const share, smallestCap, most = 5, 10, 2 * JobsPerDay
 	reserve := min(l.DailyCap/share, most)
 	switch {
 	case work == Checking, l.DailyCap < smallestCap:

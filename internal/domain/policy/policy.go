@@ -59,9 +59,9 @@ const (
 	SignCloudflare Signature = "cloudflare"
 )
 
-// ErrandsPerDay is how often visitors may have a site's robots.txt read again,
+// JobsPerDay is how often visitors may have a site's robots.txt read again,
 // and how often a site is asked for an owner's token.
-const ErrandsPerDay = 6
+const JobsPerDay = 6
 
 // Scope says which sites the crawler may visit.
 type Scope string

@@ -109,7 +109,7 @@ func TestQuietHours(t *testing.T) {
 		from, to, hour int
 		until          time.Time
 	}{{9, 17, 9, at(17)}, {9, 17, 17, time.Time{}}, {22, 6, 23, at(30)}, {22, 6, 5, at(6)}, {22, 6, 12, time.Time{}}, {3, 3, 3, time.Time{}}} {
-		if got := (Wishes{QuietFrom: c.from, QuietTo: c.to}).QuietUntil(at(c.hour).Add(time.Minute)); !got.Equal(c.until) {
+		if got := (OwnerSettings{QuietFrom: c.from, QuietTo: c.to}).QuietUntil(at(c.hour).Add(time.Minute)); !got.Equal(c.until) {
 			t.Errorf("%+v gives %s", c, got)
 		}
 	}

@@ -105,7 +105,7 @@ func (p Policy) builtInPromises() []Promise {
 	list.add("sitemaps", phrase.Bytes("Size", c.MaxSitemapBytes))
 	list.add("other_files")
 	list.add("traps", phrase.Number("Limit", c.MaxURLsPerSite), phrase.Count(c.MaxPathRepeats))
-	list.add("proof_checks", phrase.Count(ErrandsPerDay))
+	list.add("proof_checks", phrase.Count(JobsPerDay))
 
 	list.topic = TopicKeeping
 	list.addWording("keep", string(c.Keep))

@@ -6,8 +6,8 @@ import (
 	_ "time/tzdata" // so that quiet hours work on a machine without zone files
 )
 
-// Wishes is what a verified owner has asked of the crawler.
-type Wishes struct {
+// OwnerSettings is what a verified owner has asked of the crawler.
+type OwnerSettings struct {
 	Limits
 	// QuietFrom and QuietTo are hours of the day in QuietZone, equal for no quiet hours.
 	QuietFrom, QuietTo int
@@ -16,7 +16,7 @@ type Wishes struct {
 }
 
 // QuietUntil returns the end of the quiet hours that at falls in, or zero.
-func (w Wishes) QuietUntil(at time.Time) time.Time {
+func (w OwnerSettings) QuietUntil(at time.Time) time.Time {
 	if w.QuietFrom == w.QuietTo || !w.isQuiet(at) {
 		return time.Time{}
 	}
@@ -29,7 +29,7 @@ func (w Wishes) QuietUntil(at time.Time) time.Time {
 	return end
 }
 
-func (w Wishes) isQuiet(at time.Time) bool {
+func (w OwnerSettings) isQuiet(at time.Time) bool {
 	const hours = 24
 	sinceStart := (at.In(w.QuietZone.location()).Hour() - w.QuietFrom + hours) % hours
 	return sinceStart < (w.QuietTo-w.QuietFrom+hours)%hours

@@ -17,10 +17,14 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/crawler/crawl"
 	"github.com/doorstep-bot/doorstep/internal/crawler/fetch"
 	"github.com/doorstep-bot/doorstep/internal/crawler/visit"
+	"github.com/doorstep-bot/doorstep/internal/domain/corpus"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
+	"github.com/doorstep-bot/doorstep/store/pages"
+	"github.com/doorstep-bot/doorstep/store/policies"
 )
 
 // Quick is the timing for tests.
@@ -75,14 +79,14 @@ func (r *Rig) Address(address string) site.URL {
 func (r *Rig) Seed(routes ...string) {
 	r.Helper()
 	for _, route := range routes {
-		r.SeedWith(store.Seed{URL: r.Address(route), MaxDepth: policy.MaxDepth})
+		r.SeedWith(frontier.Seed{URL: r.Address(route), MaxDepth: policy.MaxDepth})
 	}
 }
 
 // SeedWith adds seeds as they are given.
-func (r *Rig) SeedWith(seeds ...store.Seed) {
+func (r *Rig) SeedWith(seeds ...frontier.Seed) {
 	r.Helper()
-	_, err := r.Store.AddSeeds(r.Context(), seeds, nil)
+	_, err := r.Store.Frontier.AddSeeds(r.Context(), seeds, nil)
 	testbed.Must(r, err)
 }
 
@@ -90,8 +94,8 @@ func (r *Rig) SeedWith(seeds ...store.Seed) {
 func (r *Rig) NewCrawler() *crawl.Crawler {
 	r.Helper()
 	testbed.Must(r, r.Policy.Normalise())
-	testbed.Must(r, r.Store.Publish(r.Context(), r.Policy, store.ByServe))
-	gate := fetch.New(r.Store, fetch.Options{
+	testbed.Must(r, r.Store.Publish(r.Context(), r.Policy, policies.ByServe))
+	gate := fetch.New(r.Store.Exclusions, fetch.Options{
 		Resolver: fetch.NewResolver(r.DNS.Addr()), AllowPrivate: []netip.Prefix{netip.MustParsePrefix("127.0.0.0/24")}, Roots: r.Roots,
 	})
 	return crawl.New(visit.NewVisitor(r.Store, gate, visit.Options{
@@ -159,20 +163,20 @@ func (r *Rig) Start() {
 
 // OptOut may be called from a site's handler.
 func (r *Rig) OptOut(name site.Site) {
-	if _, err := r.Store.OptOut(context.Background(), []site.Site{name}); err != nil {
+	if _, err := testbed.OptOut(context.Background(), r.Store, []site.Site{name}); err != nil {
 		r.Error(err)
 	}
 }
 
 // Pages returns the stored pages by their routes.
-func (r *Rig) Pages() map[string]store.Page {
+func (r *Rig) Pages() map[string]corpus.Page {
 	r.Helper()
-	pages := map[string]store.Page{}
-	for page, err := range r.Store.Pages(r.Context()) {
+	stored := map[string]corpus.Page{}
+	for page, err := range r.Store.Pages.Select(r.Context(), pages.Selection{}) {
 		testbed.Must(r, err)
-		pages[page.URL.Host+page.URL.Target] = page
+		stored[page.URL.Host+page.URL.Target] = page
 	}
-	return pages
+	return stored
 }
 
 // WantKept checks that exactly these pages are stored.

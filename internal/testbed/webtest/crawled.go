@@ -12,7 +12,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
 // Crawler is a real crawler behind a rig's pages, with sites for it to visit.
@@ -46,7 +46,7 @@ func (c *Crawler) URL(route string) site.URL {
 // Seed queues a route.
 func (c *Crawler) Seed(route string) {
 	r := c.rig
-	_, err := r.Store.AddSeeds(r.Context(), []store.Seed{{URL: c.URL(route), MaxDepth: policy.MaxDepth}}, nil)
+	_, err := r.Store.Frontier.AddSeeds(r.Context(), []frontier.Seed{{URL: c.URL(route), MaxDepth: policy.MaxDepth}}, nil)
 	testbed.Must(r, err)
 }
 
@@ -57,7 +57,7 @@ func (c *Crawler) Crawl() {
 	upkeep := chores.OfStore(r.Store, false, 30*policy.Day)
 	testbed.Must(r, chores.Once(r.Context(), append(upkeep, chores.OfProofs(r.Store, r.Front.Resolver))))
 	c.useTestPort()
-	gate := fetch.New(r.Store, fetch.Options{Resolver: r.Front.Resolver, AllowPrivate: []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}})
+	gate := fetch.New(r.Store.Exclusions, fetch.Options{Resolver: r.Front.Resolver, AllowPrivate: []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}})
 	options := visit.Options{Policy: r.Front.Config.Policy(), UserAgent: "DoorstepBot", Log: slog.New(slog.NewTextHandler(r.Output(), nil))}
 	testbed.Must(r, crawl.New(visit.NewVisitor(r.Store, gate, options)).Once(r.Context()))
 	testbed.Must(r, chores.Finish(r.Context(), r.Store, upkeep))

@@ -7,7 +7,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
-	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/policies"
 )
 
 // Lab configures three bots: the built-in Searcher, a Trainer, and an Assistant that does research too.
@@ -27,9 +27,9 @@ func Lab(c *config.Config) {
 // Republish changes the published policy, as a restart with another configuration would.
 func (r *Rig) Republish(change func(*policy.Policy)) {
 	r.Helper()
-	published, err := r.Store.Published(r.Context())
+	published, err := r.Store.Policies.Published(r.Context())
 	testbed.Must(r, err)
 	change(&published.Policy)
-	testbed.Must(r, r.Store.Publish(r.Context(), published.Policy, store.ByServe))
+	testbed.Must(r, r.Store.Publish(r.Context(), published.Policy, policies.ByServe))
 	testbed.Must(r, r.Front.Refresh(r.Context()))
 }

@@ -5,8 +5,8 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
-	"github.com/doorstep-bot/doorstep/store"
 )
 
 // OptOut sends the opt-out form.
@@ -18,7 +18,7 @@ func (r *Rig) OptOut(typed string, headers ...string) Reply {
 // WantStopped checks every exclusion in the store, as targets in order.
 func (r *Rig) WantStopped(targets string) {
 	r.Helper()
-	found, err := r.Store.ExclusionsAfter(r.Context(), "", store.Exclusion{}, 1000)
+	found, err := r.Store.Exclusions.Find(r.Context(), "", exclusion.Exclusion{}, 1000)
 	testbed.Must(r, err)
 	var got []string
 	for _, e := range found {

@@ -18,6 +18,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 	"github.com/doorstep-bot/doorstep/locales"
 	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/policies"
 )
 
 // WantJSON is the header that asks for JSON.
@@ -46,7 +47,7 @@ func New(t *testing.T, adjust func(*config.Config)) *Rig {
 	}
 	r := &Rig{T: t, Clock: &testbed.Clock{}, StoreURL: testbed.MigratedStoreURL(t)}
 	r.Store = testbed.OpenStore(t, r.StoreURL, r.Clock.Now)
-	testbed.Must(t, r.Store.Publish(t.Context(), settings.Policy(), store.ByServe))
+	testbed.Must(t, r.Store.Publish(t.Context(), settings.Policy(), policies.ByServe))
 	r.DNS = testbed.NewDNS(t)
 	var err error
 	log := slog.New(slog.NewTextHandler(t.Output(), nil))

@@ -16,14 +16,17 @@ type Runner interface {
 }
 
 // Conn runs statements until one fails, and from then on does nothing and
-// keeps that error. A transaction whose Conn has an error is rolled back;
-// readers must return Err with their result.
+// keeps that error. A transaction whose Conn has an error is rolled back.
+// So a query helper may run several statements and look at Err once, but it must
+// return Err with its result: no rule is to run on what a failed query has left.
 //
 // Arguments and destinations may be time.Time (zero is NULL) and time.Duration.
 type Conn struct {
 	Dialect *Dialect
 	Now     time.Time
 	Err     error
+	// Index is set in a transaction, for noting the texts that it changes.
+	Index Index
 
 	// Admit, if set, runs before each query. It may wait, and may bound the query's context.
 	Admit func(context.Context) (admitted context.Context, done func(), err error)
@@ -94,6 +97,14 @@ func (c *Conn) Exec(query string, args ...any) int {
 	return int(changed)
 }
 
+// MustChange runs a statement, and returns ErrNotFound if it has changed no row.
+func (c *Conn) MustChange(query string, args ...any) error {
+	if c.Exec(query, args...) == 0 && c.Err == nil {
+		return ErrNotFound
+	}
+	return c.Err
+}
+
 // Fields lists the destinations of a row's columns, or the values of a new row.
 type Fields = []any
 
@@ -136,7 +147,7 @@ func (c *Conn) Get(dest Fields, query string, args ...any) (found bool) {
 	return found && c.Err == nil
 }
 
-// MustGet is Get for readers that answer ErrNotFound.
+// MustGet scans the only row into dest, or returns ErrNotFound.
 func (c *Conn) MustGet(dest Fields, query string, args ...any) error {
 	if !c.Get(dest, query, args...) && c.Err == nil {
 		return ErrNotFound

@@ -99,21 +99,21 @@ func TestAWriteWhoseClientHasLeftIsNotMade(t *testing.T) {
 	testbed.Equal(t, "numbers", numbersIn(t, engine), nil)
 }
 
-func TestAnOptOutGetsInBetweenTheItemsOfASlowJob(t *testing.T) {
+func TestAnOptOutGetsInBetweenTheItemsOfASlowBatch(t *testing.T) {
 	engine, optedOut := openEngine(t), make(chan error, 1)
-	job := db.Job[int]{Op: "working slowly", Items: []int{1, 2, 3, 4, 5, 6}, Stride: 1}
-	job.Do = func(c *db.Conn, items []int) int {
+	batch := db.Batch[int]{Op: "working slowly", Items: []int{1, 2, 3, 4, 5, 6}, Stride: 1}
+	batch.Do = func(c *db.Conn, items []int) (int, error) {
 		time.Sleep(20 * time.Millisecond) // longer than a slice
-		return c.Exec(`INSERT INTO numbers (n) VALUES ($1)`, items[0])
+		return c.Exec(`INSERT INTO numbers (n) VALUES ($1)`, items[0]), nil
 	}
 	var seen []int
-	job.Progress = func(int) {
+	batch.Progress = func(int) {
 		if seen == nil {
 			optedOut <- engine.Write(t.Context(), "opting out", db.OptOut, insert(100))
 			seen = numbersIn(t, engine)
 		}
 	}
-	total, err := job.Run(t.Context(), engine)
+	total, err := batch.Run(t.Context(), db.Database{Engine: engine})
 	testbed.Must(t, errors.Join(err, <-optedOut))
 	testbed.Equal(t, "numbers after the first slice", seen, []int{1, 100})
 	testbed.Equal(t, "items done", total, 6)

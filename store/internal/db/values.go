@@ -2,6 +2,7 @@ package db
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -22,6 +23,19 @@ func Texts[T ~string](values []T) TextList {
 	}
 	return list
 }
+
+// SitesOf lists the rules' sites, each once.
+func SitesOf(rules []site.Rule) TextList {
+	names := make(TextList, len(rules))
+	for i, rule := range rules {
+		names[i] = string(rule.Site)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// RuleFields reads the columns scope, site and path.
+func RuleFields(r *site.Rule) Fields { return Fields{&r.Scope, &r.Site, &r.Path} }
 
 func (c *Conn) encode(args []any) []any {
 	for i, arg := range args {
@@ -99,19 +113,9 @@ func (u *address) Scan(src any) error {
 // AsStored cuts a time to the millisecond that the store keeps.
 func AsStored(at time.Time) time.Time { return time.UnixMilli(at.UnixMilli()).UTC() }
 
-// Latest returns the last of the times.
-func Latest(times ...time.Time) (last time.Time) {
-	for _, at := range times {
-		if at.After(last) {
-			last = at
-		}
-	}
-	return last
-}
-
 // Storable makes a person's text fit both engines: valid UTF-8 without NUL.
-func Storable(text string) string {
-	return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", ""), "\uFFFD")
+func Storable[Text ~string](text Text) Text {
+	return Text(strings.ToValidUTF8(strings.ReplaceAll(string(text), "\x00", ""), "\uFFFD"))
 }
 
 // AfterPrefix bounds a range of ASCII keys that start with prefix.

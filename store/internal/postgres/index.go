@@ -35,24 +35,20 @@ func (x index) Advance(ctx context.Context) (more bool, err error) {
 	if len(waiting) == 0 {
 		return false, r.Err
 	}
-	_, err = db.Job[int64]{Op: "indexing", Items: waiting, Stride: 1, Do: indexTexts}.Run(ctx, x.engine)
+	err = db.ForEach(ctx, db.Database{Engine: x.engine}, "indexing", waiting, indexText)
 	return err == nil, err
 }
 
-func indexTexts(c *db.Conn, ids []int64) (indexed int) {
-	for _, id := range ids {
-		// The text is locked first, as a deletion does. Another process may have indexed it meanwhile.
-		var title, body string
-		if !c.Get(db.Fields{&title, &body}, `SELECT title, body FROM texts WHERE id = $1 {lock}`, id) {
-			c.Exec(`DELETE FROM unindexed WHERE id = $1`, id)
-			continue
-		}
-		if c.Exec(`DELETE FROM unindexed WHERE id = $1`, id) > 0 {
-			indexed += c.Exec(`INSERT INTO text_index (id, words) VALUES ($1, $2::text::tsvector)
-				ON CONFLICT (id) DO UPDATE SET words = excluded.words`, id, vectorOf(title, body))
-		}
+func indexText(c *db.Conn, id int64) error {
+	// The text is locked first, as a deletion does. Another process may have indexed it meanwhile.
+	var title, body string
+	isStored := c.Get(db.Fields{&title, &body}, `SELECT title, body FROM texts WHERE id = $1 {lock}`, id)
+	wasWaiting := c.Exec(`DELETE FROM unindexed WHERE id = $1`, id) > 0
+	if isStored && wasWaiting {
+		c.Exec(`INSERT INTO text_index (id, words) VALUES ($1, $2::text::tsvector)
+			ON CONFLICT (id) DO UPDATE SET words = excluded.words`, id, vectorOf(title, body))
 	}
-	return indexed
+	return c.Err
 }
 
 func (x index) Candidates(ctx context.Context, query words.Query, offset, limit int) ([]int64, error) {

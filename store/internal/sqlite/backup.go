@@ -37,3 +37,11 @@ func (e *Engine) Backup(ctx context.Context, path string) error {
 func (e *Engine) Snapshot(ctx context.Context) (*sql.Tx, error) {
 	return e.bulk.pool.BeginTx(ctx, &sql.TxOptions{ReadOnly: true})
 }
+
+// TablesToCopy lists the tables that make up a store on any engine.
+func TablesToCopy(c *db.Conn) ([]string, error) {
+	// A name that starts with an underscore is another tool's, such as Litestream's.
+	tables := db.Column[string](c, `SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%'
+		AND substr(name, 1, 1) <> '_' AND name NOT IN ('goose_db_version', 'text_changes') ORDER BY name`)
+	return tables, c.Err
+}

@@ -41,35 +41,35 @@ func (e *Engine) zeroGapsOnce(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	job := db.Job[int64]{Op: zeroingGaps, Stride: 8, Do: zeroGapsOf}
+	batch := db.Batch[int64]{Op: zeroingGaps, Stride: 8, Do: zeroGapsOf}
 	for last := file.pages; last > 0; last -= pagesPerGapScan {
 		c := e.Read(ctx, zeroingGaps, db.Bulk)
 		e.compute(func() {
 			for _, page := range pagesWithLeftovers(c, file.possibleTreePages(last-pagesPerGapScan+1, last)) {
-				job.Items = append(job.Items, page.number)
+				batch.Items = append(batch.Items, page.number)
 			}
 		})
 		if c.Err != nil {
 			return c.Err
 		}
-		if len(job.Items) < pagesPerGapScan && last > pagesPerGapScan {
+		if len(batch.Items) < pagesPerGapScan && last > pagesPerGapScan {
 			continue
 		}
-		if _, err := job.Run(ctx, e); err != nil {
+		if _, err := batch.Run(ctx, db.Database{Engine: e}); err != nil {
 			return err
 		}
-		job.Items = nil
+		batch.Items = nil
 	}
 	return nil
 }
 
 // zeroGapsOf reads the pages again under the write lock, since they may have changed.
-func zeroGapsOf(c *db.Conn, numbers []int64) (zeroed int) {
+func zeroGapsOf(c *db.Conn, numbers []int64) (zeroed int, err error) {
 	for _, page := range pagesWithLeftovers(c, numbers) {
 		clear(page.gap())
 		zeroed += c.Exec(`UPDATE sqlite_dbpage SET data = $2 WHERE pgno = $1`, page.number, page.data)
 	}
-	return zeroed
+	return zeroed, c.Err
 }
 
 type treePage struct {

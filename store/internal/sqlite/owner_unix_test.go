@@ -20,7 +20,7 @@ func TestSideFilesBelongToWhoeverOwnsTheStore(t *testing.T) {
 	testbed.Must(t, os.WriteFile(path, nil, 0o600))
 	testbed.Must(t, os.Chmod(path, 0o660))
 	testbed.Must(t, os.Chown(path, owner, -1))
-	testbed.Must(t, testbed.OpenStore(t, path, nil).IndexTexts(t.Context()))
+	testbed.Must(t, testbed.OpenStore(t, path, nil).Pages.IndexTexts(t.Context()))
 	for _, ending := range []string{"-search", "-upkeep", "-waiting"} {
 		var stat syscall.Stat_t
 		testbed.Must(t, syscall.Stat(path+ending, &stat))

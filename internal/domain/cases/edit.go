@@ -1,0 +1,103 @@
+package cases
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
+	"github.com/doorstep-bot/doorstep/internal/domain/dates"
+)
+
+// The reasons for which a case cannot be changed.
+var (
+	ErrClosed         = errors.New("the case has been decided already")
+	ErrUndecided      = errors.New("the case is not decided")
+	ErrChanged        = errors.New("the case has changed since it was shown")
+	ErrFull           = errors.New("the case has too many messages")
+	ErrReassigned     = errors.New("the case has been assigned since it was shown")
+	ErrTextErased     = errors.New("the case's messages have been erased")
+	ErrNoTargets      = errors.New("the case has no address left")
+	ErrTooManyTargets = fmt.Errorf("a case covers at most %d addresses", MaxTargets)
+	ErrNotSpam        = errors.New("the case was appealed, or has a hold or a decision in force")
+	ErrUndoOver       = errors.New("the decision can no longer be undone")
+	ErrAppealed       = errors.New("the case has been appealed once already")
+	ErrObjected       = errors.New("there has been an objection to this removal already")
+)
+
+// Edit changes a case in memory, as one person at one moment. The store then saves the case, and makes
+// the exclusions and holds follow its targets. After an error nothing is to be saved.
+type Edit struct {
+	*Case
+	Before Case
+	By     audit.By
+	Now    time.Time
+	// These are to be added to the conversation, to the audit log and to the webhook's queue.
+	NewMessages []Message
+	Actions     []Action
+	Events      []Event
+}
+
+// Action is an entry for the audit log. The log outlives the case's text, so Detail holds none of that.
+type Action struct {
+	Name   audit.Action
+	Detail string
+}
+
+// Event is news for the webhook. Detail is the state decided on, or the action that reopened the case.
+type Event struct {
+	Name   audit.Event
+	Detail string
+}
+
+// Edit starts to change the case.
+func (k *Case) Edit(by audit.By, now time.Time) *Edit {
+	before := *k
+	before.Addresses = slices.Clone(k.Addresses)
+	return &Edit{Case: k, Before: before, By: by, Now: now}
+}
+
+func (e *Edit) checkRevision(seen int) error {
+	if e.Revision != seen {
+		return ErrChanged
+	}
+	return nil
+}
+
+func (e *Edit) checkUndecided(seen int) error {
+	if e.Closed() {
+		return ErrClosed
+	}
+	return e.checkRevision(seen)
+}
+
+func (e *Edit) checkDecided(seen int) error {
+	if e.Revision == seen && !e.Closed() {
+		return ErrUndecided
+	}
+	return e.checkRevision(seen)
+}
+
+// revise counts the whole edit as one revision, however often it is called.
+func (e *Edit) revise() { e.Revision = e.Before.Revision + 1 }
+
+func (e *Edit) log(name audit.Action, detail string) {
+	e.Actions = append(e.Actions, Action{Name: name, Detail: detail})
+}
+
+// announce tells of the case's opening first, if that has not been done yet.
+func (e *Edit) announce(name audit.Event, detail string) {
+	if e.Announced == Unannounced && e.DecidedAt.IsZero() {
+		e.Announced = AnnouncedOpen
+		e.Events = append(e.Events, Event{Name: audit.CaseOpened})
+	}
+	e.Events = append(e.Events, Event{Name: name, Detail: detail})
+}
+
+// handBack opens the case with a new due time, which leaves staff an hour even just before midnight.
+func (e *Edit) handBack() {
+	e.State = Open
+	e.DueAt = dates.Latest(e.DueAt, e.dueAfter(e.Now), e.Now.Add(min(e.Term, time.Hour)))
+	e.Announced = min(e.Announced, AnnouncedOpen)
+}

@@ -1,0 +1,46 @@
+package corpus
+
+import (
+	"slices"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
+	"github.com/doorstep-bot/doorstep/internal/domain/policy"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
+)
+
+// Deletes reports whether an exclusion's pages are deleted once its grace is over. Those of
+// a case's takedown are deleted when the case says so, and a hold keeps any page from deletion.
+func Deletes(e exclusion.Exclusion) bool { return e.Hides && e.Source != exclusion.FromHold }
+
+// GraceEnds returns when hidden pages are deleted. The grace starts when an exclusion begins to
+// hide them in this store. Its Since does not count: an import may date that years back.
+func GraceEnds(hiddenAt time.Time, crawl policy.Crawl) time.Time {
+	return hiddenAt.Add(crawl.RemovalGrace.Std())
+}
+
+// KeepsURL reports whether a deleted page's URL stays known, so that lifting an exclusion queues it
+// again. A site is crawled again from its home page. The URLs below a takedown may themselves say what had to go.
+func KeepsURL(u site.URL, verdict exclusion.Verdict) bool {
+	return u.Target == "/" || slices.ContainsFunc(verdict, func(e exclusion.Exclusion) bool {
+		return e.Scope == site.ScopeURL || e.Scope == site.ScopePrefix && e.Source != exclusion.FromCase
+	})
+}
+
+// Effect is what an owner's exclusion has done to stored pages so far.
+type Effect struct {
+	Hides bool
+	// DeleteAt is zero when no deletion is to come.
+	DeleteAt        time.Time
+	Stored, Deleted int
+	// Erasing counts pages that have left the tables but not yet the files. Deleted does not.
+	Erasing int
+	// Held counts pages that a legal hold keeps. Stored does not.
+	Held int
+}
+
+// IsDeleting reports whether pages are due to go, or have gone and are not erased yet.
+func (e Effect) IsDeleting(now time.Time) bool {
+	isDue := e.Hides && !e.DeleteAt.IsZero() && !e.DeleteAt.After(now)
+	return e.Erasing > 0 || isDue && e.Stored > 0
+}

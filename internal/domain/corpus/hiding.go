@@ -1,0 +1,71 @@
+package corpus
+
+import (
+	"slices"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
+	"github.com/doorstep-bot/doorstep/internal/domain/policy"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
+	"github.com/doorstep-bot/doorstep/internal/domain/usage"
+)
+
+// Hides reports whether an exclusion that is added under a policy hides stored pages.
+// It does so only where it stops the built-in crawler.
+func Hides(e exclusion.Exclusion, crawl policy.Crawl) bool {
+	switch {
+	case e.Source == exclusion.FromForm && e.Scope == site.ScopePrefix:
+		return false // anyone can stop a section, so that removes nothing
+	case e.Source == exclusion.FromCase, e.Source == exclusion.FromHold, e.Scope != site.ScopeSite:
+		return true
+	}
+	return crawl.OnOptOut == policy.RemoveOnOptOut
+}
+
+// HiddenBy reports whether one of the exclusions hides the pages that it covers.
+func HiddenBy(verdict exclusion.Verdict) bool {
+	return slices.ContainsFunc(verdict, func(e exclusion.Exclusion) bool { return e.Hides })
+}
+
+// Facts are what decides whether a page is hidden, apart from the page itself.
+// They are read with it each time, so hiding takes effect at once.
+type Facts struct {
+	Now time.Time
+	// Uses are the built-in crawler's.
+	Uses usage.Set
+	// Verdict has the exclusions of the page's URL and of its canonical URL, whatever their uses.
+	Verdict exclusion.Verdict
+	// TDMRepUnknown says that its origin's tdmrep.json was asked for, and could never be read.
+	TDMRepUnknown bool
+}
+
+// Hidden reports whether the page is left out of search, the page feed and exports.
+func (p *Page) Hidden(facts Facts) bool { return p.Withdrawn || p.HiddenInArchive(facts) }
+
+// HiddenInArchive decides for an export of all versions, which has withdrawn pages too.
+func (p *Page) HiddenInArchive(facts Facts) bool {
+	hasNoAddress := p.URL == site.URL{} // today's suffix list refuses it
+	return hasNoAddress || p.Expired(facts.Now) || p.mayRefuse(facts.Uses, facts) || HiddenBy(facts.Verdict.For(facts.Uses))
+}
+
+// Expired reports whether the page's own unavailable_after has passed.
+func (p *Page) Expired(now time.Time) bool { return !p.ExpiresAt.IsZero() && !p.ExpiresAt.After(now) }
+
+// HiddenFrom decides for another bot that reads the stored pages. Any exclusion of
+// its uses counts, since the built-in crawler may have gone on fetching under that.
+func (p *Page) HiddenFrom(borrower Borrower, facts Facts) bool {
+	return p.mayRefuse(borrower.Uses, facts) || facts.Verdict.For(borrower.Uses).Excluded()
+}
+
+// mayRefuse is true of a page that refuses one of the uses, or whose unread tdmrep.json might.
+func (p *Page) mayRefuse(uses usage.Set, facts Facts) bool {
+	listed := uses.List()
+	return p.Usage.RefusesAny(listed) || facts.TDMRepUnknown && slices.ContainsFunc(listed, usage.Use.IsMining)
+}
+
+// Borrower is a reader of the built-in crawler's pages that has uses, and maybe a name, of its own.
+type Borrower struct {
+	Uses usage.Set
+	// ReadRobots, unless it is nil, says what an origin's robots.txt allows it.
+	ReadRobots func(file []byte) (allows func(site.URL) bool)
+}

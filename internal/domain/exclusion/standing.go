@@ -1,0 +1,116 @@
+package exclusion
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/domain/policy"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
+	"github.com/doorstep-bot/doorstep/internal/domain/usage"
+)
+
+// Public keeps what anyone may know of: exclusions of the whole site, and those
+// of sections from the form, since anyone could have made them. The widest come first.
+func (v Verdict) Public() Verdict {
+	known := v.Where(func(e Exclusion) bool { return e.Path == "" || e.Source == FromForm })
+	slices.SortFunc(known, func(a, b Exclusion) int { return cmp.Or(len(a.Path)-len(b.Path), a.Since.Compare(b.Since)) })
+	return known
+}
+
+// SeenByOwner is false of what others had removed from a site, which is confidential.
+func (e Exclusion) SeenByOwner() bool {
+	return e.Path == "" || slices.Contains(OwnersSources, e.Source)
+}
+
+// SeenByOwner keeps the exclusions that the site's owner may know of.
+func (v Verdict) SeenByOwner() Verdict {
+	// An owner reads both as "staff", so a hold beside a takedown would only look like a second row.
+	repeatsTakedown := func(hold Exclusion) bool {
+		isSameRule := func(e Exclusion) bool { return e.Rule == hold.Rule }
+		return hold.Source == FromHold && slices.ContainsFunc(v.From(FromCase), isSameRule)
+	}
+	return v.Where(func(e Exclusion) bool { return e.SeenByOwner() && !repeatsTakedown(e) })
+}
+
+// Standing is what anyone may know about a site's exclusion.
+type Standing struct {
+	Subdomains bool
+	// Held is true if a legal hold keeps the whole site's pages, so that no promise to delete them holds.
+	Held        bool
+	Since       time.Time   // zero unless every bot is stopped at the whole site
+	LiftedAt    time.Time   // when the last exclusion of the whole site was lifted
+	RefusedUses RefusedUses // of the whole site
+}
+
+// Standing is for the verdict on a site's home page. It says nothing of pages and sections.
+func (v Verdict) Standing(terms *policy.Policy) Standing {
+	whole := v.OfWholeSite()
+	domains := whole.Where(func(e Exclusion) bool { return e.Scope == site.ScopeDomain })
+	refused := whole.RefusedUses()
+	return Standing{
+		RefusedUses: refused,
+		Since:       refused.StopAll(terms),
+		Held:        whole.From(FromHold).Excluded(),
+		Subdomains:  domains.Refused() == whole.Refused(),
+	}
+}
+
+// SectionStanding is what anyone may know about a section's exclusion.
+type SectionStanding struct {
+	// OptOut is the widest of a section around it in which every bot is stopped, or else the widest in which all of RefusedUses hold. It may be zero.
+	OptOut   Exclusion
+	StopsAll bool
+	// RefusedUses include those of the whole site.
+	RefusedUses RefusedUses
+}
+
+// SectionStanding says nothing of takedowns, or of what owners and staff have excluded below the site.
+func (v Verdict) SectionStanding(terms *policy.Policy) SectionStanding {
+	known := v.Public()
+	standing := SectionStanding{RefusedUses: known.RefusedUses()}
+	lastToRefuseMore := known.lastToRefuseMore()
+	for i, e := range known {
+		if e.Path == "" {
+			continue
+		}
+		if standing.OptOut.Path == "" || i <= lastToRefuseMore {
+			standing.OptOut = e
+		}
+		if !known[:i+1].RefusedUses().StopAll(terms).IsZero() {
+			standing.OptOut, standing.StopsAll = e, true
+			break
+		}
+	}
+	return standing
+}
+
+// OptOutAround returns what anyone may know to be refused at a site or a section,
+// with the widest rule under all of which that holds.
+func (v Verdict) OptOutAround(asked site.Rule) (widest site.Rule, refused RefusedUses, found bool) {
+	known := v.Public()
+	if asked.Path == "" {
+		known = known.OfWholeSite()
+	}
+	if len(known) == 0 {
+		return widest, refused, false
+	}
+	last := known.lastToRefuseMore()
+	if known[last].Path == "" {
+		return asked.Site.Rule(), known.OfWholeSite().RefusedUses(), true
+	}
+	return known[last].Rule, known[:last+1].RefusedUses(), true
+}
+
+// lastToRefuseMore finds the exclusion after which the others add no use.
+func (v Verdict) lastToRefuseMore() (last int) {
+	for last < len(v)-1 && v[:last+1].Refused() != v.Refused() {
+		last++
+	}
+	return last
+}
+
+// RefusedSince gives the whole site's time, or else the section's. It says nothing of takedowns.
+func (v Verdict) RefusedSince(uses usage.Set) time.Time {
+	return cmp.Or(v.OfWholeSite().RefusedUses().cover(uses), v.Public().RefusedUses().cover(uses))
+}

@@ -1,0 +1,87 @@
+package exclusions
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"io"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
+	"github.com/doorstep-bot/doorstep/internal/domain/secret"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
+	"github.com/doorstep-bot/doorstep/internal/domain/usage"
+	"github.com/doorstep-bot/doorstep/store/internal/db"
+	"github.com/doorstep-bot/doorstep/store/logbook"
+)
+
+// Import adds exclusions in short transactions, so that the form keeps
+// answering, and reports progress in entries. It sorts them. It counts the
+// entries that refuse more than was refused before.
+func (s *Store) Import(ctx context.Context, entries []exclusion.Exclusion, by audit.By, progress func(done int)) (int, error) {
+	// In key order, each transaction touches few pages of the table.
+	slices.SortStableFunc(entries, func(a, b exclusion.Exclusion) int { return cmp.Compare(a.Site, b.Site) })
+	if err := logbook.New(s.db).Audit(ctx, by, audit.Import, strconv.Itoa(len(entries))); err != nil {
+		return 0, err
+	}
+	batch := db.Batch[exclusion.Exclusion]{Op: "importing exclusions", Items: entries, Stride: 128, Progress: progress}
+	batch.Do = func(c *db.Conn, some []exclusion.Exclusion) (int, error) {
+		added, err := Add(c, some)
+		return exclusion.CountWider(added), err
+	}
+	return batch.Run(ctx, s.db)
+}
+
+// CountNew says how many entries an import would count.
+func (s *Store) CountNew(ctx context.Context, entries []exclusion.Exclusion) (count int, err error) {
+	seen := make(map[site.Rule]usage.Set, len(entries))
+	c := s.db.ReadInBulk(ctx, "previewing an import")
+	for chunk := range slices.Chunk(entries, db.RowsPerRead) {
+		inForce, err := At(c, exclusion.RulesOf(chunk))
+		if err != nil {
+			return 0, err
+		}
+		for _, e := range chunk {
+			refused, found := seen[e.Rule]
+			if !found {
+				refused = inForce[e.Rule].Refused()
+			}
+			if !refused.Includes(e.Uses) {
+				count++
+			}
+			seen[e.Rule] = refused.With(e.Uses)
+		}
+	}
+	return count, nil
+}
+
+// UploadLife is how long a previewed list waits to be imported.
+const UploadLife = time.Hour
+
+// SaveUpload keeps a file where any server can find it again.
+func (s *Store) SaveUpload(ctx context.Context, data []byte) (secret.Token, error) {
+	token, part := secret.New(), 0
+	for chunk := range slices.Chunk(data, 256<<10) {
+		if err := s.db.Exec(ctx, "saving an upload", db.Background, `INSERT INTO uploads (hash, part, at, data) VALUES ($1, $2, $3, $4)`, token.Hash(), part, s.db.Now(), chunk); err != nil {
+			return "", err
+		}
+		part++
+	}
+	return token, nil
+}
+
+// Upload returns a saved file, or ErrNotFound once its first part has expired.
+func (s *Store) Upload(ctx context.Context, token secret.Token) (io.Reader, error) {
+	c := s.db.ReadInBulk(ctx, "reading an upload")
+	var parts []io.Reader
+	for data := []byte(nil); c.Get(db.Fields{&data}, `SELECT data FROM uploads WHERE hash = $1 AND part = $2`, token.Hash(), len(parts)); {
+		parts = append(parts, bytes.NewReader(data))
+	}
+	if c.Err == nil && len(parts) == 0 {
+		return nil, db.ErrNotFound
+	}
+	return io.MultiReader(parts...), c.Err
+}

@@ -1,0 +1,56 @@
+package exclusions
+
+import (
+	"context"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
+	"github.com/doorstep-bot/doorstep/store/internal/db"
+	"github.com/doorstep-bot/doorstep/store/policies"
+)
+
+// Standing returns what anyone may know about a site.
+func (s *Store) Standing(ctx context.Context, name site.Site) (standing exclusion.Standing, err error) {
+	c := s.db.Read(ctx, "reading a site's standing")
+	verdict, err := Verdict(c, name.Home())
+	if err != nil {
+		return standing, err
+	}
+	if !verdict.OfWholeSite().Excluded() {
+		standing.LiftedAt = db.Value[time.Time](c, `SELECT max(at) FROM changes WHERE op = 'remove' AND site = $1 AND path = ''`, name)
+		return standing, c.Err
+	}
+	terms, err := policies.Terms(c)
+	if err != nil {
+		return standing, err
+	}
+	return verdict.Standing(terms), nil
+}
+
+// StandingOfSection returns what anyone may know about a section.
+func (s *Store) StandingOfSection(ctx context.Context, rule site.Rule) (standing exclusion.SectionStanding, err error) {
+	c := s.db.Read(ctx, "reading a section's opt-out")
+	verdict, err := Verdict(c, rule.Start())
+	if err != nil {
+		return standing, err
+	}
+	terms, err := policies.Terms(c)
+	if err != nil {
+		return standing, err
+	}
+	return verdict.SectionStanding(terms), nil
+}
+
+// OptOutAround returns the widest public exclusion around a site or a section, or ErrNotFound.
+func (s *Store) OptOutAround(ctx context.Context, asked site.Rule) (widest site.Rule, refused exclusion.RefusedUses, err error) {
+	verdict, err := Verdict(s.db.Read(ctx, "reading an opt-out"), asked.Start())
+	if err != nil {
+		return widest, refused, err
+	}
+	widest, refused, found := verdict.OptOutAround(asked)
+	if !found {
+		return widest, refused, db.ErrNotFound
+	}
+	return widest, refused, nil
+}

@@ -1,0 +1,84 @@
+package frontier
+
+import (
+	"context"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/domain/policy"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
+	"github.com/doorstep-bot/doorstep/internal/domain/usage"
+	"github.com/doorstep-bot/doorstep/store/internal/db"
+	"github.com/doorstep-bot/doorstep/store/logbook"
+)
+
+// Fetch is one request in the log. Status is 0 when no answer came.
+type Fetch struct {
+	At      time.Time
+	URL     site.URL
+	Status  int
+	Bytes   int64
+	Took    time.Duration
+	Outcome Outcome
+	// Bot is empty for the built-in crawler. Another's Uses decide whether its answer is thrown away, and are not logged.
+	Bot  string
+	Uses usage.Set
+}
+
+// LogFetch adds a request to a site's log.
+func LogFetch(c *db.Conn, name site.Site, f Fetch) {
+	c.Exec(`INSERT INTO fetches (site, at, url, status, bytes, took, outcome, bot) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
+		string(name), f.At, f.URL.String(), f.Status, f.Bytes, f.Took, string(f.Outcome), f.Bot)
+}
+
+// CapEnds returns when a site's daily cap next has room for a kind of work, or zero if it has now.
+func (s *Store) CapEnds(ctx context.Context, name site.Site, limits policy.Limits, work policy.Work) (time.Time, error) {
+	if limits.DailyCap == 0 {
+		return time.Time{}, nil
+	}
+	c := s.db.Read(ctx, "reading a site's cap")
+	oldest := db.Value[time.Time](c, `SELECT at FROM fetches WHERE site = $1 AND at >= $2 ORDER BY at DESC LIMIT 1 OFFSET $3`,
+		name, c.Now.Add(-policy.Day), limits.CapFor(work)-1)
+	if oldest.IsZero() {
+		return oldest, c.Err
+	}
+	return oldest.Add(policy.Day + time.Millisecond), nil
+}
+
+// RetryRefused makes the URLs of a site's last refusals due, now that those look like a block of the whole site.
+func RetryRefused(c *db.Conn, name site.Site, refusals int) {
+	c.Exec(`UPDATE urls SET due_at = $3 WHERE site = $1 AND cause <> '' AND due_at > $3
+		AND url IN (SELECT url FROM fetches WHERE site = $1 AND outcome = 'refused' ORDER BY at DESC LIMIT $2)`, name, refusals, c.Now)
+}
+
+// LastRefused returns the URL that a site has refused last, or the zero URL.
+func (s *Store) LastRefused(ctx context.Context, name site.Site) (site.URL, error) {
+	c := s.db.Read(ctx, "finding a site's last refusal")
+	u := db.Value[site.URL](c, `SELECT url FROM fetches WHERE site = $1 AND outcome = 'refused' ORDER BY at DESC LIMIT 1`, name)
+	return u, c.Err
+}
+
+// Fetches returns a site's latest requests, newest first.
+func (s *Store) Fetches(ctx context.Context, name site.Site, limit int) ([]Fetch, error) {
+	c := s.db.ReadInBulk(ctx, "listing a site's requests")
+	fetches := db.List(c, func(f *Fetch) db.Fields {
+		return db.Fields{&f.At, &f.URL, &f.Status, &f.Bytes, &f.Took, &f.Outcome, &f.Bot}
+	},
+		`SELECT at, url, status, bytes, took, outcome, bot FROM fetches WHERE site = $1 ORDER BY at DESC, id DESC LIMIT $2`, name, limit)
+	return fetches, c.Err
+}
+
+// StatusCount is how often a site gave one status.
+type StatusCount struct{ Status, Count int }
+
+// History sums up a site's logged requests of the last days.
+func (s *Store) History(ctx context.Context, name site.Site, days int) (byDay []logbook.Tally, statuses []StatusCount, err error) {
+	c := s.db.ReadInBulk(ctx, "counting a site's requests")
+	byDay, err = logbook.Series(c, policy.Day, days,
+		`SELECT min(at), count(*) FROM fetches WHERE at >= $1 AND site = $2 GROUP BY at / 86400000`, string(name))
+	if err != nil {
+		return nil, nil, err
+	}
+	statuses = db.List(c, func(s *StatusCount) db.Fields { return db.Fields{&s.Status, &s.Count} },
+		`SELECT status, count(*) FROM fetches WHERE site = $1 AND at >= $2 GROUP BY status ORDER BY status`, name, byDay[0].From)
+	return byDay, statuses, c.Err
+}

@@ -1,0 +1,66 @@
+package logbook
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
+	"github.com/doorstep-bot/doorstep/internal/domain/usage"
+	"github.com/doorstep-bot/doorstep/store/internal/db"
+)
+
+func insertEntry(c *db.Conn, by audit.By, action audit.Action, subject string) (id int64) {
+	return db.Value[int64](c, `INSERT INTO audit (at, actor, action, subject, reason) VALUES ($1, $2, $3, $4, $5) RETURNING id`,
+		c.Now, db.Storable(by.Actor), action, db.Storable(subject), db.Storable(by.Reason))
+}
+
+// Audit records an action that is about no one site or case.
+func Audit(c *db.Conn, by audit.By, action audit.Action, subject string) {
+	insertEntry(c, by, action, subject)
+}
+
+// AuditSite records an action where the site's history finds it.
+func AuditSite(c *db.Conn, by audit.By, action audit.Action, name site.Site, subject string) {
+	id := insertEntry(c, by, action, subject)
+	c.Exec(`INSERT INTO audit_topics (id, site, case_id) VALUES ($1, $2, 0)`, id, name)
+}
+
+// AuditRule records an action on a rule, for some uses.
+func AuditRule(c *db.Conn, by audit.By, action audit.Action, rule site.Rule, uses usage.Set) {
+	AuditSite(c, by, action, rule.Site, exclusion.Describe(rule, uses))
+}
+
+// AuditCase names the case by its number alone, since the log outlives what was written in it.
+func AuditCase(c *db.Conn, by audit.By, action audit.Action, caseID int64, detail string) {
+	subject := fmt.Sprint("case ", caseID)
+	if detail != "" {
+		subject += ": " + detail
+	}
+	id := insertEntry(c, by, action, subject)
+	c.Exec(`INSERT INTO audit_topics (id, site, case_id) VALUES ($1, '', $2)`, id, caseID)
+}
+
+// AuditBurst records the lifting of a burst, and returns the entry for AddToBurst.
+func AuditBurst(c *db.Conn, by audit.By, subject string) (int64, error) {
+	id := insertEntry(c, by, audit.LiftBurst, subject)
+	return id, c.Err
+}
+
+// AddToBurst makes the one entry about a burst show in the history of these sites.
+func AddToBurst(c *db.Conn, entry int64, names []string) {
+	var rows []db.Fields
+	for _, name := range names {
+		rows = append(rows, db.Fields{name, entry, c.Now})
+	}
+	c.Insert(`INSERT INTO burst_sites (site, audit_id, lifted_at)`, rows, `ON CONFLICT DO NOTHING`)
+}
+
+// Audit records an action that changes nothing else in the store.
+func (s *Store) Audit(ctx context.Context, by audit.By, action audit.Action, subject string) error {
+	return s.db.Write(ctx, "writing the audit log", db.Urgent, func(c *db.Conn) error {
+		Audit(c, by, action, subject)
+		return nil
+	})
+}

@@ -1,0 +1,110 @@
+package pages
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/doorstep-bot/doorstep/internal/domain/corpus"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
+	"github.com/doorstep-bot/doorstep/store/internal/db"
+)
+
+// Change is one entry of the page feed. Page holds only the URL if it is Deleted.
+type Change struct {
+	Seq     int64
+	Deleted bool
+	Page    corpus.Page
+}
+
+// feedCounter has the last number in the page feed.
+const feedCounter db.Counter = "pages"
+
+const rowsPerNumbering = 500
+
+// Changes returns what happened to pages after a place in the feed, each
+// page in its present state, and the place reached. A hidden page counts as deleted.
+func (s *Store) Changes(ctx context.Context, after int64, limit int) (changes []Change, reached int64, more bool, err error) {
+	const op = "reading the page feed"
+	const unnumbered = `SELECT 1 FROM pages WHERE seq IS NULL UNION ALL SELECT 1 FROM removals WHERE seq IS NULL`
+	c := s.db.ReadInBulk(ctx, op)
+	if c.Counter(feedCounter) < after+int64(limit) && c.Exists(unnumbered) {
+		if err := s.db.Write(ctx, op, db.Background, numberChanges); err != nil {
+			return nil, after, false, err
+		}
+	}
+	reached = c.Counter(feedCounter)
+	const stretch = ` WHERE seq > $1 AND seq <= $2 ORDER BY seq LIMIT $3`
+	stored := db.List(c, func(p *Change) db.Fields { return append(fieldsWithText(&p.Page), &p.Seq) },
+		`SELECT `+columns+`, body, seq FROM pages JOIN texts ON texts.id = text_id`+stretch, after, reached, limit)
+	removed := db.List(c, func(p *Change) db.Fields { return db.Fields{&p.Page.URL, &p.Seq, &p.Deleted} },
+		`SELECT url, seq, TRUE FROM removals`+stretch, after, reached, limit)
+	changes = slices.SortedFunc(slices.Values(append(stored, removed...)), func(a, b Change) int { return cmp.Compare(a.Seq, b.Seq) })
+	more = len(changes) >= limit
+	if more {
+		changes = changes[:limit]
+		reached = changes[limit-1].Seq
+	}
+	more = more || c.Exists(unnumbered)
+	changes, err = asShown(c, changes)
+	return changes, reached, more, err
+}
+
+// asShown turns hidden pages into deletions. It leaves out the deletion of a page that
+// has been stored again since, which has an entry of its own.
+func asShown(c *db.Conn, changes []Change) (shown []Change, err error) {
+	pages := make([]corpus.Page, len(changes))
+	for i := range changes {
+		pages[i] = changes[i].Page
+	}
+	hidden, err := hiddenAmong(c, pages, Selection{})
+	if err != nil {
+		return nil, err
+	}
+	for i, change := range changes {
+		if change.Deleted && isStored(c, change.Page.URL) {
+			continue
+		}
+		if hidden[i] {
+			change.Deleted, change.Page = true, corpus.Page{URL: change.Page.URL}
+		}
+		shown = append(shown, change)
+	}
+	return shown, c.Err
+}
+
+// numberChanges gives committed rows their places in the feed. Writers leave
+// that to readers, so they need not take turns and no number can appear late.
+func numberChanges(c *db.Conn) error {
+	last, numbered := c.Bump(feedCounter, 0), 0
+	for _, table := range []string{"removals", "pages"} {
+		for _, id := range db.Column[int64](c, `SELECT id FROM `+table+` WHERE seq IS NULL LIMIT $1 {skip_locked}`, rowsPerNumbering) {
+			if numbered > 0 && c.TimeIsUp() {
+				break
+			}
+			numbered++
+			c.Exec(`UPDATE `+table+` SET seq = $2 WHERE id = $1`, id, last+int64(numbered))
+		}
+	}
+	c.Bump(feedCounter, numbered)
+	return nil
+}
+
+// LastChange returns the furthest place that the page feed has given out.
+func (s *Store) LastChange(ctx context.Context) (int64, error) {
+	c := s.db.Read(ctx, "reading the page feed")
+	last := c.Counter(feedCounter)
+	return last, c.Err
+}
+
+// Relist gives a page a new entry in the feed, which says whether it is hidden.
+func Relist(c *db.Conn, id int64) { c.Exec(`UPDATE pages SET seq = NULL WHERE id = $1`, id) }
+
+// ListAgain gives all of an origin's pages new entries in the feed.
+func (s *Store) ListAgain(ctx context.Context, root site.URL) error {
+	isItsPage := func(row Row) bool { return row.stored && row.URL.Origin() == root.Origin() }
+	return s.Walk(ctx, "listing pages again", root.Site, isItsPage, func(c *db.Conn, row Row) error {
+		Relist(c, row.ID)
+		return nil
+	})
+}

@@ -1,0 +1,117 @@
+package pages
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/domain/corpus"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
+	"github.com/doorstep-bot/doorstep/store/exclusions"
+	"github.com/doorstep-bot/doorstep/store/frontier"
+	"github.com/doorstep-bot/doorstep/store/internal/db"
+)
+
+// Deletion is a reason to delete the pages under some rules: an exclusion whose
+// grace is over, or an approved takedown. It keeps its own record of what was done.
+type Deletion interface {
+	Covers() (rules []site.Rule, caseID int64)
+	// DueSince is zero if the deletion has been called off. Otherwise it stays due until the transaction ends.
+	DueSince(c *db.Conn) (time.Time, error)
+	NoteDeleted(c *db.Conn)
+	// NoteSpared says that a legal hold has kept a page or a version.
+	NoteSpared(c *db.Conn)
+	Finish(c *db.Conn) error
+}
+
+const purging = "deleting excluded pages"
+
+// Purge carries out a deletion in short transactions. If it is cut short, it can be run again.
+func (s *Store) Purge(ctx context.Context, deletion Deletion) error {
+	rules, _ := deletion.Covers()
+	bySite, err := frontier.RulesBySite(s.db.ReadInBulk(ctx, purging), rules)
+	if err != nil {
+		return err
+	}
+	for name, rules := range bySite {
+		if err := s.purgeVersions(ctx, name, CoveredBy(rules), deletion); err != nil {
+			return err
+		}
+		err := s.Walk(ctx, purging, name, CoveredBy(rules), func(c *db.Conn, row Row) error { return purgePage(c, row, deletion) })
+		if err != nil {
+			return err
+		}
+	}
+	return s.db.Write(ctx, purging, db.Background, deletion.Finish)
+}
+
+func purgePage(c *db.Conn, row Row, deletion Deletion) error {
+	dueSince, err := deletion.DueSince(c)
+	if err != nil || dueSince.IsZero() {
+		return err
+	}
+	fate, err := Delete(c, row)
+	switch {
+	case err != nil:
+		return err
+	case fate == Spared:
+		deletion.NoteSpared(c)
+		return nil
+	case fate == Deleted:
+		_, caseID := deletion.Covers()
+		countDeletion(c, row.URL.Site, caseID, dueSince)
+		deletion.NoteDeleted(c)
+	}
+	verdict, err := exclusions.CrawlersVerdict(c, row.URL)
+	if err != nil {
+		return err
+	}
+	frontier.Forget(c, row.ID, row.URL.Site, corpus.KeepsURL(row.URL, verdict))
+	return nil
+}
+
+// version has the ID and canonical URL of a version, and those of its page.
+type version struct {
+	Row
+	page Row
+}
+
+func (v *version) fields() db.Fields {
+	return db.Fields{&v.ID, &v.URL, &v.canonical, &v.page.ID, &v.page.URL, &v.page.canonical}
+}
+
+// purgeVersions deletes versions ahead of their pages, one by one, since a page can have too many for one
+// transaction. It also finds those that name a covered canonical URL while their page no longer does.
+func (s *Store) purgeVersions(ctx context.Context, name site.Site, isCovered func(Row) bool, deletion Deletion) error {
+	for after := int64(0); ; {
+		r := s.db.ReadInBulk(ctx, purging)
+		versions := db.List(r, (*version).fields, `SELECT versions.id, url, versions.canonical, page_id, url, pages.canonical
+			FROM versions JOIN pages ON pages.id = page_id WHERE versions.site = $1 AND versions.id > $2 ORDER BY versions.id LIMIT $3`,
+			name, after, db.RowsPerRead)
+		if len(versions) == 0 {
+			return r.Err
+		}
+		after = versions[len(versions)-1].ID
+		versions = slices.DeleteFunc(versions, func(v version) bool { return !isCovered(v.Row) && !isCovered(v.page) })
+		err := db.ForEach(ctx, s.db, purging, versions, func(c *db.Conn, v version) error { return purgeVersion(c, v, deletion) })
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func purgeVersion(c *db.Conn, v version, deletion Deletion) error {
+	frontier.LockSites(c, v.URL.Site)
+	dueSince, err := deletion.DueSince(c)
+	if err != nil || dueSince.IsZero() {
+		return err
+	}
+	held, err := isHeld(c, v.Row)
+	if err != nil || held {
+		deletion.NoteSpared(c)
+		return err
+	}
+	c.Exec(`DELETE FROM versions WHERE id = $1 AND page_id = $2`, v.ID, v.page.ID)
+	c.OweErasure()
+	return nil
+}

@@ -1,0 +1,151 @@
+// Package policies keeps what every worker obeys: the published versions of the policy, and the pause switch.
+package policies
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
+	"github.com/doorstep-bot/doorstep/internal/domain/policy"
+	"github.com/doorstep-bot/doorstep/store/internal/db"
+	"github.com/doorstep-bot/doorstep/store/logbook"
+)
+
+// Store is safe for concurrent use.
+type Store struct{ db db.Database }
+
+// New is called by package store.
+func New(database db.Database) *Store { return &Store{db: database} }
+
+// Digest identifies a policy by its content.
+type Digest string
+
+// Control is the state that every worker obeys.
+type Control struct {
+	Paused        bool
+	PolicyVersion int64
+	PolicyDigest  Digest
+}
+
+// DigestOf returns a policy's digest.
+func DigestOf(p policy.Policy) Digest {
+	sum := sha256.Sum256([]byte(p.Encode()))
+	return Digest(hex.EncodeToString(sum[:12]))
+}
+
+// Published is a dated version of the policy.
+type Published struct {
+	policy.Policy
+	Version int64
+	At      time.Time
+}
+
+// MismatchError means a worker's configuration is not the published one.
+type MismatchError struct{ Keys []string }
+
+func (e *MismatchError) Error() string {
+	return "this configuration differs from the policy on the bot page in: " + strings.Join(e.Keys, ", ")
+}
+
+// Control returns the pause switch and which policy is published.
+func (s *Store) Control(ctx context.Context) (Control, error) {
+	var control Control
+	err := s.db.Read(ctx, "reading the pause switch").MustGet(db.Fields{&control.Paused, &control.PolicyVersion, &control.PolicyDigest},
+		`SELECT paused, policy_version, policy_digest FROM control`)
+	return control, err
+}
+
+// SetPaused stops or restarts all fetching.
+func (s *Store) SetPaused(ctx context.Context, paused bool, by audit.By) error {
+	action := audit.Resume
+	if paused {
+		action = audit.Pause
+	}
+	return s.db.Write(ctx, "setting the pause switch", db.Urgent, func(c *db.Conn) error {
+		if c.Exec(`UPDATE control SET paused = $1 WHERE paused <> $1`, paused) > 0 {
+			logbook.Audit(c, by, action, "")
+		}
+		return nil
+	})
+}
+
+// Published returns the current policy, or the default one with version 0.
+func (s *Store) Published(ctx context.Context) (Published, error) {
+	return current(s.db.Read(ctx, "reading the policy"))
+}
+
+func current(c *db.Conn) (published Published, err error) {
+	var body string
+	c.Get(db.Fields{&published.Version, &published.At, &body},
+		`SELECT version, published_at, body FROM policies JOIN control ON version = policy_version`)
+	published.Policy, err = policy.Decode(body)
+	c.Fail(err)
+	return published, c.Err
+}
+
+// Publisher says which command offers a policy.
+type Publisher string
+
+// A crawl may publish only where no serve ever has.
+const (
+	ByServe Publisher = "serve"
+	ByCrawl Publisher = "crawl"
+)
+
+// Publish makes p the current policy. If that takes a new version, it is the one after the policy that is returned.
+func Publish(c *db.Conn, p policy.Policy, publisher Publisher) (before Published, isNew bool, err error) {
+	served := db.Value[bool](c, `SELECT served FROM control {lock}`)
+	before, err = current(c)
+	if err != nil {
+		return before, false, err
+	}
+	keys := before.Differences(p)
+	if served && publisher == ByCrawl && len(keys) > 0 {
+		return before, false, &MismatchError{Keys: keys}
+	}
+	version := before.Version
+	isNew = version == 0 || len(keys) > 0
+	if isNew {
+		version++
+		c.Exec(`INSERT INTO policies (version, published_at, body) VALUES ($1, $2, $3)`, version, c.Now, p.Encode())
+		logbook.Audit(c, audit.By{Actor: string(publisher), Reason: strings.Join(keys, ", ")}, audit.Publish, fmt.Sprint(version))
+	}
+	c.Exec(`UPDATE control SET served = $1, policy_version = $2, policy_digest = $3`, served || publisher == ByServe, version, DigestOf(p))
+	return before, isNew, c.Err
+}
+
+// decodedPolicies saves parsing the policy for every opt-out.
+var decodedPolicies sync.Map
+
+// Terms returns the published policy, which the caller must not change.
+func Terms(c *db.Conn) (*policy.Policy, error) {
+	digest := db.Value[Digest](c, `SELECT policy_digest FROM control`)
+	cached, _ := decodedPolicies.Load(digest)
+	if terms, found := cached.(*policy.Policy); found {
+		return terms, c.Err
+	}
+	published, err := current(c)
+	if err != nil {
+		return nil, err
+	}
+	decodedPolicies.Store(DigestOf(published.Policy), &published.Policy)
+	return &published.Policy, nil
+}
+
+// Versions returns the published versions from one down, newest first.
+func (s *Store) Versions(ctx context.Context, newest int64, limit int) (versions []Published, err error) {
+	c := s.db.ReadInBulk(ctx, "listing published policies")
+	var version Published
+	var body string
+	c.Each(db.Fields{&version.Version, &version.At, &body}, func() {
+		version.Policy, err = policy.Decode(body)
+		c.Fail(err)
+		versions = append(versions, version)
+	}, `SELECT version, published_at, body FROM policies WHERE version <= $1 ORDER BY version DESC LIMIT $2`, newest, limit)
+	return versions, c.Err
+}

@@ -1,0 +1,62 @@
+package store
+
+import (
+	"context"
+
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
+	"github.com/doorstep-bot/doorstep/internal/domain/policy"
+	"github.com/doorstep-bot/doorstep/store/exclusions"
+	"github.com/doorstep-bot/doorstep/store/frontier"
+	"github.com/doorstep-bot/doorstep/store/internal/db"
+	"github.com/doorstep-bot/doorstep/store/pages"
+	"github.com/doorstep-bot/doorstep/store/policies"
+)
+
+const (
+	usesChangedCounter db.Counter = "uses_changed" // the last policy that changed the built-in crawler's uses
+	usesAppliedCounter db.Counter = "uses_applied" // the last of those that the queue and the stored pages reflect
+)
+
+// Publish makes p the current policy if it differs from it, and has the queue and the exclusions follow.
+func (s *Store) Publish(ctx context.Context, p policy.Policy, publisher policies.Publisher) error {
+	return s.db.Write(ctx, "publishing the policy", db.Urgent, func(c *db.Conn) error {
+		before, isNew, err := policies.Publish(c, p, publisher)
+		if err != nil || !isNew {
+			return err
+		}
+		frontier.AdoptPolicy(c, before, p.Crawl)
+		exclusions.AdoptPolicy(c, before.Policy, p)
+		if before.Bot.UseSet() != p.Bot.UseSet() {
+			c.Raise(usesChangedCounter, before.Version+1)
+		}
+		return nil
+	})
+}
+
+// ApplyUses judges the queue and every stored page again, if the built-in crawler's uses have
+// changed. Nothing waits for it: the gate and every reader of pages ask the policy themselves.
+func (s *Store) ApplyUses(ctx context.Context, judgeOf func(policy.Bot, frontier.Origin) pages.Judge) error {
+	changed, err := s.db.Progress(ctx, usesChangedCounter)
+	if err != nil {
+		return err
+	}
+	applied, err := s.db.Progress(ctx, usesAppliedCounter)
+	if err != nil || changed <= applied {
+		return err
+	}
+	published, err := s.Policies.Published(ctx)
+	if err != nil {
+		return err
+	}
+	narrow, err := exclusions.Narrow(s.db.ReadInBulk(ctx, reviewing))
+	if err != nil {
+		return err
+	}
+	if err := s.forSites(ctx, exclusion.RulesOf(narrow), s.reviewSite); err != nil {
+		return err
+	}
+	if err := s.Pages.JudgeAll(ctx, published.Bot, judgeOf); err != nil {
+		return err
+	}
+	return s.db.RecordProgress(ctx, usesAppliedCounter, changed)
+}

@@ -21,7 +21,7 @@ type Assignment struct{ From, To string }
 
 // Amend applies an amendment. A decided case takes only a note and an assignee.
 func (e *Edit) Amend(seen int, amendment Amendment) error {
-	if err := e.checkRevision(seen); err != nil {
+	if err := e.CheckRevision(seen); err != nil {
 		return err
 	}
 	if e.Closed() && (amendment.Targets != nil || amendment.Reason != "") {

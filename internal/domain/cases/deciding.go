@@ -30,7 +30,7 @@ type Decision struct {
 
 // Decide closes a case, once: a second reviewer gets ErrClosed.
 func (e *Edit) Decide(decision Decision) error {
-	if err := e.checkUndecided(decision.Revision); err != nil {
+	if err := e.CheckUndecided(decision.Revision); err != nil {
 		return err
 	}
 	if decision.Spam && !e.mayBeSpam() {

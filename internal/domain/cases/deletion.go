@@ -33,9 +33,10 @@ func (k *Case) IsDeleting(now time.Time) bool { return k.Deleting && k.IsPastRec
 func (k *Case) IsDeletionDue(now time.Time) bool { return k.IsDeleting(now) && k.PagesErasure == nil }
 
 // WillDelete reports whether a deletion is under way or has a time, with nothing to keep all of it from happening.
-func (k *Case) WillDelete() bool {
-	return k.IsDeleting(k.DeleteAt) && k.OtherHolds != exclusion.AllHeld
-}
+func (k *Case) WillDelete() bool { return k.Deleting && !k.DeleteAt.IsZero() && !k.IsHeld() }
+
+// IsHeld reports whether its own hold, or others, keep all of its pages.
+func (k *Case) IsHeld() bool { return k.Hold || k.OtherHolds == exclusion.AllHeld }
 
 // planDeletion has the pages of the targets in force deleted from a time on.
 func (e *Edit) planDeletion(from time.Time) {

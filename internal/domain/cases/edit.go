@@ -58,25 +58,28 @@ func (k *Case) Edit(by audit.By, now time.Time) *Edit {
 	return &Edit{Case: k, Before: before, By: by, Now: now}
 }
 
-func (e *Edit) checkRevision(seen int) error {
-	if e.Revision != seen {
+// CheckRevision returns ErrChanged unless the case is as someone saw it.
+func (k *Case) CheckRevision(seen int) error {
+	if k.Revision != seen {
 		return ErrChanged
 	}
 	return nil
 }
 
-func (e *Edit) checkUndecided(seen int) error {
-	if e.Closed() {
+// CheckUndecided says that the case is closed before it says that it has changed.
+func (k *Case) CheckUndecided(seen int) error {
+	if k.Closed() {
 		return ErrClosed
 	}
-	return e.checkRevision(seen)
+	return k.CheckRevision(seen)
 }
 
-func (e *Edit) checkDecided(seen int) error {
-	if e.Revision == seen && !e.Closed() {
+// CheckDecided says that the case has changed before it says that it is undecided.
+func (k *Case) CheckDecided(seen int) error {
+	if k.Revision == seen && !k.Closed() {
 		return ErrUndecided
 	}
-	return e.checkRevision(seen)
+	return k.CheckRevision(seen)
 }
 
 // revise counts the whole edit as one revision, however often it is called.

@@ -11,7 +11,7 @@ import (
 
 // PlaceHold hides the pages at the case's addresses, and keeps them and its text from being deleted.
 func (e *Edit) PlaceHold(seen int) error {
-	if err := e.checkRevision(seen); err != nil {
+	if err := e.CheckRevision(seen); err != nil {
 		return err
 	}
 	e.placeHold()

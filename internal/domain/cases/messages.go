@@ -112,7 +112,7 @@ func (e *Edit) Reply(body string) error {
 
 // Ask adds a message from staff; the case then waits for the requester.
 func (e *Edit) Ask(seen int, body string) error {
-	if err := e.checkUndecided(seen); err != nil {
+	if err := e.CheckUndecided(seen); err != nil {
 		return err
 	}
 	e.add(Message{Author: e.By.Actor, Body: body})

@@ -9,7 +9,7 @@ import (
 
 // Undo puts a takedown's targets back as they were before its decision, and opens the case.
 func (e *Edit) Undo(seen int, message string) error {
-	if err := e.checkDecided(seen); err != nil {
+	if err := e.CheckDecided(seen); err != nil {
 		return err
 	}
 	if !e.CanUndo(e.Now) {
@@ -47,7 +47,7 @@ func (e *Edit) undoTakedown() {
 
 // Reopen lets staff decide a case again. Until they do, it changes no exclusion and stops no deletion that is under way.
 func (e *Edit) Reopen(seen int, message string) error {
-	if err := e.checkDecided(seen); err != nil {
+	if err := e.CheckDecided(seen); err != nil {
 		return err
 	}
 	e.log(audit.Reopen, "")
@@ -56,7 +56,10 @@ func (e *Edit) Reopen(seen int, message string) error {
 	return nil
 }
 
-// Appeal lets the requester reopen a case, once.
+// CanAppeal is true once in a case's life, while it is decided.
+func (k *Case) CanAppeal() bool { return k.Closed() && !k.Appealed }
+
+// Appeal lets the requester reopen a case.
 func (e *Edit) Appeal(body string) error {
 	appeal := Message{Kind: AppealMessage, Body: body}
 	switch {
@@ -64,7 +67,7 @@ func (e *Edit) Appeal(body string) error {
 		return nil
 	case !e.Closed():
 		return ErrUndecided
-	case e.Appealed:
+	case !e.CanAppeal():
 		return ErrAppealed
 	}
 	e.Appealed = true

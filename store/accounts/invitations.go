@@ -89,7 +89,8 @@ func (s *Store) AcceptInvitation(ctx context.Context, token secret.Token, chosen
 			return err
 		}
 		if name == "" {
-			if name, err = CanonicalName(chosenName); err != nil {
+			name, err = CanonicalName(chosenName)
+			if err != nil {
 				return err
 			}
 			if c.Exists(`SELECT 1 FROM staff WHERE name = $1 AND (NOT disabled OR identity IS NOT NULL)`, name) {

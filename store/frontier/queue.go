@@ -77,7 +77,7 @@ type Lookalike struct {
 
 // Lookalikes returns some of the site's other URLs with an entry's shape.
 func (s *Store) Lookalikes(ctx context.Context, entry *Entry) ([]Lookalike, error) {
-	c := s.db.Read(ctx, "looking for a page's twins")
+	c := s.db.Read(ctx, "looking for a page's lookalikes")
 	lookalikes := db.List(c, func(t *Lookalike) db.Fields { return db.Fields{&t.ID, &t.URL, &t.Depth, &t.Outcome} },
 		`SELECT id, url, depth, outcome FROM urls WHERE site = $1 AND shape = $2 AND id <> $3 LIMIT 50`, entry.URL.Site, entry.Shape, entry.ID)
 	return lookalikes, c.Err

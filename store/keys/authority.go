@@ -19,7 +19,7 @@ func (s *Store) ProxyAuthority(ctx context.Context) (authority.Root, error) {
 	return root, err
 }
 
-// EnsureProxyAuthority is ProxyAuthority that makes one on first use.
+// EnsureProxyAuthority makes one on first use.
 func (s *Store) EnsureProxyAuthority(ctx context.Context, by audit.By) (authority.Root, error) {
 	root, err := s.ProxyAuthority(ctx)
 	if !errors.Is(err, db.ErrNotFound) {

@@ -4,7 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
+	"time"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/dates"
+	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/proof"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/store/frontier"
@@ -102,4 +106,69 @@ func (s *Store) RequestRobots(ctx context.Context, root site.URL) error {
 		}
 		return nil
 	})
+}
+
+// How a site's daily checks are shared out, so that a stranger cannot use up the owner's.
+const (
+	checksKeptForOwners = 2
+	promptChecksPerLink = 3
+	promptChecksPerSite = policy.JobsPerDay - 1
+	laterChecksApart    = 6 * time.Hour
+)
+
+// allowance is one job that a visitor asked for.
+type allowance struct {
+	at      time.Time
+	proofID int64
+	proved  bool
+}
+
+// allowancesUsed returns those of the last day, oldest first.
+func allowancesUsed(c *db.Conn, name site.Site, purpose frontier.Purpose) []allowance {
+	return db.List(c, func(a *allowance) db.Fields { return db.Fields{&a.at, &a.proofID, &a.proved} },
+		`SELECT at, proof_id, proved FROM allowances WHERE site = $1 AND purpose = $2 AND at > $3 ORDER BY at`, name, purpose, c.Now.Add(-policy.Day))
+}
+
+func useAllowance(c *db.Conn, name site.Site, purpose frontier.Purpose, a allowance) {
+	c.Exec(`INSERT INTO allowances (site, purpose, at, proof_id, proved) VALUES ($1, $2, $3, $4, $5)`, name, purpose, c.Now, a.proofID, a.proved)
+}
+
+// nextFree returns when fewer than limit will have been used in a day, or zero if that is so now.
+func nextFree(used []allowance, limit int) time.Time {
+	if len(used) < limit {
+		return time.Time{}
+	}
+	return used[len(used)-limit].at.Add(policy.Day)
+}
+
+// NextRefresh returns when a site's robots.txt may next be asked for again, or zero for now.
+func (s *Store) NextRefresh(ctx context.Context, name site.Site) (time.Time, error) {
+	return nextRefresh(s.db.Read(ctx, "reading a site's allowance"), name)
+}
+
+func nextRefresh(c *db.Conn, name site.Site) (time.Time, error) {
+	used := allowancesUsed(c, name, frontier.ForRobots)
+	return nextFree(used, policy.JobsPerDay), c.Err
+}
+
+// nextCheck returns the earliest time at which a link may have its site asked for the token.
+func nextCheck(c *db.Conn, p *proof.Proof, proved, insistent bool) (time.Time, error) {
+	used := allowancesUsed(c, p.Site, frontier.ForProof)
+	hasOwner := c.Exists(`SELECT 1 FROM proofs WHERE site = $1 AND expires_at > $2 AND found_at <> ''`, p.Site, c.Now)
+	if c.Err != nil {
+		return time.Time{}, c.Err
+	}
+	next := nextFree(used, policy.JobsPerDay)
+	if proved {
+		return next, nil
+	}
+	unproved := slices.DeleteFunc(used, func(a allowance) bool { return a.proved })
+	if hasOwner {
+		next = dates.Latest(next, nextFree(unproved, policy.JobsPerDay-checksKeptForOwners))
+	}
+	own := slices.DeleteFunc(slices.Clone(unproved), func(a allowance) bool { return a.proofID != p.ID })
+	if len(unproved) >= promptChecksPerSite || len(own) >= promptChecksPerLink || insistent && len(unproved) >= promptChecksPerLink {
+		next = dates.Latest(next, unproved[len(unproved)-1].at.Add(laterChecksApart))
+	}
+	return next, nil
 }

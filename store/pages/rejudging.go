@@ -27,8 +27,8 @@ func (s *Store) ApplyRules(ctx context.Context, root site.URL, judge Judge) erro
 			return false
 		}
 		var j judgement
-		j.stated, j.refusal = judge(corpus.Page{URL: row.URL, Usage: row.usage, OverridesTDMRep: row.overridesTDMRep})
-		if !j.allowsAgain(row) && (!row.stored || j.refusal == "" && j.stated == row.usage) {
+		j.stated, j.ban = judge(corpus.Page{URL: row.URL, Usage: row.usage, OverridesTDMRep: row.overridesTDMRep})
+		if !j.allowsAgain(row) && (!row.stored || j.ban == "" && j.stated == row.usage) {
 			return false
 		}
 		judged[row.ID] = j
@@ -40,13 +40,14 @@ func (s *Store) ApplyRules(ctx context.Context, root site.URL, judge Judge) erro
 }
 
 type judgement struct {
-	stated  usage.Preferences
-	refusal frontier.Outcome
+	stated usage.Preferences
+	// ban is why the page may not be kept, or "".
+	ban frontier.Outcome
 }
 
 // allowsAgain can be true of a stored page too, since an archive keeps those that are disallowed.
 func (j judgement) allowsAgain(row Row) bool {
-	return row.Outcome == frontier.Disallowed && (j.refusal == "" || !row.stored && j.refusal != frontier.Disallowed)
+	return row.Outcome == frontier.Disallowed && (j.ban == "" || !row.stored && j.ban != frontier.Disallowed)
 }
 
 func (j judgement) apply(c *db.Conn, row Row) error {
@@ -55,14 +56,14 @@ func (j judgement) apply(c *db.Conn, row Row) error {
 		frontier.Wake(c, row.URL.Site)
 		return nil
 	}
-	if j.refusal != "" {
+	if j.ban != "" {
 		terms, err := policies.Terms(c)
 		if err != nil {
 			return err
 		}
-		dropped, err := Drop(c, row, j.refusal, j.refusal == frontier.Disallowed && terms.Crawl.Archives())
+		dropped, err := Drop(c, row, j.ban, j.ban == frontier.Disallowed && terms.Crawl.Archives())
 		if err != nil || dropped {
-			frontier.DropValidators(c, row.ID, j.refusal)
+			frontier.DropValidators(c, row.ID, j.ban)
 			return err
 		}
 	}

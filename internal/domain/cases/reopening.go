@@ -116,7 +116,7 @@ type Removal struct {
 	Case   int64
 	Reason Reason
 	Since  time.Time
-	// Rules are only those that reach the owner's site.
+	// Rules are only those that cover some of the owner's site.
 	Rules      []site.Rule
 	ObjectedAt time.Time
 	// InReview is true while staff have the case open again.

@@ -40,7 +40,7 @@ func (p *Proof) Valid(now time.Time) bool { return p.ExpiresAt.After(now) }
 // CoversSubdomains is true only of DNS proof, and not where other people hold the names below.
 func (p *Proof) CoversSubdomains() bool { return p.Method == DNS && p.Site.OwnsSubdomains() }
 
-// CoversSubdomainsOf reports whether the proof reaches the names below a site that it covers.
+// CoversSubdomainsOf reports whether the proof extends to the names below a site that it covers.
 func (p *Proof) CoversSubdomainsOf(subject site.Site) bool {
 	return p.CoversSubdomains() && subject.OwnsSubdomains()
 }

@@ -29,6 +29,8 @@ type Options struct {
 	MustExist bool
 	// KeepFormat leaves an older store as it is. Most queries will then fail on it.
 	KeepFormat bool
+	// LockPatience is how long a write to SQLite waits for another process. Zero is the default.
+	LockPatience time.Duration
 }
 
 // Opening is what opening a store did to it.
@@ -99,14 +101,4 @@ type Eraser interface {
 	Overwrite(ctx context.Context) error
 	// EmptyLog must follow Overwrite. Until it succeeds, nothing is erased.
 	EmptyLog(ctx context.Context) error
-}
-
-// Sleep waits, unless ctx ends first.
-func Sleep(ctx context.Context, length time.Duration) error {
-	select {
-	case <-time.After(length):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
 }

@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/doorstep-bot/doorstep/store/internal/db"
+	"github.com/doorstep-bot/doorstep/internal/process"
 )
 
 const clockSyncInterval = 10 * time.Second
@@ -31,7 +31,7 @@ func startClock(ctx context.Context, pool *sql.DB, injected func() time.Time) (*
 	}
 	ctx, c.stop = context.WithCancel(context.WithoutCancel(ctx))
 	c.syncer.Go(func() {
-		for db.Sleep(ctx, clockSyncInterval) == nil {
+		for process.Sleep(ctx, clockSyncInterval) == nil {
 			_ = c.sync(ctx) // the last reading stays good while the server is away
 		}
 	})
@@ -50,7 +50,8 @@ func (c *clock) sync(ctx context.Context) error {
 		if err := c.pool.QueryRowContext(ctx, `SELECT clock_timestamp()`).Scan(&server); err != nil {
 			return err
 		}
-		if took := time.Since(asked); took < quickest {
+		took := time.Since(asked)
+		if took < quickest {
 			best, quickest = clockReading{server: server, local: asked.Add(took / 2)}, took
 		}
 	}

@@ -57,7 +57,8 @@ func Open(ctx context.Context, url string, options db.Options) (*Engine, error) 
 	if err := e.migrate(ctx, options); err != nil {
 		return nil, errors.Join(err, e.pool.Close())
 	}
-	if e.clock, err = startClock(ctx, e.pool, options.Clock); err != nil {
+	e.clock, err = startClock(ctx, e.pool, options.Clock)
+	if err != nil {
 		return nil, errors.Join(err, e.pool.Close())
 	}
 	return e, nil

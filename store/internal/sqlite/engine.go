@@ -2,6 +2,7 @@
 package sqlite
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -14,9 +15,10 @@ import (
 
 // Engine has one writing connection, and a pool of readers for each lane.
 type Engine struct {
-	path    string
-	clock   func() time.Time
-	opening db.Opening
+	path         string
+	clock        func() time.Time
+	opening      db.Opening
+	lockPatience time.Duration
 
 	prompt, bulk *readers
 	writer       *writer
@@ -52,22 +54,23 @@ func Open(ctx context.Context, name string, options db.Options) (*Engine, error)
 		}
 	}
 	e := &Engine{path: path, opening: opening, clock: options.Clock, upkeep: newFileLock(path + upkeepEnding)}
+	e.lockPatience = cmp.Or(options.LockPatience, defaultLockPatience)
 	if e.clock == nil {
 		e.clock = time.Now
 	}
 	e.index = &index{engine: e, path: path + indexEnding}
 	// A pool connects on first use, so until then there is nothing to close.
 	connections := max(8, process.Cores())
-	if e.prompt, err = openReaders(path, connections); err != nil {
+	e.prompt, err = openReaders(path, connections)
+	if err != nil {
 		return nil, err
 	}
-	if e.bulk, err = openReaders(path, connections); err != nil {
+	e.bulk, err = openReaders(path, connections)
+	if err != nil {
 		return nil, err
 	}
-	if e.writer, err = openWriter(ctx, path, e.clock); err != nil {
-		return nil, err
-	}
-	return e, nil
+	e.writer, err = openWriter(ctx, path, e.clock)
+	return e, err
 }
 
 // Now is the store's time.
@@ -89,7 +92,7 @@ func (e *Engine) Read(ctx context.Context, op db.Operation, lane db.Lane) *db.Co
 
 // Write runs work in a transaction, and returns once that is on disk.
 func (e *Engine) Write(ctx context.Context, op db.Operation, urgency db.Urgency, work func(*db.Conn) error) error {
-	return e.writer.write(request{ctx: ctx, op: op, urgency: urgency, work: work, deadline: time.Now().Add(lockPatience)})
+	return e.writer.write(request{ctx: ctx, op: op, urgency: urgency, work: work, deadline: time.Now().Add(e.lockPatience)})
 }
 
 func (e *Engine) peopleAreAbout() bool { return e.writer.turns.peopleAreAbout() }

@@ -14,11 +14,13 @@ import (
 	"github.com/doorstep-bot/doorstep/store/internal/sqlite"
 )
 
+const lockPatience = time.Second
+
 func openEngine(t *testing.T) (engine *sqlite.Engine, path string) {
 	t.Helper()
 	t.Parallel()
 	path = filepath.Join(t.TempDir(), "doorstep.db")
-	engine, err := sqlite.Open(t.Context(), path, db.Options{})
+	engine, err := sqlite.Open(t.Context(), path, db.Options{LockPatience: lockPatience})
 	testbed.Must(t, err)
 	t.Cleanup(func() { testbed.Must(t, engine.Close()) })
 	return engine, path
@@ -59,7 +61,7 @@ func TestWritesToALockedStoreGiveUpTogether(t *testing.T) {
 		}()
 	}
 	errs := []error{<-results}
-	time.AfterFunc(2*time.Second, unlock)
+	time.AfterFunc(lockPatience/2, unlock)
 	for len(errs) < cap(results) {
 		errs = append(errs, <-results)
 	}

@@ -93,7 +93,7 @@ func asDamage(err error) error {
 	return err
 }
 
-// use is connect for an index that follows this store.
+// use runs work on the index, unless that is missing or follows another store.
 func (x *index) use(ctx context.Context, op db.Operation, work func(*indexFile) error) error {
 	if _, err := os.Stat(x.path); errors.Is(err, os.ErrNotExist) {
 		return errNoIndex

@@ -3,13 +3,15 @@ package sqlite
 import (
 	"context"
 
+	"github.com/doorstep-bot/doorstep/internal/process"
 	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
 
 func (x *index) Advance(ctx context.Context) (more bool, err error) {
 	store := x.engine.Read(ctx, "reading the journal of texts", db.Prompt)
 	last := lastEntry(store)
-	if idle := x.idle.Load(); store.Err != nil || idle != nil && *idle == *x.standing(last) {
+	idle := x.idle.Load()
+	if store.Err != nil || idle != nil && *idle == *x.standing(last) {
 		return false, store.Err
 	}
 	position, more, err := x.advanceUnderLock(ctx)
@@ -23,7 +25,7 @@ func (x *index) Advance(ctx context.Context) (more bool, err error) {
 		x.idle.Store(x.standing(last))
 		return false, nil
 	}
-	return true, db.Sleep(ctx, 2*fileLockPoll) // so that another process's poll can find the lock free
+	return true, process.Sleep(ctx, 2*fileLockPoll) // so that another process's poll can find the lock free
 }
 
 func (x *index) advanceUnderLock(ctx context.Context) (position int64, more bool, err error) {

@@ -36,7 +36,8 @@ func layoutOf(c *db.Conn) (layout, error) {
 		return file, err
 	}
 	file.pointerMaps = binary.BigEndian.Uint32(header[52:]) != 0
-	if reserved := header[20]; reserved != 0 {
+	reserved := header[20]
+	if reserved != 0 {
 		return file, fmt.Errorf("%w: an extension has reserved %d bytes of each page, as for checksums", ErrLayout, reserved)
 	}
 	if file.pages >= mostPages {

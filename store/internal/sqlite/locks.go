@@ -5,43 +5,28 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"golang.org/x/sync/semaphore"
 )
 
-// mutex is first come, first served, and a wait for it can be given up.
-type mutex chan struct{}
-
-func newMutex() mutex { return make(mutex, 1) }
-
-func (m mutex) lock(ctx context.Context) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	select {
-	case m <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-func (m mutex) unlock() { <-m }
+// newMutex returns one that is first come, first served, and a wait for which can be given up.
+func newMutex() *semaphore.Weighted { return semaphore.NewWeighted(1) }
 
 const fileLockPoll = 2 * time.Millisecond
 
 // fileLock is a mutex among processes too. It is an empty file, and ends with its holder's process.
 type fileLock struct {
-	own  mutex
+	own  *semaphore.Weighted
 	file *flock.Flock
 }
 
 func newFileLock(path string) *fileLock { return &fileLock{own: newMutex(), file: flock.New(path)} }
 
 func (l *fileLock) lock(ctx context.Context) error {
-	if err := l.own.lock(ctx); err != nil {
+	if err := l.own.Acquire(ctx, 1); err != nil {
 		return err
 	}
 	if _, err := l.file.TryLockContext(ctx, fileLockPoll); err != nil {
-		l.own.unlock()
+		l.own.Release(1)
 		return err
 	}
 	return nil
@@ -49,7 +34,7 @@ func (l *fileLock) lock(ctx context.Context) error {
 
 func (l *fileLock) unlock() {
 	_ = l.file.Unlock() // it fails only on a file that is not open
-	l.own.unlock()
+	l.own.Release(1)
 }
 
 // bell lets a writer tell other processes that it waits, since SQLite's own lock

@@ -6,14 +6,16 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
 
 const (
-	// lockPatience is how long after it was asked for a write gives up on another process's lock.
-	lockPatience = 5 * time.Second
-	lockPoll     = 250 * time.Microsecond
-	listenEvery  = time.Millisecond
+	// This long after it was asked for, a write gives up on another process's lock.
+	defaultLockPatience = 5 * time.Second
+	lockPoll            = 250 * time.Microsecond
+	listenEvery         = time.Millisecond
 	// Background work rings the bell too once it has waited this long.
 	backgroundPatience = 50 * time.Millisecond
 	// It gives way for this long at most, in case the ringing process is frozen.
@@ -25,8 +27,8 @@ const (
 // turns shares out the one writing connection. Each kind of writer first queues
 // for its kind's place, so an opt-out has at most one of each kind ahead of it.
 type turns struct {
-	places                   map[db.Urgency]mutex
-	turn                     mutex
+	places                   map[db.Urgency]*semaphore.Weighted
+	turn                     *semaphore.Weighted
 	people                   atomic.Int32
 	lastPerson, lastListened atomic.Pointer[time.Time]
 	bell                     bell
@@ -35,7 +37,7 @@ type turns struct {
 func newTurns(path string) *turns {
 	background := newMutex()
 	t := &turns{
-		places: map[db.Urgency]mutex{db.Urgent: newMutex(), db.OptOut: newMutex(), db.Background: background, db.CrawlStep: background},
+		places: map[db.Urgency]*semaphore.Weighted{db.Urgent: newMutex(), db.OptOut: newMutex(), db.Background: background, db.CrawlStep: background},
 		turn:   newMutex(),
 		bell:   bell(path + bellEnding),
 	}
@@ -47,10 +49,10 @@ func newTurns(path string) *turns {
 // take makes an attempt in its turn, and again while that returns db.ErrLocked.
 func (t *turns) take(ctx context.Context, urgency db.Urgency, deadline time.Time, attempt func() error) error {
 	place := t.places[urgency]
-	if err := place.lock(ctx); err != nil {
+	if err := place.Acquire(ctx, 1); err != nil {
 		return err
 	}
-	defer place.unlock()
+	defer place.Release(1)
 	if urgency.PersonWaits() {
 		t.notePerson()
 		t.people.Add(1)
@@ -67,7 +69,8 @@ func (t *turns) take(ctx context.Context, urgency db.Urgency, deadline time.Time
 		}
 		if !ringing && (urgency.PersonWaits() || time.Since(started) > backgroundPatience) {
 			var stop func()
-			if stop, ringing = t.bell.ring(); ringing {
+			stop, ringing = t.bell.ring()
+			if ringing {
 				defer stop()
 			}
 		}
@@ -77,10 +80,10 @@ func (t *turns) take(ctx context.Context, urgency db.Urgency, deadline time.Time
 }
 
 func (t *turns) once(ctx context.Context, attempt func() error) error {
-	if err := t.turn.lock(ctx); err != nil {
+	if err := t.turn.Acquire(ctx, 1); err != nil {
 		return err
 	}
-	defer t.turn.unlock()
+	defer t.turn.Release(1)
 	return attempt()
 }
 

@@ -50,7 +50,8 @@ func openWriter(ctx context.Context, path string, clock func() time.Time) (*writ
 		clock: clock, pool: pool, turns: newTurns(path), logLimit: -1, logIsLong: make(chan struct{}, 1),
 		closing: make(chan struct{}), closed: make(chan struct{}),
 	}
-	if w.conn, err = pool.Conn(ctx); err != nil {
+	w.conn, err = pool.Conn(ctx)
+	if err != nil {
 		return nil, errors.Join(err, pool.Close())
 	}
 	// From here on, turns does the waiting.
@@ -64,7 +65,7 @@ func openWriter(ctx context.Context, path string, clock func() time.Time) (*writ
 }
 
 func (w *writer) write(r request) error {
-	if b := w.batchers[r.urgency]; b != nil {
+	if b, isBatched := w.batchers[r.urgency]; isBatched {
 		return b.submit(r)
 	}
 	return w.commitInTurn(r)
@@ -114,9 +115,8 @@ func (w *writer) commit(r request) error {
 	}
 	if err != nil {
 		w.newConn(r.op).Exec(`ROLLBACK`) // this fails only where the error has rolled back already
-		return err
 	}
-	return nil
+	return err
 }
 
 // A transaction that has begun is not interrupted.

@@ -22,85 +22,72 @@ type casePage func(templates.View, templates.Form, config.Cases) templ.Component
 
 // caseForm fills the form in from the query, for links from other pages.
 func (p *public) caseForm(page casePage) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		p.Render(w, r, http.StatusOK, page(p.FormView(r), templates.Form{Values: r.URL.Query()}, p.Config.Cases))
-	}
+	return p.Handle(func(x *web.Exchange) error { return x.Show(page(x.View(), x.Form, p.Config.Cases)) })
 }
 
 func (p *public) openCase(page casePage, kinds ...cases.Kind) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		form, ok := p.ReadForm(w, r, maxCaseBytes)
-		if !ok {
-			return
-		}
-		view, request := p.FormView(r), web.CaseRequest(&form, kinds, p.Config.Cases)
-		link := web.LinkFor(form)
-		status := p.Save(w, r, &form, p.cases, 1, func() (err error) {
+	return p.HandleUpTo(maxCaseBytes, func(x *web.Exchange) error {
+		request, link := web.CaseRequest(&x.Form, kinds, p.Config.Cases), web.LinkFor(x.Form)
+		x.Save(p.cases, 1, func() (err error) {
 			if request.Kind == cases.LiftOptOut {
-				request.Targets, err = p.optOutsAt(r.Context(), &form)
+				request.Targets, err = p.optOutsAt(x)
 				if err != nil {
 					return err
 				}
 			}
-			_, err = p.Store.Cases.Open(r.Context(), request, cases.Arrival{Due: p.Config.Cases.Due.Std(), Link: link})
+			_, err = p.Store.Cases.Open(x.Ctx, request, cases.Arrival{Due: p.Config.Cases.Due.Std(), Link: link})
 			return err
 		})
-		if !form.OK() {
-			p.Reject(w, r, status, form, page(view, form, p.Config.Cases))
-			return
+		if !x.Form.OK() {
+			return x.Reject(page(x.View(), x.Form, p.Config.Cases))
 		}
-		web.Created(w, r, view, "case_url", "/case/"+string(link))
-	}
+		return x.Created("case_url", "/case/"+string(link))
+	})
 }
 
 // optOutsAt finds what a request to lift means: the section that is stopped at
 // each address, or else its whole site.
-func (p *public) optOutsAt(ctx context.Context, form *templates.Form) (rules []site.Rule, err error) {
-	standings, err := p.lookUp(ctx, form, "urls")
+func (p *public) optOutsAt(x *web.Exchange) (rules []site.Rule, err error) {
+	standings, err := p.lookUp(x, "urls")
 	for _, s := range standings {
 		rule := s.Site.Rule()
 		if s.Section.Path != "" {
 			rule = s.Section.Rule
 		}
-		rules = appendNew(rules, []site.Rule{rule})
+		rules = appendNew(rules, rule)
 	}
 	return rules, err
 }
 
-func (p *public) showCase(w http.ResponseWriter, r *http.Request) {
-	k, err := p.Store.Cases.ByLink(r.Context(), web.LinkOf(r))
-	switch {
-	case err != nil:
-		p.Fail(w, r, err)
-	case web.WantsJSON(r):
-		web.JSON(w, http.StatusOK, caseAnswerOf(k, p.Policy().HasOutside()))
-	default:
-		view := p.FormView(r)
-		view.AfterForm = true // each of its forms leads here, to an address that is kept plain for bookmarks
-		p.Render(w, r, http.StatusOK, templates.Case(view, templates.Form{}, k, p.Config.Cases))
+// withCase finds the case of a private link before any form is read.
+func (p *public) withCase(serve func(*web.Exchange, *cases.Case) error) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		k, err := p.Store.Cases.ByLink(r.Context(), web.LinkOf(r))
+		if err != nil {
+			p.Fail(w, r, err)
+			return
+		}
+		p.Handle(func(x *web.Exchange) error { return serve(x, k) })(w, r)
 	}
 }
 
-func (p *public) replyToCase(w http.ResponseWriter, r *http.Request) {
-	k, err := p.Store.Cases.ByLink(r.Context(), web.LinkOf(r))
-	if err != nil {
-		p.Fail(w, r, err)
-		return
-	}
-	form, ok := p.ReadForm(w, r, web.MaxFormBytes)
-	if !ok {
-		return
-	}
-	view, message := p.FormView(r), web.Text(&form, "message", true, cases.MaxMessageLength)
-	status := p.Save(w, r, &form, p.cases, 1, func() error { return p.addToCase(r.Context(), &form, k.ID, message) })
+func (p *public) showCase(x *web.Exchange, k *cases.Case) error {
+	view := x.View()
+	view.AfterForm = true // each of its forms leads here, to an address that is kept plain for bookmarks
+	return x.Answer(caseAnswerOf(k, p.Policy().HasOutside()), templates.Case(view, templates.Form{}, k, p.Config.Cases))
+}
+
+func (p *public) replyToCase(x *web.Exchange, k *cases.Case) error {
+	message := web.Text(&x.Form, "message", true, cases.MaxMessageLength)
+	x.Save(p.cases, 1, func() error { return p.addToCase(x.Ctx, &x.Form, k.ID, message) })
 	switch {
-	case !form.OK():
-		p.Reject(w, r, status, form, templates.Case(view, form, k, p.Config.Cases))
-	case web.WantsJSON(r):
-		p.showCase(w, r)
-	default:
-		web.SeeOther(w, r, view.Link(view.Here+"#messages"))
+	case !x.Form.OK():
+		return x.Reject(templates.Case(x.View(), x.Form, k, p.Config.Cases))
+	case web.WantsJSON(x.R):
+		p.withCase(p.showCase)(x.W, x.R)
+		return nil
 	}
+	return x.SeeOther(x.R.URL.EscapedPath() + "#messages")
 }
 
 // addToCase saves a reply or an appeal. An appeal of a case that is open again is a reply.
@@ -158,13 +145,14 @@ type caseMessage struct {
 
 func caseAnswerOf(k *cases.Case, hasOutside bool) caseAnswer {
 	answer := caseAnswer{
-		Kind:     k.Kind,
-		State:    k.State,
-		DueAt:    k.DueAt,
-		Deleted:  k.PagesErased,
-		Proof:    string(k.Proof),
-		Targets:  []web.Target{},
-		Messages: []caseMessage{},
+		Kind:      k.Kind,
+		State:     k.State,
+		DueAt:     k.DueAt,
+		Deleted:   k.PagesErased,
+		Proof:     string(k.Proof),
+		Targets:   web.TargetsOf(k),
+		CanAppeal: k.CanAppeal(),
+		Messages:  []caseMessage{},
 	}
 	if k.WillDelete() {
 		answer.Deleting, answer.DeleteAt = true, k.DeleteAt
@@ -173,14 +161,6 @@ func caseAnswerOf(k *cases.Case, hasOutside bool) caseAnswer {
 		answer.Outside = &outsideAnswer{Confirmed: len(k.Confirmed), Unconfirmed: len(k.Unconfirmed)}
 	}
 	answer.DataSets = dataSetsAnswer{Removed: len(k.RemovedFrom), Total: len(k.RemovedFrom) + len(k.NotRemovedFrom)}
-	answer.CanAppeal = k.Closed() && !k.Appealed
-	for _, target := range k.Included() {
-		answer.Targets = append(answer.Targets, web.Target{
-			Scope:    target.Scope,
-			Target:   target.Target(),
-			LiftedAt: target.LiftedAt,
-		})
-	}
 	for _, message := range k.Messages {
 		answer.Messages = append(answer.Messages, caseMessage{message.At, message.Author != "", message.Body, message.Kind})
 	}

@@ -1,6 +1,7 @@
 package handlers
 
 import (
+	"context"
 	"errors"
 	"net/http"
 	"net/url"
@@ -37,85 +38,77 @@ func confirmedRules(form *templates.Form) (rules []site.Rule) {
 		if err != nil {
 			form.RefuseAddress("site", target, err)
 		}
-		rules = appendNew(rules, []site.Rule{rule})
+		rules = appendNew(rules, rule)
 	}
 	return rules
 }
 
 // optedOut confirms only what the store holds, whatever the link says.
-func (p *public) optedOut(w http.ResponseWriter, r *http.Request) {
-	p.confirm(w, r, http.StatusOK, p.FormView(r), templates.Form{Values: r.URL.Query()}, nil)
-}
+func (p *public) optedOut(x *web.Exchange) error { return p.confirm(x, http.StatusOK, x.View(), nil) }
 
 // confirm shows the standing of the form's rules, under the faults of an undo that failed.
-func (p *public) confirm(w http.ResponseWriter, r *http.Request, status int, view templates.View, form templates.Form, undoFaults []templates.Fault) {
+func (p *public) confirm(x *web.Exchange, status int, view templates.View, undoFaults []templates.Fault) error {
 	view.AfterForm = true
-	rules, uses := confirmedRules(&form), web.Uses(&form)
-	if !form.OK() {
-		p.Reject(w, r, http.StatusUnprocessableEntity, form, templates.Status(view, form, nil))
-		return
+	rules, uses := confirmedRules(&x.Form), web.Uses(&x.Form)
+	if !x.Form.OK() {
+		x.Status = http.StatusUnprocessableEntity // whatever became of the undo
+		return x.Reject(templates.Status(view, x.Form, nil))
 	}
-	undo := secret.Token(form.Values.Get(templates.UndoField))
+	undo := secret.Token(x.Form.Values.Get(templates.UndoField))
 	sites := make([]templates.SiteStanding, len(rules))
 	allRefused := true
 	for i, rule := range rules {
-		standing, err := p.standingOf(r.Context(), rule)
+		standing, err := p.standingOf(x.Ctx, rule)
 		if err == nil {
-			standing.UndoUntil, err = p.Store.Exclusions.UndoUntil(r.Context(), rule, undo)
+			standing.UndoUntil, err = p.Store.Exclusions.UndoUntil(x.Ctx, rule, undo)
 		}
 		if err != nil {
-			p.Fail(w, r, err)
-			return
+			return err
 		}
 		isRefused := standing.Refused().Includes(uses)
 		allRefused = allRefused && isRefused
 		standing.Undo, standing.Asked = undo, uses
-		standing.Undone = form.Values.Has("undone") && !isRefused
+		standing.Undone = x.Form.Values.Has("undone") && !isRefused
 		sites[i] = standing
 	}
 	if allRefused && undoFaults == nil {
-		p.Render(w, r, status, templates.OptedOut(view, sites))
-		return
+		return x.Show(templates.OptedOut(view, sites))
 	}
-	p.Render(w, r, status, templates.Status(view, templates.Form{Faults: undoFaults}, sites))
+	p.Render(x.W, x.R, status, templates.Status(view, templates.Form{Faults: undoFaults}, sites))
+	return nil
 }
 
 // undo lifts the opt-outs that "only" names, and shows the confirmation of "site" again.
-func (p *public) undo(w http.ResponseWriter, r *http.Request) {
-	form, ok := p.ReadForm(w, r, maxCaseBytes)
-	if !ok {
-		return
-	}
-	chosen := templates.Form{Values: url.Values{"site": form.Values["only"]}}
-	rules, undo := confirmedRules(&chosen), secret.Token(form.Values.Get(templates.UndoField))
-	uses := web.Uses(&form)
-	var gone bool
+func (p *public) undo(x *web.Exchange) error {
+	uses, undo := web.Uses(&x.Form), secret.Token(x.Form.Values.Get(templates.UndoField))
+	page := confirmationQuery(x.Form.Values["site"], undo, uses)
+	x.Form = templates.Form{Values: url.Values{"site": x.Form.Values["only"]}}
+	rules := confirmedRules(&x.Form)
 	// Only what the limit let in can be undone, so this costs nothing more.
-	status := p.Save(w, r, &chosen, p.optOuts, 0, func() error {
-		err := p.Store.Exclusions.Undo(r.Context(), rules, undo)
-		gone = errors.Is(err, exclusion.ErrCannotUndo)
-		if gone {
-			return nil
+	x.Save(p.optOuts, 0, func() error {
+		err := p.Store.Exclusions.Undo(x.Ctx, rules, undo)
+		if !errors.Is(err, exclusion.ErrCannotUndo) {
+			return err
 		}
-		return err
+		if !p.allLifted(x.Ctx, rules, uses) {
+			x.Form.Refuse("", "undo_gone", phrase.Span("Time", exclusion.UndoTime))
+			x.Status = http.StatusConflict
+		}
+		return nil
 	})
-	view, page := p.View(r), confirmationQuery(form.Values["site"], undo, uses)
+	if x.Form.OK() {
+		return x.SeeOther(confirmationPath + "?" + page.Encode() + "&undone")
+	}
+	view, faults := p.View(x.R), x.Form.Faults
 	view.Here, view.Query = confirmationPath, page.Encode()
-	if gone && !p.allLifted(r, rules, uses) {
-		chosen.Refuse("", "undo_gone", phrase.Span("Time", exclusion.UndoTime))
-		status = http.StatusConflict
-	}
-	if !chosen.OK() {
-		p.confirm(w, r, status, view, templates.Form{Values: page}, chosen.Faults)
-		return
-	}
-	web.SeeOther(w, r, view.Link(view.Here+"?"+view.Query+"&undone"))
+	x.Form = templates.Form{Values: page}
+	return p.confirm(x, x.Status, view, faults)
 }
 
 // allLifted is true after the first of a double tap on Undo.
-func (p *public) allLifted(r *http.Request, rules []site.Rule, uses usage.Set) bool {
+func (p *public) allLifted(ctx context.Context, rules []site.Rule, uses usage.Set) bool {
 	return !slices.ContainsFunc(rules, func(rule site.Rule) bool {
-		standing, err := p.standingOf(r.Context(), rule)
+		standing, err := p.standingOf(ctx, rule)
 		return err != nil || standing.Refused().Includes(uses)
 	})
 }

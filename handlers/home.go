@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/netip"
 
+	"github.com/a-h/templ"
 	"github.com/go-chi/chi/v5"
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
@@ -22,11 +23,9 @@ type pageKey struct {
 	policy             *policies.Published
 }
 
-type renderer func(context.Context, io.Writer) error
-
 // servePolicyPage renders a page once for each language, until the policy or what the proxies enforce changes.
 // Its place in the view must be one of a few, since each is kept.
-func (p *public) servePolicyPage(w http.ResponseWriter, r *http.Request, view templates.View, contentType string, render renderer) {
+func (p *public) servePolicyPage(w http.ResponseWriter, r *http.Request, view templates.View, contentType string, render templ.ComponentFunc) {
 	key := pageKey{place: view.Here + view.Query, tag: view.Tag, prefix: view.Prefix, policy: view.Whole()}
 	cached, _ := p.policyPages.Load(key)
 	page, found := cached.(*web.Document)

@@ -1,7 +1,6 @@
 package handlers
 
 import (
-	"maps"
 	"net/http"
 	"time"
 
@@ -13,47 +12,31 @@ import (
 )
 
 // optOutForm shows what posting its query would ask, and never saves.
-func (p *public) optOutForm(w http.ResponseWriter, r *http.Request) {
-	view, form := p.FormView(r), templates.Form{Values: r.URL.Query()}
-	form.Values.Del(templates.UndoField) // whoever wrote the link must not know the token
-	if form.Values.Has("site") {
-		if _, question := readOptOut(&form, person); question != nil {
-			p.Render(w, r, http.StatusOK, templates.Ask(view, form, question))
-			return
+func (p *public) optOutForm(x *web.Exchange) error {
+	x.Form.Values.Del(templates.UndoField) // whoever wrote the link must not know the token
+	if x.Form.Values.Has("site") {
+		if _, question := readOptOut(&x.Form, person); question != nil {
+			return x.Show(templates.Ask(x.View(), x.Form, question))
 		}
 	}
-	p.Render(w, r, http.StatusOK, templates.OptOut(view, form))
+	return x.Show(templates.OptOut(x.View(), x.Form))
 }
 
-func (p *public) optOut(w http.ResponseWriter, r *http.Request) {
-	form, ok := p.ReadForm(w, r, web.MaxFormBytes)
-	if !ok {
-		return
-	}
-	linked := maps.Clone(form.Values)
-	linked.Del(templates.UndoField)
-	view := p.LookUpView(r, linked)
-
-	from := senderOf(r)
-	request, question := readOptOut(&form, from)
+func (p *public) optOut(x *web.Exchange) error {
+	request, question := readOptOut(&x.Form, senderOf(x.R))
 	if question != nil {
-		p.Render(w, r, http.StatusUnprocessableEntity, templates.Ask(view, form, question))
-		return
+		return x.Reject(templates.Ask(x.LookUpView(templates.UndoField), x.Form, question))
 	}
 	var since []time.Time
-	status := p.Save(w, r, &form, p.optOuts, len(request.Rules), func() (err error) {
-		since, err = p.Store.OptOut(r.Context(), request)
+	x.Save(p.optOuts, len(request.Rules), func() (err error) {
+		since, err = p.Store.OptOut(x.Ctx, request)
 		return err
 	})
-	switch {
-	case !form.OK():
-		p.Reject(w, r, status, form, templates.OptOut(view, form))
-	case from == program:
-		web.JSON(w, http.StatusOK, optOutAnswerOf(request, since))
-	default:
-		query := confirmationQuery(templates.Targets(request.Rules), request.Undo, request.Uses)
-		web.SeeOther(w, r, view.Link(confirmationPath+"?"+query.Encode()))
+	if !x.Form.OK() {
+		return x.Reject(templates.OptOut(x.LookUpView(templates.UndoField), x.Form))
 	}
+	query := confirmationQuery(templates.Targets(request.Rules), request.Undo, request.Uses)
+	return x.SendOn(confirmationPath+"?"+query.Encode(), http.StatusOK, optOutAnswerOf(request, since))
 }
 
 type stopped struct {

@@ -51,9 +51,9 @@ func readOptOut(form *templates.Form, from sender) (request exclusion.OptOuts, q
 		if !settled && form.Values.Has(templates.AnsweredField) {
 			form.Refuse(field, "problem_choose")
 		}
-		request.Rules = appendNew(request.Rules, choice.Rules)
+		request.Rules = appendNew(request.Rules, choice.Rules...)
 		for _, other := range entry.Choices {
-			request.Instead = appendNew(request.Instead, other.Rules)
+			request.Instead = appendNew(request.Instead, other.Rules...)
 		}
 	}
 	if question == nil && len(request.Rules) == 0 {
@@ -134,7 +134,7 @@ func chosenOf(entry intent.Entry, answer string) (choice intent.Choice, settled 
 	return entry.Choices[number], true
 }
 
-func appendNew(rules, more []site.Rule) []site.Rule {
+func appendNew(rules []site.Rule, more ...site.Rule) []site.Rule {
 	for _, rule := range more {
 		if !slices.Contains(rules, rule) {
 			rules = append(rules, rule)

@@ -44,9 +44,9 @@ func New(front *web.Front, others ...func(*web.Front, chi.Router)) http.Handler 
 	router.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { web.PlainText(w, http.StatusOK, "ok\n") })
 	router.Get("/readyz", p.ready)
 	router.Get("/robots.txt", p.ownRobots)
-	router.Get(identity.RangesPath, p.ranges)
+	router.Get(identity.RangesPath, p.Handle(p.ranges))
 	router.Get("/.well-known/security.txt", p.securityTxt)
-	router.Get(botauth.DirectoryPath, p.keyDirectory)
+	router.Get(botauth.DirectoryPath, p.Handle(p.keyDirectory))
 	router.With(front.SameOrigin).Group(p.optOutRoutes)
 	p.caseRoutes(router)
 	for _, addRoutes := range others {
@@ -64,14 +64,14 @@ func New(front *web.Front, others ...func(*web.Front, chi.Router)) http.Handler 
 
 func (p *public) optOutRoutes(r chi.Router) {
 	// These report the present state, so Back must ask again.
-	r.Get(confirmationPath, p.optedOut)
-	r.Get("/status", p.status)
-	r.Get("/receipt", p.receipt)
+	r.Get(confirmationPath, p.Handle(p.optedOut))
+	r.Get("/status", p.Handle(p.status))
+	r.Get("/receipt", p.Handle(p.receipt))
 
 	forms := r.With(web.KeepForBack)
-	forms.Get("/opt-out", p.optOutForm)
-	forms.Post("/opt-out", p.optOut)
-	forms.Post("/opt-out/undo", p.undo)
+	forms.Get("/opt-out", p.Handle(p.optOutForm))
+	forms.Post("/opt-out", p.Handle(p.optOut))
+	forms.Post("/opt-out/undo", p.HandleUpTo(maxCaseBytes, p.undo))
 }
 
 func (p *public) caseRoutes(r chi.Router) {
@@ -84,8 +84,8 @@ func (p *public) caseRoutes(r chi.Router) {
 	opening.Post("/report", p.openCase(templates.Report, cases.ReportKinds...))
 
 	private := r.With(p.PrivateLink)
-	private.Get("/case/{link}", p.showCase)
-	private.With(web.KeepForBack).Post("/case/{link}", p.replyToCase)
+	private.Get("/case/{link}", p.withCase(p.showCase))
+	private.With(web.KeepForBack).Post("/case/{link}", p.withCase(p.replyToCase))
 }
 
 func (p *public) ready(w http.ResponseWriter, r *http.Request) {

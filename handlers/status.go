@@ -2,14 +2,17 @@ package handlers
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"slices"
 	"time"
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
+	"github.com/doorstep-bot/doorstep/internal/data/export"
 	"github.com/doorstep-bot/doorstep/internal/domain/intent"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
+	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/store/policies"
 	"github.com/doorstep-bot/doorstep/templates"
 )
@@ -36,10 +39,10 @@ func ruleAskedAbout(typed string) (site.Rule, error) {
 }
 
 // lookUp returns the standing of each address in a field that has no faults.
-func (p *public) lookUp(ctx context.Context, form *templates.Form, field string) (sites []templates.SiteStanding, err error) {
-	for _, typed := range web.Addresses(form, field) {
+func (p *public) lookUp(x *web.Exchange, field string) (sites []templates.SiteStanding, err error) {
+	for _, typed := range web.Addresses(&x.Form, field) {
 		rule, _ := ruleAskedAbout(typed) // the form has no faults
-		standing, err := p.standingOf(ctx, rule)
+		standing, err := p.standingOf(x.Ctx, rule)
 		if err != nil {
 			return nil, err
 		}
@@ -88,26 +91,40 @@ func statusAnswerOf(s templates.SiteStanding, published *policies.Published) sta
 	return answer
 }
 
-func (p *public) status(w http.ResponseWriter, r *http.Request) {
-	view, form := p.FormView(r), templates.Form{Values: r.URL.Query()}
-	if !form.Values.Has("site") && !web.WantsJSON(r) {
-		p.Render(w, r, http.StatusOK, templates.Status(view, form, nil))
-		return
+func (p *public) status(x *web.Exchange) error {
+	view, typed := x.View(), x.Form.Values.Get("site")
+	if !x.Form.Values.Has("site") && !web.WantsJSON(x.R) {
+		return x.Show(templates.Status(view, x.Form, nil))
 	}
-	if names := web.Sites(&form, "site"); form.OK() && len(names) > 1 && web.WantsJSON(r) {
-		form.RefuseAddress("site", form.Values.Get("site"), site.TooMany)
+	if names := web.Sites(&x.Form, "site"); x.Form.OK() && len(names) > 1 && web.WantsJSON(x.R) {
+		x.Form.RefuseAddress("site", typed, site.TooMany)
 	}
-	if !form.OK() {
-		p.Reject(w, r, http.StatusUnprocessableEntity, form, templates.Status(view, form, nil))
-		return
+	if !x.Form.OK() {
+		return x.Reject(templates.Status(view, x.Form, nil))
 	}
-	sites, err := p.lookUp(r.Context(), &form, "site")
-	switch {
-	case err != nil:
-		p.Fail(w, r, err)
-	case web.WantsJSON(r):
-		web.JSON(w, http.StatusOK, statusAnswerOf(sites[0], view.Policy))
-	default:
-		p.Render(w, r, http.StatusOK, templates.Status(view, form, templates.WithDoubts(sites, form.Values.Get("site"))))
+	sites, err := p.lookUp(x, "site")
+	if err != nil {
+		return err
 	}
+	return x.Answer(statusAnswerOf(sites[0], view.Policy), templates.Status(view, x.Form, templates.WithDoubts(sites, typed)))
+}
+
+func (p *public) receipt(x *web.Exchange) error {
+	typed := x.Form.Values.Get("site")
+	rule, err := ruleAskedAbout(typed)
+	if err != nil {
+		x.Form.RefuseAddress("site", typed, err)
+		return x.Reject(templates.Status(x.View(), x.Form, nil))
+	}
+	receipt, err := export.OptOutReceipt(x.Ctx, p.Store, p.Policy().Policy, rule)
+	if errors.Is(err, store.ErrNotFound) {
+		p.Refuse(x.W, x.R, http.StatusNotFound, "no_receipt")
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	web.Attach(x.W, "opt-out-"+rule.Site.InFileName()+".txt")
+	_, _ = x.W.Write(receipt) // the visitor has gone
+	return nil
 }

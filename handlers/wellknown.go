@@ -1,6 +1,7 @@
 package handlers
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -12,6 +13,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/botauth"
 	"github.com/doorstep-bot/doorstep/internal/domain/identity"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
+	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/templates"
 )
 
@@ -23,7 +25,7 @@ func (p *public) ownRobots(w http.ResponseWriter, _ *http.Request) {
 	web.PlainText(w, http.StatusOK, rules)
 }
 
-func (p *public) ranges(w http.ResponseWriter, r *http.Request) {
+func (p *public) ranges(x *web.Exchange) error {
 	published := p.Policy()
 	// JAFAR asks for a document that is at most a day old.
 	created := p.Store.Now().Truncate(policy.Day)
@@ -31,27 +33,26 @@ func (p *public) ranges(w http.ResponseWriter, r *http.Request) {
 		created = published.At
 	}
 	bots, found := published.Policy, true
-	if name := r.URL.Query().Get(templates.BotField); name != "" {
+	if name := x.Form.Values.Get(templates.BotField); name != "" {
 		bots, found = published.Named(name)
 	}
 	if !found {
-		p.NotFound(w, r)
-		return
+		return store.ErrNotFound
 	}
 	body, err := json.Marshal(identity.NewRanges(bots, created))
 	if err != nil {
-		p.Fail(w, r, err)
-		return
+		return err
 	}
 	contentType := "application/jafar+json"
-	if web.WantsJSON(r) && !strings.Contains(r.Header.Get("Accept"), contentType) {
+	if web.WantsJSON(x.R) && !strings.Contains(x.R.Header.Get("Accept"), contentType) {
 		contentType = "application/json"
 	}
-	w.Header().Set("Content-Type", contentType)
-	w.Header().Set("Cache-Control", "public, max-age=3600")
-	w.Header().Set("Last-Modified", created.Format(http.TimeFormat))
-	w.Header().Set("Vary", "Accept")
-	_, _ = w.Write(body) // the client has gone
+	x.W.Header().Set("Content-Type", contentType)
+	x.W.Header().Set("Cache-Control", "public, max-age=3600")
+	x.W.Header().Set("Last-Modified", created.Format(http.TimeFormat))
+	x.W.Header().Set("Vary", "Accept")
+	_, _ = x.W.Write(body) // the client has gone
+	return nil
 }
 
 func (p *public) securityTxt(w http.ResponseWriter, _ *http.Request) {
@@ -64,21 +65,16 @@ func (p *public) securityTxt(w http.ResponseWriter, _ *http.Request) {
 	web.PlainText(w, http.StatusOK, text.String())
 }
 
-func (p *public) keyDirectory(w http.ResponseWriter, r *http.Request) {
-	keys, err := p.Store.Keys.SigningKeys(r.Context())
-	if err == nil && len(keys) == 0 {
-		p.NotFound(w, r)
-		return
+func (p *public) keyDirectory(x *web.Exchange) error {
+	keys, err := p.Store.Keys.SigningKeys(x.Ctx)
+	if err != nil || len(keys) == 0 {
+		return cmp.Or(err, store.ErrNotFound)
 	}
-	var header http.Header
-	var body []byte
-	if err == nil {
-		header, body, err = botauth.Directory(keys, p.Policy().Bot.Signature, p.Frame.URL)
-	}
+	header, body, err := botauth.Directory(keys, p.Policy().Bot.Signature, p.Frame.URL)
 	if err != nil {
-		p.Fail(w, r, err)
-		return
+		return err
 	}
-	maps.Copy(w.Header(), header)
-	_, _ = w.Write(body) // the client has gone
+	maps.Copy(x.W.Header(), header)
+	_, _ = x.W.Write(body) // the client has gone
+	return nil
 }

@@ -2,20 +2,25 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/go-chi/chi/v5"
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
+	"github.com/doorstep-bot/doorstep/internal/crawler/steering"
 	"github.com/doorstep-bot/doorstep/internal/domain/audit"
 	"github.com/doorstep-bot/doorstep/internal/domain/secret"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/store/accounts"
@@ -25,6 +30,8 @@ import (
 const Prefix = "/api/v1"
 
 const (
+	maxRows      = 1000
+	maxOffset    = 1_000_000
 	maxBatch     = 10_000
 	maxBodyBytes = 16 << 20
 )
@@ -98,10 +105,17 @@ type call struct {
 	w     http.ResponseWriter
 	r     *http.Request
 	ctx   context.Context
+	query *query
 	token accounts.Token
 }
 
 func (c call) by() audit.By { return audit.By{Actor: "token:" + c.token.Name} }
+
+// answer returns nil, so that a handler can end with it.
+func (c call) answer(body any) error {
+	web.JSON(c.w, http.StatusOK, body)
+	return nil
+}
 
 func (s *server) handle(grant accounts.Grant, serve func(call) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
@@ -115,7 +129,7 @@ func (s *server) handle(grant accounts.Grant, serve func(call) error) http.Handl
 		case !token.Allows(grant):
 			err = refuse(http.StatusForbidden, "scope", "this needs a token with the scope "+string(grant))
 		default:
-			err = serve(call{w: w, r: r, ctx: r.Context(), token: token})
+			err = serve(call{w: w, r: r, ctx: r.Context(), query: &query{Values: r.URL.Query()}, token: token})
 		}
 		if refused, ok := errors.AsType[*refusal](err); ok {
 			refused.send(w)
@@ -144,17 +158,44 @@ func readBody[Body any](c call) (body Body, err error) {
 	return body, nil
 }
 
-// number reads an optional query parameter.
-func (c call) number(name string, unset, least, most int) (int, error) {
-	text := c.r.URL.Query().Get(name)
-	if text == "" {
-		return unset, nil
+// query reads a call's optional parameters, and keeps the first mistake in them.
+type query struct {
+	url.Values
+	mistake error
+}
+
+func (q *query) refuse(format string, args ...any) {
+	if q.mistake == nil {
+		q.mistake = invalid(format, args...)
 	}
-	number, err := strconv.Atoi(text)
+}
+
+func (q *query) number(name string, unset, least, most int) int {
+	number, err := strconv.Atoi(cmp.Or(q.Get(name), strconv.Itoa(unset)))
 	if err != nil || number < least || number > most {
-		return 0, invalid("%s must be a whole number from %d to %d", name, least, most)
+		q.refuse("%s must be a whole number from %d to %d", name, least, most)
 	}
-	return number, nil
+	return number
+}
+
+// site is empty for every site.
+func (q *query) site() site.Site {
+	if q.Get("site") == "" {
+		return ""
+	}
+	name, err := steering.ParseSite(q.Get("site"))
+	if err != nil {
+		q.refuse("site: %v", err)
+	}
+	return name
+}
+
+func oneOf[Value ~string](q *query, name string, unset Value, allowed []Value) Value {
+	chosen := Value(q.Get(name))
+	if chosen != "" && !slices.Contains(allowed, chosen) {
+		q.refuse("%s must be one of %v", name, allowed)
+	}
+	return cmp.Or(chosen, unset)
 }
 
 // readerOf returns the uses that a call asks about: those that it names, or else those of its token's bot.
@@ -162,18 +203,15 @@ func (s *server) readerOf(c call) (usage.Set, error) {
 	if !c.namesUse() {
 		return s.Store.Accounts.UsesOf(c.ctx, c.token)
 	}
-	uses, err := usage.ParseSet(c.r.URL.Query()["use"]...)
+	uses, err := usage.ParseSet(c.query.Values["use"]...)
 	if err != nil {
 		return uses, invalid("use: %v", err)
 	}
 	return uses, nil
 }
 
-func (c call) namesUse() bool { return strings.Join(c.r.URL.Query()["use"], "") != "" }
+func (c call) namesUse() bool { return strings.Join(c.query.Values["use"], "") != "" }
 
-func checkBatch(name string, given bool, size int) error {
-	if !given || size > maxBatch {
-		return invalid("%s must be a list of up to %d", name, maxBatch)
-	}
-	return nil
+func notAList(name string, most int) error {
+	return invalid("%s must be a list of up to %d", name, most)
 }

@@ -16,8 +16,6 @@ import (
 	"github.com/doorstep-bot/doorstep/store/pages"
 )
 
-const maxCasesListed = 1000
-
 type caseSummary struct {
 	ID        int64        `json:"id"`
 	Kind      cases.Kind   `json:"kind"`
@@ -52,28 +50,26 @@ type caseList struct {
 	More   bool          `json:"more"`
 }
 
-func statesNamed(name cases.State) ([]cases.State, error) {
+func (q *query) states() []cases.State {
+	name := cases.State(q.Get("state"))
 	switch {
 	case name == "":
-		return []cases.State{cases.Open, cases.Waiting}, nil
+		return []cases.State{cases.Open, cases.Waiting}
 	case name == "all":
-		return cases.States, nil
-	case slices.Contains(cases.States, name):
-		return []cases.State{name}, nil
+		return cases.States
+	case !slices.Contains(cases.States, name):
+		q.refuse("state must be all or one of %v", cases.States)
 	}
-	return nil, invalid("state must be all or one of %v", cases.States)
+	return []cases.State{name}
 }
 
 func (s *server) listCases(c call) error {
-	states, err := statesNamed(cases.State(c.r.URL.Query().Get("state")))
-	if err != nil {
-		return err
+	states := c.query.states()
+	limit := c.query.number("limit", 100, 1, maxRows)
+	if c.query.mistake != nil {
+		return c.query.mistake
 	}
-	limit, err := c.number("limit", 100, 1, maxCasesListed)
-	if err != nil {
-		return err
-	}
-	after, err := position(c.r.URL.Query().Get("after"), math.MaxInt64)
+	after, err := position(c.query.Get("after"), math.MaxInt64)
 	if err != nil {
 		return err
 	}
@@ -86,8 +82,7 @@ func (s *server) listCases(c call) error {
 		list.Cases, after = append(list.Cases, summaryOf(&k)), k.ID
 	}
 	list.Cursor = strconv.FormatInt(after, 10)
-	web.JSON(c.w, http.StatusOK, list)
-	return nil
+	return c.answer(list)
 }
 
 type caseDetail struct {
@@ -143,16 +138,9 @@ func (s *server) showCase(c call) error {
 	if err != nil {
 		return err
 	}
-	detail := caseDetail{caseSummary: summaryOf(k), Targets: []web.Target{}, Messages: []caseMessage{}}
+	detail := caseDetail{caseSummary: summaryOf(k), Targets: web.TargetsOf(k), Messages: []caseMessage{}}
 	detail.Confirmed, detail.Unconfirmed = k.Confirmed, k.Unconfirmed
 	detail.RemovedFrom, detail.NotRemovedFrom = k.RemovedFrom, k.NotRemovedFrom
-	for _, target := range k.Included() {
-		detail.Targets = append(detail.Targets, web.Target{
-			Scope:    target.Scope,
-			Target:   target.Target(),
-			LiftedAt: target.LiftedAt,
-		})
-	}
 	for i, m := range slices.Concat(k.Messages, k.Internal) {
 		detail.Messages = append(detail.Messages, caseMessage{m.At, m.Author, m.Kind, m.Body, i >= len(k.Messages)})
 	}
@@ -165,8 +153,7 @@ func (s *server) showCase(c call) error {
 			return err
 		}
 	}
-	web.JSON(c.w, http.StatusOK, detail)
-	return nil
+	return c.answer(detail)
 }
 
 func (s *server) previewOf(c call, k *cases.Case) (*preview, error) {

@@ -3,7 +3,6 @@ package api
 import (
 	"net/http"
 
-	"github.com/doorstep-bot/doorstep/handlers/web"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 )
 
@@ -38,30 +37,29 @@ func (s *server) check(c call, typed []string) ([]result, error) {
 }
 
 func (s *server) checkOne(c call) error {
-	results, err := s.check(c, []string{c.r.URL.Query().Get("url")})
+	results, err := s.check(c, []string{c.query.Get("url")})
 	if err != nil {
 		return err
 	}
 	if problem := site.Problem(results[0].Error); problem != "" {
 		return refuse(http.StatusUnprocessableEntity, string(problem), "url: "+problem.Error())
 	}
-	web.JSON(c.w, http.StatusOK, results[0])
-	return nil
+	return c.answer(results[0])
 }
 
 func (s *server) checkMany(c call) error {
 	body, err := readBody[struct {
 		URLs []string `json:"urls"`
 	}](c)
-	if err == nil {
-		err = checkBatch("urls", body.URLs != nil, len(body.URLs))
-	}
 	if err != nil {
 		return err
 	}
-	results, err := s.check(c, body.URLs)
-	if err == nil {
-		web.JSON(c.w, http.StatusOK, map[string][]result{"results": results})
+	if body.URLs == nil || len(body.URLs) > maxBatch {
+		return notAList("urls", maxBatch)
 	}
-	return err
+	results, err := s.check(c, body.URLs)
+	if err != nil {
+		return err
+	}
+	return c.answer(map[string][]result{"results": results})
 }

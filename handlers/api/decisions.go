@@ -49,8 +49,7 @@ func (s *server) decide(c call) error {
 	if err != nil {
 		return err
 	}
-	web.JSON(c.w, http.StatusOK, summaryOf(k))
-	return nil
+	return c.answer(summaryOf(k))
 }
 
 func readDecision(c call) (desk.Request, error) {

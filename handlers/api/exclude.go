@@ -2,11 +2,9 @@ package api
 
 import (
 	"cmp"
-	"net/http"
 	"slices"
 	"unicode/utf8"
 
-	"github.com/doorstep-bot/doorstep/handlers/web"
 	"github.com/doorstep-bot/doorstep/internal/desk"
 	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
@@ -39,7 +37,7 @@ func (s *server) exclude(c call) error {
 		return err
 	}
 	// Neither slip may turn a refusal of one use into one of all.
-	if c.r.URL.Query().Has("use") || slices.Contains(body.Uses, "") {
+	if c.query.Has("use") || slices.Contains(body.Uses, "") {
 		return invalid("name each use in the body's list of uses")
 	}
 	uses, err := usage.ParseSet(body.Uses...)
@@ -55,8 +53,7 @@ func (s *server) exclude(c call) error {
 	if err != nil {
 		return err
 	}
-	web.JSON(c.w, http.StatusOK, exclusionAnswer{Added: added, Present: len(rules) - added})
-	return nil
+	return c.answer(exclusionAnswer{Added: added, Present: len(rules) - added})
 }
 
 func (r exclusionRequest) rules() (rules []site.Rule, err error) {

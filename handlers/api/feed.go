@@ -3,9 +3,10 @@ package api
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"net/http"
-	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
@@ -30,11 +31,10 @@ type feedPage[Change any] struct {
 
 // poll asks next until it has changes or the client's wait is over.
 func poll[Change any](s *server, c call, next func() (feedPage[Change], error)) error {
-	seconds, err := c.number("wait", 0, 0, maxWaitSeconds)
-	if err != nil {
-		return err
+	wait := time.Duration(c.query.number("wait", 0, 0, maxWaitSeconds)) * time.Second
+	if c.query.mistake != nil {
+		return c.query.mistake
 	}
-	wait := time.Duration(seconds) * time.Second
 	web.AllowTime(c.w, wait+time.Minute)
 	timeUp := time.After(wait)
 	for waiting := wait > 0; ; {
@@ -44,8 +44,7 @@ func poll[Change any](s *server, c call, next func() (feedPage[Change], error)) 
 		}
 		if len(page.Changes) > 0 || page.More || !waiting {
 			page.Changes = append([]Change{}, page.Changes...) // [] rather than null
-			web.JSON(c.w, http.StatusOK, page)
-			return nil
+			return c.answer(page)
 		}
 		select {
 		case <-time.After(pollInterval):
@@ -83,15 +82,15 @@ type change struct {
 }
 
 func (s *server) changes(c call) error {
-	limit, err := c.number("limit", 1000, 1, maxBatch)
-	if err != nil {
-		return err
+	limit := c.query.number("limit", 1000, 1, maxBatch)
+	if c.query.mistake != nil {
+		return c.query.mistake
 	}
 	view, err := s.viewOf(c)
 	if err != nil {
 		return err
 	}
-	after, err := s.changePosition(c, view, c.r.URL.Query().Get("after"))
+	after, err := s.changePosition(c, view, c.query.Get("after"))
 	if err != nil {
 		return err
 	}
@@ -133,9 +132,9 @@ func (s *server) acknowledge(c call) error {
 }
 
 func (s *server) export(c call) error {
-	format := lists.Format(cmp.Or(c.r.URL.Query().Get("format"), string(lists.Text)))
-	if !slices.Contains(lists.Formats, format) {
-		return invalid("format must be one of %v", lists.Formats)
+	format := oneOf(c.query, "format", lists.Text, lists.Formats)
+	if c.query.mistake != nil {
+		return c.query.mistake
 	}
 	view, err := s.viewOf(c)
 	if err != nil {
@@ -161,4 +160,38 @@ func (s *server) export(c call) error {
 	}
 	_, _ = file.WriteTo(c.w) // the client has gone
 	return nil
+}
+
+// changeView is the change feed as one call sees it.
+type changeView struct {
+	reader usage.Set
+	// stamp ends the cursors of a bot's token. Once that bot's uses change, its list is another, and it must start again.
+	stamp string
+}
+
+func (s *server) viewOf(c call) (view changeView, err error) {
+	view.reader, err = s.readerOf(c)
+	if c.token.Bot != "" && !c.namesUse() {
+		view.stamp = fmt.Sprintf(".%d", view.reader)
+	}
+	return view, err
+}
+
+func (v changeView) cursor(seq int64) string { return strconv.FormatInt(seq, 10) + v.stamp }
+
+var errOtherUses = refuse(http.StatusGone, "start_again", "the bot's uses have changed since this cursor; start again with an empty list and no cursor")
+
+func (s *server) changePosition(c call, view changeView, cursor string) (int64, error) {
+	last, err := s.Store.Exclusions.LastChange(c.ctx)
+	if err != nil {
+		return 0, err
+	}
+	place, stamp, isStamped := strings.Cut(cursor, ".")
+	if !isStamped || c.token.Bot == "" {
+		return position(cursor, last)
+	}
+	if "."+stamp != view.stamp {
+		return 0, errOtherUses
+	}
+	return position(place, last)
 }

@@ -3,7 +3,6 @@ package api
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -23,7 +22,7 @@ type pageChange struct {
 // pagePosition reads "PLACE.TIME". The time is when the client last had every
 // deletion; those older than store.retention are forgotten.
 func (s *server) pagePosition(c call) (after int64, complete time.Time, err error) {
-	cursor := c.r.URL.Query().Get("after")
+	cursor := c.query.Get("after")
 	if cursor == "" {
 		return 0, s.Store.Now(), nil
 	}
@@ -43,9 +42,9 @@ func (s *server) pagePosition(c call) (after int64, complete time.Time, err erro
 }
 
 func (s *server) pages(c call) error {
-	limit, err := c.number("limit", maxPages, 1, maxPages)
-	if err != nil {
-		return err
+	limit := c.query.number("limit", maxPages, 1, maxPages)
+	if c.query.mistake != nil {
+		return c.query.mistake
 	}
 	after, complete, err := s.pagePosition(c)
 	if err != nil {
@@ -66,39 +65,30 @@ func (s *server) pages(c call) error {
 			err = s.withhold(c, *borrower, changes)
 		}
 		for _, entry := range changes {
-			if entry.Deleted {
-				page.Changes = append(page.Changes, pageChange{Op: "delete", URL: entry.Page.URL.String()})
-			} else {
-				page.Changes = append(page.Changes, pageChange{
-					Op:   "put",
-					URL:  entry.Page.URL.String(),
-					Page: new(export.RecordOf(&entry.Page)),
-				})
+			change := pageChange{Op: "delete", URL: entry.Page.URL.String()}
+			if !entry.Deleted {
+				change.Op, change.Page = "put", new(export.RecordOf(&entry.Page))
 			}
+			page.Changes = append(page.Changes, change)
 		}
 		page.Cursor = fmt.Sprint(after, ".", complete.Unix())
 		return page, err
 	})
 }
 
-func (s *server) exportPages(c call) (err error) {
-	query := c.r.URL.Query()
-	format := export.Format(cmp.Or(query.Get("format"), string(export.JSONLines)))
-	if !slices.Contains(export.Formats, format) {
-		return invalid("format must be one of %v", export.Formats)
-	}
-	var wanted pages.Selection
-	wanted.AllVersions, err = strconv.ParseBool(cmp.Or(query.Get("all_versions"), "false"))
+func (s *server) exportPages(c call) error {
+	format := oneOf(c.query, "format", export.JSONLines, export.Formats)
+	allVersions, err := strconv.ParseBool(cmp.Or(c.query.Get("all_versions"), "false"))
 	if err != nil {
-		return invalid("all_versions must be true or false")
+		c.query.refuse("all_versions must be true or false")
 	}
-	wanted.Since, err = export.ParseSince(query.Get("since"), s.Store.Now())
+	since, err := export.ParseSince(c.query.Get("since"), s.Store.Now())
 	if err != nil {
-		return invalid("since %v", err)
+		c.query.refuse("since %v", err)
 	}
-	wanted.Site, err = optionalSite(query.Get("site"))
-	if err != nil {
-		return err
+	wanted := pages.Selection{AllVersions: allVersions, Since: since, Site: c.query.site()}
+	if c.query.mistake != nil {
+		return c.query.mistake
 	}
 	wanted.Borrower, err = s.borrowerOf(c)
 	if err != nil {

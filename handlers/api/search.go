@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/doorstep-bot/doorstep/handlers/web"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/store/pages"
 )
@@ -26,10 +25,17 @@ type hit struct {
 }
 
 func (s *server) search(c call) error {
-	query, err := c.searchQuery()
-	if err != nil {
-		return err
+	query := pages.Query{Text: c.query.Get("q"), Language: c.query.Get("language")}
+	query.Limit = c.query.number("limit", 20, 1, maxPages)
+	query.Offset = c.query.number("offset", 0, 0, pages.MaxSearchOffset)
+	if c.query.mistake != nil {
+		return c.query.mistake
 	}
+	name, err := site.Parse(c.query.Get("site"))
+	if err != nil && c.query.Has("site") {
+		return invalid("site: %v", err)
+	}
+	query.Site = name
 	query.Borrower, err = s.borrowerOf(c)
 	if err != nil {
 		return err
@@ -50,24 +56,5 @@ func (s *server) search(c call) error {
 	for _, page := range found.Hits {
 		answer.Results = append(answer.Results, hit{page.URL.String(), page.Title, page.Snippet, page.Language, page.FetchedAt})
 	}
-	web.JSON(c.w, http.StatusOK, answer)
-	return nil
-}
-
-func (c call) searchQuery() (query pages.Query, err error) {
-	values := c.r.URL.Query()
-	query.Text, query.Language = values.Get("q"), values.Get("language")
-	query.Limit, err = c.number("limit", 20, 1, maxPages)
-	if err != nil {
-		return query, err
-	}
-	query.Offset, err = c.number("offset", 0, 0, pages.MaxSearchOffset)
-	if err != nil || !values.Has("site") {
-		return query, err
-	}
-	query.Site, err = site.Parse(values.Get("site"))
-	if err != nil {
-		return query, invalid("site: %v", err)
-	}
-	return query, nil
+	return c.answer(answer)
 }

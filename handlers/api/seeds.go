@@ -46,11 +46,11 @@ func (s *server) addSeeds(c call) error {
 	body, err := readBody[struct {
 		Seeds []seedRequest `json:"seeds"`
 	}](c)
-	if err == nil {
-		err = checkBatch("seeds", body.Seeds != nil, len(body.Seeds))
-	}
 	if err != nil {
 		return err
+	}
+	if body.Seeds == nil || len(body.Seeds) > maxBatch {
+		return notAList("seeds", maxBatch)
 	}
 	seeds := make([]frontier.Seed, len(body.Seeds))
 	for i, asked := range body.Seeds {
@@ -66,15 +66,11 @@ func (s *server) addSeeds(c call) error {
 	if err != nil {
 		return err
 	}
-	answer := seedsAnswer{Added: result.Added, Present: result.Present, Excluded: []string{}}
-	for _, u := range result.Excluded {
-		answer.Excluded = append(answer.Excluded, u.String())
-	}
+	answer := seedsAnswer{Added: result.Added, Present: result.Present, Excluded: spelt(result.Excluded)}
 	for _, entry := range result.Fetched {
 		answer.Fetched = append(answer.Fetched, steering.SeedRecordOf(&frontier.SeedLine{Entry: entry}, s.Store.Now()))
 	}
-	web.JSON(c.w, http.StatusOK, answer)
-	return nil
+	return c.answer(answer)
 }
 
 type seedList struct {
@@ -83,17 +79,13 @@ type seedList struct {
 }
 
 func (s *server) listSeeds(c call) error {
-	query := c.r.URL.Query()
-	name, err := optionalSite(query.Get("site"))
-	if err != nil {
-		return err
+	name := c.query.site()
+	limit := c.query.number("limit", 100, 1, maxRows)
+	if c.query.mistake != nil {
+		return c.query.mistake
 	}
-	limit, err := c.number("limit", 100, 1, maxRows)
-	if err != nil {
-		return err
-	}
-	after, err := site.ParseURL(query.Get("after"))
-	if err != nil && query.Get("after") != "" {
+	after, err := site.ParseURL(c.query.Get("after"))
+	if err != nil && c.query.Get("after") != "" {
 		return invalid("after must be the url of the last seed that was listed")
 	}
 	seeds, err := s.Store.Frontier.Seeds(c.ctx, name, after, limit+1)
@@ -104,8 +96,7 @@ func (s *server) listSeeds(c call) error {
 	for i := range min(len(seeds), limit) {
 		answer.Seeds = append(answer.Seeds, steering.SeedRecordOf(&seeds[i], s.Store.Now()))
 	}
-	web.JSON(c.w, http.StatusOK, answer)
-	return nil
+	return c.answer(answer)
 }
 
 type removalAnswer struct {
@@ -136,18 +127,21 @@ func (s *server) removeSeeds(c call) error {
 	if err != nil {
 		return err
 	}
-	answer := removalAnswer{
+	return c.answer(removalAnswer{
 		Removed:  result.Removed,
-		NotSeeds: []string{},
+		NotSeeds: spelt(result.Unknown),
 		SetAside: result.SetAside,
 		Pages:    result.Pages,
 		Deleting: result.Deleted,
+	})
+}
+
+func spelt(urls []site.URL) []string {
+	texts := make([]string, len(urls))
+	for i, u := range urls {
+		texts[i] = u.String()
 	}
-	for _, u := range result.Unknown {
-		answer.NotSeeds = append(answer.NotSeeds, u.String())
-	}
-	web.JSON(c.w, http.StatusOK, answer)
-	return nil
+	return texts
 }
 
 func (s *server) setScore(c call) error {

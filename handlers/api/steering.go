@@ -3,10 +3,7 @@ package api
 import (
 	"errors"
 	"fmt"
-	"net/http"
-	"slices"
 
-	"github.com/doorstep-bot/doorstep/handlers/web"
 	"github.com/doorstep-bot/doorstep/internal/crawler/steering"
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
@@ -15,17 +12,12 @@ import (
 	"github.com/doorstep-bot/doorstep/store/reports"
 )
 
-const (
-	maxRows   = 1000
-	maxOffset = 1_000_000
-)
-
 func (s *server) status(c call) error {
 	status, err := s.Store.Reports.Status(c.ctx)
-	if err == nil {
-		web.JSON(c.w, http.StatusOK, steering.StatusRecordOf(status))
+	if err != nil {
+		return err
 	}
-	return err
+	return c.answer(steering.StatusRecordOf(status))
 }
 
 type sitesAnswer struct {
@@ -33,32 +25,18 @@ type sitesAnswer struct {
 	More  bool                  `json:"more"`
 }
 
-func (c call) siteFilter() (filter reports.SiteFilter, err error) {
-	query := c.r.URL.Query()
-	filter.Prefix = steering.SitePrefix(query.Get("q"))
-	filter.Group = reports.SiteGroup(query.Get("only"))
-	filter.Order = reports.SiteOrder(query.Get("sort"))
-	switch {
-	case filter.Group != "" && !slices.Contains(reports.SiteGroups, filter.Group):
-		return filter, invalid("only must be one of %v", reports.SiteGroups)
-	case filter.Order != "" && !slices.Contains(reports.SiteOrders, filter.Order):
-		return filter, invalid("sort must be one of %v", reports.SiteOrders)
-	}
-	filter.Offset, err = c.number("offset", 0, 0, maxOffset)
-	if err != nil {
-		return filter, err
-	}
-	filter.Limit, err = c.number("limit", 100, 1, maxRows)
-	return filter, err
-}
-
 func (s *server) listSites(c call) error {
-	filter, err := c.siteFilter()
-	if err != nil {
-		return err
+	filter := reports.SiteFilter{
+		Prefix: steering.SitePrefix(c.query.Get("q")),
+		Group:  oneOf(c.query, "only", "", reports.SiteGroups),
+		Order:  oneOf(c.query, "sort", "", reports.SiteOrders),
+		Offset: c.query.number("offset", 0, 0, maxOffset),
 	}
-	limit := filter.Limit
-	filter.Limit++
+	limit := c.query.number("limit", 100, 1, maxRows)
+	if c.query.mistake != nil {
+		return c.query.mistake
+	}
+	filter.Limit = limit + 1
 	lines, err := s.Store.Reports.Sites(c.ctx, filter)
 	if err != nil {
 		return err
@@ -67,8 +45,7 @@ func (s *server) listSites(c call) error {
 	for _, line := range lines[:min(len(lines), limit)] {
 		answer.Sites = append(answer.Sites, steering.SiteRecordOf(line, locales.English))
 	}
-	web.JSON(c.w, http.StatusOK, answer)
-	return nil
+	return c.answer(answer)
 }
 
 // meant reads an address in a field of that name.
@@ -82,7 +59,7 @@ func (s *server) meant(c call, field, typed string) (site.URL, error) {
 
 func (s *server) meantURLs(c call, typed []string) (urls []site.URL, err error) {
 	if typed == nil || len(typed) > maxRows {
-		return nil, invalid("urls must be a list of up to %d", maxRows)
+		return nil, notAList("urls", maxRows)
 	}
 	urls = make([]site.URL, len(typed))
 	for i := range typed {
@@ -94,28 +71,16 @@ func (s *server) meantURLs(c call, typed []string) (urls []site.URL, err error) 
 	return urls, nil
 }
 
-// optionalSite is empty for every site.
-func optionalSite(typed string) (site.Site, error) {
-	if typed == "" {
-		return "", nil
-	}
-	name, err := steering.ParseSite(typed)
-	if err != nil {
-		return "", invalid("site: %v", err)
-	}
-	return name, nil
-}
-
 func (s *server) why(c call) error {
-	u, err := s.meant(c, "url", c.r.URL.Query().Get("url"))
+	u, err := s.meant(c, "url", c.query.Get("url"))
 	if err != nil {
 		return err
 	}
 	explanation, err := steering.Explain(c.ctx, s.Store, u, steering.Operator)
-	if err == nil {
-		web.JSON(c.w, http.StatusOK, explanation.Record(locales.English))
+	if err != nil {
+		return err
 	}
-	return err
+	return c.answer(explanation.Record(locales.English))
 }
 
 type recrawlAnswer struct {
@@ -142,40 +107,35 @@ func (s *server) recrawl(c call) error {
 	}
 	answer := recrawlAnswer{Refused: []result{}}
 	for _, u := range urls {
-		switch wasDisallowed, err := s.Store.Frontier.Recrawl(c.ctx, u, c.by()); {
+		wasDisallowed, err := s.Store.Frontier.Recrawl(c.ctx, u, c.by())
+		refused := result{URL: u.String(), Excluded: errors.Is(err, frontier.ErrExcluded)}
+		switch {
 		case wasDisallowed:
-			answer.Refused = append(answer.Refused, result{
-				URL:   u.String(),
-				Error: "It is disallowed, and is fetched only if robots.txt has changed.",
-			})
+			refused.Error = "It is disallowed, and is fetched only if robots.txt has changed."
 		case err == nil:
 			answer.Due++
+			continue
 		case steering.NotRecrawled(err) != "":
-			message := locales.English(phrase.New(steering.NotRecrawled(err)))
-			answer.Refused = append(answer.Refused, result{
-				URL:      u.String(),
-				Excluded: errors.Is(err, frontier.ErrExcluded),
-				Error:    message,
-			})
+			refused.Error = locales.English(phrase.New(steering.NotRecrawled(err)))
 		default:
 			return err
 		}
+		answer.Refused = append(answer.Refused, refused)
 	}
-	web.JSON(c.w, http.StatusOK, answer)
-	return nil
+	return c.answer(answer)
 }
 
 func (s *server) recrawlSite(c call, typed string) error {
-	name, err := optionalSite(typed)
+	name, err := steering.ParseSite(typed)
 	if err != nil {
-		return err
+		return invalid("site: %v", err)
 	}
 	due, err := s.Store.Frontier.RecrawlSite(c.ctx, name, c.by())
 	if problem := steering.NotRecrawled(err); problem != "" {
 		return invalid("site: %s", locales.English(phrase.New(problem)))
 	}
-	if err == nil {
-		web.JSON(c.w, http.StatusOK, recrawlAnswer{Due: due, Refused: []result{}})
+	if err != nil {
+		return err
 	}
-	return err
+	return c.answer(recrawlAnswer{Due: due, Refused: []result{}})
 }

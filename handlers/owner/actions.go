@@ -4,7 +4,6 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
-	"slices"
 	"strconv"
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
@@ -16,7 +15,7 @@ import (
 )
 
 // ownerAction reads a form and returns the change that it asks for.
-type ownerAction func(r *http.Request, form *templates.Form, owner *templates.Owner) ownerChange
+type ownerAction func(*server, *web.Exchange, *templates.Owner) ownerChange
 
 type ownerChange struct {
 	do func() error
@@ -28,101 +27,77 @@ type ownerChange struct {
 	lifts site.Rule
 }
 
-func (s *server) ownerActionNamed(name string) ownerAction {
-	return map[string]ownerAction{
-		"check":   s.checkProof,
-		"pace":    s.setPace,
-		"pause":   s.setPause,
-		"exclude": s.excludeAsOwner,
-		"lift":    s.liftAsOwner,
-		"end":     s.endLink,
-		"object":  s.objectToRemoval,
-	}[name]
+var ownerActions = map[string]ownerAction{
+	"check":   (*server).checkProof,
+	"pace":    (*server).setPace,
+	"pause":   (*server).setPause,
+	"exclude": (*server).excludeAsOwner,
+	"lift":    (*server).liftAsOwner,
+	"end":     (*server).endLink,
+	"object":  (*server).objectToRemoval,
 }
 
-func (s *server) actAsOwner(w http.ResponseWriter, r *http.Request) {
-	owner, err := s.ownerOf(r)
+func (s *server) actAsOwner(x *web.Exchange) error {
+	owner, err := s.ownerOf(x.R)
 	if err != nil {
-		s.Fail(w, r, err)
-		return
+		return err
 	}
-	form, ok := s.ReadForm(w, r, web.MaxFormBytes)
-	if !ok {
-		return
-	}
-	name := form.Values.Get("action")
-	action := s.ownerActionNamed(name)
+	name := x.Form.Values.Get("action")
+	action := ownerActions[name]
 	if action == nil || (name != "check" && !owner.Proved) || !owner.Proof.EndedAt.IsZero() {
-		form.RefuseAs("owner_expired", "", phrase.New("owner_refused"))
-		s.renderOwner(w, r, http.StatusForbidden, form, owner)
-		return
+		x.Form.RefuseAs("owner_expired", "", phrase.New("owner_refused"))
+		x.Status = http.StatusForbidden
+		return s.renderOwner(x, owner)
 	}
-	change := action(r, &form, owner)
-	if form.OK() && name != "check" && s.checkFirst(w, r, form, owner, change) {
-		return
+	change := action(s, x, owner)
+	if x.Form.OK() && name != "check" {
+		fresh, err := s.Desk.IsFresh(x.Ctx, owner.Proof, change.lifts, s.Policy().Crawl)
+		if err != nil {
+			return err
+		}
+		if !fresh {
+			return s.checkFirst(x, owner)
+		}
 	}
-	if form.OK() && change.warning != nil && s.warnFirst(w, r, form, owner, change) {
-		return
+	// A person is asked before what cannot be undone.
+	if x.Form.OK() && change.warning != nil && !x.Form.Values.Has(templates.ConfirmField) && !web.WantsJSON(x.R) {
+		warning, err := change.warning()
+		if err != nil {
+			return err
+		}
+		if warning != nil {
+			return x.Reject(templates.Warn(x.View(), x.Form, owner, warning))
+		}
 	}
-	status := s.Save(w, r, &form, s.ToolLimit, 1, change.do)
-	if slices.ContainsFunc(form.Faults, func(fault templates.Fault) bool { return fault.Code == staleCode }) {
-		status = http.StatusConflict
+	x.Save(s.ToolLimit, 1, change.do)
+	if !x.Form.OK() {
+		return s.renderOwner(x, owner)
 	}
-	if !form.OK() {
-		s.renderOwner(w, r, status, form, owner)
-		return
-	}
-	view, next := s.View(r), "?site="+url.QueryEscape(owner.Subject.InURL())
+	next := x.R.URL.EscapedPath() + "?site=" + url.QueryEscape(owner.Subject.InURL())
 	if len(change.outcome) > 0 {
 		next += "&" + change.outcome.Encode()
 	}
-	web.SeeOther(w, r, view.Link(view.Here+next))
+	return x.SeeOther(next)
 }
 
-// checkFirst holds a form back until the owner's token has been seen again. It reports whether it has answered.
-func (s *server) checkFirst(w http.ResponseWriter, r *http.Request, form templates.Form, owner *templates.Owner, change ownerChange) bool {
-	fresh, err := s.Desk.IsFresh(r.Context(), owner.Proof, change.lifts, s.Policy().Crawl)
-	if err == nil && fresh {
-		return false
-	}
-	again := form.Values.Has(templates.RecheckField) || web.WantsJSON(r)
-	form.Values.Del(templates.RecheckField)
-	if err == nil {
-		err = s.checkAfresh(r.Context(), owner, again)
-	}
-	if err != nil {
-		s.Fail(w, r, err)
-		return true
+// checkFirst holds a form back until the owner's token has been seen again.
+func (s *server) checkFirst(x *web.Exchange, owner *templates.Owner) error {
+	again := x.Form.Values.Has(templates.RecheckField) || web.WantsJSON(x.R)
+	x.Form.Values.Del(templates.RecheckField)
+	if err := s.checkAfresh(x.Ctx, owner, again); err != nil {
+		return err
 	}
 	refusal := templates.Form{Faults: []templates.Fault{{Code: "check_first"}}}
-	s.Reject(w, r, http.StatusConflict, refusal, templates.CheckFirst(s.FormView(r), form, owner))
-	return true
+	s.Reject(x.W, x.R, http.StatusConflict, refusal, templates.CheckFirst(x.View(), x.Form, owner))
+	return nil
 }
 
-// warnFirst asks a person before what cannot be undone. It reports whether it has answered.
-func (s *server) warnFirst(w http.ResponseWriter, r *http.Request, form templates.Form, owner *templates.Owner, change ownerChange) bool {
-	if form.Values.Has(templates.ConfirmField) || web.WantsJSON(r) {
-		return false
-	}
-	warning, err := change.warning()
-	switch {
-	case err != nil:
-		s.Fail(w, r, err)
-	case warning != nil:
-		s.Render(w, r, http.StatusUnprocessableEntity, templates.Warn(s.FormView(r), form, owner, warning))
-	default:
-		return false
-	}
-	return true
-}
-
-func (s *server) endLink(r *http.Request, form *templates.Form, owner *templates.Owner) ownerChange {
-	ctx := r.Context()
-	id, _ := strconv.ParseInt(form.Values.Get("link"), 10, 64) // 0 is no link's
+func (s *server) endLink(x *web.Exchange, owner *templates.Owner) ownerChange {
+	id, _ := strconv.ParseInt(x.Form.Values.Get("link"), 10, 64) // 0 is no link's
 	return ownerChange{
 		outcome: url.Values{"ended": {strconv.FormatInt(id, 10)}},
 		warning: func() (*templates.Warning, error) {
-			links, err := s.Store.Owners.LinksTo(ctx, owner.Subject)
+			links, err := s.Store.Owners.LinksTo(x.Ctx, owner.Subject)
 			for _, link := range links {
 				if link.ID == id && link.Site == owner.Subject {
 					return &templates.Warning{Link: &link}, err
@@ -131,9 +106,9 @@ func (s *server) endLink(r *http.Request, form *templates.Form, owner *templates
 			return nil, err
 		},
 		do: func() error {
-			err := s.Store.Owners.EndLink(ctx, owner.Subject, id, audit.ByOwner)
+			err := s.Store.Owners.EndLink(x.Ctx, owner.Subject, id, audit.ByOwner)
 			if errors.Is(err, store.ErrNotFound) {
-				form.Refuse("", "problem_no_link")
+				x.Form.Refuse("", "problem_no_link")
 				return nil
 			}
 			return err

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"net/http"
 	"net/netip"
 	"slices"
 
@@ -27,22 +26,21 @@ type checker struct {
 	site   site.Site
 }
 
-func (s *server) checkProof(r *http.Request, form *templates.Form, owner *templates.Owner) ownerChange {
-	ctx := r.Context()
-	claim, method := owner.Proof, web.Choice(form, "method", []proof.Method{proof.DNS, proof.File, proof.Meta})
+func (s *server) checkProof(x *web.Exchange, owner *templates.Owner) ownerChange {
+	claim, method := owner.Proof, web.Choice(&x.Form, "method", []proof.Method{proof.DNS, proof.File, proof.Meta})
 	return ownerChange{do: func() error {
 		if method == proof.DNS {
-			result, reply := claim.Token.InDNS(ctx, s.Resolver, claim.Site)
-			return s.Store.Owners.RecordCheck(ctx, claim, method, result, reply, audit.ByOwner)
+			result, reply := claim.Token.InDNS(x.Ctx, s.Resolver, claim.Site)
+			return s.Store.Owners.RecordCheck(x.Ctx, claim, method, result, reply, audit.ByOwner)
 		}
-		home, err := s.homeToCheck(ctx, form, claim)
+		home, err := s.homeToCheck(x.Ctx, &x.Form, claim)
 		if err == nil {
-			insistent := s.checks.Take(checker{s.Client(r), claim.Site}, 1) > 0
-			err = s.Store.Owners.RequestCheck(ctx, claim, method.URL(home), insistent)
+			insistent := s.checks.Take(checker{s.Client(x.R), claim.Site}, 1) > 0
+			err = s.Store.Owners.RequestCheck(x.Ctx, claim, method.URL(home), insistent)
 		}
 		switch {
 		case errors.Is(err, frontier.ErrExcluded):
-			form.RefuseAs("site_excluded", "", phrase.New("check_excluded"))
+			x.Form.RefuseAs("site_excluded", "", phrase.New("check_excluded"))
 		case errors.Is(err, owners.ErrDailyLimit): // it is put off, and the page says until when
 		default:
 			return err

@@ -1,7 +1,6 @@
 package owner
 
 import (
-	"net/http"
 	"net/url"
 	"strings"
 
@@ -14,21 +13,20 @@ import (
 	"github.com/doorstep-bot/doorstep/templates"
 )
 
-func (s *server) excludeAsOwner(r *http.Request, form *templates.Form, owner *templates.Owner) ownerChange {
-	ctx := r.Context()
-	rule, deleteNow := ruleToExclude(form, owner), form.Values.Get("delete") == "1"
+func (s *server) excludeAsOwner(x *web.Exchange, owner *templates.Owner) ownerChange {
+	rule, deleteNow := ruleToExclude(&x.Form, owner), x.Form.Values.Get("delete") == "1"
 	return ownerChange{
-		do:      func() error { return s.Store.ExcludeAsOwner(ctx, rule, deleteNow) },
+		do:      func() error { return s.Store.ExcludeAsOwner(x.Ctx, rule, deleteNow) },
 		outcome: url.Values{"excluded": {string(rule.Scope)}, "at": {rule.Path}},
 		warning: func() (*templates.Warning, error) {
 			// Without a grace, any exclusion that hides pages also deletes them at once.
-			crawl := s.Policy().Crawl
+			crawl, now := s.Policy().Crawl, s.Store.Now()
 			hides := corpus.Hides(exclusion.Exclusion{Rule: rule, Source: exclusion.FromOwner}, crawl)
-			deletesAtOnce := deleteNow || hides && crawl.RemovalGrace <= 0
+			deletesAtOnce := deleteNow || hides && !corpus.GraceEnds(now, crawl).After(now)
 			if !deletesAtOnce {
 				return nil, nil
 			}
-			deletable, held, err := s.Store.Pages.StoredUnder(ctx, rule)
+			deletable, held, err := s.Store.Pages.StoredUnder(x.Ctx, rule)
 			return &templates.Warning{Rule: rule, Pages: deletable, Held: held}, err
 		},
 	}
@@ -61,24 +59,23 @@ func ruleToExclude(form *templates.Form, owner *templates.Owner) site.Rule {
 }
 
 // liftAsOwner builds the rule on the proved site, so that the form cannot name another.
-func (s *server) liftAsOwner(r *http.Request, form *templates.Form, owner *templates.Owner) ownerChange {
-	ctx := r.Context()
-	rule, err := owner.Subject.RuleAt(web.Choice(form, "scope", site.Scopes), form.Values.Get("rule_path"))
+func (s *server) liftAsOwner(x *web.Exchange, owner *templates.Owner) ownerChange {
+	rule, err := owner.Subject.RuleAt(web.Choice(&x.Form, "scope", site.Scopes), x.Form.Values.Get("rule_path"))
 	if err != nil || !exclusion.OwnerMayLift(owner.Proof, owner.Subject, exclusion.Exclusion{Rule: rule, Source: exclusion.FromOwner}) {
-		form.Refuse("", "owner_lift_staff")
+		x.Form.Refuse("", "owner_lift_staff")
 	}
-	lifting := web.ReadLifting(form)
+	lifting := web.Lift(&x.Form, rule, exclusion.OwnersSources...)
 	return ownerChange{
 		lifts:   rule,
 		outcome: url.Values{"lifted": {string(rule.Scope)}, "at": {rule.Path}, templates.UseField: web.UsesInQuery(lifting.Uses)},
 		do: func() error {
-			lifted, remaining, err := s.Lift(ctx, rule, lifting, exclusion.OwnersSources, audit.ByOwner)
+			lifted, remaining, err := s.Store.Lift(x.Ctx, lifting, audit.ByOwner)
 			switch {
 			case err != nil, lifted > 0:
 			case len(remaining) > 0 && rule.Path == "":
-				form.Refuse("", "owner_lift_staff")
+				x.Form.Refuse("", "owner_lift_staff")
 			default:
-				form.Refuse("", "problem_nothing_to_lift")
+				x.Form.Refuse("", "problem_nothing_to_lift")
 			}
 			return err
 		},

@@ -1,8 +1,8 @@
 package owner
 
 import (
+	"cmp"
 	"fmt"
-	"net/http"
 
 	"github.com/go-chi/chi/v5"
 
@@ -13,32 +13,20 @@ import (
 )
 
 // ownerFeed is a site's exclusions for a feed reader, for as long as the proof holds.
-func (s *server) ownerFeed(w http.ResponseWriter, r *http.Request) {
-	feed, err := s.feedFor(r)
+func (s *server) ownerFeed(x *web.Exchange) error {
+	claim, err := s.Store.Owners.ProofByFeedKey(x.Ctx, chi.URLParam(x.R, "key"))
 	if err != nil {
-		s.Fail(w, r, err)
-		return
+		return err
 	}
-	w.Header().Set("Content-Type", web.AtomType)
-	w.Header().Set("Cache-Control", "no-store")
-	w.Header().Set("X-Robots-Tag", "noindex")
-	_ = feed.Encode(w) // the reader has gone
-}
-
-func (s *server) feedFor(r *http.Request) (*web.AtomFeed, error) {
-	claim, err := s.Store.Owners.ProofByFeedKey(r.Context(), chi.URLParam(r, "key"))
+	owner, err := s.ownerWith(x.R, claim)
+	if err != nil || !owner.Proved {
+		return cmp.Or(err, store.ErrNotFound)
+	}
+	changes, err := s.Store.Owners.History(x.Ctx, owner.Proof, owner.Subject, templates.MaxChangesListed)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	owner, err := s.ownerWith(r, claim)
-	if err != nil {
-		return nil, err
-	}
-	if !owner.Proved {
-		return nil, store.ErrNotFound
-	}
-	changes, err := s.Store.Owners.History(r.Context(), owner.Proof, owner.Subject, templates.MaxChangesListed)
-	view := s.View(r)
+	view := s.View(x.R)
 	id := view.URL + "/status?site=" + owner.Subject.InURL()
 	feed := &web.AtomFeed{
 		Language: view.Tag, ID: id, Author: view.PageName(), Updated: view.Policy.At,
@@ -54,5 +42,9 @@ func (s *server) feedFor(r *http.Request) (*web.AtomFeed, error) {
 	if len(changes) > 0 {
 		feed.Updated = changes[0].Since
 	}
-	return feed, err
+	x.W.Header().Set("Content-Type", web.AtomType)
+	x.W.Header().Set("Cache-Control", "no-store")
+	x.W.Header().Set("X-Robots-Tag", "noindex")
+	_ = feed.Encode(x.W) // the reader has gone
+	return nil
 }

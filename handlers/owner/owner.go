@@ -26,32 +26,26 @@ func Routes(front *web.Front, r chi.Router) {
 	once := s.OnlyOnce(web.MaxFormBytes)
 
 	start := r.With(s.SameOrigin, web.KeepForBack)
-	start.Get("/owner", s.ownerForm)
-	start.With(once).Post("/owner", s.startProof)
+	start.Get("/owner", s.Handle(s.ownerForm))
+	start.With(once).Post("/owner", s.Handle(s.startProof))
 
 	private := r.With(s.PrivateLink)
-	private.Get("/owner/{link}", s.showOwner)
-	private.With(web.KeepForBack, once).Post("/owner/{link}", s.actAsOwner)
-	private.Get("/owner/feed/{key}", s.ownerFeed)
+	private.Get("/owner/{link}", s.Handle(s.showOwner))
+	private.With(web.KeepForBack, once).Post("/owner/{link}", s.Handle(s.actAsOwner))
+	private.Get("/owner/feed/{key}", s.Handle(s.ownerFeed))
 }
 
-func (s *server) ownerForm(w http.ResponseWriter, r *http.Request) {
-	s.Render(w, r, http.StatusOK, templates.OwnerStart(s.FormView(r), web.PrefilledSite(r)))
+func (s *server) ownerForm(x *web.Exchange) error {
+	return x.Show(templates.OwnerStart(x.View(), web.PrefilledSite(x.Form)))
 }
 
-func (s *server) startProof(w http.ResponseWriter, r *http.Request) {
-	form, ok := s.ReadForm(w, r, web.MaxFormBytes)
-	if !ok {
-		return
+func (s *server) startProof(x *web.Exchange) error {
+	home, link := web.OneSite(&x.Form), web.LinkFor(x.Form)
+	x.Save(s.ToolLimit, 1, func() error { return s.Store.Owners.StartProof(x.Ctx, home, link) })
+	if !x.Form.OK() {
+		return x.Reject(templates.OwnerStart(x.LookUpView(), x.Form))
 	}
-	view, home := s.LookUpView(r, form.Values), web.OneSite(&form)
-	link := web.LinkFor(form)
-	status := s.Save(w, r, &form, s.ToolLimit, 1, func() error { return s.Store.Owners.StartProof(r.Context(), home, link) })
-	if !form.OK() {
-		s.Reject(w, r, status, form, templates.OwnerStart(view, form))
-		return
-	}
-	web.Created(w, r, view, "owner_url", "/owner/"+string(link))
+	return x.Created("owner_url", "/owner/"+string(link))
 }
 
 // ownerOf returns what the request's private link may do.

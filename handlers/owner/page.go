@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"strings"
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
 	"github.com/doorstep-bot/doorstep/internal/crawler/steering"
@@ -20,43 +21,35 @@ const (
 	historyFetches = 50
 )
 
-func (s *server) showOwner(w http.ResponseWriter, r *http.Request) {
-	form := templates.Form{Values: url.Values{}}
-	switch owner, err := s.ownerOf(r); {
+func (s *server) showOwner(x *web.Exchange) error {
+	question := strings.TrimSpace(x.Form.Values.Get(templates.WhyField))
+	x.Form.Values = url.Values{} // the rest of the query must not fill in the page's forms
+	owner, err := s.ownerOf(x.R)
+	switch {
 	case errors.Is(err, errNotCovered):
-		form.RefuseAs("not_found", "", phrase.New("owner_not_covered", phrase.Text("Site", owner.Subject.Unicode())))
-		s.renderOwner(w, r, http.StatusNotFound, form, owner)
+		x.Form.RefuseAs("not_found", "", phrase.New("owner_not_covered", phrase.Text("Site", owner.Subject.Unicode())))
+		x.Status = http.StatusNotFound
 	case err != nil:
-		s.Fail(w, r, err)
-	default:
-		s.answerOwner(w, r, form, owner)
+		return err
+	case question != "" && owner.Proved:
+		if err := s.explainToOwner(x, owner, question); err != nil {
+			return err
+		}
 	}
+	return s.renderOwner(x, owner)
 }
 
-func (s *server) answerOwner(w http.ResponseWriter, r *http.Request, form templates.Form, owner *templates.Owner) {
-	if err := s.explainToOwner(r, &form, owner); err != nil {
-		s.Fail(w, r, err)
-		return
+func (s *server) renderOwner(x *web.Exchange, owner *templates.Owner) error {
+	view := x.View()
+	view.AfterForm = view.AfterForm || x.R.URL.Query().Has("site") // as each action's redirect has
+	if err := s.loadOwner(x.R, owner); err != nil {
+		return err
 	}
-	status := http.StatusOK
-	if !form.OK() {
-		status = http.StatusUnprocessableEntity
+	page := templates.OwnerPage(view, x.Form, owner)
+	if !x.Form.OK() {
+		return x.Reject(page)
 	}
-	s.renderOwner(w, r, status, form, owner)
-}
-
-func (s *server) renderOwner(w http.ResponseWriter, r *http.Request, status int, form templates.Form, owner *templates.Owner) {
-	view := s.FormView(r)
-	view.AfterForm = view.AfterForm || r.URL.Query().Has("site") // as each action's redirect has
-	if err := s.loadOwner(r, owner); err != nil {
-		s.Fail(w, r, err)
-		return
-	}
-	if form.OK() && web.WantsJSON(r) {
-		web.JSON(w, status, ownerAnswerOf(owner, view))
-		return
-	}
-	s.Reject(w, r, status, form, templates.OwnerPage(view, form, owner))
+	return x.Answer(ownerAnswerOf(owner, view), page)
 }
 
 func (s *server) loadOwner(r *http.Request, owner *templates.Owner) error {
@@ -154,4 +147,39 @@ func ownerAnswerOf(owner *templates.Owner, view templates.View) ownerAnswer {
 		answer.Deleted, answer.Deleting = &effect.Deleted, effect.IsDeleting(view.Now)
 	}
 	return answer
+}
+
+// explainToOwner answers a proven owner's question about an address or a path of their site.
+func (s *server) explainToOwner(x *web.Exchange, owner *templates.Owner, typed string) error {
+	x.Form.Values.Set(templates.WhyField, typed)
+	u, err := s.ownersURL(x.Ctx, owner.Subject, typed)
+	switch {
+	case errors.As(err, new(site.Problem)):
+		x.Form.RefuseAddress(templates.WhyField, typed, err)
+		return nil
+	case err != nil:
+		return err
+	case u.Site != owner.Subject:
+		x.Form.Refuse(templates.WhyField, "problem_trail_other_site", phrase.Text("Site", owner.Subject.Unicode()))
+		return nil
+	}
+	owner.Why, err = steering.Explain(x.Ctx, s.Store, u, steering.Owner)
+	return err
+}
+
+// ownersURL puts an address without a scheme on the origin that the crawler has read last.
+// Looking for the spelling that the crawl knows would give away a page that was removed in confidence.
+func (s *server) ownersURL(ctx context.Context, name site.Site, typed string) (site.URL, error) {
+	if site.IsPath(typed) {
+		typed = name.InURL() + "/" + strings.TrimPrefix(typed, "/")
+	}
+	u, err := site.ParseAny(typed)
+	if err != nil || u.Site != name || strings.Contains(typed, "://") {
+		return u, err
+	}
+	origins, err := s.Store.Frontier.Origins(ctx, name)
+	if len(origins) > 0 {
+		u = origins[0].Root.At(u.Target)
+	}
+	return u, err
 }

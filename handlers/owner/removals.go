@@ -2,7 +2,6 @@ package owner
 
 import (
 	"errors"
-	"net/http"
 	"net/url"
 	"strconv"
 	"time"
@@ -14,17 +13,17 @@ import (
 	"github.com/doorstep-bot/doorstep/templates"
 )
 
-func (s *server) objectToRemoval(r *http.Request, form *templates.Form, owner *templates.Owner) ownerChange {
-	id, _ := strconv.ParseInt(form.Values.Get("removal"), 10, 64) // 0 is no case's
-	objection := web.Text(form, "objection", true, cases.MaxMessageLength)
+func (s *server) objectToRemoval(x *web.Exchange, owner *templates.Owner) ownerChange {
+	id, _ := strconv.ParseInt(x.Form.Values.Get("removal"), 10, 64) // 0 is no case's
+	objection := web.Text(&x.Form, "objection", true, cases.MaxMessageLength)
 	return ownerChange{
 		outcome: url.Values{"objected": {strconv.FormatInt(id, 10)}},
 		do: func() error {
-			switch err := s.Store.Cases.Object(r.Context(), id, owner.Subject, objection); {
+			switch err := s.Store.Cases.Object(x.Ctx, id, owner.Subject, objection); {
 			case errors.Is(err, store.ErrNotFound):
-				form.Refuse("", "problem_no_removal")
+				x.Form.Refuse("", "problem_no_removal")
 			case errors.Is(err, cases.ErrObjected):
-				form.Refuse("", "problem_objected")
+				x.Form.Refuse("", "problem_objected")
 			default:
 				return err
 			}

@@ -1,7 +1,6 @@
 package owner
 
 import (
-	"context"
 	"errors"
 	"net/http"
 	"net/url"
@@ -15,64 +14,59 @@ import (
 	"github.com/doorstep-bot/doorstep/templates"
 )
 
-const (
-	longestPause = 366 * policy.Day
-	// staleCode is the fault of a form that was opened before another one was saved.
-	staleCode = "stale"
-)
+const longestPause = 366 * policy.Day
 
 var errStale = errors.New("the settings have changed since the form was shown")
 
 // setPace leaves a pause alone, unless the form has that field too.
-func (s *server) setPace(r *http.Request, form *templates.Form, owner *templates.Owner) ownerChange {
-	ctx := r.Context()
-	wanted := quietHours(form)
-	wanted.Limits, wanted.PausedUntil = web.Limits(form), s.pauseIn(form)
+func (s *server) setPace(x *web.Exchange, owner *templates.Owner) ownerChange {
+	wanted := quietHours(&x.Form)
+	wanted.Limits, wanted.PausedUntil = web.Limits(&x.Form), s.pauseIn(&x.Form)
 	// By 0 a program means no limit, and a person no requests.
-	if form.OK() && form.Values.Has(templates.SeenField) && wanted.DailyCap == 0 && strings.TrimSpace(form.Values.Get("cap")) != "" {
-		form.Refuse("cap", "problem_cap_zero")
+	if x.Form.OK() && x.Form.Values.Has(templates.SeenField) && wanted.DailyCap == 0 && strings.TrimSpace(x.Form.Values.Get("cap")) != "" {
+		x.Form.Refuse("cap", "problem_cap_zero")
 	}
-	return s.changeSettings(ctx, form, owner, templates.PaceValues, func(current policy.OwnerSettings) policy.OwnerSettings {
+	return s.changeSettings(x, owner, templates.PaceValues, func(current policy.OwnerSettings) policy.OwnerSettings {
 		next := wanted
-		if !form.Values.Has("pause") {
+		if !x.Form.Values.Has("pause") {
 			next.PausedUntil = current.PausedUntil
 		}
 		return next
 	})
 }
 
-func (s *server) setPause(r *http.Request, form *templates.Form, owner *templates.Owner) ownerChange {
-	ctx := r.Context()
+func (s *server) setPause(x *web.Exchange, owner *templates.Owner) ownerChange {
 	var until time.Time
-	if !form.Values.Has("resume") {
-		until = s.pauseIn(form)
-		if until.IsZero() && form.OK() {
-			form.Refuse("pause", "problem_required")
+	if !x.Form.Values.Has("resume") {
+		until = s.pauseIn(&x.Form)
+		if until.IsZero() && x.Form.OK() {
+			x.Form.Refuse("pause", "problem_required")
 		}
 	}
-	return s.changeSettings(ctx, form, owner, templates.PauseValues, func(current policy.OwnerSettings) policy.OwnerSettings {
+	return s.changeSettings(x, owner, templates.PauseValues, func(current policy.OwnerSettings) policy.OwnerSettings {
 		current.PausedUntil = until
 		return current
 	})
 }
 
 // changeSettings refuses a form whose fields, as shown spells them, were changed elsewhere since it was opened.
-func (s *server) changeSettings(ctx context.Context, form *templates.Form, owner *templates.Owner,
+func (s *server) changeSettings(x *web.Exchange, owner *templates.Owner,
 	shown func(policy.OwnerSettings) url.Values, change func(policy.OwnerSettings) policy.OwnerSettings,
 ) ownerChange {
 	outcome := url.Values{"saved": {""}}
 	return ownerChange{outcome: outcome, do: func() error {
-		err := s.Store.Frontier.ChangeOwnerSettings(ctx, owner.Subject, audit.ByOwner, func(current policy.OwnerSettings) (policy.OwnerSettings, error) {
+		err := s.Store.Frontier.ChangeOwnerSettings(x.Ctx, owner.Subject, audit.ByOwner, func(current policy.OwnerSettings) (policy.OwnerSettings, error) {
 			next, now := change(current), shown(current).Encode()
-			if form.Values.Has(templates.SeenField) && form.Values.Get(templates.SeenField) != now && shown(next).Encode() != now {
-				catchUp(form.Values, shown(current))
+			if x.Form.Values.Has(templates.SeenField) && x.Form.Values.Get(templates.SeenField) != now && shown(next).Encode() != now {
+				catchUp(x.Form.Values, shown(current))
 				return current, errStale
 			}
 			outcome.Set("saved", templates.Fingerprint(next))
 			return next, nil
 		})
 		if errors.Is(err, errStale) {
-			form.Refuse("", "problem_"+staleCode)
+			x.Form.Refuse("", "problem_stale")
+			x.Status = http.StatusConflict
 			return nil
 		}
 		return err

@@ -108,11 +108,11 @@ func (s *server) lift(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	lifting, by := web.ReadLifting(&x.form), x.by()
+	lifting, by := web.Lift(&x.form, chosen.Rule, chosen.Source), x.by()
 	if !x.form.OK() {
 		return s.liftForm(x)
 	}
-	lifted, _, err := s.Lift(x.ctx, chosen.Rule, lifting, []exclusion.Source{chosen.Source}, by)
+	lifted, _, err := s.Store.Lift(x.ctx, lifting, by)
 	if err != nil {
 		return err
 	}

@@ -16,44 +16,38 @@ import (
 // The receipt of a data set with some thousands of files.
 const maxReceiptBytes = 2 << 20
 
-func (s *server) receiptKeys(w http.ResponseWriter, r *http.Request) {
-	keys, err := s.Store.Keys.ReceiptKeys(r.Context())
+func (s *server) receiptKeys(x *web.Exchange) error {
+	keys, err := s.Store.Keys.ReceiptKeys(x.Ctx)
 	if err != nil {
-		s.Fail(w, r, err)
-		return
+		return err
 	}
 	var lines strings.Builder
 	for _, key := range keys {
 		lines.WriteString(string(key.Verifier) + "\n")
 	}
-	w.Header().Set("Cache-Control", "no-cache")
-	web.PlainText(w, http.StatusOK, lines.String())
+	x.W.Header().Set("Cache-Control", "no-cache")
+	web.PlainText(x.W, http.StatusOK, lines.String())
+	return nil
 }
 
-func (s *server) receiptForm(w http.ResponseWriter, r *http.Request) {
-	s.Render(w, r, http.StatusOK, templates.CheckReceipt(s.FormView(r), templates.Form{}, nil))
+func (s *server) receiptForm(x *web.Exchange) error {
+	return x.Show(templates.CheckReceipt(x.View(), templates.Form{}, nil))
 }
 
-func (s *server) checkReceipt(w http.ResponseWriter, r *http.Request) {
-	form, ok := s.ReadForm(w, r, maxReceiptBytes)
-	if !ok {
-		return
-	}
+func (s *server) checkReceipt(x *web.Exchange) error {
 	// The language menu sends the text again, and cannot send a file.
-	if uploaded := uploadedText(r, "file"); uploaded != "" {
-		form.Values.Set("receipt", uploaded)
+	if uploaded := uploadedText(x.R, "file"); uploaded != "" {
+		x.Form.Values.Set("receipt", uploaded)
 	}
-	keys, err := s.Store.Keys.ReceiptKeys(r.Context())
+	keys, err := s.Store.Keys.ReceiptKeys(x.Ctx)
 	if err != nil {
-		s.Fail(w, r, err)
-		return
+		return err
 	}
-	checked := checkAgainst(keys, &form)
-	if !form.OK() {
-		s.Reject(w, r, http.StatusUnprocessableEntity, form, templates.CheckReceipt(s.FormView(r), form, nil))
-		return
+	checked := checkAgainst(keys, &x.Form)
+	if !x.Form.OK() {
+		return x.Reject(templates.CheckReceipt(x.View(), x.Form, nil))
 	}
-	s.Render(w, r, http.StatusOK, templates.CheckReceipt(s.FormView(r), templates.Form{}, checked))
+	return x.Show(templates.CheckReceipt(x.View(), templates.Form{}, checked))
 }
 
 func uploadedText(r *http.Request, field string) string {

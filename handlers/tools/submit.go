@@ -13,8 +13,8 @@ import (
 	"github.com/doorstep-bot/doorstep/templates"
 )
 
-func (s *server) submitForm(w http.ResponseWriter, r *http.Request) {
-	s.Render(w, r, http.StatusOK, templates.Submit(s.FormView(r), web.PrefilledSite(r)))
+func (s *server) submitForm(x *web.Exchange) error {
+	return x.Show(templates.Submit(x.View(), web.PrefilledSite(x.Form)))
 }
 
 type submitAnswer struct {
@@ -24,35 +24,30 @@ type submitAnswer struct {
 	CaseURL   string                  `json:"case_url,omitempty"`
 }
 
-func (s *server) submit(w http.ResponseWriter, r *http.Request) {
-	form, ok := s.ReadForm(w, r, web.MaxFormBytes)
-	if !ok {
-		return
-	}
-	ctx, view, home := r.Context(), s.LookUpView(r, form.Values), web.OneSite(&form)
+func (s *server) submit(x *web.Exchange) error {
+	view, home := x.LookUpView(), web.OneSite(&x.Form)
 	var waits bool
 	var link secret.Token
-	status := s.Save(w, r, &form, s.ToolLimit, 1, func() error {
-		excluded, err := s.Store.Exclusions.SiteExcluded(ctx, home)
+	x.Save(s.ToolLimit, 1, func() error {
+		excluded, err := s.Store.Exclusions.SiteExcluded(x.Ctx, home)
 		if err == nil && excluded {
-			form.Refuse("site", "problem_site_excluded")
+			x.Form.Refuse("site", "problem_site_excluded")
 		}
 		if excluded {
 			return err
 		}
 		var exists bool
 		// A program is taken at its word, as on the opt-out form.
-		home.Host, exists = s.ExistingHost(ctx, home)
-		if !exists && !web.WantsJSON(r) {
-			form.Refuse("site", "problem_no_such_site", phrase.Text("Site", home.Site.Unicode()))
+		home.Host, exists = s.ExistingHost(x.Ctx, home)
+		if !exists && !web.WantsJSON(x.R) {
+			x.Form.Refuse("site", "problem_no_such_site", phrase.Text("Site", home.Site.Unicode()))
 			return nil
 		}
-		waits, link, err = s.Store.Cases.Suggest(ctx, home, view.Policy.Crawl.Scope == policy.ScopeSeeds, s.Config.Cases.Due.Std())
+		waits, link, err = s.Store.Cases.Suggest(x.Ctx, home, view.Policy.Crawl.Scope == policy.ScopeSeeds, s.Config.Cases.Due.Std())
 		return err
 	})
-	if !form.OK() {
-		s.Reject(w, r, status, form, templates.Submit(view, form))
-		return
+	if !x.Form.OK() {
+		return x.Reject(templates.Submit(view, x.Form))
 	}
 	view.Here, view.Query, view.Posted = "/submit/status", "site="+url.QueryEscape(home.Site.InURL()), ""
 	answer := submitAnswer{
@@ -66,35 +61,25 @@ func (s *server) submit(w http.ResponseWriter, r *http.Request) {
 	if link != "" {
 		answer.CaseURL = view.URL + view.Prefix + "/case/" + string(link)
 	}
-	switch {
-	case web.WantsJSON(r):
-		web.JSON(w, http.StatusAccepted, answer)
-	case link != "":
-		web.SeeOther(w, r, view.Link("/case/"+string(link)))
-	default:
-		s.showSubmission(w, r, view, home.Site)
+	if link == "" && !web.WantsJSON(x.R) {
+		return s.showSubmission(x, view, home.Site)
 	}
+	return x.SendOn("/case/"+string(link), http.StatusAccepted, answer)
 }
 
 // submission shows what has become of a suggested site.
-func (s *server) submission(w http.ResponseWriter, r *http.Request) {
-	view, form := s.FormView(r), templates.Form{Values: r.URL.Query()}
-	home := web.OneSite(&form)
-	if !form.OK() {
-		s.Reject(w, r, http.StatusUnprocessableEntity, form, templates.Submit(view, form))
-		return
+func (s *server) submission(x *web.Exchange) error {
+	home := web.OneSite(&x.Form)
+	if !x.Form.OK() {
+		return x.Reject(templates.Submit(x.View(), x.Form))
 	}
-	s.showSubmission(w, r, view, home.Site)
+	return s.showSubmission(x, x.View(), home.Site)
 }
 
-func (s *server) showSubmission(w http.ResponseWriter, r *http.Request, view templates.View, name site.Site) {
-	state, err := s.Store.Reports.Submission(r.Context(), name)
-	switch {
-	case err != nil:
-		s.Fail(w, r, err)
-	case web.WantsJSON(r):
-		web.JSON(w, http.StatusOK, submitAnswer{Site: string(name), State: state})
-	default:
-		s.Render(w, r, http.StatusOK, templates.Submitted(view, name, string(state)))
+func (s *server) showSubmission(x *web.Exchange, view templates.View, name site.Site) error {
+	state, err := s.Store.Reports.Submission(x.Ctx, name)
+	if err != nil {
+		return err
 	}
+	return x.Answer(submitAnswer{Site: string(name), State: state}, templates.Submitted(view, name, string(state)))
 }

@@ -18,31 +18,23 @@ import (
 const maxTesterBytes = 4 * robots.MaxBytes
 
 // testRobots never fetches anything: a named site's file comes from the store.
-func (s *server) testRobots(w http.ResponseWriter, r *http.Request) {
-	form, ok := s.readEither(w, r, maxTesterBytes)
-	if !ok {
-		return
+func (s *server) testRobots(x *web.Exchange) error {
+	isPosted := x.R.Method == http.MethodPost
+	refresh := isPosted && x.Form.Values.Has("refresh")
+	x.Form.Values.Del("refresh") // changing the language must not ask again
+	view := x.LookUpView()
+	if !x.Form.Values.Has("robots") && !x.Form.Values.Has("site") && !isPosted && !web.WantsJSON(x.R) {
+		return x.Show(templates.Tester(view, x.Form, nil))
 	}
-	refresh := r.Method == http.MethodPost && form.Values.Has("refresh")
-	form.Values.Del("refresh") // changing the language must not ask again
-	view := s.LookUpView(r, form.Values)
-	if !form.Values.Has("robots") && !form.Values.Has("site") && r.Method != http.MethodPost && !web.WantsJSON(r) {
-		s.Render(w, r, http.StatusOK, templates.Tester(view, form, nil))
-		return
-	}
-	t := &tester{server: s, w: w, r: r, form: &form, view: view, status: http.StatusUnprocessableEntity}
+	t := &tester{server: s, x: x, form: &x.Form, view: view}
 	t.chooseBot()
-	err := t.run(refresh)
-	switch {
-	case err != nil:
-		s.Fail(w, r, err)
-	case !form.OK():
-		s.Reject(w, r, t.status, form, templates.Tester(view, form, nil))
-	case web.WantsJSON(r):
-		web.JSON(w, http.StatusOK, trialAnswerOf(&t.trial, view))
-	default:
-		s.Render(w, r, http.StatusOK, templates.Tester(view, form, &t.trial))
+	if err := t.run(refresh); err != nil {
+		return err
 	}
+	if !x.Form.OK() {
+		return x.Reject(templates.Tester(view, x.Form, nil))
+	}
+	return x.Answer(trialAnswerOf(&t.trial, view), templates.Tester(view, x.Form, &t.trial))
 }
 
 func targetsIn(form *templates.Form, held *frontier.Origin, change robots.Change) (targets []string) {

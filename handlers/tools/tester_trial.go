@@ -2,7 +2,6 @@ package tools
 
 import (
 	"cmp"
-	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -22,15 +21,12 @@ const (
 // tester is one request to try a robots.txt.
 type tester struct {
 	*server
-	w    http.ResponseWriter
-	r    *http.Request
+	x    *web.Exchange
 	form *templates.Form
 	// view is that of the chosen bot, which is one of bots.
 	view  templates.View
 	bots  []policy.Policy
 	trial templates.Trial
-	// status is for a form that has faults.
-	status int
 }
 
 // chooseBot takes the first bot unless the form names another.
@@ -64,7 +60,7 @@ func leastDelay(bot policy.Policy, file *robots.File) (delay time.Duration) {
 }
 
 func (t *tester) run(refresh bool) (err error) {
-	ctx, body := t.r.Context(), []byte(t.form.Values.Get("robots"))
+	ctx, body := t.x.Ctx, []byte(t.form.Values.Get("robots"))
 	if strings.TrimSpace(string(body)) == "" {
 		t.trial.Copy, err = t.heldCopy(ctx, t.form)
 	}
@@ -75,14 +71,14 @@ func (t *tester) run(refresh bool) (err error) {
 	if held != nil {
 		body = held.Robots
 	}
-	if err := t.computing.Run(ctx, t.Client(t.r), func() { t.try(body) }); err != nil {
+	if err := t.computing.Run(ctx, t.Client(t.x.R), func() { t.try(body) }); err != nil {
 		return err
 	}
 	if held == nil || !t.form.OK() {
 		return ctx.Err()
 	}
 	if refresh {
-		t.status = t.Save(t.w, t.r, t.form, t.ToolLimit, 1, func() error { return t.refreshRobots(ctx, t.form, held.Root) })
+		t.x.Save(t.ToolLimit, 1, func() error { return t.refreshRobots(ctx, t.form, held.Root) })
 	}
 	t.trial.Wait, err = t.refreshWait(ctx, held.Root)
 	t.trial.RefreshAsked = t.trial.Wait.ID != ""
@@ -118,7 +114,7 @@ func (t *tester) try(body []byte) {
 
 func (t *tester) resultsFor(bot policy.Policy, file *robots.File, targets []string) (results []templates.TrialResult) {
 	for _, target := range targets {
-		if t.r.Context().Err() != nil {
+		if t.x.Ctx.Err() != nil {
 			break
 		}
 		result := templates.TrialResult{Target: target}
@@ -151,11 +147,5 @@ func (t *tester) afford(file *robots.File, targets []string) bool {
 		t.form.Refuse("urls", "problem_too_much_work")
 		return false
 	}
-	if effort <= freeEffort {
-		return true
-	}
-	if wait := t.ToolLimit.Take(t.Client(t.r), 1); wait > 0 {
-		t.status = web.TooMany(t.w, t.form, wait)
-	}
-	return t.form.OK()
+	return effort <= freeEffort || t.x.Spend(t.ToolLimit, 1)
 }

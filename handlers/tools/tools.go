@@ -8,30 +8,30 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
-	"github.com/doorstep-bot/doorstep/store"
-	"github.com/doorstep-bot/doorstep/templates"
+	"github.com/doorstep-bot/doorstep/internal/process"
 )
 
 type server struct {
 	*web.Front
+	// computing is for work that keeps a core busy. It leaves at least half of them to the form.
 	computing *web.Lane
 }
 
 // Routes adds the tools to the public pages.
 func Routes(front *web.Front, r chi.Router) {
-	s := &server{Front: front, computing: web.NewComputeLane()}
-	r.Get("/receipt-keys", s.receiptKeys)
+	s := &server{Front: front, computing: web.NewLane(process.HalfTheCores(), 1)}
+	r.Get("/receipt-keys", s.Handle(s.receiptKeys))
 
 	forms := r.With(s.SameOrigin, web.KeepForBack)
 	large := forms.With(s.LargeInLane)
-	s.lookUpRoutes(large, "/robots-test", s.ifThereIsATester(s.testRobots))
-	s.lookUpRoutes(large, "/verify", s.verify)
-	forms.Get("/receipt/check", s.receiptForm)
-	large.Post("/receipt/check", s.checkReceipt)
+	s.lookUpRoutes(large, "/robots-test", s.ifThereIsATester(s.HandleUpTo(maxTesterBytes, s.testRobots)))
+	s.lookUpRoutes(large, "/verify", s.HandleUpTo(maxVerifyBytes, s.verify))
+	forms.Get("/receipt/check", s.Handle(s.receiptForm))
+	large.Post("/receipt/check", s.HandleUpTo(maxReceiptBytes, s.checkReceipt))
 	if s.Config.Server.Submissions {
-		forms.Get("/submit", s.submitForm)
-		forms.With(s.OnlyOnce(web.MaxFormBytes)).Post("/submit", s.submit)
-		r.Get("/submit/status", s.submission) // it reports the present state, so Back must ask again
+		forms.Get("/submit", s.Handle(s.submitForm))
+		forms.With(s.OnlyOnce(web.MaxFormBytes)).Post("/submit", s.Handle(s.submit))
+		r.Get("/submit/status", s.Handle(s.submission)) // it reports the present state, so Back must ask again
 	}
 }
 
@@ -47,17 +47,9 @@ func (s *server) lookUpRoutes(r chi.Router, path string, tool http.HandlerFunc) 
 func (s *server) ifThereIsATester(tester http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		if !s.Policy().HasTester() {
-			s.Fail(w, r, store.ErrNotFound)
+			s.NotFound(w, r)
 			return
 		}
 		tester(w, r)
 	}
-}
-
-// readEither reads a look-up's fields from a posted form, or else from the query.
-func (s *server) readEither(w http.ResponseWriter, r *http.Request, limit int64) (templates.Form, bool) {
-	if r.Method == http.MethodPost {
-		return s.ReadForm(w, r, limit)
-	}
-	return templates.Form{Values: r.URL.Query()}, true
 }

@@ -1,7 +1,6 @@
 package tools
 
 import (
-	"net/http"
 	"net/netip"
 	"slices"
 	"strings"
@@ -43,47 +42,34 @@ func verdictOn(log *templates.CheckedLog) verdict {
 	return first
 }
 
-func (s *server) verify(w http.ResponseWriter, r *http.Request) {
-	form, ok := s.readEither(w, r, maxVerifyBytes)
-	if !ok {
-		return
-	}
-	view := s.LookUpView(r, form.Values)
-	if !form.Values.Has("ip") && !web.WantsJSON(r) {
-		s.Render(w, r, http.StatusOK, templates.VerifyLog(view, form, nil))
-		return
+func (s *server) verify(x *web.Exchange) error {
+	view := x.LookUpView()
+	if !x.Form.Values.Has("ip") && !web.WantsJSON(x.R) {
+		return x.Show(templates.VerifyLog(view, x.Form, nil))
 	}
 	var log *templates.CheckedLog
-	err := s.computing.Run(r.Context(), s.Client(r), func() { log = readLog(strings.Join(form.Values["ip"], "\n")) })
+	err := s.computing.Run(x.Ctx, s.Client(x.R), func() { log = readLog(strings.Join(x.Form.Values["ip"], "\n")) })
 	if err != nil {
-		s.Fail(w, r, err)
-		return
+		return err
 	}
 	if len(log.Visits) == 0 {
-		form.Refuse("ip", "problem_no_ip")
+		x.Form.Refuse("ip", "problem_no_ip")
 	}
 	addresses, cost := distinctAddresses(log.Visits), 0
 	if view.Policy.Bot.ReverseDNS != "" {
 		const addressesPerUnit = 20
 		cost = 1 + len(addresses)/addressesPerUnit
 	}
-	status := s.WithinLimit(w, r, &form, s.ToolLimit, cost, func() error {
-		for i, finding := range identity.CheckAll(r.Context(), view.Policy.Each(), s.Resolver, addresses) {
-			log.Answers[addresses[i]] = finding.Answer
-			if view.Policy.HasSeveral() {
-				log.Bots[addresses[i]] = finding.Bots
-			}
-		}
-		return nil
-	})
-	switch {
-	case !form.OK():
-		s.Reject(w, r, status, form, templates.VerifyLog(view, form, nil))
-	case web.WantsJSON(r):
-		web.JSON(w, http.StatusOK, verdictOn(log))
-	default:
-		s.Render(w, r, http.StatusOK, templates.VerifyLog(view, form, log))
+	if !x.Spend(s.ToolLimit, cost) {
+		return x.Reject(templates.VerifyLog(view, x.Form, nil))
 	}
+	for i, finding := range identity.CheckAll(x.Ctx, view.Policy.Each(), s.Resolver, addresses) {
+		log.Answers[addresses[i]] = finding.Answer
+		if view.Policy.HasSeveral() {
+			log.Bots[addresses[i]] = finding.Bots
+		}
+	}
+	return x.Answer(verdictOn(log), templates.VerifyLog(view, x.Form, log))
 }
 
 func readLog(text string) *templates.CheckedLog {

@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"crypto/sha256"
 	"encoding/hex"
+	"maps"
 	"net/http"
 	"strconv"
 	"strings"
@@ -48,10 +49,7 @@ func (d *Document) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if strings.Contains(accepted, "gzip") && !strings.Contains(accepted+",", "gzip;q=0,") {
 		chosen = d.packed
 	}
-	header := w.Header()
-	for name, values := range chosen.header {
-		header[name] = values
-	}
+	maps.Copy(w.Header(), chosen.header)
 	if strings.Contains(r.Header.Get("If-None-Match"), d.digest) {
 		w.WriteHeader(http.StatusNotModified)
 		return

@@ -7,6 +7,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/intent"
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
@@ -140,4 +141,31 @@ func UsesInQuery(uses usage.Set) []string {
 		return nil
 	}
 	return []string{uses.String()}
+}
+
+// OneSite reads a field that names a single site, by any address on it.
+func OneSite(form *templates.Form) site.URL {
+	typed := form.Values.Get("site")
+	if _, err := site.ParseAnyPage(typed); err != nil {
+		form.RefuseAddress("site", typed, err)
+	}
+	u, _ := site.ParseTyped(typed)
+	return u.At("/")
+}
+
+// PrefilledSite is the form of a link that may name a site, with any mistake in it.
+func PrefilledSite(form templates.Form) templates.Form {
+	if form.Values.Has("site") {
+		OneSite(&form)
+	}
+	return form
+}
+
+// Lift reads how much of a rule to lift: the uses that a form names, or else the line of a list that it came from,
+// or else everything.
+func Lift(form *templates.Form, rule site.Rule, sources ...exclusion.Source) exclusion.Lift {
+	if form.Values.Get(templates.UseField) != "" || !form.Values.Has(templates.RefusedField) {
+		return exclusion.Lift{Rule: rule, Sources: sources, Uses: Uses(form)}
+	}
+	return exclusion.Lift{Rule: rule, Sources: sources, Uses: usesIn(form, templates.RefusedField), Exactly: true}
 }

@@ -9,8 +9,6 @@ import (
 	"time"
 
 	"golang.org/x/sync/semaphore"
-
-	"github.com/doorstep-bot/doorstep/internal/process"
 )
 
 // lanePatience is how long a request waits for its turn.
@@ -42,9 +40,6 @@ func NewLane(places, perClient int) *Lane {
 		clients:   map[netip.Prefix]*clientShare{},
 	}
 }
-
-// NewComputeLane is for work that keeps a core busy. It leaves at least half of them to the form.
-func NewComputeLane() *Lane { return NewLane(process.HalfTheCores(), 1) }
 
 // Run does work in its turn. It returns ErrBusy if that does not come soon, or the client hangs up first.
 func (l *Lane) Run(ctx context.Context, client netip.Prefix, work func()) error {

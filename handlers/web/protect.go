@@ -2,6 +2,7 @@ package web
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 	"runtime/debug"
 )
@@ -16,10 +17,7 @@ var protectiveHeaders = http.Header{
 // assets, and accepts paths with or without the public URL's own.
 func (f *Front) Protect(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		header := w.Header()
-		for name, values := range protectiveHeaders {
-			header[name] = values
-		}
+		maps.Copy(w.Header(), protectiveHeaders)
 		r = withoutPrefix(r, f.Frame.Base)
 		if asset := f.assets[r.URL.Path]; asset != nil && (r.Method == http.MethodGet || r.Method == http.MethodHead) {
 			asset.ServeHTTP(w, r)

@@ -2,6 +2,8 @@ package web
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"io"
@@ -12,9 +14,10 @@ import (
 
 	"github.com/a-h/templ"
 
+	"github.com/doorstep-bot/doorstep/internal/data/export"
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
-	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/pages"
 	"github.com/doorstep-bot/doorstep/templates"
 )
 
@@ -116,13 +119,6 @@ func (f *Front) LogFailure(r *http.Request, err error) {
 	}
 }
 
-// NotSaved adds to a form that the store failed, and returns the status for it.
-func (f *Front) NotSaved(r *http.Request, form *templates.Form, err error) int {
-	f.LogFailure(r, err)
-	form.Refuse("", "not_saved")
-	return http.StatusServiceUnavailable
-}
-
 // TooMany adds to a form that a limit was reached, and returns the status for it.
 func TooMany(w http.ResponseWriter, form *templates.Form, wait time.Duration) int {
 	return RefuseFor(w, form, "too_many_requests", wait)
@@ -194,9 +190,13 @@ func PlainText(w http.ResponseWriter, status int, text string) {
 	_, _ = io.WriteString(w, text) // the client has gone
 }
 
-// Target is an address of a case, in JSON.
-type Target struct {
-	Scope    site.Scope `json:"scope"`
-	Target   string     `json:"target"`
-	LiftedAt time.Time  `json:"lifted_at,omitzero"`
+// SendPages streams an export. A failure on the way cuts the connection, so that the start cannot pass for the whole.
+func (f *Front) SendPages(w http.ResponseWriter, r *http.Request, format export.Format, wanted pages.Selection) {
+	AllowTime(w, BulkTime)
+	Attach(w, cmp.Or(wanted.Site.InFileName(), "pages")+"."+string(format))
+	w.Header().Set("Content-Type", "application/octet-stream")
+	if _, err := export.Pages(context.WithoutCancel(r.Context()), w, format, f.Store, wanted); err != nil {
+		f.LogFailure(r, err)
+		panic(http.ErrAbortHandler)
+	}
 }

@@ -2,32 +2,45 @@ package web
 
 import (
 	"context"
-	"net/http"
 	"slices"
 	"time"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
 	"github.com/doorstep-bot/doorstep/internal/domain/proof"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
-	"github.com/doorstep-bot/doorstep/templates"
+	"github.com/doorstep-bot/doorstep/store/frontier"
+	"github.com/doorstep-bot/doorstep/store/logbook"
 )
 
-// OneSite reads a field that names a single site, by any address on it.
-func OneSite(form *templates.Form) site.URL {
-	typed := form.Values.Get("site")
-	if _, err := site.ParseAnyPage(typed); err != nil {
-		form.RefuseAddress("site", typed, err)
+// JobWait says what a check or a refresh at a site is waiting for, and until when.
+func (f *Front) JobWait(ctx context.Context, name site.Site, purpose frontier.Purpose) (phrase.Phrase, error) {
+	control, err := f.Store.Policies.Control(ctx)
+	if err != nil || control.Paused {
+		return phrase.New("why_paused"), err
 	}
-	u, _ := site.ParseTyped(typed)
-	return u.At("/")
+	rest, err := f.Store.Frontier.JobRest(ctx, name, purpose, f.Policy().Crawl)
+	switch {
+	case err != nil:
+		return phrase.Phrase{}, err
+	case rest.Reason == frontier.WaitUnreachableBot:
+		return phrase.New("why_unconfigured"), nil
+	case rest.Reason != frontier.WaitNone:
+		return phrase.New(phrase.ID("why_"+rest.Reason), phrase.Moment("Moment", rest.Until)), nil
+	}
+	runs, err := f.someoneRunsJobs(ctx)
+	if !runs {
+		return phrase.New("why_no_worker"), err
+	}
+	return phrase.New("why_next"), err
 }
 
-// PrefilledSite is the form of a link that may name a site, with any mistake in it.
-func PrefilledSite(r *http.Request) templates.Form {
-	form := templates.Form{Values: r.URL.Query()}
-	if form.Values.Has("site") {
-		OneSite(&form)
+func (f *Front) someoneRunsJobs(ctx context.Context) (bool, error) {
+	proxies, err := f.Store.Accounts.Proxies(ctx)
+	if err != nil || proxies.Inspecting {
+		return proxies.Inspecting, err
 	}
-	return form
+	workers, err := f.Store.Logbook.Workers(ctx)
+	return slices.ContainsFunc(workers, func(w logbook.Worker) bool { return w.State == logbook.Working }), err
 }
 
 // ExistingHost returns the URL's host, or the name with or without www if DNS

@@ -2,6 +2,7 @@ package web
 
 import (
 	"strings"
+	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/domain/cases"
 	"github.com/doorstep-bot/doorstep/internal/domain/config"
@@ -52,4 +53,20 @@ func formalNotice(form *templates.Form, reason cases.Reason) cases.FormalNotice 
 		form.Refuse("name", "problem_notice_reason")
 	}
 	return notice
+}
+
+// Target is an address of a case, in JSON.
+type Target struct {
+	Scope    site.Scope `json:"scope"`
+	Target   string     `json:"target"`
+	LiftedAt time.Time  `json:"lifted_at,omitzero"`
+}
+
+// TargetsOf lists the addresses that a case includes. It is never nil.
+func TargetsOf(k *cases.Case) []Target {
+	targets := []Target{}
+	for _, target := range k.Included() {
+		targets = append(targets, Target{Scope: target.Scope, Target: target.Target(), LiftedAt: target.LiftedAt})
+	}
+	return targets
 }

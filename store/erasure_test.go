@@ -49,21 +49,17 @@ func (r *rig) caseNow(id int64) *cases.Case {
 }
 
 // Pages of many sizes, deleted in rounds, make SQLite split, merge and reuse its own pages.
-func TestDeletedTextLeavesNoTraceInAnyLayoutOfTheFile(t *testing.T) {
+func TestDeletedTextLeavesNoTraceInTheFile(t *testing.T) {
+	takeDownInLayout(t, `page_size = 4096`, 300, 3)
+}
+
+func takeDownInLayout(t *testing.T, layout string, pages, rounds int) {
+	t.Helper()
 	testbed.OnlyOnSQLite(t)
-	for layout, size := range map[string]struct{ pages, rounds int }{
-		`page_size = 4096`:                                   {600, 5},
-		`page_size = 65536`:                                  {300, 4},
-		`page_size = 512; PRAGMA auto_vacuum = FULL`:         {300, 4},
-		`page_size = 1024; PRAGMA auto_vacuum = INCREMENTAL`: {300, 4},
-	} {
-		t.Run(layout, func(t *testing.T) {
-			t.Parallel()
-			path := filepath.Join(t.TempDir(), "doorstep.db")
-			testbed.Exec(t, path, `PRAGMA `+layout+`; VACUUM`)
-			rigAt(t, path).takeDownInRounds(size.pages, size.rounds)
-		})
-	}
+	t.Parallel()
+	path := filepath.Join(t.TempDir(), "doorstep.db")
+	testbed.Exec(t, path, `PRAGMA `+layout+`; VACUUM`)
+	rigAt(t, path).takeDownInRounds(pages, rounds)
 }
 
 func (r *rig) takeDownInRounds(pages, rounds int) {

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/doorstep-bot/doorstep/internal/domain/audit"
 	"github.com/doorstep-bot/doorstep/internal/domain/secret"
@@ -50,12 +51,14 @@ var (
 	ErrNameTaken = errors.New("that name is taken")
 )
 
-var nameSyntax = regexp.MustCompile(`^[\p{L}\p{N}][\p{L}\p{M}\p{N}._@-]{0,63}$`)
+var nameSyntax = regexp.MustCompile(`^[\p{L}\p{N}][\p{L}\p{M}\p{N}._@-]*$`)
+
+const maxNameLength = 64
 
 // CanonicalName gives an account's or a token's name its one spelling.
 func CanonicalName(typed string) (string, error) {
 	name := strings.ToLower(strings.TrimSpace(typed))
-	if !nameSyntax.MatchString(name) {
+	if utf8.RuneCountInString(name) > maxNameLength || !nameSyntax.MatchString(name) {
 		return "", ErrBadName
 	}
 	return name, nil

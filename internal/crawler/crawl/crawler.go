@@ -30,7 +30,7 @@ type Crawler struct {
 // New makes a crawler, which needs the visitor for itself.
 func New(visitor *visit.Visitor) *Crawler {
 	return &Crawler{
-		Stats:   &visitor.Stats,
+		Stats:   visitor.Stats,
 		visitor: visitor,
 		store:   visitor.Store,
 		policy:  visitor.Policy,

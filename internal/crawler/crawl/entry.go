@@ -51,7 +51,7 @@ func (c *siteCrawl) fetchEntry(ctx context.Context, before frontier.Entry) (*sto
 		return c.handleSkipped(ctx, before, a.Answer)
 	}
 	step.Fetch = &a.Log
-	step.UsedOrigin = c.visit.Rules().Use()
+	step.UsedOrigin = c.visit.Rules.Use()
 	if step.UsedOrigin != "" || before.Seeded {
 		c.findSitemaps(&step.Found, before)
 	}

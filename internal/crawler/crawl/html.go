@@ -31,7 +31,7 @@ func (c *siteCrawl) readHTML(step *store.Step, a *answer) {
 
 func (c *siteCrawl) pageOf(u site.URL, directives extract.Directives, a *answer) *corpus.Page {
 	document := a.document
-	stated := headerUsage(a.Header, c.visit.Rules().Usage(c.names, u))
+	stated := headerUsage(a.Header, c.visit.Rules.Usage(c.names, u))
 	stated = stated.WithTDM(document.TDMReservation, document.TDMPolicy)
 	statedByPage := headerUsage(a.Header, usage.Preferences{}).WithTDM(document.TDMReservation, "")
 	page := &corpus.Page{

@@ -129,8 +129,8 @@ func (s *linkSource) skipAll(links []string, place frontier.Link, reason frontie
 // findSitemaps treats those in robots.txt as links from the page being fetched,
 // so that they keep to its seed's depth.
 func (c *siteCrawl) findSitemaps(found *frontier.Discovery, page frontier.Entry) {
-	rules := c.visit.Rules()
-	sitemaps := rules.Sitemaps()
+	rules := c.visit.Rules
+	sitemaps := rules.File.Sitemaps
 	place := linkFrom(page, frontier.AsSitemap)
 	place.Listing = true
 	source := linkSource{siteCrawl: c, found: found, quota: quotaFor(0), base: rules.Root}

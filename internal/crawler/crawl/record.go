@@ -77,7 +77,7 @@ func (c *siteCrawl) recordNormal(ctx context.Context, step *store.Step, before f
 func (c *siteCrawl) recordUnchanged(step *store.Step, header http.Header) {
 	entry := step.Entry
 	directives := c.headerDirectives(header, extract.Directives{})
-	step.Stated = withNoAI(directives, headerUsage(header, c.visit.Rules().Usage(c.names, entry.URL)))
+	step.Stated = withNoAI(directives, headerUsage(header, c.visit.Rules.Usage(c.names, entry.URL)))
 	banned := c.banOf(directives, step.Stated)
 	if banned.outcome != "" {
 		banned.noteIn(step)

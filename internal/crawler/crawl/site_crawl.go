@@ -67,7 +67,7 @@ func (c *siteCrawl) nextStep(ctx context.Context) (*store.Step, error) {
 	case !c.visit.State.Seeded && c.seededOnly():
 		return c.visit.Leave(frontier.Rest{Reason: frontier.WaitScope}), nil
 	}
-	if err := c.visit.ActAs(ctx, c.visitor.BuiltInBot()); err != nil {
+	if err := c.visit.ActAs(ctx, c.visitor.BuiltIn); err != nil {
 		return nil, err
 	}
 	entry, err := c.nextEntry(ctx)

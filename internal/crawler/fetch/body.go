@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"sync/atomic"
 	"time"
 )
 
@@ -16,10 +17,6 @@ type stopwatch struct {
 	limitsEachWait bool
 	startedAt      time.Time
 	alarm          *time.Timer
-}
-
-func startStopwatch(limit time.Duration, hangUp func()) *stopwatch {
-	return &stopwatch{limit: limit, startedAt: time.Now(), alarm: time.AfterFunc(limit, hangUp)}
 }
 
 func (w *stopwatch) resume() {
@@ -50,6 +47,7 @@ type timedBody struct {
 	source   io.Reader
 	watch    *stopwatch
 	response *Response
+	received *atomic.Int64
 	ended    bool
 	err      error
 }
@@ -58,7 +56,7 @@ func (b *timedBody) Read(into []byte) (int, error) {
 	b.watch.resume()
 	read, err := b.source.Read(into)
 	b.watch.stop()
-	b.response.Bytes += int64(read)
+	b.response.Bytes = b.received.Add(int64(read))
 	b.response.Took = b.watch.spent
 	switch {
 	case errors.Is(err, io.EOF):

@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
+	"sync/atomic"
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
@@ -26,6 +27,10 @@ type Session struct {
 	tidy    *tidyConn // nil for HTTP/2
 	origin  site.Origin
 	address netip.Addr
+
+	// began is nil between requests.
+	began    atomic.Pointer[time.Time]
+	received atomic.Int64
 }
 
 // Session starts a session; Close ends it.
@@ -39,6 +44,15 @@ func (s *Session) Close() {
 		_ = s.conn.Close() // nothing more is wanted of it
 		s.conn = nil
 	}
+}
+
+// Progress tells how far the request under way has come. It may be called from another goroutine.
+func (s *Session) Progress() (took time.Duration, received int64) {
+	began := s.began.Load()
+	if began == nil {
+		return 0, 0
+	}
+	return time.Since(*began), s.received.Load()
 }
 
 // Request is a GET, unless it is forwarded.
@@ -74,6 +88,9 @@ type Response struct {
 
 // Get never follows a redirect and never tries again.
 func (s *Session) Get(ctx context.Context, request Request) (*Response, error) {
+	s.received.Store(0)
+	s.began.Store(new(time.Now()))
+	defer s.began.Store(nil)
 	outgoing, err := request.outgoing(ctx)
 	if err != nil {
 		return nil, &NetworkError{err}
@@ -105,25 +122,19 @@ func (r Request) outgoing(ctx context.Context) (*http.Request, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.Forward == nil {
-		outgoing.Header = r.header()
-		return outgoing, nil
-	}
-	outgoing.Method, outgoing.Header = r.Forward.Method, r.Forward.Header.Clone()
-	outgoing.Body, outgoing.ContentLength = r.Forward.Body, r.Forward.ContentLength
-	outgoing.Header.Set("User-Agent", r.UserAgent)
-	return outgoing, nil
-}
-
-func (r Request) header() http.Header {
-	header := http.Header{"User-Agent": {r.UserAgent}, "Accept": {r.Accept}, "Accept-Encoding": {"gzip"}}
+	outgoing.Header = http.Header{"Accept": {r.Accept}, "Accept-Encoding": {"gzip"}}
 	if len(r.ETag) > 0 {
-		header.Set("If-None-Match", string(r.ETag))
+		outgoing.Header.Set("If-None-Match", string(r.ETag))
 	}
 	if len(r.Modified) > 0 {
-		header.Set("If-Modified-Since", string(r.Modified))
+		outgoing.Header.Set("If-Modified-Since", string(r.Modified))
 	}
-	return header
+	if r.Forward != nil {
+		outgoing.Method, outgoing.Header = r.Forward.Method, r.Forward.Header.Clone()
+		outgoing.Body, outgoing.ContentLength = r.Forward.Body, r.Forward.ContentLength
+	}
+	outgoing.Header.Set("User-Agent", r.UserAgent)
+	return outgoing, nil
 }
 
 // connect leaves a connection that can take a request at once, so that nothing
@@ -184,8 +195,8 @@ func (s *Session) speakOver(ctx context.Context, conn net.Conn, u site.URL) (err
 func (s *Session) exchange(outgoing *http.Request, request Request) (*Response, error) {
 	ctx, cancel := context.WithCancel(outgoing.Context())
 	defer cancel()
-	watch := startStopwatch(request.Timeout, cancel)
-	watch.limitsEachWait = request.Forward != nil
+	watch := &stopwatch{limit: request.Timeout, limitsEachWait: request.Forward != nil, startedAt: time.Now()}
+	watch.alarm = time.AfterFunc(request.Timeout, cancel)
 	if s.tidy != nil {
 		s.tidy.expectsHead.Store(request.Forward == nil)
 	}
@@ -204,12 +215,12 @@ func (s *Session) exchange(outgoing *http.Request, request Request) (*Response, 
 		Length: incoming.ContentLength,
 		Took:   watch.spent,
 	}
-	body := &timedBody{source: incoming.Body, watch: watch, response: response, ended: incoming.Body == http.NoBody}
+	body := &timedBody{source: incoming.Body, watch: watch, response: response, received: &s.received}
 	request.Read(response, body)
 	if body.err != nil && !response.IsWhole {
 		return nil, watch.explain(body.err)
 	}
-	if incoming.Close || !body.ended {
+	if incoming.Close || !body.ended && incoming.Body != http.NoBody {
 		s.Close()
 	}
 	return response, nil

@@ -59,7 +59,7 @@ func (r *Relay) checkRobots(ctx context.Context, view *visit.View, req *proxiedR
 	if err := view.LoadRules(ctx, req.url); err != nil {
 		return 0, err
 	}
-	rules := view.Rules()
+	rules := view.Rules
 	isFresh := r.rulesAreFreshFor(view, req)
 	isWorthWaiting := visit.IsFailure(rules.Status) && !rules.RetryAt.After(req.deadline())
 	switch {
@@ -81,7 +81,7 @@ func (r *Relay) checkRobots(ctx context.Context, view *visit.View, req *proxiedR
 // rulesAreFreshFor lets a reading outlive its TTL only as the site's last request,
 // and for a request that has waited for it or was sent away to wait.
 func (r *Relay) rulesAreFreshFor(view *visit.View, req *proxiedRequest) bool {
-	crawl, readAt := &r.visitor.Policy.Crawl, view.Rules().ReadAt
+	crawl, readAt := &r.visitor.Policy.Crawl, view.Rules.ReadAt
 	isLastRequest := !view.State.LastDone.Truncate(time.Millisecond).After(readAt)
 	isAwaited := !req.arrived.After(readAt.Add(crawl.RobotsTTL.Std() + 2*view.Gap()))
 	return !readAt.IsZero() && crawl.RobotsFresh(r.store.Now().Sub(readAt), !isLastRequest || !isAwaited)

@@ -40,13 +40,12 @@ func (r *PaceError) Error() string {
 
 // DenialOf returns false for an error that is no denial, but a failure.
 func DenialOf(err error) (frontier.DenialReason, bool) {
-	skip := visit.SkipReasonOf(err)
 	switch {
-	case skip == visit.Excluded:
+	case errors.Is(err, visit.Excluded.Err()):
 		return frontier.DeniedExcluded, true
-	case skip == visit.NotPublic:
+	case errors.Is(err, visit.NotPublic.Err()):
 		return frontier.DeniedNotPublic, true
-	case skip == visit.Anonymous:
+	case errors.Is(err, visit.Anonymous.Err()):
 		return frontier.DeniedUnconfigured, true
 	case errors.Is(err, frontier.ErrPaused):
 		return frontier.DeniedPaused, true

@@ -43,7 +43,7 @@ func (q *siteQueue) foresee(ctx context.Context, req *proxiedRequest, place posi
 		return forecast{turn: turn, settled: &result{err: err}}
 	}
 	if wanted == needsCopy {
-		return forecast{turn: turn, settled: new(q.robotsCopy(view.Rules()))}
+		return forecast{turn: turn, settled: new(q.robotsCopy(view.Rules))}
 	}
 	rest, err := q.restBefore(ctx, view, place)
 	if err != nil {

@@ -113,15 +113,15 @@ func (s *siteVisit) nextRequest(ctx context.Context) (*proxiedRequest, error) {
 func (s *siteVisit) receive(ctx context.Context, req *proxiedRequest) error {
 	e := &exchange{parent: s, req: req}
 	defer e.end(errFault)
-	s.visit.SetAddressDeadline(req.deadline())
-	defer s.visit.SetAddressDeadline(time.Time{})
+	s.visit.AddressDeadline = req.deadline()
+	defer func() { s.visit.AddressDeadline = time.Time{} }()
 	wanted, err := s.checkAtTurn(ctx, s.visit.View, req)
 	switch {
 	case err != nil:
 		e.end(err)
 		return nil
 	case wanted == needsCopy:
-		e.deliver(s.robotsCopy(s.visit.Rules()))
+		e.deliver(s.robotsCopy(s.visit.Rules))
 		return nil
 	case wanted == needsRules:
 		err = s.readRulesFor(ctx, e)
@@ -186,6 +186,6 @@ func (s *siteVisit) restToLeave(ctx context.Context) *frontier.Rest {
 	if s.jobRest != nil {
 		return s.jobRest
 	}
-	_ = s.visit.ActAs(ctx, s.visitor.BuiltInBot()) // a rest that is too short is worked out again by whoever comes
+	_ = s.visit.ActAs(ctx, s.visitor.BuiltIn) // a rest that is too short is worked out again by whoever comes
 	return new(s.visit.Rest(s.store.Now()))
 }

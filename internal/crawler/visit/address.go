@@ -27,7 +27,8 @@ type addressQueues struct {
 }
 
 type addressQueue struct {
-	front chan struct{}
+	address netip.Addr
+	front   chan struct{}
 	// These two are by rank.
 	counts    [ranks]int
 	lastRetry [ranks]time.Time
@@ -55,12 +56,9 @@ func (q *addressQueue) from(rank int) (count int) {
 func (q *addressQueues) join(address netip.Addr, rank int, now time.Time, gap time.Duration) (*addressQueue, time.Time) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if q.byAddress == nil {
-		q.byAddress = map[netip.Addr]*addressQueue{}
-	}
 	waiters := q.byAddress[address]
 	if waiters == nil {
-		waiters = &addressQueue{front: make(chan struct{}, 1)}
+		waiters = &addressQueue{address: address, front: make(chan struct{}, 1)}
 		q.byAddress[address] = waiters
 	}
 	if waiters.from(rank) < maxWaiting {
@@ -93,36 +91,26 @@ func (q *addressQueues) reachFront(ctx context.Context, waiters *addressQueue, r
 	}
 }
 
-func (q *addressQueues) leave(address netip.Addr, rank int) {
+func (q *addressQueues) leave(waiters *addressQueue, rank int) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	waiters := q.byAddress[address]
 	waiters.counts[rank]--
 	if waiters.from(0) == 0 {
-		delete(q.byAddress, address)
+		delete(q.byAddress, waiters.address)
 	}
 }
-
-// heldAddress is a visit's place at the front of a queue.
-type heldAddress struct {
-	ip      netip.Addr
-	waiters *addressQueue
-}
-
-// SetAddressDeadline makes requests that wait for their IP address past it end as AddressBusy. Zero means no limit.
-func (v *Visit) SetAddressDeadline(deadline time.Time) { v.addressDeadline = deadline }
 
 // admit waits until the address may have a request. The address stays reserved
 // until the response has ended, so the delay holds however long connecting takes.
 func (v *Visit) admit(ctx context.Context, address netip.Addr) error {
 	delay := v.policy.Crawl.AddressDelay.Std()
-	if delay == 0 || v.address.ip == address {
+	if delay == 0 || v.heldQueue != nil && v.heldQueue.address == address {
 		return nil
 	}
-	if v.addressDeadline.IsZero() {
+	if v.AddressDeadline.IsZero() {
 		return v.awaitAddress(ctx, address, delay)
 	}
-	limited, cancel := context.WithTimeout(ctx, max(v.addressDeadline.Sub(v.store.Now()), time.Second))
+	limited, cancel := context.WithTimeout(ctx, max(v.AddressDeadline.Sub(v.store.Now()), time.Second))
 	defer cancel()
 	err := v.awaitAddress(limited, address, delay)
 	if err != nil && limited.Err() != nil && ctx.Err() == nil {
@@ -139,10 +127,10 @@ func (v *Visit) awaitAddress(ctx context.Context, address netip.Addr, delay time
 		return addressBusyError{retryAt: retryAt}
 	}
 	if err := all.reachFront(ctx, waiters, v.rank); err != nil {
-		all.leave(address, v.rank)
+		all.leave(waiters, v.rank)
 		return err
 	}
-	v.address = heldAddress{ip: address, waiters: waiters}
+	v.heldQueue = waiters
 	longestUse := frontier.LeaseTime + v.policy.Crawl.Timeout.Std() + delay
 	for {
 		freeAt, err := v.store.Frontier.TakeAddress(ctx, v.lease, address, longestUse)
@@ -158,14 +146,14 @@ func (v *Visit) awaitAddress(ctx context.Context, address netip.Addr, delay time
 // ReturnAddress lets other sites at the IP address have their turn. Send does so when the response has ended;
 // a Read that takes long may do so sooner.
 func (v *Visit) ReturnAddress(ctx context.Context) {
-	held := v.address
-	if held.waiters == nil {
+	held := v.heldQueue
+	if held == nil {
 		return
 	}
-	v.address = heldAddress{}
+	v.heldQueue = nil
 	freeAt := v.store.Now().Add(v.policy.Crawl.AddressDelay.Std() + time.Millisecond)
 	// If this fails the reservation runs out by itself, later.
-	_ = v.store.Frontier.ReturnAddress(context.WithoutCancel(ctx), v.lease, held.ip, freeAt)
-	<-held.waiters.front
-	v.visitor.addresses.leave(held.ip, v.rank)
+	_ = v.store.Frontier.ReturnAddress(context.WithoutCancel(ctx), v.lease, held.address, freeAt)
+	<-held.front
+	v.visitor.addresses.leave(held, v.rank)
 }

@@ -9,7 +9,7 @@ import (
 )
 
 func TestAddressLineSendsLatecomersAway(t *testing.T) {
-	var queues addressQueues
+	queues := addressQueues{byAddress: map[netip.Addr]*addressQueue{}}
 	address, now := netip.MustParseAddr("127.0.0.1"), time.Unix(1000, 0)
 	for range maxWaiting {
 		queues.join(address, 0, now, time.Second)

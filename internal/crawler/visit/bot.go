@@ -17,15 +17,10 @@ type Bot struct {
 	// Name is empty for the built-in bot.
 	Name string
 	Uses usage.Set
+	fetch.Exclusions
 
-	names      []string
-	userAgent  string
-	exclusions fetch.Exclusions
-}
-
-// Excluded asks the store whether the bot must keep away from a URL.
-func (b *Bot) Excluded(ctx context.Context, u site.URL) (bool, error) {
-	return b.exclusions.Excluded(ctx, u)
+	names     []string
+	userAgent string
 }
 
 // listedBots has the policy's bots by name. The empty name is for tokens without a bot, which any exclusion stops.
@@ -36,7 +31,7 @@ func listedBots(st *store.Store, options Options) map[string]*Bot {
 			Uses:       uses,
 			names:      p.Bot.Names(),
 			userAgent:  p.UserAgent(options.LocalURL),
-			exclusions: st.Exclusions.GateFor(uses),
+			Exclusions: st.Exclusions.GateFor(uses),
 		}
 	}
 	bots := map[string]*Bot{}
@@ -46,9 +41,6 @@ func listedBots(st *store.Store, options Options) map[string]*Bot {
 	bots[""] = newBot(options.Policy, usage.Everything)
 	return bots
 }
-
-// BuiltInBot is Doorstep's own. The store's queue, stored pages and saved Crawl-delay are this bot's.
-func (v *Visitor) BuiltInBot() *Bot { return v.builtIn }
 
 // Bot takes the name that a token has for its bot. It returns nil if the policy lists no such bot.
 func (v *Visitor) Bot(name string) *Bot {
@@ -66,7 +58,7 @@ func (v *Visitor) Bot(name string) *Bot {
 func (v *Visitor) botOfJob(job *frontier.Job) *Bot {
 	bot := v.Bot(job.Bot)
 	if job.Bot == "" || bot == nil {
-		return v.builtIn
+		return v.BuiltIn
 	}
 	return bot
 }
@@ -86,7 +78,7 @@ func (v *View) ActAs(ctx context.Context, bot *Bot) error {
 
 // crawlDelayOf returns the longest delay that any origin of the site has asked of a bot lately.
 func (v *View) crawlDelayOf(ctx context.Context, bot *Bot) (time.Duration, error) {
-	if bot == v.visitor.builtIn {
+	if bot == v.visitor.BuiltIn {
 		return v.store.Frontier.CrawlDelay(ctx, v.Site)
 	}
 	origins, err := v.store.Frontier.Origins(ctx, v.Site)
@@ -107,9 +99,9 @@ func (v *View) crawlDelayOf(ctx context.Context, bot *Bot) (time.Duration, error
 type currentExclusions struct{ view *View }
 
 func (c currentExclusions) Excluded(ctx context.Context, u site.URL) (bool, error) {
-	return c.view.bot.exclusions.Excluded(ctx, u)
+	return c.view.bot.Excluded(ctx, u)
 }
 
 func (c currentExclusions) SiteExcluded(ctx context.Context, u site.URL) (bool, error) {
-	return c.view.bot.exclusions.SiteExcluded(ctx, u)
+	return c.view.bot.SiteExcluded(ctx, u)
 }

@@ -21,35 +21,34 @@ const (
 )
 
 // budget is drawn on in the order of its fields, so that no two visits wait for each other.
-type budget struct{ rules, bodies, cores *pool }
+// Each view has a copy of its own, which shares the pools.
+type budget struct{ rules, body, core reservation }
 
 func newBudget() budget {
 	// One core is left to the form.
 	usable := max(1, process.Cores()-1)
-	return budget{rules: newPool(rulesBudget), bodies: newPool(bodiesBudget), cores: newPool(int64(usable))}
+	return budget{rules: newPool(rulesBudget), body: newPool(bodiesBudget), core: newPool(int64(usable))}
 }
 
-type pool struct {
-	size int64
-	free *semaphore.Weighted
-}
-
-func newPool(size int64) *pool { return &pool{size: size, free: semaphore.NewWeighted(size)} }
-
-// reservation is what one visit holds of a pool.
+// reservation is the amount that one visit holds of a pool.
 type reservation struct {
-	from   *pool
-	amount int64
+	pool             *semaphore.Weighted
+	poolSize, amount int64
+}
+
+// newPool returns an empty reservation, to be copied.
+func newPool(size int64) reservation {
+	return reservation{pool: semaphore.NewWeighted(size), poolSize: size}
 }
 
 // take waits for all that may be needed at once. Taking it bit by bit could leave every visit with half.
 func (r *reservation) take(ctx context.Context, amount int64) error {
-	amount = min(amount, r.from.size)
+	amount = min(amount, r.poolSize)
 	if amount <= r.amount {
 		return nil
 	}
 	r.free()
-	if err := r.from.free.Acquire(ctx, amount); err != nil {
+	if err := r.pool.Acquire(ctx, amount); err != nil {
 		return err
 	}
 	r.amount = amount
@@ -58,30 +57,21 @@ func (r *reservation) take(ctx context.Context, amount int64) error {
 
 func (r *reservation) free() {
 	if r.amount > 0 {
-		r.from.free.Release(r.amount)
+		r.pool.Release(r.amount)
 		r.amount = 0
 	}
 }
 
-type reservations struct{ rules, body, core reservation }
-
-func (b budget) open() reservations {
-	return reservations{
-		rules: reservation{from: b.rules},
-		body:  reservation{from: b.bodies},
-		core:  reservation{from: b.cores},
-	}
-}
-
-func (r *reservations) free() {
-	r.core.free()
-	r.body.free()
-	r.rules.free()
+// Close frees what the view holds of the process's budget.
+func (v *View) Close() {
+	v.reserved.core.free()
+	v.reserved.body.free()
+	v.reserved.rules.free()
 }
 
 // takeCore never waits long, since a core is not held during any other wait.
-func (r *reservations) takeCore() {
-	_ = r.core.take(context.Background(), 1) // only an ended context makes it fail
+func (b *budget) takeCore() {
+	_ = b.core.take(context.Background(), 1) // only an ended context makes it fail
 }
 
 // Compute runs work on the rules or the body that are held. If either is large, it waits for a core.

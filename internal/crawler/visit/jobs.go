@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/store/frontier"
 )
@@ -39,4 +40,13 @@ func (v *Visit) RunJob(ctx context.Context, job *frontier.Job) (*store.Step, err
 func (v *Visit) PostponeJobs() {
 	v.noJobs = true
 	v.doing = policy.Crawling
+}
+
+// redirectJob hands the step's job to the target's site, so that no worker ever holds two leases.
+func redirectJob(step *store.Step, target site.URL) {
+	onward := *step.Job
+	onward.URL = target
+	onward.Hops++
+	step.Onward = &onward
+	step.Fetch.Outcome = frontier.Redirected
 }

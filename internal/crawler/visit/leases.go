@@ -30,9 +30,6 @@ func (k *leaseKeeper) hold(ctx context.Context, lease frontier.Lease, since time
 	h := &holding{renewedAt: since, hangUp: time.AfterFunc(hangUpAfter-time.Since(since), cancel)}
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if k.held == nil {
-		k.held = map[frontier.Lease]*holding{}
-	}
 	k.held[lease] = h
 	return ctx, func() {
 		k.mu.Lock()

@@ -44,12 +44,10 @@ func (v *View) Rest(now time.Time) frontier.Rest {
 }
 
 // CapRest lasts until the zero time while the site is below its cap.
-func (v *View) CapRest(ctx context.Context) (frontier.Rest, error) {
+func (v *View) CapRest(ctx context.Context) (rest frontier.Rest, err error) {
 	until, err := v.store.Frontier.CapEnds(ctx, v.Site, v.limits(), v.doing)
-	if until.IsZero() {
-		return frontier.Rest{}, err
-	}
-	return frontier.Rest{Until: until, Reason: frontier.WaitCap}, err
+	rest.Extend(until, frontier.WaitCap)
+	return rest, err
 }
 
 // awaitTurn sits out a short wait. It returns a longer one, or no reason when the site may have a request now.
@@ -104,4 +102,13 @@ func (v *View) LongRest() *frontier.Rest {
 		return nil
 	}
 	return &rest
+}
+
+// NoteTrouble marks the site as failing, from the first of its troubles in a row.
+func (v *Visit) NoteTrouble(cause frontier.Cause, status int) {
+	trouble := &v.State.Trouble
+	if trouble.Cause == "" {
+		trouble.Since = v.store.Now()
+	}
+	trouble.Cause, trouble.Status, trouble.File = cause, status, ""
 }

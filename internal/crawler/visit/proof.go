@@ -38,7 +38,7 @@ func (v *Visit) checkProof(ctx context.Context, job *frontier.Job) (*store.Step,
 		return v.explainSkip(ctx, step, a), nil
 	}
 	step.Fetch = &a.Log
-	step.UsedOrigin = v.rules.Use()
+	step.UsedOrigin = v.Rules.Use()
 	step.Check.Reply = a.reply(job.URL)
 	if !a.Failed() {
 		v.judgeProof(step, claim.Token, a)
@@ -56,7 +56,7 @@ func (v *Visit) explainSkip(ctx context.Context, step *store.Step, a Answer) *st
 	case Anonymous:
 		step.Check.Reply.Cause = proof.Unconfigured
 	case Disallowed:
-		step.Check.Result, step.UsedOrigin = proof.Disallowed, v.rules.Use()
+		step.Check.Result, step.UsedOrigin = proof.Disallowed, v.Rules.Use()
 		step.Check.Reply.Detail = proof.Excerpt(a.disallowedBy.Text)
 	default:
 		return v.LeaveAfter(ctx, a)
@@ -66,8 +66,8 @@ func (v *Visit) explainSkip(ctx context.Context, step *store.Step, a Answer) *st
 
 // seekRobotsFor ends the check at once if robots.txt cannot be read, while the cause is known.
 func (v *Visit) seekRobotsFor(ctx context.Context, waiting *store.Step) (*store.Step, error) {
-	if v.rules.RetryAt.After(v.store.Now()) {
-		waiting.Check.Reply = proof.Reply{Asked: waiting.Job.URL.At(RobotsPath).String(), Status: v.rules.Status}
+	if v.Rules.RetryAt.After(v.store.Now()) {
+		waiting.Check.Reply = proof.Reply{Asked: waiting.Job.URL.At(RobotsPath).String(), Status: v.Rules.Status}
 		if waiting.Check.Reply.Status == 0 {
 			waiting.Check.Reply.Cause = proof.NoAnswer
 		}

@@ -2,6 +2,7 @@ package visit
 
 import (
 	"context"
+	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
@@ -64,24 +65,55 @@ func (v *Visit) unreadable(step *store.Step, origin frontier.Origin, a Answer) *
 	return v.unreadableRobots(step, origin, a)
 }
 
-// awaitReading is for a file of rules that has redirected to another site. The end of that
-// reading wakes this site. If the other rests for long, it returns nil once a day, so that
+// awaitReading is for a file of rules that has redirected to another site, and returns store.ErrNotFound if none has.
+// The end of that reading wakes this site. If the other rests for long, it returns no step once a day, so that
 // the redirect is tried again: the owner may have taken it away.
-func (v *Visit) awaitReading(job *frontier.Job, elsewhere frontier.Rest) *store.Step {
-	now := v.store.Now()
-	if elsewhere.Reason == frontier.WaitPace || !elsewhere.Until.After(now) {
+func (v *Visit) awaitReading(ctx context.Context, origin frontier.Origin, file frontier.Purpose) (*store.Step, error) {
+	job, elsewhere, err := v.store.Frontier.Reading(ctx, file, origin.Root.Origin())
+	if err != nil {
+		return nil, err
+	}
+	isExcluded, err := v.visitor.botOfJob(&job).Excluded(ctx, job.URL)
+	now, retryAt := v.store.Now(), v.State.LastDone.Add(policy.Day)
+	switch {
+	case err != nil:
+		return nil, err
+	case isExcluded:
+		return v.unreadable(&store.Step{Job: &job}, origin, Answer{}), nil
+	case elsewhere.Reason == frontier.WaitPace, !elsewhere.Until.After(now):
 		rest := frontier.Rest{Until: now.Add(v.visitor.Timing.Poll), Reason: frontier.WaitPace}
 		rest.Extend(elsewhere.Until, frontier.WaitPace)
-		return v.Leave(rest)
+		return v.Leave(rest), nil
+	case retryAt.After(now):
+		rest := frontier.Rest{Until: retryAt, Reason: frontier.WaitRules, Awaits: origin.Root.Origin(), AwaitsFile: file}
+		return v.Leave(rest), nil
 	}
-	retryAt := v.State.LastDone.Add(policy.Day)
-	if !retryAt.After(now) {
-		return nil
+	return nil, nil
+}
+
+func (v *Visit) noteUnreadRules(origin frontier.Origin, a Answer, file frontier.Purpose) {
+	if origin.Root.Site != v.Site {
+		return // the reading was redirected here from another site
 	}
-	return v.Leave(frontier.Rest{
-		Until:      retryAt,
-		Reason:     frontier.WaitRules,
-		Awaits:     site.Origin(job.Subject),
-		AwaitsFile: job.Purpose,
-	})
+	cause := frontier.CauseUnusable
+	if a.NetworkError != nil || a.Response != nil && a.Cause(nil) != "" {
+		cause = a.Cause(nil)
+	}
+	v.NoteTrouble(cause, a.Log.Status)
+	v.State.Trouble.File = file
+}
+
+func (v *Visit) noteReadRules(file frontier.Purpose) {
+	if v.State.Trouble.File == file {
+		v.State.Trouble = frontier.Trouble{}
+	}
+}
+
+// awaitRetry leaves a site whose rules could not be read, which another site's worker may have found out.
+func (v *Visit) awaitRetry(retryAt time.Time, file frontier.Purpose) *store.Step {
+	if v.State.Trouble.Cause == "" {
+		v.NoteTrouble(frontier.CauseUnusable, 0)
+		v.State.Trouble.File = file
+	}
+	return v.Leave(frontier.Rest{Until: retryAt, Reason: frontier.WaitBackoff})
 }

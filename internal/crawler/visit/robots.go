@@ -17,46 +17,36 @@ const RobotsPath = "/robots.txt"
 // SeekRobots starts a reading of the loaded origin's robots.txt, or waits for the one under way.
 // It returns no step if its request was skipped for a reason that the caller must deal with.
 func (v *Visit) SeekRobots(ctx context.Context) (*store.Step, Answer, error) {
-	origin := v.rules.Origin
-	job, elsewhere, err := v.store.Frontier.Reading(ctx, frontier.ForRobots, origin.Root.Origin())
+	origin := v.Rules.Origin
+	step, err := v.awaitReading(ctx, origin, frontier.ForRobots)
 	if errors.Is(err, store.ErrNotFound) {
-		return v.startReading(ctx, origin)
+		step, err = v.unlessRobotsDue(ctx, origin)
 	}
-	if err != nil {
-		return nil, Answer{}, err
-	}
-	isExcluded, err := v.visitor.botOfJob(&job).Excluded(ctx, job.URL)
-	if err != nil {
-		return nil, Answer{}, err
-	}
-	if isExcluded {
-		return v.unreadableRobots(&store.Step{Job: &job}, origin, Answer{}), Answer{}, nil
-	}
-	wait := v.awaitReading(&job, elsewhere)
-	if wait != nil {
-		return wait, Answer{}, nil
+	if step != nil || err != nil {
+		return step, Answer{}, err
 	}
 	return v.readRobots(ctx, origin, frontier.RobotsJobFor(origin.Root))
 }
 
-func (v *Visit) startReading(ctx context.Context, origin frontier.Origin) (*store.Step, Answer, error) {
+// unlessRobotsDue returns the step to take in place of a new reading, or nil.
+func (v *Visit) unlessRobotsDue(ctx context.Context, origin frontier.Origin) (*store.Step, error) {
 	// Another site's worker may have ended a reading since the rules were loaded.
 	latest, err := v.store.Frontier.Origin(ctx, origin.Root)
 	switch {
 	case err != nil:
-		return nil, Answer{}, err
+		return nil, err
 	case !latest.ReadAt.Equal(origin.ReadAt), latest.Failures != origin.Failures:
-		v.rules = nil
-		return &store.Step{}, Answer{}, nil
+		v.Rules = nil
+		return &store.Step{}, nil
 	case origin.RetryAt.After(v.store.Now()):
-		return v.awaitRetry(origin.RetryAt, frontier.ForRobots), Answer{}, nil
+		return v.awaitRetry(origin.RetryAt, frontier.ForRobots), nil
 	}
-	return v.readRobots(ctx, origin, frontier.RobotsJobFor(origin.Root))
+	return nil, nil
 }
 
 // readRobots makes one request of a reading. It returns no step if the request has to wait or cannot be sent.
 func (v *Visit) readRobots(ctx context.Context, origin frontier.Origin, job *frontier.Job) (*store.Step, Answer, error) {
-	v.rules, v.noJobs = nil, false
+	v.Rules, v.noJobs = nil, false
 	job.Bot = v.bot.Name
 	step := &store.Step{Job: job}
 	a, err := v.Send(ctx, Request{Kind: Unchecked, URL: job.URL, Read: v.readUpTo(robots.MaxBytes + 1)})
@@ -77,7 +67,7 @@ func (v *Visit) unreadableRobots(step *store.Step, origin frontier.Origin, a Ans
 	origin.Failures++
 	origin.Status, origin.ReadAt = a.Log.Status, time.Time{}
 	origin.RetryAt = v.store.Now().Add(v.policy.Crawl.BackoffAfter(origin.Failures, a.retryAfter))
-	step.Origins, v.rules = []frontier.Origin{origin}, nil
+	step.Origins, v.Rules = []frontier.Origin{origin}, nil
 	step.Check.Reply = a.reply(origin.Root.At(RobotsPath))
 	return step
 }
@@ -93,9 +83,9 @@ func (v *Visit) adoptRobots(ctx context.Context, step *store.Step, origin fronti
 			origins = append(origins, other)
 		}
 	}
-	delay := v.delayIn(a.Body, v.visitor.builtIn)
+	delay := v.delayIn(a.Body, v.visitor.BuiltIn)
 	botsDelay := delay
-	if v.bot != v.visitor.builtIn {
+	if v.bot != v.visitor.BuiltIn {
 		botsDelay = v.delayIn(a.Body, v.bot)
 	}
 	for i, origin := range origins {
@@ -106,7 +96,7 @@ func (v *Visit) adoptRobots(ctx context.Context, step *store.Step, origin fronti
 		origin.Status, origin.Robots, origin.Delay = a.Status, a.Body, delay
 		origin.ReadAt, origin.Failures, origin.RetryAt = a.Log.At, 0, time.Time{}
 		// No queued page waits for the other origin, or for another bot's reading.
-		origin.Used = i > 0 || v.bot != v.visitor.builtIn
+		origin.Used = i > 0 || v.bot != v.visitor.BuiltIn
 		step.Origins = append(step.Origins, origin)
 		if origin.Root.Site == v.Site {
 			v.crawlDelay = max(v.crawlDelay, botsDelay)

@@ -13,19 +13,19 @@ import (
 // Rules is an origin's stored rules, parsed.
 type Rules struct {
 	frontier.Origin
-	file   *robots.File
+	File   *robots.File
 	tdmRep extract.TDMRep
 }
 
 func parseRules(origin frontier.Origin) *Rules {
-	rules := &Rules{Origin: origin, file: robots.Parse(origin.Robots)}
+	rules := &Rules{Origin: origin, File: robots.Parse(origin.Robots)}
 	rules.tdmRep, _ = extract.ParseTDMRep(origin.TDMRep) // only a readable one is kept
 	return rules
 }
 
 // Usage returns what an origin's files say about a URL's use.
 func (r *Rules) Usage(names []string, u site.URL) usage.Preferences {
-	return r.file.Usage(names, u.Target).Merge(r.tdmRep.Usage(u.Target))
+	return r.File.Usage(names, u.Target).Merge(r.tdmRep.Usage(u.Target))
 }
 
 // Use marks the reading as spent and returns its origin if that is news.
@@ -37,29 +37,23 @@ func (r *Rules) Use() site.Origin {
 	return r.Root.Origin()
 }
 
-// Sitemaps returns those that robots.txt names.
-func (r *Rules) Sitemaps() []string { return r.file.Sitemaps }
-
-// Rules returns what LoadRules or Send has just loaded. A job, a reading or a commit may drop them.
-func (v *View) Rules() *Rules { return v.rules }
-
 // CheckRobots judges a URL by the loaded rules, however old they are.
 func (v *View) CheckRobots(u site.URL) (verdict robots.Verdict) {
-	v.Compute(func() { verdict = v.rules.file.Check(v.bot.names, u.Target) })
+	v.Compute(func() { verdict = v.Rules.File.Check(v.bot.names, u.Target) })
 	return verdict
 }
 
 // dropLargeRules comes before an exchange of any length, during which others need the budget.
 func (v *View) dropLargeRules() {
 	if v.reserved.rules.amount > 0 {
-		v.rules = nil
+		v.Rules = nil
 		v.reserved.rules.free()
 	}
 }
 
 // LoadRules takes the rules of u's origin from the store. They may never have been read.
 func (v *View) LoadRules(ctx context.Context, u site.URL) error {
-	if v.rules != nil && v.rules.Root == u.At("/") {
+	if v.Rules != nil && v.Rules.Root == u.At("/") {
 		return nil
 	}
 	origin, err := v.store.Frontier.Origin(ctx, u)
@@ -69,13 +63,13 @@ func (v *View) LoadRules(ctx context.Context, u site.URL) error {
 	if err := v.holdRules(ctx, origin); err != nil {
 		return err
 	}
-	v.crawlDelay = max(v.crawlDelay, v.rules.file.Delay(v.bot.names))
+	v.crawlDelay = max(v.crawlDelay, v.Rules.File.Delay(v.bot.names))
 	return nil
 }
 
 // holdRules parses an origin's rules in place of those that were held.
 func (v *View) holdRules(ctx context.Context, origin frontier.Origin) error {
-	v.rules = nil
+	v.Rules = nil
 	v.reserved.rules.free()
 	size := int64(len(origin.Robots) + len(origin.TDMRep))
 	if size > freeRulesBytes {
@@ -83,11 +77,11 @@ func (v *View) holdRules(ctx context.Context, origin frontier.Origin) error {
 			return err
 		}
 	}
-	v.Compute(func() { v.rules = parseRules(origin) })
+	v.Compute(func() { v.Rules = parseRules(origin) })
 	return nil
 }
 
 func (v *View) rulesAreFresh() bool {
-	readAt := v.rules.ReadAt
-	return !readAt.IsZero() && v.policy.Crawl.RobotsFresh(v.store.Now().Sub(readAt), v.rules.Used)
+	readAt := v.Rules.ReadAt
+	return !readAt.IsZero() && v.policy.Crawl.RobotsFresh(v.store.Now().Sub(readAt), v.Rules.Used)
 }

@@ -50,10 +50,9 @@ func (v *Visit) Send(ctx context.Context, request Request) (Answer, error) {
 	if rest.Reason != frontier.WaitNone {
 		return Answer{Skip: Resting, Rest: rest}, nil
 	}
+	v.forward = request.Forward
 	if request.Forward != nil {
 		v.dropLargeRules()
-		v.isWanted = request.Forward.Context().Err
-		defer func() { v.isWanted = nil }()
 	}
 	return v.exchange(ctx, request)
 }
@@ -94,12 +93,10 @@ func (v *Visit) exchange(ctx context.Context, request Request) (Answer, error) {
 	outgoing.Read = func(response *fetch.Response, body io.Reader) {
 		a.Response = response
 		if response.Status/100 == 2 || request.Forward != nil {
-			ourFailure = request.Read(ctx, &a, countedBody{body, &v.progress})
+			ourFailure = request.Read(ctx, &a, body)
 		}
 	}
-	v.progress.begin()
 	response, err := v.session.Get(ctx, outgoing)
-	v.progress.end()
 	v.ReturnAddress(ctx)
 	_, attempted := errors.AsType[*fetch.NetworkError](err)
 	if err != nil && !attempted {
@@ -121,7 +118,7 @@ func (v *Visit) exchange(ctx context.Context, request Request) (Answer, error) {
 	case ctx.Err() != nil:
 		a.Log.Outcome = frontier.Interrupted
 	default:
-		v.visitor.log.Debug("request failed", "url", request.URL.String(), "error", err)
+		v.visitor.Log.Debug("request failed", "url", request.URL.String(), "error", err)
 	}
 	v.movePaceOn(&a)
 	return a, nil
@@ -135,7 +132,7 @@ func (v *Visit) gateRequest(request Request) fetch.Request {
 		Forward:   request.Forward,
 		Accept:    "*/*",
 		UserAgent: v.bot.userAgent,
-		Sign:      v.visitor.sign,
+		Sign:      v.visitor.Sign,
 		Timeout:   v.policy.Crawl.Timeout.Std(),
 	}
 	if request.Kind != Page {
@@ -154,9 +151,10 @@ func notSent(err error) (Answer, error) {
 	if busy, ok := errors.AsType[addressBusyError](err); ok {
 		return Answer{Skip: AddressBusy, Rest: frontier.Rest{Until: busy.retryAt, Reason: frontier.WaitPace}}, nil
 	}
-	reason := SkipReasonOf(err)
-	if reason == NotSkipped {
-		return Answer{}, err
+	for reason, gateError := range gateErrors {
+		if errors.Is(err, gateError) {
+			return Answer{Skip: reason}, nil
+		}
 	}
-	return Answer{Skip: reason}, nil
+	return Answer{}, err
 }

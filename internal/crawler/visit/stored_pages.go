@@ -66,7 +66,7 @@ func (v *Visit) applyChangedRules(ctx context.Context, step *store.Step) error {
 }
 
 func (v *Visit) judgeAgain(ctx context.Context, root site.URL) error {
-	defer func() { v.rules = nil }()
+	defer func() { v.Rules = nil }()
 	origin, err := v.store.Frontier.Origin(ctx, root)
 	if err != nil {
 		return err
@@ -74,7 +74,7 @@ func (v *Visit) judgeAgain(ctx context.Context, root site.URL) error {
 	if err := v.holdRules(ctx, origin); err != nil {
 		return err
 	}
-	judge := v.rules.judge(v.policy.Bot)
+	judge := v.Rules.judge(v.policy.Bot)
 	return v.store.Pages.ApplyRules(ctx, root, func(page corpus.Page) (stated usage.Preferences, verdict frontier.Outcome) {
 		v.Compute(func() { stated, verdict = judge(page) })
 		return stated, verdict
@@ -89,7 +89,7 @@ func JudgeOf(bot policy.Bot, origin frontier.Origin) pages.Judge {
 func (r *Rules) judge(bot policy.Bot) pages.Judge {
 	names := bot.Names()
 	return func(page corpus.Page) (usage.Preferences, frontier.Outcome) {
-		if !r.file.Check(names, page.URL.Target).Allowed {
+		if !r.File.Check(names, page.URL.Target).Allowed {
 			return page.Usage, frontier.Disallowed
 		}
 		stated := page.Usage.Merge(r.Usage(names, page.URL))

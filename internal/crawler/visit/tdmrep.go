@@ -24,13 +24,13 @@ func (v *Visit) needsTDMRep(lastFetched time.Time) bool {
 	if !v.policy.Bot.Mines() {
 		return false
 	}
-	readAt := v.rules.TDMRepReadAt
-	return v.rules.TDMRepFailures > 0 || v.store.Now().Sub(readAt) >= tdmRepLife || !readAt.After(lastFetched)
+	readAt := v.Rules.TDMRepReadAt
+	return v.Rules.TDMRepFailures > 0 || v.store.Now().Sub(readAt) >= tdmRepLife || !readAt.After(lastFetched)
 }
 
 func (v *Visit) isReserved(u site.URL) (reserved bool) {
 	if v.policy.Bot.Mines() {
-		v.Compute(func() { reserved = v.rules.tdmRep.Usage(u.Target).Mining == usage.No })
+		v.Compute(func() { reserved = v.Rules.tdmRep.Usage(u.Target).Mining == usage.No })
 	}
 	return reserved
 }
@@ -38,34 +38,19 @@ func (v *Visit) isReserved(u site.URL) (reserved bool) {
 // SeekTDMRep starts a reading of the loaded origin's tdmrep.json, or waits for the one under way.
 // It returns no step if its request was skipped for a reason that the caller must deal with.
 func (v *Visit) SeekTDMRep(ctx context.Context) (*store.Step, Answer, error) {
-	origin := v.rules.Origin
+	origin := v.Rules.Origin
 	if origin.TDMRepRetryAt.After(v.store.Now()) {
 		return v.awaitRetry(origin.TDMRepRetryAt, frontier.ForTDMRep), Answer{}, nil
 	}
-	first := &frontier.Job{
+	step, err := v.awaitReading(ctx, origin, frontier.ForTDMRep)
+	if step != nil || err != nil && !errors.Is(err, store.ErrNotFound) {
+		return step, Answer{}, err
+	}
+	return v.readTDMRep(ctx, origin, &frontier.Job{
 		Purpose: frontier.ForTDMRep,
 		Subject: string(origin.Root.Origin()),
 		URL:     origin.Root.At(extract.TDMRepPath),
-	}
-	job, elsewhere, err := v.store.Frontier.Reading(ctx, frontier.ForTDMRep, origin.Root.Origin())
-	if errors.Is(err, store.ErrNotFound) {
-		return v.readTDMRep(ctx, origin, first)
-	}
-	if err != nil {
-		return nil, Answer{}, err
-	}
-	isExcluded, err := v.store.Exclusions.Excluded(ctx, job.URL)
-	if err != nil {
-		return nil, Answer{}, err
-	}
-	if isExcluded {
-		return v.unreadableTDMRep(&store.Step{Job: &job}, origin, Answer{}), Answer{}, nil
-	}
-	wait := v.awaitReading(&job, elsewhere)
-	if wait != nil {
-		return wait, Answer{}, nil
-	}
-	return v.readTDMRep(ctx, origin, first)
+	})
 }
 
 // readTDMRep makes one request of a reading. It returns no step if the request has to wait or cannot be sent.
@@ -75,7 +60,7 @@ func (v *Visit) readTDMRep(ctx context.Context, origin frontier.Origin, job *fro
 	switch {
 	case err != nil:
 		return nil, a, err
-	case a.Skip == RobotsUnread && !v.rules.RetryAt.After(v.store.Now()):
+	case a.Skip == RobotsUnread && !v.Rules.RetryAt.After(v.store.Now()):
 		return v.SeekRobots(ctx)
 	case a.Skip == RobotsUnread, a.Skip == Excluded, a.Skip == Disallowed:
 		return v.unreadableTDMRep(step, origin, a), a, nil
@@ -94,7 +79,7 @@ func (v *Visit) unreadableTDMRep(step *store.Step, origin frontier.Origin, a Ans
 	v.noteUnreadRules(origin, a, frontier.ForTDMRep)
 	origin.TDMRepFailures++
 	origin.TDMRepRetryAt = v.store.Now().Add(v.policy.Crawl.BackoffAfter(origin.TDMRepFailures, a.retryAfter))
-	step.TDMRep, v.rules = &origin, nil
+	step.TDMRep, v.Rules = &origin, nil
 	return step
 }
 
@@ -117,5 +102,5 @@ func (v *Visit) adoptTDMRep(step *store.Step, origin frontier.Origin, a Answer) 
 	}
 	v.noteReadRules(frontier.ForTDMRep)
 	step.Fetch.Outcome, step.TDMRep = frontier.Rules, &origin
-	v.rules = nil // they may need more of the budget now
+	v.Rules = nil // they may need more of the budget now
 }

@@ -3,6 +3,7 @@ package visit
 import (
 	"context"
 	"errors"
+	"net/http"
 	"runtime/debug"
 	"time"
 
@@ -21,19 +22,20 @@ type Visit struct {
 	*View
 	// OnPanic, if set, adds to the step that ends a visit whose work has panicked.
 	OnPanic func(*store.Step)
+	// AddressDeadline, if set, makes requests that wait for their IP address past it end as AddressBusy.
+	AddressDeadline time.Time
 
 	lease frontier.Lease
 	// running ends with the process. Unlike the context of the work, it outlasts the lease.
-	running  context.Context
-	session  *fetch.Session
-	progress progress
-	// isWanted, if set, can withdraw the request that is being sent.
-	isWanted func() error
+	running context.Context
+	session *fetch.Session
+	// forward is the Forward of the latest request.
+	forward *http.Request
 
 	// rank orders the visits that wait for one address.
-	rank            int
-	address         heldAddress
-	addressDeadline time.Time
+	rank int
+	// heldQueue is set while the visit is at its front.
+	heldQueue *addressQueue
 
 	noJobs         bool
 	changedOrigins []changedOrigin
@@ -41,8 +43,13 @@ type Visit struct {
 
 // NewVisit prepares the stay at a claimed site. Run must follow.
 func (v *Visitor) NewVisit(claim frontier.Claim) *Visit {
-	return &Visit{View: v.View(claim.Site, claim.SiteState), lease: claim.Lease, rank: rankOf(claim)}
+	visit := &Visit{View: v.View(claim.Site, claim.SiteState), lease: claim.Lease, rank: rankOf(claim)}
+	visit.session = v.gate.Obeying(currentExclusions{visit.View}).Session(visit.permit, visit.admit)
+	return visit
 }
+
+// Progress tells how long the request under way has taken and how much of its body has come. Without one, both are 0.
+func (v *Visit) Progress() (took time.Duration, received int64) { return v.session.Progress() }
 
 // Run holds the lease while work runs, and ends work's context if the lease may be lost.
 // Work returns nil once it has committed a step with a Rest. If it fails or panics, Run gives the site back.
@@ -50,7 +57,6 @@ func (v *Visit) Run(ctx context.Context, claimedAt time.Time, work func(context.
 	v.running = ctx
 	leased, done := v.visitor.leases.hold(ctx, v.lease, claimedAt)
 	defer done()
-	v.session = v.visitor.gate.Obeying(currentExclusions{v.View}).Session(v.permit, v.admit)
 	defer v.Close()
 	defer v.survivePanic()
 	if err := work(leased); err != nil {
@@ -59,12 +65,10 @@ func (v *Visit) Run(ctx context.Context, claimedAt time.Time, work func(context.
 }
 
 func (v *Visit) permit(ctx context.Context) error {
-	if v.isWanted != nil {
-		if err := v.isWanted(); err != nil {
-			return err
-		}
+	if v.forward != nil && v.forward.Context().Err() != nil {
+		return v.forward.Context().Err()
 	}
-	return v.store.Frontier.Permit(ctx, v.lease, v.visitor.digest)
+	return v.store.Frontier.Permit(ctx, v.lease, v.visitor.Digest)
 }
 
 // IsAwaited is true while somebody else waits for the site. The visit should then end.
@@ -106,11 +110,11 @@ func (v *Visit) survivePanic() {
 	if cause == nil {
 		return
 	}
-	v.visitor.log.Error("a visit panicked, and its site is resting",
+	v.visitor.Log.Error("a visit panicked, and its site is resting",
 		"site", v.Site, "panic", cause, "stack", string(debug.Stack()))
 	v.session.Close()
 	v.ReturnAddress(v.running)
-	v.reserved.free()
+	v.Close()
 	now := v.store.Now()
 	v.State.LastDone = now
 	v.backOff(now, 0)

@@ -11,10 +11,12 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
+	"net/netip"
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/crawler/fetch"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/process"
 	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/store/frontier"
@@ -46,28 +48,18 @@ type Timing struct {
 	AddressRetry time.Duration
 }
 
-func (t Timing) withDefaults() Timing {
-	return Timing{
-		Poll:         cmp.Or(t.Poll, 250*time.Millisecond),
-		Renew:        cmp.Or(t.Renew, frontier.LeaseTime/5),
-		AddressRetry: cmp.Or(t.AddressRetry, 200*time.Millisecond),
-		CommitRetry:  cmp.Or(t.CommitRetry, 500*time.Millisecond),
-	}
-}
-
 // Visitor is what one client's visits share. KeepLeases must run beside them.
 type Visitor struct {
+	Options
 	Store    *store.Store
-	Policy   policy.Policy
-	Timing   Timing
 	Warnings *process.Warnings
-	Stats    Stats
+	Stats    *Stats
+	// Digest is the policy's.
+	Digest policies.Digest
+	// BuiltIn is Doorstep's own bot. The store's queue, stored pages and saved Crawl-delay are this bot's.
+	BuiltIn *Bot
 
 	gate      *fetch.Gate
-	sign      func(*http.Request) error
-	log       *slog.Logger
-	digest    policies.Digest
-	builtIn   *Bot
 	bots      map[string]*Bot
 	leases    leaseKeeper
 	addresses addressQueues
@@ -76,18 +68,23 @@ type Visitor struct {
 
 // NewVisitor makes a Visitor that sends through a gate.
 func NewVisitor(st *store.Store, gate *fetch.Gate, options Options) *Visitor {
+	timing := &options.Timing
+	timing.Poll = cmp.Or(timing.Poll, 250*time.Millisecond)
+	timing.Renew = cmp.Or(timing.Renew, frontier.LeaseTime/5)
+	timing.AddressRetry = cmp.Or(timing.AddressRetry, 200*time.Millisecond)
+	timing.CommitRetry = cmp.Or(timing.CommitRetry, 500*time.Millisecond)
 	return &Visitor{
-		Store:    st,
-		Policy:   options.Policy,
-		Timing:   options.Timing.withDefaults(),
-		Warnings: process.NewWarnings(options.Log),
-		gate:     gate,
-		sign:     options.Sign,
-		log:      options.Log,
-		digest:   policies.DigestOf(options.Policy),
-		builtIn:  &Bot{names: options.Policy.Bot.Names(), userAgent: options.UserAgent, exclusions: st.Exclusions},
-		bots:     listedBots(st, options),
-		budget:   newBudget(),
+		Options:   options,
+		Store:     st,
+		Warnings:  process.NewWarnings(options.Log),
+		Stats:     &Stats{counts: Counts{Outcomes: map[frontier.Outcome]int{}}},
+		Digest:    policies.DigestOf(options.Policy),
+		BuiltIn:   &Bot{Exclusions: st.Exclusions, names: options.Policy.Bot.Names(), userAgent: options.UserAgent},
+		gate:      gate,
+		bots:      listedBots(st, options),
+		leases:    leaseKeeper{held: map[frontier.Lease]*holding{}},
+		addresses: addressQueues{byAddress: map[netip.Addr]*addressQueue{}},
+		budget:    newBudget(),
 	}
 }
 
@@ -100,8 +97,31 @@ func (v *Visitor) MayFetch(ctx context.Context) error {
 		return err
 	case control.Paused:
 		return frontier.ErrPaused
-	case control.PolicyDigest != v.digest:
+	case control.PolicyDigest != v.Digest:
 		return frontier.ErrSuperseded
 	}
 	return nil
+}
+
+// View tells what a site's rules and pace allow one bot. It needs no lease, and can send nothing.
+type View struct {
+	Site site.Site
+	// State is refreshed by each commit of a visit, which also saves its Pace.
+	State frontier.SiteState
+	// Rules is what LoadRules or Send has just loaded. A job, a reading or a commit may drop them.
+	Rules *Rules
+
+	visitor *Visitor
+	store   *store.Store
+	policy  *policy.Policy
+
+	bot        *Bot
+	crawlDelay time.Duration
+	doing      policy.Work
+	reserved   budget
+}
+
+// View looks at a site that somebody else may be visiting. The view must be closed.
+func (v *Visitor) View(name site.Site, state frontier.SiteState) *View {
+	return &View{Site: name, State: state, visitor: v, store: v.Store, policy: &v.Policy, reserved: v.budget}
 }

@@ -1,11 +1,13 @@
 package crawl
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"io"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/doorstep-bot/doorstep/internal/crawler/extract"
@@ -23,33 +25,30 @@ const (
 	listingFile
 )
 
-// content is what is known of a body once it has been read.
-type content struct {
-	kind fileKind
+// bodyReader takes a page into its answer, and a listing's addresses into found.
+type bodyReader struct {
+	*siteCrawl
+	entry frontier.Entry
+	found *frontier.Discovery
+
+	// These are set by read.
+	answer *visit.Answer
+	limit  int64
+	kind   fileKind
 	// digest stands for a listing, which is never held whole.
 	digest []byte
 }
 
-// bodyReader takes a page into its answer, and a listing's addresses into found.
-type bodyReader struct {
-	*siteCrawl
-	answer  *visit.Answer
-	content *content
-	entry   frontier.Entry
-	found   *frontier.Discovery
-	limit   int64
-}
-
 // read returns only our own failures.
-func (r *bodyReader) read(ctx context.Context, encoded io.Reader) error {
-	a := r.answer
+func (r *bodyReader) read(ctx context.Context, a *visit.Answer, encoded io.Reader) error {
+	r.answer = a
 	if a.Status != http.StatusOK && a.Status != http.StatusNonAuthoritativeInfo {
 		return nil
 	}
 	declared := mediaTypeOf(a.Header)
 	r.limit = r.bodyLimit(r.entry.Link, declared)
 	if r.limit == 0 {
-		r.content.kind = otherFile
+		r.kind = otherFile
 		return nil
 	}
 	decoded, err := r.visit.Decode(ctx, a, encoded, r.limit)
@@ -67,7 +66,7 @@ func (r *bodyReader) read(ctx context.Context, encoded io.Reader) error {
 	case isLabelled, strings.HasPrefix(mediaType, "text/"), strings.Contains(mediaType, "gzip"):
 		return r.readListing(ctx, decoded)
 	}
-	r.content.kind = otherFile
+	r.kind = otherFile
 	return nil
 }
 
@@ -82,8 +81,8 @@ func (r *bodyReader) readPage(ctx context.Context, decoded io.Reader) error {
 	if r.entry.Listing || extract.StartsListing(a.Body) {
 		err = r.readListing(ctx, io.MultiReader(bytes.NewReader(a.Body), bytes.NewReader(surplus), decoded))
 	}
-	if r.content.kind != listingFile {
-		r.content.kind = htmlFile
+	if r.kind != listingFile {
+		r.kind = htmlFile
 	}
 	return err
 }
@@ -102,4 +101,47 @@ func (c *Crawler) bodyLimit(link frontier.Link, mediaType string) int64 {
 		return c.policy.Crawl.MaxPageBytes
 	}
 	return 0
+}
+
+const bytesSniffed = 512
+
+var mediaTypeSyntax = regexp.MustCompile(`^[\s"']*([\w.+-]+/[\w.+-]+)`)
+
+// mediaTypeOf takes the last usable type, as browsers do. It is empty where they would look at the bytes.
+func mediaTypeOf(header http.Header) (mediaType string) {
+	declared := strings.ToLower(strings.Join(header.Values("Content-Type"), ","))
+	for value := range strings.SplitSeq(declared, ",") {
+		match := mediaTypeSyntax.FindStringSubmatch(value)
+		if match != nil && !strings.HasSuffix(match[1], "/unknown") {
+			mediaType = match[1]
+		}
+	}
+	return mediaType
+}
+
+func sniff(body io.Reader) (mediaType string, whole io.Reader) {
+	buffered := bufio.NewReader(body)
+	start, _ := buffered.Peek(bytesSniffed) // a fault comes again at the next read
+	mediaType, _, _ = strings.Cut(http.DetectContentType(start), ";")
+	if extract.StartsListing(start) {
+		mediaType = "text/xml"
+	}
+	return mediaType, buffered
+}
+
+func isHTML(mediaType string) bool {
+	return mediaType == "text/html" || mediaType == "application/xhtml+xml"
+}
+
+var xmlEndings = []string{"/xml", "rss+xml", "atom+xml", "rdf+xml", "/rss", "/atom"}
+
+func isXML(mediaType string) bool {
+	return slices.ContainsFunc(xmlEndings, func(ending string) bool { return strings.HasSuffix(mediaType, ending) })
+}
+
+// These types are surely no sitemap or feed.
+var mediaStarts = []string{"image/", "video/", "audio/", "font/", "application/pdf"}
+
+func isMedia(mediaType string) bool {
+	return slices.ContainsFunc(mediaStarts, func(start string) bool { return strings.HasPrefix(mediaType, start) })
 }

@@ -5,13 +5,11 @@ package crawl
 
 import (
 	"context"
-	"sync"
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/crawler/visit"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/store"
-	"github.com/doorstep-bot/doorstep/store/logbook"
 )
 
 var endOfTime = time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
@@ -43,19 +41,3 @@ func (c *Crawler) Run(ctx context.Context) { _ = c.run(ctx, endOfTime) }
 
 // Once crawls until every URL due now is fetched, skipped or put off.
 func (c *Crawler) Once(ctx context.Context) error { return c.run(ctx, c.store.Now()) }
-
-// run fetches what is due by the horizon.
-func (c *Crawler) run(ctx context.Context, horizon time.Time) error {
-	ctx, stop := context.WithCancel(ctx)
-	var background sync.WaitGroup
-	background.Go(func() { c.visitor.KeepLeases(ctx) })
-	d := c.newDispatcher(horizon)
-	err := d.loop(ctx)
-	stop()
-	for len(d.active) > 0 {
-		delete(d.active, <-d.finished)
-	}
-	background.Wait()
-	d.report(context.WithoutCancel(ctx), logbook.Stopped)
-	return err
-}

@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/crawler/visit"
 	"github.com/doorstep-bot/doorstep/internal/process"
 	"github.com/doorstep-bot/doorstep/store/frontier"
 	"github.com/doorstep-bot/doorstep/store/logbook"
-	"github.com/doorstep-bot/doorstep/store/policies"
 )
 
 // A single run gives up on a store that has not answered for this long.
@@ -23,7 +23,6 @@ type dispatcher struct {
 	*Crawler
 	horizon  time.Time
 	name     string
-	digest   policies.Digest
 	poll     time.Duration
 	active   workload
 	finished chan *visit.Visit
@@ -35,17 +34,28 @@ type dispatcher struct {
 	reported              int
 }
 
-func (c *Crawler) newDispatcher(horizon time.Time) *dispatcher {
+// run fetches what is due by the horizon.
+func (c *Crawler) run(ctx context.Context, horizon time.Time) error {
+	ctx, stop := context.WithCancel(ctx)
+	var background sync.WaitGroup
+	background.Go(func() { c.visitor.KeepLeases(ctx) })
 	host, _ := os.Hostname() // only a label
-	return &dispatcher{
+	d := &dispatcher{
 		Crawler:  c,
 		horizon:  horizon,
 		name:     fmt.Sprintf("%s:%d", host, os.Getpid()),
-		digest:   policies.DigestOf(c.policy),
 		poll:     c.visitor.Timing.Poll,
 		active:   workload{},
 		finished: make(chan *visit.Visit, c.policy.Crawl.Workers),
 	}
+	err := d.loop(ctx)
+	stop()
+	for len(d.active) > 0 {
+		delete(d.active, <-d.finished)
+	}
+	background.Wait()
+	d.report(context.WithoutCancel(ctx), logbook.Stopped)
+	return err
 }
 
 func (d *dispatcher) loop(ctx context.Context) error {
@@ -150,7 +160,7 @@ func (d *dispatcher) obeyControl(ctx context.Context) error {
 	}
 	state := logbook.Working
 	switch {
-	case control.PolicyDigest != d.digest:
+	case control.PolicyDigest != d.visitor.Digest:
 		state, err = logbook.Superseded, d.superseded(ctx)
 	case control.Paused:
 		state, err = logbook.Paused, frontier.ErrPaused
@@ -177,4 +187,44 @@ func (d *dispatcher) report(ctx context.Context, state logbook.WorkerState) {
 		d.reported = requests
 	}
 	d.reportedAt = time.Now()
+}
+
+// A visit that has had little more than silence for a while costs only a socket. This many need no worker.
+const (
+	maxStalled      = 512
+	stalledMaxBytes = 64 << 10
+)
+
+// workerPool is which of two sets of workers a visit has.
+type workerPool int
+
+const (
+	anySite workerPool = iota
+	// promptSite is open only while requests are slow, so that sites which answer
+	// need not queue behind those that do not.
+	promptSite
+)
+
+// workload is the visits under way.
+type workload map[*visit.Visit]workerPool
+
+// room returns how many more visits each pool can take.
+func (w workload) room(workers int) (forAny, forPrompt int) {
+	var busy [2]int
+	stalled, anyIsSlow := 0, false
+	for v, pool := range w {
+		took, received := v.Progress()
+		isSlow := took > frontier.PromptAnswer
+		anyIsSlow = anyIsSlow || isSlow
+		if isSlow && received <= stalledMaxBytes {
+			stalled++
+		} else {
+			busy[pool]++
+		}
+	}
+	forAny = workers - busy[anySite] - max(0, stalled-maxStalled)
+	if anyIsSlow {
+		forPrompt = min(workers-busy[promptSite], 2*workers+maxStalled-len(w)-max(0, forAny))
+	}
+	return forAny, forPrompt
 }

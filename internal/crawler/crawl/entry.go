@@ -2,7 +2,6 @@ package crawl
 
 import (
 	"context"
-	"io"
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/crawler/visit"
@@ -31,25 +30,22 @@ func (c *siteCrawl) handle(ctx context.Context, entry frontier.Entry) (*store.St
 
 func (c *siteCrawl) fetchEntry(ctx context.Context, before frontier.Entry) (*store.Step, error) {
 	step := &store.Step{Found: c.newDiscovery(), Archive: c.policy.Crawl.Archives(), Settle: settleCanonical}
-	var a answer
-	var err error
-	a.Answer, err = c.visit.Send(ctx, visit.Request{
+	body := &bodyReader{siteCrawl: c, entry: before, found: &step.Found}
+	sent, err := c.visit.Send(ctx, visit.Request{
 		Kind:        visit.Page,
 		URL:         before.URL,
 		ETag:        before.ETag,
 		Modified:    before.Modified,
 		LastFetched: lastFetched(before),
-		Read: func(ctx context.Context, arriving *visit.Answer, encoded io.Reader) error {
-			reader := bodyReader{siteCrawl: c, answer: arriving, content: &a.content, entry: before, found: &step.Found}
-			return reader.read(ctx, encoded)
-		},
+		Read:        body.read,
 	})
 	if err != nil {
 		return nil, err
 	}
-	if a.Skip != visit.NotSkipped {
-		return c.handleSkipped(ctx, before, a.Answer)
+	if sent.Skip != visit.NotSkipped {
+		return c.handleSkipped(ctx, before, sent)
 	}
+	a := answer{Answer: sent, kind: body.kind, digest: body.digest}
 	step.Fetch = &a.Log
 	step.UsedOrigin = c.visit.Rules.Use()
 	if step.UsedOrigin != "" || before.Seeded {
@@ -81,7 +77,6 @@ func (c *siteCrawl) handleSkipped(ctx context.Context, entry frontier.Entry, a v
 		step, a, err = c.visit.SeekRobots(ctx)
 	case visit.TDMRepUnread:
 		step, a, err = c.visit.SeekTDMRep(ctx)
-	default:
 	}
 	if step != nil || err != nil {
 		return step, err

@@ -137,17 +137,9 @@ func (c *siteCrawl) findSitemaps(found *frontier.Discovery, page frontier.Entry)
 	source.follow(sitemaps[:min(len(sitemaps), maxSitemapsPerRobots)], place)
 }
 
-func baseOf(page site.URL, document *extract.Page) site.URL {
-	base, err := page.Resolve(document.Base)
-	if err != nil {
-		return page
-	}
-	return base
-}
-
 // canonicalOf returns the canonical URL that a page or its header names, unless that is its own.
 func (c *siteCrawl) canonicalOf(page site.URL, document *extract.Page, header http.Header) site.URL {
-	base, written := baseOf(page, document), document.Canonical
+	base, written := document.BaseFrom(page), document.Canonical
 	if written == "" {
 		base, written = page, extract.CanonicalIn(header.Values("Link"))
 	}
@@ -176,7 +168,7 @@ func (c *siteCrawl) findLinked(step *store.Step, a *answer, noFollow bool) site.
 		siteCrawl: c,
 		found:     &step.Found,
 		quota:     quotaFor(len(a.Body)),
-		base:      baseOf(page.URL, document),
+		base:      document.BaseFrom(page.URL),
 		sessions:  a.links.sessions(page.URL),
 	}
 	if noFollow {
@@ -191,4 +183,36 @@ func (c *siteCrawl) findLinked(step *store.Step, a *answer, noFollow bool) site.
 	source.follow(document.Feeds, place)
 	source.skipAll(document.NoFollowLinks, place, frontier.NoFollow)
 	return canonical
+}
+
+const (
+	freeLinkBytes        = 256 << 10
+	linkBytesPerFileByte = 4
+	maxLinkBytesPerPage  = 2 << 20
+	// A listing's further addresses must also be in proportion to its compressed size.
+	freeListingBytes     = 4 << 20
+	linkBytesPerSentByte = 32
+)
+
+// linkQuota keeps what a file adds to the queue in proportion to its size. A
+// short link under a long base is a long address.
+type linkQuota struct{ bytes, used int }
+
+func quotaFor(fileBytes int) linkQuota {
+	return linkQuota{bytes: min(freeLinkBytes+linkBytesPerFileByte*fileBytes, maxLinkBytesPerPage)}
+}
+
+// earn makes room for one more entry of a listing.
+func (q *linkQuota) earn(entryBytes, sentSoFar int) {
+	q.bytes = min(q.bytes+linkBytesPerFileByte*entryBytes, freeListingBytes+linkBytesPerSentByte*sentSoFar)
+}
+
+// resolve reports false for a link that is no address, and while there is no room left.
+func (q *linkQuota) resolve(base site.URL, link string) (u site.URL, ok bool) {
+	if q.used >= q.bytes {
+		return u, false
+	}
+	u, err := base.Resolve(link)
+	q.used += len(u.Host) + len(u.Target)
+	return u, err == nil
 }

@@ -17,7 +17,7 @@ const markupPerEntry = 16
 // listingReader queues the addresses of a sitemap or feed while it arrives, so
 // that a file of any size takes the memory of a few hundred of them.
 type listingReader struct {
-	bodyReader
+	*bodyReader
 	body       io.Reader
 	hasBytes   bool
 	quota      linkQuota
@@ -25,11 +25,7 @@ type listingReader struct {
 }
 
 func (r *bodyReader) readListing(ctx context.Context, body io.Reader) error {
-	listing := listingReader{bodyReader: *r, body: body, quota: quotaFor(0)}
-	return listing.queueAll(ctx)
-}
-
-func (r *listingReader) queueAll(ctx context.Context) error {
+	source := &listingReader{bodyReader: r, body: body, quota: quotaFor(0)}
 	noFollow := r.headerDirectives(r.answer.Header, extract.Directives{}).NoFollow
 	digest := sha256.New()
 	listing := extract.Listing{URL: r.entry.URL, Limit: r.limit}
@@ -38,12 +34,17 @@ func (r *listingReader) queueAll(ctx context.Context) error {
 		if noFollow {
 			return nil
 		}
-		return r.queueOne(ctx, entry)
+		return source.queueOne(ctx, entry)
 	}
 	var fault error
-	r.visit.WithCore(func() { fault = listing.Read(r) })
-	*r.content = content{kind: r.kindAfter(fault), digest: digest.Sum(nil)}
-	return r.ourFailure
+	r.visit.WithCore(func() { fault = listing.Read(source) })
+	switch {
+	case fault == nil:
+		r.kind, r.digest = listingFile, digest.Sum(nil)
+	case errors.Is(fault, extract.ErrNotListing) && source.hasBytes && !r.wasExpected():
+		r.kind = otherFile
+	}
+	return source.ourFailure
 }
 
 // Read lets other visits compute while this one waits for the site.
@@ -51,16 +52,6 @@ func (r *listingReader) Read(into []byte) (read int, err error) {
 	r.visit.WithoutCore(func() { read, err = r.body.Read(into) })
 	r.hasBytes = r.hasBytes || read > 0
 	return read, err
-}
-
-func (r *listingReader) kindAfter(fault error) fileKind {
-	switch {
-	case fault == nil:
-		return listingFile
-	case errors.Is(fault, extract.ErrNotListing) && r.hasBytes && !r.wasExpected():
-		return otherFile
-	}
-	return unreadableFile
 }
 
 // queueOne gives a site's own entries the depth of the listing itself. Nested indexes are bounded like redirects.
@@ -90,4 +81,4 @@ func (r *listingReader) queueOne(ctx context.Context, entry extract.Entry) error
 }
 
 // wasExpected is false of a listing that turned up where a page was linked.
-func (r *listingReader) wasExpected() bool { return r.entry.Listing || r.entry.IsStart() }
+func (r *bodyReader) wasExpected() bool { return r.entry.Listing || r.entry.IsStart() }

@@ -9,6 +9,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/crawler/extract"
 	"github.com/doorstep-bot/doorstep/internal/crawler/visit"
 	"github.com/doorstep-bot/doorstep/internal/domain/corpus"
+	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/proof"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/store"
@@ -20,7 +21,8 @@ const maxValidatorBytes = 1024
 // answer is a site's answer for a queued URL, with what has been read from it.
 type answer struct {
 	visit.Answer
-	content
+	kind   fileKind
+	digest []byte // of a listing
 	// redirect is where the status or a refresh leads, or the zero URL.
 	redirect site.URL
 
@@ -116,14 +118,16 @@ func (c *siteCrawl) recordNew(step *store.Step, before frontier.Entry, a *answer
 	setOutcome(step, outcome)
 	switch outcome {
 	case frontier.Kept:
-		step.Page = c.pageToKeep(a)
+		step.Page = a.page
+		if c.policy.Crawl.Keep != policy.KeepText && !a.page.NoArchive {
+			a.page.Response, a.page.Truncated = a.archived(), a.Truncated
+		}
 	case frontier.Listed:
 		entry.Digest = a.digest
 	case frontier.OtherFile:
 		entry.Detail = proof.Excerpt(mediaTypeOf(a.Header))
 	case frontier.Redirected:
 		c.queueRedirect(step, a.redirect)
-	default:
 	}
 	// One empty or damaged answer does not show that a page has gone.
 	isPassingFault := outcome == frontier.Unreadable && before.Outcome == frontier.Kept

@@ -32,7 +32,7 @@ func (c *siteCrawl) queueRedirect(step *store.Step, target site.URL) {
 
 // refreshOf returns where a page sends a browser at once, or the zero URL. A header that does so later adds a link.
 func refreshOf(page site.URL, document *extract.Page, header http.Header) site.URL {
-	base, written := baseOf(page, document), document.Redirect
+	base, written := document.BaseFrom(page), document.Redirect
 	inHeader, atOnce := extract.Refresh(header.Get("Refresh"))
 	switch {
 	case inHeader == "":

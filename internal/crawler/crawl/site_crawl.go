@@ -3,6 +3,7 @@ package crawl
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/crawler/visit"
@@ -42,11 +43,8 @@ func (c *siteCrawl) work(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if err := c.visit.Commit(ctx, step); err != nil {
+		if err := c.visit.Commit(ctx, step); err != nil || step.Rest != nil {
 			return err
-		}
-		if step.Rest != nil {
-			return nil
 		}
 		if c.visit.IsAwaited() {
 			break
@@ -81,4 +79,73 @@ func (c *siteCrawl) nextStep(ctx context.Context) (*store.Step, error) {
 		return &store.Step{Entry: c.suspectedEntry(entry)}, nil
 	}
 	return c.handle(ctx, entry)
+}
+
+const (
+	// Every so many requests go to a due revisit, so that new URLs cannot starve them.
+	revisitEvery = 4
+	// After this many refusals in a row, the site's other folders go first.
+	refusalsBeforeElsewhere = 2
+)
+
+// nextEntry returns store.ErrNotFound if no URL of the site is due.
+func (c *siteCrawl) nextEntry(ctx context.Context) (frontier.Entry, error) {
+	if c.visit.State.Refusals >= refusalsBeforeElsewhere {
+		entry, err := c.entryAwayFromRefusals(ctx)
+		if !errors.Is(err, store.ErrNotFound) {
+			return entry, err
+		}
+	}
+	if c.visit.State.Requests%revisitEvery == 0 && !c.noRevisits {
+		entry, err := c.pick(ctx, frontier.Pick{Revisits: true})
+		c.noRevisits = errors.Is(err, store.ErrNotFound)
+		if !c.noRevisits {
+			return entry, err
+		}
+	}
+	return c.pick(ctx, frontier.Pick{})
+}
+
+// pick chooses among the URLs that are due both now and by the horizon.
+func (c *siteCrawl) pick(ctx context.Context, choice frontier.Pick) (frontier.Entry, error) {
+	choice.DueBy = c.store.Now()
+	if choice.DueBy.After(c.horizon) {
+		choice.DueBy = c.horizon
+	}
+	return c.store.Frontier.NextEntry(ctx, c.visit.Site, choice)
+}
+
+// entryAwayFromRefusals returns a URL outside the folder of the last refusal, or else from the far end
+// of the queue, so that one closed section does not rest the whole site.
+func (c *siteCrawl) entryAwayFromRefusals(ctx context.Context) (frontier.Entry, error) {
+	refused, err := c.store.Frontier.LastRefused(ctx, c.visit.Site)
+	if err != nil {
+		return frontier.Entry{}, err
+	}
+	folder, _, _ := strings.Cut(strings.TrimPrefix(refused.Path(), "/"), "/")
+	entry, err := c.pick(ctx, frontier.Pick{NotUnder: refused.At("/" + folder).String()})
+	if errors.Is(err, store.ErrNotFound) && c.visit.State.Refusals%2 == 0 {
+		return c.pick(ctx, frontier.Pick{Newest: true})
+	}
+	return entry, err
+}
+
+// preferReadableRules gives a URL's turn to another origin's, if its own rules could not be read.
+func (c *siteCrawl) preferReadableRules(ctx context.Context, entry frontier.Entry) (frontier.Entry, error) {
+	if entry.URL.Site != c.visit.Site {
+		return entry, nil
+	}
+	if err := c.visit.LoadRules(ctx, entry.URL); err != nil {
+		return entry, err
+	}
+	rules := c.visit.Rules
+	isUnreadable := rules.Failures > 0 || rules.TDMRepFailures > 0 && c.policy.Bot.Mines()
+	if !isUnreadable {
+		return entry, nil
+	}
+	other, err := c.pick(ctx, frontier.Pick{Reachable: true})
+	if errors.Is(err, store.ErrNotFound) {
+		return entry, nil
+	}
+	return other, err
 }

@@ -88,27 +88,19 @@ func (c *bylineCollector) readTag(t *tag) {
 
 // linkedThing is an object of JSON-LD. A bare text stands for its name.
 type linkedThing struct {
-	ID            string       `json:"@id"`
-	Name          string       `json:"name"`
-	DatePublished string       `json:"datePublished"`
-	Author        linkedThings `json:"author"`
-	Graph         linkedThings `json:"@graph"`
+	ID            string          `json:"@id"`
+	Name          string          `json:"name"`
+	DatePublished string          `json:"datePublished"`
+	Author        json.RawMessage `json:"author"`
+	Graph         json.RawMessage `json:"@graph"`
 }
 
-// linkedThings is written as one thing or as a list of them.
-type linkedThings json.RawMessage
-
-func (l *linkedThings) UnmarshalJSON(written []byte) error {
-	*l = slices.Clone(written)
-	return nil
-}
-
-// list keeps what can be read of each thing, whatever is wrong with the rest.
-func (l linkedThings) list() (things []linkedThing) {
-	written := []json.RawMessage{bytes.TrimSpace(l)}
+// linkedThings reads one thing or a list of them. It keeps what can be read of each, whatever is wrong with the rest.
+func linkedThings(oneOrList []byte) (things []linkedThing) {
+	written := []json.RawMessage{bytes.TrimSpace(oneOrList)}
 	if bytes.HasPrefix(written[0], []byte("[")) {
 		written = nil
-		_ = json.Unmarshal(l, &written)
+		_ = json.Unmarshal(oneOrList, &written)
 	}
 	for _, one := range written {
 		var thing linkedThing
@@ -125,9 +117,9 @@ func (c *bylineCollector) readLinkedData(script []byte) {
 		!bytes.Contains(script, []byte(`"author"`)) && !bytes.Contains(script, []byte(`"datePublished"`)) {
 		return
 	}
-	things := linkedThings(script).list()
+	things := linkedThings(script)
 	for _, thing := range things {
-		things = append(things, thing.Graph.list()...)
+		things = append(things, linkedThings(thing.Graph)...)
 	}
 	names := map[string]string{}
 	for _, thing := range things {
@@ -140,7 +132,7 @@ func (c *bylineCollector) readLinkedData(script []byte) {
 		if len(c.linked.authors) > 0 {
 			continue
 		}
-		for _, author := range thing.Author.list() {
+		for _, author := range linkedThings(thing.Author) {
 			c.linked.addAuthor(unescape([]byte(cmp.Or(author.Name, names[author.ID]))))
 		}
 	}

@@ -10,6 +10,8 @@ import (
 	"golang.org/x/net/html/charset"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
+
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
 )
 
 // maxLinks is the most links taken from one page.
@@ -142,7 +144,6 @@ func (r *reader) open(t *tag) {
 		r.readLink(&t.attributes)
 	case atom.Meta:
 		r.readMeta(&t.attributes)
-	default:
 	}
 	r.inBody = r.inBody || len(r.prose.all) > 0 || !slices.Contains(headElements, t.element)
 	r.prose.open(t)
@@ -238,4 +239,16 @@ func hasWord(list []byte, words ...string) bool {
 		}
 	}
 	return false
+}
+
+// BaseFrom returns what the relative links of the page at u start from.
+func (p *Page) BaseFrom(u site.URL) site.URL { return resolveBase(u, p.Base) }
+
+// resolveBase passes over a base that is no address.
+func resolveBase(outer site.URL, written string) site.URL {
+	base, err := outer.Resolve(written)
+	if err != nil {
+		return outer
+	}
+	return base
 }

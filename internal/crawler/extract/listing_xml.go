@@ -94,11 +94,7 @@ func baseWithin(tag xmlTag, outer site.URL) site.URL {
 	if !found {
 		return outer
 	}
-	base, err := outer.Resolve(written)
-	if err != nil {
-		return outer
-	}
-	return base
+	return resolveBase(outer, written)
 }
 
 // isOwn is false of an extension's element, such as image:loc.

@@ -37,53 +37,45 @@ func (t *tag) holdsRawText() bool {
 // attributes holds those that matter here. One that is absent is nil.
 type attributes struct {
 	href, src, rel, name, content, httpEquiv, kind, lang, role, class, id, hidden []byte
-	charset, itemProp, dateTime, property, noSnippet, shadowRoot                  []byte
+	itemProp, dateTime, property, noSnippet, shadowRoot                           []byte
 }
 
 func (a *attributes) field(key []byte) *[]byte {
-	switch lookUp(key) {
-	case atom.Href:
+	var buffer nameBuffer
+	switch string(buffer.lower(key)) {
+	case "href":
 		return &a.href
-	case atom.Src:
+	case "src":
 		return &a.src
-	case atom.Rel:
+	case "rel":
 		return &a.rel
-	case atom.Name:
+	case "name":
 		return &a.name
-	case atom.Content:
+	case "content":
 		return &a.content
-	case atom.HttpEquiv:
+	case "http-equiv":
 		return &a.httpEquiv
-	case atom.Type:
+	case "type":
 		return &a.kind
-	case atom.Lang:
+	case "lang":
 		return &a.lang
-	case atom.Class:
+	case "class":
 		return &a.class
-	case atom.Id:
+	case "id":
 		return &a.id
-	case atom.Hidden:
+	case "hidden":
 		return &a.hidden
-	case atom.Charset:
-		return &a.charset
-	case atom.Itemprop:
+	case "itemprop":
 		return &a.itemProp
-	case atom.Datetime:
+	case "datetime":
 		return &a.dateTime
-	default:
-		return a.fieldWithoutAtom(key)
-	}
-}
-
-func (a *attributes) fieldWithoutAtom(key []byte) *[]byte {
-	switch {
-	case isName(key, "role"):
+	case "role":
 		return &a.role
-	case isName(key, "property"):
+	case "property":
 		return &a.property
-	case isName(key, "data-nosnippet"):
+	case "data-nosnippet":
 		return &a.noSnippet
-	case isName(key, "shadowrootmode"):
+	case "shadowrootmode":
 		return &a.shadowRoot
 	}
 	return nil
@@ -118,7 +110,8 @@ func (s *scanner) tag(t *tag) bool {
 		return false
 	}
 	s.take(opening)
-	t.element = lookUp(s.take(s.until(0, space|slash|closing)))
+	var buffer nameBuffer
+	t.element = atom.Lookup(buffer.lower(s.take(s.until(0, space|slash|closing))))
 	for len(s.rest) > 0 {
 		switch first := s.rest[0]; {
 		case first == '>':
@@ -194,9 +187,11 @@ func tokenizeAfter(opening string, rest []byte) *html.Tokenizer {
 	return tokens
 }
 
+// With equal lengths, no letter from beyond ASCII can fold to one of name's.
 func isEndTag(text []byte, name string) bool {
 	after := len("</") + len(name)
-	return len(text) > after && text[1] == '/' && isName(text[2:after], name) && byteClasses[text[after]]&(space|slash|closing) != 0
+	hasName := len(text) > after && text[1] == '/' && bytes.EqualFold(text[2:after], []byte(name))
+	return hasName && byteClasses[text[after]]&(space|slash|closing) != 0
 }
 
 func (s *scanner) take(length int) (taken []byte) {
@@ -239,29 +234,23 @@ func indexFrom(text []byte, from int, wanted byte) int {
 	return len(text)
 }
 
-func isLetter(b byte) bool { return 'a' <= lower(b) && lower(b) <= 'z' }
+func isLetter(b byte) bool { return 'a' <= b && b <= 'z' || 'A' <= b && b <= 'Z' }
 
-func lower(b byte) byte {
-	if 'A' <= b && b <= 'Z' {
-		return b + 'a' - 'A'
-	}
-	return b
-}
+// nameBuffer has room for any name that matters here, and saves an allocation for each.
+type nameBuffer [32]byte
 
-// With equal lengths, no letter from beyond ASCII can fold to one of name's.
-func isName(text []byte, name string) bool {
-	return len(text) == len(name) && bytes.EqualFold(text, []byte(name))
-}
-
-func lookUp(name []byte) atom.Atom {
-	var lowered [32]byte
-	if len(name) > len(lowered) {
-		return 0
+// lower returns nothing for a name that is too long.
+func (n *nameBuffer) lower(name []byte) []byte {
+	if len(name) > len(n) {
+		return nil
 	}
 	for i, b := range name {
-		lowered[i] = lower(b)
+		if 'A' <= b && b <= 'Z' {
+			b += 'a' - 'A'
+		}
+		n[i] = b
 	}
-	return atom.Lookup(lowered[:len(name)])
+	return n[:len(name)]
 }
 
 func unescape(text []byte) []byte {

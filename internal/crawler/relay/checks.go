@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -14,32 +15,6 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/robots"
 	"github.com/doorstep-bot/doorstep/store/frontier"
 )
-
-// need is what a request that is not denied needs next.
-type need int
-
-const (
-	needsRules   need = iota // a reading of robots.txt
-	needsCopy                // of robots.txt
-	needsRequest             // its own
-)
-
-// check returns as its error whatever denies a request, apart from the site's pace.
-func (r *Relay) check(ctx context.Context, view *visit.View, req *proxiedRequest) (need, error) {
-	if err := r.checkStop(ctx, req); err != nil {
-		return 0, err
-	}
-	return r.checkRobots(ctx, view, req)
-}
-
-// checkAtTurn leaves the exclusions to the gate, if that comes next.
-func (r *Relay) checkAtTurn(ctx context.Context, view *visit.View, req *proxiedRequest) (need, error) {
-	wanted, denial := r.checkRobots(ctx, view, req)
-	if denial == nil && wanted == needsRequest {
-		return wanted, nil
-	}
-	return wanted, cmp.Or(r.checkStop(ctx, req), denial)
-}
 
 func (r *Relay) checkStop(ctx context.Context, req *proxiedRequest) error {
 	isExcluded, err := req.bot.Excluded(ctx, req.url)
@@ -52,30 +27,32 @@ func (r *Relay) checkStop(ctx context.Context, req *proxiedRequest) error {
 	return r.visitor.MayFetch(ctx)
 }
 
-func (r *Relay) checkRobots(ctx context.Context, view *visit.View, req *proxiedRequest) (need, error) {
+// checkRobots settles a request that robots.txt denies, or that asks for the file itself.
+// Any other may be sent, unless it needs a reading first.
+func (r *Relay) checkRobots(ctx context.Context, view *visit.View, req *proxiedRequest) (needsReading bool, settled *result) {
 	if err := view.ActAs(ctx, req.bot); err != nil {
-		return 0, err
+		return false, &result{err: err}
 	}
 	if err := view.LoadRules(ctx, req.url); err != nil {
-		return 0, err
+		return false, &result{err: err}
 	}
 	rules := view.Rules
 	isFresh := r.rulesAreFreshFor(view, req)
 	isWorthWaiting := visit.IsFailure(rules.Status) && !rules.RetryAt.After(req.deadline())
 	switch {
 	case !isFresh && rules.RetryAt.After(r.store.Now()) && !isWorthWaiting:
-		return 0, r.unreadableError(view, rules.Origin)
+		return false, &result{err: r.unreadableError(view, rules.Origin)}
 	case !isFresh:
-		return needsRules, nil
+		return true, nil
 	case req.asksForRobots():
-		return needsCopy, nil
+		return false, &result{response: r.robotsCopy(rules)}
 	}
 	verdict := view.CheckRobots(req.url)
 	if !verdict.Allowed {
 		why := fmt.Sprintf("robots.txt does not allow this to %s: %q", req.bot.Name, verdict.Line.Text)
-		return 0, &RobotsError{why: why}
+		return false, &result{err: &RobotsError{why: why}}
 	}
-	return needsRequest, nil
+	return false, nil
 }
 
 // rulesAreFreshFor lets a reading outlive its TTL only as the site's last request,
@@ -102,17 +79,65 @@ func (r *Relay) unreadableError(view *visit.View, origin frontier.Origin) error 
 }
 
 // robotsCopy answers for the site from the rules that are held.
-func (r *Relay) robotsCopy(rules *visit.Rules) result {
+func (r *Relay) robotsCopy(rules *visit.Rules) *http.Response {
 	file := rules.Robots[:min(len(rules.Robots), robots.MaxBytes)]
 	header := http.Header{
 		"Content-Type":   {"text/plain; charset=utf-8"},
 		"Content-Length": {strconv.Itoa(len(file))},
 		"Age":            {strconv.Itoa(int(r.store.Now().Sub(rules.ReadAt).Seconds()))},
 	}
-	return result{response: &http.Response{
+	return &http.Response{
 		StatusCode:    rules.Status,
 		Header:        header,
 		ContentLength: int64(len(file)),
 		Body:          io.NopCloser(bytes.NewReader(file)),
-	}}
+	}
+}
+
+// RobotsError says that robots.txt does not allow a request.
+type RobotsError struct {
+	// Until is when a file that could not be read is asked for again, and otherwise zero.
+	Until time.Time
+	why   string
+}
+
+func (r *RobotsError) Error() string { return r.why }
+
+// PaceError says that a request's turn is more than LongestWait away,
+// or that its reading of robots.txt has just failed.
+type PaceError struct {
+	frontier.Rest
+	why string
+}
+
+var whyResting = map[frontier.Wait]string{
+	frontier.WaitBackoff: "the site failed or asked for a rest",
+	frontier.WaitCap:     "the site has had its requests for today",
+	frontier.WaitOwner:   "the site's owner has asked for a pause",
+	frontier.WaitQuiet:   "these are the site's quiet hours",
+	frontier.WaitRules:   "robots.txt redirects to a site that is resting",
+}
+
+func (r *PaceError) Error() string {
+	why := cmp.Or(r.why, whyResting[r.Reason], "the site gets one request at a time, with a delay after each")
+	return why + "; its next turn is at " + r.Until.UTC().Format(time.RFC3339)
+}
+
+// DenialOf returns false for an error that is no denial, but a failure.
+func DenialOf(err error) (frontier.DenialReason, bool) {
+	switch {
+	case errors.Is(err, visit.Excluded.Err()):
+		return frontier.DeniedExcluded, true
+	case errors.Is(err, visit.NotPublic.Err()):
+		return frontier.DeniedNotPublic, true
+	case errors.Is(err, visit.Anonymous.Err()):
+		return frontier.DeniedUnconfigured, true
+	case errors.Is(err, frontier.ErrPaused):
+		return frontier.DeniedPaused, true
+	case errors.As(err, new(*RobotsError)):
+		return frontier.DeniedRobots, true
+	case errors.As(err, new(*PaceError)):
+		return frontier.DeniedPace, true
+	}
+	return "", false
 }

@@ -46,8 +46,8 @@ func (e *exchange) end(cause error) {
 	}
 }
 
-// endAfter gives a request another turn if only the lease was lost before it went out.
-func (e *exchange) endAfter(ctx context.Context, failure error) {
+// endAfter gives a request another turn if only the lease was lost before it went out. It passes the failure on.
+func (e *exchange) endAfter(ctx context.Context, failure error) error {
 	switch {
 	case failure == nil:
 	case e.parent.life.Err() != nil:
@@ -57,6 +57,7 @@ func (e *exchange) endAfter(ctx context.Context, failure error) {
 	default:
 		e.end(failure)
 	}
+	return failure
 }
 
 func (e *exchange) putBack(rest frontier.Rest) {
@@ -124,7 +125,7 @@ func (e *exchange) roundTrip(ctx context.Context) (visit.Answer, error) {
 		request.Body = &upload{ReadCloser: request.Body, patience: e.patience() / 2, hangUp: e.hangUp}
 	}
 	return e.parent.visit.Send(ctx, visit.Request{
-		Kind:    visit.Unchecked, // checkAtTurn has done that
+		Kind:    visit.Unchecked, // checkRobots has done that
 		URL:     e.req.url,
 		Forward: &request,
 		Read:    e.passOn,

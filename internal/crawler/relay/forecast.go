@@ -3,7 +3,6 @@ package relay
 import (
 	"context"
 
-	"github.com/doorstep-bot/doorstep/internal/crawler/visit"
 	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
@@ -38,18 +37,24 @@ func (q *siteQueue) foresee(ctx context.Context, req *proxiedRequest, place posi
 	}
 	view := q.visitor.View(q.site, turn.SiteState)
 	defer view.Close()
-	wanted, err := q.check(ctx, view, req)
-	if err != nil {
+	if err := q.checkStop(ctx, req); err != nil {
 		return forecast{turn: turn, settled: &result{err: err}}
 	}
-	if wanted == needsCopy {
-		return forecast{turn: turn, settled: new(q.robotsCopy(view.Rules))}
+	_, settled := q.checkRobots(ctx, view, req)
+	if settled != nil {
+		return forecast{turn: turn, settled: settled}
 	}
-	rest, err := q.restBefore(ctx, view, place)
+	// Those ahead are not counted. A crawler that is sent away at once from a long queue
+	// retries at once, and so gives up on all its URLs in seconds. Waiting in vain slows it down.
+	now := q.store.Now()
+	rest := view.Rest(now)
+	capped, err := view.CapRest(ctx)
+	rest.Extend(capped.Until, capped.Reason)
+	rest.Extend(place.putOff.Until, place.putOff.Reason)
+	rest.Extend(view.State.Owner.QuietUntil(rest.Until), frontier.WaitQuiet)
 	if err != nil {
 		return forecast{turn: turn, rest: rest, settled: &result{err: err}}
 	}
-	now := q.store.Now()
 	hasTurnNow := !rest.Until.After(now) && !turn.Leased && place.isNext
 	if hasTurnNow || !rest.Until.After(req.deadline()) {
 		return forecast{turn: turn, rest: rest}
@@ -60,15 +65,4 @@ func (q *siteQueue) foresee(ctx context.Context, req *proxiedRequest, place posi
 		denial.Rest = frontier.Rest{Until: now.Add(view.Gap()), Reason: frontier.WaitPace}
 	}
 	return forecast{turn: turn, rest: rest, settled: &result{err: denial}}
-}
-
-// restBefore does not count those ahead. A crawler that is sent away at once from a long queue
-// retries at once, and so gives up on all its URLs in seconds. Waiting in vain slows it down.
-func (r *Relay) restBefore(ctx context.Context, view *visit.View, place position) (frontier.Rest, error) {
-	rest := view.Rest(r.store.Now())
-	capped, err := view.CapRest(ctx)
-	rest.Extend(capped.Until, capped.Reason)
-	rest.Extend(place.putOff.Until, place.putOff.Reason)
-	rest.Extend(view.State.Owner.QuietUntil(rest.Until), frontier.WaitQuiet)
-	return rest, err
 }

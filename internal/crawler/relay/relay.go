@@ -123,7 +123,8 @@ func (r *Relay) Bot(name string) *visit.Bot { return r.visitor.Bot(name) }
 // Send waits for the site's turn and sends a request to u. The body of the response must be closed.
 // If the request's context ends with a cause of its own, an exchange under way is cut.
 func (r *Relay) Send(request *http.Request, u site.URL, bot *visit.Bot) (*http.Response, error) {
-	req := newProxiedRequest(request, u, bot, r.store.Now())
+	arrived := r.store.Now().Truncate(time.Millisecond) // as exact as the store's times
+	req := &proxiedRequest{http: request, url: u, bot: bot, arrived: arrived, results: make(chan result, 1)}
 	q := r.enter(u.Site, func(q *siteQueue) { q.waiting = append(q.waiting, req) })
 	if q == nil {
 		return nil, ErrStopping

@@ -115,21 +115,18 @@ func (s *siteVisit) receive(ctx context.Context, req *proxiedRequest) error {
 	defer e.end(errFault)
 	s.visit.AddressDeadline = req.deadline()
 	defer func() { s.visit.AddressDeadline = time.Time{} }()
-	wanted, err := s.checkAtTurn(ctx, s.visit.View, req)
-	switch {
-	case err != nil:
-		e.end(err)
-		return nil
-	case wanted == needsCopy:
-		e.deliver(s.robotsCopy(s.visit.Rules))
-		return nil
-	case wanted == needsRules:
-		err = s.readRulesFor(ctx, e)
-	default:
-		err = e.send(ctx)
+	needsReading, settled := s.checkRobots(ctx, s.visit.View, req)
+	if settled == nil && !needsReading {
+		return e.endAfter(ctx, e.send(ctx)) // the gate looks at the exclusions
 	}
-	e.endAfter(ctx, err)
-	return err
+	if err := s.checkStop(ctx, req); err != nil {
+		settled = &result{err: err}
+	}
+	if settled != nil {
+		e.deliver(*settled)
+		return nil
+	}
+	return e.endAfter(ctx, s.readRulesFor(ctx, e))
 }
 
 func (s *siteVisit) readRulesFor(ctx context.Context, e *exchange) error {

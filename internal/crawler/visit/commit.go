@@ -18,11 +18,8 @@ const commitsBeforeGivingUp = 20
 // Commit saves a step with the site's pace, in one transaction that checks the lease and the exclusions again.
 // If the step brings new rules and the visit goes on, the origin's stored pages are then judged by them.
 func (v *Visit) Commit(ctx context.Context, step *store.Step) error {
-	if err := v.save(step); err != nil {
+	if err := v.save(step); err != nil || step.Rest != nil {
 		return err
-	}
-	if step.Rest != nil {
-		return nil
 	}
 	return v.applyChangedRules(ctx, step)
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
+	"github.com/doorstep-bot/doorstep/internal/domain/robots"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/store/frontier"
@@ -20,18 +21,38 @@ func (v *Visit) continueReading(ctx context.Context, job *frontier.Job) (*store.
 	if err != nil {
 		return nil, err
 	}
-	read := v.readRobots
-	if job.Purpose == frontier.ForTDMRep {
-		read = v.readTDMRep
-	}
-	step, a, err := read(ctx, origin, job)
+	step, a, err := v.readRules(ctx, origin, job)
 	switch {
 	case step != nil, err != nil:
 		return step, err
-	case a.Skip == NotPublic, a.Skip == Excluded:
+	case a.Skip == NotPublic:
 		return v.unreadable(&store.Step{Job: job}, origin, a), nil
 	}
 	return v.LeaveAfter(ctx, a), nil
+}
+
+// readRules makes one request of a reading. It returns no step if the request has to wait or cannot be sent.
+func (v *Visit) readRules(ctx context.Context, origin frontier.Origin, job *frontier.Job) (*store.Step, Answer, error) {
+	kind, limit := File, int64(robots.MaxBytes)
+	if job.Purpose == frontier.ForRobots {
+		kind, limit = Unchecked, robots.MaxBytes+1
+		v.Rules, v.noJobs = nil, false
+		job.Bot = v.bot.Name
+	}
+	step := &store.Step{Job: job}
+	a, err := v.Send(ctx, Request{Kind: kind, URL: job.URL, Read: v.readUpTo(limit)})
+	switch {
+	case err != nil:
+		return nil, a, err
+	case a.Skip == RobotsUnread && !v.Rules.RetryAt.After(v.store.Now()):
+		return v.SeekRobots(ctx)
+	case a.Skip == RobotsUnread, a.Skip == Excluded, a.Skip == Disallowed:
+		return v.unreadable(step, origin, a), a, nil
+	case a.Skip != NotSkipped:
+		return nil, a, nil
+	}
+	v.recordReading(ctx, step, origin, a)
+	return step, a, nil
 }
 
 // recordReading judges the answer to a request for robots.txt or tdmrep.json.

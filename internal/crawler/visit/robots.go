@@ -25,7 +25,7 @@ func (v *Visit) SeekRobots(ctx context.Context) (*store.Step, Answer, error) {
 	if step != nil || err != nil {
 		return step, Answer{}, err
 	}
-	return v.readRobots(ctx, origin, frontier.RobotsJobFor(origin.Root))
+	return v.readRules(ctx, origin, frontier.RobotsJobFor(origin.Root))
 }
 
 // unlessRobotsDue returns the step to take in place of a new reading, or nil.
@@ -42,24 +42,6 @@ func (v *Visit) unlessRobotsDue(ctx context.Context, origin frontier.Origin) (*s
 		return v.awaitRetry(origin.RetryAt, frontier.ForRobots), nil
 	}
 	return nil, nil
-}
-
-// readRobots makes one request of a reading. It returns no step if the request has to wait or cannot be sent.
-func (v *Visit) readRobots(ctx context.Context, origin frontier.Origin, job *frontier.Job) (*store.Step, Answer, error) {
-	v.Rules, v.noJobs = nil, false
-	job.Bot = v.bot.Name
-	step := &store.Step{Job: job}
-	a, err := v.Send(ctx, Request{Kind: Unchecked, URL: job.URL, Read: v.readUpTo(robots.MaxBytes + 1)})
-	switch {
-	case err != nil:
-		return nil, a, err
-	case a.Skip == Excluded:
-		return v.unreadableRobots(step, origin, a), a, nil
-	case a.Skip != NotSkipped:
-		return nil, a, nil
-	}
-	v.recordReading(ctx, step, origin, a)
-	return step, a, nil
 }
 
 func (v *Visit) unreadableRobots(step *store.Step, origin frontier.Origin, a Answer) *store.Step {

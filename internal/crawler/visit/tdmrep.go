@@ -8,7 +8,6 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/crawler/extract"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
-	"github.com/doorstep-bot/doorstep/internal/domain/robots"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 	"github.com/doorstep-bot/doorstep/store"
@@ -46,29 +45,11 @@ func (v *Visit) SeekTDMRep(ctx context.Context) (*store.Step, Answer, error) {
 	if step != nil || err != nil && !errors.Is(err, store.ErrNotFound) {
 		return step, Answer{}, err
 	}
-	return v.readTDMRep(ctx, origin, &frontier.Job{
+	return v.readRules(ctx, origin, &frontier.Job{
 		Purpose: frontier.ForTDMRep,
 		Subject: string(origin.Root.Origin()),
 		URL:     origin.Root.At(extract.TDMRepPath),
 	})
-}
-
-// readTDMRep makes one request of a reading. It returns no step if the request has to wait or cannot be sent.
-func (v *Visit) readTDMRep(ctx context.Context, origin frontier.Origin, job *frontier.Job) (*store.Step, Answer, error) {
-	step := &store.Step{Job: job}
-	a, err := v.Send(ctx, Request{Kind: File, URL: job.URL, Read: v.readUpTo(robots.MaxBytes)})
-	switch {
-	case err != nil:
-		return nil, a, err
-	case a.Skip == RobotsUnread && !v.Rules.RetryAt.After(v.store.Now()):
-		return v.SeekRobots(ctx)
-	case a.Skip == RobotsUnread, a.Skip == Excluded, a.Skip == Disallowed:
-		return v.unreadableTDMRep(step, origin, a), a, nil
-	case a.Skip != NotSkipped:
-		return nil, a, nil
-	}
-	v.recordReading(ctx, step, origin, a)
-	return step, a, nil
 }
 
 // unreadableTDMRep puts the origin's pages off, since what cannot be read is no consent.

@@ -220,3 +220,14 @@ func TestAPassingNoticeDoesNotRetireAPage(t *testing.T) {
 	r.RunAfter(31 * day)
 	r.WantKept("a.test/", "a.test/page")
 }
+
+func TestAListingIsReadInItsDeclaredEncoding(t *testing.T) {
+	r := newRig(t)
+	const latin1 = "Content-Type: text/xml; charset=iso-8859-1"
+	r.Reply("a.test/by-header.xml", 200, "<urlset><loc>/caf\xe9</loc></urlset>", latin1)
+	r.Reply("a.test/by-file.xml", 200, "<?xml version='1.0' encoding='koi8-r'?><urlset><loc>/\xc4\xc1</loc></urlset>", latin1)
+	r.Reply("a.test/utf-8.xml", 200, `<?xml version="1.0" encoding="UTF-8"?><urlset><loc>/señal</loc></urlset>`, latin1)
+	r.Seed("a.test/by-header.xml", "a.test/by-file.xml", "a.test/utf-8.xml")
+	r.RunOnce()
+	testbed.Contains(t, r.Paths()+" ", "/caf%C3%A9 ", "/%D0%B4%D0%B0 ", "/se%C3%B1al ")
+}

@@ -5,9 +5,12 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"mime"
+	"regexp"
 	"slices"
 	"strings"
 
+	"golang.org/x/net/html/charset"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -34,7 +37,8 @@ type Entry struct {
 
 // Listing reads a file as it arrives, and never holds more than one address of it.
 type Listing struct {
-	URL site.URL
+	URL         site.URL
+	ContentType string
 	// Limit is the most bytes that are read, after any inflating.
 	Limit int64
 	// Found is given each entry. Its error ends the reading.
@@ -44,8 +48,8 @@ type Listing struct {
 }
 
 // Read tells the format from the bytes, since servers mislabel these files. A
-// file that breaks off yields the entries before the break. It is in UTF-8, as
-// the sitemap protocol demands, unless it has a byte-order mark.
+// file that breaks off yields the entries before the break. It is in UTF-8,
+// unless it has a byte-order mark or is XML with a declared encoding.
 func (l *Listing) Read(file io.Reader) error {
 	file, err := Gunzip(file)
 	if err != nil {
@@ -56,12 +60,28 @@ func (l *Listing) Read(file io.Reader) error {
 	isXML := startsWithTag(text)
 	start, _ := text.Peek(bytesSniffed) // a fault comes again at the next read
 	if isXML || StartsListing(start) {
-		return l.readXML(text)
+		return l.readXML(l.decoded(text, start))
 	}
 	return l.readLines(text, limited)
 }
 
 const bytesSniffed = 1024
+
+var xmlEncoding = regexp.MustCompile(`<\?xml[^>]*\sencoding\s*=\s*["']([^"']*)`)
+
+// decoded believes the file before its server, which often names one encoding for everything.
+func (l *Listing) decoded(text *bufio.Reader, start []byte) *bufio.Reader {
+	_, parameters, _ := mime.ParseMediaType(l.ContentType) // a malformed one declares nothing
+	label := parameters["charset"]
+	if declared := xmlEncoding.FindSubmatch(start); declared != nil {
+		label = string(declared[1])
+	}
+	found, name := charset.Lookup(label)
+	if found == nil || strings.HasPrefix(name, "utf-") { // UTF-16 has been decoded by its mark
+		return text
+	}
+	return bufio.NewReaderSize(found.NewDecoder().Reader(text), maxEntryBytes)
+}
 
 // StartsListing reports whether a file's first bytes are those of a sitemap or feed in XML.
 func StartsListing(start []byte) bool {

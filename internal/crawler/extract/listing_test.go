@@ -51,7 +51,7 @@ var listingCases = map[string]listed{
 	`<feed><entry><source><link href="/no"/></source><link rel="enclosure" href="/mp3"/><link type="application/pdf" href="/pdf"/>` +
 		`<link rel="ALTERNATE" href="/1"/></entry><entry><id>http://a/2</id></entry></feed>`: {pages: []string{"/1", "http://a/2"}},
 
-	"<?xml version=\"1.0\" encoding=\"ISO-8859-1\"?><rss><channel><link>http://a/</link><item><link>http://a/se\xf1al</link></item></channel></rss>": {pages: []string{"http://a/se\xf1al"}},
+	"<?xml version=\"1.0\" encoding=\"ISO-8859-1\"?><rss><channel><link>http://a/</link><item><link>http://a/se\xf1al</link></item></channel></rss>": {pages: []string{"http://a/señal"}},
 
 	"\xff\xfe" + strings.Join(strings.Split("<urlset><loc>/1</loc>", ""), "\x00") + "\x00": {pages: []string{"/1"}},
 

@@ -28,8 +28,8 @@ func (r *Relay) checkStop(ctx context.Context, req *proxiedRequest) error {
 }
 
 // checkRobots settles a request that robots.txt denies, or that asks for the file itself.
-// Any other may be sent, unless it needs a reading first.
-func (r *Relay) checkRobots(ctx context.Context, view *visit.View, req *proxiedRequest) (needsReading bool, settled *result) {
+// It reports true if the rules are stale, and must be read first. Any other request may be sent.
+func (r *Relay) checkRobots(ctx context.Context, view *visit.View, req *proxiedRequest) (bool, *result) {
 	if err := view.ActAs(ctx, req.bot); err != nil {
 		return false, &result{err: err}
 	}
@@ -45,7 +45,7 @@ func (r *Relay) checkRobots(ctx context.Context, view *visit.View, req *proxiedR
 	case !isFresh:
 		return true, nil
 	case req.asksForRobots():
-		return false, &result{response: r.robotsCopy(rules)}
+		return false, r.robotsCopy(rules)
 	}
 	verdict := view.CheckRobots(req.url)
 	if !verdict.Allowed {
@@ -79,19 +79,19 @@ func (r *Relay) unreadableError(view *visit.View, origin frontier.Origin) error 
 }
 
 // robotsCopy answers for the site from the rules that are held.
-func (r *Relay) robotsCopy(rules *visit.Rules) *http.Response {
+func (r *Relay) robotsCopy(rules *visit.Rules) *result {
 	file := rules.Robots[:min(len(rules.Robots), robots.MaxBytes)]
 	header := http.Header{
 		"Content-Type":   {"text/plain; charset=utf-8"},
 		"Content-Length": {strconv.Itoa(len(file))},
 		"Age":            {strconv.Itoa(int(r.store.Now().Sub(rules.ReadAt).Seconds()))},
 	}
-	return &http.Response{
+	return &result{response: &http.Response{
 		StatusCode:    rules.Status,
 		Header:        header,
 		ContentLength: int64(len(file)),
 		Body:          io.NopCloser(bytes.NewReader(file)),
-	}
+	}}
 }
 
 // RobotsError says that robots.txt does not allow a request.

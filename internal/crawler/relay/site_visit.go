@@ -115,8 +115,8 @@ func (s *siteVisit) receive(ctx context.Context, req *proxiedRequest) error {
 	defer e.end(errFault)
 	s.visit.AddressDeadline = req.deadline()
 	defer func() { s.visit.AddressDeadline = time.Time{} }()
-	needsReading, settled := s.checkRobots(ctx, s.visit.View, req)
-	if settled == nil && !needsReading {
+	isStale, settled := s.checkRobots(ctx, s.visit.View, req)
+	if settled == nil && !isStale {
 		return e.endAfter(ctx, e.send(ctx)) // the gate looks at the exclusions
 	}
 	if err := s.checkStop(ctx, req); err != nil {

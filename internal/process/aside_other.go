@@ -1,6 +1,6 @@
 //go:build !linux
 
-package cores
+package process
 
 // Aside does work. Only Linux gives a single thread a priority in this way.
 func Aside(work func()) { work() }

@@ -21,7 +21,6 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/secret"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
-	"github.com/doorstep-bot/doorstep/internal/testbed"
 	"github.com/doorstep-bot/doorstep/locales"
 	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/store/accounts"
@@ -37,12 +36,12 @@ type Demo struct {
 	dns     *loopback.DNS
 	server  *http.Server
 	port    int
-	purpose policy.Words
+	catalog *locales.Catalog
 }
 
 // Start hosts the sample sites on loopback.
 func Start(ctx context.Context) (*Demo, error) {
-	purpose, err := purposeInEveryLanguage()
+	catalog, err := locales.Load(nil, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -50,8 +49,8 @@ func Start(ctx context.Context) (*Demo, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Demo{purpose: purpose, server: &http.Server{Handler: http.HandlerFunc(serveSample), ReadHeaderTimeout: time.Minute}}
-	d.port = int(netip.MustParseAddrPort(listener.Addr().String()).Port())
+	d := &Demo{catalog: catalog, server: &http.Server{Handler: http.HandlerFunc(serveSample), ReadHeaderTimeout: time.Minute}}
+	d.port = listener.Addr().(*net.TCPAddr).Port
 	go d.server.Serve(listener) //nolint:errcheck // it ends with Close
 	d.dns, err = loopback.StartDNS(loopback.ThisMachine)
 	if err != nil {
@@ -59,18 +58,6 @@ func Start(ctx context.Context) (*Demo, error) {
 	}
 	d.folder, err = os.MkdirTemp("", "doorstep-demo")
 	return d, err
-}
-
-func purposeInEveryLanguage() (policy.Words, error) {
-	catalog, err := locales.Load(nil, nil)
-	if err != nil {
-		return nil, err
-	}
-	purpose := policy.Words{}
-	for _, printer := range catalog.Printers {
-		purpose[printer.Tag] = printer.T("demo_purpose", phrase.Text("Site", Sites[0]))
-	}
-	return purpose, nil
 }
 
 // Close stops the sites and deletes the store.
@@ -87,7 +74,10 @@ func (d *Demo) Config(own config.Config) config.Config {
 	c.Store.URL = filepath.Join(d.folder, "demo.db")
 	c.Network = config.Network{DNSServer: d.dns.Addr(), AllowPrivate: []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}}
 	c.Bot.Operator, c.Bot.Contact, c.Bot.IPRanges = "Doorstep", "bot@example.org", c.Network.AllowPrivate
-	c.Bot.Purpose = d.purpose
+	c.Bot.Purpose = policy.Words{}
+	for _, printer := range d.catalog.Printers {
+		c.Bot.Purpose[printer.Tag] = printer.T("demo_purpose", phrase.Text("Site", Sites[0]))
+	}
 	c.Crawl.MinDelay, c.Crawl.AddressDelay, c.Crawl.DailyCap = policy.Duration(time.Second), policy.Duration(100*time.Millisecond), 2000
 	c.Cases.Burst = burstSize
 	return c
@@ -113,7 +103,7 @@ func (d *Demo) Fill(ctx context.Context, st *store.Store) (password string, err 
 		return "", err
 	}
 	for _, sample := range sampleCases {
-		if _, _, err := testbed.OpenCase(ctx, st, sample.Request, sample.due); err != nil {
+		if _, err := st.Cases.Open(ctx, sample.Request, cases.Arrival{Due: sample.due, Link: secret.New()}); err != nil {
 			return "", err
 		}
 	}

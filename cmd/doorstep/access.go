@@ -12,9 +12,9 @@ import (
 )
 
 type staffCommands struct {
-	Add       staffAddCommand       `cmd:"" help:"Print a one-time link that creates an account or resets its password."`
-	Disable   staffDisableCommand   `cmd:"" help:"Disable an account and end its sessions."`
-	ResetTOTP staffResetTOTPCommand `cmd:"" name:"reset-totp" help:"Turn off an account's one-time codes, for a lost phone."`
+	Add       staffAddCommand       `cmd:"" store:"any" help:"Print a one-time link that creates an account or resets its password."`
+	Disable   staffDisableCommand   `cmd:"" store:"existing" help:"Disable an account and end its sessions."`
+	ResetTOTP staffResetTOTPCommand `cmd:"" store:"existing" name:"reset-totp" help:"Turn off an account's one-time codes, for a lost phone."`
 }
 
 type staffAddCommand struct {
@@ -24,9 +24,6 @@ type staffAddCommand struct {
 }
 
 func (c staffAddCommand) Run(e *environment) error {
-	if err := e.open(); err != nil {
-		return err
-	}
 	var role accounts.Role
 	if c.Role != nil {
 		role = *c.Role
@@ -50,13 +47,11 @@ func (c staffAddCommand) Run(e *environment) error {
 type staffResetTOTPCommand struct{ named }
 
 func (c staffResetTOTPCommand) Run(e *environment) error {
-	return c.apply(e.openExisting, func(name string) error {
-		err := e.store.Accounts.StopCodes(e.ctx, name, c.by())
-		if errors.Is(err, store.ErrNotFound) {
-			return errors.New("no account of that name uses one-time codes")
-		}
-		return err
-	})
+	err := e.store.Accounts.StopCodes(e.ctx, c.name(), c.by())
+	if errors.Is(err, store.ErrNotFound) {
+		err = errors.New("no account of that name uses one-time codes")
+	}
+	return c.about(err)
 }
 
 // named is a command about an account or a token that exists.
@@ -65,11 +60,11 @@ type named struct {
 	audited
 }
 
-func (n named) apply(open func() error, change func(name string) error) error {
-	if err := open(); err != nil {
-		return err
-	}
-	if err := change(strings.ToLower(n.Name)); err != nil {
+func (n named) name() string { return strings.ToLower(n.Name) }
+
+// about starts an error, if there is one, with the name as it was typed.
+func (n named) about(err error) error {
+	if err != nil {
 		return fmt.Errorf("%q: %w", n.Name, err)
 	}
 	return nil
@@ -78,33 +73,31 @@ func (n named) apply(open func() error, change func(name string) error) error {
 type staffDisableCommand struct{ named }
 
 func (c staffDisableCommand) Run(e *environment) error {
-	return c.apply(e.openExisting, func(name string) error { return e.store.Accounts.DisableMember(e.ctx, name, c.by()) })
+	return c.about(e.store.Accounts.DisableMember(e.ctx, c.name(), c.by()))
 }
 
 type tokenCommands struct {
-	Create tokenCreateCommand `cmd:"" help:"Print a new token for the API and the proxy."`
-	List   tokenListCommand   `cmd:"" help:"List the tokens and their scopes."`
-	Revoke tokenRevokeCommand `cmd:"" help:"Revoke a token."`
+	Create tokenCreateCommand `cmd:"" store:"any" help:"Print a new token for the API and the proxy."`
+	List   tokenListCommand   `cmd:"" store:"existing" help:"List the tokens and their scopes."`
+	Revoke tokenRevokeCommand `cmd:"" store:"existing" help:"Revoke a token."`
 }
 
 type tokenCreateCommand struct {
 	named
-	Scope []accounts.Grant `default:"check,feed,seeds,pages,proxy" enum:"check,feed,seeds,pages,proxy,cases,exclude" help:"What it may do; any of: ${enum}."`
+	Scope []accounts.Grant `default:"check,feed,seeds,pages,proxy" enum:"${grants}" help:"What it may do; any of: ${enum}."`
 	Bot   string           `help:"The bot that it answers as. Without one, any refusal is a full exclusion." placeholder:"NAME"`
 }
 
 func (c tokenCreateCommand) Run(e *environment) error {
-	return c.apply(e.open, func(name string) error {
-		bot, err := c.botName(e)
-		if err != nil {
-			return err
-		}
-		token, err := e.store.Accounts.CreateToken(e.ctx, name, bot, c.Scope, c.by())
-		if err == nil {
-			fmt.Println(token)
-		}
-		return err
-	})
+	bot, err := c.botName(e)
+	if err != nil {
+		return c.about(err)
+	}
+	token, err := e.store.Accounts.CreateToken(e.ctx, c.name(), bot, c.Scope, c.by())
+	if err == nil {
+		fmt.Println(token)
+	}
+	return c.about(err)
 }
 
 // botName spells --bot as the bot page does, or else as the configuration does.
@@ -118,8 +111,8 @@ func (c tokenCreateCommand) botName(e *environment) (string, error) {
 	}
 	bot, found := e.config.Policy().Named(c.Bot)
 	if !found {
-		return "", usageError{fmt.Errorf("--bot: there is no bot %q; the bots are %s",
-			c.Bot, strings.Join(e.config.Policy().BotNames(), ", "))}
+		return "", usageErrorf("--bot: there is no bot %q; the bots are %s",
+			c.Bot, strings.Join(e.config.Policy().BotNames(), ", "))
 	}
 	note(`note: %s is not on the bot page yet; until "doorstep serve" publishes it, this token takes any refusal as a full exclusion`, bot.Bot.Name)
 	return bot.Bot.Name, nil
@@ -128,9 +121,6 @@ func (c tokenCreateCommand) botName(e *environment) (string, error) {
 type tokenListCommand struct{}
 
 func (tokenListCommand) Run(e *environment) error {
-	if err := e.openExisting(); err != nil {
-		return err
-	}
 	tokens, err := e.store.Accounts.Tokens(e.ctx)
 	published, unread := e.store.Policies.Published(e.ctx)
 	if err := errors.Join(err, unread); err != nil {
@@ -148,5 +138,5 @@ func (tokenListCommand) Run(e *environment) error {
 type tokenRevokeCommand struct{ named }
 
 func (c tokenRevokeCommand) Run(e *environment) error {
-	return c.apply(e.openExisting, func(name string) error { return e.store.Accounts.RevokeToken(e.ctx, name, c.by()) })
+	return c.about(e.store.Accounts.RevokeToken(e.ctx, c.name(), c.by()))
 }

@@ -14,7 +14,7 @@ type backupCommand struct {
 }
 
 func (c backupCommand) Run(e *environment) error {
-	if err := e.openExistingWith(store.OpenForBackup); err != nil {
+	if err := e.openWith(store.OpenForBackup); err != nil {
 		return err
 	}
 	if err := e.store.Backup(e.ctx, c.File); err != nil {
@@ -30,7 +30,7 @@ type copyCommand struct {
 
 func (c copyCommand) Run(e *environment) error {
 	if !store.IsPostgres(c.To) {
-		return usageError{errors.New("the destination must be a postgres:// address")}
+		return usageErrorf("the destination must be a postgres:// address")
 	}
 	if err := e.openExisting(); err != nil {
 		return err

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net"
 	"os"
 	"runtime/debug"
@@ -16,9 +15,10 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/crawler/crawl"
 	"github.com/doorstep-bot/doorstep/internal/crawler/fetch"
 	"github.com/doorstep-bot/doorstep/internal/crawler/visit"
-	"github.com/doorstep-bot/doorstep/internal/domain/audit"
 	"github.com/doorstep-bot/doorstep/internal/domain/botauth"
+	"github.com/doorstep-bot/doorstep/internal/process"
 	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/frontier"
 	"github.com/doorstep-bot/doorstep/store/policies"
 )
 
@@ -90,13 +90,11 @@ func (c crawlCommand) crawl(e *environment, crawler *crawl.Crawler) error {
 		background.Go(func() { _ = serveHTTP(ctx, listener, handler) }) // the crawl goes on without them
 	}
 	background.Go(func() { chores.Repeat(ctx, e.log, e.chores()) })
-	if !c.Once {
-		background.Go(func() { e.logProgress(ctx, crawler.Stats) })
-	}
 	background.Go(func() { terminal.Follow(ctx, crawler.Stats) })
 	if c.Once {
 		err = crawler.Once(ctx)
 	} else {
+		background.Go(func() { e.logProgress(ctx, crawler.Stats) })
 		crawler.Run(ctx)
 	}
 	stop()
@@ -153,34 +151,30 @@ func (e *environment) visitor() (*visit.Visitor, error) {
 }
 
 func (e *environment) chores() []chores.Chore {
-	judgePages := chores.Chore{
-		Name:  "judging stored pages under new uses",
-		Every: time.Second,
-		Do:    func(ctx context.Context) error { return e.store.ApplyUses(ctx, visit.JudgeOf) },
-	}
+	judge := func(ctx context.Context) error { return e.store.ApplyUses(ctx, visit.JudgeOf) }
+	judgePages := chores.Chore{Name: "judging stored pages under new uses", Every: time.Second, Do: judge}
 	ofStore := chores.OfStore(e.store, e.config.Crawl.Search, e.config.Store.Retention.Std())
 	return append([]chores.Chore{judgePages}, ofStore...)
 }
 
-type (
-	pauseCommand  struct{ audited }
-	resumeCommand struct{ audited }
-)
-
-func (c pauseCommand) Run(e *environment) error  { return e.setPaused(true, c.by()) }
-func (c resumeCommand) Run(e *environment) error { return e.setPaused(false, c.by()) }
-
-func (e *environment) setPaused(paused bool, by audit.By) error {
-	if err := e.openExisting(); err != nil {
-		return err
+// logProgress sums the crawl up a minute after the start, then less and less often, and only after requests.
+func (e *environment) logProgress(ctx context.Context, stats *visit.Stats) {
+	const longestGap = 10 * time.Minute
+	var last visit.Counts
+	for gap := time.Minute; process.Sleep(ctx, gap) == nil; gap = min(2*gap, longestGap) {
+		counts := stats.Snapshot()
+		if counts.Requests == last.Requests {
+			continue
+		}
+		status, err := e.store.Reports.Status(ctx)
+		if err != nil {
+			continue // the crawler logs a store that does not answer
+		}
+		more := func(outcome frontier.Outcome) int { return counts.Outcomes[outcome] - last.Outcomes[outcome] }
+		e.log.Info("crawled since the last summary", "requests", counts.Requests-last.Requests,
+			"kept", more(frontier.Kept), "unchanged", more(frontier.Unchanged),
+			"failed", more(frontier.Failed), "refused", more(frontier.Refused),
+			"queued", status.Queued, "pages", status.Pages, "failing_sites", status.Failing)
+		last = counts
 	}
-	if err := e.store.Policies.SetPaused(e.ctx, paused, by); err != nil {
-		return err
-	}
-	if paused {
-		fmt.Println("paused")
-	} else {
-		fmt.Println("resumed")
-	}
-	return nil
 }

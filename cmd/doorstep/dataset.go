@@ -16,9 +16,9 @@ import (
 
 type datasetCommands struct {
 	Filter   datasetFilterCommand   `cmd:"" help:"Copy WARC, WET, WAT, CDX, JSON Lines, Parquet, CSV, TSV or URL lists without what is excluded."`
-	Snapshot datasetSnapshotCommand `cmd:"" help:"Write the exclusions as they are now to standard output, for filter --list."`
-	Record   datasetRecordCommand   `cmd:"" help:"Join the receipts of several machines, and write one signed receipt to standard output."`
-	List     datasetListCommand     `cmd:"" help:"List the named data sets, and say which are behind."`
+	Snapshot datasetSnapshotCommand `cmd:"" store:"existing" help:"Write the exclusions as they are now to standard output, for filter --list."`
+	Record   datasetRecordCommand   `cmd:"" store:"existing" help:"Join the receipts of several machines, and write one signed receipt to standard output."`
+	List     datasetListCommand     `cmd:"" store:"existing" help:"List the named data sets, and say which are behind."`
 	Forget   datasetForgetCommand   `cmd:"" help:"Take a data set that no longer exists off the record."`
 }
 
@@ -76,9 +76,6 @@ func describeDataSet(set datasets.DataSet) string {
 type datasetSnapshotCommand struct{ someUses }
 
 func (c datasetSnapshotCommand) Run(e *environment) error {
-	if err := e.openExisting(); err != nil {
-		return err
-	}
 	position, err := e.store.Exclusions.LastChange(e.ctx)
 	if err != nil {
 		return err
@@ -97,12 +94,9 @@ type datasetRecordCommand struct {
 }
 
 func (c datasetRecordCommand) Run(e *environment) error {
-	if err := e.openExisting(); err != nil {
-		return err
-	}
 	receipts := make([]dataset.Receipt, len(c.Receipts))
 	for i, name := range c.Receipts {
-		text, err := readStatement(name)
+		text, err := readFile(name, readStatement)
 		if err != nil {
 			return err
 		}
@@ -171,9 +165,6 @@ func (e *environment) signReceipt(receipt dataset.Receipt) ([]byte, error) {
 type datasetListCommand struct{}
 
 func (datasetListCommand) Run(e *environment) error {
-	if err := e.openExisting(); err != nil {
-		return err
-	}
 	sets, err := e.store.DataSets.List(e.ctx)
 	if err == nil && len(sets) == 0 {
 		note("no data set is on record; dataset filter --name puts one there")

@@ -109,9 +109,8 @@ func (c datasetFilterCommand) exclusions(e *environment, workspace *dataset.Work
 	if len(c.Use) > 0 {
 		named = &c.uses
 	}
-	err = readFile(c.List, func(input io.Reader) (err error) {
-		exclusions, err = dataset.ReadList(input, named)
-		return err
+	exclusions, err = readFile(c.List, func(input io.Reader) (dataset.Exclusions, error) {
+		return dataset.ReadList(input, named)
 	})
 	if err == nil && exclusions.Position == dataset.NoPosition {
 		note("note: this list has no position of the change feed, and an export as text lacks all but whole sites; dataset snapshot writes one that has both")
@@ -195,9 +194,7 @@ func tellOutcomes(plan *dataset.Plan, receipt dataset.Receipt) {
 			resumed++
 		}
 	}
-	if resumed > 0 {
-		note("note: files that an earlier run had finished: %d", resumed)
-	}
+	noteCount("note: files that an earlier run had finished", resumed)
 	if passed := plan.PassedOver; len(passed) > 0 {
 		note("note: hidden files, receipts or --skip matches that were not copied: %d, such as %s",
 			len(passed), terminal.Printable(passed[0]))

@@ -8,11 +8,13 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/alecthomas/kong"
+
 	"github.com/doorstep-bot/doorstep/internal/domain/config"
 	"github.com/doorstep-bot/doorstep/store"
 )
 
-// environment is what a command runs in. config and store are set by open.
+// environment is what a command runs in. config and store are set when the store is opened.
 type environment struct {
 	ctx        context.Context
 	configFile string
@@ -29,24 +31,25 @@ func (e *environment) loadConfig() (err error) {
 	return nil
 }
 
-// open says so if it creates a store, since the path may have been mistyped.
+// run opens the store as the command's tag says. A command that has to check its
+// arguments first has no such tag, and opens the store itself.
+func (e *environment) run(chosen *kong.Context) error {
+	if needed := chosen.Selected().Tag.Get("store"); needed != "" {
+		if err := e.openExistingIf(needed != "any"); err != nil {
+			return err
+		}
+	}
+	return chosen.Run(e)
+}
+
+// open creates the store if there is none.
 func (e *environment) open() error {
-	if err := e.loadConfig(); err != nil {
-		return err
-	}
-	if err := e.openStore(); err != nil {
-		return err
-	}
-	if e.store.Created() {
-		note("note: there was no store, so a new one was created %s", e.storePlace())
-	}
-	e.noteUpgrade()
-	return nil
+	return e.openWith(func(ctx context.Context, url string) (*store.Store, error) { return store.Open(ctx, url, nil) })
 }
 
 // openExisting is for commands whose result would look right, and be wrong, on a
 // store that a mistyped path had just created.
-func (e *environment) openExisting() error { return e.openExistingWith(store.OpenExisting) }
+func (e *environment) openExisting() error { return e.openWith(store.OpenExisting) }
 
 // openExistingIf is for commands that are a first step with some options, and not with others.
 func (e *environment) openExistingIf(mustExist bool) error {
@@ -56,7 +59,8 @@ func (e *environment) openExistingIf(mustExist bool) error {
 	return e.open()
 }
 
-func (e *environment) openExistingWith(open func(context.Context, string) (*store.Store, error)) (err error) {
+// openWith says so if it creates a store, since the path may have been mistyped.
+func (e *environment) openWith(open func(context.Context, string) (*store.Store, error)) (err error) {
 	if err := e.loadConfig(); err != nil {
 		return err
 	}
@@ -64,16 +68,16 @@ func (e *environment) openExistingWith(open func(context.Context, string) (*stor
 	if errors.Is(err, store.ErrNoStore) {
 		return fmt.Errorf("there is no store %s; check store.url, --config and the working directory", e.storePlace())
 	}
-	if err == nil {
-		e.noteUpgrade()
+	if err != nil {
+		return err
 	}
-	return err
-}
-
-func (e *environment) noteUpgrade() {
+	if e.store.Created() {
+		note("note: there was no store, so a new one was created %s", e.storePlace())
+	}
 	if format := e.store.UpgradedFrom(); format > 0 {
 		note("note: the store was upgraded from format %d; restart any process of an older release with this one", format)
 	}
+	return nil
 }
 
 // storePlace leaves out a database's address, which may hold a password.
@@ -86,11 +90,6 @@ func (e *environment) storePlace() string {
 		address = path
 	}
 	return "at " + address
-}
-
-func (e *environment) openStore() (err error) {
-	e.store, err = store.Open(e.ctx, e.config.Store.URL, nil)
-	return err
 }
 
 func (e *environment) closeStore() error {

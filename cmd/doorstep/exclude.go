@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -8,22 +9,24 @@ import (
 
 	"github.com/doorstep-bot/doorstep/cmd/doorstep/terminal"
 	"github.com/doorstep-bot/doorstep/internal/data/lists"
+	"github.com/doorstep-bot/doorstep/internal/data/sieve"
+	"github.com/doorstep-bot/doorstep/internal/domain/blocklist"
 	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 )
 
 type excludeCommands struct {
-	Add    excludeAddCommand    `cmd:"" help:"Exclude sites, domains, prefixes or URLs."`
-	Remove excludeRemoveCommand `cmd:"" help:"Lift exclusions."`
-	Import excludeImportCommand `cmd:"" help:"Add the exclusions in a file."`
+	Add    excludeAddCommand    `cmd:"" store:"any" help:"Exclude sites, domains, prefixes or URLs."`
+	Remove excludeRemoveCommand `cmd:"" store:"existing" help:"Lift exclusions."`
+	Import excludeImportCommand `cmd:"" store:"any" help:"Add the exclusions in a file."`
 	Export excludeExportCommand `cmd:"" help:"Write all exclusions to standard output."`
-	Check  excludeCheckCommand  `cmd:"" help:"Say whether URLs are excluded."`
-	Filter excludeFilterCommand `cmd:"" help:"Copy a URL list or JSON Lines to standard output without what is excluded."`
+	Check  excludeCheckCommand  `cmd:"" store:"existing" help:"Say whether URLs are excluded."`
+	Filter excludeFilterCommand `cmd:"" store:"existing" help:"Copy a URL list or JSON Lines to standard output without what is excluded."`
 }
 
 type targets struct {
-	Scope   site.Scope `default:"site" enum:"site,domain,prefix,url" help:"One of: ${enum}."`
+	Scope   site.Scope `default:"site" enum:"${scopes}" help:"One of: ${enum}."`
 	Targets []string   `arg:"" name:"target"`
 	someUses
 	audited
@@ -36,9 +39,6 @@ func (t targets) rules() ([]site.Rule, error) {
 type excludeAddCommand struct{ targets }
 
 func (c excludeAddCommand) Run(e *environment) error {
-	if err := e.open(); err != nil {
-		return err
-	}
 	rules, err := c.rules()
 	if err != nil {
 		return err
@@ -50,15 +50,9 @@ func (c excludeAddCommand) Run(e *environment) error {
 	for _, rule := range rules {
 		fmt.Println("excluded", exclusion.Describe(rule, c.uses))
 	}
-	if added < len(rules) {
-		note("note: already present: %d", len(rules)-added)
-	}
-	return e.noteIfNoBotStops(c.uses)
-}
-
-func (e *environment) noteIfNoBotStops(refused usage.Set) error {
+	noteCount("note: already present", len(rules)-added)
 	published, err := e.store.Policies.Published(e.ctx)
-	if err == nil && published.Version > 0 && len(published.StoppedBy(refused)) == 0 {
+	if err == nil && published.Version > 0 && len(published.StoppedBy(c.uses)) == 0 {
 		note("note: no bot on the bot page has that use, so none of them is stopped")
 	}
 	return err
@@ -66,13 +60,10 @@ func (e *environment) noteIfNoBotStops(refused usage.Set) error {
 
 type excludeRemoveCommand struct {
 	targets
-	Source []exclusion.Source `default:"form,owner,staff,import" enum:"form,owner,staff,import,case" help:"Lift only from these sources. A takedown is lifted only if case is named."`
+	Source []exclusion.Source `default:"form,owner,staff,import" enum:"${sources}" help:"Lift only from these sources. A takedown is lifted only if case is named."`
 }
 
 func (c excludeRemoveCommand) Run(e *environment) error {
-	if err := e.openExisting(); err != nil {
-		return err
-	}
 	rules, err := c.rules()
 	if err != nil {
 		return err
@@ -140,11 +131,8 @@ type excludeImportCommand struct {
 }
 
 func (c excludeImportCommand) Run(e *environment) error {
-	if err := e.open(); err != nil {
-		return err
-	}
-	var list lists.Exclusions
-	if err := readFile(c.File, func(input io.Reader) (err error) { list, err = lists.ReadExclusions(input); return err }); err != nil {
+	list, err := readFile(c.File, lists.ReadExclusions)
+	if err != nil {
 		return err
 	}
 	added, err := e.store.Exclusions.Import(e.ctx, list.Entries, c.by(), terminal.Bar("importing", len(list.Entries)))
@@ -152,15 +140,9 @@ func (c excludeImportCommand) Run(e *environment) error {
 		return fmt.Errorf("stopped after adding %d; importing the file again is safe: %w", added, err)
 	}
 	fmt.Printf("added %d, already present %d, rejected %d\n", added, len(list.Entries)-added, len(list.Rejected))
-	if narrow := list.Narrow(); narrow > 0 {
-		note("note: entries that refuse only the uses that they name: %d", narrow)
-	}
-	if list.Sections > 0 {
-		note("note: addresses with a path exclude that section only, not their whole site: %d", list.Sections)
-	}
-	if list.UnreadDates > 0 {
-		note("note: dates that are ambiguous or unreadable were replaced with today's (write them as 2006-01-31): %d", list.UnreadDates)
-	}
+	noteCount("note: entries that refuse only the uses that they name", list.Narrow())
+	noteCount("note: addresses with a path exclude that section only, not their whole site", list.Sections)
+	noteCount("note: dates that are ambiguous or unreadable were replaced with today's (write them as 2006-01-31)", list.UnreadDates)
 	return tell(list.Report, len(list.Entries))
 }
 
@@ -171,7 +153,7 @@ type excludeExportCommand struct {
 
 func (c excludeExportCommand) Run(e *environment) error {
 	if !slices.Contains(lists.Formats, c.Format) {
-		return usageError{fmt.Errorf("--format must be one of %v", lists.Formats)}
+		return usageErrorf("--format must be one of %v", lists.Formats)
 	}
 	if err := e.openExisting(); err != nil {
 		return err
@@ -189,9 +171,6 @@ type excludeCheckCommand struct {
 }
 
 func (c excludeCheckCommand) Run(e *environment) error {
-	if err := e.openExisting(); err != nil {
-		return err
-	}
 	urls, err := parseAll(c.URLs, site.ParseToJudge)
 	if err != nil {
 		return err
@@ -209,4 +188,44 @@ func (c excludeCheckCommand) Run(e *environment) error {
 		}
 	}
 	return nil
+}
+
+type excludeFilterCommand struct {
+	File  string `arg:"" default:"-" help:"The list; standard input by default. For other formats, see dataset filter."`
+	Field string `default:"url" help:"The JSON field that holds the URL."`
+	someUses
+}
+
+func (c excludeFilterCommand) Run(e *environment) error {
+	stream := sieve.Stream{
+		Field:  c.Field,
+		List:   e.latestExclusions(c.uses),
+		Reject: func(number int64, line []byte, cause error) { note("line %d: %.120q: %v", number, line, cause) },
+	}
+	counts, err := readFile(c.File, func(input io.Reader) (sieve.Counts, error) { return stream.Filter(input, os.Stdout) })
+	if errors.Is(err, sieve.ErrNotLines) {
+		return err
+	}
+	note("%s", counts)
+	if err == nil && counts.Rejected > 0 {
+		return errReported
+	}
+	return err
+}
+
+// latestExclusions returns a function that reads the exclusions anew whenever they have changed.
+func (e *environment) latestExclusions(uses usage.Set) func() (*blocklist.List, error) {
+	var list *blocklist.List
+	var position int64
+	return func() (*blocklist.List, error) {
+		latest, err := e.store.Exclusions.LastChange(e.ctx)
+		if err != nil {
+			return nil, err
+		}
+		if list == nil || latest != position {
+			position = latest
+			list, err = e.store.Exclusions.Snapshot(e.ctx, position, uses)
+		}
+		return list, err
+	}
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"time"
 
@@ -9,22 +8,19 @@ import (
 )
 
 type keysCommands struct {
-	Create  keysCreateCommand  `cmd:"" help:"Create the first signing key."`
+	Create  keysCreateCommand  `cmd:"" store:"any" help:"Create the first signing key."`
 	Rotate  keysRotateCommand  `cmd:"" help:"Publish a new key, and switch to it after an overlap."`
-	List    keysListCommand    `cmd:"" help:"List the published keys."`
-	Webhook keysWebhookCommand `cmd:"" help:"Print the secret that signs the calls to cases.webhook."`
+	List    keysListCommand    `cmd:"" store:"existing" help:"List the published keys."`
+	Webhook keysWebhookCommand `cmd:"" store:"existing" help:"Print the secret that signs the calls to cases.webhook."`
 }
 
 type keysCreateCommand struct{ audited }
 
 func (c keysCreateCommand) Run(e *environment) error {
-	if err := e.open(); err != nil {
-		return err
-	}
 	if err := e.store.Keys.CreateKey(e.ctx, c.by()); err != nil {
 		return err
 	}
-	return e.listKeys()
+	return keysListCommand{}.Run(e)
 }
 
 type keysRotateCommand struct {
@@ -34,7 +30,7 @@ type keysRotateCommand struct {
 
 func (c keysRotateCommand) Run(e *environment) error {
 	if c.Overlap < 0 || c.Overlap > 365*24*time.Hour {
-		return usageError{errors.New("--overlap must be from 0 to a year")}
+		return usageErrorf("--overlap must be from 0 to a year")
 	}
 	if err := e.openExisting(); err != nil {
 		return err
@@ -42,19 +38,12 @@ func (c keysRotateCommand) Run(e *environment) error {
 	if err := e.store.Keys.RotateKey(e.ctx, c.Overlap, c.by()); err != nil {
 		return err
 	}
-	return e.listKeys()
+	return keysListCommand{}.Run(e)
 }
 
 type keysListCommand struct{}
 
 func (keysListCommand) Run(e *environment) error {
-	if err := e.openExisting(); err != nil {
-		return err
-	}
-	return e.listKeys()
-}
-
-func (e *environment) listKeys() error {
 	keys, err := e.store.Keys.SigningKeys(e.ctx)
 	for _, key := range keys {
 		line := key.ID() + " signs from " + key.SignsFrom.Format(time.RFC3339)
@@ -72,9 +61,6 @@ type keysWebhookCommand struct {
 }
 
 func (c keysWebhookCommand) Run(e *environment) error {
-	if err := e.openExisting(); err != nil {
-		return err
-	}
 	if c.Replace {
 		if err := e.store.Keys.DropWebhookKey(e.ctx, c.by()); err != nil {
 			return err

@@ -4,34 +4,39 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
 	"os"
 	"os/signal"
-	"os/user"
 	"runtime/debug"
 	"syscall"
 
 	"github.com/alecthomas/kong"
 
-	"github.com/doorstep-bot/doorstep/internal/domain/audit"
+	"github.com/doorstep-bot/doorstep/internal/data/export"
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
+	"github.com/doorstep-bot/doorstep/store/accounts"
 	"github.com/doorstep-bot/doorstep/store/policies"
 )
 
+// commands is the command line. The tag store says whether a command needs an "existing" store, or takes "any",
+// even a new one.
 type commands struct {
 	Config  string           `help:"Configuration file (default: doorstep.toml if it exists)." placeholder:"FILE"`
 	Verbose bool             `help:"Also log each request that fails."`
 	Version kong.VersionFlag `help:"Print the version."`
 
-	Serve   serveCommand    `cmd:"" help:"Serve the bot page, the console and the API, and crawl."`
+	Serve   serveCommand    `cmd:"" store:"any" help:"Serve the bot page, the console and the API, and crawl."`
 	Demo    demoCommand     `cmd:"" help:"Serve on a throw-away store, crawling sample sites on this machine."`
 	Init    initCommand     `cmd:"" help:"Write a commented doorstep.toml."`
 	Crawl   crawlCommand    `cmd:"" help:"Crawl without serving."`
 	Seed    seedCommands    `cmd:"" help:"Manage starting points."`
-	Status  statusCommand   `cmd:"" help:"Say how the crawl stands."`
+	Status  statusCommand   `cmd:"" store:"existing" help:"Say how the crawl stands."`
 	Sites   sitesCommand    `cmd:"" help:"List sites with their queues, pages and troubles."`
-	Why     whyCommand      `cmd:"" help:"Explain why a URL is or is not stored."`
+	Why     whyCommand      `cmd:"" store:"existing" help:"Explain why a URL is or is not stored."`
 	Recrawl recrawlCommand  `cmd:"" help:"Make URLs or a site due now, at the site's normal pace."`
 	Exclude excludeCommands `cmd:"" help:"Manage exclusions."`
 	Dataset datasetCommands `cmd:"" help:"Remove what is excluded from data that has been collected."`
@@ -40,8 +45,8 @@ type commands struct {
 	Pages   pagesCommands   `cmd:"" help:"Search and export stored pages."`
 	History historyCommand  `cmd:"" help:"Print everything that was done about a site, oldest first."`
 	Report  reportCommand   `cmd:"" help:"Count cases by kind and outcome, as CSV."`
-	Pause   pauseCommand    `cmd:"" help:"Stop all fetching, on every worker."`
-	Resume  resumeCommand   `cmd:"" help:"Start fetching again."`
+	Pause   pauseCommand    `cmd:"" store:"existing" help:"Stop all fetching, on every worker."`
+	Resume  resumeCommand   `cmd:"" store:"existing" help:"Start fetching again."`
 	Staff   staffCommands   `cmd:"" help:"Manage the console's accounts."`
 	Token   tokenCommands   `cmd:"" help:"Manage API tokens."`
 	Proxy   proxyCommands   `cmd:"" help:"Manage the inspecting proxy's certificate authority."`
@@ -58,6 +63,8 @@ var version string
 // usageError is wrong usage or a bad configuration: exit status 2.
 type usageError struct{ error }
 
+func usageErrorf(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
 // errReported is a failure whose details are on standard error already.
 var errReported = errors.New("failed")
 
@@ -68,7 +75,11 @@ func main() {
 
 func run() int {
 	var cli commands
-	parser := kong.Must(&cli, kong.Name("doorstep"), kong.Vars{"version": "doorstep " + buildVersion()},
+	vars := kong.Vars{
+		"version": "doorstep " + buildVersion(), "page_formats": enum(export.Formats),
+		"grants": enum(accounts.Grants), "scopes": enum(site.Scopes), "sources": enum(exclusion.Sources),
+	}
+	parser := kong.Must(&cli, kong.Name("doorstep"), vars,
 		kong.Description("A bot page, an opt-out form and a crawler that obeys them."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
 	chosen, err := parser.Parse(os.Args[1:])
@@ -84,7 +95,7 @@ func run() int {
 		level = slog.LevelDebug
 	}
 	e := &environment{ctx: ctx, configFile: cli.Config, log: slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: level}))}
-	err = chosen.Run(e)
+	err = e.run(chosen)
 	return exitStatus(errors.Join(err, e.closeStore()))
 }
 
@@ -109,17 +120,17 @@ func buildVersion() string {
 	return version
 }
 
-// audited is embedded by commands that appear in the audit log.
-type audited struct {
-	Reason string `help:"Why, for the audit log."`
-}
-
-func (a audited) by() audit.By {
-	by := audit.By{Actor: "command", Reason: a.Reason}
-	if account, err := user.Current(); err == nil {
-		by.Actor += ":" + account.Username
-	}
-	return by
-}
-
 func note(format string, args ...any) { fmt.Fprintf(os.Stderr, format+"\n", args...) }
+
+// noteCount ends the text with the count, and says nothing of none.
+func noteCount(text string, count int) {
+	if count > 0 {
+		note("%s: %d", text, count)
+	}
+}
+
+func printJSON[Record any](record Record) error {
+	encoder := json.NewEncoder(os.Stdout)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(record)
+}

@@ -5,10 +5,8 @@ import (
 	"fmt"
 	"os"
 	"strings"
-	"time"
 
 	"github.com/doorstep-bot/doorstep/cmd/doorstep/terminal"
-	"github.com/doorstep-bot/doorstep/internal/crawler/steering"
 	"github.com/doorstep-bot/doorstep/internal/data/export"
 	"github.com/doorstep-bot/doorstep/internal/domain/corpus"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
@@ -19,7 +17,7 @@ import (
 
 type pagesCommands struct {
 	Search pagesSearchCommand `cmd:"" help:"Find stored pages by their words."`
-	Export pagesExportCommand `cmd:"" help:"Write stored pages to standard output."`
+	Export pagesExportCommand `cmd:"" store:"existing" help:"Write stored pages to standard output."`
 }
 
 type pagesSearchCommand struct {
@@ -30,44 +28,28 @@ type pagesSearchCommand struct {
 	Offset   int      `help:"How many hits to pass over, up to 10000."`
 }
 
-func (c pagesSearchCommand) query() (query pages.Query, err error) {
-	query = pages.Query{Text: strings.Join(c.Query, " "), Language: c.Language, Offset: c.Offset, Limit: c.Limit}
-	switch {
-	case c.Limit < 1 || c.Limit > 10_000:
-		return query, errors.New("--limit must be from 1 to 10000")
-	case c.Offset < 0 || c.Offset > pages.MaxSearchOffset:
-		return query, fmt.Errorf("--offset must be from 0 to %d", pages.MaxSearchOffset)
-	case c.Site == "":
-		return query, nil
-	}
-	query.Site, err = site.ParseAnyPage(c.Site)
-	if err != nil {
-		return query, fmt.Errorf("--site: %w", err)
-	}
-	return query, nil
-}
-
 func (c pagesSearchCommand) Run(e *environment) error {
-	query, err := c.query()
-	if err != nil {
-		return usageError{err}
+	if c.Limit < 1 || c.Limit > 10_000 {
+		return usageErrorf("--limit must be from 1 to 10000")
 	}
+	if c.Offset < 0 || c.Offset > pages.MaxSearchOffset {
+		return usageErrorf("--offset must be from 0 to %d", pages.MaxSearchOffset)
+	}
+	name, err := site.ParseAnyPage(c.Site)
+	if err != nil && c.Site != "" {
+		return usageErrorf("--site: %w", err)
+	}
+	query := pages.Query{Text: strings.Join(c.Query, " "), Site: name, Language: c.Language, Offset: c.Offset, Limit: c.Limit}
 	if err := e.openExisting(); err != nil {
 		return err
 	}
 	if !e.config.Crawl.Search {
-		return usageError{errors.New("crawl.search is off, so there is no index")}
+		return usageErrorf("crawl.search is off, so there is no index")
 	}
-	if err := e.catchUpIndex(); err != nil {
-		return err
-	}
-	results, err := e.store.Pages.Search(e.ctx, query)
+	results, err := e.search(query)
 	if err == nil && len(results.Hits) == 0 && results.Unindexed > 0 {
 		// The search may have found the index damaged, and thrown it away.
-		if err := e.catchUpIndex(); err != nil {
-			return err
-		}
-		results, err = e.store.Pages.Search(e.ctx, query)
+		results, err = e.search(query)
 	}
 	if errors.Is(err, pages.ErrBadQuery) {
 		return usageError{err}
@@ -84,52 +66,35 @@ func (c pagesSearchCommand) Run(e *environment) error {
 	return err
 }
 
-func (e *environment) catchUpIndex() error {
+// search brings the index up to date first.
+func (e *environment) search(query pages.Query) (pages.Results, error) {
 	const worthSaying = 2000
 	waiting, err := e.store.Pages.Unindexed(e.ctx)
 	if err != nil {
-		return err
+		return pages.Results{}, err
 	}
 	if waiting > worthSaying {
 		note("indexing %d texts first", waiting)
 	}
-	return e.store.Pages.IndexTexts(e.ctx)
+	if err := e.store.Pages.IndexTexts(e.ctx); err != nil {
+		return pages.Results{}, err
+	}
+	return e.store.Pages.Search(e.ctx, query)
 }
 
 type pagesExportCommand struct {
-	Format      export.Format `default:"jsonl" enum:"jsonl,warc,warc.gz" help:"One of: ${enum}."`
+	Format      export.Format `default:"jsonl" enum:"${page_formats}" help:"One of: ${enum}."`
 	Site        string        `help:"Keep to one site."`
 	Since       string        `help:"Keep to what was fetched since a date or time (UTC), or within an age such as 24h." placeholder:"WHEN"`
 	AllVersions bool          `help:"Write every distinct response that crawl.keep = \"versions\" has kept."`
 }
 
-func (c pagesExportCommand) selection(now time.Time) (wanted pages.Selection, err error) {
-	wanted.AllVersions = c.AllVersions
-	wanted.Since, err = export.ParseSince(c.Since, now)
-	if err != nil {
-		return wanted, usageError{fmt.Errorf("--since %w", err)}
-	}
-	wanted.Site, err = siteFlag(c.Site)
-	return wanted, err
-}
-
-// siteFlag reads --site, which may be a private host that network.allow_private admits. It is empty for every site.
-func siteFlag(typed string) (site.Site, error) {
-	if typed == "" {
-		return "", nil
-	}
-	name, err := steering.ParseSite(typed)
-	if err != nil {
-		return "", usageError{fmt.Errorf("--site: %w", err)}
-	}
-	return name, nil
-}
-
 func (c pagesExportCommand) Run(e *environment) error {
-	if err := e.openExisting(); err != nil {
-		return err
+	since, err := export.ParseSince(c.Since, e.store.Now())
+	if err != nil {
+		return usageErrorf("--since %w", err)
 	}
-	wanted, err := c.selection(e.store.Now())
+	name, err := siteFlag(c.Site)
 	if err != nil {
 		return err
 	}
@@ -137,11 +102,9 @@ func (c pagesExportCommand) Run(e *environment) error {
 	if err != nil {
 		return err
 	}
-	wanted.Borrower = e.gainedUses(published.Bot)
+	wanted := pages.Selection{Site: name, Since: since, AllVersions: c.AllVersions, Borrower: e.gainedUses(published.Bot)}
 	count, err := export.Pages(e.ctx, os.Stdout, c.Format, e.store, wanted)
-	if count.Withheld > 0 {
-		note("pages left out because they are marked noarchive: %d", count.Withheld)
-	}
+	noteCount("pages left out because they are marked noarchive", count.Withheld)
 	if err == nil && count == (export.Exported{}) && c.Site+c.Since != "" {
 		note("note: no stored page matches")
 	}

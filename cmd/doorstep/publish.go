@@ -69,8 +69,8 @@ func (e *environment) requireNoOtherServer(dropped string) error {
 			return err
 		}
 		if !last.Equal(first) {
-			return usageError{fmt.Errorf("another serve on this store shows %s, which this configuration lacks. One configuration lists every bot: "+
-				"add further ones under [[bots]], or an old name to bot.former_names. To drop a bot or a use, stop the other serve first", dropped)}
+			return usageErrorf("another serve on this store shows %s, which this configuration lacks. One configuration lists every bot: "+
+				"add further ones under [[bots]], or an old name to bot.former_names. To drop a bot or a use, stop the other serve first", dropped)
 		}
 	}
 }

@@ -10,8 +10,8 @@ import (
 
 type receiptCommands struct {
 	Verify receiptVerifyCommand `cmd:"" help:"Check the signature of a receipt or a history. Needs no store."`
-	Keys   receiptKeysCommand   `cmd:"" help:"Print the public keys, the current one first."`
-	Rotate receiptRotateCommand `cmd:"" help:"Sign with a new key from now on. The old one stays published."`
+	Keys   receiptKeysCommand   `cmd:"" store:"existing" help:"Print the public keys, the current one first."`
+	Rotate receiptRotateCommand `cmd:"" store:"existing" help:"Sign with a new key from now on. The old one stays published."`
 }
 
 type receiptVerifyCommand struct {
@@ -20,7 +20,7 @@ type receiptVerifyCommand struct {
 }
 
 func (c receiptVerifyCommand) Run() error {
-	list, err := readStatement(c.Keys)
+	list, err := readFile(c.Keys, readStatement)
 	if err != nil {
 		return err
 	}
@@ -28,7 +28,7 @@ func (c receiptVerifyCommand) Run() error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", c.Keys, err)
 	}
-	receipt, err := readStatement(c.Receipt)
+	receipt, err := readFile(c.Receipt, readStatement)
 	if err != nil {
 		return err
 	}
@@ -40,45 +40,31 @@ func (c receiptVerifyCommand) Run() error {
 	return nil
 }
 
-func readStatement(name string) (text string, err error) {
-	err = readFile(name, func(input io.Reader) error {
-		content, err := io.ReadAll(io.LimitReader(input, statement.MaxBytes+1))
-		if len(content) > statement.MaxBytes {
-			return fmt.Errorf("larger than %d MiB, so it is no receipt or list of keys", statement.MaxBytes>>20)
-		}
-		text = string(content)
-		return err
-	})
-	return text, err
+func readStatement(input io.Reader) (string, error) {
+	content, err := io.ReadAll(io.LimitReader(input, statement.MaxBytes+1))
+	if len(content) > statement.MaxBytes {
+		return "", fmt.Errorf("larger than %d MiB, so it is no receipt or list of keys", statement.MaxBytes>>20)
+	}
+	return string(content), err
 }
 
 type receiptKeysCommand struct{}
 
 func (receiptKeysCommand) Run(e *environment) error {
-	if err := e.openExisting(); err != nil {
-		return err
-	}
-	return e.printReceiptKeys()
-}
-
-type receiptRotateCommand struct{ audited }
-
-func (c receiptRotateCommand) Run(e *environment) error {
-	if err := e.openExisting(); err != nil {
-		return err
-	}
-	if err := e.store.Keys.RotateReceiptKey(e.ctx, c.by()); err != nil {
-		return err
-	}
-	return e.printReceiptKeys()
-}
-
-func (e *environment) printReceiptKeys() error {
 	keys, err := e.store.Keys.ReceiptKeys(e.ctx)
 	for _, key := range keys {
 		fmt.Println(key.Verifier)
 	}
 	return err
+}
+
+type receiptRotateCommand struct{ audited }
+
+func (c receiptRotateCommand) Run(e *environment) error {
+	if err := e.store.Keys.RotateReceiptKey(e.ctx, c.by()); err != nil {
+		return err
+	}
+	return receiptKeysCommand{}.Run(e)
 }
 
 // issuer is the operator as the bot page shows it, or as configured if there is no page yet.

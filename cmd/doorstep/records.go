@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -20,7 +19,7 @@ type historyCommand struct {
 func (c historyCommand) Run(e *environment) error {
 	address, err := site.ParseToJudge(c.Site)
 	if err != nil {
-		return usageError{fmt.Errorf("%q: %w", c.Site, err)}
+		return usageErrorf("%q: %w", c.Site, err)
 	}
 	if err := e.openExisting(); err != nil {
 		return err
@@ -72,7 +71,7 @@ func (d *day) UnmarshalText(text []byte) (err error) {
 
 func (c reportCommand) Run(e *environment) error {
 	if c.To.start.Before(c.From.start) {
-		return usageError{errors.New("--to is before --from")}
+		return usageErrorf("--to is before --from")
 	}
 	if err := e.openExisting(); err != nil {
 		return err

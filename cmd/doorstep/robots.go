@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 
@@ -23,18 +24,13 @@ func (c robotsTestCommand) Run(e *environment) error {
 	if err := e.loadConfig(); err != nil {
 		return err
 	}
-	names := []string{c.Agent}
-	if c.Agent == "" {
-		names[0] = e.config.Bot.Name
-	}
+	names := []string{cmp.Or(c.Agent, e.config.Bot.Name)}
 	targets, err := parseAll(c.URLs, site.ParseTarget)
 	if err != nil {
 		return err
 	}
-	var body []byte
-	err = readFile(c.File, func(input io.Reader) (err error) {
-		body, err = io.ReadAll(io.LimitReader(input, robots.MaxBytes+1))
-		return err
+	body, err := readFile(c.File, func(input io.Reader) ([]byte, error) {
+		return io.ReadAll(io.LimitReader(input, robots.MaxBytes+1))
 	})
 	if err != nil {
 		return err

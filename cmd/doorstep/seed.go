@@ -1,6 +1,8 @@
 package main
 
 import (
+	"bufio"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -8,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/doorstep-bot/doorstep/cmd/doorstep/terminal"
+	"github.com/doorstep-bot/doorstep/internal/crawler/steering"
 	"github.com/doorstep-bot/doorstep/internal/data/lists"
 	"github.com/doorstep-bot/doorstep/internal/domain/audit"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
@@ -19,7 +22,7 @@ type seedCommands struct {
 	Add    seedAddCommand    `cmd:"" help:"Queue URLs."`
 	Import seedImportCommand `cmd:"" help:"Queue the URLs in a file."`
 	List   seedListCommand   `cmd:"" help:"List the seeds."`
-	Remove seedRemoveCommand `cmd:"" help:"Stop crawling from seeds, without excluding anything."`
+	Remove seedRemoveCommand `cmd:"" store:"existing" help:"Stop crawling from seeds, without excluding anything."`
 }
 
 type seedOptions struct {
@@ -29,18 +32,10 @@ type seedOptions struct {
 	audited
 }
 
-func (o seedOptions) defaults() (frontier.Seed, error) {
+func (o seedOptions) parse(typed []string) ([]frontier.Seed, error) {
 	seed, err := lists.NewSeed(o.Priority, o.Depth)
 	if err != nil {
-		return seed, usageError{err}
-	}
-	return seed, nil
-}
-
-func (o seedOptions) parse(typed []string) ([]frontier.Seed, error) {
-	seed, err := o.defaults()
-	if err != nil {
-		return nil, err
+		return nil, usageError{err}
 	}
 	return parseAll(typed, func(address string) (frontier.Seed, error) {
 		seed.URL, err = lists.ParseSeed(address)
@@ -49,26 +44,13 @@ func (o seedOptions) parse(typed []string) ([]frontier.Seed, error) {
 		}
 		seed.Within, err = lists.ParseWithin(seed.URL, o.Within)
 		if err != nil {
-			return seed, usageError{fmt.Errorf("--within: %w", err)}
+			return seed, usageErrorf("--within: %w", err)
 		}
 		if seed.Within != (site.URL{}) && seed.Within.Site != seed.URL.Site {
 			note("note: %s is on another site than --within, so none of its own site's links is followed", seed.URL)
 		}
 		return seed, nil
 	})
-}
-
-// parseAll reads every argument before anything is done with one.
-func parseAll[T any](typed []string, parse func(string) (T, error)) ([]T, error) {
-	parsed := make([]T, len(typed))
-	for i, text := range typed {
-		var err error
-		parsed[i], err = parse(text)
-		if err != nil {
-			return nil, fmt.Errorf("%.120q: %w", text, err)
-		}
-	}
-	return parsed, nil
 }
 
 func (e *environment) addSeeds(seeds []frontier.Seed, by audit.By, progress func(int)) (frontier.Seeded, error) {
@@ -79,9 +61,7 @@ func (e *environment) addSeeds(seeds []frontier.Seed, by audit.By, progress func
 	for _, u := range result.Excluded {
 		note("%s is excluded and was not queued", u)
 	}
-	if result.Changed > 0 {
-		note("note: seeds whose earlier --depth and --within were replaced: %d", result.Changed)
-	}
+	noteCount("note: seeds whose earlier --depth and --within were replaced", result.Changed)
 	limit := e.config.Crawl.MaxDepth
 	isDeeper := func(seed frontier.Seed) bool { return seed.MaxDepth > limit && seed.MaxDepth < policy.MaxDepth }
 	if slices.ContainsFunc(seeds, isDeeper) {
@@ -130,18 +110,17 @@ type seedImportCommand struct {
 }
 
 func (c seedImportCommand) Run(e *environment) error {
-	defaults, err := c.defaults()
+	defaults, err := lists.NewSeed(c.Priority, c.Depth)
 	if err != nil {
-		return err
+		return usageError{err}
 	}
 	if err := e.open(); err != nil {
 		return err
 	}
-	var seeds []frontier.Seed
 	var report lists.Report
-	err = readFile(c.File, func(input io.Reader) (err error) {
+	seeds, err := readFile(c.File, func(input io.Reader) (seeds []frontier.Seed, err error) {
 		seeds, report, err = lists.ReadSeeds(input, defaults, c.Within)
-		return err
+		return seeds, err
 	})
 	if err != nil {
 		return err
@@ -152,26 +131,8 @@ func (c seedImportCommand) Run(e *environment) error {
 	}
 	fmt.Printf("added %d, already present %d, rejected %d, excluded %d\n",
 		result.Added, result.Present, len(report.Rejected), len(result.Excluded))
-	if len(result.Fetched) > 0 {
-		note("note: seeds that have been asked for already, and keep their dates: %d", len(result.Fetched))
-	}
+	noteCount("note: seeds that have been asked for already, and keep their dates", len(result.Fetched))
 	return tell(report, len(seeds))
-}
-
-func readFile(name string, read func(io.Reader) error) error {
-	input := os.Stdin
-	if name != "-" {
-		var err error
-		input, err = os.Open(name)
-		if err != nil {
-			return err
-		}
-		defer input.Close()
-	}
-	if err := read(input); err != nil {
-		return fmt.Errorf("%s: %w", name, err)
-	}
-	return nil
 }
 
 func tell(report lists.Report, accepted int) error {
@@ -188,6 +149,86 @@ func tell(report lists.Report, accepted int) error {
 		note("%s", rejection)
 	}
 	if len(report.Rejected) > 0 {
+		return errReported
+	}
+	return nil
+}
+
+type seedListCommand struct {
+	Site string `help:"Keep to one site."`
+}
+
+func (c seedListCommand) Run(e *environment) error {
+	const seedsPerRead = 1000
+	name, err := siteFlag(c.Site)
+	if err != nil {
+		return err
+	}
+	if err := e.openExisting(); err != nil {
+		return err
+	}
+	out := bufio.NewWriter(os.Stdout)
+	for after := (site.URL{}); ; {
+		seeds, err := e.store.Frontier.Seeds(e.ctx, name, after, seedsPerRead)
+		if len(seeds) == 0 && err == nil && after == (site.URL{}) {
+			note("there are no seeds")
+		}
+		for i := range seeds {
+			fmt.Fprintln(out, seedLine(steering.SeedRecordOf(&seeds[i], e.store.Now())))
+		}
+		if len(seeds) < seedsPerRead {
+			return errors.Join(err, out.Flush())
+		}
+		after = seeds[len(seeds)-1].URL
+	}
+}
+
+func seedLine(seed steering.SeedRecord) string {
+	cells := []string{seed.URL, string(seed.Outcome), fmt.Sprint("priority ", seed.Priority)}
+	if seed.Depth != nil {
+		cells = append(cells, fmt.Sprint("depth ", *seed.Depth))
+	}
+	if seed.Within != "" {
+		cells = append(cells, "within "+seed.Within)
+	}
+	if !seed.DueAt.IsZero() {
+		cells = append(cells, "due "+terminal.Moment(seed.DueAt))
+	}
+	return strings.Join(cells, "\t")
+}
+
+type seedRemoveCommand struct {
+	URLs        []string `arg:"" name:"url"`
+	DeletePages bool     `help:"Also delete the pages that were found from them. This works on a seed that has been removed before."`
+	audited
+}
+
+func (c seedRemoveCommand) Run(e *environment) error {
+	urls, err := e.meantURLs(c.URLs)
+	if err != nil {
+		return err
+	}
+	result, err := e.store.RemoveSeeds(e.ctx, urls, c.DeletePages, c.by())
+	if err != nil {
+		return err
+	}
+	fmt.Printf("removed %d, not seeds %d; URLs that are no longer fetched: %d\n", result.Removed, len(result.Unknown), result.SetAside)
+	if result.Deleted > 0 {
+		if err := e.store.Erase(e.ctx); err != nil {
+			return fmt.Errorf("%d pages are out of the tables, but not erased from the files yet: %w", result.Deleted, err)
+		}
+		fmt.Println("pages deleted:", result.Deleted)
+	}
+	switch {
+	case result.Pages > 0 && c.DeletePages:
+		note("note: pages that a legal hold keeps: %d", result.Pages)
+	case result.Pages > 0:
+		note("note: stored pages that stay, without further visits: %d; --delete-pages deletes them", result.Pages)
+	}
+	for _, u := range result.Unknown {
+		note(`%s is not a seed; see "doorstep seed list"`, u)
+	}
+	if len(result.Unknown) > 0 {
 		return errReported
 	}
 	return nil

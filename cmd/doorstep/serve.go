@@ -31,23 +31,17 @@ type serveCommand struct {
 	NoCrawl bool `help:"Serve without the embedded crawler."`
 }
 
-func (c serveCommand) Run(e *environment) error {
-	if err := e.open(); err != nil {
+func (c serveCommand) Run(e *environment) error { return c.serve(e, e.welcomeStaff) }
+
+// welcomeStaff makes sure that somebody can get into the console.
+func (e *environment) welcomeStaff() error {
+	token, err := e.store.Accounts.InviteFirstAdmin(e.ctx)
+	if token != "" {
+		fmt.Printf("Set up the first staff account at this one-time link:\n%s\n", staff.SetupURL(e.config.ConsoleURL(), token))
+	}
+	if token != "" || err != nil {
 		return err
 	}
-	return c.serve(e, func() error {
-		token, err := e.store.Accounts.InviteFirstAdmin(e.ctx)
-		if token != "" {
-			fmt.Printf("Set up the first staff account at this one-time link:\n%s\n", staff.SetupURL(e.config.ConsoleURL(), token))
-		}
-		if token != "" || err != nil {
-			return err
-		}
-		return e.warnOfLockOut()
-	})
-}
-
-func (e *environment) warnOfLockOut() error {
 	members, err := e.store.Accounts.Members(e.ctx)
 	canSignIn := func(m accounts.Member) bool {
 		return m.Role == accounts.Admin && !m.Disabled && (!m.SingleSignOn || e.config.SignIn.Issuer != "")

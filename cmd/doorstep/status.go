@@ -1,8 +1,6 @@
 package main
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"os"
 	"text/tabwriter"
@@ -10,9 +8,7 @@ import (
 
 	"github.com/doorstep-bot/doorstep/cmd/doorstep/terminal"
 	"github.com/doorstep-bot/doorstep/internal/crawler/steering"
-	"github.com/doorstep-bot/doorstep/internal/crawler/visit"
 	"github.com/doorstep-bot/doorstep/locales"
-	"github.com/doorstep-bot/doorstep/store/frontier"
 	"github.com/doorstep-bot/doorstep/store/reports"
 )
 
@@ -22,9 +18,6 @@ type statusCommand struct {
 
 func (c statusCommand) Run(e *environment) error {
 	const failingShown = 10
-	if err := e.openExisting(); err != nil {
-		return err
-	}
 	status, err := e.store.Reports.Status(e.ctx)
 	if err != nil {
 		return err
@@ -70,7 +63,7 @@ type sitesCommand struct {
 
 func (c sitesCommand) Run(e *environment) error {
 	if c.Limit < 1 || c.Limit > 1_000_000 {
-		return usageError{errors.New("--limit must be from 1 to 1000000")}
+		return usageErrorf("--limit must be from 1 to 1000000")
 	}
 	if err := e.openExisting(); err != nil {
 		return err
@@ -117,29 +110,34 @@ func printSites(lines []reports.SiteLine, now time.Time) error {
 	return table.Flush()
 }
 
-// logProgress sums the crawl up a minute after the start, then less and less often, and only after requests.
-func (e *environment) logProgress(ctx context.Context, stats *visit.Stats) {
-	const longestGap = 10 * time.Minute
-	var last visit.Counts
-	for gap := time.Minute; ; gap = min(2*gap, longestGap) {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(gap):
+type whyCommand struct {
+	URLs []string `arg:"" name:"url"`
+	JSON bool     `help:"Print a line of JSON for each."`
+}
+
+func (c whyCommand) Run(e *environment) error {
+	urls, err := e.meantURLs(c.URLs)
+	if err != nil {
+		return err
+	}
+	for i, u := range urls {
+		explanation, err := steering.Explain(e.ctx, e.store, u, steering.Operator)
+		if err != nil {
+			return err
 		}
-		counts := stats.Snapshot()
-		if counts.Requests == last.Requests {
+		if c.JSON {
+			if err := printJSON(explanation.Record(locales.English)); err != nil {
+				return err
+			}
 			continue
 		}
-		status, err := e.store.Reports.Status(ctx)
-		if err != nil {
-			continue // the crawler logs a store that does not answer
+		if i > 0 {
+			fmt.Println()
 		}
-		more := func(outcome frontier.Outcome) int { return counts.Outcomes[outcome] - last.Outcomes[outcome] }
-		e.log.Info("crawled since the last summary", "requests", counts.Requests-last.Requests,
-			"kept", more(frontier.Kept), "unchanged", more(frontier.Unchanged),
-			"failed", more(frontier.Failed), "refused", more(frontier.Refused),
-			"queued", status.Queued, "pages", status.Pages, "failing_sites", status.Failing)
-		last = counts
+		fmt.Println(explanation.State, u)
+		for _, sentence := range explanation.Sentences {
+			fmt.Println(" ", terminal.Printable(locales.English(sentence)))
+		}
 	}
+	return nil
 }

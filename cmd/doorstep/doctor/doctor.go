@@ -4,59 +4,23 @@ package doctor
 import (
 	"context"
 	"fmt"
+	"net/netip"
+	"strings"
 
+	"github.com/doorstep-bot/doorstep/handlers/web/theme"
 	"github.com/doorstep-bot/doorstep/internal/domain/config"
+	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 )
-
-// Level is how bad a finding is.
-type Level string
-
-// The levels.
-const (
-	OK      Level = "ok"
-	Warning Level = "warning"
-	Problem Level = "PROBLEM"
-)
-
-// Finding is the result of one check.
-type Finding struct {
-	Level     Level
-	Text, Fix string
-}
-
-func (f Finding) String() string {
-	if f.Level == OK {
-		return fmt.Sprintf("%-8s %s", f.Level, f.Text)
-	}
-	return fmt.Sprintf("%-8s %s\n%-8s fix: %s", f.Level, f.Text, "", f.Fix)
-}
 
 type examination struct {
-	ctx      context.Context
-	config   config.Config
-	findings []Finding
+	ctx        context.Context
+	config     config.Config
+	hasProblem bool
 }
 
-func (e *examination) pass(text string) {
-	e.findings = append(e.findings, Finding{Level: OK, Text: text})
-}
-
-func (e *examination) warn(text, fix string) {
-	e.findings = append(e.findings, Finding{Level: Warning, Text: text, Fix: fix})
-}
-
-func (e *examination) warnIf(wrong bool, text, fix string) {
-	if wrong {
-		e.warn(text, fix)
-	}
-}
-
-func (e *examination) problem(text, fix string) {
-	e.findings = append(e.findings, Finding{Level: Problem, Text: text, Fix: fix})
-}
-
-// Examine checks a configuration that has loaded, its store, its public URL and its keys.
-func Examine(ctx context.Context, settings config.Config) []Finding {
+// Examine checks a configuration that has loaded, its store, its public URL and its keys, and prints what it finds.
+// Warnings alone leave an installation sound.
+func Examine(ctx context.Context, settings config.Config) (isSound bool) {
 	e := &examination{ctx: ctx, config: settings}
 	e.checkConfig()
 	e.checkTheme()
@@ -70,5 +34,69 @@ func Examine(ctx context.Context, settings config.Config) []Finding {
 		e.checkKeys(st)
 		e.checkProxy(st)
 	}
-	return e.findings
+	return !e.hasProblem
+}
+
+// ReportBadConfig stands in for Examine if the configuration does not load.
+func ReportBadConfig() {
+	report("PROBLEM", "the configuration does not load", `correct the key named below; "doorstep init" writes an example`)
+}
+
+func report(level, text, fix string) { fmt.Printf("%-8s %s\n%-8s fix: %s\n", level, text, "", fix) }
+
+func pass(text string) { fmt.Printf("%-8s %s\n", "ok", text) }
+
+func warn(text, fix string) { report("warning", text, fix) }
+
+func warnIf(wrong bool, text, fix string) {
+	if wrong {
+		warn(text, fix)
+	}
+}
+
+func (e *examination) problem(text, fix string) {
+	e.hasProblem = true
+	report("PROBLEM", text, fix)
+}
+
+func (e *examination) checkConfig() {
+	c := e.config
+	pass("the configuration loads")
+	if c.Server.PublicURL == "" {
+		e.problem("server.public_url is not set, so nothing public is fetched",
+			"set it to the address at which site owners reach the bot page")
+	}
+	if c.Bot.Contact == "" {
+		e.problem("bot.contact is not set, so nothing public is fetched", "set it to a mailbox that someone reads")
+	}
+	warnIf(c.Bot.Operator == "", "the page does not say who runs the crawler", "set bot.operator")
+	warnIf(c.Bot.Name == policy.Default().Bot.Name,
+		"the crawler has the default name, which others may share", "set bot.name")
+	warnIf(len(c.Bot.IPRanges) == 0 && c.Bot.ReverseDNS == "",
+		"site owners cannot tell you from an impostor", "set bot.ip_ranges or bot.reverse_dns")
+	followsStrangers := c.Crawl.Scope == policy.ScopeWeb || c.Server.Submissions
+	warnIf(followsStrangers && len(c.Network.AllowPrivate) > 0,
+		"a stranger's link can lead the crawler into network.allow_private",
+		"empty that list, or crawl only seeds of your own")
+	warnIf(c.PromisesTooMuch(), config.PromiseWarning, "list those that your own crawler keeps in bot.promises")
+	checkListener("server.metrics_listen", c.Server.MetricsListen)
+	checkListener("server.proxy_listen", c.Server.ProxyListen)
+}
+
+func checkListener(key, address string) {
+	if address == "" || strings.HasPrefix(address, "localhost:") {
+		return
+	}
+	at, err := netip.ParseAddrPort(address)
+	isPrivate := err == nil && (at.Addr().IsLoopback() || at.Addr().IsPrivate())
+	warnIf(!isPrivate, key+" may be reachable from the internet, without TLS", "listen on a loopback or private address")
+}
+
+func (e *examination) checkTheme() {
+	look, err := theme.Load(e.config.Server.Theme, e.config.Server.Languages)
+	if err != nil {
+		e.problem(err.Error(), "correct the file or the key that is named")
+		return
+	}
+	warnIf(look.Warning() != "", look.Warning(), "correct each key, or delete its line")
 }

@@ -20,18 +20,18 @@ const (
 
 func (e *examination) checkProxy(st *store.Store) {
 	server := e.config.Server
-	e.warnIf(server.ProxyMode == config.ProxyInspects && server.ProxyListen == "",
+	warnIf(server.ProxyMode == config.ProxyInspects && server.ProxyListen == "",
 		`server.proxy_mode is "inspect", but the proxy is off here`, "set server.proxy_listen")
 	if !server.RunsProxy(config.ProxyInspects) {
 		return
 	}
 	e.checkAuthority(st)
 	proxies, _ := st.Accounts.Proxies(e.ctx) // a store that fails has been reported
-	e.warnIf(proxies.Inspecting && proxies.Tunnelling,
+	warnIf(proxies.Inspecting && proxies.Tunnelling,
 		"a proxy in tunnel mode runs on this store too, so the bot page offers none of the inspecting proxy's promises",
 		`set server.proxy_mode = "inspect" on every machine`)
 	bots := e.config.Policy()
-	e.warnIf(bots.HasSeveral() && slices.Contains(proxies.TokenBots, ""),
+	warnIf(bots.HasSeveral() && slices.Contains(proxies.TokenBots, ""),
 		"a proxy token has no bot, so its requests go out as "+bots.Bot.Name,
 		`replace it with one from "doorstep token create NAME --scope proxy --bot BOT"`)
 }
@@ -39,7 +39,7 @@ func (e *examination) checkProxy(st *store.Store) {
 func (e *examination) checkAuthority(st *store.Store) {
 	root, err := st.Keys.ProxyAuthority(e.ctx)
 	if errors.Is(err, store.ErrNotFound) {
-		e.warn("the proxy has no certificate authority yet", `run "doorstep proxy ca", and give your crawlers what it prints`)
+		warn("the proxy has no certificate authority yet", `run "doorstep proxy ca", and give your crawlers what it prints`)
 		return
 	}
 	var own, sample *x509.Certificate
@@ -51,11 +51,11 @@ func (e *examination) checkAuthority(st *store.Store) {
 		return
 	}
 	expiry := own.NotAfter.Format(time.DateOnly)
-	e.pass(fmt.Sprintf("the proxy's authority works until %s, and has the SHA-256 fingerprint %s",
+	pass(fmt.Sprintf("the proxy's authority works until %s, and has the SHA-256 fingerprint %s",
 		expiry, root.Fingerprint()))
-	e.warnIf(time.Until(own.NotAfter) < authorityNotice, "the proxy's authority expires on "+expiry, replaceAuthority)
+	warnIf(time.Until(own.NotAfter) < authorityNotice, "the proxy's authority expires on "+expiry, replaceAuthority)
 	_, err = sample.Verify(x509.VerifyOptions{})
-	e.warnIf(err == nil,
+	warnIf(err == nil,
 		"this machine trusts the proxy's authority for everything, so whoever has the store can pose to it as any site",
 		"take the certificate out of the system's trust store and SSL_CERT_FILE, and give it to your crawlers alone")
 }

@@ -1,10 +1,12 @@
 package doctor
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/doorstep-bot/doorstep/store"
 )
@@ -21,7 +23,7 @@ func (e *examination) openStore() *store.Store {
 			return nil
 		}
 		othersCanRead := info.Mode().Perm()&0o004 != 0 && os.PathSeparator == '/'
-		e.warnIf(othersCanRead, "every user of this machine can read the store", "chmod 600 "+address)
+		warnIf(othersCanRead, "every user of this machine can read the store", "chmod 600 "+address)
 	}
 	st, err := store.OpenExisting(e.ctx, address)
 	switch {
@@ -33,7 +35,7 @@ func (e *examination) openStore() *store.Store {
 			"check store.url, its permissions and that the database is running; restore a backup if the file is damaged")
 		return nil
 	case st.UpgradedFrom() > 0:
-		e.pass(fmt.Sprint("the store was upgraded from format ", st.UpgradedFrom()))
+		pass(fmt.Sprint("the store was upgraded from format ", st.UpgradedFrom()))
 	}
 	return st
 }
@@ -48,7 +50,7 @@ func (e *examination) checkStore(st *store.Store) {
 		e.problem(err.Error(), "check the disk's free space and the store's permissions; restore a backup if it is damaged")
 		return
 	}
-	e.pass("the store is sound and can be written")
+	pass("the store is sound and can be written")
 	e.checkErasure(st)
 	e.checkIndex(st)
 	// Examine has just read and written, so an error here shows as the finding that follows it.
@@ -58,10 +60,56 @@ func (e *examination) checkStore(st *store.Store) {
 	proxies, _ := st.Accounts.Proxies(e.ctx)
 	members, _ := st.Accounts.Members(e.ctx)
 	differences := published.Differences(e.config.Policy())
-	e.warnIf(len(differences) > 0, "the bot page shows another policy, differing in "+strings.Join(differences, ", "),
+	warnIf(len(differences) > 0, "the bot page shows another policy, differing in "+strings.Join(differences, ", "),
 		"restart serve with this configuration, and then each worker")
-	e.warnIf(control.Paused, "crawling is paused", `run "doorstep resume"`)
-	e.warnIf(len(workers) == 0 && !proxies.Inspecting,
+	warnIf(control.Paused, "crawling is paused", `run "doorstep resume"`)
+	warnIf(len(workers) == 0 && !proxies.Inspecting,
 		"no crawler is running", `run "doorstep serve" without --no-crawl, or "doorstep crawl"`)
 	e.checkSignIn(members)
+}
+
+// The chores are tried, since only that shows why one is behind. A running server may be ahead in the line.
+const chorePatience = 5 * time.Second
+
+const waitForChores = `leave "doorstep serve" running, and look again later`
+
+func (e *examination) try(chore func(context.Context) error) (finished bool, err error) {
+	ctx, cancel := context.WithTimeout(e.ctx, chorePatience)
+	defer cancel()
+	err = chore(ctx)
+	if err != nil && ctx.Err() != nil {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+func (e *examination) checkErasure(st *store.Store) {
+	finished, err := e.try(st.Erase)
+	switch {
+	case errors.Is(err, store.ErrLongReader):
+		warn(fmt.Sprint("deleted text is not erased yet: ", err), "let that reader finish, or stop it for a few seconds")
+	case err != nil:
+		e.problem(fmt.Sprint("deleted text cannot be erased: ", err),
+			`check the disk's free space, or use the file that "doorstep backup" writes as the store`)
+	case !finished:
+		warn("deleted text is not erased yet", waitForChores)
+	}
+}
+
+func (e *examination) checkIndex(st *store.Store) {
+	if !e.config.Crawl.Search {
+		return
+	}
+	finished, err := e.try(st.Pages.IndexTexts)
+	if err != nil {
+		e.problem(fmt.Sprint("pages cannot be indexed: ", err),
+			"check the disk's free space, and that the store's folder can be written")
+		return
+	}
+	waiting, err := st.Pages.Unindexed(e.ctx)
+	if finished || err == nil && waiting == 0 {
+		pass("every stored text is searchable")
+		return
+	}
+	warn(fmt.Sprintf("%d stored texts are not searchable yet", waiting), waitForChores)
 }

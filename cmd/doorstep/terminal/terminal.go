@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync/atomic"
 	"time"
 	"unicode"
 
@@ -61,4 +62,22 @@ func Printable(text string) string {
 		}
 		return r
 	}, text)
+}
+
+// BytesDone shows how much of some work is done until stop is called: as a bar on a terminal,
+// and elsewhere as a line now and then, since such work is often left to a scheduler.
+func BytesDone(what string, total int64) (advance func(bytes int64), stop func()) {
+	if isInteractive() && total > 0 {
+		bar := newBar(what, total, progressbar.OptionShowBytes(true))
+		// It is only a display.
+		return func(bytes int64) { _ = bar.Add64(bytes) }, func() { _ = bar.Clear() }
+	}
+	var done atomic.Int64
+	ctx, stop := context.WithCancel(context.Background())
+	go func() {
+		for wait := 2 * time.Second; process.Sleep(ctx, wait) == nil; wait = min(2*wait, time.Minute) {
+			fmt.Fprintf(os.Stderr, "%s: %d%%, %d of %d MB\n", what, 100*done.Load()/max(total, 1), done.Load()/1e6, total/1e6)
+		}
+	}()
+	return func(bytes int64) { done.Add(bytes) }, stop
 }

@@ -7,13 +7,16 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/crawler/fetch"
+	"github.com/doorstep-bot/doorstep/internal/desk/sso"
 	"github.com/doorstep-bot/doorstep/internal/domain/botauth"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/store/accounts"
 )
 
 // expect fetches one of the operator's own addresses and looks for a text in it.
@@ -48,7 +51,7 @@ func (e *examination) checkPublicURL() {
 	if address == "" {
 		return
 	}
-	e.warnIf(!strings.HasPrefix(address, "https://"),
+	warnIf(!strings.HasPrefix(address, "https://"),
 		"server.public_url is not https, so private links and passwords travel in the clear",
 		"put a reverse proxy with TLS in front")
 	if err := e.expect(address, e.config.Policy().UserAgent(address), true); err != nil {
@@ -56,7 +59,7 @@ func (e *examination) checkPublicURL() {
 			"start serve with this configuration, and check DNS and the reverse proxy")
 		return
 	}
-	e.pass("the bot page answers at " + address)
+	pass("the bot page answers at " + address)
 }
 
 func (e *examination) checkKeys(st *store.Store) {
@@ -70,12 +73,26 @@ func (e *examination) checkKeys(st *store.Store) {
 		return
 	}
 	age := st.Now().Sub(signingKeys[len(signingKeys)-1].CreatedAt)
-	e.warnIf(age > 365*policy.Day, "the signing key is over a year old", `run "doorstep keys rotate"`)
+	warnIf(age > 365*policy.Day, "the signing key is over a year old", `run "doorstep keys rotate"`)
 	address, _ := url.Parse(e.config.URL()) // the configuration has checked it
 	if err := e.expect(address.Scheme+"://"+address.Host+botauth.DirectoryPath, key.ID(), false); err != nil {
 		e.problem(fmt.Sprint("verifiers cannot find the signing key: ", err),
 			"pass "+botauth.DirectoryPath+" at the host's root to doorstep, without a redirect")
 		return
 	}
-	e.pass("the signing key is published")
+	pass("the signing key is published")
+}
+
+func (e *examination) checkSignIn(members []accounts.Member) {
+	if e.config.SignIn.Issuer != "" {
+		err := sso.New(e.config.SignIn, "", fetch.NewResolver(e.config.Network.DNSServer), time.Now).Check(e.ctx)
+		if err == nil {
+			pass("the single sign-on provider answers")
+			return
+		}
+		e.problem(err.Error(), "set signin.oidc_issuer to exactly the issuer that the provider names, and check that it runs")
+	}
+	hasPassword := func(m accounts.Member) bool { return m.Password != "" && !m.Disabled }
+	warnIf(!slices.ContainsFunc(members, hasPassword),
+		"nobody can sign in to review takedowns", `run "doorstep staff add NAME --role admin"`)
 }

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/doorstep-bot/doorstep/internal/crawler/steering"
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/locales"
@@ -24,19 +26,23 @@ func (c recrawlCommand) Run(e *environment) error {
 		return err
 	}
 	if (name == "") == (len(c.URLs) == 0) {
-		return usageError{errors.New("give either URLs or --site")}
+		return usageErrorf("give either URLs or --site")
 	}
-	urls, err := e.meantURLs(c.URLs)
-	if err != nil {
+	if err := e.openExisting(); err != nil {
 		return err
 	}
 	if name != "" {
 		return c.recrawlSite(e, name)
 	}
+	urls, err := e.meantURLs(c.URLs)
+	if err != nil {
+		return err
+	}
 	var outcome error
 	var names []site.Site
 	for _, u := range urls {
-		switch wasDisallowed, err := e.store.Frontier.Recrawl(e.ctx, u, c.by()); {
+		wasDisallowed, err := e.store.Frontier.Recrawl(e.ctx, u, c.by())
+		switch {
 		case wasDisallowed:
 			fmt.Printf("disallowed: %s is fetched only if robots.txt has changed, which is checked once the copy is crawl.robots_ttl old\n", u)
 		case err == nil:
@@ -80,4 +86,40 @@ func (e *environment) noteWaits(names ...site.Site) error {
 		note("%s: %s", name, locales.English(steering.Waiting(e.store.Now(), published.Policy, report, control.Paused)))
 	}
 	return nil
+}
+
+type (
+	pauseCommand  struct{ audited }
+	resumeCommand struct{ audited }
+)
+
+func (c pauseCommand) Run(e *environment) error  { return e.setPaused(true, "paused", c.by()) }
+func (c resumeCommand) Run(e *environment) error { return e.setPaused(false, "resumed", c.by()) }
+
+func (e *environment) setPaused(paused bool, done string, by audit.By) error {
+	if err := e.store.Policies.SetPaused(e.ctx, paused, by); err != nil {
+		return err
+	}
+	fmt.Println(done)
+	return nil
+}
+
+type scoreCommand struct {
+	Site  string   `arg:""`
+	Value *float64 `arg:"" optional:"" help:"Any number; leave it out to remove the score."`
+	audited
+}
+
+func (c scoreCommand) Run(e *environment) error {
+	if c.Value != nil && (math.IsNaN(*c.Value) || math.IsInf(*c.Value, 0)) {
+		return usageErrorf("the score must be a finite number")
+	}
+	name, err := site.Parse(c.Site)
+	if err != nil {
+		return fmt.Errorf("%q: %w", c.Site, err)
+	}
+	if err := e.openExisting(); err != nil {
+		return err
+	}
+	return e.store.Frontier.SetScore(e.ctx, name, c.Value, c.by())
 }

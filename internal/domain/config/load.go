@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	_ "embed"
 	"errors"
 	"fmt"
@@ -32,10 +33,7 @@ const maxFileBytes = 1 << 20
 // name the key at fault.
 func Load(path string, environment []string) (Config, error) {
 	c := Default()
-	name := path
-	if name == "" {
-		name = DefaultFile
-	}
+	name := cmp.Or(path, DefaultFile)
 	text, err := readFile(name)
 	if err == nil {
 		err = c.decode(text)

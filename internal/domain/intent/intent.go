@@ -105,22 +105,18 @@ func (l line) read(scope site.Scope) (entries []Entry) {
 }
 
 func readAddress(typed string, scope site.Scope) Entry {
-	entry := Entry{Typed: typed}
 	written, err := parseAddress(typed)
 	if err != nil {
 		if own := SiteAtEnding(typed); own != "" {
-			entry.Doubt, entry.Choices = Ending, []Choice{choose(own.Rule())}
-			return entry
+			return Entry{Typed: typed, Doubt: Ending, Choices: []Choice{choose(own.Rule())}}
 		}
-		entry.Err = err
-		return entry
+		return Entry{Typed: typed, Err: err}
 	}
 	asTyped := written.choices(scope)
 	if !looksMistyped(written.url) {
-		entry.Doubt, entry.Choices = written.doubt(scope), asTyped
-		return entry
+		return Entry{Typed: typed, Doubt: written.doubt(scope), Choices: asTyped}
 	}
-	entry.Doubt = Typo
+	entry := Entry{Typed: typed, Doubt: Typo}
 	if name := correction(written.url); name != "" {
 		entry.Choices = written.on(name).choices(scope)
 	}

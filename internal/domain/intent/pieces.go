@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/net/publicsuffix"
-
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 )
 
@@ -107,10 +105,7 @@ func hasUsualEnding(name site.Site) bool {
 
 func lastLabel(host string) string { return host[strings.LastIndexByte(host, '.')+1:] }
 
-func isEnding(name string) bool {
-	ending, _ := publicsuffix.PublicSuffix(name)
-	return ending == name
-}
+func isEnding(name string) bool { return endingOf(name) == name }
 
 // joints lists what may have stood between the pieces.
 func joints(pieces []string) []string {

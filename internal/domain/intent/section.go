@@ -75,7 +75,7 @@ func likelySections(target string) []string {
 // SectionAt returns the rule for a path and all under it. It refuses a pattern,
 // which would be saved and then match nothing.
 func SectionAt(name site.Site, path string) (site.Rule, error) {
-	if IsPattern(path) || strings.HasSuffix(path, "=") || strings.Contains(path, "#") {
+	if isPattern(path) || strings.HasSuffix(path, "=") || strings.Contains(path, "#") {
 		return site.Rule{}, site.Pattern
 	}
 	rule, err := name.RuleAt(site.ScopePrefix, path)
@@ -88,9 +88,9 @@ func SectionAt(name site.Site, path string) (site.Rule, error) {
 	return rule, err
 }
 
-// IsPattern reports whether a path uses the wildcards of robots.txt. A final
+// isPattern reports whether a path uses the wildcards of robots.txt. A final
 // /* only repeats that a section covers all under it.
-func IsPattern(path string) bool {
+func isPattern(path string) bool {
 	return strings.Contains(strings.TrimSuffix(path, "/*"), "*") || strings.HasSuffix(path, "$")
 }
 
@@ -103,7 +103,7 @@ func IsSeveralPaths(typed string) bool { return secondPath.MatchString(typed) }
 // match nothing, or a whole site where one page was meant.
 func Removal(typed string) (site.Rule, error) {
 	rule, err := site.RequestedRule(typed)
-	if err == nil && (hasRoute(typed) || IsPattern(rule.Path) || rule.Scope == site.ScopePrefix && strings.HasSuffix(rule.Path, "=")) {
+	if err == nil && (hasRoute(typed) || isPattern(rule.Path) || rule.Scope == site.ScopePrefix && strings.HasSuffix(rule.Path, "=")) {
 		return site.Rule{}, site.Pattern
 	}
 	return rule, err

@@ -63,12 +63,7 @@ func (p Policy) Named(name string) (bot Policy, found bool) {
 }
 
 // BotNames lists every bot by its present name.
-func (p Policy) BotNames() (names []string) {
-	for _, bot := range p.Each() {
-		names = append(names, bot.Bot.Name)
-	}
-	return names
-}
+func (p Policy) BotNames() []string { return p.NamesWhere(func(Policy) bool { return true }) }
 
 // HasSeveral reports whether there is more than one bot.
 func (p Policy) HasSeveral() bool { return len(p.Bots) > 0 }
@@ -135,4 +130,14 @@ func (p *Policy) checkOtherBots(f *Faults) {
 			table+".name", fmt.Sprintf("%q is another bot's name, or a former one", other.Name))
 		taken = append(taken, strings.ToLower(other.Name))
 	}
+}
+
+// NamesWhere lists the bots of which something is true.
+func (p Policy) NamesWhere(holds func(Policy) bool) (names []string) {
+	for _, bot := range p.Each() {
+		if holds(bot) {
+			names = append(names, bot.Bot.Name)
+		}
+	}
+	return names
 }

@@ -40,13 +40,3 @@ func (p Policy) HasPaced() bool { return p.IsBuiltIn() || p.HasInspected() }
 func (p Policy) HasInspected() bool {
 	return p.Bot.Inspected || slices.ContainsFunc(p.Bots, func(other OtherBot) bool { return other.Inspected })
 }
-
-// NamesWhere lists the bots of which something is true.
-func (p Policy) NamesWhere(holds func(Policy) bool) (names []string) {
-	for _, bot := range p.Each() {
-		if holds(bot) {
-			names = append(names, bot.Bot.Name)
-		}
-	}
-	return names
-}

@@ -4,6 +4,7 @@
 package policy
 
 import (
+	"cmp"
 	"fmt"
 	"net/netip"
 	"slices"
@@ -155,12 +156,7 @@ func (b Bot) Names() []string { return append([]string{b.Name}, b.FormerNames...
 func (b Bot) Mines() bool { return slices.ContainsFunc(b.Uses, usage.Use.IsMining) }
 
 // URL is the bot page's address, or local when the operator has set none.
-func (p Policy) URL(local string) string {
-	if p.Server.PublicURL == "" {
-		return local
-	}
-	return p.Server.PublicURL
-}
+func (p Policy) URL(local string) string { return cmp.Or(p.Server.PublicURL, local) }
 
 // UserAgent is the exact User-Agent header.
 func (p Policy) UserAgent(local string) string {

@@ -1,6 +1,7 @@
 package site
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/url"
@@ -188,9 +189,4 @@ var escapedText = regexp.MustCompile(`(%[89A-F][0-9A-F])+`)
 func (r Rule) String() string { return string(r.Scope) + " " + r.Target() }
 
 // Start returns the first URL that the rule covers.
-func (r Rule) Start() URL {
-	if r.Path == "" {
-		return r.Site.Home()
-	}
-	return r.Site.Home().At(r.Path)
-}
+func (r Rule) Start() URL { return r.Site.Home().At(cmp.Or(r.Path, "/")) }

@@ -87,13 +87,11 @@ func endsInNumber(host string) bool {
 // siteOf names the site of a canonical host. The name comes back with a
 // Problem too, for hosts that the form refuses.
 func siteOf(host string) (Site, error) {
-	if addr, ok := Site(host).Address(); ok {
-		if !IsPublic(addr) {
-			return Site(host), NotPublic
-		}
+	addr, isAddress := Site(host).Address()
+	if isAddress && IsPublic(addr) {
 		return Site(host), nil
 	}
-	if hasPrivateEnding(host) {
+	if isAddress || hasPrivateEnding(host) {
 		return Site(host), NotPublic
 	}
 	suffix, icann := publicsuffix.PublicSuffix(host)

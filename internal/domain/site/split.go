@@ -35,7 +35,7 @@ func split(field string, most int) []string {
 // splitWord keeps a comma inside a path or query, unless another site follows it.
 func splitWord(word string, most int) (addresses []string) {
 	inPath := false
-	for _, piece := range splitAfterCommas(word) {
+	for _, piece := range afterComma.FindAllString(word, -1) {
 		bare, last := strings.TrimRight(piece, commas), len(addresses)-1
 		switch {
 		case len(addresses) > most:
@@ -55,9 +55,8 @@ func splitWord(word string, most int) (addresses []string) {
 
 const commas = ",;，、،"
 
+// afterComma matches each piece of a word, with the commas that end it.
 var afterComma = regexp.MustCompile(`(?i:https?;//)?[^` + commas + `]*[` + commas + `]*`)
-
-func splitAfterCommas(word string) []string { return afterComma.FindAllString(word, -1) }
 
 func startsSite(piece string) bool {
 	name, err := ParseAnyPage(piece)

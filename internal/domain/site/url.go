@@ -1,6 +1,7 @@
 package site
 
 import (
+	"cmp"
 	"errors"
 	"net/url"
 	"strconv"
@@ -172,12 +173,7 @@ func (u URL) Authority() string {
 }
 
 // DialPort is the port to connect to.
-func (u URL) DialPort() string {
-	if u.Port == "" {
-		return defaultPorts[u.Scheme]
-	}
-	return u.Port
-}
+func (u URL) DialPort() string { return cmp.Or(u.Port, defaultPorts[u.Scheme]) }
 
 // Origin returns the scheme, host and port.
 func (u URL) Origin() Origin { return Origin(u.Scheme + "://" + u.Authority()) }

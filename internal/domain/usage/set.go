@@ -1,7 +1,6 @@
 package usage
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,9 +16,6 @@ const (
 	Everything Set = 0
 	Nothing    Set = 1<<len(Uses) - 1
 )
-
-// ErrUnknown means that a word names no use.
-var ErrUnknown = errors.New("unknown use")
 
 // SetOf returns exactly the uses given.
 func SetOf(uses ...Use) Set {
@@ -51,7 +47,7 @@ func ParseSet(lists ...string) (Set, error) {
 		case slices.Contains(Uses[:], Use(word)):
 			set = set.With(SetOf(Use(word)))
 		default:
-			return Everything, fmt.Errorf("%w %.40q; the uses are %s", ErrUnknown, word, Everything)
+			return Everything, fmt.Errorf("unknown use %.40q; the uses are %s", word, Everything)
 		}
 	}
 	return set, nil

@@ -10,24 +10,21 @@ import (
 )
 
 // folder remembers the characters that it has folded, since a text has few distinct ones.
-type folder struct{ known map[string]string }
+type folder map[string]string
 
 // next folds the first character of a text, with any marks on it, and returns its length in the text.
-func (f *folder) next(text string) (folded string, length int) {
+func (f folder) next(text string) (folded string, length int) {
 	if text[0] < utf8.RuneSelf && (len(text) == 1 || text[1] < utf8.RuneSelf) {
 		return foldedASCII[text[0]], 1
 	}
 	length = max(norm.NFKC.NextBoundaryInString(text, true), 1)
 	character := text[:length]
-	folded, found := f.known[character]
-	if found {
-		return folded, length
+	folded, found := f[character]
+	if !found {
+		folded = fold(character)
+		f[character] = folded
 	}
-	if f.known == nil {
-		f.known = map[string]string{}
-	}
-	f.known[character] = fold(character)
-	return f.known[character], length
+	return folded, length
 }
 
 var foldedASCII = func() (folded [utf8.RuneSelf]string) {

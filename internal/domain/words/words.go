@@ -51,7 +51,7 @@ func (w Words) withoutHyphens() Words {
 func Split(text string) Words {
 	size := min(len(text), MaxCharacters)
 	s := splitter{inOrder: append(make([]byte, 0, size+2), ' '), joined: []byte{' '}, starts: make([]int32, 0, size/5)}
-	var folds folder
+	folds := folder{}
 	for s.at < len(text) && s.characters < MaxCharacters {
 		if s.addPlainWords(text) {
 			continue

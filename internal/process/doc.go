@@ -1,2 +1,0 @@
-// Package process shares out what one process has: its cores, its memory and its log.
-package process

@@ -3,11 +3,13 @@ package store_test
 import (
 	"errors"
 	"testing"
+	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/domain/cases"
 	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
+	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 	"github.com/doorstep-bot/doorstep/store/policies"
 )
@@ -86,4 +88,26 @@ func TestAShorterGraceCountsFromTheImportAndNotFromItsDate(t *testing.T) {
 		testbed.Must(t, testbed.Purge(t.Context(), r.Store))
 		testbed.Equal(t, "stored pages", testbed.Count(t, r.address, `SELECT count(*) FROM pages`), stored)
 	}
+}
+
+func TestANarrowerOptOutDoesNotRestartAnEarlierGrace(t *testing.T) {
+	r, rules := newRig(t), []site.Rule{site.Site("a.test").Rule()}
+	testbed.StorePages(t, r.Store, "", map[string]string{"a.test/": "walrus"})
+	_, err := r.Exclusions.Import(t.Context(), []exclusion.Exclusion{{Rule: rules[0], Source: exclusion.FromForm, Since: time.UnixMilli(1)}}, staff, nil)
+	testbed.Must(t, err)
+	r.clock.Advance(4 * policy.Day)
+	_, err = r.OptOut(t.Context(), exclusion.OptOuts{Rules: rules, Uses: usage.SetOf(usage.TrainAI)})
+	testbed.Must(t, err)
+	shorter := policy.Default()
+	shorter.Crawl.RemovalGrace = policy.Duration(2 * policy.Day)
+	testbed.Must(t, errors.Join(r.Publish(t.Context(), shorter, policies.ByCrawl), testbed.Purge(t.Context(), r.Store)))
+	testbed.Equal(t, "stored pages", testbed.Count(t, r.address, `SELECT count(*) FROM pages`), 0)
+}
+
+func TestASubmissionThatIsApprovedUnderAHoldIsSeeded(t *testing.T) {
+	r := newRig(t)
+	_, _, err := r.Cases.Suggest(t.Context(), site.Site("a.test").Home(), true, policy.Day)
+	testbed.Must(t, errors.Join(err, r.Cases.Decide(t.Context(), 1, cases.Decision{Approve: true, Hold: true}, staff)))
+	testbed.Equal(t, "seeds", testbed.Count(t, r.address, `SELECT count(*) FROM urls WHERE seeded`), 1)
+	testbed.Equal(t, "excluded by the hold", r.excluded("a.test"), true)
 }

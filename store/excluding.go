@@ -45,17 +45,15 @@ func (s *Store) OptOut(ctx context.Context, request exclusion.OptOuts) (since []
 // ExcludeAsOwner adds an owner's exclusion. With deleteNow its pages are hidden
 // whatever the policy says, and deleted by a chore.
 func (s *Store) ExcludeAsOwner(ctx context.Context, rule site.Rule, deleteNow bool) error {
-	rules := []site.Rule{rule}
+	wanted := []exclusion.Exclusion{{Rule: rule, Source: exclusion.FromOwner}}
 	return s.db.Write(ctx, "excluding for an owner", db.Urgent, func(c *db.Conn) error {
-		if _, err := exclusions.AddOnRecord(c, exclusion.Of(rules, usage.Everything, exclusion.FromOwner), audit.ByOwner); err != nil {
-			return err
-		}
+		_, err := exclusions.AddOnRecord(c, wanted, audit.ByOwner)
 		casebook.NoteRepeatedOptOut(c, rule, exclusion.FromOwner)
-		if !deleteNow {
-			return nil
+		if deleteNow {
+			exclusions.DeleteNow(c, wanted)
+			logbook.AuditRule(c, audit.ByOwner, audit.DeletePages, rule, usage.Everything)
 		}
-		logbook.AuditRule(c, audit.ByOwner, audit.DeletePages, rule, usage.Everything)
-		return exclusions.ExcludeAndDelete(c, rules, exclusion.FromOwner, audit.ByOwner)
+		return err
 	})
 }
 

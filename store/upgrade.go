@@ -11,31 +11,40 @@ import (
 	"github.com/doorstep-bot/doorstep/store/pages"
 )
 
-// Raise trackingEdition whenever site.TrackingParameter grows. The counter is 0 in a store
-// from before format 8, which also brought the table of holds.
+// firstFormatWithHolds is the first in which a legal hold has an exclusion of its own.
+const firstFormatWithHolds = 8
+
+// finishUpgrade does the steps of an upgrade that SQL alone cannot.
+func (s *Store) finishUpgrade(ctx context.Context) error {
+	if err := s.learnTracking(ctx); err != nil {
+		return err
+	}
+	from, err := s.db.Progress(ctx, db.UpgradingFrom)
+	if err != nil || from == 0 {
+		return err
+	}
+	return s.db.Write(ctx, "finishing the upgrade", db.Urgent, func(c *db.Conn) (err error) {
+		if from < firstFormatWithHolds {
+			err = exclusions.ExcludeHolds(c)
+		}
+		c.FinishUpgrade()
+		return err
+	})
+}
+
+// Raise trackingEdition whenever site.TrackingParameter grows.
 const (
 	trackingEdition            = 1
 	trackingCounter db.Counter = "tracking_edition"
 )
 
-// finishUpgrade does the steps of an upgrade that SQL alone cannot. The counter is raised last, so they survive a crash.
-func (s *Store) finishUpgrade(ctx context.Context) error {
+// learnTracking makes older exclusions ignore today's tracking parameters, and delete the pages that they missed.
+func (s *Store) learnTracking(ctx context.Context) error {
+	const op = "applying the list of tracking parameters"
 	edition, err := s.db.Progress(ctx, trackingCounter)
 	if err != nil || edition >= trackingEdition {
 		return err
 	}
-	if err := s.db.Write(ctx, "excluding what older holds cover", db.Urgent, exclusions.ExcludeHolds); err != nil {
-		return err
-	}
-	if err := s.learnTracking(ctx); err != nil {
-		return err
-	}
-	return s.db.RecordProgress(ctx, trackingCounter, trackingEdition)
-}
-
-// learnTracking makes older exclusions ignore today's tracking parameters, and delete the pages that they missed.
-func (s *Store) learnTracking(ctx context.Context) error {
-	const op = "applying the list of tracking parameters"
 	tracked, err := exclusions.WithTracking(s.db.ReadInBulk(ctx, op))
 	if err != nil {
 		return err
@@ -51,11 +60,15 @@ func (s *Store) learnTracking(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return db.ForEach(ctx, s.db, op, rows, func(c *db.Conn, row pages.Row) error {
+	err = db.ForEach(ctx, s.db, op, rows, func(c *db.Conn, row pages.Row) error {
 		verdict, err := exclusions.CrawlersVerdict(c, row.URL)
 		for _, e := range verdict {
 			err = cmp.Or(err, casebook.DeleteAgain(c, e))
 		}
 		return err
 	})
+	if err != nil {
+		return err
+	}
+	return s.db.RecordProgress(ctx, trackingCounter, trackingEdition)
 }

@@ -165,3 +165,15 @@ func TestAnOlderQueueFollowsItsSeeds(t *testing.T) {
 		testbed.Equal(t, "set aside with "+c.seed, result.SetAside, c.setAside)
 	}
 }
+
+func TestAnOlderHoldOfAWholeSiteOutlastsItsTakedown(t *testing.T) {
+	r := upgraded(t, 5, `
+		INSERT INTO cases (link, kind, reason, urgent, state, opened_at, due_at, entered_by, proof, seed, closed_at, hold)
+			VALUES ('1', 'takedown', 'legal', FALSE, 'approved', 1000, 9000, '', '', '', 2000, TRUE);
+		INSERT INTO case_targets VALUES (1, 0, 'site', 'a.test', '', '');
+		INSERT INTO exclusions (site, path, scope, source, since, hides) VALUES ('a.test', '', 'site', 'case', 2000, TRUE)`)
+	_, _, err := r.Lift(t.Context(), exclusion.Lift{Rule: site.Site("a.test").Rule(), Sources: exclusion.Sources}, staff)
+	testbed.Must(t, err)
+	testbed.Equal(t, "excluded", r.excluded("a.test"), true)
+	testbed.Equal(t, "upgrades left unfinished", testbed.Count(t, r.address, `SELECT count(*) FROM counters WHERE name = 'upgrading_from'`), 0)
+}

@@ -7,7 +7,6 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/robots"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
-	"github.com/doorstep-bot/doorstep/store/pages"
 )
 
 // borrowerOf is nil where a call asks for the built-in crawler's pages as they are: with its token or one of no bot, and no use.
@@ -39,17 +38,4 @@ func (s *server) warningFor(borrower *corpus.Borrower) string {
 		return ""
 	}
 	return "these pages were not checked against tdmrep.json, which is read only while bot.uses has ai-use, train-ai or research"
-}
-
-// withhold turns the pages that may not be borrowed into deletions.
-func (s *server) withhold(c call, borrower corpus.Borrower, changes []pages.Change) error {
-	pages := make([]corpus.Page, len(changes))
-	for i, change := range changes {
-		pages[i] = change.Page
-	}
-	allowed, err := s.Store.Pages.MayBorrow(c.ctx, borrower, pages)
-	for i := range changes {
-		changes[i].Deleted = changes[i].Deleted || !allowed[i]
-	}
-	return err
 }

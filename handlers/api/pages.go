@@ -56,14 +56,11 @@ func (s *server) pages(c call) error {
 	}
 	return poll(s, c, func() (page feedPage[pageChange], err error) {
 		var changes []pages.Change
-		changes, after, page.More, err = s.Store.Pages.Changes(c.ctx, after, limit)
+		changes, after, page.More, err = s.Store.Pages.Changes(c.ctx, borrower, after, limit)
 		if !page.More {
 			complete = s.Store.Now()
 		}
 		page.Warning = s.warningFor(borrower)
-		if err == nil && borrower != nil {
-			err = s.withhold(c, *borrower, changes)
-		}
 		for _, entry := range changes {
 			change := pageChange{Op: "delete", URL: entry.Page.URL.String()}
 			if !entry.Deleted {

@@ -121,9 +121,11 @@ func (s *Store) EndSiteHold(ctx context.Context, name site.Site, ending exclusio
 
 func endHold(c *db.Conn, holder exclusions.Holder, rules []site.Rule, excludeAndDelete bool, by audit.By) error {
 	if excludeAndDelete {
-		if err := exclusions.ExcludeAndDelete(c, rules, exclusion.FromStaff, by); err != nil {
+		byStaff := exclusion.Of(rules, usage.Everything, exclusion.FromStaff)
+		if _, err := exclusions.AddOnRecord(c, byStaff, by); err != nil {
 			return err
 		}
+		exclusions.DeleteNow(c, byStaff)
 	}
 	if err := exclusions.EndHold(c, holder, rules); err != nil {
 		return err

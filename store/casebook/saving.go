@@ -23,7 +23,14 @@ func (s *Store) editThen(ctx context.Context, id int64, by audit.By, change func
 		if err != nil {
 			return err
 		}
-		return then(c, e)
+		if err := then(c, e); err != nil {
+			return err
+		}
+		// The hold comes last, since its exclusion would keep a submitted site from being seeded.
+		if len(e.Held) > len(e.Before.Held) {
+			_, err = exclusions.Hold(c, exclusions.Holder{CaseID: id}, e.Held)
+		}
+		return err
 	})
 }
 
@@ -40,11 +47,6 @@ func apply(c *db.Conn, id int64, by audit.By, change func(*cases.Edit) error) (*
 	}
 	if err := followTargets(c, e); err != nil {
 		return nil, err
-	}
-	if len(e.Held) > len(e.Before.Held) {
-		if _, err := exclusions.Hold(c, exclusions.Holder{CaseID: id}, e.Held); err != nil {
-			return nil, err
-		}
 	}
 	save(c, e)
 	return e, c.Err
@@ -65,7 +67,7 @@ func applyToAll(c *db.Conn, ids []int64, by audit.By, change func(*cases.Edit)) 
 }
 
 func save(c *db.Conn, e *cases.Edit) {
-	if e.Closed() && !e.Before.Closed() {
+	if e.Kind == cases.Takedown && e.Closed() && !e.Before.Closed() {
 		e.LastChange = c.Counter(exclusions.ChangeCounter)
 	}
 	c.Exec(`UPDATE cases SET reason = $2, state = $3, revision = $4, due_at = $5, decided_at = $6, closed_at = $7, decided_by = $8,

@@ -16,7 +16,6 @@ import (
 
 const (
 	inForce       = `excluded_at IS NOT NULL AND lifted_at IS NULL`
-	oneTarget     = `site = $1 AND path = $2 AND scope = $3`
 	targetColumns = `scope, site, path, asked, left_out, excluded_at, lifted_at, inherited, earlier_excluded_at, earlier_lifted_at`
 )
 

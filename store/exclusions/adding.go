@@ -38,27 +38,26 @@ func AddOnRecord(c *db.Conn, wanted []exclusion.Exclusion, by audit.By) ([]exclu
 
 // Add returns the exclusions that were not needless, and starts the grace of those that delete pages.
 func Add(c *db.Conn, wanted []exclusion.Exclusion) ([]exclusion.Change, error) {
-	// Only these can have pages, so that a list of a million strangers leaves nothing for the chores to do.
-	crawled := db.Column[site.Site](c, `SELECT site FROM sites WHERE site {texts $1}`, db.SitesOf(exclusion.RulesOf(wanted)))
-	return add(c, wanted, func(e exclusion.Exclusion) bool {
-		return e.Scope == site.ScopeDomain || slices.Contains(crawled, e.Site)
-	})
+	return add(c, wanted, true)
 }
 
 // AddTakedown gives the exclusion no grace, since its case says when the pages are deleted.
 func AddTakedown(c *db.Conn, rule site.Rule) (isNew bool, err error) {
 	takedown := exclusion.Exclusion{Rule: rule, Source: exclusion.FromCase}
-	added, err := add(c, []exclusion.Exclusion{takedown}, func(exclusion.Exclusion) bool { return false })
+	added, err := add(c, []exclusion.Exclusion{takedown}, false)
 	return len(added) > 0, err
 }
 
-func add(c *db.Conn, wanted []exclusion.Exclusion, hasGrace func(exclusion.Exclusion) bool) ([]exclusion.Change, error) {
+func add(c *db.Conn, wanted []exclusion.Exclusion, hasGrace bool) ([]exclusion.Change, error) {
 	last := c.Bump(ChangeCounter, 0)
 	terms, err := policies.Terms(c)
 	if err != nil {
 		return nil, err
 	}
-	inForce, err := At(c, exclusion.RulesOf(wanted))
+	rules := exclusion.RulesOf(wanted)
+	// Only these can have pages, so that a list of a million strangers leaves nothing for the chores to do.
+	crawled := db.Column[site.Site](c, `SELECT site FROM sites WHERE site {texts $1}`, db.SitesOf(rules))
+	inForce, err := At(c, rules)
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +67,8 @@ func add(c *db.Conn, wanted []exclusion.Exclusion, hasGrace func(exclusion.Exclu
 		e := change.Exclusion
 		e.Hides = corpus.Hides(e, terms.Crawl)
 		var deleteAt time.Time
-		if corpus.Deletes(e) && hasGrace(e) {
+		mayHavePages := e.Scope == site.ScopeDomain || slices.Contains(crawled, e.Site)
+		if hasGrace && mayHavePages && corpus.Deletes(e) {
 			deleteAt = corpus.GraceEnds(c.Now, terms.Crawl)
 		}
 		rows[i] = db.Fields{string(e.Site), e.Path, string(e.Scope), string(e.Source), int64(e.Uses), e.Since, e.Hides, deleteAt, plainPathOf(e.Rule)}

@@ -2,9 +2,9 @@ package exclusions
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
-	"github.com/doorstep-bot/doorstep/internal/domain/audit"
 	"github.com/doorstep-bot/doorstep/internal/domain/corpus"
 	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
@@ -16,12 +16,15 @@ import (
 
 // An exclusion's purge_at says when its pages are to be deleted. It is NULL where none are waiting.
 
+// addedAt is when an exclusion came into this store, which may be long after its since.
+const addedAt = `coalesce((SELECT max(at) FROM changes WHERE op = 'add' AND changes.site = exclusions.site AND changes.path = exclusions.path
+	AND changes.scope = exclusions.scope AND changes.source = exclusions.source AND (changes.uses | exclusions.uses) = exclusions.uses), since)`
+
 // GraceEnd returns when an exclusion's grace ends or has ended, also where it had no pages of its own to wait for that.
 func GraceEnd(c *db.Conn, e exclusion.Exclusion, crawl policy.Crawl) (time.Time, error) {
-	planned := db.Value[time.Time](c, `SELECT purge_at FROM exclusions WHERE `+ByKey, Key(e)...)
-	addedAt := db.Value[time.Time](c, `SELECT at FROM changes WHERE site = $1 AND path = $2 AND scope = $3 AND source = $4 AND op = 'add'
-		ORDER BY seq DESC LIMIT 1`, e.Site, e.Path, e.Scope, e.Source)
-	return cmp.Or(planned, corpus.GraceEnds(cmp.Or(addedAt, c.Now), crawl)), c.Err
+	planned, added := time.Time{}, c.Now
+	c.Get(db.Fields{&planned, &added}, `SELECT purge_at, `+addedAt+` FROM exclusions WHERE `+ByKey, Key(e)...)
+	return cmp.Or(planned, corpus.GraceEnds(added, crawl)), c.Err
 }
 
 // StartGrace plans another deletion for an exclusion, unless one is waiting.
@@ -29,31 +32,29 @@ func StartGrace(c *db.Conn, e exclusion.Exclusion, crawl policy.Crawl) {
 	c.Exec(`UPDATE exclusions SET purge_at = $6 WHERE purge_at IS NULL AND `+ByKey, Key(e, corpus.GraceEnds(c.Now, crawl))...)
 }
 
-// ExcludeAndDelete adds exclusions that hide their pages whatever the policy says, and have no grace.
-func ExcludeAndDelete(c *db.Conn, rules []site.Rule, source exclusion.Source, by audit.By) error {
-	wanted := exclusion.Of(rules, usage.Everything, source)
-	_, err := AddOnRecord(c, wanted, by)
-	for _, e := range wanted {
+// DeleteNow makes exclusions hide their pages whatever the policy says, and ends their grace.
+func DeleteNow(c *db.Conn, added []exclusion.Exclusion) {
+	for _, e := range added {
 		c.Exec(`UPDATE exclusions SET hides = TRUE, purge_at = $6 WHERE `+ByKey, Key(e, c.Now)...)
 	}
-	return err
 }
 
 // AdoptPolicy applies a new policy to exclusions that were made under the old. Deletions are
 // only brought forward, since owners were promised the earlier terms.
 func AdoptPolicy(c *db.Conn, old, next policy.Policy) {
 	if next.Crawl.OnOptOut == policy.RemoveOnOptOut && next.Crawl.RemovalGrace < old.Crawl.RemovalGrace {
-		c.Exec(`UPDATE exclusions SET purge_at = {least}(purge_at, added.at + $1)
-			FROM (SELECT site, path, scope, source, max(at) AS at FROM changes WHERE op = 'add' GROUP BY site, path, scope, source) AS added
-			WHERE purge_at IS NOT NULL AND exclusions.site = added.site AND exclusions.path = added.path
-				AND exclusions.scope = added.scope AND exclusions.source = added.source`, next.Crawl.RemovalGrace.Std())
+		// Most began their grace at their own date, which saves looking for their change.
+		const graceStart = `CASE WHEN purge_at = since + $2 THEN since ELSE {greatest}(purge_at - $2, ` + addedAt + `) END`
+		c.Exec(`UPDATE exclusions SET purge_at = {least}(purge_at, `+graceStart+` + $1) WHERE purge_at IS NOT NULL`,
+			next.Crawl.RemovalGrace.Std(), old.Crawl.RemovalGrace.Std())
 	}
 	graceEnds := corpus.GraceEnds(c.Now, next.Crawl)
-	for _, source := range exclusion.Sources {
+	nowHiding := slices.DeleteFunc(slices.Clone(exclusion.Sources), func(source exclusion.Source) bool {
 		ofSite := exclusion.Exclusion{Rule: site.Rule{Scope: site.ScopeSite}, Source: source}
-		if corpus.Hides(ofSite, next.Crawl) && !corpus.Hides(ofSite, old.Crawl) {
-			c.Exec(`UPDATE exclusions SET hides = TRUE, purge_at = $2 WHERE NOT hides AND path = '' AND source = $1`, source, graceEnds)
-		}
+		return corpus.Hides(ofSite, old.Crawl) || !corpus.Hides(ofSite, next.Crawl)
+	})
+	if len(nowHiding) > 0 {
+		c.Exec(`UPDATE exclusions SET hides = TRUE, purge_at = $2 WHERE NOT hides AND path = '' AND source {texts $1}`, db.Texts(nowHiding), graceEnds)
 	}
 	before, after := old.Bot.UseSet(), next.Bot.UseSet()
 	if before == after {

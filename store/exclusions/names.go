@@ -31,7 +31,7 @@ func (l *nameList) add(name site.Site) {
 	l.lines = append(l.lines, '\n')
 }
 
-// ListNames brings the list that FindExclusions uses up to date, so that a search need not.
+// ListNames brings the list that Find uses up to date, so that a search need not.
 func (s *Store) ListNames(ctx context.Context) error {
 	_, err := s.nameLines(ctx)
 	return err

@@ -81,7 +81,7 @@ func WithUnknownTDMRep(c *db.Conn, names []site.Site) (unknown []site.Origin, er
 		if o.IsTDMRepUnknown() {
 			unknown = append(unknown, name)
 		}
-	}, `SELECT origin, tdmrep_failures, tdmrep_read_at FROM origins WHERE site {texts $1}`, db.Texts(names))
+	}, `SELECT origin, tdmrep_failures, tdmrep_read_at FROM origins WHERE site {texts $1} AND tdmrep_failures > 0`, db.Texts(names))
 	return unknown, c.Err
 }
 

@@ -99,7 +99,9 @@ func (s *Store) RecrawlSite(ctx context.Context, name site.Site, by audit.By) (d
 	repeats := db.Column[int64](r, `SELECT id FROM urls WHERE site = $1 AND outcome = $2 AND found_as <> $3`, name, Repeated, AsRedirect)
 	err = db.ForEach(ctx, s.db, op, repeats, func(c *db.Conn, id int64) error {
 		LockSites(c, name)
-		Requeue(c, id)
+		if c.Exists(`SELECT 1 FROM urls WHERE id = $1 AND outcome = $2`, id, Repeated) {
+			Requeue(c, id)
+		}
 		return nil
 	})
 	if err != nil {

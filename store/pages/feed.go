@@ -23,8 +23,9 @@ const feedCounter db.Counter = "pages"
 const rowsPerNumbering = 500
 
 // Changes returns what happened to pages after a place in the feed, each
-// page in its present state, and the place reached. A hidden page counts as deleted.
-func (s *Store) Changes(ctx context.Context, after int64, limit int) (changes []Change, reached int64, more bool, err error) {
+// page in its present state, and the place reached. A page counts as deleted if it is
+// hidden, or hidden from the borrower, unless that is nil.
+func (s *Store) Changes(ctx context.Context, borrower *corpus.Borrower, after int64, limit int) (changes []Change, reached int64, more bool, err error) {
 	const op = "reading the page feed"
 	const unnumbered = `SELECT 1 FROM pages WHERE seq IS NULL UNION ALL SELECT 1 FROM removals WHERE seq IS NULL`
 	c := s.db.ReadInBulk(ctx, op)
@@ -46,18 +47,18 @@ func (s *Store) Changes(ctx context.Context, after int64, limit int) (changes []
 		reached = changes[limit-1].Seq
 	}
 	more = more || c.Exists(unnumbered)
-	changes, err = asShown(c, changes)
+	changes, err = asShown(c, changes, borrower)
 	return changes, reached, more, err
 }
 
 // asShown turns hidden pages into deletions. It leaves out the deletion of a page that
 // has been stored again since, which has an entry of its own.
-func asShown(c *db.Conn, changes []Change) (shown []Change, err error) {
+func asShown(c *db.Conn, changes []Change, borrower *corpus.Borrower) (shown []Change, err error) {
 	pages := make([]corpus.Page, len(changes))
 	for i := range changes {
 		pages[i] = changes[i].Page
 	}
-	hidden, err := hiddenAmong(c, pages, Selection{})
+	hidden, err := hiddenAmong(c, pages, Selection{Borrower: borrower})
 	if err != nil {
 		return nil, err
 	}

@@ -1,7 +1,6 @@
 package pages
 
 import (
-	"context"
 	"slices"
 
 	"github.com/doorstep-bot/doorstep/internal/domain/corpus"
@@ -107,16 +106,4 @@ func withVisibility(c *db.Conn, pages []corpus.Page) (stored []corpus.StoredPage
 		stored = append(stored, corpus.StoredPage{Page: page, Hidden: hidden[i]})
 	}
 	return stored, nil
-}
-
-// MayBorrow reports for each stored page whether the borrower could have fetched and kept it itself.
-func (s *Store) MayBorrow(ctx context.Context, borrower corpus.Borrower, pages []corpus.Page) (allowed []bool, err error) {
-	hidden, err := hiddenAmong(s.db.ReadInBulk(ctx, "checking pages for another bot"), pages, Selection{Borrower: &borrower})
-	if err != nil {
-		return nil, err
-	}
-	for _, isHidden := range hidden {
-		allowed = append(allowed, !isHidden)
-	}
-	return allowed, nil
 }

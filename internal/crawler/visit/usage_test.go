@@ -146,7 +146,7 @@ func TestPagesFromBeforeMiningAreHiddenWhileTDMRepCannotBeRead(t *testing.T) {
 	var place int64
 	wantInFeed := func(deleted bool) {
 		t.Helper()
-		changes, reached, _, err := r.Store.Pages.Changes(t.Context(), place, 10)
+		changes, reached, _, err := r.Store.Pages.Changes(t.Context(), nil, place, 10)
 		testbed.Must(t, err)
 		place = reached
 		testbed.Equal(t, "one entry, and whether it is a deletion", len(changes) == 1 && changes[0].Deleted == deleted, true)
@@ -212,7 +212,7 @@ func TestANewRuleForAnotherBotListsPagesAgain(t *testing.T) {
 	for _, file := range []string{"", "# only a comment", "User-agent: Trainer\nDisallow: /"} {
 		r.Robots("a.test", file)
 		r.RunAfter(200 * day)
-		changes, reached, _, err := r.Store.Pages.Changes(t.Context(), place, 10)
+		changes, reached, _, err := r.Store.Pages.Changes(t.Context(), nil, place, 10)
 		testbed.Must(t, err)
 		place, entries = reached, append(entries, len(changes))
 	}

@@ -42,7 +42,7 @@ const (
 	Hold               Action = "hold"
 	EndHoldByDeleting  Action = "release_hold"
 	DeletePages        Action = "delete_pages"
-	EndHoldByRestoring Action = "end_hold" // by restoring; ActionReleaseHold deletes
+	EndHoldByRestoring Action = "end_hold"
 	Undo               Action = "undo"
 	Reopen             Action = "reopen"
 	Appeal             Action = "appeal"

@@ -106,7 +106,7 @@ type Case struct {
 	Held []site.Rule
 	// HasLifted is true of a request to lift whose approval is in force.
 	HasLifted bool
-	// LastChange is the change feed's position after its decision.
+	// LastChange is the change feed's position after a takedown's decision.
 	LastChange int64
 	Deletion
 	Surroundings

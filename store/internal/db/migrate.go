@@ -21,6 +21,13 @@ type Migration struct {
 	Goose   []goose.ProviderOption
 }
 
+// UpgradingFrom has a store's old format from before its migrations until FinishUpgrade,
+// so that the steps that SQL alone cannot do survive a crash. Otherwise it is absent, and reads as 0.
+const UpgradingFrom Counter = "upgrading_from"
+
+// FinishUpgrade belongs in the transaction of the last such step.
+func (c *Conn) FinishUpgrade() { c.Exec(`DELETE FROM counters WHERE name = $1`, UpgradingFrom) }
+
 // Run returns the format that the store had, or 0 if it was new or has not changed.
 func (m Migration) Run(ctx context.Context, options Options) (upgradedFrom int, err error) {
 	provider, err := m.provider()
@@ -36,6 +43,12 @@ func (m Migration) Run(ctx context.Context, options Options) (upgradedFrom int, 
 		return 0, fmt.Errorf("%w: it has format %d and this release reads up to %d; upgrade doorstep", ErrNewer, current, newest)
 	case current == newest, options.KeepFormat:
 		return 0, nil
+	}
+	if current > 0 {
+		note := fmt.Sprintf(`INSERT INTO counters (name, value) VALUES ('%s', %d) ON CONFLICT DO NOTHING`, UpgradingFrom, current)
+		if _, err := m.Pool.ExecContext(ctx, note); err != nil {
+			return 0, err
+		}
 	}
 	_, err = provider.Up(ctx)
 	return int(current), err

@@ -27,21 +27,9 @@ const (
 func ChoiceField(entry int) string { return "choice-" + strconv.Itoa(entry) }
 
 // Targets spells rules as forms and links carry them.
-func Targets(rules []site.Rule) []string {
-	targets := make([]string, len(rules))
-	for i, rule := range rules {
-		targets[i] = rule.Target()
-	}
-	return targets
-}
+func Targets(rules []site.Rule) []string { return Spell(rules, site.Rule.Target) }
 
-func readable(rules []site.Rule) []string {
-	targets := make([]string, len(rules))
-	for i, rule := range rules {
-		targets[i] = rule.Readable()
-	}
-	return targets
-}
+func readable(rules []site.Rule) []string { return Spell(rules, site.Rule.Readable) }
 
 // inquiry is a list's entries, sorted by whether they are in doubt.
 type inquiry struct {
@@ -96,17 +84,15 @@ func (q inquiry) sections() (rules []site.Rule) {
 
 // takedownLink writes rules as the takedown form takes them, where a star ends a section.
 func takedownLink(v View, rules ...site.Rule) templ.SafeURL {
-	addresses := make([]string, len(rules))
-	for i, rule := range rules {
+	addresses := Spell(rules, func(rule site.Rule) string {
 		switch {
 		case rule.Path == "":
-			addresses[i] = rule.Site.InURL()
+			return rule.Site.InURL()
 		case strings.Contains(rule.Path, "?"):
-			addresses[i] = rule.Target() + "*"
-		default:
-			addresses[i] = rule.Target() + "/"
+			return rule.Target() + "*"
 		}
-	}
+		return rule.Target() + "/"
+	})
 	return v.Link("/takedown?urls=" + url.QueryEscape(strings.Join(addresses, "\n")))
 }
 

@@ -1,6 +1,7 @@
 package templates
 
 import (
+	"cmp"
 	"maps"
 	"net/url"
 	"slices"
@@ -119,12 +120,15 @@ func Options[Value ~string](v View, kind string, values []Value) []Option {
 	return options
 }
 
-func (f Field) id() string {
-	if f.ID != "" {
-		return f.ID
+// PlainOptions lists values that are their own labels.
+func PlainOptions[Value ~string](values []Value) (options []Option) {
+	for _, value := range values {
+		options = append(options, Option{Value: string(value), Label: string(value)})
 	}
-	return f.Name
+	return options
 }
+
+func (f Field) id() string { return cmp.Or(f.ID, f.Name) }
 
 func (f Field) attributes(form Form) templ.Attributes {
 	attributes := templ.Attributes{"id": f.id(), "name": f.Name}

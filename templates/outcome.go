@@ -7,6 +7,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/cases"
 	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
+	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 )
 
@@ -95,14 +96,11 @@ func confirmationsOf(k *cases.Case, v View) (sentences []phrase.Phrase) {
 	if len(k.Confirmed) > 0 {
 		sentences = append(sentences, phrase.New("case_confirmed", phrase.Number("Confirmed", len(k.Confirmed))))
 	}
-	var silent []string
-	for _, bot := range v.Policy.Each() {
+	silent := v.Policy.NamesWhere(func(bot policy.Policy) bool {
 		// With one bot, every consumer is that bot's.
 		isConfirmed := slices.Contains(k.ConfirmedBots, bot.Bot.Name) || !v.Policy.HasSeveral() && len(k.Confirmed) > 0
-		if !bot.IsBuiltIn() && !isConfirmed {
-			silent = append(silent, bot.Bot.Name)
-		}
-	}
+		return !bot.IsBuiltIn() && !isConfirmed
+	})
 	if len(silent) > 0 {
 		sentences = append(sentences, phrase.New("case_unconfirmed", phrase.List("Names", silent)))
 	}
@@ -111,8 +109,8 @@ func confirmationsOf(k *cases.Case, v View) (sentences []phrase.Phrase) {
 
 func deletionOf(k *cases.Case, now time.Time) (sentences []phrase.Phrase) {
 	var sentence phrase.Phrase
-	switch isHeld := k.Hold || k.OtherHolds == exclusion.AllHeld; {
-	case isHeld && (k.Deleting || k.Deleted == 0):
+	switch {
+	case k.IsHeld() && (k.Deleting || k.Deleted == 0):
 		return []phrase.Phrase{phrase.New("case_held")}
 	case !k.Deleting:
 		sentence = phrase.New("case_deleted", phrase.Count(k.Deleted))

@@ -41,7 +41,7 @@ type Owner struct {
 	Report   *reports.SiteReport
 	Paused   bool
 	Fetches  []frontier.Fetch
-	Refused  []frontier.Denial
+	Denials  []frontier.Denial
 	ByDay    []logbook.Tally
 	Statuses []frontier.StatusCount
 	Changes  []exclusion.Change

@@ -153,3 +153,12 @@ func (v View) hasOwnWords(words policy.Words) bool {
 	_, text := v.ownWords(words)
 	return text != ""
 }
+
+// Spell returns the text of each item.
+func Spell[Item any](items []Item, spell func(Item) string) []string {
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i] = spell(item)
+	}
+	return texts
+}

@@ -92,7 +92,7 @@ func (s *server) loadCrawl(ctx context.Context, owner *templates.Owner) error {
 	if err != nil {
 		return err
 	}
-	owner.Refused, err = s.Store.Frontier.OwnersDenials(ctx, owner.Subject, historyFetches)
+	owner.Denials, err = s.Store.Frontier.OwnersDenials(ctx, owner.Subject, historyFetches)
 	return err
 }
 

@@ -4,10 +4,14 @@ import (
 	"errors"
 	"net/http"
 	"strings"
+	"unicode/utf8"
+
+	"github.com/go-chi/chi/v5"
 
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
 	"github.com/doorstep-bot/doorstep/internal/domain/secret"
-	"github.com/doorstep-bot/doorstep/store/accounts"
+	"github.com/doorstep-bot/doorstep/store"
+	"github.com/doorstep-bot/doorstep/templates"
 	"github.com/doorstep-bot/doorstep/templates/console"
 )
 
@@ -26,8 +30,7 @@ func (s *server) account(x *exchange) error {
 }
 
 func (s *server) refuseWithoutCodes(x *exchange) error {
-	x.form.Refuse("", "problem_codes_first")
-	x.status = http.StatusForbidden
+	x.forbid("", "problem_codes_first")
 	return s.account(x)
 }
 
@@ -37,17 +40,10 @@ func (s *server) startCodes(x *exchange) error {
 	}
 	key, session := secret.CodeKey(x.form.Values.Get("key")), secret.Token(cookie(x.r, sessionCookie))
 	recovery, err := s.Store.Accounts.StartCodes(x.ctx, x.view.Member.Name, key, x.form.Values.Get("code"), session)
-	if errors.Is(err, accounts.ErrWrongCode) {
-		x.form.Refuse("code", "problem_code")
-		return s.account(x)
-	}
 	if err != nil {
-		return err
+		return x.refuse(err, s.account)
 	}
-	var lines []string
-	for _, code := range recovery {
-		lines = append(lines, string(code))
-	}
+	lines := templates.Spell(recovery, func(code secret.RecoveryCode) string { return string(code) })
 	x.view.Path = "/account"
 	return x.render(console.Secret(x.view, phrase.New("staff_secret_recovery"), strings.Join(lines, "\n"), "/"))
 }
@@ -58,4 +54,47 @@ func (s *server) stopCodes(x *exchange) error {
 		return err
 	}
 	return x.save(s.account, "/account", func() error { return s.Store.Accounts.StopCodes(x.ctx, name, x.actor()) })
+}
+
+// SetupURL is the one-time link for an invitation.
+func SetupURL(consoleURL string, token secret.Token) string {
+	return consoleURL + Prefix + "/setup/" + string(token)
+}
+
+func (s *server) setupForm(x *exchange) error {
+	name, err := s.Store.Accounts.Invitation(x.ctx, secret.Token(chi.URLParam(x.r, "link")))
+	if errors.Is(err, store.ErrNotFound) {
+		s.Refuse(x.w, x.r, http.StatusNotFound, "staff_spent_link")
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return x.render(console.Setup(x.view, x.form, name))
+}
+
+func (s *server) setup(x *exchange) error {
+	link, password := secret.Token(chi.URLParam(x.r, "link")), x.form.Values.Get("password")
+	if length := utf8.RuneCountInString(password); length < secret.MinPasswordLength || length > secret.MaxPasswordLength {
+		x.form.Refuse("password", "problem_password", phrase.Number("Least", secret.MinPasswordLength), phrase.Number("Most", secret.MaxPasswordLength))
+	}
+	// A stranger's made-up link is not worth a hash.
+	if _, err := s.Store.Accounts.Invitation(x.ctx, link); err != nil || !x.form.OK() {
+		return s.setupForm(x)
+	}
+	var hash secret.PasswordHash
+	if err := s.membersHashing.Run(x.ctx, s.Client(x.r), func() { hash = secret.HashPassword(password) }); err != nil {
+		return err
+	}
+	name, err := s.Store.Accounts.AcceptInvitation(x.ctx, link, x.form.Values.Get("name"), hash)
+	if err != nil {
+		return x.refuse(err, s.setupForm)
+	}
+	member, err := s.Store.Accounts.Member(x.ctx, name)
+	if err != nil {
+		return err
+	}
+	// A new password is no way round the account's codes.
+	x.w.Header().Set("Referrer-Policy", "strict-origin")
+	return s.afterPassword(x, member)
 }

@@ -9,14 +9,6 @@ import (
 	"github.com/doorstep-bot/doorstep/templates/console"
 )
 
-func (s *server) loadCase(x *exchange) (*cases.Case, error) {
-	id, err := x.id()
-	if err != nil {
-		return nil, err
-	}
-	return s.Store.Cases.ByID(x.ctx, id)
-}
-
 // The state that a case must still be in for a confirmation to be shown.
 var confirmedStates = map[phrase.ID]cases.State{
 	"staff_done_approved": cases.Approved, "staff_done_rejected": cases.Rejected, "staff_done_asked": cases.Waiting,
@@ -24,7 +16,7 @@ var confirmedStates = map[phrase.ID]cases.State{
 }
 
 func (s *server) showCase(x *exchange) error {
-	k, err := s.loadCase(x)
+	k, err := s.Store.Cases.ByID(x.ctx, x.id)
 	if err != nil {
 		return err
 	}

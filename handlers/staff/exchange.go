@@ -1,8 +1,10 @@
 package staff
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"math"
 	"net/http"
 	"slices"
 	"strconv"
@@ -15,6 +17,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/desk"
 	"github.com/doorstep-bot/doorstep/internal/domain/audit"
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/templates"
 	"github.com/doorstep-bot/doorstep/templates/console"
@@ -30,7 +33,12 @@ type exchange struct {
 	view   console.View
 	form   templates.Form
 	status int
+	// site and id are what the path names, where its route has them.
+	site site.Site
+	id   int64
 }
+
+type handler func(*exchange) error
 
 // The messages that a redirect may ask to have shown.
 var confirmations = []string{
@@ -63,7 +71,17 @@ func (s *server) exchange(w http.ResponseWriter, r *http.Request) *exchange {
 
 const uploadPath = "/exclusions/import"
 
-func (s *server) handle(serve func(*exchange) error) http.HandlerFunc {
+// handle serves a route, unless its path names something that cannot exist.
+func (s *server) handle(serve handler) http.HandlerFunc {
+	return s.handleAnyPath(func(x *exchange) error {
+		if err := x.readPath(); err != nil {
+			return errors.Join(store.ErrNotFound, err)
+		}
+		return serve(x)
+	})
+}
+
+func (s *server) handleAnyPath(serve handler) http.HandlerFunc {
 	answer := func(w http.ResponseWriter, r *http.Request) {
 		control, err := s.Store.Policies.Control(r.Context())
 		if err != nil {
@@ -98,21 +116,22 @@ func formLimit(r *http.Request) int64 {
 
 // render sends a page, with a status that says whether its form has faults.
 func (x *exchange) render(page templ.Component) error {
-	switch {
-	case x.status != 0:
-	case x.form.OK():
-		x.status = http.StatusOK
-	default:
-		x.status = http.StatusUnprocessableEntity
+	usual := http.StatusOK
+	if !x.form.OK() {
+		usual = http.StatusUnprocessableEntity
 	}
-	x.front.Render(x.w, x.r, x.status, page)
+	x.front.Render(x.w, x.r, cmp.Or(x.status, usual), page)
+	return nil
+}
+
+func (x *exchange) goTo(address templ.SafeURL) error {
+	web.SeeOther(x.w, x.r, address)
 	return nil
 }
 
 // done sends the browser on to a page that confirms what happened.
 func (x *exchange) done(path, confirmation string, number int64) error {
-	web.SeeOther(x.w, x.r, x.view.To(path, "done", confirmation, "n", strconv.FormatInt(number, 10)))
-	return nil
+	return x.goTo(x.view.To(path, "done", confirmation, "n", strconv.FormatInt(number, 10)))
 }
 
 // partlyDone confirms work on a list, and says how much of it was left as it was.
@@ -121,29 +140,35 @@ func (x *exchange) partlyDone(path, confirmation string, number, skipped int) er
 	if skipped > 0 {
 		query = append(query, "skipped", strconv.Itoa(skipped))
 	}
-	web.SeeOther(x.w, x.r, x.view.To(path, query...))
-	return nil
-}
-
-// conflict says that nothing was saved, because things are not as the form showed them.
-func (x *exchange) conflict(message phrase.ID, args ...phrase.Arg) {
-	x.form.Refuse("", message, args...)
-	x.status = http.StatusConflict
+	return x.goTo(x.view.To(path, query...))
 }
 
 func (x *exchange) actor() audit.By { return audit.By{Actor: x.view.Member.Name} }
 
 // by requires the reason that goes in the audit log.
-func (x *exchange) by() audit.By {
-	return audit.By{Actor: x.view.Member.Name, Reason: web.Text(&x.form, "why", true, desk.MaxReasonLength)}
+func (x *exchange) by() audit.By { return x.byReasonIn("why", true) }
+
+func (x *exchange) byReasonIn(field string, required bool) audit.By {
+	return audit.By{Actor: x.view.Member.Name, Reason: web.Text(&x.form, field, required, desk.MaxReasonLength)}
 }
 
-func (x *exchange) id() (int64, error) {
-	id, err := strconv.ParseInt(chi.URLParam(x.r, "id"), 10, 64)
-	if err != nil {
-		return 0, errors.Join(store.ErrNotFound, err)
+func (x *exchange) readPath() (err error) {
+	named := chi.RouteContext(x.ctx).URLParams.Keys
+	if slices.Contains(named, "site") {
+		u, err := site.ParseToJudge(chi.URLParam(x.r, "site"))
+		if err != nil {
+			return err
+		}
+		// Its paths have a history, but nothing is done to all of them.
+		if u.Site.IsPublicSuffix() && x.r.Method == http.MethodPost {
+			return store.ErrNotFound
+		}
+		x.site = u.Site
 	}
-	return id, nil
+	if slices.Contains(named, "id") {
+		x.id, err = strconv.ParseInt(chi.URLParam(x.r, "id"), 10, 64)
+	}
+	return err
 }
 
 // after is a list's numeric cursor, 0 at its start.
@@ -151,6 +176,8 @@ func (x *exchange) after() int64 {
 	after, _ := strconv.ParseInt(x.view.Query.Get("after"), 10, 64)
 	return max(after, 0)
 }
+
+func (x *exchange) offset() int { return int(min(x.after(), math.MaxInt32)) }
 
 // onePage trims a list that was asked for with one row to spare, and returns
 // the cursor of the next page if that row came.
@@ -163,12 +190,20 @@ func onePage[Row any](rows []Row, cursorOf func(last Row) string) ([]Row, string
 
 // save shows the form again if it has faults, and otherwise makes a change and
 // goes on to path.
-func (x *exchange) save(again func(*exchange) error, path string, change func() error) error {
+func (x *exchange) save(again handler, path string, change func() error) error {
 	if !x.form.OK() {
 		return again(x)
 	}
 	if err := change(); err != nil {
-		return err
+		return x.refuse(err, again)
 	}
 	return x.done(path, "saved", 0)
+}
+
+// ifListed is the typed value if it is one of those listed, and else empty.
+func ifListed[Value ~string](typed string, listed []Value) Value {
+	if !slices.Contains(listed, Value(typed)) {
+		return ""
+	}
+	return Value(typed)
 }

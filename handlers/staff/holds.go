@@ -38,7 +38,7 @@ func (s *server) confirmHold(x *exchange, hold console.Hold, change func(audit.B
 }
 
 func (s *server) holdCase(x *exchange) error {
-	k, err := s.loadCase(x)
+	k, err := s.Store.Cases.ByID(x.ctx, x.id)
 	if err != nil {
 		return err
 	}
@@ -49,16 +49,12 @@ func (s *server) holdCase(x *exchange) error {
 }
 
 func (s *server) holdSite(x *exchange) error {
-	name, err := x.site()
-	if err != nil {
-		return err
-	}
-	hold := console.Hold{Back: console.SitePath(name), Rules: []site.Rule{name.Rule()}}
-	return s.confirmHold(x, hold, func(by audit.By) error { return s.Store.Exclusions.HoldSite(x.ctx, name, by) })
+	hold := console.Hold{Back: console.SitePath(x.site), Rules: []site.Rule{x.site.Rule()}}
+	return s.confirmHold(x, hold, func(by audit.By) error { return s.Store.Exclusions.HoldSite(x.ctx, x.site, by) })
 }
 
 func (s *server) endCaseHold(x *exchange) error {
-	k, err := s.loadCase(x)
+	k, err := s.Store.Cases.ByID(x.ctx, x.id)
 	if err != nil {
 		return err
 	}
@@ -84,12 +80,8 @@ func (s *server) endCaseHold(x *exchange) error {
 }
 
 func (s *server) endSiteHold(x *exchange) error {
-	name, err := x.site()
-	if err != nil {
-		return err
-	}
-	hold, ending := console.Hold{Back: console.SitePath(name), Rules: []site.Rule{name.Rule()}, Ends: true}, x.holdEnding()
-	return s.confirmHold(x, hold, func(by audit.By) error { return s.Store.Cases.EndSiteHold(x.ctx, name, ending, by) })
+	hold, ending := console.Hold{Back: console.SitePath(x.site), Rules: []site.Rule{x.site.Rule()}, Ends: true}, x.holdEnding()
+	return s.confirmHold(x, hold, func(by audit.By) error { return s.Store.Cases.EndSiteHold(x.ctx, x.site, ending, by) })
 }
 
 func (x *exchange) holdEnding() exclusion.HoldEnding {

@@ -2,7 +2,6 @@ package staff
 
 import (
 	"errors"
-	"net/http"
 	"strings"
 	"time"
 
@@ -50,8 +49,7 @@ func (s *server) login(x *exchange) error {
 		return err
 	}
 	if !matches || member.Disabled {
-		x.form.Refuse("password", "problem_sign_in")
-		x.status = http.StatusForbidden
+		x.forbid("password", "problem_sign_in")
 		return s.loginForm(x)
 	}
 	refund()
@@ -79,8 +77,7 @@ func (s *server) enterCode(x *exchange) error {
 	ticket := secret.Token(x.form.Values.Get("ticket"))
 	member, err := s.Store.Accounts.TicketMember(x.ctx, ticket)
 	if errors.Is(err, store.ErrNotFound) {
-		x.form.Refuse("", "problem_code_late")
-		x.status = http.StatusForbidden
+		x.forbid("", "problem_code_late")
 		return s.loginForm(x)
 	}
 	if err != nil {
@@ -106,8 +103,7 @@ func (s *server) useCode(x *exchange, name string) error {
 	}
 	err := s.Store.Accounts.UseCode(x.ctx, name, x.form.Values.Get("code"))
 	if errors.Is(err, accounts.ErrWrongCode) {
-		x.form.Refuse("code", "problem_code")
-		x.status = http.StatusForbidden
+		x.forbid("code", "problem_code")
 		return nil
 	}
 	s.guesses.codes.Refund(name, 1)
@@ -131,8 +127,7 @@ func (s *server) startSession(x *exchange, member accounts.Member) error {
 	if !isConsolePath(next) {
 		next = "/"
 	}
-	web.SeeOther(x.w, x.r, templ.SafeURL(s.root+next))
-	return nil
+	return x.goTo(templ.SafeURL(s.root + next))
 }
 
 func isConsolePath(path string) bool {

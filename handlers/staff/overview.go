@@ -4,9 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/doorstep-bot/doorstep/handlers/web"
-	"github.com/doorstep-bot/doorstep/internal/desk"
-	"github.com/doorstep-bot/doorstep/internal/domain/audit"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/store/accounts"
 	"github.com/doorstep-bot/doorstep/store/casebook"
@@ -25,18 +22,8 @@ const (
 	usualDeletion = 5 * time.Minute
 )
 
-func (s *server) overview(x *exchange) error {
+func (s *server) overview(x *exchange) (err error) {
 	var summary console.Summary
-	for _, load := range []func(*exchange, *console.Summary) error{s.loadCases, s.loadOptOuts, s.loadCrawl, s.loadReaders} {
-		if err := load(x, &summary); err != nil {
-			return err
-		}
-	}
-	x.view.Path = "/"
-	return x.render(console.Overview(x.view, x.form, &summary))
-}
-
-func (s *server) loadCases(x *exchange, summary *console.Summary) (err error) {
 	summary.Counts, err = s.Store.Cases.Count(x.ctx)
 	if err != nil {
 		return err
@@ -46,10 +33,9 @@ func (s *server) loadCases(x *exchange, summary *console.Summary) (err error) {
 		return err
 	}
 	summary.StillDeleting, err = s.Store.Cases.StillDeleting(x.ctx, x.view.Now.Add(-usualDeletion), maxAlerts)
-	return err
-}
-
-func (s *server) loadOptOuts(x *exchange, summary *console.Summary) (err error) {
+	if err != nil {
+		return err
+	}
 	summary.OptOuts, err = s.Store.Logbook.Tallies(x.ctx, logbook.TallyOptOuts, policy.Day, chartDays)
 	if err != nil {
 		return err
@@ -59,10 +45,9 @@ func (s *server) loadOptOuts(x *exchange, summary *console.Summary) (err error) 
 		return err
 	}
 	summary.OwnedOptOuts, err = s.Store.Owners.OwnedOptOuts(x.ctx, x.view.Now.Add(-burstHours*time.Hour), maxAlerts)
-	return err
-}
-
-func (s *server) loadCrawl(x *exchange, summary *console.Summary) (err error) {
+	if err != nil {
+		return err
+	}
 	summary.Fetches, err = s.Store.Logbook.Tallies(x.ctx, logbook.TallyFetches, policy.Day, chartDays)
 	if err != nil {
 		return err
@@ -72,32 +57,31 @@ func (s *server) loadCrawl(x *exchange, summary *console.Summary) (err error) {
 		return err
 	}
 	summary.FailingSites, err = s.Store.Reports.CountFailing(x.ctx)
-	return err
-}
-
-func (s *server) loadReaders(x *exchange, summary *console.Summary) (err error) {
-	summary.Consumers, err = s.consumers(x)
 	if err != nil {
 		return err
 	}
+	tokens, err := s.Store.Accounts.Tokens(x.ctx)
+	if err != nil {
+		return err
+	}
+	// Only those that have acknowledged it are known to follow the change feed.
+	summary.Consumers = slices.DeleteFunc(tokens, func(token accounts.Token) bool { return token.AckedAt.IsZero() })
 	summary.LastChange, err = s.Store.Exclusions.LastChange(x.ctx)
 	if err != nil {
 		return err
 	}
 	summary.DataSets, err = s.Store.DataSets.List(x.ctx)
-	return err
+	if err != nil {
+		return err
+	}
+	x.view.Path = "/"
+	return x.render(console.Overview(x.view, x.form, &summary))
 }
 
-// consumers returns the tokens that follow the change feed.
-func (s *server) consumers(x *exchange) ([]accounts.Token, error) {
-	tokens, err := s.Store.Accounts.Tokens(x.ctx)
-	return slices.DeleteFunc(tokens, func(token accounts.Token) bool { return token.AckedAt.IsZero() }), err
-}
-
-func (s *server) setPaused(paused bool) func(*exchange) error {
+func (s *server) setPaused(paused bool) handler {
 	return func(x *exchange) error {
 		// Stopping may be urgent, so only starting again needs a reason.
-		by := audit.By{Actor: x.view.Member.Name, Reason: web.Text(&x.form, "why", !paused, desk.MaxReasonLength)}
+		by := x.byReasonIn("why", !paused)
 		return x.save(s.overview, "/", func() error { return s.Store.Policies.SetPaused(x.ctx, paused, by) })
 	}
 }

@@ -7,17 +7,16 @@ import (
 	"github.com/doorstep-bot/doorstep/handlers/web"
 	"github.com/doorstep-bot/doorstep/internal/domain/cases"
 	"github.com/doorstep-bot/doorstep/internal/domain/corpus"
-	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/store/pages"
 	"github.com/doorstep-bot/doorstep/templates/console"
 )
 
-func (s *server) listPages(x *exchange, name site.Site) (list console.PageList, err error) {
+func (s *server) listPages(x *exchange) (list console.PageList, err error) {
 	if text := x.view.Query.Get("q"); text != "" {
-		return s.searchPages(x, pages.Query{Text: text, Site: name})
+		return s.searchPages(x, pages.Query{Text: text, Site: x.site})
 	}
-	list.Stored, err = s.Store.Pages.OfSite(x.ctx, name, x.after(), rowsPerPage+1)
+	list.Stored, err = s.Store.Pages.OfSite(x.ctx, x.site, x.after(), rowsPerPage+1)
 	list.Stored, list.Cursor = onePage(list.Stored, func(last corpus.StoredPage) string { return strconv.FormatInt(last.ID, 10) })
 	return list, err
 }
@@ -62,7 +61,7 @@ func (s *server) findPages(x *exchange) (err error) {
 
 // addPages adds ticked hits to whatever the case covers by now.
 func (s *server) addPages(x *exchange) error {
-	k, err := s.loadCase(x)
+	k, err := s.Store.Cases.ByID(x.ctx, x.id)
 	if err != nil {
 		return err
 	}
@@ -82,26 +81,18 @@ func (s *server) addPages(x *exchange) error {
 		urls = append(urls, rule)
 	}
 	added, err := s.Desk.AddPages(x.ctx, k, urls, x.actor())
-	if message := caseConflict(err); message != "" {
-		x.conflict(message, phrase.Number("Most", cases.MaxTargets))
-		return s.findPages(x)
-	}
 	if err != nil {
-		return err
+		return x.refuse(err, s.findPages)
 	}
 	return x.partlyDone(console.CasePath(k.ID), "added", added, len(ticked)-added)
 }
 
 func (s *server) showPage(x *exchange) error {
-	id, err := x.id()
+	page, err := s.Store.Pages.ByID(x.ctx, x.id)
 	if err != nil {
 		return err
 	}
-	page, err := s.Store.Pages.ByID(x.ctx, id)
-	if err != nil {
-		return err
-	}
-	versions, err := s.Store.Pages.Versions(x.ctx, id, console.MaxVersionsListed)
+	versions, err := s.Store.Pages.Versions(x.ctx, x.id, console.MaxVersionsListed)
 	if err != nil {
 		return err
 	}

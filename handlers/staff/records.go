@@ -25,39 +25,36 @@ const (
 	mostEventsPassed = 10_000
 )
 
-func (s *server) history(x *exchange) error {
-	name, err := x.site()
-	if err != nil {
-		return err
-	}
-	passed := int(min(x.after(), mostEventsPassed))
-	entries, err := s.Store.Reports.Timeline(x.ctx, name, passed+eventsPerPage+1)
-	if err != nil {
-		return err
-	}
+// events returns a part of a site's timeline, newest first.
+func (s *server) events(x *exchange, passed, most int) (entries []reports.TimelineEntry, hasOlder bool, err error) {
+	entries, err = s.Store.Reports.Timeline(x.ctx, x.site, passed+most+1)
 	slices.Reverse(entries)
 	entries = entries[min(passed, len(entries)):]
-	var cursor string
-	if len(entries) > eventsPerPage {
-		entries, cursor = entries[:eventsPerPage], strconv.Itoa(passed+eventsPerPage)
+	return entries[:min(len(entries), most)], len(entries) > most, err
+}
+
+func (s *server) history(x *exchange) error {
+	passed := int(min(x.after(), mostEventsPassed))
+	entries, hasOlder, err := s.events(x, passed, eventsPerPage)
+	if err != nil {
+		return err
 	}
-	return x.render(console.History(x.view, name, entries, cursor, passed == mostEventsPassed))
+	var cursor string
+	if hasOlder {
+		cursor = strconv.Itoa(passed + eventsPerPage)
+	}
+	return x.render(console.History(x.view, x.site, entries, cursor, passed == mostEventsPassed))
 }
 
 func (s *server) signedHistory(x *exchange) error {
-	name, err := x.site()
+	signed, err := export.SignedHistory(x.ctx, s.Store, s.Policy().Policy, x.site, export.WriteTimeline)
 	if err != nil {
 		return err
 	}
-	signed, err := export.SignedHistory(x.ctx, s.Store, s.Policy().Policy, name, export.WriteTimeline)
-	if err != nil {
+	if err := s.Store.Logbook.Audit(x.ctx, x.actor(), audit.Export, "signed history of "+string(x.site)); err != nil {
 		return err
 	}
-	if err := s.Store.Logbook.Audit(x.ctx, x.actor(), audit.Export, "signed history of "+string(name)); err != nil {
-		return err
-	}
-	x.download("history-"+name.InFileName()+".txt", bytes.NewBuffer(signed))
-	return nil
+	return x.download("history-"+x.site.InFileName()+".txt", signed)
 }
 
 // day reads a date field, which may be empty.
@@ -135,13 +132,13 @@ func (s *server) exportAudit(x *exchange) error {
 	if err := s.Store.Logbook.Audit(ctx, x.actor(), audit.Export, "audit log"); err != nil {
 		return err
 	}
-	x.download("audit.csv", &file)
-	return nil
+	return x.download("audit.csv", file.Bytes())
 }
 
-func (x *exchange) download(name string, file *bytes.Buffer) {
+func (x *exchange) download(name string, file []byte) error {
 	web.Attach(x.w, name)
-	_, _ = file.WriteTo(x.w) // the reader has gone
+	_, _ = x.w.Write(file) // the reader has gone
+	return nil
 }
 
 // reportRows is for this year so far, unless the form says otherwise.
@@ -176,6 +173,5 @@ func (s *server) exportReport(x *exchange) error {
 	if err := export.WriteReport(&file, rows); err != nil {
 		return err
 	}
-	x.download("report.csv", &file)
-	return nil
+	return x.download("report.csv", file.Bytes())
 }

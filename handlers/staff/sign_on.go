@@ -41,8 +41,7 @@ func (s *server) finishSignOn(x *exchange) error {
 	name, err := s.Store.Accounts.SignOn(x.ctx, person.Identity, person.Name, s.roleOf(person))
 	if errors.Is(err, accounts.ErrNoAccess) {
 		s.Log.Warn("a single sign-on gave no role, or the account is disabled", "claim", s.Config.SignIn.GroupsClaim, "groups", person.Groups)
-		x.form.Refuse("", "problem_sign_on_role", phrase.Text("Member", person.Name))
-		x.status = http.StatusForbidden
+		x.forbid("", "problem_sign_on_role", phrase.Text("Member", person.Name))
 		return s.loginForm(x)
 	}
 	if err != nil {
@@ -75,8 +74,7 @@ func (s *server) refuseSignOn(x *exchange, cause error) error {
 		x.form.Refuse("", "problem_sign_on_away")
 		x.status = http.StatusBadGateway
 	} else {
-		x.form.Refuse("", "problem_sign_on")
-		x.status = http.StatusForbidden
+		x.forbid("", "problem_sign_on")
 	}
 	return s.loginForm(x)
 }

@@ -5,13 +5,11 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
-	"slices"
-
-	"github.com/go-chi/chi/v5"
+	"strings"
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
-	"github.com/doorstep-bot/doorstep/internal/domain/audit"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
+	"github.com/doorstep-bot/doorstep/internal/domain/proof"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 	"github.com/doorstep-bot/doorstep/store"
@@ -20,30 +18,12 @@ import (
 	"github.com/doorstep-bot/doorstep/templates/console"
 )
 
-func (x *exchange) site() (site.Site, error) {
-	u, err := site.ParseToJudge(chi.URLParam(x.r, "site"))
-	if err != nil {
-		return "", errors.Join(store.ErrNotFound, err)
-	}
-	// Its paths have a history, but nothing is done to all of them.
-	if u.Site.IsPublicSuffix() && x.r.Method == http.MethodPost {
-		return "", store.ErrNotFound
-	}
-	return u.Site, nil
-}
-
 func (s *server) showSite(x *exchange) error {
-	name, err := x.site()
-	if err != nil {
+	var d console.Dossier
+	if err := s.loadSite(x, &d); err != nil {
 		return err
 	}
-	var d console.Dossier
-	for _, load := range []func(*exchange, site.Site, *console.Dossier) error{s.loadSiteCrawl, s.loadSiteRecords} {
-		if err := load(x, name, &d); err != nil {
-			return err
-		}
-	}
-	x.view.Path = console.SitePath(name)
+	x.view.Path = console.SitePath(x.site)
 	if !x.r.PostForm.Has(templates.SeenField) {
 		x.form.Values.Set(templates.SeenField, templates.LimitValues(d.Staff).Encode())
 	}
@@ -53,58 +33,49 @@ func (s *server) showSite(x *exchange) error {
 	return x.render(console.Site(x.view, x.form, &d))
 }
 
-func (s *server) loadSiteCrawl(x *exchange, name site.Site, d *console.Dossier) (err error) {
+func (s *server) loadSite(x *exchange, d *console.Dossier) (err error) {
 	const requestsShown = 20
-	d.SiteReport, err = s.Store.Reports.Site(x.ctx, name)
+	d.SiteReport, err = s.Store.Reports.Site(x.ctx, x.site)
 	if err != nil {
 		return err
 	}
-	d.Origins, err = s.Store.Frontier.Origins(x.ctx, name)
+	d.Origins, err = s.Store.Frontier.Origins(x.ctx, x.site)
 	if err != nil {
 		return err
 	}
-	d.Fetches, err = s.Store.Frontier.Fetches(x.ctx, name, requestsShown)
+	d.Fetches, err = s.Store.Frontier.Fetches(x.ctx, x.site, requestsShown)
 	if err != nil {
 		return err
 	}
-	d.Denials, err = s.Store.Frontier.Denials(x.ctx, name, requestsShown)
-	return err
-}
-
-func (s *server) loadSiteRecords(x *exchange, name site.Site, d *console.Dossier) error {
-	list, err := s.listPages(x, name)
+	d.Denials, err = s.Store.Frontier.Denials(x.ctx, x.site, requestsShown)
 	if err != nil {
 		return err
 	}
-	d.PageList = list
-	events, err := s.Store.Reports.Timeline(x.ctx, name, eventsOnSitePage+1)
+	d.PageList, err = s.listPages(x)
 	if err != nil {
 		return err
 	}
-	slices.Reverse(events)
-	d.Timeline = events[:min(len(events), eventsOnSitePage)]
-	d.HasOlder = len(events) > eventsOnSitePage
-	d.Links, err = s.Store.Owners.LinksTo(x.ctx, name)
+	d.Timeline, d.HasOlder, err = s.events(x, 0, eventsOnSitePage)
+	if err != nil {
+		return err
+	}
+	d.Links, err = s.Store.Owners.LinksTo(x.ctx, x.site)
 	return err
 }
 
 func (s *server) actOnSite(x *exchange) error {
-	name, err := x.site()
-	if err != nil {
-		return err
-	}
 	action, limits, by := web.Choice(&x.form, "action", []string{"throttle", "block"}), web.Limits(&x.form), x.by()
 	// A private host is taken out of network.allow_private instead.
-	if _, err := site.Parse(name.InURL()); err != nil && action == "block" {
-		x.form.RefuseAddress("", string(name), err)
+	if _, err := site.Parse(x.site.InURL()); err != nil && action == "block" {
+		x.form.RefuseAddress("", string(x.site), err)
 	}
 	switch {
 	case !x.form.OK():
 		return s.showSite(x)
 	case action == "block":
-		return s.excludeAll(x, []site.Rule{name.Rule()}, usage.Everything, by, console.SitePath(name))
+		return s.excludeAll(x, []site.Rule{x.site.Rule()}, usage.Everything, by, console.SitePath(x.site))
 	}
-	err = s.setLimits(x, name, limits, by)
+	err := s.Store.Frontier.Throttle(x.ctx, x.site, x.seenLimits(), limits, by)
 	if errors.Is(err, frontier.ErrLimitsChanged) {
 		x.conflict("problem_limits_changed")
 		x.form.Values.Del(templates.SeenField)
@@ -113,14 +84,57 @@ func (s *server) actOnSite(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	return x.done(console.SitePath(name), "saved", 0)
+	return x.done(console.SitePath(x.site), "saved", 0)
 }
 
-// setLimits takes a script, which does not say what it has seen, at its word.
-func (s *server) setLimits(x *exchange, name site.Site, limits policy.Limits, by audit.By) error {
+// seenLimits is nil for a script, which does not say what it has seen and is taken at its word.
+func (x *exchange) seenLimits() *policy.Limits {
 	if !x.form.Values.Has(templates.SeenField) {
-		return s.Store.Frontier.Throttle(x.ctx, name, nil, limits, by)
+		return nil
 	}
 	seen, _ := url.ParseQuery(x.form.Values.Get(templates.SeenField)) // a damaged one matches no limits
-	return s.Store.Frontier.Throttle(x.ctx, name, new(web.Limits(&templates.Form{Values: seen})), limits, by)
+	return new(web.Limits(&templates.Form{Values: seen}))
+}
+
+// vouch is proof of control by staff, for owners who cannot edit their DNS.
+func (s *server) vouch(x *exchange) error {
+	token := strings.TrimPrefix(strings.TrimSpace(x.form.Values.Get("token")), proof.MetaName+"=")
+	claim, err := s.Store.Owners.ProofByToken(x.ctx, x.site, proof.Token(token))
+	if errors.Is(err, store.ErrNotFound) {
+		x.form.Refuse("token", "problem_unknown_token")
+	} else if err != nil {
+		return err
+	}
+	by := x.byReasonIn("seen", true)
+	return x.save(s.showSite, console.SitePath(x.site), func() error {
+		return s.Store.Owners.RecordCheck(x.ctx, claim, proof.Staff, proof.Found, proof.Reply{}, by)
+	})
+}
+
+// endLink takes an owner's link away, as after a sale.
+func (s *server) endLink(x *exchange) error {
+	link, err := s.Store.Owners.ProofByID(x.ctx, x.id)
+	if err != nil || link.Site != x.site || !link.Valid(x.view.Now) {
+		return errors.Join(err, store.ErrNotFound)
+	}
+	if x.r.Method == http.MethodGet {
+		return x.render(console.EndLink(x.view, x.form, link))
+	}
+	by := x.by()
+	if !x.form.OK() {
+		return x.render(console.EndLink(x.view, x.form, link))
+	}
+	if err := s.Store.Owners.EndLink(x.ctx, x.site, x.id, by); err != nil {
+		return err
+	}
+	return x.done(console.SitePath(x.site), "ended", 1)
+}
+
+// clearOwnerSettings removes the pause and the limits that an earlier owner has left behind.
+func (s *server) clearOwnerSettings(x *exchange) error {
+	by := x.byReasonIn("cleared", true)
+	toNone := func(policy.OwnerSettings) (policy.OwnerSettings, error) { return policy.OwnerSettings{}, nil }
+	return x.save(s.showSite, console.SitePath(x.site), func() error {
+		return s.Store.Frontier.ChangeOwnerSettings(x.ctx, x.site, by, toNone)
+	})
 }

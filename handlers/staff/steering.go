@@ -1,9 +1,9 @@
 package staff
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,18 +20,14 @@ import (
 
 func (s *server) sites(x *exchange) error {
 	query := x.view.Query
-	filter := reports.SiteFilter{Prefix: x.searchedName(), Order: reports.ByName, Limit: rowsPerPage + 1}
-	if group := reports.SiteGroup(query.Get("only")); slices.Contains(reports.SiteGroups, group) {
-		filter.Group = group
-	}
-	if order := reports.SiteOrder(query.Get("sort")); slices.Contains(reports.SiteOrders, order) {
-		filter.Order = order
-	}
+	filter := reports.SiteFilter{Prefix: x.searchedName(), Limit: rowsPerPage + 1}
+	filter.Group = ifListed(query.Get("only"), reports.SiteGroups)
+	filter.Order = cmp.Or(ifListed(query.Get("sort"), reports.SiteOrders), reports.ByName)
 	cursorOf := func(last reports.SiteLine) string { return string(last.Site) }
 	if filter.Order == reports.ByName {
 		filter.After = site.Site(query.Get("after"))
 	} else {
-		filter.Offset = int(min(x.after(), math.MaxInt32))
+		filter.Offset = x.offset()
 		cursorOf = func(reports.SiteLine) string { return strconv.Itoa(filter.Offset + rowsPerPage) }
 	}
 	lines, err := s.Store.Reports.Sites(x.ctx, filter)
@@ -60,15 +56,18 @@ func (s *server) crawlStatus(x *exchange) error {
 	return x.render(console.CrawlStatus(x.view, status))
 }
 
-// meant reads the field "url", and adds a fault if it cannot.
-func (s *server) meant(x *exchange) (site.URL, error) {
+// explain returns nil, and adds a fault, if the field "url" cannot be read.
+func (s *server) explain(x *exchange) (*steering.Explanation, error) {
 	typed := x.form.Values.Get("url")
 	u, err := steering.Meant(x.ctx, s.Store, typed)
 	if _, isMistyped := errors.AsType[site.Problem](err); isMistyped {
 		x.form.RefuseAddress("url", typed, err)
-		return site.URL{}, nil
+		return nil, nil
 	}
-	return u, err
+	if err != nil {
+		return nil, err
+	}
+	return steering.Explain(x.ctx, s.Store, u, steering.Operator)
 }
 
 func (s *server) why(x *exchange) error {
@@ -76,11 +75,7 @@ func (s *server) why(x *exchange) error {
 	if !x.form.Values.Has("url") {
 		return x.render(console.Why(x.view, x.form, nil))
 	}
-	u, err := s.meant(x)
-	var explanation *steering.Explanation
-	if err == nil && u != (site.URL{}) {
-		explanation, err = steering.Explain(x.ctx, s.Store, u, steering.Operator)
-	}
+	explanation, err := s.explain(x)
 	if err != nil {
 		return err
 	}
@@ -105,16 +100,11 @@ func (s *server) recrawl(x *exchange) error {
 	if !wasDisallowed {
 		query = append(query, "done", "recrawl", "n", "1")
 	}
-	web.SeeOther(x.w, x.r, x.view.To(console.WhyPath, query...))
-	return nil
+	return x.goTo(x.view.To(console.WhyPath, query...))
 }
 
 func (s *server) recrawlSite(x *exchange) error {
-	name, err := x.site()
-	if err != nil {
-		return err
-	}
-	due, err := s.Store.Frontier.RecrawlSite(x.unhurried(), name, x.actor())
+	due, err := s.Store.Frontier.RecrawlSite(x.unhurried(), x.site, x.actor())
 	if problem := steering.NotRecrawled(err); problem != "" {
 		x.conflict(problem)
 		return s.showSite(x)
@@ -122,7 +112,7 @@ func (s *server) recrawlSite(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	return x.done(console.SitePath(name), "recrawl", int64(due))
+	return x.done(console.SitePath(x.site), "recrawl", int64(due))
 }
 
 func (s *server) exportPages(x *exchange) error {

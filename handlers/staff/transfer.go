@@ -137,6 +137,5 @@ func (s *server) export(x *exchange) error {
 	if err := s.Store.Logbook.Audit(ctx, x.actor(), audit.Export, string(format)); err != nil {
 		return err
 	}
-	x.download(format.FileName(), &file)
-	return nil
+	return x.download(format.FileName(), file.Bytes())
 }

@@ -80,11 +80,7 @@ func (r *Review) coversWholeSite() bool {
 }
 
 func (r *Review) offered() string {
-	keys := make([]string, len(r.Copies.Found))
-	for i, found := range r.Copies.Found {
-		keys[i] = KeyOf(found.Rule)
-	}
-	return strings.Join(keys, " ")
+	return strings.Join(templates.Spell(r.Copies.Found, func(found pages.Copy) string { return KeyOf(found.Rule) }), " ")
 }
 
 // orStored is the form, with a field's stored value unless the reviewer has changed it.
@@ -108,15 +104,12 @@ func (v View) assignees(r *Review) []templates.Option {
 	if r.Assignee != "" && !slices.Contains(names, r.Assignee) {
 		names = append(slices.Clone(names), r.Assignee)
 	}
-	return v.orAny("staff_nobody", namesAsOptions(names))
+	return v.orAny("staff_nobody", templates.PlainOptions(names))
 }
 
 func (v View) replyOptions(r *Review) []templates.Option {
-	var titles []string
-	for _, reply := range r.Replies {
-		titles = append(titles, reply.Title)
-	}
-	return v.orAny("staff_no_reply", namesAsOptions(titles))
+	titles := templates.Spell(r.Replies, func(reply casebook.SavedReply) string { return reply.Title })
+	return v.orAny("staff_no_reply", templates.PlainOptions(titles))
 }
 
 func (v View) writer(message cases.Message) string {

@@ -13,15 +13,13 @@ import (
 
 // Waiting says why a site is or is not being crawled: the first reason that applies, the most lasting first.
 func Waiting(now time.Time, p policy.Policy, r *reports.SiteReport, paused bool) phrase.Phrase {
-	until := func(id phrase.ID, at time.Time) phrase.Phrase { return phrase.New(id, moment(at)) }
+	pause := pauseAt(now, r, paused)
 	resting := r.Rest.Until.After(now) && !r.Leased
 	switch {
 	case !r.ExcludedSince.IsZero():
 		return until("why_excluded", r.ExcludedSince)
-	case paused:
-		return phrase.New("why_paused")
-	case r.Owner.PausedUntil.After(now):
-		return until("why_owner", r.Owner.PausedUntil)
+	case pause.ID != "":
+		return pause
 	case !p.Crawl.InScope(r.Seeded):
 		return phrase.New("why_scope")
 	case r.NextWork.IsZero():
@@ -51,6 +49,37 @@ func Waiting(now time.Time, p policy.Policy, r *reports.SiteReport, paused bool)
 	}
 	return phrase.New("why_crawling")
 }
+
+// WaitingAtProxy is for the bots that a proxy inspects. It says nothing of a queue, since they keep their own.
+func WaitingAtProxy(now time.Time, r *reports.SiteReport, paused bool) phrase.Phrase {
+	pause := pauseAt(now, r, paused)
+	switch {
+	case pause.ID != "":
+		return pause
+	case !r.Owner.QuietUntil(now).IsZero():
+		return until("why_quiet", r.Owner.QuietUntil(now))
+	case r.CappedUntil.After(now) && r.CappedUntil.After(r.BackoffUntil):
+		return until("why_cap", r.CappedUntil)
+	case r.BackoffUntil.After(now):
+		return until("why_backoff", r.BackoffUntil)
+	case r.LastDone.IsZero():
+		return phrase.New("why_open")
+	}
+	return until("why_open_since", r.LastDone)
+}
+
+// pauseAt is empty unless the operator or the site's owner has paused crawling.
+func pauseAt(now time.Time, r *reports.SiteReport, paused bool) phrase.Phrase {
+	switch {
+	case paused:
+		return phrase.New("why_paused")
+	case r.Owner.PausedUntil.After(now):
+		return until("why_owner", r.Owner.PausedUntil)
+	}
+	return phrase.Phrase{}
+}
+
+func until(id phrase.ID, at time.Time) phrase.Phrase { return phrase.New(id, moment(at)) }
 
 // A status is a name, and so has no separators.
 func status(code int) phrase.Arg { return phrase.Text("Status", strconv.Itoa(code)) }

@@ -2,10 +2,13 @@ package staff
 
 import (
 	"errors"
+	"net/http"
 
 	"github.com/doorstep-bot/doorstep/internal/desk"
 	"github.com/doorstep-bot/doorstep/internal/domain/cases"
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
+	"github.com/doorstep-bot/doorstep/store/accounts"
+	"github.com/doorstep-bot/doorstep/store/casebook"
 	"github.com/doorstep-bot/doorstep/templates"
 )
 
@@ -35,7 +38,8 @@ func caseConflict(err error) phrase.ID {
 	return ""
 }
 
-var caseMistakes = []struct {
+// mistakes are the errors that come from what was typed.
+var mistakes = []struct {
 	cause   error
 	field   string
 	message phrase.Phrase
@@ -45,20 +49,27 @@ var caseMistakes = []struct {
 	{desk.ErrNoProof, "proof", phrase.New("problem_required")},
 	{desk.ErrLongProof, "proof", phrase.New("problem_text_too_long", phrase.Count(desk.MaxReasonLength))},
 	{desk.ErrLimitsUnused, "delay", phrase.New("problem_limits_unused")},
+	{accounts.ErrBadName, "name", phrase.New("problem_name")},
+	{accounts.ErrNameTaken, "name", phrase.New("problem_name_taken")},
+	{accounts.ErrSingleSignOn, "name", phrase.New("staff_account_sso")},
+	{accounts.ErrWrongCode, "code", phrase.New("problem_code")},
+	{casebook.ErrTitleTaken, "title", phrase.New("problem_name_taken")},
+	{casebook.ErrTooManyReplies, "", phrase.New("problem_many_replies", phrase.Number("Most", casebook.MaxSavedReplies))},
 	// No page sends these.
 	{desk.ErrUsesUnused, "", phrase.New("bad_request_title")},
 	{desk.ErrHoldUnused, "", phrase.New("bad_request_title")},
 }
 
-// refuseOnCase shows the case again, with the form's own faults and whatever the desk has against it.
-func (s *server) refuseOnCase(x *exchange, err error) error {
+// refuse shows a form again, with its own faults and any that err stands for.
+// It returns an error that stands for none.
+func (x *exchange) refuse(err error, again handler) error {
 	if message := caseConflict(err); message != "" {
 		x.form.Faults = nil // they were found in a form for the case as it no longer is
 		x.conflict(message, phrase.Number("Most", cases.MaxTargets))
-		return s.showCase(x)
+		return again(x)
 	}
 	isMistake := false
-	for _, mistake := range caseMistakes {
+	for _, mistake := range mistakes {
 		if errors.Is(err, mistake.cause) {
 			isMistake = true
 			x.form.Faults = append(x.form.Faults, templates.Fault{Field: mistake.field, Message: mistake.message})
@@ -67,5 +78,17 @@ func (s *server) refuseOnCase(x *exchange, err error) error {
 	if err != nil && !isMistake {
 		return err
 	}
-	return s.showCase(x)
+	return again(x)
+}
+
+// conflict says that nothing was saved, because things are not as the form showed them.
+func (x *exchange) conflict(message phrase.ID, args ...phrase.Arg) {
+	x.form.Refuse("", message, args...)
+	x.status = http.StatusConflict
+}
+
+// forbid says why someone is not let in.
+func (x *exchange) forbid(field string, message phrase.ID, args ...phrase.Arg) {
+	x.form.Refuse(field, message, args...)
+	x.status = http.StatusForbidden
 }

@@ -47,8 +47,7 @@ func New(front *web.Front, others ...func(*web.Front, chi.Router)) http.Handler 
 	router.Get(identity.RangesPath, p.Handle(p.ranges))
 	router.Get("/.well-known/security.txt", p.securityTxt)
 	router.Get(botauth.DirectoryPath, p.Handle(p.keyDirectory))
-	router.With(front.SameOrigin).Group(p.optOutRoutes)
-	p.caseRoutes(router)
+	p.formRoutes(router)
 	for _, addRoutes := range others {
 		addRoutes(front, router)
 	}
@@ -62,20 +61,17 @@ func New(front *web.Front, others ...func(*web.Front, chi.Router)) http.Handler 
 	}))
 }
 
-func (p *public) optOutRoutes(r chi.Router) {
+func (p *public) formRoutes(r chi.Router) {
 	// These report the present state, so Back must ask again.
-	r.Get(confirmationPath, p.Handle(p.optedOut))
-	r.Get("/status", p.Handle(p.status))
-	r.Get("/receipt", p.Handle(p.receipt))
+	present := r.With(p.SameOrigin)
+	present.Get(confirmationPath, p.Handle(p.optedOut))
+	present.Get("/status", p.Handle(p.status))
+	present.Get("/receipt", p.Handle(p.receipt))
 
-	forms := r.With(web.KeepForBack)
+	forms := r.With(p.SameOrigin, web.KeepForBack)
 	forms.Get("/opt-out", p.Handle(p.optOutForm))
 	forms.Post("/opt-out", p.Handle(p.optOut))
 	forms.Post("/opt-out/undo", p.HandleUpTo(maxCaseBytes, p.undo))
-}
-
-func (p *public) caseRoutes(r chi.Router) {
-	forms := r.With(p.SameOrigin, web.KeepForBack)
 	forms.Get("/takedown", p.caseForm(templates.Takedown))
 	forms.Get("/report", p.caseForm(templates.Report))
 

@@ -102,8 +102,7 @@ func (c *Catalog) Negotiate(acceptLanguage string) *Printer {
 		return c.Printers[i]
 	}
 	for _, tag := range wanted {
-		printer := c.Named(tag.String())
-		if printer != nil {
+		if printer := c.Named(tag.String()); printer != nil {
 			return printer
 		}
 	}

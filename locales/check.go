@@ -13,16 +13,6 @@ import (
 
 var placeholder = regexp.MustCompile(`\{\{\.(\w+)\}\}`)
 
-func forms(m *i18n.Message) map[string]string {
-	all := map[string]string{"zero": m.Zero, "one": m.One, "two": m.Two, "few": m.Few, "many": m.Many, "other": m.Other}
-	for form, text := range all {
-		if text == "" && form != "other" {
-			delete(all, form)
-		}
-	}
-	return all
-}
-
 func placeholders(text string) []string {
 	names := placeholder.FindAllString(text, -1)
 	slices.Sort(names)
@@ -31,10 +21,14 @@ func placeholders(text string) []string {
 
 // checkAgainst makes sure that a message carries the same values as its English
 // source, so that no wording can drop a limit from a promise.
-func checkAgainst(source, message *i18n.Message) error {
+func checkAgainst(source, m *i18n.Message) error {
 	const count = "{{." + phrase.CountName + "}}"
 	want := placeholders(source.Other)
-	for form, text := range forms(message) {
+	forms := map[string]string{"zero": m.Zero, "one": m.One, "two": m.Two, "few": m.Few, "many": m.Many, "other": m.Other}
+	for form, text := range forms {
+		if text == "" && form != "other" {
+			continue
+		}
 		got := placeholders(text)
 		// Forms that stand for one number may spell it out.
 		isOneNumber := form == "zero" || form == "one" || form == "two"

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/nicksnyder/go-i18n/v2/i18n"
@@ -148,3 +149,8 @@ func (p *Printer) size(bytes int64) string {
 	}
 	return p.T("unit_bytes", phrase.Count(bytes))
 }
+
+var english = sync.OnceValue(func() *Printer { return newPrinter(bundleOf(englishFiles()), language.English) })
+
+// English writes a phrase in the built-in English, for the command line and the API.
+func English(sentence phrase.Phrase) string { return english().Say(sentence) }

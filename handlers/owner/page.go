@@ -59,11 +59,8 @@ func (s *server) loadOwner(r *http.Request, owner *templates.Owner) error {
 		return err
 	}
 	owner.Excluded = !standing.RefusedUses.Stop(s.Policy().Bot).IsZero()
-	if err := s.explainPending(ctx, owner); err != nil {
+	if err := s.explainPending(ctx, owner); err != nil || !owner.Proved {
 		return err
-	}
-	if !owner.Proved {
-		return nil
 	}
 	if err := s.loadCrawl(ctx, owner); err != nil {
 		return err

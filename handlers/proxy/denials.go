@@ -66,8 +66,7 @@ func (p *Proxy) deny(w http.ResponseWriter, r *http.Request, err error) {
 	if answer == noToken {
 		w.Header().Set("Proxy-Authenticate", `Basic realm="doorstep"`)
 	}
-	until := retryTimeOf(err)
-	if !until.IsZero() {
+	if until := retryTimeOf(err); !until.IsZero() {
 		seconds := max(1, math.Ceil(until.Sub(p.store.Now()).Seconds()))
 		w.Header().Set("Retry-After", strconv.Itoa(int(seconds)))
 	}

@@ -2,8 +2,10 @@ package proxy
 
 import (
 	"context"
+	"maps"
 	"net/http"
 	"net/http/httputil"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -12,11 +14,11 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/crawler/visit"
 	"github.com/doorstep-bot/doorstep/internal/domain/secret"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
-	"github.com/doorstep-bot/doorstep/internal/process"
 )
 
 // unsentHeaders would open a protocol that cannot be read,
 // or make a server answer for another URL than the one checked.
+// The names are in canonical form.
 var unsentHeaders = []string{
 	"Upgrade", "Http2-Settings", "Expect",
 	"X-Original-Url", "X-Rewrite-Url", "X-Host", "X-Http-Host-Override",
@@ -27,14 +29,6 @@ const clientHintPrefix = "Sec-Ch-Ua"
 
 // What has come of a slow answer waits no longer than this for more.
 const flushInterval = 100 * time.Millisecond
-
-// inspector is what a proxy has in inspect mode only.
-type inspector struct {
-	relay    *relay.Relay
-	warnings *process.Warnings
-	issuers  issuerCache
-	buffers  bufferPool
-}
 
 // inspect serves a request that has come to the proxy, or through one of its tunnels.
 func (p *Proxy) inspect(w http.ResponseWriter, r *http.Request) {
@@ -74,7 +68,7 @@ func (p *Proxy) botOf(ctx context.Context, token secret.Token) (*visit.Bot, erro
 	if err != nil {
 		return nil, err
 	}
-	bot := p.inspector.relay.Bot(found.Bot)
+	bot := p.relay.Bot(found.Bot)
 	if bot == nil {
 		return nil, errUnlistedBot
 	}
@@ -85,13 +79,15 @@ func (p *Proxy) botOf(ctx context.Context, token secret.Token) (*visit.Bot, erro
 }
 
 func (p *Proxy) passOn(w http.ResponseWriter, r *http.Request, u site.URL, bot *visit.Bot) {
-	dropUnsentHeaders(r.Header)
+	maps.DeleteFunc(r.Header, func(name string, _ []string) bool {
+		return slices.Contains(unsentHeaders, name) || strings.HasPrefix(name, clientHintPrefix)
+	})
 	w.Header()["Content-Type"] = nil // or the server would guess one where the site gave none
 	stopWatching := func() bool { return true }
 	defer func() { stopWatching() }()
 	forwarder := httputil.ReverseProxy{
 		Rewrite:   func(*httputil.ProxyRequest) {}, // it drops the headers that are about the way here
-		Transport: relayTransport{relay: p.inspector.relay, url: u, bot: bot},
+		Transport: relayTransport{relay: p.relay, url: u, bot: bot},
 		ModifyResponse: func(response *http.Response) error {
 			response.Header.Del(denialHeader) // a site must not speak for the proxy
 			response.Header.Del("Alt-Svc")    // it would lead a crawler round the proxy
@@ -101,20 +97,9 @@ func (p *Proxy) passOn(w http.ResponseWriter, r *http.Request, u site.URL, bot *
 			})
 			return nil
 		},
-		FlushInterval: flushInterval, ErrorHandler: p.deny, ErrorLog: silence, BufferPool: &p.inspector.buffers,
+		FlushInterval: flushInterval, ErrorHandler: p.deny, ErrorLog: silence, BufferPool: &p.buffers,
 	}
 	forwarder.ServeHTTP(w, r)
-}
-
-func dropUnsentHeaders(header http.Header) {
-	for _, name := range unsentHeaders {
-		header.Del(name)
-	}
-	for name := range header {
-		if strings.HasPrefix(name, clientHintPrefix) {
-			header.Del(name)
-		}
-	}
 }
 
 type relayTransport struct {

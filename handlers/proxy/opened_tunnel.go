@@ -10,13 +10,11 @@ import (
 	"net"
 	"net/http"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/domain/authority"
 	"github.com/doorstep-bot/doorstep/internal/domain/secret"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
-	"github.com/doorstep-bot/doorstep/store"
 )
 
 const (
@@ -56,7 +54,7 @@ func (t *openedTunnel) targetOf(r *http.Request) (site.URL, error) {
 
 // openTunnel connects to no site. It hands the tunnel back to the server, as if a crawler had connected anew.
 func (p *Proxy) openTunnel(w http.ResponseWriter, r *http.Request, c *connection) {
-	issuer, err := p.inspector.issuers.current(r.Context(), p.store)
+	issuer, err := p.currentIssuer(r.Context())
 	if err != nil {
 		p.deny(w, r, err)
 		return
@@ -123,7 +121,7 @@ func (p *Proxy) shakeHands(ctx context.Context, plain tunnelConn, issuer *author
 	if !errors.Is(err, errOtherServerName) {
 		err = errDistrusted
 	}
-	p.inspector.warnings.Warn(ctx, "a crawler's TLS handshake with the proxy failed", err)
+	p.warnings.Warn(ctx, "a crawler's TLS handshake with the proxy failed", err)
 	return nil, err
 }
 
@@ -154,25 +152,18 @@ func (l *oneConnection) Accept() (net.Conn, error) {
 func (l *oneConnection) Close() error   { return nil }
 func (l *oneConnection) Addr() net.Addr { return l.address }
 
-// issuerCache follows the store's authority, which may be replaced at any time.
-type issuerCache struct {
-	mu     sync.Mutex
-	issuer *authority.Issuer
-}
-
-func (c *issuerCache) current(ctx context.Context, st *store.Store) (*authority.Issuer, error) {
-	root, err := st.Keys.ProxyAuthority(ctx)
+// currentIssuer follows the store's authority, which may be replaced at any time.
+func (p *Proxy) currentIssuer(ctx context.Context) (*authority.Issuer, error) {
+	root, err := p.store.Keys.ProxyAuthority(ctx)
 	if err != nil {
 		return nil, err
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.issuer != nil && bytes.Equal(c.issuer.Authority.Raw, root.Certificate) {
-		return c.issuer, nil
+	if known := p.issuer.Load(); known != nil && bytes.Equal(known.Authority.Raw, root.Certificate) {
+		return known, nil
 	}
 	issuer, err := authority.NewIssuer(root)
 	if err == nil {
-		c.issuer = issuer
+		p.issuer.Store(issuer)
 	}
 	return issuer, err
 }

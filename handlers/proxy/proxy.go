@@ -10,11 +10,13 @@ import (
 	"log"
 	"log/slog"
 	"net/http"
+	"sync/atomic"
 	"time"
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
 	"github.com/doorstep-bot/doorstep/internal/crawler/fetch"
 	"github.com/doorstep-bot/doorstep/internal/crawler/relay"
+	"github.com/doorstep-bot/doorstep/internal/domain/authority"
 	"github.com/doorstep-bot/doorstep/internal/domain/secret"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
@@ -42,8 +44,12 @@ type Proxy struct {
 	log    *slog.Logger
 	open   connections
 	timing watchTiming
-	// inspector is nil in tunnel mode.
-	inspector *inspector
+
+	// The rest is for inspect mode. In tunnel mode relay is nil.
+	relay    *relay.Relay
+	warnings *process.Warnings
+	issuer   atomic.Pointer[authority.Issuer]
+	buffers  bufferPool
 }
 
 // New makes a proxy in tunnel mode.
@@ -53,12 +59,11 @@ func New(st *store.Store, gate *fetch.Gate, log *slog.Logger) *Proxy {
 
 // NewInspecting makes a proxy in inspect mode. The store must have an authority.
 func NewInspecting(st *store.Store, relay *relay.Relay, log *slog.Logger) *Proxy {
-	inspecting := &inspector{relay: relay, warnings: process.NewWarnings(log)}
-	return &Proxy{store: st, log: log, timing: overInspected, inspector: inspecting}
+	return &Proxy{store: st, log: log, timing: overInspected, relay: relay, warnings: process.NewWarnings(log)}
 }
 
 func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if p.inspector != nil {
+	if p.relay != nil {
 		p.inspect(w, r)
 		return
 	}

@@ -70,8 +70,8 @@ func (s *connections) list() []*connection {
 func (p *Proxy) Watch(ctx context.Context) {
 	var background sync.WaitGroup
 	defer background.Wait()
-	if p.inspector != nil {
-		background.Go(func() { p.inspector.relay.Run(ctx) })
+	if p.relay != nil {
+		background.Go(func() { p.relay.Run(ctx) })
 	}
 	for ctx.Err() == nil {
 		_ = process.Sleep(ctx, p.timing.interval) // at the end, the review fails and so cuts everything

@@ -7,8 +7,11 @@ import (
 	"time"
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
+	"github.com/doorstep-bot/doorstep/internal/domain/intent"
+	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/robots"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/templates"
 )
 
@@ -63,9 +66,9 @@ func (t *tester) run(refresh bool) (err error) {
 	ctx, body := t.x.Ctx, []byte(t.form.Values.Get("robots"))
 	if strings.TrimSpace(string(body)) == "" {
 		t.trial.Copy, err = t.heldCopy(ctx, t.form)
-	}
-	if err != nil {
-		return err
+		if err != nil {
+			return err
+		}
 	}
 	held := t.trial.Copy
 	if held != nil {
@@ -91,8 +94,11 @@ func (t *tester) try(body []byte) {
 	targets := targetsIn(t.form, t.trial.Copy, change)
 	if change != (robots.Change{}) && t.form.OK() {
 		t.trial.FromNothing = t.trial.Copy == nil && strings.TrimSpace(string(body)) == ""
-		t.trial.Changed = rewrite(t.form, body, change, t.trial.Copy, t.view)
-		body = []byte(t.trial.Changed)
+		changed, err := robots.Rewrite(body, t.view.Policy.Bot.Name, change)
+		if err != nil || t.isUnreadable() {
+			t.form.Refuse("robots", "problem_cannot_rewrite", phrase.Bytes("Size", robots.MaxBytes))
+		}
+		t.trial.Changed, body = changed, []byte(changed)
 		file = robots.Parse(body)
 	}
 	if !t.form.OK() || !t.afford(file, targets) {
@@ -112,6 +118,8 @@ func (t *tester) try(body []byte) {
 	t.trial.Delay = leastDelay(chosen, file)
 }
 
+func (t *tester) isUnreadable() bool { return t.trial.Copy != nil && t.trial.Copy.ReadAt.IsZero() }
+
 func (t *tester) resultsFor(bot policy.Policy, file *robots.File, targets []string) (results []templates.TrialResult) {
 	for _, target := range targets {
 		if t.x.Ctx.Err() != nil {
@@ -119,7 +127,7 @@ func (t *tester) resultsFor(bot policy.Policy, file *robots.File, targets []stri
 		}
 		result := templates.TrialResult{Target: target}
 		// Rules that cannot be read allow nothing.
-		if t.trial.Copy == nil || !t.trial.Copy.ReadAt.IsZero() {
+		if !t.isUnreadable() {
 			result.Verdict = asReadBy(bot, file).Check(bot.Bot.Names(), target)
 		}
 		results = append(results, result)
@@ -148,4 +156,37 @@ func (t *tester) afford(file *robots.File, targets []string) bool {
 		return false
 	}
 	return effort <= freeEffort || t.x.Spend(t.ToolLimit, 1)
+}
+
+// changeIn reads the change that the form asks to have made in a file. It is zero for none.
+func changeIn(form *templates.Form, file *robots.File, view templates.View) robots.Change {
+	if form.Values.Get("change") == "" && strings.TrimSpace(form.Values.Get("folder")) == "" {
+		return robots.Change{}
+	}
+	switch web.Choice(form, "change", templates.RobotsChanges) {
+	case templates.BlockAll:
+		return robots.Change{Disallow: "/"}
+	case templates.BlockFolder:
+		return robots.Change{Disallow: folderIn(form)}
+	case templates.SlowDown:
+		numbers := templates.Form{Values: form.Values}
+		delay, present := web.Limits(&numbers).Delay, leastDelay(view.Policy.Policy, file)
+		if !numbers.OK() || delay <= present {
+			form.Refuse("delay", "problem_not_slower", phrase.Span("Time", present), phrase.Number("Most", web.LongestDelay))
+		}
+		return robots.Change{Delay: delay}
+	}
+	return robots.Change{}
+}
+
+func folderIn(form *templates.Form) string {
+	typed := strings.TrimSpace(form.Values.Get("folder"))
+	folder, err := site.ParseTarget(typed)
+	switch {
+	case err != nil, folder == "/", strings.Contains(typed, "#"), intent.IsSeveralPaths(typed):
+		form.Refuse("folder", "problem_path")
+	case !strings.ContainsAny(folder[strings.LastIndexByte(folder, '/'):], ".?*$"):
+		return strings.TrimSuffix(folder, "/") + "/" // or /blog would close /blogroll too
+	}
+	return folder
 }

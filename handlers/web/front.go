@@ -52,6 +52,7 @@ func NewFront(st *store.Store, settings config.Config, resolver *net.Resolver, l
 		Store: st, Config: settings, Log: log, Resolver: resolver,
 		assets:      map[string]*Document{},
 		crossOrigin: http.NewCrossOriginProtection(),
+		answers:     answers{byForm: map[formKey]*answer{}},
 		largeForms:  NewLane(largeFormsAtOnce, 1),
 	}
 	f.Desk = &desk.Desk{Store: st, Resolver: resolver, Log: log, UndoTime: settings.Cases.Undo.Std()}
@@ -63,7 +64,6 @@ func NewFront(st *store.Store, settings config.Config, resolver *net.Resolver, l
 		Submissions: settings.Server.Submissions,
 		Tunnels:     settings.Server.RunsProxy(config.ProxyTunnels),
 	}
-	f.answers.byForm = map[formKey]*answer{}
 	look, err := theme.Load(settings.Server.Theme, settings.Server.Languages)
 	if err != nil {
 		return nil, err

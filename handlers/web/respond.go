@@ -65,15 +65,10 @@ func (f *Front) Render(w http.ResponseWriter, r *http.Request, status int, page 
 	_, _ = w.Write(body.Bytes()) // the visitor has gone
 }
 
-// Faults is the JSON answer to anything that is refused.
-type Faults struct {
-	Errors []templates.Fault `json:"errors"`
-}
-
 // Reject answers a form that has faults: in JSON, or with the page that shows them.
 func (f *Front) Reject(w http.ResponseWriter, r *http.Request, status int, form templates.Form, page templ.Component) {
 	if WantsJSON(r) {
-		JSON(w, status, Faults{form.Faults})
+		JSON(w, status, map[string][]templates.Fault{"errors": form.Faults})
 		return
 	}
 	f.Render(w, r, status, page)
@@ -99,17 +94,16 @@ func (f *Front) WrongMethod(w http.ResponseWriter, r *http.Request) {
 
 // Fail answers an error from the store or a lane.
 func (f *Front) Fail(w http.ResponseWriter, r *http.Request, err error) {
-	if errors.Is(err, store.ErrNotFound) {
+	switch {
+	case errors.Is(err, store.ErrNotFound):
 		f.NotFound(w, r)
-		return
-	}
-	if errors.Is(err, ErrBusy) {
+	case errors.Is(err, ErrBusy):
 		w.Header().Set("Retry-After", "60")
 		f.Refuse(w, r, http.StatusServiceUnavailable, "busy")
-		return
+	default:
+		f.LogFailure(r, err)
+		f.Refuse(w, r, http.StatusServiceUnavailable, "unavailable")
 	}
-	f.LogFailure(r, err)
-	f.Refuse(w, r, http.StatusServiceUnavailable, "unavailable")
 }
 
 // LogFailure logs nothing of the request itself: its path may hold a private link.

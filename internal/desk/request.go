@@ -64,16 +64,12 @@ var Mistakes = []error{
 	ErrNoMessage, ErrLongMessage, ErrNoProof, ErrLongProof, ErrUsesUnused, ErrLimitsUnused, ErrHoldUnused, ErrHoldStays,
 }
 
-// conflicts says why the case is not as the request takes it to be.
+// conflicts says why the case is not as the request takes it to be. One that was decided meanwhile gives both reasons.
 func (r *Request) conflicts(k *cases.Case) error {
-	var found []error
-	if k.Closed() && (r.Action.decides() || r.Action == Ask) {
-		found = append(found, cases.ErrClosed)
+	if r.Action.decides() || r.Action == Ask {
+		return errors.Join(k.CheckUndecided(r.Revision), k.CheckRevision(r.Revision))
 	}
-	if k.Revision != r.Revision {
-		found = append(found, cases.ErrChanged)
-	}
-	return errors.Join(found...)
+	return k.CheckRevision(r.Revision)
 }
 
 func (r *Request) mistakesInTexts() (found []error) {

@@ -75,8 +75,8 @@ func (d *Desk) AddPages(ctx context.Context, k *cases.Case, urls []site.Rule, by
 
 // EndHold ends a case's legal hold, unless the case has changed since the revision that was seen.
 func (d *Desk) EndHold(ctx context.Context, k *cases.Case, revision int, ending exclusion.HoldEnding, by audit.By) error {
-	if k.Hold && revision != k.Revision {
-		return cases.ErrChanged
+	if err := k.CheckRevision(revision); err != nil && k.Hold {
+		return err
 	}
 	if err := d.Store.Cases.EndHold(ctx, k.ID, ending, by); err != nil {
 		return err

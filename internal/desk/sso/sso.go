@@ -68,7 +68,8 @@ func (p *Provider) discover(ctx context.Context) (*oidc.Provider, *oauth2.Config
 	found := p.found.Load()
 	if found == nil {
 		var err error
-		if found, err = oidc.NewProvider(ctx, p.settings.Issuer); err != nil {
+		found, err = oidc.NewProvider(oidc.ClientContext(ctx, p.client), p.settings.Issuer)
+		if err != nil {
 			return nil, nil, discoveryError(err)
 		}
 		p.found.Store(found)
@@ -97,13 +98,13 @@ func discoveryError(err error) error {
 
 // Check reports whether the provider can be found.
 func (p *Provider) Check(ctx context.Context) error {
-	_, _, err := p.discover(oidc.ClientContext(ctx, p.client))
+	_, _, err := p.discover(ctx)
 	return err
 }
 
 // Address returns where the browser signs on.
 func (p *Provider) Address(ctx context.Context, attempt Attempt) (string, error) {
-	_, client, err := p.discover(oidc.ClientContext(ctx, p.client))
+	_, client, err := p.discover(ctx)
 	if err != nil {
 		return "", err
 	}

@@ -42,13 +42,7 @@ func (s *Sender) describe(ctx context.Context, a logbook.Announcement) (payload,
 			return p, err
 		}
 		p.Case, p.Kind, p.Urgent, p.DueAt, p.URL = k.ID, k.Kind, k.Urgent, k.DueAt, fmt.Sprint(s.consoleURL, "/cases/", k.ID)
-		headline = fmt.Sprintf(caseHeadline(a), caseName(k))
-	}
-	if a.Event == audit.CaseDecided {
-		p.State = cases.State(a.Detail)
-	}
-	if a.Event == audit.CaseReopened {
-		p.Cause = audit.Action(a.Detail)
+		headline = p.noteChange(a) + " " + caseName(k)
 	}
 	p.Text = headline + ": " + p.URL
 	p.Content = p.Text
@@ -63,23 +57,25 @@ func caseName(k *cases.Case) string {
 }
 
 var reopenings = map[audit.Action]string{
-	audit.Undo:   "Undid the decision of %s",
-	audit.Reopen: "Reopened %s",
-	audit.Appeal: "Appeal in %s",
-	audit.Object: "A site's owner objects to %s",
+	audit.Undo:   "Undid the decision of",
+	audit.Reopen: "Reopened",
+	audit.Appeal: "Appeal in",
+	audit.Object: "A site's owner objects to",
 }
 
-// caseHeadline has a %s for the case.
-func caseHeadline(a logbook.Announcement) string {
+// noteChange adds what has happened to a case, and returns the words for it that come before the case's name.
+func (p *payload) noteChange(a logbook.Announcement) string {
 	switch a.Event {
 	case audit.CaseOverdue:
-		return "Overdue %s"
+		return "Overdue"
 	case audit.CaseReplied:
-		return "Reply in %s"
+		return "Reply in"
 	case audit.CaseDecided:
-		return strings.ToUpper(a.Detail[:1]) + a.Detail[1:] + " %s"
+		p.State = cases.State(a.Detail)
+		return strings.ToUpper(a.Detail[:1]) + a.Detail[1:]
 	case audit.CaseReopened:
-		return reopenings[audit.Action(a.Detail)]
+		p.Cause = audit.Action(a.Detail)
+		return reopenings[p.Cause]
 	}
-	return "New %s"
+	return "New"
 }

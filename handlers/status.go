@@ -106,7 +106,8 @@ func (p *public) status(x *web.Exchange) error {
 	if err != nil {
 		return err
 	}
-	return x.Answer(statusAnswerOf(sites[0], view.Policy), templates.Status(view, x.Form, templates.WithDoubts(sites, typed)))
+	page := templates.Status(view, x.Form, templates.WithDoubts(sites, typed))
+	return x.Answer(statusAnswerOf(sites[0], view.Policy), page)
 }
 
 func (p *public) receipt(x *web.Exchange) error {

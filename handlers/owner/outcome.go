@@ -91,7 +91,7 @@ func liftOutcome(rule site.Rule, lifted usage.Set, owner *templates.Owner) []phr
 	}
 	target := phrase.Text("Target", rule.Readable())
 	isElsewhere := func(e exclusion.Exclusion) bool { return !e.Covers(rule.Start()) }
-	covering := exclusion.Verdict(slices.DeleteFunc(owner.Report.Exclusions.SeenByOwner(), isElsewhere))
+	covering := slices.DeleteFunc(owner.Report.Exclusions.SeenByOwner(), isElsewhere)
 	switch {
 	case covering.Refused().Includes(lifted):
 		return []phrase.Phrase{phrase.New("owner_still_excluded", target)}

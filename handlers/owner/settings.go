@@ -4,7 +4,6 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
-	"strings"
 	"time"
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
@@ -23,7 +22,8 @@ func (s *server) setPace(x *web.Exchange, owner *templates.Owner) ownerChange {
 	wanted := quietHours(&x.Form)
 	wanted.Limits, wanted.PausedUntil = web.Limits(&x.Form), s.pauseIn(&x.Form)
 	// By 0 a program means no limit, and a person no requests.
-	if x.Form.OK() && x.Form.Values.Has(templates.SeenField) && wanted.DailyCap == 0 && strings.TrimSpace(x.Form.Values.Get("cap")) != "" {
+	typedZero := wanted.DailyCap == 0 && web.Typed(&x.Form, "cap") != ""
+	if x.Form.OK() && x.Form.Values.Has(templates.SeenField) && typedZero {
 		x.Form.Refuse("cap", "problem_cap_zero")
 	}
 	return s.changeSettings(x, owner, templates.PaceValues, func(current policy.OwnerSettings) policy.OwnerSettings {
@@ -57,7 +57,8 @@ func (s *server) changeSettings(x *web.Exchange, owner *templates.Owner,
 	return ownerChange{outcome: outcome, do: func() error {
 		err := s.Store.Frontier.ChangeOwnerSettings(x.Ctx, owner.Subject, audit.ByOwner, func(current policy.OwnerSettings) (policy.OwnerSettings, error) {
 			next, now := change(current), shown(current).Encode()
-			if x.Form.Values.Has(templates.SeenField) && x.Form.Values.Get(templates.SeenField) != now && shown(next).Encode() != now {
+			isOutdated := x.Form.Values.Has(templates.SeenField) && x.Form.Values.Get(templates.SeenField) != now
+			if isOutdated && shown(next).Encode() != now {
 				catchUp(x.Form.Values, shown(current))
 				return current, errStale
 			}

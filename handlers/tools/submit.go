@@ -43,7 +43,8 @@ func (s *server) submit(x *web.Exchange) error {
 			x.Form.Refuse("site", "problem_no_such_site", phrase.Text("Site", home.Site.Unicode()))
 			return nil
 		}
-		waits, link, err = s.Store.Cases.Suggest(x.Ctx, home, view.Policy.Crawl.Scope == policy.ScopeSeeds, s.Config.Cases.Due.Std())
+		seedsOnly := view.Policy.Crawl.Scope == policy.ScopeSeeds
+		waits, link, err = s.Store.Cases.Suggest(x.Ctx, home, seedsOnly, s.Config.Cases.Due.Std())
 		return err
 	})
 	if !x.Form.OK() {

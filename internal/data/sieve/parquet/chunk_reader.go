@@ -35,11 +35,10 @@ type storedPage struct {
 // chunk reads one column of one row group.
 type chunk struct {
 	column
-	number int
-	meta   *format.ColumnMetaData
-	rows   int64
-	file   io.ReaderAt
-	codec  codec
+	meta  *format.ColumnMetaData
+	rows  int64
+	file  io.ReaderAt
+	codec codec
 	// dictionaryPage is nil without a dictionary. Each entry is spelt as in a plain page.
 	dictionaryPage *storedPage
 	dictionary     [][]byte
@@ -56,15 +55,16 @@ func startOf(meta *format.ColumnMetaData) int64 {
 	return meta.DataPageOffset
 }
 
-func (r *rewriting) openChunk(group *format.RowGroup, number int) (c *chunk, err error) {
+func (r *rewriting) openChunk(group *format.RowGroup, number int) (*chunk, error) {
 	if group.Columns[number].FilePath != "" {
 		return nil, errors.New("it only sums up other files, so pass over it and build it again from the copies")
 	}
-	c = &chunk{column: r.columns[number], number: number, meta: &group.Columns[number].MetaData, rows: group.NumRows, file: r.file}
-	c.codec, err = codecOf(c.meta.Codec)
-	if err != nil {
-		return nil, err
+	meta := &group.Columns[number].MetaData
+	codec, isKnown := codecs[meta.Codec]
+	if !isKnown {
+		return nil, fmt.Errorf("its codec %s is not supported; write it again with snappy, gzip, zstd, brotli or LZ4_RAW", meta.Codec)
 	}
+	c := &chunk{column: r.columns[number], meta: meta, rows: group.NumRows, file: r.file, codec: codec}
 	if err := c.listPages(r.start); err != nil {
 		return nil, err
 	}

@@ -17,35 +17,50 @@ const pageBytes = 1 << 20
 type chunkWriter struct {
 	*rewriting
 	from *chunk
-	// meta belongs to the queue.
+	keep []bool
+	// meta belongs to the queue, but for its statistics.
 	meta *format.ColumnMetaData
 	// newIndexes has the new place of each entry of the old dictionary.
 	newIndexes []uint32
 	waiting    entries
-	nulls      int64
 	// A bound is passed on only if a value that stays has it, since it may be a removed address.
 	least, greatest       []byte
 	hasLeast, hasGreatest bool
 }
 
-func (r *rewriting) newChunkWriter(from *chunk, meta *format.ColumnMetaData) *chunkWriter {
+// copyChunk writes the rows of one column that stay, and describes them in meta.
+func (r *rewriting) copyChunk(group *format.RowGroup, column int, keep []bool, meta *format.ColumnMetaData) error {
+	from, err := r.openChunk(group, column)
+	if err != nil {
+		return err
+	}
+	defer from.close()
 	old := from.meta
 	*meta = format.ColumnMetaData{
 		Type: old.Type, PathInSchema: old.PathInSchema, Codec: old.Codec, KeyValueMetadata: old.KeyValueMetadata,
 	}
-	w := &chunkWriter{rewriting: r, from: from, meta: meta}
-	if r.hasUsualOrder(from.number) {
+	w := &chunkWriter{rewriting: r, from: from, keep: keep, meta: meta}
+	if r.hasUsualOrder(column) {
 		w.least, w.greatest = old.Statistics.MinValue, old.Statistics.MaxValue
 	}
-	return w
+	if err := w.writeDictionary(); err != nil {
+		return err
+	}
+	if err := from.eachPiece(from.pages, w.add); err != nil {
+		return err
+	}
+	if w.hasLeast && w.hasGreatest {
+		meta.Statistics.MinValue, meta.Statistics.MaxValue = w.least, w.greatest
+	}
+	return w.flush()
 }
 
 // writeDictionary leaves out the entries that no remaining row uses, and keeps the order of the rest.
-func (w *chunkWriter) writeDictionary(keep []bool) error {
+func (w *chunkWriter) writeDictionary() error {
 	if w.from.dictionaryPage == nil {
 		return nil
 	}
-	isUsed, err := w.usedEntries(keep)
+	isUsed, err := w.usedEntries()
 	if err != nil {
 		return err
 	}
@@ -62,14 +77,14 @@ func (w *chunkWriter) writeDictionary(keep []bool) error {
 	return w.queuePage(func() (format.PageHeader, []byte, error) { return w.from.encodeDictionary(dictionary) })
 }
 
-func (w *chunkWriter) usedEntries(keep []bool) (isUsed []bool, err error) {
+func (w *chunkWriter) usedEntries() (isUsed []bool, err error) {
 	pages := w.from.pages
 	for len(pages) > 0 && !pages[len(pages)-1].isIndexed() {
 		pages = pages[:len(pages)-1]
 	}
 	isUsed = make([]bool, len(w.from.dictionary))
-	return isUsed, w.from.eachPieceOf(pages, func(p piece) error {
-		for at := 0; p.isIndexed && keep[p.row] && at < len(p.values); at += indexBytes {
+	return isUsed, w.from.eachPiece(pages, func(p piece) error {
+		for at := 0; p.isIndexed && w.keep[p.row] && at < len(p.values); at += indexBytes {
 			isUsed[indexAt(p.values[at:])] = true
 		}
 		return nil
@@ -90,6 +105,9 @@ func (w *chunkWriter) lookForBounds(values []byte) {
 }
 
 func (w *chunkWriter) add(p piece) error {
+	if !w.keep[p.row] {
+		return nil
+	}
 	isFull := len(w.waiting.values)+w.waiting.count >= pageBytes && p.startsRow()
 	if isFull || p.isIndexed != w.waiting.isIndexed {
 		if err := w.flush(); err != nil {
@@ -118,7 +136,7 @@ func (w *chunkWriter) flush() error {
 		return nil
 	}
 	w.waiting = entries{values: make([]byte, 0, min(len(page.values), pageBytes)*9/8)}
-	w.nulls += int64(page.count - w.from.present(&page))
+	w.meta.Statistics.NullCount += int64(page.count - w.from.present(&page))
 	return w.queuePage(func() (format.PageHeader, []byte, error) { return w.from.encodePage(page) })
 }
 
@@ -158,16 +176,4 @@ func (w *chunkWriter) writePage(page storedPage, front, packed []byte) error {
 		return err
 	}
 	return w.write(packed)
-}
-
-func (w *chunkWriter) close() error {
-	if err := w.flush(); err != nil {
-		return err
-	}
-	statistics := format.Statistics{NullCount: w.nulls}
-	if w.hasLeast && w.hasGreatest {
-		statistics.MinValue, statistics.MaxValue = w.least, w.greatest
-	}
-	w.meta.Statistics = statistics // the queue leaves this field alone
-	return nil
 }

@@ -2,7 +2,6 @@ package parquet
 
 import (
 	"bytes"
-	"fmt"
 	"io"
 	"sync"
 
@@ -33,14 +32,6 @@ var codecs = map[format.CompressionCodec]codec{
 	format.Brotli:       {(&brotlicodec.Codec{Quality: 5}).Encode, unpackBrotli},
 	format.Zstd:         {(&zstdcodec.Codec{}).Encode, unpackZstd},
 	format.Lz4Raw:       {(&lz4codec.Codec{Level: lz4codec.Fastest}).Encode, unpackLZ4},
-}
-
-func codecOf(name format.CompressionCodec) (codec, error) {
-	found, isKnown := codecs[name]
-	if !isKnown {
-		return found, fmt.Errorf("its codec %s is not supported; write it again with snappy, gzip, zstd, brotli or LZ4_RAW", name)
-	}
-	return found, nil
 }
 
 func packNothing(_, plain []byte) ([]byte, error) { return plain, nil }

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 
+	"github.com/parquet-go/parquet-go/encoding/bytestreamsplit"
 	"github.com/parquet-go/parquet-go/format"
 )
 
@@ -29,7 +30,10 @@ func (c column) asPlain(data []byte, encoding format.Encoding, count int) ([]byt
 	case encoding == format.RLE && c.kind == format.Boolean:
 		return decodeRuns(data[min(lengthBytes, len(data)):], 1, count, 1)
 	case encoding == format.ByteStreamSplit && c.width > 0 && c.kind != format.Boolean:
-		return joinStreams(data, c.width, count)
+		if len(data) != c.width*count {
+			return nil, errShortPage
+		}
+		return new(bytestreamsplit.Encoding).DecodeFixedLenByteArray(make([]byte, len(data)), data, c.width)
 	case encoding == format.DeltaBinaryPacked && isInteger:
 		values, _, err := decodeDeltas(data, count, c.width)
 		return values, err
@@ -105,19 +109,6 @@ func decodeRuns(data []byte, width, count, size int) ([]byte, error) {
 			values = appendNumber(values, number, size)
 		}
 		data = data[min(runBytes, len(data)):]
-	}
-	return values, nil
-}
-
-func joinStreams(data []byte, width, count int) ([]byte, error) {
-	if len(data) != width*count {
-		return nil, errShortPage
-	}
-	values := make([]byte, len(data))
-	for stream := range width {
-		for i, b := range data[stream*count : (stream+1)*count] {
-			values[i*width+stream] = b
-		}
 	}
 	return values, nil
 }

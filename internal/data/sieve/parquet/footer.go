@@ -100,8 +100,10 @@ func (f *footer) parse(data []byte) (err error) {
 	if err != nil {
 		return err
 	}
-	f.columns, err = columnsOf(f.Schema)
-	if err != nil {
+	if len(f.Schema) == 0 {
+		return damaged("it has no schema")
+	}
+	if _, err := f.addColumns(column{}, f.Schema[0].NumChildren.V, f.Schema[1:], 0); err != nil {
 		return err
 	}
 	for _, group := range f.RowGroups {
@@ -113,9 +115,7 @@ func (f *footer) parse(data []byte) (err error) {
 }
 
 // In Thrift's compact form, a field starts with a byte for the step from the last field's number, and its type.
-const (
-	nextInt32, nextInt64, nextList = 0x15, 0x16, 0x19
-)
+const nextInt32, nextInt64, nextList = 0x15, 0x16, 0x19
 
 func frontOf(data []byte) ([]byte, error) {
 	_, versionBytes := binary.Uvarint(data[min(1, len(data)):])
@@ -146,8 +146,11 @@ func (f *footer) encodeWith(groups []*format.RowGroup) ([]byte, error) {
 		rest.ColumnOrders = append(rest.ColumnOrders, format.ColumnOrder{Value: &format.TypeDefinedOrder{}})
 	}
 	for i, group := range groups {
-		addUp(group)
-		group.Ordinal = int16(i)
+		for _, chunk := range group.Columns {
+			group.TotalByteSize += chunk.MetaData.TotalUncompressedSize
+			group.TotalCompressedSize += chunk.MetaData.TotalCompressedSize
+		}
+		group.Ordinal, group.FileOffset = int16(i), startOf(&group.Columns[0].MetaData)
 		rest.NumRows += group.NumRows
 		rest.RowGroups = append(rest.RowGroups, *group)
 	}
@@ -158,14 +161,6 @@ func (f *footer) encodeWith(groups []*format.RowGroup) ([]byte, error) {
 	encoded[0] = nextInt64 // it now follows the schema
 	whole := slices.Concat(f.front, encoded)
 	return append(binary.LittleEndian.AppendUint32(whole, uint32(len(whole))), magic...), nil
-}
-
-func addUp(group *format.RowGroup) {
-	group.FileOffset = startOf(&group.Columns[0].MetaData)
-	for _, chunk := range group.Columns {
-		group.TotalByteSize += chunk.MetaData.TotalUncompressedSize
-		group.TotalCompressedSize += chunk.MetaData.TotalCompressedSize
-	}
 }
 
 // hasUsualOrder is false where the statistics of a column follow an order that the library cannot write again.

@@ -44,10 +44,8 @@ func (c column) present(e *entries) int {
 	return bytes.Count(e.definitions, []byte{c.maxDefinition})
 }
 
-func (c *chunk) eachPiece(visit func(piece) error) error { return c.eachPieceOf(c.pages, visit) }
-
-// eachPieceOf takes the chunk's pages, or the first of them. A piece is only good until visit returns.
-func (c *chunk) eachPieceOf(pages []storedPage, visit func(piece) error) error {
+// eachPiece takes the chunk's pages, or the first of them. A piece is only good until visit returns.
+func (c *chunk) eachPiece(pages []storedPage, visit func(piece) error) error {
 	row := int64(-1)
 	for i := range pages {
 		rest, err := c.decodePage(&pages[i])

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/parquet-go/parquet-go/format"
 
@@ -59,9 +58,12 @@ func Filter(file io.ReaderAt, size int64, out io.Writer, options Options) error 
 		return err
 	}
 	r.queue = process.NewOrderedQueue(options.Workers)
-	err = r.copyGroups(judged)
-	err = cmp.Or(r.queue.Close(), err)
-	if err != nil {
+	for i := range r.RowGroups {
+		if err := r.copyGroup(&r.RowGroups[i], judged); err != nil {
+			return cmp.Or(r.queue.Close(), fmt.Errorf("row group %d: %w", i+1, err))
+		}
+	}
+	if err := r.queue.Close(); err != nil {
 		return err
 	}
 	if r.hasLostRows && footer.hasRangeIndex() {
@@ -80,33 +82,19 @@ func (r *rewriting) write(data []byte) error {
 	return err
 }
 
-func (r *rewriting) copyGroups(judged int) error {
-	for i := range r.RowGroups {
-		if err := r.copyGroup(&r.RowGroups[i], judged); err != nil {
-			return fmt.Errorf("row group %d: %w", i+1, err)
-		}
-	}
-	return nil
-}
-
 func (r *rewriting) copyGroup(group *format.RowGroup, judged int) error {
 	if group.NumRows == 0 {
 		return nil
 	}
-	keep, err := r.judgeRows(group, judged)
+	keep, kept, err := r.judgeRows(group, judged)
 	if err != nil {
 		return fmt.Errorf("column %q: %w", r.columns[judged].path, err)
 	}
-	r.hasLostRows = r.hasLostRows || slices.Contains(keep, false)
-	if r.OnlyJudge || !slices.Contains(keep, true) {
+	r.hasLostRows = r.hasLostRows || kept < group.NumRows
+	if r.OnlyJudge || kept == 0 {
 		return nil
 	}
-	copied := &format.RowGroup{Columns: make([]format.ColumnChunk, len(r.columns)), SortingColumns: group.SortingColumns}
-	for _, stays := range keep {
-		if stays {
-			copied.NumRows++
-		}
-	}
+	copied := &format.RowGroup{NumRows: kept, Columns: make([]format.ColumnChunk, len(r.columns)), SortingColumns: group.SortingColumns}
 	r.groups = append(r.groups, copied)
 	for i, column := range r.columns {
 		if err := r.copyChunk(group, i, keep, &copied.Columns[i].MetaData); err != nil {
@@ -116,13 +104,13 @@ func (r *rewriting) copyGroup(group *format.RowGroup, judged int) error {
 	return nil
 }
 
-func (r *rewriting) judgeRows(group *format.RowGroup, judged int) (keep []bool, err error) {
+func (r *rewriting) judgeRows(group *format.RowGroup, judged int) (keep []bool, kept int64, err error) {
 	c, err := r.openChunk(group, judged)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	defer c.close()
-	err = c.eachPiece(func(p piece) error {
+	err = c.eachPiece(c.pages, func(p piece) error {
 		value := p.values
 		if len(value) > 0 && p.isIndexed {
 			value = c.dictionary[indexAt(value)]
@@ -131,29 +119,10 @@ func (r *rewriting) judgeRows(group *format.RowGroup, judged int) (keep []bool, 
 			value = value[lengthBytes:]
 		}
 		keep = append(keep, r.Keeps(value))
+		if keep[p.row] {
+			kept++
+		}
 		return nil
 	})
-	return keep, err
-}
-
-func (r *rewriting) copyChunk(group *format.RowGroup, column int, keep []bool, copied *format.ColumnMetaData) error {
-	c, err := r.openChunk(group, column)
-	if err != nil {
-		return err
-	}
-	defer c.close()
-	w := r.newChunkWriter(c, copied)
-	if err := w.writeDictionary(keep); err != nil {
-		return err
-	}
-	err = c.eachPiece(func(p piece) error {
-		if !keep[p.row] {
-			return nil
-		}
-		return w.add(p)
-	})
-	if err != nil {
-		return err
-	}
-	return w.close()
+	return keep, kept, err
 }

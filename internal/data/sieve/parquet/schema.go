@@ -28,42 +28,29 @@ var widths = map[format.Type]int{
 	format.Boolean: 1, format.Int32: 4, format.Int64: 8, format.Int96: 12, format.Float: 4, format.Double: 8, format.ByteArray: 0,
 }
 
-// schemaWalk reads the tree, which is written parents first.
-type schemaWalk struct {
-	rest    []format.SchemaElement
-	columns []column
-}
-
-func columnsOf(schema []format.SchemaElement) ([]column, error) {
-	if len(schema) == 0 {
-		return nil, damaged("it has no schema")
-	}
-	walk := schemaWalk{rest: schema[1:]}
-	err := walk.children(schema[0].NumChildren.V, column{}, 0)
-	return walk.columns, err
-}
-
-func (w *schemaWalk) children(count int32, parent column, depth int) error {
+// addColumns adds the leaves under a parent, and returns the elements after them. The tree is written parents first.
+func (f *footer) addColumns(parent column, children int32, rest []format.SchemaElement, depth int) (_ []format.SchemaElement, err error) {
 	if depth == maxSchemaDepth {
-		return fmt.Errorf("its schema is more than %d levels deep", maxSchemaDepth)
+		return nil, fmt.Errorf("its schema is more than %d levels deep", maxSchemaDepth)
 	}
-	for range count {
-		if len(w.rest) == 0 {
-			return damaged("its schema ends too soon")
+	for range children {
+		if len(rest) == 0 {
+			return nil, damaged("its schema ends too soon")
 		}
-		element := w.rest[0]
-		w.rest = w.rest[1:]
-		if err := w.visit(element, parent.child(element), depth); err != nil {
-			return err
+		element := rest[0]
+		if element.Type.Valid && element.NumChildren.V <= 0 {
+			rest, err = rest[1:], f.addLeaf(parent.child(element), element)
+		} else {
+			rest, err = f.addColumns(parent.child(element), element.NumChildren.V, rest[1:], depth+1)
+		}
+		if err != nil {
+			return nil, err
 		}
 	}
-	return nil
+	return rest, nil
 }
 
-func (w *schemaWalk) visit(element format.SchemaElement, c column, depth int) error {
-	if !element.Type.Valid || element.NumChildren.V > 0 {
-		return w.children(element.NumChildren.V, c, depth+1)
-	}
+func (f *footer) addLeaf(c column, element format.SchemaElement) error {
 	width, isKnown := widths[element.Type.V]
 	if element.Type.V == format.FixedLenByteArray {
 		width, isKnown = int(element.TypeLength.V), element.TypeLength.V > 0
@@ -72,7 +59,7 @@ func (w *schemaWalk) visit(element format.SchemaElement, c column, depth int) er
 		return damaged(fmt.Sprintf("column %q has no known type", c.path))
 	}
 	c.kind, c.width = element.Type.V, width
-	w.columns = append(w.columns, c)
+	f.columns = append(f.columns, c)
 	return nil
 }
 

@@ -83,13 +83,7 @@ func open(file File) (*content, error) {
 		return nil, err
 	}
 	c.decodeUTF16()
-	sample, err := c.Peek(sampleBytes)
-	if err != nil && !errors.Is(err, io.EOF) && FormatOf(sample, file.Name) != WARC { // whose own reader says where
-		c.close()
-		return nil, err
-	}
-	c.sample, c.isWhole, c.format = slices.Clone(sample), err != nil, FormatOf(sample, file.Name)
-	if err := c.checkSupported(); err != nil {
+	if err := c.identify(file.Name); err != nil {
 		c.close()
 		return nil, err
 	}
@@ -127,13 +121,16 @@ func (c *content) decodeUTF16() {
 
 var errUnknownFormat = errors.New("unknown format; it must be WARC, WET, WAT, CDX, CDXJ, JSON Lines, Parquet, CSV, TSV or a URL list, and at most packed with gzip or zstd")
 
-func (c *content) checkSupported() error {
+// identify takes the sample, and refuses a format that cannot be filtered.
+func (c *content) identify(name string) error {
+	sample, err := c.Peek(sampleBytes)
+	c.sample, c.isWhole, c.format = slices.Clone(sample), err != nil, formatOf(sample, name)
 	switch {
-	case c.format == Binary:
-		return errUnknownFormat
+	case err != nil && !errors.Is(err, io.EOF) && c.format != WARC: // whose own reader says where
+		return err
 	case c.format == Parquet && c.compression != Plain, c.format == WARC && c.compression == Zstd:
 		return fmt.Errorf("%s is not read inside %s; unpack it first", c.format, c.compression)
-	case c.utf16 != nil && (c.format == WARC || c.format == Parquet):
+	case c.format == Binary, c.utf16 != nil && (c.format == WARC || c.format == Parquet):
 		return errUnknownFormat
 	}
 	return nil
@@ -145,8 +142,8 @@ var (
 	indexStart = regexp.MustCompile(`^(?:CDX(?: [a-zA-Z])+ *(?:[\r\n]|$)|[!@](?:OpenWayback-CDXJ|meta|context)\b|\S+ \d{12,17} (?:\{|<?[a-zA-Z][\w+-]*:\S+ \S+ \S+))`)
 )
 
-// FormatOf tells by the start of a file's unpacked content.
-func FormatOf(sample []byte, name string) Format {
+// formatOf tells by the start of a file's unpacked content.
+func formatOf(sample []byte, name string) Format {
 	text := bytes.TrimLeft(bytes.TrimPrefix(sample, []byte(byteOrderMark)), " \t\r\n")
 	switch {
 	case bytes.HasPrefix(sample, []byte("PAR1")), bytes.HasPrefix(sample, []byte("PARE\x15")):

@@ -2,6 +2,7 @@ package sieve
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -76,19 +77,15 @@ func (x *index) parse(record []byte) (indexLine, error) {
 			return parseCDXJ(record, startOfField(fields, keys))
 		}
 	}
-	legend := x.legend
-	if legend == "" {
-		legend = usualLegends[len(fields)]
-	}
+	legend := cmp.Or(x.legend, usualLegends[len(fields)])
 	if len(legend) != len(fields) {
 		return indexLine{}, fmt.Errorf("%d fields, which fits neither the header nor a usual CDX line", len(fields))
 	}
 	line := indexLine{target: string(fields[strings.IndexByte(legend, 'a')])}
-	archive, offset := strings.IndexByte(legend, 'g'), strings.IndexByte(legend, 'V')
-	if archive >= 0 {
+	if archive := strings.IndexByte(legend, 'g'); archive >= 0 {
 		line.archive = string(fields[archive])
 	}
-	if offset >= 0 {
+	if offset := strings.IndexByte(legend, 'V'); offset >= 0 {
 		line.offsetFrom = startOfField(fields, offset)
 		line.offsetTo = line.offsetFrom + len(fields[offset])
 	}

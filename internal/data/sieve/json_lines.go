@@ -6,14 +6,11 @@ import (
 	"strings"
 )
 
-var (
-	errNotAnObject  = errors.New("not one whole JSON object; it may be cut off")
-	errJSONDocument = errors.New("it is JSON, but not with one object on each line")
-)
+var errNotAnObject = errors.New("not one whole JSON object; it may be cut off")
 
 func (f *filtering) jsonLayout(sample []byte) (layout, error) {
 	if !hasExtension(f.file.Name, ".jsonl", ".ndjson") && startsJSONDocument(sample) {
-		return layout{}, errJSONDocument
+		return layout{}, errors.New("it is JSON, but not with one object on each line")
 	}
 	return layout{recordLength: oneLine, judge: f.jsonJudge()}, nil
 }

@@ -74,6 +74,15 @@ func (f *filtering) copyRecords(c *content, out io.Writer, shape layout) error {
 		return err
 	}
 	line := 1 + int64(bytes.Count(c.sample[:shape.headBytes], []byte("\n")))
+	finish := func(b *block, staying []byte) error {
+		defer b.recycle()
+		for _, r := range b.records {
+			f.count(r.verdict, "line", line)
+			line += int64(r.lines)
+		}
+		_, err := out.Write(staying)
+		return err
+	}
 	blocks := blockReader{input: c, recordLength: shape.recordLength}
 	queue := process.NewOrderedQueue(f.Workers)
 	for !blocks.ended {
@@ -81,7 +90,7 @@ func (f *filtering) copyRecords(c *content, out io.Writer, shape layout) error {
 		if err == nil {
 			err = queue.Add(func() process.Finish {
 				staying := b.sift(shape.judge)
-				return func() error { return f.finishBlock(b, staying, &line, out) }
+				return func() error { return finish(b, staying) }
 			})
 		}
 		if err != nil {
@@ -89,16 +98,6 @@ func (f *filtering) copyRecords(c *content, out io.Writer, shape layout) error {
 		}
 	}
 	return queue.Close()
-}
-
-func (f *filtering) finishBlock(b *block, staying []byte, line *int64, out io.Writer) error {
-	defer b.recycle()
-	for _, r := range b.records {
-		f.count(r.verdict, "line", *line)
-		*line += int64(r.lines)
-	}
-	_, err := out.Write(staying)
-	return err
 }
 
 // block is some whole records.
@@ -146,11 +145,9 @@ type blockReader struct {
 	ended bool
 }
 
-var errLongRecord = fmt.Errorf("a record is longer than %d MiB", maxRecordBytes>>20)
-
 func (r *blockReader) next() (*block, error) {
 	if len(r.begun) > maxRecordBytes {
-		return nil, errLongRecord
+		return nil, fmt.Errorf("a record is longer than %d MiB", maxRecordBytes>>20)
 	}
 	b, _ := spareBlocks.Get().(*block)
 	b.data, b.records = b.data[:blockBytes], b.records[:0]

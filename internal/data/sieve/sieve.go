@@ -68,11 +68,9 @@ type Result struct {
 	Ledger *Ledger
 }
 
-// MostRejectionsNamed is how many a Result explains.
-const MostRejectionsNamed = 5
-
 // count adds a record. Its place is a unit and a number, such as line 5.
 func (r *Result) count(v verdict, unit string, number int64) {
+	const mostRejectionsNamed = 5
 	switch v.fate {
 	case kept:
 		r.Kept++
@@ -80,7 +78,7 @@ func (r *Result) count(v verdict, unit string, number int64) {
 		r.Removed++
 	case rejected:
 		r.Rejected++
-		if len(r.Rejections) < MostRejectionsNamed {
+		if len(r.Rejections) < mostRejectionsNamed {
 			r.Rejections = append(r.Rejections, fmt.Sprintf("%s %d: %v", unit, number, v.cause))
 		}
 	}

@@ -109,21 +109,18 @@ func formatBeyondLines(start []byte) string {
 		return string(Binary)
 	}
 	defer c.close()
-	if c.format != Table && c.format != JSONLines {
+	if c.format == JSONLines {
+		return ""
+	}
+	if c.format != Table {
 		return string(c.format)
 	}
-	if c.format == Table && isTable(c.sample, c.isWhole && len(start) < sampleBytes) {
+	t, err := new(filtering).tableOf(bytes.TrimPrefix(c.sample, []byte(byteOrderMark)), c.isWhole && len(start) < sampleBytes)
+	if err != nil {
+		return "" // each line will be judged or rejected by itself
+	}
+	if hasHeader := len(t.header) > 0 && t.header[0] != '#'; t.width > 1 && (t.columns[0] > 0 || hasHeader) {
 		return "a table with a header, or with its addresses in a later column"
 	}
 	return ""
-}
-
-func isTable(sample []byte, isWhole bool) bool {
-	f := &filtering{}
-	t, _, err := f.tableOf(bytes.TrimPrefix(sample, []byte(byteOrderMark)), isWhole)
-	if err != nil {
-		return false // each line will be judged or rejected by itself
-	}
-	hasHeader := len(t.header) > 0 && t.header[0] != '#'
-	return t.width > 1 && (t.columns[0] > 0 || hasHeader)
 }

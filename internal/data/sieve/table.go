@@ -14,8 +14,9 @@ type table struct {
 	columns        []int
 	width          int
 	isWidthGuessed bool
-	// header is empty if there is none.
-	header []byte
+	// header is empty if there is none. headBytes is its length with any title above it.
+	header    []byte
+	headBytes int
 }
 
 // cells returns a row's cells without their quotes.
@@ -42,8 +43,6 @@ func (t *table) cells(row []byte) (cells []string) {
 	}
 }
 
-var errShortRow = errors.New("the row ends before the column with the address")
-
 func (t *table) judgeRow(row []byte) ([]byte, verdict) {
 	text := trim(row)
 	if len(bytes.Trim(text, "\",;|\t \x1a")) == 0 || bytes.Equal(text, t.header) {
@@ -53,7 +52,7 @@ func (t *table) judgeRow(row []byte) ([]byte, verdict) {
 	v := t.judgeSwallowed(row)
 	for _, column := range t.columns {
 		if column >= len(cells) {
-			v = v.or(reject(errShortRow))
+			v = v.or(reject(errors.New("the row ends before the column with the address")))
 			continue
 		}
 		v = v.or(t.judgeCell(cells[column])).or(t.judgeRunningOn(cells, column))

@@ -25,8 +25,6 @@ const (
 	undecided // more data is needed
 )
 
-var errUnclosedQuote = errors.New("it is cut off, or has a stray quote: a quoted cell never ends")
-
 func (t *table) rowLength(data []byte, isLast bool) (int, error) {
 	first := lineLength(data, isLast)
 	if first == 0 || !t.hasLongCells() || bytes.IndexByte(data[:first], '"') < 0 {
@@ -48,7 +46,8 @@ func (t *table) rowLength(data []byte, isLast bool) (int, error) {
 	if t.mayHaveStrayQuotes() && (next == 0 || len(t.rowsIn(data[first:first+next])) > 0) {
 		return first, nil
 	}
-	return 0, fmt.Errorf("%w, in the row that starts with %.60q", errUnclosedQuote, data[:first])
+	return 0, fmt.Errorf("it is cut off, or has a stray quote: a quoted cell never ends, in the row that starts with %.60q",
+		data[:first])
 }
 
 func (t *table) hasLongCells() bool { return t.separator != 0 || hasExtension(t.file.Name, ".csv") }
@@ -93,33 +92,23 @@ func (t *table) readsBetterAsRows(lines []byte) bool {
 func (t *table) rowsIn(lines []byte) (addresses []string) {
 	for _, line := range linesOf(lines) {
 		cells := strings.Split(line, string(t.separator))
-		if at := t.addressAmong(cells); at >= 0 {
-			addresses = append(addresses, cells[at])
+		switch {
+		case t.columns == nil && len(cells) > 1: // while a file's shape is being found, any cell may be the address
+			if at := slices.IndexFunc(cells, looksLikeAddress); at >= 0 {
+				addresses = append(addresses, cells[at])
+			}
+		case t.columns != nil && len(cells) == t.width && looksLikeAddress(cells[t.columns[0]]):
+			addresses = append(addresses, cells[t.columns[0]])
 		}
 	}
 	return addresses
 }
 
-// addressAmong returns -1 unless the cells make a row.
-func (t *table) addressAmong(cells []string) int {
-	switch {
-	case t.columns == nil && len(cells) > 1: // while a file's shape is being found, any cell may be the address
-		return slices.IndexFunc(cells, looksLikeAddress)
-	case t.columns != nil && len(cells) == t.width && looksLikeAddress(cells[t.columns[0]]):
-		return t.columns[0]
-	}
-	return -1
-}
-
-var errSwallowedRow = errors.New("a quoted cell has a line that may be a row of its own, with an excluded address")
-
 // judgeSwallowed is for lines that were taken for one row, but may not be.
 func (t *table) judgeSwallowed(row []byte) verdict {
-	if !t.mayHaveStrayQuotes() || lineLength(row, true) == len(row) {
-		return verdict{}
-	}
-	if slices.ContainsFunc(t.rowsIn(row), func(address string) bool { return t.judge(address).fate == removed }) {
-		return reject(errSwallowedRow)
+	isExcluded := func(address string) bool { return t.judge(address).fate == removed }
+	if t.mayHaveStrayQuotes() && lineLength(row, true) < len(row) && slices.ContainsFunc(t.rowsIn(row), isExcluded) {
+		return reject(errors.New("a quoted cell has a line that may be a row of its own, with an excluded address"))
 	}
 	return verdict{}
 }

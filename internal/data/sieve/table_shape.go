@@ -2,7 +2,10 @@ package sieve
 
 import (
 	"bytes"
+	"errors"
+	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -36,21 +39,20 @@ type reading struct {
 }
 
 func (f *filtering) tableLayout(sample []byte, isWhole bool) (layout, error) {
-	t, headBytes, err := f.tableOf(sample, isWhole)
+	t, err := f.tableOf(sample, isWhole)
 	if err != nil {
 		return layout{}, err
 	}
-	return layout{headBytes: headBytes, recordLength: t.rowLength, judge: t.judgeRow}, nil
+	return layout{headBytes: t.headBytes, recordLength: t.rowLength, judge: t.judgeRow}, nil
 }
 
-func (f *filtering) tableOf(sample []byte, isWhole bool) (t *table, headBytes int, err error) {
+func (f *filtering) tableOf(sample []byte, isWhole bool) (*table, error) {
 	readings := make([]reading, len(separators))
 	for i := range readings {
 		readings[i] = f.readSample(sample, isWhole, separators[i])
 	}
-	t, headBytes = byHeading(readings, f.field())
-	if t != nil {
-		return t, headBytes, nil
+	if t := byHeading(readings, f.field()); t != nil {
+		return t, nil
 	}
 	return f.byContent(readings)
 }
@@ -80,21 +82,21 @@ func (f *filtering) readSample(sample []byte, isWhole bool, separator byte) read
 }
 
 // byHeading finds the header that has the field, under the separator that gives it the most cells.
-func byHeading(readings []reading, field string) (chosen *table, headBytes int) {
+func byHeading(readings []reading, field string) (chosen *table) {
 	for _, r := range readings {
 		at := r.findHeader(field)
 		if at < 0 || chosen != nil && len(r.rows[at].cells) <= chosen.width {
 			continue
 		}
 		header := r.rows[at]
-		chosen, headBytes = r.table, header.start+len(header.text)
+		chosen, r.headBytes = r.table, header.start+len(header.text)
 		chosen.columns, chosen.width, chosen.header = columnsCalled(header.cells, field), len(header.cells), trim(header.text)
 		// A line above it that has an address is judged like a row.
 		if first := slices.IndexFunc(r.rows[:at], sampleRow.hasAddress); first >= 0 {
-			headBytes = r.rows[first].start
+			r.headBytes = r.rows[first].start
 		}
 	}
-	return chosen, headBytes
+	return chosen
 }
 
 // findHeader returns -1 if there is none.
@@ -118,4 +120,155 @@ func columnsCalled(headings []string, field string) (columns []int) {
 		}
 	}
 	return columns
+}
+
+// byContent is for a file in which no column is called what was asked for.
+func (f *filtering) byContent(readings []reading) (*table, error) {
+	for i := range readings {
+		readings[i].rows = slices.DeleteFunc(readings[i].rows, sampleRow.isComment)
+	}
+	r := f.likeliest(readings)
+	r.columns, r.isWidthGuessed = []int{0}, true
+	if len(r.rows) == 0 {
+		return r.table, nil
+	}
+	if len(r.rows) == 1 && !r.rows[0].hasAddress() && hasExtension(f.file.Name, ".csv", ".tsv") {
+		r.header = trim(r.rows[0].text) // all that filtering may leave
+		return r.table, nil
+	}
+	column, err := r.addressColumn()
+	if err != nil {
+		return nil, err
+	}
+	r.columns = []int{column}
+	if r.width > 1 && f.Field == "" {
+		f.note("no column is called %q, so column %d was judged, the only one with addresses in its first rows", DefaultField, column+1)
+	}
+	r.headBytes = r.takeHeader()
+	return r.table, nil
+}
+
+// takeHeader returns the length of a header and any title above it.
+func (r reading) takeHeader() int {
+	for i, row := range r.rows[:min(len(r.rows), maxTitleLines)] {
+		if row.hasAddress() || r.columns[0] < len(row.cells) && looksLikeAddress(row.cells[r.columns[0]]) {
+			break
+		}
+		if len(row.cells) < r.width && i+1 < len(r.rows) && !r.rows[i+1].hasAddress() {
+			continue
+		}
+		r.header, r.isWidthGuessed = trim(row.text), len(row.cells) != r.width
+		if i > 0 || r.width == 1 {
+			r.note("%.60q and all above it were taken for a header, and kept", r.header)
+		}
+		return row.start + len(row.text)
+	}
+	return 0
+}
+
+// likeliest prefers the separator that gives most rows the same number of cells.
+func (f *filtering) likeliest(readings []reading) reading {
+	whole := readings[len(readings)-1]
+	best, agreeing := whole, 0
+	if hasExtension(f.file.Name, ".csv") {
+		best = readings[strings.IndexByte(separators, ',')]
+	}
+	width := 1
+	for _, r := range readings {
+		if usual, rows := r.usualWidth(); rows > agreeing {
+			best, width, agreeing = r, usual, rows
+		}
+	}
+	if (agreeing < len(best.rows) || agreeing == 1) && whole.isList() {
+		best, width = whole, 1
+	}
+	best.width = width
+	return best
+}
+
+// usualWidth returns 0 rows unless at least half have one width above 1. Of two, it takes the first.
+func (r reading) usualWidth() (width, rows int) {
+	rowsOfWidth := map[int]int{}
+	for _, row := range r.rows {
+		cells := len(row.cells)
+		rowsOfWidth[cells]++
+		if cells > 1 && rowsOfWidth[cells] > rows && 2*rowsOfWidth[cells] >= len(r.rows) {
+			width, rows = cells, rowsOfWidth[cells]
+		}
+	}
+	return width, rows
+}
+
+// isList is true if each line after a title can be one whole URL, as the command exclude check would read it.
+func (r reading) isList() bool {
+	if hasExtension(r.file.Name, ".csv", ".tsv", ".psv") {
+		return false
+	}
+	for i, row := range r.rows {
+		line := string(trim(row.text))
+		isTitle := i == 0 && !strings.ContainsAny(line, separators)
+		if !isTitle && (strings.ContainsAny(line, "\t\"") || !looksLikeAddress(line)) {
+			return false
+		}
+	}
+	return true
+}
+
+func (r reading) addressColumn() (int, error) {
+	if number, err := strconv.Atoi(r.Field); err == nil && number >= 1 && number <= r.width {
+		return number - 1, nil
+	}
+	// A list has no columns to choose among, and may lie beside the files that the field is meant for.
+	if r.Field != "" && r.width > 1 {
+		return 0, fmt.Errorf("it has no column called %q", r.Field)
+	}
+	var columns []int
+	for column := range r.width {
+		if r.holdsAddresses(column) {
+			columns = append(columns, column)
+		}
+	}
+	switch {
+	case len(columns) == 1:
+		return columns[0], nil
+	case len(columns) > 1:
+		return 0, errors.New(`several columns hold addresses, and none is called "url"; name one with --field, by its heading or its number`)
+	case r.width > 1 && hasExtension(r.file.Name, ".csv", ".tsv"):
+		return 0, errors.New(`no column is called "url" or holds addresses; name one with --field`)
+	}
+	return 0, errUnknownFormat
+}
+
+// holdsAddresses asks for a third of the cells that are filled, since real columns have gaps and litter.
+func (r reading) holdsAddresses(column int) bool {
+	filled, addresses := 0, 0
+	for _, row := range r.rows {
+		if column >= len(row.cells) || row.cells[column] == "" {
+			continue
+		}
+		filled++
+		if looksLikeAddress(row.cells[column]) {
+			addresses++
+		}
+	}
+	return addresses > 0 && 3*addresses >= filled
+}
+
+func hasScheme(text string) bool { return strings.Contains(text, "://") }
+
+func firstWord(cell string) string {
+	for word := range strings.FieldsSeq(cell) {
+		return word
+	}
+	return ""
+}
+
+// looksLikeAddress is stricter than judging is, since it decides what a file is.
+func looksLikeAddress(cell string) bool {
+	word := firstWord(cell)
+	u, err := parseAddress(word)
+	if err != nil || strings.ContainsAny(word[:1], `<[{(`) {
+		return false
+	}
+	return hasScheme(word) || !u.Private && !u.Site.HasUnknownEnding()
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 
 	"github.com/klauspost/compress/gzip"
@@ -15,14 +16,23 @@ const warcBufferBytes = 256 << 10
 
 // warcCopy filters one WARC.
 type warcCopy struct {
-	*ties
-	headerBuffer []byte
-	layout       ArchiveLayout
-	isRepacked   bool
+	*filtering
+	// header is that of the record in hand.
+	header     warcHeader
+	layout     ArchiveLayout
+	isRepacked bool
+	// gone and needed end up in the ledger.
+	gone   map[ID]bool
+	needed []ID
+	// recent has the last records that stayed. Nearly every tie is to one of them.
+	recent [32]ID
 }
 
 func (f *filtering) filterWARC(c *content) (err error) {
-	w := &warcCopy{ties: f.newTies()}
+	w := &warcCopy{filtering: f, gone: map[ID]bool{}}
+	for _, id := range f.Gone {
+		w.gone[id] = true
+	}
 	if c.compression == Plain {
 		err = w.copyStream(bufio.NewReaderSize(f.file.from(0), warcBufferBytes), nil)
 	} else {
@@ -31,18 +41,13 @@ func (f *filtering) filterWARC(c *content) (err error) {
 	if err == nil && c.compression == Gzip && f.Kept == 0 {
 		err = gzip.NewWriter(f.out).Close() // no bytes at all would be no gzip file
 	}
-	f.Ledger = w.ledger()
+	gone := slices.AppendSeq(make([]ID, 0, len(w.gone)), maps.Keys(w.gone))
+	f.Ledger = &Ledger{Gone: gone, Needed: w.needed, HasLateTie: slices.ContainsFunc(w.needed, w.isGone)}
 	if !w.isRepacked {
 		slices.Sort(w.layout.Starts)
 		f.Ledger.Layout = new(w.layout)
 	}
 	return err
-}
-
-func (w *warcCopy) readHeader(input *bufio.Reader) (warcHeader, error) {
-	h, err := readWARCHeader(input, w.headerBuffer)
-	w.headerBuffer = h.raw
-	return h, err
 }
 
 // copyStream copies records as they come. With a packer, each gets a gzip member of its own.
@@ -54,7 +59,7 @@ func (w *warcCopy) copyStream(input *bufio.Reader, packer *gzip.Writer) error {
 	offset, ended, err := copyLineEnds(front, input)
 	for err == nil && !ended {
 		number := w.Kept + w.Removed + w.Rejected + 1
-		offset, ended, err = w.copyRecord(input, packer, offset)
+		offset, ended, err = w.filterRecord(input, packer, offset)
 		if err != nil {
 			return fmt.Errorf("record %d: %w", number, err)
 		}
@@ -62,12 +67,11 @@ func (w *warcCopy) copyStream(input *bufio.Reader, packer *gzip.Writer) error {
 	return err
 }
 
-func (w *warcCopy) copyRecord(input *bufio.Reader, packer *gzip.Writer, start int64) (end int64, ended bool, err error) {
-	h, err := w.readHeader(input)
-	if err != nil {
+func (w *warcCopy) filterRecord(input *bufio.Reader, packer *gzip.Writer, start int64) (end int64, ended bool, err error) {
+	if err := w.header.read(input); err != nil {
 		return 0, false, err
 	}
-	stays, out := w.decide(h), w.out
+	stays, out := w.decide(w.header), w.out
 	switch {
 	case !stays:
 		out = io.Discard
@@ -75,19 +79,12 @@ func (w *warcCopy) copyRecord(input *bufio.Reader, packer *gzip.Writer, start in
 		packer.Reset(w.out)
 		out = packer
 	}
-	if _, err := out.Write(h.raw); err != nil {
-		return 0, false, err
-	}
-	if err := copyBytes(out, input, h.length); err != nil {
-		return 0, false, err
-	}
-	lineEnds, ended, err := copyLineEnds(out, input)
-	end = start + int64(len(h.raw)) + h.length + lineEnds
-	w.layout.add(h, start, end, stays)
+	length, ended, err := copyRecord(out, input, w.header)
+	w.layout.add(w.header, start, start+length, stays)
 	if err == nil && stays && packer != nil {
 		err = packer.Close()
 	}
-	return end, ended, err
+	return start + length, ended, err
 }
 
 // errNotOneRecord means that a gzip member holds several records, or part of one.
@@ -99,7 +96,7 @@ func (w *warcCopy) copyMembers() error {
 	packed := bufio.NewReaderSize(file, warcBufferBytes)
 	member, record, buffer := &gzip.Reader{}, bufio.NewReaderSize(nil, 32<<10), make([]byte, warcBufferBytes)
 	for start := int64(0); !isPadding(packed); {
-		h, err := w.readMember(packed, member, record)
+		err := w.readMember(packed, member, record)
 		// If the file really ends too soon, reading it as one stream finds that again.
 		if errors.Is(err, errNotOneRecord) || errors.Is(err, io.ErrUnexpectedEOF) {
 			return w.repack(start)
@@ -109,8 +106,8 @@ func (w *warcCopy) copyMembers() error {
 		}
 		read, _ := file.Seek(0, io.SeekCurrent) // which cannot fail
 		end := read - int64(packed.Buffered())
-		stays := h.raw != nil && w.decide(h)
-		w.layout.add(h, start, end, stays)
+		stays := w.header.raw != nil && w.decide(w.header)
+		w.layout.add(w.header, start, end, stays)
 		if stays {
 			if _, err := io.CopyBuffer(w.out, io.NewSectionReader(w.file, start, end-start), buffer); err != nil {
 				return err
@@ -130,28 +127,25 @@ func isPadding(packed *bufio.Reader) bool {
 	return errors.Is(err, io.EOF) && len(bytes.Trim(rest, "\x00\r\n")) == 0
 }
 
-// readMember returns no header for an empty member.
-func (w *warcCopy) readMember(packed *bufio.Reader, member *gzip.Reader, record *bufio.Reader) (h warcHeader, err error) {
+// readMember leaves no header for an empty member.
+func (w *warcCopy) readMember(packed *bufio.Reader, member *gzip.Reader, record *bufio.Reader) error {
 	if err := member.Reset(packed); err != nil {
-		return h, err
+		return err
 	}
 	member.Multistream(false)
 	record.Reset(member)
 	if _, isEmpty, err := copyLineEnds(io.Discard, record); isEmpty || err != nil {
-		return h, err
+		w.header = warcHeader{}
+		return err
 	}
-	h, err = w.readHeader(record)
-	if err != nil {
-		return h, err
+	if err := w.header.read(record); err != nil {
+		return err
 	}
-	if err := copyBytes(io.Discard, record, h.length); err != nil {
-		return h, err
-	}
-	_, ended, err := copyLineEnds(io.Discard, record)
+	_, ended, err := copyRecord(io.Discard, record, w.header)
 	if err == nil && !ended {
-		return h, errNotOneRecord
+		return errNotOneRecord
 	}
-	return h, err
+	return err
 }
 
 // repack is for the rest of a file that was not packed record by record.

@@ -41,19 +41,15 @@ func (a *ArchiveLayout) add(h warcHeader, from, to int64, stays bool) {
 	for _, target := range h.targets {
 		a.Starts = append(a.Starts, startOf(from, target))
 	}
-	if stays {
-		return
+	last := len(a.Cuts) - 1
+	switch {
+	case stays:
+	case last >= 0 && a.Cuts[last].To == from:
+		a.Cuts[last].To = to
+	default:
+		moved, _ := a.move(from)
+		a.Cuts = append(a.Cuts, Cut{From: from, To: to, Before: from - moved})
 	}
-	if len(a.Cuts) == 0 {
-		a.Cuts = []Cut{{From: from, To: to}}
-		return
-	}
-	last := &a.Cuts[len(a.Cuts)-1]
-	if last.To == from {
-		last.To = to
-		return
-	}
-	a.Cuts = append(a.Cuts, Cut{From: from, To: to, Before: last.Before + last.To - last.From})
 }
 
 func (a *ArchiveLayout) has(offset int64, target string) bool {

@@ -25,29 +25,25 @@ type warcHeader struct {
 	isMalformed          bool
 }
 
-var (
-	errNoRecord      = errors.New("no WARC record starts here; the one before may have a wrong Content-Length")
-	errNoLength      = errors.New("the record has no usable Content-Length")
-	errLongWARCFront = fmt.Errorf("the record's header is longer than %d MiB", maxWARCHeaderBytes>>20)
-)
+var errNoLength = errors.New("the record has no usable Content-Length")
 
-// readWARCHeader uses the buffer for the header's own bytes.
-func readWARCHeader(input *bufio.Reader, buffer []byte) (warcHeader, error) {
-	h := warcHeader{raw: buffer[:0], length: -1}
+// read replaces the header with the next one, and uses its bytes again.
+func (h *warcHeader) read(input *bufio.Reader) error {
+	*h = warcHeader{raw: h.raw[:0], length: -1}
 	if start, _ := input.Peek(len("WARC/")); string(start) != "WARC/"[:len(start)] {
-		return h, errNoRecord
+		return errors.New("no WARC record starts here; the one before may have a wrong Content-Length")
 	}
 	for !bytes.HasSuffix(h.raw, []byte("\n\r\n")) && !bytes.HasSuffix(h.raw, []byte("\n\n")) {
 		line, err := input.ReadSlice('\n')
 		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
-			return h, unexpected(err)
+			return unexpected(err)
 		}
 		h.raw = append(h.raw, line...)
 		if len(h.raw) > maxWARCHeaderBytes {
-			return h, errLongWARCFront
+			return fmt.Errorf("the record's header is longer than %d MiB", maxWARCHeaderBytes>>20)
 		}
 	}
-	return h, h.parse()
+	return h.parse()
 }
 
 var unfold = strings.NewReplacer("\r\n ", " ", "\r\n\t", " ", "\n ", " ", "\n\t", " ")
@@ -94,41 +90,32 @@ func (h *warcHeader) set(name, value string) error {
 	return nil
 }
 
-// copyBytes copies straight from the reader's buffer.
-func copyBytes(out io.Writer, input *bufio.Reader, count int64) error {
-	for count > 0 {
-		if _, err := input.Peek(1); err != nil {
-			return unexpected(err)
-		}
-		piece, _ := input.Peek(int(min(count, int64(input.Buffered())))) // it is in the buffer
-		if _, err := out.Write(piece); err != nil {
-			return err
-		}
-		_, _ = input.Discard(len(piece))
-		count -= int64(len(piece))
+// copyRecord copies a record whose header has been read, with the line ends after it.
+func copyRecord(out io.Writer, input *bufio.Reader, h warcHeader) (length int64, ended bool, err error) {
+	if _, err := out.Write(h.raw); err != nil {
+		return 0, false, err
 	}
-	return nil
+	if _, err := io.CopyN(out, input, h.length); err != nil {
+		return 0, false, unexpected(err)
+	}
+	lineEnds, ended, err := copyLineEnds(out, input)
+	return int64(len(h.raw)) + h.length + lineEnds, ended, err
 }
 
 // copyLineEnds takes as many as follow a record, since writers differ, and reports whether the input ends there.
 func copyLineEnds(out io.Writer, input *bufio.Reader) (count int64, ended bool, err error) {
-	for {
-		_, err := input.Peek(1)
+	for ; ; count++ {
+		next, err := input.Peek(1)
 		if errors.Is(err, io.EOF) {
 			return count, true, nil
 		}
-		if err != nil {
+		if err != nil || next[0] != '\r' && next[0] != '\n' {
 			return count, false, err
 		}
-		buffered, _ := input.Peek(input.Buffered())
-		length := int64(len(buffered) - len(bytes.TrimLeft(buffered, "\r\n")))
-		if length == 0 {
-			return count, false, nil
-		}
-		if err := copyBytes(out, input, length); err != nil {
+		if _, err := out.Write(next); err != nil {
 			return count, false, err
 		}
-		count += length
+		_, _ = input.Discard(1) // it is in the buffer
 	}
 }
 

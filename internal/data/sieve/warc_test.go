@@ -142,7 +142,7 @@ func FuzzWARC(f *testing.F) {
 		f.Add(warcRecords[i][1:], warcRecords[i+1][1:])
 	}
 	f.Fuzz(func(t *testing.T, first, second string) {
-		if FormatOf([]byte(first), "") != WARC {
+		if formatOf([]byte(first), "") != WARC {
 			return
 		}
 		plain, result, err := sift("a", first+second, Options{})

@@ -1,63 +1,70 @@
 package sieve
 
 import (
+	"crypto/sha256"
 	"errors"
-	"maps"
 	"slices"
+	"strings"
 )
 
-// ties decides about records by their addresses, and by the records that they are tied to.
-type ties struct {
-	*filtering
-	gone   map[ID]bool
-	needed []ID
-	// recent has the last records that stayed. Nearly every tie is to one of them.
-	recent [32]ID
+// ID stands for the ID of a WARC record.
+type ID [16]byte
+
+func idOf(spelt string) ID {
+	hash := sha256.Sum256([]byte(strings.ToLower(strings.Trim(spelt, "<> "))))
+	return ID(hash[:len(ID{})])
 }
 
-func (f *filtering) newTies() *ties {
-	t := &ties{filtering: f, gone: map[ID]bool{}}
-	for _, id := range f.Gone {
-		t.gone[id] = true
-	}
-	return t
+// partnerOf stands for any record that calls itself concurrent to this one.
+func partnerOf(spelt string) ID {
+	id := idOf(spelt)
+	id[0]++
+	return id
 }
 
-func (t *ties) isGone(id ID) bool { return t.gone[id] }
-
-func (t *ties) ledger() *Ledger {
-	gone := slices.AppendSeq(make([]ID, 0, len(t.gone)), maps.Keys(t.gone))
-	return &Ledger{Gone: gone, Needed: t.needed, HasLateTie: slices.ContainsFunc(t.needed, t.isGone)}
+// Ledger is what other files need to know about a filtered WARC.
+type Ledger struct {
+	// Gone are the records that went.
+	Gone []ID
+	// Needed are those that kept records are tied to, and that were not seen to stay.
+	// If one of them goes, here or elsewhere, the file must be filtered again.
+	Needed []ID
+	// HasLateTie means that one of Needed is among Gone.
+	HasLateTie bool
+	// Layout is nil if the file was packed anew.
+	Layout *ArchiveLayout
 }
 
-// decide also counts the record.
-func (t *ties) decide(h warcHeader) (stays bool) {
-	v, hasPage := t.judgeTargets(h)
+func (w *warcCopy) isGone(id ID) bool { return w.gone[id] }
+
+// decide judges a record by its addresses, and by the records that it is tied to. It also counts it.
+func (w *warcCopy) decide(h warcHeader) (stays bool) {
+	v, hasPage := w.judgeTargets(h)
 	needed := neededBy(h, hasPage)
-	if slices.ContainsFunc(needed, t.isGone) {
+	if slices.ContainsFunc(needed, w.isGone) {
 		v = verdict{fate: removed}
 	}
-	t.count(v, "record", t.Kept+t.Removed+t.Rejected+1)
+	w.count(v, "record", w.Kept+w.Removed+w.Rejected+1)
 	if !v.stays() {
-		t.noteGone(h)
+		w.noteGone(h)
 		return false
 	}
 	for _, id := range needed {
-		if !slices.Contains(t.recent[:], id) {
-			t.needed = append(t.needed, id)
+		if !slices.Contains(w.recent[:], id) {
+			w.needed = append(w.needed, id)
 		}
 	}
-	t.recent[t.Kept%int64(len(t.recent))] = idOf(h.id)
+	w.recent[w.Kept%int64(len(w.recent))] = idOf(h.id)
 	return true
 }
 
-func (t *ties) noteGone(h warcHeader) {
+func (w *warcCopy) noteGone(h warcHeader) {
 	if h.id != "" {
-		t.gone[idOf(h.id)] = true
+		w.gone[idOf(h.id)] = true
 	}
 	for _, other := range h.concurrent {
-		if !t.isGone(idOf(other)) {
-			t.gone[partnerOf(other)] = true
+		if !w.isGone(idOf(other)) {
+			w.gone[partnerOf(other)] = true
 		}
 	}
 }
@@ -76,32 +83,27 @@ func neededBy(h warcHeader, hasPage bool) (needed []ID) {
 	return needed
 }
 
-var (
-	errMalformedHeader = errors.New("a line of its header is no field")
-	errNoTarget        = errors.New("it has no WARC-Target-URI")
-)
-
-func (t *ties) judgeTargets(h warcHeader) (v verdict, hasPage bool) {
+func (w *warcCopy) judgeTargets(h warcHeader) (v verdict, hasPage bool) {
 	v = verdict{fate: kept}
 	if h.isMalformed {
-		v = reject(errMalformedHeader)
+		v = reject(errors.New("a line of its header is no field"))
 	}
 	isNote := h.kind == "warcinfo" || h.kind == "metadata"
 	if !isNote && !slices.ContainsFunc(h.targets, func(target string) bool { return target != "" && target != "<>" }) {
-		v = v.or(reject(errNoTarget))
+		v = v.or(reject(errors.New("it has no WARC-Target-URI")))
 	}
 	for _, target := range h.targets {
 		page := pageIn(target)
 		switch {
 		case page == "":
 		case isNote && !hasScheme(page):
-			v = v.or(t.judgeOtherReading(page)) // a WAT starts with a note whose target is a file's name
+			v = v.or(w.judgeOtherReading(page)) // a WAT starts with a note whose target is a file's name
 		default:
-			v, hasPage = v.or(t.judge(page)), true
+			v, hasPage = v.or(w.judge(page)), true
 		}
 	}
 	for _, target := range h.refersToTargets {
-		v = v.or(t.judgeOtherReading(pageIn(target)))
+		v = v.or(w.judgeOtherReading(pageIn(target)))
 	}
 	return v, hasPage
 }

@@ -25,7 +25,7 @@ func eachAddress(r row, visit func(row)) {
 		visit(r)
 		return
 	}
-	var section listSection
+	isException := false
 	for offset, line := range strings.Split(cell, "\n") {
 		one := r
 		one.line += offset
@@ -34,8 +34,8 @@ func eachAddress(r row, visit func(row)) {
 		if err != nil {
 			addresses = []string{strings.TrimSpace(line)}
 		}
-		section.take(line)
-		if section.isExceptions {
+		isException = amongExceptions(line, isException)
+		if isException {
 			one.cells[actionColumn] = "allow"
 		}
 		for _, address := range addresses {

@@ -1,6 +1,7 @@
 package lists
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -86,13 +87,17 @@ func readHeader(cells []string) (h header, found bool) {
 	}
 	h.places[usesColumn] = nil
 	for i, name := range names {
-		if slices.Contains(headings[usesColumn], name) {
+		switch {
+		case slices.Contains(headings[usesColumn], name):
 			h.places[usesColumn] = append(h.places[usesColumn], i) // all of them count
+		case holdsHeading.MatchString(name):
+			h.holds = append(h.holds, i)
+		case endsHeading.MatchString(name):
+			h.ends = append(h.ends, i)
 		}
 	}
 	h.headings = slices.Clone(cells)
 	h.width, h.isLoose = len(cells), h.places[addressColumn] == nil
-	h.findSwitches(names)
 	h.coversSubdomains = slices.Contains(cells, "#domain")
 	isVague := func(i int) bool { return slices.Contains(vagueHeadings, names[i]) }
 	h.rivals = slices.DeleteFunc(slices.Clone(h.places[addressColumn]), isVague)
@@ -121,7 +126,7 @@ func (h *header) row(line int, cells []string) row {
 		r.cells[actionColumn] = "allow"
 	}
 	if h.isNumbered() {
-		r.cells[addressColumn] = h.allRivals(cells)
+		r.cells[addressColumn] = strings.Join(h.rivalCells(cells), ", ")
 	} else if h.hasRival(r.cells[addressColumn], cells) {
 		r.err = SeveralColumns
 	}
@@ -172,4 +177,71 @@ func afterScheme(text string) string {
 		return after
 	}
 	return text
+}
+
+// Under these, an address may only be evidence.
+var vagueHeadings = []string{"link", "links", "address", "page"}
+
+var (
+	listHeading    = regexp.MustCompile(`\b(domains|urls|sites|websites|hosts|hostnames)\b`)
+	addressHeading = regexp.MustCompile(`\b(domain|url|site|website|host|hostname)\b`)
+	dateHeading    = regexp.MustCompile(`\b(date|since|(added|blocked|excluded|received|requested)( at| on)?$)\b`)
+	// A heading with one of these is about something else.
+	otherHeading = regexp.MustCompile(`\b(number|count|owner|requester|contact|evidence|source|allowed|except\w*|expir\w*|until|end|updated|lifted|removed|revoked|withdrawn|unblocked|review\w*|due)\b`)
+	// These say whether a row holds, and when it ended.
+	holdsHeading = regexp.MustCompile(`^(is)?(block(ed)?|excluded?|opt(ed)?out|active|enabled)\??$`)
+	endsHeading  = regexp.MustCompile(`^(date|is)?(removed|lifted|revoked|withdrawn|unblocked|allow(ed)?)(date|on|at)?\??$`)
+)
+
+// readLooseHeadings takes headings such as "List of domains/URLs" and "Date blocked" by their words.
+func (h *header) readLooseHeadings(cells []string) {
+	const mostWords = 8
+	taken := slices.Concat(h.places[:]...)
+	taken = append(taken, h.ends...)
+	for i, cell := range cells {
+		words := strings.ToLower(strings.ReplaceAll(cell, "_", " "))
+		switch {
+		case cell == "", slices.Contains(taken, i):
+		case otherHeading.MatchString(words), len(strings.Fields(words)) > mostWords:
+			h.unread = append(h.unread, cell)
+		case dateHeading.MatchString(words):
+			h.places[dateColumn] = append(h.places[dateColumn], i)
+		case listHeading.MatchString(words), h.isLoose && addressHeading.MatchString(words):
+			h.places[addressColumn], h.rivals = append(h.places[addressColumn], i), append(h.rivals, i)
+		case !slices.Contains(h.holds, i):
+			h.unread = append(h.unread, cell)
+		}
+	}
+}
+
+func (h *header) takesBack(cells []string) bool {
+	return slices.ContainsFunc(h.holds, func(i int) bool { return i < len(cells) && isNo(cells[i]) }) ||
+		slices.ContainsFunc(h.ends, func(i int) bool { return i < len(cells) && cells[i] != "" && !isNo(cells[i]) })
+}
+
+// isNumbered is true of headings such as "Domain 1" and "Domain 2", which are one list.
+func (h *header) isNumbered() bool {
+	stem := func(i int) string { return strings.TrimRight(h.headings[i], "0123456789 ") }
+	return len(h.rivals) > 1 && !slices.ContainsFunc(h.rivals, func(i int) bool { return stem(i) != stem(h.rivals[0]) })
+}
+
+func (h *header) rivalCells(cells []string) (filled []string) {
+	for _, i := range h.rivals {
+		if i < len(cells) && cells[i] != "" {
+			filled = append(filled, cells[i])
+		}
+	}
+	return filled
+}
+
+// hasRival is true where another cell claims to be the address, and names something that the chosen one does not.
+func (h *header) hasRival(chosen string, cells []string) bool {
+	return len(h.rivals) > 1 && slices.ContainsFunc(h.rivalCells(cells), func(cell string) bool {
+		if cell == chosen || !holdsAddresses(cell) {
+			return false
+		}
+		ours, ourFault := site.GuessRule(chosen)
+		theirs, theirFault := site.GuessRule(cell)
+		return ourFault != nil || theirFault != nil || !ours.Site.Within(theirs.Site) && !theirs.Site.Within(ours.Site)
+	})
 }

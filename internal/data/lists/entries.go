@@ -101,13 +101,13 @@ func ruleOf(r row) (site.Rule, error) {
 var noPath = regexp.MustCompile(`^(?i:all|any|none|n/?a|-+)$`)
 
 func guessRule(address string, withSubdomains bool) (site.Rule, error) {
-	if domain := domainIn(address); domain != "" {
-		return site.ParseRule(site.ScopeDomain, domain)
-	}
-	if isPattern(address) {
+	match := wholeDomain.FindStringSubmatch(address)
+	switch {
+	case match != nil:
+		return site.ParseRule(site.ScopeDomain, match[1]+match[2])
+	case isPattern(address):
 		return site.Rule{}, OtherSyntax
-	}
-	if withSubdomains {
+	case withSubdomains:
 		return site.ParseRule(site.ScopeDomain, address)
 	}
 	return site.GuessRule(address)

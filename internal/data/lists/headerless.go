@@ -43,18 +43,18 @@ func readBare(all []record, lastTitle string, visit func(row)) error {
 		return slices.ContainsFunc(split(text, usual)[1:], func(cell string) bool { return cell != "" && !holdsAddresses(cell) })
 	}
 	hasColumns := usual != 0 && (hasNames(lastTitle) || slices.ContainsFunc(sample, func(r record) bool { return hasNames(r.text) }))
-	var section listSection
+	isException := false
 	for _, r := range all {
-		section.take(r.text)
+		isException = amongExceptions(r.text, isException)
 		if r.isComment {
 			continue
 		}
 		rows := bareRows(r, usual)
 		if hasColumns && len(rows) > 1 {
-			rows = []row{{line: r.line, cells: [columnCount]string{addressColumn: r.text}, err: SeveralColumns}}
+			rows = []row{rowOf(r.line, r.text, SeveralColumns)}
 		}
 		for _, parsed := range rows {
-			if section.isExceptions {
+			if isException {
 				parsed.cells[actionColumn] = "allow"
 			}
 			visit(parsed)
@@ -65,10 +65,7 @@ func readBare(all []record, lastTitle string, visit func(row)) error {
 
 func sampleOf(all []record) (sample []record) {
 	for _, r := range all {
-		if len(sample) == sampleLines {
-			break
-		}
-		if !r.isComment {
+		if !r.isComment && len(sample) < sampleLines {
 			sample = append(sample, r)
 		}
 	}
@@ -106,9 +103,8 @@ func bareRows(r record, separator rune) []row {
 	if strings.ContainsAny(text, " \t") && !strings.Contains(text, `"`) {
 		text = inlineComment.ReplaceAllString(text, "")
 	}
-	single := []row{{line: r.line, cells: [columnCount]string{addressColumn: unquote(text)}}}
 	if !strings.ContainsAny(text, separators+" ") || isOtherSyntax(unquote(text)) {
-		return single
+		return []row{rowOf(r.line, unquote(text), nil)}
 	}
 	words := strings.Fields(text)
 	if len(words) > 1 && isIP(words[0]) && (isAddress(words[1]) || hostsFurniture.MatchString(words[1])) {
@@ -120,13 +116,12 @@ func bareRows(r record, separator rune) []row {
 	cells := split(unquote(text), 0)
 	if separator != 0 {
 		cells = split(text, separator)
-	} else if len(words) > 1 && !hasPath(words[0]) || len(words) > 1 && (isKnownAddress(words[1]) || datelike.MatchString(words[1])) {
+	} else if len(words) > 1 && (!hasPath(words[0]) || isKnownAddress(words[1]) || datelike.MatchString(words[1])) {
 		if isAddress(words[0]) || isAddress(words[1]) && !strings.ContainsFunc(words[0], isLetter) {
 			cells = words
 		}
 		if len(cells) > 1 && slices.ContainsFunc(words, func(word string) bool { return isWord(word) && qualifier.MatchString(word) }) {
-			single[0].err = AmongWords
-			return single
+			return []row{rowOf(r.line, unquote(text), AmongWords)}
 		}
 	}
 	return rowsAmong(r.line, text, slices.DeleteFunc(cells, isEmpty))
@@ -173,10 +168,9 @@ func rowsAmong(line int, text string, cells []string) []row {
 	return []row{found}
 }
 
-func rowsOf(line int, addresses []string) []row {
-	rows := make([]row, len(addresses))
-	for i, address := range addresses {
-		rows[i] = row{line: line, cells: [columnCount]string{addressColumn: address}}
+func rowsOf(line int, addresses []string) (rows []row) {
+	for _, address := range addresses {
+		rows = append(rows, rowOf(line, address, nil))
 	}
 	return rows
 }
@@ -196,5 +190,5 @@ func isAddress(cell string) bool {
 
 func hasUnknownEnding(cell string) bool {
 	rule, _ := site.GuessRule(cell)
-	return !slices.Contains([]string{"", "test", "example"}, rule.Site.UnlistedEnding())
+	return rule.Site.HasUnknownEnding()
 }

@@ -13,8 +13,6 @@ import (
 
 var jsonStart = regexp.MustCompile(`^\s*(\{\s*["}]|\[\s*["{\]])`)
 
-func looksLikeJSON(data []byte) bool { return jsonStart.Match(data[:min(len(data), 1024)]) }
-
 // jsonReader takes lists of addresses or objects, on their own, one a line, or
 // inside a wrapping object.
 type jsonReader struct {
@@ -62,7 +60,7 @@ func (r *jsonReader) entry(token json.Token, depth int) error {
 	case token == nil:
 		return nil
 	case token != json.Delim('['):
-		r.rows = append(r.rows, rowsOf(r.currentLine(), []string{fmt.Sprint(token)})...)
+		r.rows = append(r.rows, rowOf(r.currentLine(), fmt.Sprint(token), nil))
 		return nil
 	}
 	for {
@@ -107,8 +105,7 @@ func (r *jsonReader) object(depth int) error {
 		}
 		r.rows = append(r.rows[:rowsBefore], entry)
 	} else if !wraps && len(names) > 0 {
-		whole := strings.Join(slices.Concat(names, cells), " ")
-		r.rows = append(r.rows, row{line: line, cells: [columnCount]string{addressColumn: whole}, err: BadJSON})
+		r.rows = append(r.rows, rowOf(line, strings.Join(slices.Concat(names, cells), " "), BadJSON))
 	}
 	_, err := r.Token()
 	return err

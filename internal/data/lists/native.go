@@ -68,36 +68,27 @@ func (e *exporter) heritrix() {
 	}
 }
 
-// section is the rules for one host or domain, as Nutch and StormCrawler take them.
-type section struct {
-	isDomain bool
-	name     string
-	patterns []string
-}
-
-// sections yields each host once, since StormCrawler keeps only the last section for it.
-func (e *exporter) sections(yield func(section) bool) {
+// eachSection gives write the rules of one host or domain, as Nutch and StormCrawler take them.
+// A host comes only once, since StormCrawler keeps only the last section for it.
+func (e *exporter) eachSection(write func(name string, isDomain bool, patterns []string)) {
 	var current site.Site
 	var patterns []string
-	flush := func() bool {
+	flush := func() {
 		for _, host := range current.Hosts() {
-			if patterns != nil && !yield(section{name: site.Site(host).InURL(), patterns: patterns}) {
-				return false
+			if patterns != nil {
+				write(site.Site(host).InURL(), false, patterns)
 			}
 		}
-		return true
 	}
 	for rule := range e.rules {
 		if rule.Site != current {
-			if !flush() {
-				return
-			}
+			flush()
 			current, patterns = rule.Site, nil
 		}
-		if rule.Scope != site.ScopeDomain || rule.Site.IsAddress() {
+		if rule.Scope == site.ScopeDomain && !rule.Site.IsAddress() {
+			write(string(rule.Site), true, denials(rule))
+		} else {
 			patterns = append(patterns, denials(rule)...)
-		} else if !yield(section{isDomain: true, name: string(rule.Site), patterns: denials(rule)}) {
-			return
 		}
 	}
 	flush()
@@ -156,27 +147,27 @@ func literal(text string) string {
 }
 
 func (e *exporter) nutch() {
-	for s := range e.sections {
-		e.printf("%s %s\n  %s\n", map[bool]string{true: "Domain", false: "Host"}[s.isDomain], s.name, strings.Join(s.patterns, "\n  "))
-	}
+	e.eachSection(func(name string, isDomain bool, patterns []string) {
+		e.printf("%s %s\n  %s\n", map[bool]string{true: "Domain", false: "Host"}[isDomain], name, strings.Join(patterns, "\n  "))
+	})
 }
 
 func (e *exporter) stormCrawler() {
 	separator := ""
 	e.printf(`{"rules":[`)
-	for s := range e.sections {
+	e.eachSection(func(name string, isDomain bool, patterns []string) {
 		// Its normaliser keeps a final dot, which only the look-up of domains ignores.
-		scopes := []string{"host:" + s.name, "host:" + s.name + "."}
-		if s.isDomain {
-			scopes = []string{"domain:" + s.name}
-		} else if site.Site(strings.Trim(s.name, "[]")).IsAddress() {
+		scopes := []string{"host:" + name, "host:" + name + "."}
+		if isDomain {
+			scopes = []string{"domain:" + name}
+		} else if site.Site(strings.Trim(name, "[]")).IsAddress() {
 			scopes = scopes[:1]
 		}
-		patterns, _ := json.Marshal(s.patterns) // strings always encode
+		list, _ := json.Marshal(patterns) // strings always encode
 		for _, scope := range scopes {
-			e.printf("%s\n{\"scope\":\"%s\",\"patterns\":%s}", separator, scope, patterns)
+			e.printf("%s\n{\"scope\":\"%s\",\"patterns\":%s}", separator, scope, list)
 			separator = ","
 		}
-	}
+	})
 	e.printf("\n]}\n")
 }

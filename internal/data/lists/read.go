@@ -65,6 +65,10 @@ type row struct {
 	err   error
 }
 
+func rowOf(line int, address string, err error) row {
+	return row{line: line, cells: [columnCount]string{addressColumn: address}, err: err}
+}
+
 // Rejection is a row that was left out.
 type Rejection struct {
 	Line  int
@@ -110,7 +114,7 @@ func read(input io.Reader, use func(row) error) (Report, error) {
 		}
 	}
 	visit := func(r row) { eachAddress(r, visitOne) }
-	if looksLikeJSON(data) {
+	if jsonStart.Match(data[:min(len(data), 1024)]) {
 		err = readJSON(data, visit)
 	} else {
 		err = readTable(string(data), &report, visit)

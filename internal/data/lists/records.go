@@ -1,8 +1,6 @@
 package lists
 
-import (
-	"strings"
-)
+import "strings"
 
 var newlines = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 

@@ -21,18 +21,6 @@ func isOtherSyntax(text string) bool {
 	return strings.ContainsAny(text, "|:@=#, \t") && (wholeDomain.MatchString(text) || otherToolsRule.MatchString(text))
 }
 
-// domainIn returns the name in a rule for a whole domain, or "".
-func domainIn(text string) string {
-	if !strings.ContainsAny(text, "|:") {
-		return ""
-	}
-	match := wholeDomain.FindStringSubmatch(text)
-	if match == nil {
-		return ""
-	}
-	return match[1] + match[2]
-}
-
 // isPattern is true of what would be stored as an address that nothing has, or as more than was meant.
 func isPattern(address string) bool {
 	if strings.HasPrefix(address, "-") {
@@ -62,13 +50,12 @@ var (
 	exceptionsStart = regexp.MustCompile(`(?i)^\W*(except\w*|excluding|allow(ed|list)?|whitelist|(do not|don.t) (block|exclude))\b[^.]*$`)
 )
 
-// listSection follows the headings within a list. What stands under "Except:" is no exclusion.
-type listSection struct{ isExceptions bool }
-
-func (s *listSection) take(line string) {
-	if strings.TrimSpace(line) != "" && !strings.ContainsAny(line, "./") {
-		s.isExceptions = startsExceptions(line)
+// amongExceptions follows the headings within a list. What stands under "Except:" is no exclusion.
+func amongExceptions(line string, wasBefore bool) bool {
+	if strings.TrimSpace(line) == "" || strings.ContainsAny(line, "./") {
+		return wasBefore
 	}
+	return startsExceptions(line)
 }
 
 func startsExceptions(line string) bool {

@@ -39,9 +39,9 @@ func split(text string, separator rune) []string {
 func readTable(text string, report *Report, visit func(row)) error {
 	all, lastTitle := records(text), ""
 	for len(all) > 0 && len(report.Titles) < maxTitleLines {
-		if h, separator, found := headerAt(all); found {
-			report.UnreadColumns = h.unread
-			table{header: h, separator: separator, report: report}.read(all, visit)
+		if t, found := tableAt(all); found {
+			t.report, report.UnreadColumns = report, t.unread
+			t.read(all, visit)
 			return nil
 		}
 		if all[0].isComment && !startsExceptions(all[0].text) {
@@ -56,30 +56,29 @@ func readTable(text string, report *Report, visit func(row)) error {
 	return readBare(all, lastTitle, visit)
 }
 
-// headerAt takes the first record for a header, unless it only looks like one and the next is one.
-func headerAt(all []record) (h header, separator rune, found bool) {
-	h, separator, found = headerIn(all[0])
-	if found && h.isLoose && len(all) > 1 {
-		_, _, nextIsOne := headerIn(all[1])
+// tableAt takes the first record for a header, unless it only looks like one and the next is one.
+func tableAt(all []record) (t table, found bool) {
+	t, found = tableUnder(all[0])
+	if found && t.isLoose && len(all) > 1 {
+		_, nextIsOne := tableUnder(all[1])
 		found = !nextIsOne
 	}
-	return h, separator, found
+	return t, found
 }
 
-func headerIn(r record) (best header, separator rune, found bool) {
-	most := 0
-	for _, candidate := range separators {
-		cells := split(r.text, candidate)
-		if h, ok := readHeader(cells); ok && len(cells) > most && !slices.ContainsFunc(cells, isNoHeading) {
-			best, separator, most = h, candidate, len(cells)
+func tableUnder(r record) (best table, found bool) {
+	for _, separator := range separators {
+		cells := split(r.text, separator)
+		if h, ok := readHeader(cells); ok && h.width > best.width && !slices.ContainsFunc(cells, isNoHeading) {
+			best = table{header: h, separator: separator}
 		}
 	}
-	if most == 1 {
-		separator = 0
+	if best.width == 1 {
+		best.separator = 0
 	}
 	// Mastodon starts each heading with a #.
-	isOnlyComment := r.isComment && (best.isLoose || strings.HasPrefix(r.text[1:], " ") || most == 1 && !best.coversSubdomains)
-	return best, separator, most > 0 && !isOnlyComment
+	isOnlyComment := r.isComment && (best.isLoose || strings.HasPrefix(r.text[1:], " ") || best.width == 1 && !best.coversSubdomains)
+	return best, best.width > 0 && !isOnlyComment
 }
 
 // isNoHeading is true of addresses, but not of a name such as "robots.txt".
@@ -129,7 +128,7 @@ func (t table) read(all []record, visit func(row)) {
 			continue
 		case r.isComment && !strings.HasPrefix(r.text, `"`):
 			parsed.err = CommentOrRow
-		case len(cells) > t.width && t.isCut(parsed, cells[t.width:]):
+		case len(cells) > t.width && isCut(parsed, cells[t.width:]):
 			parsed.cells[addressColumn], parsed.err = r.text, AmbiguousSplit
 		}
 		if parsed.cells[addressColumn] == "" && slices.ContainsFunc(cells, holdsAddresses) {
@@ -158,7 +157,7 @@ func (t table) mayBeRow(parsed row, cells []string) bool {
 }
 
 // isCut is for a row with too many cells, in which an unquoted address or list may have been cut at a separator.
-func (t table) isCut(parsed row, surplus []string) bool {
+func isCut(parsed row, surplus []string) bool {
 	return strings.Join(surplus, "") != "" && hasPath(parsed.cells[addressColumn]) || slices.ContainsFunc(surplus, isKnownAddress)
 }
 
@@ -171,7 +170,7 @@ func isNote(parsed row, cells []string) bool {
 	hasSentence := slices.ContainsFunc(cells, func(cell string) bool {
 		return strings.ContainsFunc(cell, func(r rune) bool { return r == ' ' || r > unicode.MaxASCII })
 	})
-	hasDate := parsed.cells[dateColumn] != "" && datelike.MatchString(parsed.cells[dateColumn])
+	hasDate := datelike.MatchString(parsed.cells[dateColumn])
 	return hasSentence && !mentionsAddress && !hasDate && !slices.ContainsFunc(cells, holdsAddresses)
 }
 

@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -57,13 +58,9 @@ func hashOf(file io.ReaderAt, size int64) (Hash, error) {
 	return Hash(sum.Sum(nil)), err
 }
 
-// part is a file that gets its name only when it is whole and on disk.
+// part is a file that gets its name only when it is whole and on disk. It is written through its buffer.
 type part struct {
-	*bufio.Writer
-	disk *syncingFile
-}
-
-type syncingFile struct {
+	buffer   *bufio.Writer
 	file     *os.File
 	sum      hash.Hash
 	unsynced int
@@ -75,46 +72,43 @@ func createPart(name string, mode fs.FileMode) (*part, error) {
 	if err != nil {
 		return nil, err
 	}
-	disk := &syncingFile{file: file, sum: sha256.New()}
-	disk.syncs.SetLimit(1)
-	return &part{bufio.NewWriterSize(disk, bufferBytes), disk}, nil
+	p := &part{file: file, sum: sha256.New()}
+	p.buffer = bufio.NewWriterSize(p, bufferBytes)
+	p.syncs.SetLimit(1)
+	return p, nil
 }
 
-func (f *syncingFile) Write(data []byte) (int, error) {
-	hashed := make(chan struct{})
-	defer func() { <-hashed }()
-	go func() { // it takes about as long as the writing
-		f.sum.Write(data)
-		close(hashed)
-	}()
-	f.unsynced += len(data)
-	if f.unsynced >= syncBytes && f.syncs.TryGo(f.file.Sync) {
-		f.unsynced = 0
+func (p *part) Write(data []byte) (int, error) {
+	var hashing sync.WaitGroup
+	hashing.Go(func() { p.sum.Write(data) }) // it takes about as long as the writing
+	defer hashing.Wait()
+	p.unsynced += len(data)
+	if p.unsynced >= syncBytes && p.syncs.TryGo(p.file.Sync) {
+		p.unsynced = 0
 	}
-	return f.file.Write(data)
+	return p.file.Write(data)
 }
 
 // publish gives the file its name, and returns its hash.
 func (p *part) publish(name string) (Hash, error) {
-	file := p.disk.file
-	if err := errors.Join(p.Flush(), p.disk.syncs.Wait(), file.Sync(), file.Close()); err != nil {
+	if err := errors.Join(p.buffer.Flush(), p.syncs.Wait(), p.file.Sync(), p.file.Close()); err != nil {
 		return Hash{}, err
 	}
 	if err := os.MkdirAll(filepath.Dir(name), 0o777); err != nil {
 		return Hash{}, err
 	}
-	if err := os.Rename(file.Name(), name); err != nil {
+	if err := os.Rename(p.file.Name(), name); err != nil {
 		return Hash{}, err
 	}
 	syncFolder(filepath.Dir(name))
-	return Hash(p.disk.sum.Sum(nil)), nil
+	return Hash(p.sum.Sum(nil)), nil
 }
 
 // discard does nothing after publish.
 func (p *part) discard() {
-	_ = p.disk.syncs.Wait() // the file is of no use anyway
-	_ = p.disk.file.Close()
-	_ = os.Remove(p.disk.file.Name())
+	_ = p.syncs.Wait() // the file is of no use anyway
+	_ = p.file.Close()
+	_ = os.Remove(p.file.Name())
 }
 
 // syncFolder makes a new name last, on the systems that can.

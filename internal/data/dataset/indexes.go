@@ -24,6 +24,7 @@ func (r *run) newArchives() archives {
 	add := func(name string, layout func() *sieve.ArchiveLayout) {
 		all[path.Base(name)] = append(all[path.Base(name)], archive{name, layout})
 	}
+	noLayout := func() *sieve.ArchiveLayout { return nil }
 	for _, other := range r.others {
 		add(other.name, noLayout)
 	}
@@ -42,8 +43,6 @@ func (r *run) newArchives() archives {
 	}
 	return all
 }
-
-func noLayout() *sieve.ArchiveLayout { return nil }
 
 // finderFor remembers its answers, since an index names the same few files in all its lines.
 func (all archives) finderFor(index string) func(named string) *sieve.ArchiveLayout {

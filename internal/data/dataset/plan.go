@@ -141,25 +141,19 @@ func (p *Plan) addFolder(folder, name string, above []fs.FileInfo) error {
 			p.PassedOver = append(p.PassedOver, in.source)
 			continue
 		}
-		if err := p.addEntry(in, above); err != nil {
+		if len(p.inputs) == MaxFiles {
+			return fmt.Errorf("more than %d files; filter them in several runs", MaxFiles)
+		}
+		in.info, in.fault = os.Stat(in.source)
+		if in.fault == nil && isAmong(in.info, above) {
+			in.fault = errors.New("it links to a folder that it lies in")
+		}
+		if in.fault != nil || !in.info.IsDir() {
+			p.addFile(in)
+		} else if err := p.addFolder(in.source, in.name, append(slices.Clip(above), in.info)); err != nil {
 			return err
 		}
 	}
-	return nil
-}
-
-func (p *Plan) addEntry(in input, above []fs.FileInfo) error {
-	if len(p.inputs) == MaxFiles {
-		return fmt.Errorf("more than %d files; filter them in several runs", MaxFiles)
-	}
-	in.info, in.fault = os.Stat(in.source)
-	if in.fault == nil && isAmong(in.info, above) {
-		in.fault = errors.New("it links to a folder that it lies in")
-	}
-	if in.fault == nil && in.info.IsDir() {
-		return p.addFolder(in.source, in.name, append(slices.Clip(above), in.info))
-	}
-	p.addFile(in)
 	return nil
 }
 

@@ -38,7 +38,7 @@ func (w *Workspace) SaveReceipt(r Receipt, content []byte) (movedTo string, err 
 		return "", err
 	}
 	defer out.discard()
-	if _, err := out.Write(content); err != nil {
+	if _, err := out.buffer.Write(content); err != nil {
 		return "", err
 	}
 	if earlier, err := os.ReadFile(w.ReceiptPath()); err == nil && len(r.onlyIn(string(earlier))) > 0 {

@@ -49,7 +49,8 @@ type run struct {
 // Run filters the files on all cores, and returns their outcomes by name. A file that fails stops no other.
 // progress is called from several goroutines.
 func (w *Workspace) Run(ctx context.Context, exclusions Exclusions, progress func(bytes int64)) ([]Outcome, error) {
-	if err := w.begin(exclusions.Basis); err != nil {
+	current := checkpoint{Edition: edition, Basis: exclusions.Basis, Field: w.Field}
+	if err := w.begin(current); err != nil {
 		return nil, err
 	}
 	r := &run{Workspace: w, ctx: ctx, exclusions: exclusions, progress: progress}
@@ -66,7 +67,8 @@ func (w *Workspace) Run(ctx context.Context, exclusions Exclusions, progress fun
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	return r.outcomes(), w.end(exclusions.Basis)
+	current.Ended = true
+	return r.outcomes(), save(w.path(checkpointName), current)
 }
 
 func (r *run) outcomes() []Outcome {
@@ -147,16 +149,11 @@ func (r *run) filter(t *task, workers int, gone []sieve.ID) error {
 		source.progress = r.progress
 		defer func() { r.progress(t.file.size() - source.furthest.Load()) }()
 	}
-	for round := 1; ; round++ {
-		d, err := r.attempt(t, source, options)
-		if !errors.Is(err, errLateTie) || round == maxRounds {
-			return r.record(t, d, err)
-		}
+	d, err := r.attempt(t, source, options)
+	for round := 1; errors.Is(err, errLateTie) && round < maxRounds; round++ {
 		options.Gone = d.Result.Ledger.Gone
+		d, err = r.attempt(t, source, options)
 	}
-}
-
-func (r *run) record(t *task, d done, err error) error {
 	if err != nil {
 		return err
 	}
@@ -166,8 +163,6 @@ func (r *run) record(t *task, d done, err error) error {
 	}
 	return save(r.donePath(t.file), d)
 }
-
-var errChanged = errors.New("it changed while it was being read")
 
 // attempt publishes the file, unless a record stayed that is tied to a later one that went.
 func (r *run) attempt(t *task, source *reading, options sieve.Options) (d done, err error) {
@@ -188,12 +183,12 @@ func (r *run) attempt(t *task, source *reading, options sieve.Options) (d done, 
 		return err
 	})
 	both.Go(func() (err error) {
-		d.Result, err = sift(file, out, options)
+		d.Result, err = sift(file, out.buffer, options)
 		return err
 	})
 	err = both.Wait()
 	if now, statErr := source.file.Stat(); statErr != nil || stampOf(now) != d.Input {
-		return d, cmp.Or(statErr, errChanged)
+		return d, cmp.Or(statErr, errors.New("it changed while it was being read"))
 	}
 	if err != nil {
 		return d, err

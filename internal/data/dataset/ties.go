@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/doorstep-bot/doorstep/internal/data/sieve"
 )
@@ -25,16 +24,6 @@ func sift(file sieve.File, out io.Writer, options sieve.Options) (sieve.Result, 
 		return result, errLateTie
 	}
 	return result, err
-}
-
-func addAll(set map[sieve.ID]bool, ids []sieve.ID) {
-	for _, id := range ids {
-		set[id] = true
-	}
-}
-
-func among(ids []sieve.ID, set map[sieve.ID]bool) []sieve.ID {
-	return slices.DeleteFunc(slices.Clone(ids), func(id sieve.ID) bool { return !set[id] })
 }
 
 func (r *run) ledgerOf(t *task) (*sieve.Ledger, error) {
@@ -75,7 +64,9 @@ func (r *run) lostTies(archives []*task) (map[*task][]sieve.ID, error) {
 		if err != nil {
 			return nil, err
 		}
-		addAll(gone, ledger.Gone)
+		for _, id := range ledger.Gone {
+			gone[id] = true
+		}
 		if len(gone) < idsAtOnce && i < len(archives)-1 {
 			continue
 		}
@@ -84,8 +75,10 @@ func (r *run) lostTies(archives []*task) (map[*task][]sieve.ID, error) {
 			if err != nil {
 				return nil, err
 			}
-			if ids := among(ledger.Needed, gone); len(ids) > 0 {
-				lost[other] = append(lost[other], ids...)
+			for _, id := range ledger.Needed {
+				if gone[id] {
+					lost[other] = append(lost[other], id)
+				}
 			}
 		}
 		clear(gone)

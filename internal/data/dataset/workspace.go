@@ -1,7 +1,6 @@
 package dataset
 
 import (
-	"bufio"
 	"crypto/sha256"
 	"encoding/gob"
 	"errors"
@@ -82,16 +81,12 @@ func (w *Workspace) Interrupted() (basis Basis, found bool) {
 	if load(w.path(checkpointName), &last) != nil || last.Edition != edition || last.Field != w.Field || last.Ended {
 		return basis, false
 	}
-	entries, _ := os.ReadDir(w.folder) // without them, there is nothing to resume
-	for _, entry := range entries {
-		found = found || strings.HasSuffix(entry.Name(), doneSuffix)
-	}
-	return last.Basis, found
+	finished, _ := fs.Glob(os.DirFS(w.folder), "*"+doneSuffix) // the pattern is sound
+	return last.Basis, len(finished) > 0
 }
 
 // begin throws away earlier work, unless it was done by the same basis.
-func (w *Workspace) begin(basis Basis) error {
-	next := checkpoint{Edition: edition, Basis: basis, Field: w.Field}
+func (w *Workspace) begin(next checkpoint) error {
 	var last checkpoint
 	err := load(w.path(checkpointName), &last)
 	last.Ended = false
@@ -111,10 +106,6 @@ func (w *Workspace) begin(basis Basis) error {
 	return save(w.path(checkpointName), next)
 }
 
-func (w *Workspace) end(basis Basis) error {
-	return save(w.path(checkpointName), checkpoint{Edition: edition, Basis: basis, Field: w.Field, Ended: true})
-}
-
 // stamp tells whether a file is still the one that it was.
 type stamp struct{ Size, Changed int64 }
 
@@ -130,8 +121,6 @@ type done struct {
 
 func (w *Workspace) donePath(in input) string { return w.path(shortHash(in.name) + doneSuffix) }
 
-var errOutdated = errors.New("the file has changed since it was filtered")
-
 // loadDone fails unless the input and the output are as they were left.
 func (w *Workspace) loadDone(in input, basis Basis) (d done, err error) {
 	if err := load(w.donePath(in), &d); err != nil || w.DryRun {
@@ -142,7 +131,7 @@ func (w *Workspace) loadDone(in input, basis Basis) (d done, err error) {
 		return d, err
 	}
 	if d.Basis != basis || d.Input != stampOf(in.info) || d.Output != stampOf(output) {
-		return d, errOutdated
+		return d, errors.New("the file has changed since it was filtered")
 	}
 	return d, nil
 }
@@ -165,5 +154,5 @@ func load[Record checkpoint | done](name string, record *Record) error {
 		return err
 	}
 	defer file.Close()
-	return gob.NewDecoder(bufio.NewReader(file)).Decode(record)
+	return gob.NewDecoder(file).Decode(record)
 }

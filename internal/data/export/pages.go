@@ -1,3 +1,5 @@
+// Package export writes what is stored for readers outside Doorstep: pages as JSON Lines or WARC,
+// a site's timeline, the audit log, the transparency report and signed statements.
 package export
 
 import (
@@ -67,15 +69,15 @@ func Pages(ctx context.Context, out io.Writer, format Format, st *store.Store, w
 		write = warc.page
 	}
 	for page, err := range st.Pages.Select(ctx, wanted) {
-		switch {
-		case err != nil:
-		case page.NoArchive && format != JSONLines:
-			count.Withheld++
-		default:
-			count.Written++
-			err = write(&page)
-		}
 		if err != nil {
+			return count, err
+		}
+		if page.NoArchive && format != JSONLines {
+			count.Withheld++
+			continue
+		}
+		count.Written++
+		if err := write(&page); err != nil {
 			return count, err
 		}
 	}

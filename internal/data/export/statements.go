@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/dates"
 	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
@@ -25,12 +26,7 @@ func OptOutReceipt(ctx context.Context, st *store.Store, issuer policy.Policy, a
 	if err != nil {
 		return nil, err
 	}
-	for _, since := range refusals {
-		if since.After(now) {
-			now = since
-		}
-	}
-	text := statement.Begin(statement.OptOut, issuer, now)
+	text := statement.Begin(statement.OptOut, issuer, dates.Latest(append(refusals[:], now)...))
 	text.Field("site", string(rule.Site))
 	text.Field("section", rule.Path)
 	if rule.Readable() != rule.Target() {
@@ -49,19 +45,14 @@ func OptOutReceipt(ctx context.Context, st *store.Store, issuer policy.Policy, a
 
 // describeRefusals gives a line to the uses of each time.
 func describeRefusals(refusals exclusion.RefusedUses) (lines []string) {
-	var times []time.Time
-	uses := map[time.Time]usage.Set{}
+	uses := map[time.Time][]usage.Use{}
 	for i, since := range refusals {
-		if since.IsZero() {
-			continue
-		}
-		if _, seen := uses[since]; !seen {
-			times, uses[since] = append(times, since), usage.Nothing
-		}
-		uses[since] = uses[since].With(usage.SetOf(usage.Uses[i]))
+		uses[since] = append(uses[since], usage.Uses[i])
 	}
-	for _, since := range times {
-		lines = append(lines, uses[since].InWords()+", since "+statement.Time(since))
+	for i, since := range refusals {
+		if isFirst := uses[since][0] == usage.Uses[i]; isFirst && !since.IsZero() {
+			lines = append(lines, usage.SetOf(uses[since]...).InWords()+", since "+statement.Time(since))
+		}
 	}
 	return lines
 }

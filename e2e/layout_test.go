@@ -27,14 +27,14 @@ type row struct {
 }
 
 var rows = []row{
-	{`cmd/.*|internal/testbed.*|internal/crawler/[a-z]+test`, true},
+	{`cmd/.*|internal/testbed.*`, true},
 
 	{`handlers(/(owner|tools|staff|api|proxy))?`, false},
 	{`handlers/web.*`, true},
 	{`templates.*`, true},
 
 	{`internal/(chores|desk.*|data/.*)`, true},
-	{`internal/crawler/(crawl|relay|steering)`, false},
+	{`internal/crawler/(crawl|relay|steering|identity)`, false},
 	{`internal/crawler/visit`, false},
 	{`internal/crawler/(fetch|extract)`, false},
 

@@ -11,9 +11,9 @@ import (
 	"github.com/go-chi/chi/v5/middleware"
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
+	"github.com/doorstep-bot/doorstep/internal/crawler/identity"
 	"github.com/doorstep-bot/doorstep/internal/domain/botauth"
 	"github.com/doorstep-bot/doorstep/internal/domain/cases"
-	"github.com/doorstep-bot/doorstep/internal/domain/identity"
 	"github.com/doorstep-bot/doorstep/store/policies"
 	"github.com/doorstep-bot/doorstep/templates"
 )

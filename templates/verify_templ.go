@@ -15,7 +15,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/doorstep-bot/doorstep/internal/domain/identity"
+	"github.com/doorstep-bot/doorstep/internal/crawler/identity"
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
-	"github.com/doorstep-bot/doorstep/internal/domain/identity"
+	"github.com/doorstep-bot/doorstep/internal/crawler/identity"
 	"github.com/doorstep-bot/doorstep/templates"
 )
 

@@ -4,7 +4,6 @@ package proof
 
 import (
 	"context"
-	"net"
 	"slices"
 	"strings"
 	"time"
@@ -44,8 +43,13 @@ func (t Token) Judge(published []string) Result {
 	return Missing
 }
 
+// Resolver is the one question that a proof asks of DNS.
+type Resolver interface {
+	LookupTXT(ctx context.Context, name string) ([]string, error)
+}
+
 // InDNS looks for the token's TXT record. The reply is that of the record's own name.
-func (t Token) InDNS(ctx context.Context, resolver *net.Resolver, name site.Site) (Result, Reply) {
+func (t Token) InDNS(ctx context.Context, resolver Resolver, name site.Site) (Result, Reply) {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
 	result, reply := Missing, Reply{Asked: RecordName(name)}

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"fmt"
 
-	"github.com/parquet-go/parquet-go/encoding/bytestreamsplit"
 	"github.com/parquet-go/parquet-go/format"
 )
 
@@ -30,10 +29,7 @@ func (c column) asPlain(data []byte, encoding format.Encoding, count int) ([]byt
 	case encoding == format.RLE && c.kind == format.Boolean:
 		return decodeRuns(data[min(lengthBytes, len(data)):], 1, count, 1)
 	case encoding == format.ByteStreamSplit && c.width > 0 && c.kind != format.Boolean:
-		if len(data) != c.width*count {
-			return nil, errShortPage
-		}
-		return new(bytestreamsplit.Encoding).DecodeFixedLenByteArray(make([]byte, len(data)), data, c.width)
+		return joinStreams(data, c.width, count)
 	case encoding == format.DeltaBinaryPacked && isInteger:
 		values, _, err := decodeDeltas(data, count, c.width)
 		return values, err
@@ -109,6 +105,20 @@ func decodeRuns(data []byte, width, count, size int) ([]byte, error) {
 			values = appendNumber(values, number, size)
 		}
 		data = data[min(runBytes, len(data)):]
+	}
+	return values, nil
+}
+
+// joinStreams takes values of any width, which the library does not.
+func joinStreams(data []byte, width, count int) ([]byte, error) {
+	if len(data) != width*count {
+		return nil, errShortPage
+	}
+	values := make([]byte, len(data))
+	for stream := range width {
+		for i, b := range data[stream*count : (stream+1)*count] {
+			values[i*width+stream] = b
+		}
 	}
 	return values, nil
 }

@@ -2,17 +2,13 @@ package handlers
 
 import (
 	"context"
-	"errors"
-	"net/http"
 	"slices"
 	"time"
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
-	"github.com/doorstep-bot/doorstep/internal/data/export"
 	"github.com/doorstep-bot/doorstep/internal/domain/intent"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
-	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/store/policies"
 	"github.com/doorstep-bot/doorstep/templates"
 )
@@ -108,24 +104,4 @@ func (p *public) status(x *web.Exchange) error {
 	}
 	page := templates.Status(view, x.Form, templates.WithDoubts(sites, typed))
 	return x.Answer(statusAnswerOf(sites[0], view.Policy), page)
-}
-
-func (p *public) receipt(x *web.Exchange) error {
-	typed := x.Form.Values.Get("site")
-	rule, err := ruleAskedAbout(typed)
-	if err != nil {
-		x.Form.RefuseAddress("site", typed, err)
-		return x.Reject(templates.Status(x.View(), x.Form, nil))
-	}
-	receipt, err := export.OptOutReceipt(x.Ctx, p.Store, p.Policy().Policy, rule)
-	if errors.Is(err, store.ErrNotFound) {
-		p.Refuse(x.W, x.R, http.StatusNotFound, "no_receipt")
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	web.Attach(x.W, "opt-out-"+rule.Site.InFileName()+".txt")
-	_, _ = x.W.Write(receipt) // the visitor has gone
-	return nil
 }

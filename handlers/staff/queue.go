@@ -4,13 +4,9 @@ import (
 	"errors"
 	"math"
 	"strconv"
-	"strings"
-	"time"
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
 	"github.com/doorstep-bot/doorstep/internal/domain/cases"
-	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
-	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/store/accounts"
 	"github.com/doorstep-bot/doorstep/store/casebook"
@@ -90,60 +86,4 @@ func (s *server) rejectSpam(x *exchange) error {
 		}
 	}
 	return x.partlyDone("/cases", "spam", rejected, len(ticked)-rejected)
-}
-
-func (s *server) newCaseForm(x *exchange) error {
-	return x.render(console.CaseEntry(x.view, x.form, s.Config.Cases))
-}
-
-func (s *server) newCase(x *exchange) error {
-	request := web.CaseRequest(&x.form, console.EnterableKinds, s.Config.Cases)
-	request.EnteredBy = x.view.Member.Name
-	arrival := cases.Arrival{At: x.arrivalDay(), Due: s.Config.Cases.Due.Std(), Link: web.LinkFor(x.form)}
-	if !x.form.OK() {
-		return s.newCaseForm(x)
-	}
-	id, err := s.Store.Cases.Open(x.ctx, request, arrival)
-	if err != nil {
-		return err
-	}
-	link := s.Frame.URL + "/case/" + string(arrival.Link)
-	return x.render(console.Secret(x.view, phrase.New("staff_secret_case"), link, console.CasePath(id)))
-}
-
-// arrivalDay is zero for today. An earlier day counts from its start, so that no deadline is put off.
-func (x *exchange) arrivalDay() time.Time {
-	const (
-		longestAgo = 5 * 365 * policy.Day
-		// It is already tomorrow in the furthest time zone.
-		furthestAhead = 14 * time.Hour
-	)
-	day, now := x.day("received"), x.view.Now
-	if !day.IsZero() && (day.After(now.Add(furthestAhead)) || day.Before(now.Add(-longestAgo))) {
-		x.form.Refuse("received", "problem_received")
-	}
-	if !day.Before(now.Truncate(policy.Day)) {
-		return time.Time{}
-	}
-	return day
-}
-
-const maxTitleLength = 80
-
-func (s *server) replies(x *exchange) error {
-	replies, err := s.Store.Cases.SavedReplies(x.ctx)
-	if err != nil {
-		return err
-	}
-	return x.render(console.Replies(x.view, x.form, replies))
-}
-
-func (s *server) saveReply(x *exchange) error {
-	title := strings.Join(strings.Fields(web.Text(&x.form, "title", true, maxTitleLength)), " ")
-	body := web.Text(&x.form, "body", true, cases.MaxMessageLength)
-	return x.save(s.replies, "/replies", func() error { return s.Store.Cases.SaveReply(x.ctx, title, body) })
-}
-
-func (s *server) deleteReply(x *exchange) error {
-	return x.save(s.replies, "/replies", func() error { return s.Store.Cases.DeleteReply(x.ctx, x.id) })
 }

@@ -3,7 +3,6 @@ package visit
 import (
 	"net/http"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/crawler/extract"
@@ -11,7 +10,6 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/proof"
 	"github.com/doorstep-bot/doorstep/internal/domain/robots"
-	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
@@ -112,27 +110,4 @@ func (a *Answer) withholdsRules() bool {
 	}
 	isForbidden := a.Status == http.StatusUnauthorized || a.Status == http.StatusForbidden
 	return isForbidden || a.Status < 200 || a.isChallenge(nil)
-}
-
-// Location reports false for a redirect that names no web address.
-func (a *Answer) Location() (site.URL, bool) {
-	written := a.Header.Get("Location")
-	target, err := a.Log.URL.Resolve(written)
-	return target, err == nil && written != ""
-}
-
-// MayRedirect is false after too many hops, and of a redirect to a sign-in page or a check for bots.
-func (v *View) MayRedirect(from, target site.URL, hops int) bool {
-	isBarrier := policy.IsLogin(target) || policy.IsBotCheck(target)
-	return hops < v.policy.Crawl.MaxRedirects && (!isBarrier || isRespelling(from, target))
-}
-
-// isRespelling is true of a redirect that only changes the scheme, the "www." or a final slash.
-func isRespelling(from, to site.URL) bool {
-	return from.Site == to.Site && strings.TrimSuffix(from.Target, "/") == strings.TrimSuffix(to.Target, "/")
-}
-
-func (v *View) redirectTarget(a Answer, hops int) (target site.URL, followable bool) {
-	target, ok := a.Location()
-	return target, ok && v.MayRedirect(a.Log.URL, target, hops)
 }

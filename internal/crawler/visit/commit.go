@@ -3,8 +3,6 @@ package visit
 import (
 	"context"
 	"errors"
-	"maps"
-	"sync"
 
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/process"
@@ -89,39 +87,4 @@ func (v *Visit) QueueAhead(ctx context.Context, source site.URL, found *frontier
 	}
 	found.Links = nil
 	return nil
-}
-
-// Counts is what a Visitor has done since it started.
-type Counts struct {
-	Requests int
-	Bytes    int64
-	Outcomes map[frontier.Outcome]int
-}
-
-// Stats counts the steps that are committed.
-type Stats struct {
-	mu     sync.Mutex
-	counts Counts
-}
-
-// Snapshot returns the counts so far.
-func (s *Stats) Snapshot() Counts {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	counts := s.counts
-	counts.Outcomes = maps.Clone(counts.Outcomes)
-	return counts
-}
-
-func (s *Stats) count(step *store.Step) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	switch {
-	case step.Fetch != nil:
-		s.counts.Requests++
-		s.counts.Bytes += step.Fetch.Bytes
-		s.counts.Outcomes[step.Fetch.Outcome]++
-	case step.Entry != nil:
-		s.counts.Outcomes[step.Entry.Outcome]++
-	}
 }

@@ -103,12 +103,3 @@ func (v *View) LongRest() *frontier.Rest {
 	}
 	return &rest
 }
-
-// NoteTrouble marks the site as failing, from the first of its troubles in a row.
-func (v *Visit) NoteTrouble(cause frontier.Cause, status int) {
-	trouble := &v.State.Trouble
-	if trouble.Cause == "" {
-		trouble.Since = v.store.Now()
-	}
-	trouble.Cause, trouble.Status, trouble.File = cause, status, ""
-}

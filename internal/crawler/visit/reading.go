@@ -112,24 +112,6 @@ func (v *Visit) awaitReading(ctx context.Context, origin frontier.Origin, file f
 	return nil, nil
 }
 
-func (v *Visit) noteUnreadRules(origin frontier.Origin, a Answer, file frontier.Purpose) {
-	if origin.Root.Site != v.Site {
-		return // the reading was redirected here from another site
-	}
-	cause := frontier.CauseUnusable
-	if a.NetworkError != nil || a.Response != nil && a.Cause(nil) != "" {
-		cause = a.Cause(nil)
-	}
-	v.NoteTrouble(cause, a.Log.Status)
-	v.State.Trouble.File = file
-}
-
-func (v *Visit) noteReadRules(file frontier.Purpose) {
-	if v.State.Trouble.File == file {
-		v.State.Trouble = frontier.Trouble{}
-	}
-}
-
 // awaitRetry leaves a site whose rules could not be read, which another site's worker may have found out.
 func (v *Visit) awaitRetry(retryAt time.Time, file frontier.Purpose) *store.Step {
 	if v.State.Trouble.Cause == "" {

@@ -49,6 +49,3 @@ var loginForm = regexp.MustCompile(`(?i)(?:log[-_]?[io]n|sign[-_]?[io]n|authori[
 func IsSurelyLogin(u site.URL) bool {
 	return IsLogin(u) && (loginForm.MatchString(u.Path()) || loginHost.MatchString(u.Host) || strings.Contains(u.Target, "?"))
 }
-
-// InScope reports whether a site is crawled at all. Unless the scope is the web, it needs a seed.
-func (c Crawl) InScope(seeded bool) bool { return seeded || c.Scope == ScopeWeb }

@@ -1,0 +1,2 @@
+// Package process shares out what one process has: its cores, its memory and its log.
+package process

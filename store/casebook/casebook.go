@@ -90,6 +90,7 @@ func (s *Store) Open(ctx context.Context, request cases.Request, arrival cases.A
 	return id, err
 }
 
+// SubmissionsOf is the part of a query that picks the cases that suggested the site $1.
 const SubmissionsOf = `FROM cases JOIN case_targets ON case_id = id WHERE site = $1 AND kind = 'submission'`
 
 // Suggest queues a suggested site, or with review opens a case for it unless it

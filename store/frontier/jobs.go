@@ -32,8 +32,8 @@ type Job struct {
 	Work policy.Work
 }
 
-func (e *Job) fields() db.Fields {
-	return db.Fields{&e.Purpose, &e.Subject, &e.URL, &e.Hops, &e.Bot}
+func (j *Job) fields() db.Fields {
+	return db.Fields{&j.Purpose, &j.Subject, &j.URL, &j.Hops, &j.Bot}
 }
 
 const askedJobs = `SELECT 1 FROM errands WHERE site = $1 AND asked`

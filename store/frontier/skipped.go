@@ -24,6 +24,7 @@ func hashOf(u site.URL) int64 {
 	return int64(binary.BigEndian.Uint64(sum[:]))
 }
 
+// NoteSkipped remembers why links were not followed, while the site has room for them.
 func NoteSkipped(c *db.Conn, name site.Site, links []SkippedLink) {
 	if len(links) == 0 {
 		return

@@ -28,7 +28,7 @@ func (r *bodyReader) readListing(ctx context.Context, body io.Reader) error {
 	source := &listingReader{bodyReader: r, body: body, quota: quotaFor(0)}
 	noFollow := r.headerDirectives(r.answer.Header, extract.Directives{}).NoFollow
 	digest := sha256.New()
-	listing := extract.Listing{URL: r.entry.URL, ContentType: r.answer.Header.Get("Content-Type"), Limit: r.limit}
+	listing := extract.Listing{URL: r.entry.URL, ContentType: r.answer.ContentType(), Limit: r.limit}
 	listing.Found = func(entry extract.Entry) error {
 		digest.Write([]byte(entry.Address + "\n"))
 		if noFollow {

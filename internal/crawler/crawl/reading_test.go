@@ -227,7 +227,17 @@ func TestAListingIsReadInItsDeclaredEncoding(t *testing.T) {
 	r.Reply("a.test/by-header.xml", 200, "<urlset><loc>/caf\xe9</loc></urlset>", latin1)
 	r.Reply("a.test/by-file.xml", 200, "<?xml version='1.0' encoding='koi8-r'?><urlset><loc>/\xc4\xc1</loc></urlset>", latin1)
 	r.Reply("a.test/utf-8.xml", 200, `<?xml version="1.0" encoding="UTF-8"?><urlset><loc>/señal</loc></urlset>`, latin1)
-	r.Seed("a.test/by-header.xml", "a.test/by-file.xml", "a.test/utf-8.xml")
+	r.Reply("a.test/unknown.xml", 200, "<?xml version='1.0' encoding='ANSI'?><urlset><loc>/th\xe9</loc></urlset>", latin1)
+	r.Seed("a.test/by-header.xml", "a.test/by-file.xml", "a.test/utf-8.xml", "a.test/unknown.xml")
 	r.RunOnce()
-	testbed.Contains(t, r.Paths()+" ", "/caf%C3%A9 ", "/%D0%B4%D0%B0 ", "/se%C3%B1al ")
+	testbed.Contains(t, r.Paths()+" ", "/caf%C3%A9 ", "/%D0%B4%D0%B0 ", "/se%C3%B1al ", "/th%C3%A9 ")
+}
+
+func TestACharsetCountsInASecondContentType(t *testing.T) {
+	r := newRig(t)
+	r.replyRaw("a.test/", "HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Type: text/html\r\n"+
+		"Content-Type: text/html; charset=windows-1251\r\n\r\n<html><p>\xe4\xe0</html>")
+	r.Seed("a.test/")
+	r.RunOnce()
+	testbed.Equal(t, "text", r.Pages()["a.test/"].Text, "да")
 }

@@ -40,7 +40,7 @@ func (c *siteCrawl) record(ctx context.Context, step *store.Step, before frontie
 	entry.TriedAt, entry.Status = a.Log.At, a.Log.Status
 	c.visit.Compute(func() {
 		if a.kind == htmlFile && !a.Failed() {
-			a.document = new(extract.HTML(a.Body, a.Header.Get("Content-Type"), c.names))
+			a.document = new(extract.HTML(a.Body, a.ContentType(), c.names))
 		}
 		entry.Cause = a.Cause(a.document)
 	})

@@ -72,11 +72,14 @@ var xmlEncoding = regexp.MustCompile(`<\?xml[^>]*\sencoding\s*=\s*["']([^"']*)`)
 // decoded believes the file before its server, which often names one encoding for everything.
 func (l *Listing) decoded(text *bufio.Reader, start []byte) *bufio.Reader {
 	_, parameters, _ := mime.ParseMediaType(l.ContentType) // a malformed one declares nothing
-	label := parameters["charset"]
-	if declared := xmlEncoding.FindSubmatch(start); declared != nil {
-		label = string(declared[1])
+	var declared string
+	if match := xmlEncoding.FindSubmatch(start); match != nil {
+		declared = string(match[1])
 	}
-	found, name := charset.Lookup(label)
+	found, name := charset.Lookup(declared)
+	if found == nil {
+		found, name = charset.Lookup(parameters["charset"])
+	}
 	if found == nil || strings.HasPrefix(name, "utf-") { // UTF-16 has been decoded by its mark
 		return text
 	}

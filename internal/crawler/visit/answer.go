@@ -3,6 +3,7 @@ package visit
 import (
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/crawler/extract"
@@ -59,6 +60,16 @@ type Answer struct {
 	wasPacked    bool
 	disallowedBy robots.Line
 	retryAfter   time.Duration
+}
+
+// ContentType returns the last of the header's lines that names a charset, or "".
+func (a *Answer) ContentType() string {
+	for _, line := range slices.Backward(a.Header.Values("Content-Type")) {
+		if strings.Contains(strings.ToLower(line), "charset") {
+			return line
+		}
+	}
+	return ""
 }
 
 // Failed reports whether the site seems to be in trouble or asks for a rest.

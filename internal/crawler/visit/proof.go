@@ -108,7 +108,7 @@ func (v *Visit) judgeProof(step *store.Step, token proof.Token, a Answer) {
 	case a.Status == http.StatusOK && !a.Undecodable && !a.isChallenge(nil):
 		step.Check.Published = strings.Split(string(a.Body), "\n")
 		if proof.MethodAt(job.URL) == proof.Meta {
-			step.Check.Published = extract.HTML(a.Body, a.Header.Get("Content-Type"), nil).HeadMeta[proof.MetaName]
+			step.Check.Published = extract.HTML(a.Body, a.ContentType(), nil).HeadMeta[proof.MetaName]
 		}
 		step.Check.Result, step.Check.Reply.Detail = token.Judge(step.Check.Published), proof.Excerpt(step.Check.Published...)
 	}

@@ -80,7 +80,8 @@ func (f *indexFile) zeroGaps() {
 	f.Fail(err)
 	for last := file.pages; last > 0 && f.Err == nil; last -= pagesPerGapScan {
 		f.Exec(`BEGIN IMMEDIATE`)
-		zeroGapsOf(f.Conn, file.possibleTreePages(last-pagesPerGapScan+1, last))
+		_, err = zeroGapsOf(f.Conn, file.possibleTreePages(last-pagesPerGapScan+1, last))
+		f.Fail(err)
 		f.Exec(`COMMIT`)
 	}
 }

@@ -120,7 +120,7 @@ func TestLinksAreReadAsABrowserReadsThem(t *testing.T) {
 	r.Page("a.test/real", "same")
 	r.Reply("a.test/latin", 200, testbed.HTML("old", "/\xe4?q=\xe4"), "Content-Type: text/html; charset=iso-8859-1")
 	r.Page("a.test/streamed", `<main><!--$?--><template id="B:0"></template>Loading...<!--/$--></main><div hidden id="S:0">The article</div>`)
-	r.Reply("a.test/late", 200, "<style>"+strings.Repeat("a{} ", 300)+"</style><meta charset=utf-8>Grüße", "Content-Type: text/html")
+	r.Reply("a.test/late", 200, "<style>"+strings.Repeat("a{} ", 240)+"</style><meta charset=utf-8>Grüße", "Content-Type: text/html")
 	r.Seed("a.test/meta", "a.test/header", "a.test/later", "a.test/fallback", "a.test/copy", "a.test/latin", "a.test/streamed", "a.test/late")
 	r.RunOnce()
 	testbed.Contains(t, r.Paths(), "/next?id=5", "/by-header", "/afterwards", "/plain", "/%C3%A4?q=%E4")

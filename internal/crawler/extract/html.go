@@ -9,7 +9,6 @@ import (
 	"golang.org/x/net/html/atom"
 	"golang.org/x/net/html/charset"
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
 
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 )
@@ -57,9 +56,10 @@ type reader struct {
 // HTML reads a page in one pass. names are the crawler's, for meta tags
 // addressed to it.
 func HTML(body []byte, contentType string, names []string) Page {
-	coding := encodingOf(body, contentType)
-	// UTF-8 needs no decoding, and what is kept of it is made valid later.
-	if coding != nil {
+	coding, name, _ := charset.DetermineEncoding(body, contentType)
+	if name == "utf-8" {
+		coding = nil // it needs no decoding, and what is kept of it is made valid later
+	} else {
 		body, _ = coding.NewDecoder().Bytes(body) // these decoders replace what they cannot read
 	}
 	body = withStreamedParts(body)
@@ -71,17 +71,6 @@ func HTML(body []byte, contentType string, names []string) Page {
 		r.read(body)
 	}
 	return r.page
-}
-
-// encodingOf returns nil for UTF-8. As in the HTML standard, a declaration
-// counts in a byte-order mark, the header or the first 1,024 bytes.
-func encodingOf(body []byte, contentType string) encoding.Encoding {
-	found, name, _ := charset.DetermineEncoding(body, contentType)
-	// The standard leaves the default open. The library's is this very value, which no declaration gives; ours is UTF-8.
-	if name == "utf-8" || found == charmap.Windows1252 {
-		return nil
-	}
-	return found
 }
 
 func (r *reader) read(body []byte) {

@@ -10,6 +10,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
+	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 	"github.com/doorstep-bot/doorstep/internal/testbed/webtest"
 )
@@ -83,6 +84,15 @@ func TestADecisionLiftsOnlyTheUsesThatItNames(t *testing.T) {
 	r.Want(r.decide(1, "approve", 0, `,"proof":"saw the file","uses":["search"]`), 200)
 	r.Want(r.get("/check?url=https://a.test/&use=search"), 200, `"excluded":false`)
 	r.Want(r.get("/check?url=https://a.test/&use=train-ai"), 200, `"excluded":true`)
+}
+
+func TestLiftingAUseThatIsNotRefusedIsTurnedDown(t *testing.T) {
+	r, rule := newRig(t), site.Site("a.test").Rule()
+	_, err := r.Store.OptOut(t.Context(), exclusion.OptOuts{Rules: []site.Rule{rule}, Uses: usage.SetOf(usage.TrainAI)})
+	testbed.Must(t, err)
+	r.openCase(cases.LiftOptOut, rule)
+	r.Want(r.decide(1, "approve", 0, `,"proof":"saw the file","uses":["search"]`), 422, "none of these uses is refused")
+	r.Want(r.decide(1, "approve", 0, `,"proof":"saw the file","uses":["train-ai"]`), 200)
 }
 
 func TestADecisionSetsLimitsAndPlacesAHold(t *testing.T) {

@@ -48,6 +48,7 @@ var mistakes = []struct {
 	{desk.ErrLongMessage, "message", phrase.New("problem_text_too_long", phrase.Count(cases.MaxMessageLength))},
 	{desk.ErrNoProof, "proof", phrase.New("problem_required")},
 	{desk.ErrLongProof, "proof", phrase.New("problem_text_too_long", phrase.Count(desk.MaxReasonLength))},
+	{desk.ErrUsesAllowed, templates.UseField, phrase.New("problem_use_allowed")},
 	{desk.ErrLimitsUnused, "delay", phrase.New("problem_limits_unused")},
 	{accounts.ErrBadName, "name", phrase.New("problem_name")},
 	{accounts.ErrNameTaken, "name", phrase.New("problem_name_taken")},

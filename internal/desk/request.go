@@ -54,6 +54,7 @@ var (
 	ErrNoProof      = errors.New("the site has no DNS record of control; say in proof what you saw instead")
 	ErrLongProof    = fmt.Errorf("proof must be at most %d characters", MaxReasonLength)
 	ErrUsesUnused   = errors.New("uses apply only to approving a request to lift")
+	ErrUsesAllowed  = errors.New("none of these uses is refused there")
 	ErrLimitsUnused = errors.New("limits apply only to approving a complaint about traffic")
 	ErrHoldUnused   = errors.New("hold applies only to approving or rejecting")
 	ErrHoldStays    = errors.New("a decision does not end a legal hold; an administrator can, in the console")
@@ -61,7 +62,8 @@ var (
 
 // Mistakes lists them all.
 var Mistakes = []error{
-	ErrNoMessage, ErrLongMessage, ErrNoProof, ErrLongProof, ErrUsesUnused, ErrLimitsUnused, ErrHoldUnused, ErrHoldStays,
+	ErrNoMessage, ErrLongMessage, ErrNoProof, ErrLongProof,
+	ErrUsesUnused, ErrUsesAllowed, ErrLimitsUnused, ErrHoldUnused, ErrHoldStays,
 }
 
 // conflicts says why the case is not as the request takes it to be. One that was decided meanwhile gives both reasons.
@@ -92,6 +94,8 @@ func (r *Request) unusedFields(k *cases.Case) (found []error) {
 	}
 	if r.Uses != nil && !r.approves(k, cases.LiftOptOut) {
 		found = append(found, ErrUsesUnused)
+	} else if r.Uses != nil && *r.Uses != usage.Everything && !k.CouldLift(*r.Uses) {
+		found = append(found, ErrUsesAllowed)
 	}
 	if r.Limits != nil && !r.approves(k, cases.Traffic) {
 		found = append(found, ErrLimitsUnused)

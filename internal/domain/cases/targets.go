@@ -6,6 +6,7 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
+	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 )
 
 // MaxTargets is the most addresses that a case can cover.
@@ -76,6 +77,11 @@ func (k *Case) InForce() []site.Rule { return rulesWhere(k.Addresses, Target.InF
 // Lifted returns the targets that the case excluded once, and no longer does.
 func (k *Case) Lifted() []Target {
 	return slices.DeleteFunc(slices.Clone(k.Addresses), func(t Target) bool { return t.LiftedAt.IsZero() })
+}
+
+// CouldLift reports whether a request to lift has a target at which one of the uses is refused, or was until its approval.
+func (k *Case) CouldLift(uses usage.Set) bool {
+	return k.HasLifted || slices.ContainsFunc(k.Addresses, func(t Target) bool { return t.RefusedUses.Uses().Overlaps(uses) })
 }
 
 // LeftOut returns the rules that a reviewer has taken out of the case.

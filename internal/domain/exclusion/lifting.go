@@ -11,7 +11,8 @@ import (
 )
 
 // Who may lift an exclusion:
-//   - Staff may lift any of Sources. A hold's exclusion is not among them, and ends only with the hold.
+//   - An administrator may lift any of Sources. A hold's exclusion is not among them, and ends only with the hold.
+//   - A reviewer lifts only by deciding a case: its own takedown, or OwnersSources for a request to lift.
 //   - A proven owner may lift what the form or an owner has excluded at their site.
 //   - Whoever made an opt-out may undo it for UndoTime, unless someone else has asked for it too.
 

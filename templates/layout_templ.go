@@ -326,7 +326,7 @@ func languageForm(v View) templ.Component {
 	})
 }
 
-// Logo is the operator's picture, or its twin for dark pages.
+// Logo is the operator's picture, or its variant for dark pages.
 func Logo(v View) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context

@@ -67,6 +67,9 @@ func (s *Store) SetPaused(ctx context.Context, paused bool, by audit.By) error {
 		action = audit.Pause
 	}
 	return s.db.Write(ctx, "setting the pause switch", db.Urgent, func(c *db.Conn) error {
+		if paused {
+			c.NoteClosedAnywhere()
+		}
 		if c.Exec(`UPDATE control SET paused = $1 WHERE paused <> $1`, paused) > 0 {
 			logbook.Audit(c, by, action, "")
 		}

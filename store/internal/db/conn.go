@@ -37,6 +37,9 @@ type Conn struct {
 	op      Operation
 	run     Runner
 	started time.Time
+	// These two are for a transaction.
+	disk    func() Disk
+	closure Closure
 }
 
 // NewConn starts a run of statements at the store's time now.

@@ -10,7 +10,13 @@ import (
 const RowsPerRead = 1000
 
 // Database is how the store's packages reach their engine.
-type Database struct{ Engine Engine }
+type Database struct {
+	Engine    Engine
+	enforcers *enforcers
+}
+
+// New makes the Database that all subjects of a store share.
+func New(engine Engine) Database { return Database{Engine: engine, enforcers: &enforcers{}} }
 
 // Now is the store's time, to the millisecond that it keeps.
 func (d Database) Now() time.Time { return AsStored(d.Engine.Now()) }
@@ -27,10 +33,17 @@ func (d Database) ReadInBulk(ctx context.Context, op Operation) *Conn {
 
 // Write runs a transaction. It may run work more than once; only its last run is committed.
 func (d Database) Write(ctx context.Context, op Operation, urgency Urgency, work func(*Conn) error) error {
-	return d.Engine.Write(ctx, op, urgency, func(c *Conn) error {
-		c.Index = d.Engine.Index()
-		return work(c)
+	var closure Closure
+	err := d.Engine.Write(ctx, op, urgency, func(c *Conn) error {
+		c.Index, c.disk = d.Engine.Index(), d.Engine.Disk
+		err := work(c)
+		closure = c.closure
+		return err
 	})
+	if err == nil {
+		d.enforcers.tell(ctx, closure)
+	}
+	return err
 }
 
 // Exec runs one statement in a transaction of its own.

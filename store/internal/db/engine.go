@@ -49,6 +49,7 @@ type Engine interface {
 	Write(ctx context.Context, op Operation, urgency Urgency, work func(*Conn) error) error
 	Index() Index
 	Eraser() Eraser
+	Disk() Disk
 	// Examine looks for damage, where the engine can.
 	Examine(ctx context.Context) error
 	Close() error
@@ -72,6 +73,7 @@ const (
 	OptOut                    // the same, but these come in bursts and share commits
 	Background                // chores and imports
 	CrawlStep                 // these share commits too
+	Trial                     // it waits behind no background work, and none makes way for it
 )
 
 // PersonWaits reports whether background work should make way.

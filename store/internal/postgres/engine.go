@@ -42,12 +42,12 @@ func Open(ctx context.Context, url string, options db.Options) (*Engine, error) 
 	if settings.ConnectTimeout == 0 {
 		settings.ConnectTimeout = 5 * time.Second
 	}
-	background := semaphore.NewWeighted(backgroundWrites)
+	background, optOuts := semaphore.NewWeighted(backgroundWrites), semaphore.NewWeighted(optOutWrites)
 	e := &Engine{
 		pool: stdlib.OpenDB(*settings, stdlib.OptionAfterConnect(setUpSession)),
 		bulk: semaphore.NewWeighted(bulkReads),
 		writes: map[db.Urgency]*semaphore.Weighted{
-			db.Urgent: semaphore.NewWeighted(urgentWrites), db.OptOut: semaphore.NewWeighted(optOutWrites),
+			db.Urgent: semaphore.NewWeighted(urgentWrites), db.OptOut: optOuts, db.Trial: optOuts,
 			db.Background: background, db.CrawlStep: background,
 		},
 	}
@@ -164,6 +164,9 @@ type leftToVacuum struct{}
 func (leftToVacuum) Lock(context.Context) (unlock func(), err error) { return func() {}, nil }
 func (leftToVacuum) Overwrite(context.Context) error                 { return nil }
 func (leftToVacuum) EmptyLog(context.Context) error                  { return nil }
+
+// Disk is not known, since it is the server's.
+func (e *Engine) Disk() db.Disk { return db.Disk{} }
 
 // Examine leaves damage to the server's own checks.
 func (e *Engine) Examine(context.Context) error { return nil }

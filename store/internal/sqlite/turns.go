@@ -37,9 +37,12 @@ type turns struct {
 func newTurns(path string) *turns {
 	background := newMutex()
 	t := &turns{
-		places: map[db.Urgency]*semaphore.Weighted{db.Urgent: newMutex(), db.OptOut: newMutex(), db.Background: background, db.CrawlStep: background},
-		turn:   newMutex(),
-		bell:   bell(path + bellEnding),
+		places: map[db.Urgency]*semaphore.Weighted{
+			db.Urgent: newMutex(), db.OptOut: newMutex(), db.Trial: newMutex(),
+			db.Background: background, db.CrawlStep: background,
+		},
+		turn: newMutex(),
+		bell: bell(path + bellEnding),
 	}
 	t.lastPerson.Store(&time.Time{})
 	t.lastListened.Store(&time.Time{})

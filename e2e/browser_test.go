@@ -177,7 +177,8 @@ func (b *browser) press(keys string) {
 // back presses the browser's Back button and waits for a page with these words.
 func (b *browser) back(words string) {
 	b.t.Helper()
-	inspect[bool](b, "history.back(), true")
+	// The page may be gone before the debugger has answered, so only what follows is judged.
+	_, _ = chromedp.Run(b.ctx, chromedp.Evaluate[bool]("history.back(), true"))
 	testbed.Eventually(b.t, "the earlier page, with "+words, func() bool { return strings.Contains(b.currentText(), words) })
 }
 

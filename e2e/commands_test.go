@@ -2,9 +2,11 @@ package e2e
 
 import (
 	"fmt"
+	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/doorstep-bot/doorstep/internal/testbed"
@@ -64,8 +66,32 @@ func TestABackupIsAWayBackFromAnUpgrade(t *testing.T) {
 	for _, file := range []string{path, backup} {
 		testbed.Equal(t, "format of "+file, testbed.Count(t, file, `SELECT max(version_id) FROM goose_db_version`), 5)
 	}
-	_, notes, _ := d.try("exclude", "export")
+}
+
+func TestOnlyMigrateAndTheLongRunningCommandsUpgradeAStore(t *testing.T) {
+	d := deploy(t)
+	released, err := os.ReadFile("../store/testdata/format-5.db")
+	testbed.Must(t, err)
+	path := d.write("old.db", string(released))
+	d.set(map[string]string{"STORE_URL": path})
+	for _, command := range []string{"exclude check a.test", "exclude add a.test", "seed add a.test", "token list", "status"} {
+		d.wantFailure(1, "doorstep migrate", strings.Fields(command)...)
+	}
+	findings, _, _ := d.try("doctor")
+	testbed.Contains(t, findings, "doorstep migrate")
+	testbed.Equal(t, "format", testbed.Count(t, path, `SELECT max(version_id) FROM goose_db_version`), 5)
+	_, notes, _ := d.try("migrate")
 	testbed.Contains(t, notes, "upgraded from format 5")
+	testbed.Contains(t, d.run("exclude", "export"), "b.test")
+}
+
+func TestServeWritesNothingToAStoreThatALaterReleaseHasUpgraded(t *testing.T) {
+	d := deploy(t)
+	s := d.serve("--no-crawl")
+	testbed.Exec(t, d.storeURL, `INSERT INTO goose_db_version (version_id, is_applied) VALUES (99, TRUE)`)
+	testbed.Equal(t, "status", s.post("/opt-out", url.Values{"site": {"a.test"}}).status, 503)
+	testbed.Equal(t, "exclusions", testbed.Count(t, d.storeURL, `SELECT count(*) FROM exclusions`), 0)
+	s.await(t, "newer than this doorstep")
 }
 
 func TestBotPageIsSmall(t *testing.T) {

@@ -40,6 +40,7 @@ func TestCopyIntoPostgres(t *testing.T) {
 	testbed.Must(t, err)
 	source := d.write("source.db", string(fixture))
 	d.settings["STORE_URL"] = source
+	d.run("migrate")
 	contents := func() string {
 		return d.run("exclude", "export", "--format", "json") + d.run("pages", "export") + d.run("token", "list") + d.run("keys", "list") + d.run("pages", "search", "walrus")
 	}

@@ -114,7 +114,7 @@ func TestConcurrentStartsMigrateOnce(t *testing.T) {
 	var starts sync.WaitGroup
 	for range 4 {
 		starts.Go(func() {
-			opened, err := store.Open(t.Context(), address, nil)
+			opened, err := store.Open(t.Context(), address, store.Options{})
 			if err == nil {
 				err = errors.Join(opened.Exclusions.Ping(t.Context()), opened.Close())
 			}

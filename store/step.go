@@ -94,6 +94,9 @@ func (step *Step) sites(lease frontier.Lease) []site.Site {
 }
 
 func (step *Step) save(c *db.Conn, lease frontier.Lease) error {
+	if step.Page != nil {
+		c.NeedRoom()
+	}
 	frontier.SavePace(c, lease.Site, step.Pace)
 	if err := step.discardIfStopped(c); err != nil {
 		return err

@@ -30,7 +30,9 @@ var (
 	ErrNotFound = db.ErrNotFound
 	// ErrNewer means the store was written by a later release.
 	ErrNewer = db.ErrNewer
-	// ErrNoStore means that OpenExisting found none.
+	// ErrOlder means that the store has not been upgraded yet.
+	ErrOlder = db.ErrOlder
+	// ErrNoStore means that one had to exist, and does not.
 	ErrNoStore = db.ErrNoStore
 	// ErrLocked means that another program kept the store locked for too long.
 	ErrLocked = db.ErrLocked
@@ -57,33 +59,33 @@ type Store struct {
 }
 
 // Clock tells the time.
-type Clock func() time.Time
+type Clock = func() time.Time
 
-// Open opens or creates a SQLite file or a postgres:// URL, and brings its schema
-// up to date. A nil clock means the machine's, or on PostgreSQL the server's.
-func Open(ctx context.Context, url string, clock Clock) (*Store, error) {
-	return open(ctx, url, db.Options{Clock: clock})
-}
+// Options says how to open a store. By default it is created if it is missing, and upgraded if it is older.
+type Options = db.Options
 
-// OpenExisting creates no store. It is for work whose result would look right, and be wrong,
-// on one that a mistyped address had just created.
-func OpenExisting(ctx context.Context, url string) (*Store, error) {
-	return open(ctx, url, db.Options{MustExist: true})
-}
+// What else may happen to an older store.
+const (
+	// Refuse fails with ErrOlder.
+	Refuse = db.Refuse
+	// KeepFormat lets a backup be a way back to the older release. Only Backup and Logbook.Audit may be called.
+	KeepFormat = db.KeepFormat
+)
 
-func open(ctx context.Context, url string, options db.Options) (*Store, error) {
+// Open opens a SQLite file or a postgres:// URL.
+func Open(ctx context.Context, url string, options Options) (*Store, error) {
 	engine, err := openEngine(ctx, url, options)
 	if err != nil {
 		return nil, fmt.Errorf("opening the store: %w", err)
 	}
-	d := db.Database{Engine: engine}
+	d := db.New(engine)
 	s := &Store{
 		Accounts: accounts.New(d), Cases: casebook.New(d), DataSets: datasets.New(d), Exclusions: exclusions.New(d),
 		Frontier: frontier.New(d), Keys: keys.New(d), Logbook: logbook.New(d), Owners: owners.New(d),
 		Pages: pages.New(d), Policies: policies.New(d), Reports: reports.New(d),
 		db: d, erasures: newErasures(),
 	}
-	if options.KeepFormat {
+	if options.IfOlder == KeepFormat {
 		return s, nil
 	}
 	if err := s.finishUpgrade(ctx); err != nil {

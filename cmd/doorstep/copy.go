@@ -14,7 +14,7 @@ type backupCommand struct {
 }
 
 func (c backupCommand) Run(e *environment) error {
-	if err := e.openWith(store.OpenForBackup); err != nil {
+	if err := e.openWith(store.Options{MustExist: true, IfOlder: store.KeepFormat}); err != nil {
 		return err
 	}
 	if err := e.store.Backup(e.ctx, c.File); err != nil {
@@ -35,7 +35,7 @@ func (c copyCommand) Run(e *environment) error {
 	if err := e.openExisting(); err != nil {
 		return err
 	}
-	target, err := store.Open(e.ctx, c.To, nil)
+	target, err := store.Open(e.ctx, c.To, store.Options{IfOlder: store.Refuse})
 	if err != nil {
 		return err
 	}

@@ -45,7 +45,7 @@ func (c crawlCommand) prepare(e *environment) (*crawl.Crawler, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := e.openExistingIf(c.Once && len(c.URLs) == 0); err != nil {
+	if err := e.openWith(store.Options{MustExist: c.Once && len(c.URLs) == 0}); err != nil {
 		return nil, err
 	}
 	crawler, err := e.crawler()

@@ -21,7 +21,7 @@ func (demoCommand) Run(e *environment) (err error) {
 	}
 	defer func() { err = errors.Join(err, e.closeStore(), sample.Close()) }()
 	e.config = sample.Config(e.config)
-	e.store, err = store.Open(e.ctx, e.config.Store.URL, nil)
+	e.store, err = store.Open(e.ctx, e.config.Store.URL, store.Options{})
 	if err != nil {
 		return err
 	}

@@ -43,28 +43,23 @@ func (e *environment) run(chosen *kong.Context) error {
 }
 
 // open creates the store if there is none.
-func (e *environment) open() error {
-	return e.openWith(func(ctx context.Context, url string) (*store.Store, error) { return store.Open(ctx, url, nil) })
-}
+func (e *environment) open() error { return e.openExistingIf(false) }
 
 // openExisting is for commands whose result would look right, and be wrong, on a
 // store that a mistyped path had just created.
-func (e *environment) openExisting() error { return e.openWith(store.OpenExisting) }
+func (e *environment) openExisting() error { return e.openExistingIf(true) }
 
 // openExistingIf is for commands that are a first step with some options, and not with others.
 func (e *environment) openExistingIf(mustExist bool) error {
-	if mustExist {
-		return e.openExisting()
-	}
-	return e.open()
+	return e.openWith(store.Options{MustExist: mustExist, IfOlder: store.Refuse})
 }
 
 // openWith says so if it creates a store, since the path may have been mistyped.
-func (e *environment) openWith(open func(context.Context, string) (*store.Store, error)) (err error) {
+func (e *environment) openWith(options store.Options) (err error) {
 	if err := e.loadConfig(); err != nil {
 		return err
 	}
-	e.store, err = open(e.ctx, e.config.Store.URL)
+	e.store, err = store.Open(e.ctx, e.config.Store.URL, options)
 	if errors.Is(err, store.ErrNoStore) {
 		return fmt.Errorf("there is no store %s; check store.url, --config and the working directory", e.storePlace())
 	}

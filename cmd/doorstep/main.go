@@ -29,7 +29,7 @@ type commands struct {
 	Verbose bool             `help:"Also log each request that fails."`
 	Version kong.VersionFlag `help:"Print the version."`
 
-	Serve   serveCommand    `cmd:"" store:"any" help:"Serve the bot page, the console and the API, and crawl."`
+	Serve   serveCommand    `cmd:"" help:"Serve the bot page, the console and the API, and crawl."`
 	Demo    demoCommand     `cmd:"" help:"Serve on a throw-away store, crawling sample sites on this machine."`
 	Init    initCommand     `cmd:"" help:"Write a commented doorstep.toml."`
 	Crawl   crawlCommand    `cmd:"" help:"Crawl without serving."`
@@ -53,6 +53,7 @@ type commands struct {
 	Keys    keysCommands    `cmd:"" help:"Manage the keys that sign requests and webhooks."`
 	Score   scoreCommand    `cmd:"" help:"Set the score that a site's verified owner sees."`
 	Backup  backupCommand   `cmd:"" help:"Write a consistent copy of a live SQLite store."`
+	Migrate migrateCommand  `cmd:"" help:"Upgrade a store that an older release wrote."`
 	Copy    copyCommand     `cmd:"" help:"Copy a SQLite store into PostgreSQL."`
 	Doctor  doctorCommand   `cmd:"" help:"Check the configuration, the store, the public URL and the keys."`
 }

@@ -24,6 +24,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/desk/webhook"
 	"github.com/doorstep-bot/doorstep/internal/domain/config"
 	"github.com/doorstep-bot/doorstep/internal/process"
+	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/store/accounts"
 )
 
@@ -31,7 +32,12 @@ type serveCommand struct {
 	NoCrawl bool `help:"Serve without the embedded crawler."`
 }
 
-func (c serveCommand) Run(e *environment) error { return c.serve(e, e.welcomeStaff) }
+func (c serveCommand) Run(e *environment) error {
+	if err := e.openWith(store.Options{}); err != nil {
+		return err
+	}
+	return c.serve(e, e.welcomeStaff)
+}
 
 // welcomeStaff makes sure that somebody can get into the console.
 func (e *environment) welcomeStaff() error {

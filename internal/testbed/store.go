@@ -69,7 +69,7 @@ var migratedFile = sync.OnceValues(func() ([]byte, error) {
 	}
 	defer os.RemoveAll(folder)
 	path := filepath.Join(folder, "doorstep.db")
-	opened, err := store.Open(context.Background(), path, nil)
+	opened, err := store.Open(context.Background(), path, store.Options{})
 	if err != nil {
 		return nil, err
 	}
@@ -82,7 +82,7 @@ var migratedFile = sync.OnceValues(func() ([]byte, error) {
 // OpenStore opens a store until the test ends.
 func OpenStore(t testing.TB, address string, clock store.Clock) *store.Store {
 	t.Helper()
-	opened, err := store.Open(t.Context(), address, clock)
+	opened, err := store.Open(t.Context(), address, store.Options{Clock: clock})
 	Must(t, err)
 	t.Cleanup(func() { Must(t, opened.Close()) })
 	return opened

@@ -79,6 +79,7 @@ func (s *Store) RevokeToken(ctx context.Context, name string, by audit.By) error
 		if c.Exec(`DELETE FROM tokens WHERE name = $1`, name) == 0 {
 			return db.ErrNotFound
 		}
+		c.NoteClosedAnywhere()
 		logbook.Audit(c, by, audit.RevokeToken, name)
 		return nil
 	})

@@ -54,6 +54,7 @@ func add(c *db.Conn, wanted []exclusion.Exclusion, hasGrace bool) ([]exclusion.C
 		return nil, err
 	}
 	rules := exclusion.RulesOf(wanted)
+	c.NoteClosed(rules)
 	// Only these can have pages, so that a list of a million strangers leaves nothing for the chores to do.
 	crawled := db.Column[site.Site](c, `SELECT site FROM sites WHERE site {texts $1}`, db.SitesOf(rules))
 	inForce, err := At(c, rules)

@@ -29,6 +29,7 @@ func (s *Store) Import(ctx context.Context, entries []exclusion.Exclusion, by au
 	}
 	batch := db.Batch[exclusion.Exclusion]{Op: "importing exclusions", Items: entries, Stride: 128, Progress: progress}
 	batch.Do = func(c *db.Conn, some []exclusion.Exclusion) (int, error) {
+		c.NeedRoom()
 		added, err := Add(c, some)
 		return exclusion.CountWider(added), err
 	}
@@ -65,6 +66,9 @@ const UploadLife = time.Hour
 func (s *Store) SaveUpload(ctx context.Context, data []byte) (secret.Token, error) {
 	token, part := secret.New(), 0
 	for chunk := range slices.Chunk(data, 256<<10) {
+		if err := s.db.Engine.Disk().CheckRoom(); err != nil {
+			return "", err
+		}
 		if err := s.db.Exec(ctx, "saving an upload", db.Background, `INSERT INTO uploads (hash, part, at, data) VALUES ($1, $2, $3, $4)`, token.Hash(), part, s.db.Now(), chunk); err != nil {
 			return "", err
 		}

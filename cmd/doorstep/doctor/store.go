@@ -25,17 +25,18 @@ func (e *examination) openStore() *store.Store {
 		othersCanRead := info.Mode().Perm()&0o004 != 0 && os.PathSeparator == '/'
 		warnIf(othersCanRead, "every user of this machine can read the store", "chmod 600 "+address)
 	}
-	st, err := store.OpenExisting(e.ctx, address)
+	st, err := store.Open(e.ctx, address, store.Options{MustExist: true, IfOlder: store.Refuse})
 	switch {
 	case errors.Is(err, store.ErrNoStore):
 		e.problem("there is no store at store.url", `check store.url; "doorstep serve" creates a new one`)
+		return nil
+	case errors.Is(err, store.ErrOlder):
+		e.problem(err.Error(), `take a backup first with "doorstep backup FILE"; "doorstep serve" upgrades it too`)
 		return nil
 	case err != nil:
 		e.problem(err.Error(),
 			"check store.url, its permissions and that the database is running; restore a backup if the file is damaged")
 		return nil
-	case st.UpgradedFrom() > 0:
-		pass(fmt.Sprint("the store was upgraded from format ", st.UpgradedFrom()))
 	}
 	return st
 }

@@ -19,6 +19,7 @@ type Config struct {
 	Bots    []policy.OtherBot `toml:"bots"`
 	Server  Server            `toml:"server"`
 	Store   Store             `toml:"store"`
+	Backup  Backup            `toml:"backup"`
 	Crawl   policy.Crawl      `toml:"crawl"`
 	Network Network           `toml:"network"`
 	Cases   Cases             `toml:"cases"`
@@ -62,6 +63,13 @@ type Store struct {
 	Retention policy.Duration `toml:"retention"`
 }
 
+// Backup configures the backups and the journal that serve writes. Without a folder there are none.
+type Backup struct {
+	Folder string          `toml:"folder"`
+	Every  policy.Duration `toml:"every"`
+	Keep   int             `toml:"keep"`
+}
+
 // Cases configures takedowns and other reports.
 type Cases struct {
 	Due           policy.Duration `toml:"due"`
@@ -97,6 +105,7 @@ func Default() Config {
 			Due: policy.Duration(3 * policy.Day), EraseAfter: policy.Duration(30 * policy.Day), Undo: policy.Duration(15 * time.Minute),
 			PerHour: 20, Burst: 100,
 		},
+		Backup: Backup{Every: policy.Duration(policy.Day), Keep: 7},
 		SignIn: SignIn{Scopes: []string{"profile", "email"}, GroupsClaim: "groups"},
 		Store:  Store{URL: "doorstep.db", Retention: policy.Duration(30 * policy.Day)},
 	}
@@ -175,6 +184,10 @@ func (c *Config) normalise() error {
 		"store.url", "must be a SQLite file name or postgres://...")
 	faults.Require(c.Store.Retention.Std() >= policy.Day, "store.retention",
 		"must be at least 24h, because the daily cap counts logged requests")
+	faults.Require(c.Backup.Folder == "" || !strings.Contains(c.Store.URL, "://"), "backup.folder",
+		"is for a SQLite store; back PostgreSQL up with its own tools")
+	faults.Require(c.Backup.Every.Std() >= time.Second, "backup.every", "must be at least 1s")
+	policy.Between(&faults, "backup.keep", c.Backup.Keep, 1, 10_000)
 	faults.Require(c.Server.StaffURL == "" || policy.IsBaseURL(c.Server.StaffURL),
 		"server.staff_url", `must be an address such as "https://staff.example.org"`)
 	faults.Require(c.Server.StaffSession.Std() >= time.Minute, "server.staff_session", "must be at least 1m")

@@ -35,6 +35,9 @@ func (d Database) ReadInBulk(ctx context.Context, op Operation) *Conn {
 func (d Database) Write(ctx context.Context, op Operation, urgency Urgency, work func(*Conn) error) error {
 	var closure Closure
 	err := d.Engine.Write(ctx, op, urgency, func(c *Conn) error {
+		if err := requireKnownFormat(c); err != nil {
+			return err
+		}
 		c.Index, c.disk = d.Engine.Index(), d.Engine.Disk
 		err := work(c)
 		closure = c.closure

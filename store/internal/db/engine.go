@@ -14,6 +14,7 @@ import (
 var (
 	ErrNotFound = errors.New("not found")
 	ErrNewer    = errors.New("the store is newer than this doorstep")
+	ErrOlder    = errors.New("the store is older than this doorstep")
 	ErrLocked   = errors.New("the store is locked by another process")
 	ErrNoStore  = errors.New("there is no store at this address")
 )
@@ -27,8 +28,8 @@ type Options struct {
 	Clock func() time.Time
 	// MustExist makes opening fail with ErrNoStore where it would create a store.
 	MustExist bool
-	// KeepFormat leaves an older store as it is. Most queries will then fail on it.
-	KeepFormat bool
+	// IfOlder says what happens to a store of an older format.
+	IfOlder FormatChoice
 	// LockPatience is how long a write to SQLite waits for another process. Zero is the default.
 	LockPatience time.Duration
 }

@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/pressly/goose/v3"
 
@@ -19,6 +21,32 @@ type Migration struct {
 	Dialect *Dialect
 	Kind    goose.Dialect
 	Goose   []goose.ProviderOption
+}
+
+// FormatChoice is a way to open a store of an older format.
+type FormatChoice int
+
+// The choices.
+const (
+	Upgrade    FormatChoice = iota
+	Refuse                  // with ErrOlder, since an older process may still be using it
+	KeepFormat              // most queries will fail on it
+)
+
+// NewestFormat is the one that this release writes.
+var NewestFormat = sync.OnceValue(func() int { return len(sharedMigrations()) })
+
+// requireKnownFormat keeps a process from writing to a store that a later release has upgraded under it.
+func requireKnownFormat(c *Conn) error {
+	format := Value[int](c, `SELECT max(version_id) FROM goose_db_version`)
+	if format > NewestFormat() {
+		return errNewer(format)
+	}
+	return c.Err
+}
+
+func errNewer(format int) error {
+	return fmt.Errorf("%w: it has format %d and this release reads up to %d; upgrade doorstep", ErrNewer, format, NewestFormat())
 }
 
 // UpgradingFrom has a store's old format from before its migrations until FinishUpgrade,
@@ -34,15 +62,17 @@ func (m Migration) Run(ctx context.Context, options Options) (upgradedFrom int, 
 	if err != nil {
 		return 0, err
 	}
-	current, err := provider.GetDBVersion(ctx)
-	newest := int64(len(provider.ListSources()))
+	version, err := provider.GetDBVersion(ctx)
+	current, newest := int(version), NewestFormat()
 	switch {
 	case err != nil:
 		return 0, err
 	case current > newest:
-		return 0, fmt.Errorf("%w: it has format %d and this release reads up to %d; upgrade doorstep", ErrNewer, current, newest)
-	case current == newest, options.KeepFormat:
+		return 0, errNewer(current)
+	case current == newest, options.IfOlder == KeepFormat:
 		return 0, nil
+	case options.IfOlder == Refuse && current > 0:
+		return 0, fmt.Errorf(`%w: it has format %d, not %d; stop the older processes and run "doorstep migrate"`, ErrOlder, current, newest)
 	}
 	if current > 0 {
 		note := fmt.Sprintf(`INSERT INTO counters (name, value) VALUES ('%s', %d) ON CONFLICT DO NOTHING`, UpgradingFrom, current)
@@ -51,7 +81,7 @@ func (m Migration) Run(ctx context.Context, options Options) (upgradedFrom int, 
 		}
 	}
 	_, err = provider.Up(ctx)
-	return int(current), err
+	return current, err
 }
 
 func (m Migration) provider() (*goose.Provider, error) {
@@ -72,15 +102,8 @@ func (m Migration) provider() (*goose.Provider, error) {
 
 // Migrations returns the SQL that makes each format, starting with format 1.
 func (d *Dialect) Migrations() (scripts []string, err error) {
-	names, err := fs.Glob(migrations.Files, "*.sql")
-	if err != nil {
-		return nil, err
-	}
-	for _, name := range names {
+	for _, name := range sharedMigrations() {
 		stem := strings.TrimSuffix(name, ".sql")
-		if strings.Contains(stem, ".") {
-			continue // one engine's own part
-		}
 		shared, err := migrations.Files.ReadFile(name)
 		if err != nil {
 			return nil, err
@@ -96,4 +119,10 @@ func (d *Dialect) Migrations() (scripts []string, err error) {
 		scripts = append(scripts, script)
 	}
 	return scripts, nil
+}
+
+// sharedMigrations names one file for each format, and leaves out the engines' own parts.
+func sharedMigrations() []string {
+	names, _ := fs.Glob(migrations.Files, "*.sql") // only a bad pattern fails
+	return slices.DeleteFunc(names, func(name string) bool { return strings.Count(name, ".") > 1 })
 }

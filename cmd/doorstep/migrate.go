@@ -1,0 +1,17 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/doorstep-bot/doorstep/store"
+)
+
+type migrateCommand struct{}
+
+func (migrateCommand) Run(e *environment) error {
+	if err := e.openWith(store.Options{MustExist: true}); err != nil {
+		return err
+	}
+	fmt.Println("the store is up to date")
+	return nil
+}

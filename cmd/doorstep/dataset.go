@@ -141,13 +141,13 @@ func (e *environment) acceptReceipt(text string) (receipt dataset.Receipt, err e
 	}
 	isOurs, err := e.hasBasis(receipt.Basis)
 	if err == nil && !isOurs {
-		err = errors.New("it was made from another store's exclusions")
+		err = errors.New("it was made from another store's exclusions, or from some that a restore has taken back; filter again with a new snapshot")
 	}
 	return receipt, err
 }
 
 func (e *environment) hasBasis(basis dataset.Basis) (bool, error) {
-	mark, err := e.store.Exclusions.Mark(e.ctx, basis.Position)
+	mark, err := e.store.Exclusions.Label(e.ctx, basis.Position)
 	if errors.Is(err, exclusions.ErrNoPosition) {
 		return false, nil
 	}

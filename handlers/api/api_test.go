@@ -165,8 +165,10 @@ func TestChangeFeed(t *testing.T) {
 	rule := site.Site("a.test").Rule()
 	r.exclude(exclusion.FromForm, rule)
 	r.exclude(exclusion.FromStaff, rule)
-	r.Want(r.get("/exclusions?limit=1"), 200, `{"changes":[{"op":"add","scope":"site","target":"a.test","time":"`, `"source":"form",`+everyUse+`}],"cursor":"1","more":true}`)
-	r.Want(r.get("/exclusions?after=1"), 200, `{"changes":[],"cursor":"2","more":false}`)
+	r.Want(r.get("/exclusions?limit=1"), 200, `{"changes":[{"op":"add","scope":"site","target":"a.test","time":"`, `"source":"form",`+everyUse+`}],"cursor":"1-`, `"more":true}`)
+	r.Want(r.get("/exclusions?after="+r.cursorOf("/exclusions?limit=1")), 200, `{"changes":[],"cursor":"2-`, `"more":false}`)
+	second := r.cursorOf("/exclusions")
+	r.Want(r.get("/exclusions?after=2"), 410)
 	r.Want(r.get("/exclusions?after=3"), 410)
 	r.Want(r.get("/exclusions?after=x&wait=1"), 422)
 
@@ -177,14 +179,14 @@ func TestChangeFeed(t *testing.T) {
 			t.Error(err)
 		}
 	})
-	r.Want(r.get("/exclusions?after=2&wait=60"), 200, `{"changes":[{"op":"remove","scope":"site","target":"a.test","time":"`, `"source":"staff",`+everyUse+`}],"cursor":"4"`)
+	r.Want(r.get("/exclusions?wait=60&after="+second), 200, `{"changes":[{"op":"remove","scope":"site","target":"a.test","time":"`, `"source":"staff",`+everyUse+`}],"cursor":"4-`)
 	lifting.Wait()
-	r.Want(r.call(http.MethodPost, "/exclusions/ack", `{"cursor":"4"}`), 204)
+	r.Want(r.acknowledge(r.cursorOf("/exclusions")), 204)
 	testbed.Equal(t, "acknowledged", testbed.Count(t, r.StoreURL, `SELECT acked FROM tokens`), 4)
 
 	r.exclude(exclusion.FromStaff, rule, site.Rule{Scope: site.ScopeURL, Site: "b.test", Path: "/x"})
 	export := r.get("/exclusions/export?format=squid")
-	testbed.Equal(t, "export", []string{export.Body, export.Header.Get("Doorstep-Cursor"), export.Header.Get("Doorstep-Omitted")}, []string{"a.test\nwww.a.test\n", "6", "1 url"})
+	testbed.Equal(t, "export", []string{export.Body, export.Header.Get("Doorstep-Cursor"), export.Header.Get("Doorstep-Omitted")}, []string{"a.test\nwww.a.test\n", r.cursorOf("/exclusions"), "1 url"})
 }
 
 func TestSeedsAndScores(t *testing.T) {

@@ -2,7 +2,6 @@ package api
 
 import (
 	"errors"
-	"math"
 	"net/http"
 	"slices"
 	"strconv"
@@ -69,7 +68,7 @@ func (s *server) listCases(c call) error {
 	if c.query.mistake != nil {
 		return c.query.mistake
 	}
-	after, err := position(c.query.Get("after"), math.MaxInt64)
+	after, err := s.caseFollowed(c)
 	if err != nil {
 		return err
 	}
@@ -81,7 +80,11 @@ func (s *server) listCases(c call) error {
 	for _, k := range cases[:min(len(cases), limit)] {
 		list.Cases, after = append(list.Cases, summaryOf(&k)), k.ID
 	}
-	list.Cursor = strconv.FormatInt(after, 10)
+	reached, err := s.Store.Cases.PositionAfter(c.ctx, after)
+	if err != nil {
+		return err
+	}
+	list.Cursor = reached.String()
 	return c.answer(list)
 }
 

@@ -3,15 +3,15 @@ package api
 import (
 	"bytes"
 	"cmp"
-	"fmt"
+	"errors"
 	"net/http"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
 	"github.com/doorstep-bot/doorstep/internal/data/lists"
 	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
+	"github.com/doorstep-bot/doorstep/internal/domain/feed"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 )
@@ -39,6 +39,9 @@ func poll[Change any](s *server, c call, next func() (feedPage[Change], error)) 
 	timeUp := time.After(wait)
 	for waiting := wait > 0; ; {
 		page, err := next()
+		if errors.Is(err, feed.ErrRewound) {
+			return errStartAgain
+		}
 		if err != nil {
 			return err
 		}
@@ -56,20 +59,6 @@ func poll[Change any](s *server, c call, next func() (feedPage[Change], error)) 
 			return c.ctx.Err()
 		}
 	}
-}
-
-var errStartAgain = refuse(http.StatusGone, "start_again", "this cursor is too old or comes from another copy of the store; start again without one")
-
-// position reads a place in a feed that has reached last.
-func position(cursor string, last int64) (int64, error) {
-	seq, err := strconv.ParseInt(cmp.Or(cursor, "0"), 10, 64)
-	switch {
-	case err != nil || seq < 0:
-		return 0, invalid("the cursor must be one that this feed gave")
-	case seq > last:
-		return 0, errStartAgain
-	}
-	return seq, nil
 }
 
 type change struct {
@@ -90,14 +79,14 @@ func (s *server) changes(c call) error {
 	if err != nil {
 		return err
 	}
-	after, err := s.changePosition(c, view, c.query.Get("after"))
+	after, err := view.position(c.query.Get("after"))
 	if err != nil {
 		return err
 	}
 	return poll(s, c, func() (page feedPage[change], err error) {
-		recorded, err := s.Store.Exclusions.Changes(c.ctx, after, limit+1)
+		recorded, err := s.Store.Exclusions.Follow(c.ctx, after, limit+1)
 		for _, entry := range recorded[:min(len(recorded), limit)] {
-			after = entry.Seq
+			after = entry.Position
 			if entry.Concerns(view.reader) {
 				page.Changes = append(page.Changes, change{
 					Op: entry.Op, Scope: entry.Scope, Target: entry.Target(),
@@ -121,9 +110,13 @@ func (s *server) acknowledge(c call) error {
 	if err != nil {
 		return err
 	}
-	seq, err := s.changePosition(c, view, cmp.Or(body.Cursor, "missing"))
-	if err == nil {
-		err = s.Store.Accounts.Acknowledge(c.ctx, c.token.Name, seq)
+	applied, err := view.position(cmp.Or(body.Cursor, "missing"))
+	if err != nil {
+		return err
+	}
+	err = s.Store.Acknowledge(c.ctx, c.token.Name, applied)
+	if errors.Is(err, feed.ErrRewound) {
+		return errStartAgain
 	}
 	if err == nil {
 		c.w.WriteHeader(http.StatusNoContent)
@@ -142,7 +135,7 @@ func (s *server) export(c call) error {
 	}
 	web.AllowTime(c.w, web.BulkTime)
 	// The cursor is taken first, so that following the feed from it misses nothing.
-	last, err := s.Store.Exclusions.LastChange(c.ctx)
+	last, err := s.Store.Exclusions.End(c.ctx)
 	if err != nil {
 		return err
 	}
@@ -160,38 +153,4 @@ func (s *server) export(c call) error {
 	}
 	_, _ = file.WriteTo(c.w) // the client has gone
 	return nil
-}
-
-// changeView is the change feed as one call sees it.
-type changeView struct {
-	reader usage.Set
-	// stamp ends the cursors of a bot's token. Once that bot's uses change, its list is another, and it must start again.
-	stamp string
-}
-
-func (s *server) viewOf(c call) (view changeView, err error) {
-	view.reader, err = s.readerOf(c)
-	if c.token.Bot != "" && !c.namesUse() {
-		view.stamp = fmt.Sprintf(".%d", view.reader)
-	}
-	return view, err
-}
-
-func (v changeView) cursor(seq int64) string { return strconv.FormatInt(seq, 10) + v.stamp }
-
-var errOtherUses = refuse(http.StatusGone, "start_again", "the bot's uses have changed since this cursor; start again with an empty list and no cursor")
-
-func (s *server) changePosition(c call, view changeView, cursor string) (int64, error) {
-	last, err := s.Store.Exclusions.LastChange(c.ctx)
-	if err != nil {
-		return 0, err
-	}
-	place, stamp, isStamped := strings.Cut(cursor, ".")
-	if !isStamped || c.token.Bot == "" {
-		return position(cursor, last)
-	}
-	if "."+stamp != view.stamp {
-		return 0, errOtherUses
-	}
-	return position(place, last)
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/data/export"
+	"github.com/doorstep-bot/doorstep/internal/domain/feed"
 	"github.com/doorstep-bot/doorstep/store/pages"
 )
 
@@ -19,21 +20,17 @@ type pageChange struct {
 	Page *export.Record `json:"page,omitempty"`
 }
 
-// pagePosition reads "PLACE.TIME". The time is when the client last had every
+// pagePosition reads "POSITION.TIME". The time is when the client last had every
 // deletion; those older than store.retention are forgotten.
-func (s *server) pagePosition(c call) (after int64, complete time.Time, err error) {
+func (s *server) pagePosition(c call) (after feed.Position, complete time.Time, err error) {
 	cursor := c.query.Get("after")
 	if cursor == "" {
-		return 0, s.Store.Now(), nil
-	}
-	last, err := s.Store.Pages.LastChange(c.ctx)
-	if err != nil {
-		return 0, complete, err
+		return after, s.Store.Now(), nil
 	}
 	place, stamp, _ := strings.Cut(cursor, ".")
 	seconds, _ := strconv.ParseInt(stamp, 10, 64) // without one, the cursor is too old
 	complete = time.Unix(seconds, 0)
-	after, err = position(place, last)
+	after, err = position(place)
 	isTooOld := s.Store.Now().Sub(complete) > s.Config.Store.Retention.Std()-time.Hour
 	if err == nil && isTooOld {
 		err = errStartAgain

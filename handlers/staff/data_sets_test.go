@@ -27,6 +27,7 @@ func (r *rig) filtered(run datasets.Filtering, files ...string) {
 	r.Helper()
 	run.Filtered = filesAt(files...)
 	run.Position, _ = r.Store.Exclusions.LastChange(r.Context())
+	run.Label, _ = r.Store.Exclusions.Label(r.Context(), run.Position)
 	_, err := r.Store.DataSets.RecordFiltering(r.Context(), run, audit.By{Actor: "test"})
 	testbed.Must(r, err)
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/audit"
 	"github.com/doorstep-bot/doorstep/internal/domain/cases"
 	"github.com/doorstep-bot/doorstep/internal/domain/config"
+	"github.com/doorstep-bot/doorstep/internal/domain/feed"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/secret"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
@@ -173,4 +174,16 @@ func (r *rig) proveOwner(name site.Site) string {
 	r.DNS.SetTexts("_doorstep."+string(name), claim.Token.Record())
 	r.Want(r.Post("/owner/"+string(link), url.Values{"action": {"check"}, "method": {"dns"}}), 303)
 	return "/owner/" + string(link)
+}
+
+// acknowledge has a consumer confirm the feed's first changes.
+func (r *rig) acknowledge(consumer string, count int) {
+	r.Helper()
+	changes, err := r.Store.Exclusions.Changes(r.Context(), 0, count)
+	testbed.Must(r, err)
+	var applied feed.Position
+	for _, change := range changes {
+		applied = change.Position
+	}
+	testbed.Must(r, r.Store.Acknowledge(r.Context(), consumer, applied))
 }

@@ -238,11 +238,11 @@ func TestConsumersThatHaveNotConfirmedATakedown(t *testing.T) {
 	r := newRig(t)
 	for _, name := range []string{"prompt", "tardy"} {
 		r.Want(r.Post("/staff/tokens", url.Values{"name": {name}, "grants": {"feed"}}, r.admin), 200, "dst_")
-		testbed.Must(t, r.Store.Accounts.Acknowledge(t.Context(), name, 0))
+		r.acknowledge(name, 0)
 	}
 	r.Want(r.Post("/staff/cases/new", url.Values{"kind": {"takedown"}, "reason": {"legal"}, "urls": {"a.test"}}, r.reviewer), 200, "https://bot.example/case/")
 	r.Post("/staff/cases/1", url.Values{"action": {"approve"}}, r.reviewer)
-	testbed.Must(t, r.Store.Accounts.Acknowledge(t.Context(), "prompt", 1))
+	r.acknowledge("prompt", 1)
 	r.Want(r.Get("/staff/cases/1", r.reviewer), 200, "yet to confirm this takedown: tardy.")
 	r.Want(r.Get("/staff", r.reviewer), 200, "1 change behind", "Up to date")
 }

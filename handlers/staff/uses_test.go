@@ -100,12 +100,12 @@ func TestNothingIsPromisedOfOutsideCrawlers(t *testing.T) {
 	for _, name := range []string{"index", "mirror"} {
 		_, err := r.Store.Accounts.CreateToken(t.Context(), name, "", []accounts.Grant{accounts.GrantFeed}, audit.By{})
 		testbed.Must(t, err)
-		testbed.Must(t, r.Store.Accounts.Acknowledge(t.Context(), name, 0))
+		r.acknowledge(name, 0)
 	}
 	link := r.request("privacy", "a.test/me")
 	said := r.Get("/takedown").Text() + r.casePage(1).Text() + r.settle(1, "Approve", nil).Text() + r.Get(link).Text()
 	r.after(time.Hour)
-	testbed.Must(t, r.Store.Accounts.Acknowledge(t.Context(), "index", 1))
+	r.acknowledge("index", 1)
 	requester, reviewer := r.Get(link).Text(), r.casePage(1).Text()
 	testbed.Contains(t, requester, "cannot see what those crawlers have stored or deleted", "have confirmed receiving this: 1.")
 	testbed.Lacks(t, requester, "index", "mirror")
@@ -163,7 +163,7 @@ func TestATakedownNamesTheBotsThatHaveNotConfirmed(t *testing.T) {
 	link := r.request("privacy", "a.test/me")
 	r.settle(1, "Approve", nil)
 	testbed.Contains(t, r.Get(link).Text(), "No confirmation has come from: Trainer, Assistant.")
-	testbed.Must(t, r.Store.Accounts.Acknowledge(t.Context(), "fleet", 1))
+	r.acknowledge("fleet", 1)
 	testbed.Contains(t, r.Get(link).Text(), "No confirmation has come from: Assistant.")
 }
 

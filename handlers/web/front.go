@@ -103,7 +103,7 @@ func (f *Front) Refresh(ctx context.Context) error {
 	}
 	inspected := proxies.Inspected()
 	shown := f.shown.Load()
-	isCurrent := shown != nil && shown.Version == control.PolicyVersion
+	isCurrent := shown != nil && shown.Version == control.PolicyVersion && shown.digest == control.PolicyDigest
 	if isCurrent && slices.Equal(shown.inspected, inspected) && shown.tunnels == proxies.Tunnelling {
 		return nil
 	}
@@ -112,12 +112,14 @@ func (f *Front) Refresh(ctx context.Context) error {
 		return err
 	}
 	published.Policy = published.WithInspected(inspected)
-	f.shown.Store(&shownPolicy{Published: published, inspected: inspected, tunnels: proxies.Tunnelling})
+	f.shown.Store(&shownPolicy{Published: published, digest: control.PolicyDigest, inspected: inspected, tunnels: proxies.Tunnelling})
 	return nil
 }
 
 type shownPolicy struct {
 	policies.Published
+	// digest tells this version from one with its number before a restore.
+	digest    policies.Digest
 	inspected []string
 	// tunnels says that some machine runs a proxy in tunnel mode.
 	tunnels bool

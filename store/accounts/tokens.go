@@ -101,8 +101,8 @@ func (s *Store) Token(ctx context.Context, token secret.Token) (Token, error) {
 
 // Acknowledge records that a consumer has applied the change feed up to a
 // number. It may go back, as after restoring the consumer from a backup.
-func (s *Store) Acknowledge(ctx context.Context, name string, seq int64) error {
-	return s.db.Exec(ctx, "saving a consumer's position", db.Urgent, `UPDATE tokens SET acked = $2, acked_at = $3 WHERE name = $1`, name, seq, s.db.Now())
+func Acknowledge(c *db.Conn, name string, seq int64) {
+	c.Exec(`UPDATE tokens SET acked = $2, acked_at = $3 WHERE name = $1`, name, seq, c.Now)
 }
 
 // UsesOf returns the uses that a token answers for, under the policy that is published now.

@@ -54,6 +54,9 @@ func (d *DataSet) fields() db.Fields {
 
 func (s *Store) addDataSet(ctx context.Context, run Filtering) error {
 	return s.db.Write(ctx, "recording a data set", db.Urgent, func(c *db.Conn) error {
+		if err := checkBasis(c, run); err != nil {
+			return err
+		}
 		if db.Value[int](c, `SELECT count(*) FROM data_sets WHERE name <> $1`, run.Name) >= MaxDataSets {
 			return ErrTooManyDataSets
 		}

@@ -4,12 +4,14 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/base64"
+	"errors"
 	"slices"
 	"strings"
 
 	"github.com/doorstep-bot/doorstep/internal/domain/audit"
 	"github.com/doorstep-bot/doorstep/internal/domain/secret"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
+	"github.com/doorstep-bot/doorstep/store/exclusions"
 	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
 
@@ -18,6 +20,8 @@ type Filtering struct {
 	Name     string
 	Uses     usage.Set
 	Position int64
+	// Label names the change at that position.
+	Label string
 	// Job is the same for every run that is given the same paths.
 	Job      string
 	Filtered []File
@@ -77,6 +81,9 @@ func (s *Store) RecordFiltering(ctx context.Context, run Filtering, by audit.By)
 func (s *Store) forFiles(ctx context.Context, run Filtering, files []File, record func(*db.Conn, File)) error {
 	batch := db.Batch[File]{Op: "recording a data set's files", Items: files, Stride: 100}
 	batch.Do = func(c *db.Conn, some []File) (int, error) {
+		if err := checkBasis(c, run); err != nil {
+			return 0, err
+		}
 		lockDataSet(c, run.Name)
 		for _, file := range some {
 			record(c, file)
@@ -84,6 +91,17 @@ func (s *Store) forFiles(ctx context.Context, run Filtering, files []File, recor
 		return 0, nil
 	}
 	_, err := batch.Run(ctx, s.db)
+	return err
+}
+
+// ErrOtherHistory means that a run judged by changes which the store no longer has.
+var ErrOtherHistory = errors.New("the store has been restored since this run read its exclusions; filter again")
+
+func checkBasis(c *db.Conn, run Filtering) error {
+	label, err := exclusions.LabelOf(c, run.Position)
+	if errors.Is(err, exclusions.ErrNoPosition) || err == nil && label != run.Label {
+		return ErrOtherHistory
+	}
 	return err
 }
 

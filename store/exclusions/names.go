@@ -3,10 +3,12 @@ package exclusions
 import (
 	"bytes"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/feed"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
@@ -19,7 +21,7 @@ type nameList struct {
 	// lines has a line for each name, with its Unicode spelling after a space if that differs.
 	lines []byte
 	// position is the last change that it reflects, once it is loaded.
-	position int64
+	position feed.Position
 	loaded   bool
 }
 
@@ -43,7 +45,10 @@ func (s *Store) nameLines(ctx context.Context) ([]byte, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	c := s.db.ReadInBulk(ctx, "listing excluded names")
-	last := c.Counter(ChangeCounter)
+	last := end(c)
+	if errors.Is(CheckPosition(c, l.position), feed.ErrRewound) {
+		l.loaded = false
+	}
 	var name site.Site
 	if !l.loaded {
 		l.lines, l.position = nil, last
@@ -53,12 +58,12 @@ func (s *Store) nameLines(ctx context.Context) ([]byte, error) {
 		}
 		l.loaded = c.Err == nil
 	}
-	for l.position < last && c.Err == nil {
-		upTo := min(l.position+namesPerRead, last)
-		c.Each(db.Fields{&name}, func() { l.add(name) }, `SELECT site FROM changes WHERE seq > $1 AND seq <= $2 AND op = 'add' AND effective`, l.position, upTo)
-		if c.Err == nil {
-			l.position = upTo
-		}
+	for from := l.position.Seq; from < last.Seq && c.Err == nil; from += namesPerRead {
+		c.Each(db.Fields{&name}, func() { l.add(name) }, `SELECT site FROM changes WHERE seq > $1 AND seq <= $2 AND op = 'add' AND effective`,
+			from, min(from+namesPerRead, last.Seq))
+	}
+	if c.Err == nil {
+		l.position = last
 	}
 	return l.lines, c.Err
 }

@@ -77,7 +77,7 @@ func WhereUsesOverlap(where *db.Where, uses usage.Set) {
 // rewind goes from the newest change to the oldest, so the first one of each rule has the last word.
 func (s *Store) rewind(ctx context.Context, list *blocklist.List, position int64, uses usage.Set) error {
 	const changesAtOnce = 5000
-	c := s.db.ReadInBulk(ctx, "reading the record of changes")
+	c := s.db.ReadInBulk(ctx, readingChanges)
 	var change exclusion.Change
 	undo := func() {
 		if change.RefusedBefore().Overlaps(uses) {

@@ -1,10 +1,12 @@
 package logbook
 
 import (
+	"cmp"
 	"context"
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/domain/audit"
+	"github.com/doorstep-bot/doorstep/internal/domain/feed"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
@@ -13,6 +15,7 @@ import (
 // count of opt-outs in the last hour, or an opt-out's place in the record of changes.
 type Announcement struct {
 	ID       int64
+	Mark     feed.Mark
 	At       time.Time
 	Event    audit.Event
 	Number   int64
@@ -21,9 +24,13 @@ type Announcement struct {
 	Detail string
 }
 
+// PublicID is what the receiver drops repeats by. Unlike ID, a restored store does not give it out again.
+func (a Announcement) PublicID() int64 { return cmp.Or(int64(a.Mark), a.ID) }
+
 // Announce queues an event for the webhook.
 func Announce(c *db.Conn, event audit.Event, number int64, detail string) {
-	c.Exec(`INSERT INTO announcements (at, event, number, detail, next_at) VALUES ($1, $2, $3, $4, $1)`, c.Now, event, number, detail)
+	c.Exec(`INSERT INTO announcements (at, event, number, detail, next_at, mark) VALUES ($1, $2, $3, $4, $1, $5)`,
+		c.Now, event, number, detail, int64(feed.NewMark()))
 }
 
 // staleNews is how old an event may be at its first attempt. Older ones are from before there was a webhook.
@@ -34,8 +41,8 @@ const staleNews = 3 * policy.Day
 func (s *Store) ClaimAnnouncement(ctx context.Context, retryAfter func(attempts int) time.Duration) (a Announcement, err error) {
 	const op = "claiming an announcement"
 	r := s.db.Read(ctx, op)
-	err = r.MustGet(db.Fields{&a.ID, &a.At, &a.Event, &a.Number, &a.Attempts, &a.Detail},
-		`SELECT id, at, event, number, attempts, detail FROM announcements WHERE next_at <= $1 AND (attempts > 0 OR at > $2)
+	err = r.MustGet(db.Fields{&a.ID, &a.Mark, &a.At, &a.Event, &a.Number, &a.Attempts, &a.Detail},
+		`SELECT id, mark, at, event, number, attempts, detail FROM announcements WHERE next_at <= $1 AND (attempts > 0 OR at > $2)
 		ORDER BY next_at, id LIMIT 1`, r.Now, r.Now.Add(-staleNews))
 	if err != nil {
 		return a, err

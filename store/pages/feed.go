@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/doorstep-bot/doorstep/internal/domain/corpus"
+	"github.com/doorstep-bot/doorstep/internal/domain/feed"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
@@ -22,29 +23,32 @@ const feedCounter db.Counter = "pages"
 
 const rowsPerNumbering = 500
 
-// Changes returns what happened to pages after a place in the feed, each
-// page in its present state, and the place reached. A page counts as deleted if it is
-// hidden, or hidden from the borrower, unless that is nil.
-func (s *Store) Changes(ctx context.Context, borrower *corpus.Borrower, after int64, limit int) (changes []Change, reached int64, more bool, err error) {
+// Changes returns what happened to pages after a position, each page in its present state, and the
+// position reached. A page counts as deleted if it is hidden, or hidden from the borrower, unless that is nil.
+// It returns feed.ErrRewound for a position that the feed does not know.
+func (s *Store) Changes(ctx context.Context, borrower *corpus.Borrower, after feed.Position, limit int) (changes []Change, reached feed.Position, more bool, err error) {
 	const op = "reading the page feed"
 	const unnumbered = `SELECT 1 FROM pages WHERE seq IS NULL UNION ALL SELECT 1 FROM removals WHERE seq IS NULL`
 	c := s.db.ReadInBulk(ctx, op)
-	if c.Counter(feedCounter) < after+int64(limit) && c.Exists(unnumbered) {
+	if c.Exists(unnumbered) {
 		if err := s.db.Write(ctx, op, db.Background, numberChanges); err != nil {
 			return nil, after, false, err
 		}
 	}
-	reached = c.Counter(feedCounter)
+	reached = feedEnd(c)
+	if err := checkPosition(c, after); err != nil {
+		return nil, after, false, err
+	}
 	const stretch = ` WHERE seq > $1 AND seq <= $2 ORDER BY seq LIMIT $3`
 	stored := db.List(c, func(p *Change) db.Fields { return append(fieldsWithText(&p.Page), &p.Seq) },
-		`SELECT `+columns+`, body, seq FROM pages JOIN texts ON texts.id = text_id`+stretch, after, reached, limit)
+		`SELECT `+columns+`, body, seq FROM pages JOIN texts ON texts.id = text_id`+stretch, after.Seq, reached.Seq, limit)
 	removed := db.List(c, func(p *Change) db.Fields { return db.Fields{&p.Page.URL, &p.Seq, &p.Deleted} },
-		`SELECT url, seq, TRUE FROM removals`+stretch, after, reached, limit)
+		`SELECT url, seq, TRUE FROM removals`+stretch, after.Seq, reached.Seq, limit)
 	changes = slices.SortedFunc(slices.Values(append(stored, removed...)), func(a, b Change) int { return cmp.Compare(a.Seq, b.Seq) })
 	more = len(changes) >= limit
 	if more {
 		changes = changes[:limit]
-		reached = changes[limit-1].Seq
+		reached.Seq = changes[limit-1].Seq
 	}
 	more = more || c.Exists(unnumbered)
 	changes, err = asShown(c, changes, borrower)
@@ -87,15 +91,10 @@ func numberChanges(c *db.Conn) error {
 			c.Exec(`UPDATE `+table+` SET seq = $2 WHERE id = $1`, id, last+int64(numbered))
 		}
 	}
-	c.Bump(feedCounter, numbered)
+	if numbered > 0 {
+		moveFeedEnd(c, c.Bump(feedCounter, numbered))
+	}
 	return nil
-}
-
-// LastChange returns the furthest place that the page feed has given out.
-func (s *Store) LastChange(ctx context.Context) (int64, error) {
-	c := s.db.Read(ctx, "reading the page feed")
-	last := c.Counter(feedCounter)
-	return last, c.Err
 }
 
 // Relist gives a page a new entry in the feed, which says whether it is hidden.

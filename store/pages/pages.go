@@ -28,8 +28,10 @@ func New(database db.Database) *Store {
 	return &Store{db: database, searches: semaphore.NewWeighted(int64(process.HalfTheCores()))}
 }
 
-// Expired lists the removals from before the time for which logs are kept.
-func Expired(cutoff time.Time) []db.Expiry { return []db.Expiry{db.ExpiredLog("removals", cutoff)} }
+// Expired lists what the page feed has from before the time for which logs are kept.
+func Expired(cutoff time.Time) []db.Expiry {
+	return []db.Expiry{db.ExpiredLog("page_feed_ends", cutoff), db.ExpiredLog("removals", cutoff)}
+}
 
 type usageColumn usage.Preferences
 

@@ -9,6 +9,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/crawler/extract"
 	"github.com/doorstep-bot/doorstep/internal/crawler/visit"
 	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
+	"github.com/doorstep-bot/doorstep/internal/domain/feed"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
@@ -143,7 +144,7 @@ func TestPagesFromBeforeMiningAreHiddenWhileTDMRepCannotBeRead(t *testing.T) {
 	r.Reply(tdmRepOfA, 403, "")
 	r.Seed("a.test/")
 	r.RunOnce()
-	var place int64
+	var place feed.Position
 	wantInFeed := func(deleted bool) {
 		t.Helper()
 		changes, reached, _, err := r.Store.Pages.Changes(t.Context(), nil, place, 10)
@@ -207,7 +208,7 @@ func TestANewRuleForAnotherBotListsPagesAgain(t *testing.T) {
 	r.Policy.Bots = []policy.OtherBot{{Name: "Trainer", Uses: []usage.Use{usage.TrainAI}}}
 	r.unchanging("a.test/", "text")
 	r.Seed("a.test/")
-	var place int64
+	var place feed.Position
 	var entries []int
 	for _, file := range []string{"", "# only a comment", "User-agent: Trainer\nDisallow: /"} {
 		r.Robots("a.test", file)

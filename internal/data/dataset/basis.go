@@ -28,7 +28,7 @@ const NoPosition = -1
 // Basis names the exclusions that a run judges by.
 type Basis struct {
 	Uses usage.Set
-	// Position is in the change feed, and Mark the time of the change there.
+	// Position is in the change feed, and Mark names the change there.
 	Position int64
 	Mark     string
 	// ListHash is set for a list without a position.
@@ -43,7 +43,7 @@ type Exclusions struct {
 
 // FromStore returns the exclusions at a position of the change feed.
 func FromStore(ctx context.Context, st *store.Store, position int64, uses usage.Set) (Exclusions, error) {
-	mark, err := st.Exclusions.Mark(ctx, position)
+	mark, err := st.Exclusions.Label(ctx, position)
 	if err != nil {
 		return Exclusions{}, err
 	}

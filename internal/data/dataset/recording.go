@@ -27,7 +27,7 @@ func (p *Plan) located(name, source string) datasets.File {
 }
 
 func (r Receipt) filtering(locate func(Outcome) datasets.File) datasets.Filtering {
-	run := datasets.Filtering{Name: r.Name, Uses: r.Uses, Position: r.Position}
+	run := datasets.Filtering{Name: r.Name, Uses: r.Uses, Position: r.Position, Label: r.Mark}
 	for _, outcome := range r.Files {
 		file := locate(outcome)
 		if outcome.isUnjudged() {

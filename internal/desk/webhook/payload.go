@@ -29,7 +29,7 @@ type payload struct {
 }
 
 func (s *Sender) describe(ctx context.Context, a logbook.Announcement) (payload, error) {
-	p := payload{ID: a.ID, Event: a.Event, At: a.At, URL: s.consoleURL + "/"}
+	p := payload{ID: a.PublicID(), Event: a.Event, At: a.At, URL: s.consoleURL + "/"}
 	var headline string
 	switch a.Event {
 	case audit.OptOutBurst:

@@ -85,7 +85,7 @@ func (s *Sender) post(ctx context.Context, a logbook.Announcement) error {
 		return err
 	}
 	request.Header.Set("Content-Type", "application/json")
-	sign(request.Header, key, a.ID, s.store.Now(), body)
+	sign(request.Header, key, a.PublicID(), s.store.Now(), body)
 	response, err := s.client.Do(request)
 	if failure, ok := errors.AsType[*url.Error](err); ok {
 		return failure.Err // the address often holds a secret, and this error is logged

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/domain/dates"
+	"github.com/doorstep-bot/doorstep/internal/domain/feed"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 )
@@ -20,8 +21,8 @@ const (
 
 // Change is one entry in the append-only record. Since is when it happened.
 type Change struct {
-	Seq int64
-	Op  Op
+	feed.Position
+	Op Op
 	Exclusion
 	// Effective is false when another exclusion had, or keeps, the rule in force for any use.
 	Effective bool

@@ -54,6 +54,12 @@ func (c datasetFilterCommand) Run(e *environment) error {
 	if err != nil {
 		return err
 	}
+	if err := e.loadConfig(); err != nil {
+		return err
+	}
+	if err := e.checkOutputs(plan.Outputs(), append(plan.Inputs(), c.List)); err != nil {
+		return err
+	}
 	if c.List == "" {
 		if err := e.openExisting(); err != nil {
 			return err

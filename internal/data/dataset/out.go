@@ -5,35 +5,41 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 )
 
 func (p *Plan) target(name string) string { return filepath.Join(p.Out, filepath.FromSlash(name)) }
 
-// checkOut compares files and not names, so that no link or other spelling gets past it.
-func (p *Plan) checkOut() error {
-	if p.Out == "" {
+// Inputs names the files that the job reads, in all its shards.
+func (p *Plan) Inputs() (names []string) {
+	for _, in := range slices.Concat(p.inputs, p.others) {
+		names = append(names, in.source)
+	}
+	return names
+}
+
+// Outputs names the files that the job writes, in all its shards, apart from those in its workspace.
+func (p *Plan) Outputs() []string {
+	if p.DryRun {
 		return nil
 	}
+	names := []string{p.ReceiptPath()}
+	if p.ReceiptFile != "" {
+		names = append(names, p.ReceiptFile+partSuffix)
+	}
+	for _, in := range slices.Concat(p.inputs, p.others) {
+		names = append(names, p.target(in.name))
+	}
+	return names
+}
+
+// checkOut compares folders and not names, so that no link or other spelling gets past it.
+func (p *Plan) checkOut() error {
 	if info, err := os.Stat(p.Out); err == nil && !info.IsDir() {
 		return fmt.Errorf("--out %s is a file, and must be a folder", p.Out)
 	}
-	inputs, checked := fileSet{}, map[string]bool{}
-	targets, receipt := []string{p.ReceiptPath()}, absolute(p.ReceiptPath())
-	for _, in := range p.inputs {
-		if in.fault == nil {
-			inputs.add(in.info)
-		}
-		if absolute(p.target(in.name)) == receipt {
-			return fmt.Errorf("the receipt and the copy of %s would be one file", in.source)
-		}
-		targets = append(targets, p.target(in.name))
-	}
-	for _, target := range targets {
-		if info, err := os.Stat(target); err == nil && inputs.has(info) {
-			return fmt.Errorf("%s is an input, and would be written over; choose another folder for --out", target)
-		}
-	}
-	for _, target := range targets {
+	checked := map[string]bool{}
+	for _, target := range p.Outputs() {
 		if folder := filepath.Dir(target); p.liesInInput(folder, checked) {
 			return fmt.Errorf("%s lies in a folder that is being filtered; choose one outside it for --out", folder)
 		}

@@ -54,7 +54,7 @@ type Plan struct {
 	digest string
 }
 
-// NewPlan finds the files, and refuses a job that would write over or among them.
+// NewPlan finds the files, and refuses a job that would write among them.
 func NewPlan(job Job) (*Plan, error) {
 	p := &Plan{Job: job, folders: fileSet{}}
 	for _, pattern := range job.Skip {

@@ -1,7 +1,10 @@
 package dataset
 
 import (
+	"errors"
 	"fmt"
+	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -22,6 +25,32 @@ func (p *Plan) ReceiptPath() string {
 		return filepath.Join(p.Out, fmt.Sprintf("doorstep-receipt-%d-of-%d.txt", p.Shard.Number, p.Shard.Of))
 	}
 	return filepath.Join(p.Out, "doorstep-receipt.txt")
+}
+
+// checkReceiptFile lets a receipt replace only another, since the file may be a store that no configuration names.
+func (p *Plan) checkReceiptFile() error {
+	info, err := os.Stat(p.ReceiptFile)
+	if p.ReceiptFile == "" || errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	if info.Mode().IsRegular() && (info.Size() == 0 || startsAsReceipt(p.ReceiptFile)) {
+		return nil
+	}
+	return fmt.Errorf("--receipt %s exists and is no receipt; name another file", p.ReceiptFile)
+}
+
+func startsAsReceipt(name string) bool {
+	const titleBytes = 200
+	file, err := os.Open(name)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	start, _ := io.ReadAll(io.LimitReader(file, titleBytes)) // what cannot be read has no title
+	return statement.IsOfKind(statement.AsWritten(string(start)), statement.DataSet)
 }
 
 // SaveReceipt replaces an earlier one. If that speaks for files that this one does not, it is moved, and movedTo says where.

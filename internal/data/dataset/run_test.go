@@ -175,7 +175,7 @@ func TestAJobThatWouldTouchItsInputIsRefused(t *testing.T) {
 	link := filepath.Join(t.TempDir(), "link")
 	testbed.Must(t, os.Symlink(filepath.Join(in, "a"), link))
 	for _, c := range []struct{ paths, out, want string }{
-		{"a/x.txt", in + "/a", "would be written over"}, {"a", link, "would be written over"}, {".", link + "/new/deeper", "lies in a folder that is being filtered"},
+		{"a", link, "lies in a folder that is being filtered"}, {".", link + "/new/deeper", "lies in a folder that is being filtered"},
 		{"a b", t.TempDir(), "would both be written to x.txt"}, {"a", in + "/b/x.txt", "must be a folder"}, {"c", t.TempDir(), "no such file"},
 	} {
 		job := Job{Out: c.out}

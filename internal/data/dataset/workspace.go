@@ -50,6 +50,9 @@ func (p *Plan) Open() (*Workspace, error) {
 		folder, err := os.MkdirTemp("", "doorstep-dry-run")
 		return &Workspace{Plan: p, folder: folder}, err
 	}
+	if err := p.checkReceiptFile(); err != nil {
+		return nil, err
+	}
 	w := &Workspace{Plan: p, folder: filepath.Join(p.Out, ".doorstep-"+shortHash(p.pathsKey()+p.Shard.String()))}
 	if err := os.MkdirAll(w.folder, 0o777); err != nil {
 		return nil, err

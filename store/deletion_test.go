@@ -3,15 +3,12 @@ package store_test
 import (
 	"errors"
 	"testing"
-	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/domain/cases"
 	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
-	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
-	"github.com/doorstep-bot/doorstep/store/policies"
 )
 
 func (r *rig) approve(hold bool, targets ...site.Rule) *cases.Case {
@@ -56,7 +53,7 @@ func TestLegalHoldHidesButOutlastsEveryDeletion(t *testing.T) {
 func TestLiftingWithinTheGraceRestoresThePages(t *testing.T) {
 	r := newRig(t)
 	testbed.StorePages(t, r.Store, "", map[string]string{"a.test/": "walrus"})
-	r.exclude(exclusion.FromForm, site.Site("a.test").Rule())
+	r.exclude(exclusion.FromStaff, site.Site("a.test").Rule())
 	r.clock.Advance(6 * policy.Day)
 	testbed.Must(t, testbed.Purge(t.Context(), r.Store))
 	_, _, err := r.Lift(t.Context(), exclusion.Lift{Rule: site.Site("a.test").Rule(), Sources: exclusion.Sources}, staff)
@@ -72,36 +69,6 @@ func TestASharedTextOutlivesOnePageButNotItsTitle(t *testing.T) {
 	testbed.Equal(t, "hits", r.hits("named"), 1)
 	r.approve(false, site.Site("a.test").Rule())
 	testbed.Equal(t, "hits", []int{r.hits("same"), r.hits("named"), r.hits("other")}, []int{1, 0, 1})
-}
-
-func TestAShorterGraceCountsFromTheImportAndNotFromItsDate(t *testing.T) {
-	r := newRig(t)
-	testbed.StorePages(t, r.Store, "", map[string]string{"a.test/": "walrus"})
-	old := exclusion.Exclusion{Rule: site.Site("a.test").Rule(), Source: exclusion.FromImport, Since: r.Now().Add(-400 * policy.Day)}
-	_, err := r.Exclusions.Import(t.Context(), []exclusion.Exclusion{old}, staff, nil)
-	testbed.Must(t, err)
-	shorter := policy.Default()
-	shorter.Crawl.RemovalGrace = policy.Duration(3 * policy.Day)
-	testbed.Must(t, r.Publish(t.Context(), shorter, policies.ByCrawl))
-	for _, stored := range []int{1, 0} {
-		r.clock.Advance(2 * policy.Day)
-		testbed.Must(t, testbed.Purge(t.Context(), r.Store))
-		testbed.Equal(t, "stored pages", testbed.Count(t, r.address, `SELECT count(*) FROM pages`), stored)
-	}
-}
-
-func TestANarrowerOptOutDoesNotRestartAnEarlierGrace(t *testing.T) {
-	r, rules := newRig(t), []site.Rule{site.Site("a.test").Rule()}
-	testbed.StorePages(t, r.Store, "", map[string]string{"a.test/": "walrus"})
-	_, err := r.Exclusions.Import(t.Context(), []exclusion.Exclusion{{Rule: rules[0], Source: exclusion.FromForm, Since: time.UnixMilli(1)}}, staff, nil)
-	testbed.Must(t, err)
-	r.clock.Advance(4 * policy.Day)
-	_, err = r.OptOut(t.Context(), exclusion.OptOuts{Rules: rules, Uses: usage.SetOf(usage.TrainAI)})
-	testbed.Must(t, err)
-	shorter := policy.Default()
-	shorter.Crawl.RemovalGrace = policy.Duration(2 * policy.Day)
-	testbed.Must(t, errors.Join(r.Publish(t.Context(), shorter, policies.ByCrawl), testbed.Purge(t.Context(), r.Store)))
-	testbed.Equal(t, "stored pages", testbed.Count(t, r.address, `SELECT count(*) FROM pages`), 0)
 }
 
 func TestASubmissionThatIsApprovedUnderAHoldIsSeeded(t *testing.T) {

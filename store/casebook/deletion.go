@@ -7,7 +7,6 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/domain/audit"
 	"github.com/doorstep-bot/doorstep/internal/domain/cases"
-	"github.com/doorstep-bot/doorstep/internal/domain/corpus"
 	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/store/exclusions"
@@ -83,19 +82,12 @@ func (s *Store) StillDeleting(ctx context.Context, dueBy time.Time, limit int) (
 
 // IsPastRecall reports whether an exclusion deletes pages, and its grace or its case's time to undo is over.
 func IsPastRecall(c *db.Conn, e exclusion.Exclusion) (bool, error) {
-	if !corpus.Deletes(e) {
-		return false, nil
-	}
 	takedowns := takedownsBehind(c, e)
 	if len(takedowns) > 0 {
 		return slices.ContainsFunc(takedowns, func(k cases.Case) bool { return k.IsPastRecall(c.Now) }), c.Err
 	}
-	terms, err := policies.Terms(c)
-	if err != nil {
-		return false, err
-	}
-	graceEnd, err := exclusions.GraceEnd(c, e, terms.Crawl)
-	return err == nil && !graceEnd.After(c.Now), err
+	graceEnd, err := exclusions.GraceEnd(c, e)
+	return !graceEnd.IsZero() && !graceEnd.After(c.Now), err
 }
 
 // takedownsBehind is empty for an exclusion of another source, and for a takedown that was imported.
@@ -106,9 +98,9 @@ func takedownsBehind(c *db.Conn, e exclusion.Exclusion) []cases.Case {
 	return list(c, `id {ids $1}`, excluding(c, e.Rule))
 }
 
-// DeleteAgain plans another deletion for an exclusion that covers more pages than it did.
+// DeleteAgain plans another deletion for an exclusion that deletes, and covers more pages than it did.
 func DeleteAgain(c *db.Conn, e exclusion.Exclusion) error {
-	if !corpus.Deletes(e) || e.Path == "" {
+	if e.Path == "" {
 		return nil
 	}
 	if len(takedownsBehind(c, e)) > 0 {

@@ -40,14 +40,19 @@ func Add(c *db.Conn, wanted []exclusion.Exclusion) ([]exclusion.Change, error) {
 	return add(c, wanted, true)
 }
 
+// AddListed is for the entries of a list, which never delete, whichever source they name.
+func AddListed(c *db.Conn, entries []exclusion.Exclusion) ([]exclusion.Change, error) {
+	return add(c, entries, false)
+}
+
 // AddTakedown gives the exclusion no grace, since its case says when the pages are deleted.
 func AddTakedown(c *db.Conn, rule site.Rule) (isNew bool, err error) {
 	takedown := exclusion.Exclusion{Rule: rule, Source: exclusion.FromCase}
-	added, err := add(c, []exclusion.Exclusion{takedown}, false)
+	added, err := Add(c, []exclusion.Exclusion{takedown})
 	return len(added) > 0, err
 }
 
-func add(c *db.Conn, wanted []exclusion.Exclusion, hasGrace bool) ([]exclusion.Change, error) {
+func add(c *db.Conn, wanted []exclusion.Exclusion, mayDelete bool) ([]exclusion.Change, error) {
 	last := c.Bump(ChangeCounter, 0)
 	terms, err := policies.Terms(c)
 	if err != nil {
@@ -55,7 +60,7 @@ func add(c *db.Conn, wanted []exclusion.Exclusion, hasGrace bool) ([]exclusion.C
 	}
 	rules := exclusion.RulesOf(wanted)
 	c.NoteClosed(rules)
-	// Only these can have pages, so that a list of a million strangers leaves nothing for the chores to do.
+	// Only these can have pages, so the others leave nothing for the chores to do.
 	crawled := db.Column[site.Site](c, `SELECT site FROM sites WHERE site {texts $1}`, db.SitesOf(rules))
 	inForce, err := At(c, rules)
 	if err != nil {
@@ -66,14 +71,16 @@ func add(c *db.Conn, wanted []exclusion.Exclusion, hasGrace bool) ([]exclusion.C
 	for i, change := range added {
 		e := change.Exclusion
 		e.Hides = corpus.Hides(e, terms.Crawl)
-		var deleteAt time.Time
-		mayHavePages := e.Scope == site.ScopeDomain || slices.Contains(crawled, e.Site)
-		if hasGrace && mayHavePages && corpus.Deletes(e) {
-			deleteAt = corpus.GraceEnds(c.Now, terms.Crawl)
+		var graceEnd, purgeAt time.Time
+		if mayDelete && corpus.Deletes(e, terms) {
+			graceEnd = corpus.GraceEnds(c.Now, terms.Crawl)
 		}
-		rows[i] = db.Fields{string(e.Site), e.Path, string(e.Scope), string(e.Source), int64(e.Uses), e.Since, e.Hides, deleteAt, plainPathOf(e.Rule)}
+		if e.Scope == site.ScopeDomain || slices.Contains(crawled, e.Site) {
+			purgeAt = graceEnd
+		}
+		rows[i] = db.Fields{string(e.Site), e.Path, string(e.Scope), string(e.Source), int64(e.Uses), e.Since, e.Hides, graceEnd, purgeAt, plainPathOf(e.Rule)}
 	}
-	c.Insert(`INSERT INTO exclusions (`+columns+`, purge_at, plain_path)`, rows, ``)
+	c.Insert(`INSERT INTO exclusions (`+columns+`, grace_end, purge_at, plain_path)`, rows, ``)
 	appendChanges(c, last, added)
 	return added, c.Err
 }

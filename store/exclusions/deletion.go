@@ -1,69 +1,36 @@
 package exclusions
 
 import (
-	"cmp"
-	"slices"
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/domain/corpus"
 	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
-	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 	"github.com/doorstep-bot/doorstep/store/internal/db"
 	"github.com/doorstep-bot/doorstep/store/policies"
 )
 
-// An exclusion's purge_at says when its pages are to be deleted. It is NULL where none are waiting.
+// An exclusion's grace_end is the date of deletion that it was given, and stays. Its purge_at is
+// when the chores next look for its pages, and is NULL where none are waiting.
 
-// addedAt is when an exclusion came into this store, which may be long after its since.
-const addedAt = `coalesce((SELECT max(at) FROM changes WHERE op = 'add' AND changes.site = exclusions.site AND changes.path = exclusions.path
-	AND changes.scope = exclusions.scope AND changes.source = exclusions.source AND (changes.uses | exclusions.uses) = exclusions.uses), since)`
-
-// GraceEnd returns when an exclusion's grace ends or has ended, also where it had no pages of its own to wait for that.
-func GraceEnd(c *db.Conn, e exclusion.Exclusion, crawl policy.Crawl) (time.Time, error) {
-	planned, added := time.Time{}, c.Now
-	c.Get(db.Fields{&planned, &added}, `SELECT purge_at, `+addedAt+` FROM exclusions WHERE `+ByKey, Key(e)...)
-	return cmp.Or(planned, corpus.GraceEnds(added, crawl)), c.Err
+// GraceEnd returns the date, past or to come, on which an exclusion deletes its pages. It is zero
+// for one that only hides, and for a takedown. No legal hold changes it.
+func GraceEnd(c *db.Conn, e exclusion.Exclusion) (time.Time, error) {
+	graceEnd := db.Value[time.Time](c, `SELECT grace_end FROM exclusions WHERE `+ByKey, Key(e)...)
+	return graceEnd, c.Err
 }
 
-// StartGrace plans another deletion for an exclusion, unless one is waiting.
+// StartGrace plans another deletion for an exclusion that deletes, unless one is waiting.
 func StartGrace(c *db.Conn, e exclusion.Exclusion, crawl policy.Crawl) {
-	c.Exec(`UPDATE exclusions SET purge_at = $6 WHERE purge_at IS NULL AND `+ByKey, Key(e, corpus.GraceEnds(c.Now, crawl))...)
+	c.Exec(`UPDATE exclusions SET grace_end = $6, purge_at = $6 WHERE grace_end IS NOT NULL AND purge_at IS NULL AND `+ByKey,
+		Key(e, corpus.GraceEnds(c.Now, crawl))...)
 }
 
 // DeleteNow makes exclusions hide their pages whatever the policy says, and ends their grace.
 func DeleteNow(c *db.Conn, added []exclusion.Exclusion) {
 	for _, e := range added {
-		c.Exec(`UPDATE exclusions SET hides = TRUE, purge_at = $6 WHERE `+ByKey, Key(e, c.Now)...)
-	}
-}
-
-// AdoptPolicy applies a new policy to exclusions that were made under the old. Deletions are
-// only brought forward, since owners were promised the earlier terms.
-func AdoptPolicy(c *db.Conn, old, next policy.Policy) {
-	if next.Crawl.OnOptOut == policy.RemoveOnOptOut && next.Crawl.RemovalGrace < old.Crawl.RemovalGrace {
-		// Most began their grace at their own date, which saves looking for their change.
-		const graceStart = `CASE WHEN purge_at = since + $2 THEN since ELSE {greatest}(purge_at - $2, ` + addedAt + `) END`
-		c.Exec(`UPDATE exclusions SET purge_at = {least}(purge_at, `+graceStart+` + $1) WHERE purge_at IS NOT NULL`,
-			next.Crawl.RemovalGrace.Std(), old.Crawl.RemovalGrace.Std())
-	}
-	graceEnds := corpus.GraceEnds(c.Now, next.Crawl)
-	nowHiding := slices.DeleteFunc(slices.Clone(exclusion.Sources), func(source exclusion.Source) bool {
-		ofSite := exclusion.Exclusion{Rule: site.Rule{Scope: site.ScopeSite}, Source: source}
-		return corpus.Hides(ofSite, old.Crawl) || !corpus.Hides(ofSite, next.Crawl)
-	})
-	if len(nowHiding) > 0 {
-		c.Exec(`UPDATE exclusions SET hides = TRUE, purge_at = $2 WHERE NOT hides AND path = '' AND source {texts $1}`, db.Texts(nowHiding), graceEnds)
-	}
-	before, after := old.Bot.UseSet(), next.Bot.UseSet()
-	if before == after {
-		return
-	}
-	for _, refused := range db.Column[usage.Set](c, `SELECT DISTINCT uses FROM exclusions WHERE uses <> 0`) {
-		if refused.Overlaps(after) && !refused.Overlaps(before) {
-			c.Exec(`UPDATE exclusions SET purge_at = $2 WHERE uses <> 0 AND uses = $1 AND hides`, int64(refused), graceEnds)
-		}
+		c.Exec(`UPDATE exclusions SET hides = TRUE, hides_by_setting = FALSE, grace_end = $6, purge_at = $6 WHERE `+ByKey, Key(e, c.Now)...)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 	"github.com/doorstep-bot/doorstep/internal/testbed/crawltest"
@@ -146,6 +147,9 @@ func TestPromiseOnOptOut(t *testing.T) {
 			r.RunOnce()
 			r.OptOut("a.test")
 			testbed.Equal(t, "shown at once", []int{len(r.Pages()), len(r.search("walrus"))}, []int{left, left})
+			r.RunAfter(400 * day)
+			testbed.Equal(t, "stored without proof", testbed.Count(t, r.StoreURL, `SELECT count(*) FROM texts`), 1)
+			testbed.Must(t, r.Store.ExcludeAsOwner(t.Context(), site.Site("a.test").Rule(), false))
 			r.RunAfter(7*day - time.Minute)
 			testbed.Equal(t, "stored during the grace", testbed.Count(t, r.StoreURL, `SELECT count(*) FROM texts`), 1)
 			r.RunAfter(2 * time.Minute)

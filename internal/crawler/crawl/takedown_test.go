@@ -10,6 +10,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
+	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 )
 
@@ -113,15 +114,7 @@ func TestACopyElsewhereIsDeletedNoSoonerThanItsCanonical(t *testing.T) {
 			id, _, err := testbed.OpenCase(r.Context(), r.Store, cases.Request{Kind: cases.Takedown, Targets: []site.Rule{janesPage}}, policy.Day)
 			return errors.Join(err, r.Store.Cases.Decide(r.Context(), id, cases.Decision{Approve: true, Undo: time.Hour}, reviewer))
 		},
-		"import with an old date": func(r *rig) error {
-			old := exclusion.Exclusion{Rule: janesPage, Source: exclusion.FromImport, Since: r.Store.Now().Add(-400 * policy.Day)}
-			_, err := r.Store.Exclusions.Import(r.Context(), []exclusion.Exclusion{old}, reviewer, nil)
-			return err
-		},
-		"opt-out": func(r *rig) error {
-			_, err := testbed.OptOut(r.Context(), r.Store, []site.Site{"a.test"})
-			return err
-		},
+		"its owner": func(r *rig) error { return r.Store.ExcludeAsOwner(r.Context(), janesPage, false) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
@@ -136,6 +129,21 @@ func TestACopyElsewhereIsDeletedNoSoonerThanItsCanonical(t *testing.T) {
 			r.RunAfter(200 * policy.Day)
 			r.WantKept()
 			testbed.Equal(t, "deletions on record", testbed.Count(t, r.StoreURL, `SELECT sum(pages) FROM deletions WHERE site = 'b.test'`), 1)
+		})
+	}
+}
+
+func TestACopyElsewhereOutlastsWhatHasNoProof(t *testing.T) {
+	for _, source := range []exclusion.Source{exclusion.FromForm, exclusion.FromImport} {
+		t.Run(string(source), func(t *testing.T) {
+			r := newRig(t)
+			r.Page("b.test/copy", canonical(r.URL("a.test/jane"))+"her")
+			r.Seed("b.test/copy")
+			r.RunOnce()
+			_, err := r.Store.Exclusions.Exclude(t.Context(), []site.Rule{janesPage.Site.Rule()}, usage.Everything, source, reviewer)
+			testbed.Must(t, err)
+			r.RunAfter(200 * policy.Day)
+			r.WantKept("b.test/copy")
 		})
 	}
 }

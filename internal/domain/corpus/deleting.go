@@ -9,14 +9,16 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 )
 
-// Deletes reports whether an exclusion's pages are deleted once its grace is over. Those of
-// a case's takedown are deleted when the case says so, and a hold keeps any page from deletion.
-func Deletes(e exclusion.Exclusion) bool { return e.Hides && e.Source != exclusion.FromHold }
+// Deletes reports whether an exclusion that is added now deletes its pages after a grace. That needs proof: anyone
+// can use the form or write a list, so those only hide. A takedown's case says when its pages are deleted.
+func Deletes(e exclusion.Exclusion, terms *policy.Policy) bool {
+	isProven := e.Source == exclusion.FromOwner || e.Source == exclusion.FromStaff
+	return isProven && Hides(e, terms.Crawl) && e.Uses.Overlaps(terms.Bot.UseSet())
+}
 
-// GraceEnds returns when hidden pages are deleted. The grace starts when an exclusion begins to
-// hide them in this store. Its Since does not count: an import may date that years back.
-func GraceEnds(hiddenAt time.Time, crawl policy.Crawl) time.Time {
-	return hiddenAt.Add(crawl.RemovalGrace.Std())
+// GraceEnds returns when the pages of an exclusion that is added now are deleted. No later setting moves that date.
+func GraceEnds(now time.Time, crawl policy.Crawl) time.Time {
+	return now.Add(crawl.RemovalGrace.Std())
 }
 
 // KeepsURL reports whether a deleted page's URL stays known, so that lifting an exclusion queues it

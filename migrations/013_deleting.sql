@@ -1,0 +1,11 @@
+ALTER TABLE exclusions ADD COLUMN grace_end BIGINT;                                -- the date of deletion that it was given; NULL if it only hides
+ALTER TABLE exclusions ADD COLUMN hides_by_setting BOOLEAN NOT NULL DEFAULT FALSE; -- only since crawl.on_opt_out was changed
+
+-- Entries of a list no longer delete. One that names another source has a date from before it came
+-- into this store, or is a takedown with a grace. An opt-out that was confirmed with a date keeps it.
+UPDATE exclusions SET purge_at = NULL, spared = FALSE WHERE source IN ('import', 'case') AND (purge_at IS NOT NULL OR spared);
+UPDATE exclusions SET grace_end = coalesce(purge_at, since)
+    WHERE hides AND (source IN ('owner', 'staff') OR source = 'form' AND (purge_at IS NOT NULL OR spared OR deleted > 0));
+UPDATE exclusions SET grace_end = NULL, purge_at = NULL, spared = FALSE WHERE grace_end IS NOT NULL
+    AND since < (SELECT min(at) FROM changes WHERE changes.source <> 'import' AND changes.site = exclusions.site
+        AND changes.path = exclusions.path AND changes.scope = exclusions.scope AND changes.source = exclusions.source);

@@ -9,3 +9,12 @@ UPDATE exclusions SET grace_end = coalesce(purge_at, since)
 UPDATE exclusions SET grace_end = NULL, purge_at = NULL, spared = FALSE WHERE grace_end IS NOT NULL
     AND since < (SELECT min(at) FROM changes WHERE changes.source <> 'import' AND changes.site = exclusions.site
         AND changes.path = exclusions.path AND changes.scope = exclusions.scope AND changes.source = exclusions.source);
+
+ALTER TABLE pages ADD COLUMN shelved BOOLEAN NOT NULL DEFAULT FALSE;  -- it would not be kept under a setting that has changed since it came
+ALTER TABLE pages ADD COLUMN released BOOLEAN NOT NULL DEFAULT FALSE; -- staff have given up the archive that this copy was part of
+ALTER TABLE pages ADD COLUMN hidden_at BIGINT;                        -- since when an exclusion or a setting hides it
+CREATE INDEX pages_hidden ON pages (site, hidden_at) WHERE hidden_at IS NOT NULL;
+CREATE INDEX pages_left_over ON pages (site) WHERE shelved OR withdrawn OR gone_at IS NOT NULL;
+-- The chore that follows a change of policy fills in hidden_at.
+UPDATE counters SET value = CASE name WHEN 'uses_changed' THEN (SELECT policy_version FROM control) ELSE 0 END
+    WHERE name IN ('uses_changed', 'uses_applied');

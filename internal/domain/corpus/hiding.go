@@ -45,7 +45,7 @@ func (p *Page) Hidden(facts Facts) bool { return p.Withdrawn || p.HiddenInArchiv
 // HiddenInArchive decides for an export of all versions, which has withdrawn pages too.
 func (p *Page) HiddenInArchive(facts Facts) bool {
 	hasNoAddress := p.URL == site.URL{} // today's suffix list refuses it
-	return hasNoAddress || p.Expired(facts.Now) || p.mayRefuse(facts.Uses, facts) || HiddenBy(facts.Verdict.For(facts.Uses))
+	return hasNoAddress || p.Shelved || p.Expired(facts.Now) || p.mayRefuse(facts.Uses, facts) || HiddenBy(facts.Verdict.For(facts.Uses))
 }
 
 // Expired reports whether the page's own unavailable_after has passed.

@@ -33,6 +33,8 @@ type Page struct {
 	// An archive keeps a page that is gone, and one that is withdrawn by noindex or robots.txt. Only an export of all versions has the latter.
 	GoneAt    time.Time
 	Withdrawn bool
+	// Shelved says that it would not be kept under a setting that has changed since it came.
+	Shelved bool
 	// OverridesTDMRep says that the page itself allows mining, whatever tdmrep.json says. It is saved, and read only for a Judge.
 	OverridesTDMRep bool
 	// Response is the whole HTTP response, where that is kept.

@@ -12,6 +12,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/data/sieve"
 	"github.com/doorstep-bot/doorstep/internal/domain/blocklist"
 	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
+	"github.com/doorstep-bot/doorstep/internal/domain/feed"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 )
@@ -216,15 +217,15 @@ func (c excludeFilterCommand) Run(e *environment) error {
 // latestExclusions returns a function that reads the exclusions anew whenever they have changed.
 func (e *environment) latestExclusions(uses usage.Set) func() (*blocklist.List, error) {
 	var list *blocklist.List
-	var position int64
+	var position feed.Position
 	return func() (*blocklist.List, error) {
-		latest, err := e.store.Exclusions.LastChange(e.ctx)
+		latest, err := e.store.Exclusions.End(e.ctx)
 		if err != nil {
 			return nil, err
 		}
 		if list == nil || latest != position {
 			position = latest
-			list, err = e.store.Exclusions.Snapshot(e.ctx, position, uses)
+			list, err = e.store.Exclusions.Snapshot(e.ctx, position.Seq, uses)
 		}
 		return list, err
 	}

@@ -35,7 +35,7 @@ func (s *server) ownerFeed(x *web.Exchange) error {
 	for _, change := range changes {
 		title := templates.DescribeChange(view, change)
 		feed.Entries = append(feed.Entries, web.AtomEntry{
-			ID: fmt.Sprint(id, "#", change.Seq), Title: title, Updated: change.Since,
+			ID: fmt.Sprint(id, "#", change.Position), Title: title, Updated: change.Since,
 			Content: web.AtomContent{Body: title + "\n" + templates.SourceOf(view, change.Exclusion)},
 		})
 	}

@@ -30,7 +30,7 @@ func (s *Store) Import(ctx context.Context, entries []exclusion.Exclusion, by au
 	batch := db.Batch[exclusion.Exclusion]{Op: "importing exclusions", Items: entries, Stride: 128, Progress: progress}
 	batch.Do = func(c *db.Conn, some []exclusion.Exclusion) (int, error) {
 		c.NeedRoom()
-		added, err := Add(c, some)
+		added, err := AddListed(c, some)
 		return exclusion.CountWider(added), err
 	}
 	return batch.Run(ctx, s.db)

@@ -3,7 +3,6 @@ package proxy
 import (
 	"context"
 	"io"
-	"net"
 	"net/http"
 	"net/http/httputil"
 
@@ -43,12 +42,4 @@ func (p *Proxy) tunnel(w http.ResponseWriter, r *http.Request, gate *fetch.Gate,
 		_ = origin.Close()
 	}()
 	_, _ = io.Copy(client, origin)
-}
-
-// reset closes a connection without sending what is still queued on it.
-func reset(conn net.Conn) {
-	if tcp, ok := conn.(*net.TCPConn); ok {
-		_ = tcp.SetLinger(0)
-	}
-	_ = conn.Close()
 }

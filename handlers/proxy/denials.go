@@ -58,7 +58,7 @@ func (p *Proxy) deny(w http.ResponseWriter, r *http.Request, err error) {
 	answer, isKnown := classify(err)
 	message := err.Error()
 	if !isKnown {
-		message = "the store does not answer, so nothing is fetched"
+		message = "the store does not answer or cannot take an opt-out, so nothing is fetched"
 	}
 	if !isKnown && r.Context().Err() == nil {
 		p.log.Error("the proxy refused a request", "error", err)

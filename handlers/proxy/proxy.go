@@ -42,7 +42,7 @@ type Proxy struct {
 	store  *store.Store
 	gate   *fetch.Gate
 	log    *slog.Logger
-	open   connections
+	open   *connections
 	timing watchTiming
 
 	// The rest is for inspect mode. In tunnel mode relay is nil.
@@ -54,12 +54,14 @@ type Proxy struct {
 
 // New makes a proxy in tunnel mode.
 func New(st *store.Store, gate *fetch.Gate, log *slog.Logger) *Proxy {
-	return &Proxy{store: st, gate: gate, log: log, timing: overTunnels}
+	p := &Proxy{store: st, gate: gate, log: log, open: newConnections(), timing: overTunnels}
+	st.OnClosure(p.enforce)
+	return p
 }
 
 // NewInspecting makes a proxy in inspect mode. The store must have an authority.
 func NewInspecting(st *store.Store, relay *relay.Relay, log *slog.Logger) *Proxy {
-	return &Proxy{store: st, log: log, timing: overInspected, relay: relay, warnings: process.NewWarnings(log)}
+	return &Proxy{store: st, log: log, open: newConnections(), timing: overInspected, relay: relay, warnings: process.NewWarnings(log)}
 }
 
 func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -76,7 +78,7 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		p.deny(w, r, err)
 		return
 	}
-	gate := p.gate.Obeying(p.store.Exclusions.GateFor(uses))
+	gate := p.gate.Obeying(p.store.Exclusions.GateFor(uses)).Showing(c.hold)
 	p.watched(w, r, c, func(r *http.Request) {
 		if c.tunnel {
 			p.tunnel(w, r, gate, c.url)
@@ -90,7 +92,7 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (p *Proxy) watched(w http.ResponseWriter, r *http.Request, c *connection, serve func(*http.Request)) {
 	ctx, cancel := context.WithTimeoutCause(r.Context(), longestConnection, errTooLong)
 	defer cancel()
-	ctx, c.cut = context.WithCancelCause(ctx)
+	ctx, c.cancel = context.WithCancelCause(ctx)
 	// It is watched from before its first check, so that no opt-out falls between the two.
 	if !p.open.add(c) {
 		p.deny(w, r, errFull)

@@ -3,8 +3,6 @@ package proxy
 import (
 	"context"
 	"errors"
-	"maps"
-	"slices"
 	"sync"
 	"time"
 
@@ -13,6 +11,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 	"github.com/doorstep-bot/doorstep/internal/process"
+	"github.com/doorstep-bot/doorstep/store"
 )
 
 // watchTiming is how often connections are reviewed, and how long the store may take over it.
@@ -27,44 +26,6 @@ var (
 
 var errSlowStore = errors.New("the store is too slow to answer")
 
-// connection is a tunnel or a forwarded request under way.
-type connection struct {
-	url    site.URL
-	token  secret.Token
-	tunnel bool
-	cut    context.CancelCauseFunc
-}
-
-type connections struct {
-	mu  sync.Mutex
-	all map[*connection]bool
-}
-
-func (s *connections) add(c *connection) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.all == nil {
-		s.all = map[*connection]bool{}
-	}
-	if len(s.all) >= maxConnections {
-		return false
-	}
-	s.all[c] = true
-	return true
-}
-
-func (s *connections) remove(c *connection) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	delete(s.all, c)
-}
-
-func (s *connections) list() []*connection {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.Collect(maps.Keys(s.all))
-}
-
 // Watch cuts connections that may no longer be open, until ctx ends. When the
 // store cannot say, it cuts them all. In inspect mode it also runs the relay.
 func (p *Proxy) Watch(ctx context.Context) {
@@ -77,6 +38,15 @@ func (p *Proxy) Watch(ctx context.Context) {
 		_ = process.Sleep(ctx, p.timing.interval) // at the end, the review fails and so cuts everything
 		p.reviewOrCut(ctx, p.open.list())
 	}
+}
+
+// enforce cuts what this process has just closed, before that is confirmed. Watch finds what others close.
+func (p *Proxy) enforce(ctx context.Context, closure store.Closure) {
+	if closure.Anywhere {
+		p.reviewOrCut(ctx, p.open.list())
+		return
+	}
+	p.reviewOrCut(ctx, p.open.under(closure.Sites))
 }
 
 func (p *Proxy) reviewOrCut(ctx context.Context, open []*connection) {

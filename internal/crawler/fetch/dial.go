@@ -46,6 +46,9 @@ func (g *Gate) dial(ctx context.Context, u site.URL, check Permit, admit Admit) 
 		dialer := net.Dialer{Timeout: dialTimeout}
 		conn, failure := dialer.DialContext(ctx, "tcp", net.JoinHostPort(address.String(), u.DialPort()))
 		if failure == nil {
+			if g.show != nil {
+				g.show(conn)
+			}
 			return conn, address, nil
 		}
 		err = &NetworkError{failure}

@@ -49,6 +49,8 @@ type Gate struct {
 	exclusions Exclusions
 	options    Options
 	transport  *http.Transport
+	// show, if set, is given each socket that is dialled.
+	show func(net.Conn)
 }
 
 const (
@@ -102,5 +104,14 @@ func checker(u site.URL, permit Permit, excluded func(context.Context, site.URL)
 
 // Obeying returns the same gate for a crawler that other exclusions stop.
 func (g *Gate) Obeying(exclusions Exclusions) *Gate {
-	return &Gate{exclusions: exclusions, options: g.options, transport: g.transport}
+	other := *g
+	other.exclusions = exclusions
+	return &other
+}
+
+// Showing returns the same gate for a caller that must be able to close its sockets at any moment.
+func (g *Gate) Showing(show func(net.Conn)) *Gate {
+	other := *g
+	other.show = show
+	return &other
 }

@@ -48,6 +48,7 @@ func (d *deployment) agentsSince(moment time.Time, host string) map[string]int {
 func TestATrainingOnlyOptOutStopsExactlyOneBot(t *testing.T) {
 	d := deploy(t)
 	d.asLab()
+	d.settings["SERVER_PROXY_MODE"] = "tunnel"
 	d.Endless("a.test")
 	d.Endless("b.test")
 	d.run("seed", "add", d.URL("a.test/"), d.URL("b.test/"))

@@ -18,7 +18,7 @@ import (
 )
 
 func (d *deployment) serveProxy() (s *server, address, token string) {
-	d.settings["SERVER_PROXY_LISTEN"] = "127.0.0.1:0"
+	d.set(map[string]string{"SERVER_PROXY_LISTEN": "127.0.0.1:0", "SERVER_PROXY_MODE": "tunnel"})
 	s = d.serve("--no-crawl")
 	return s, s.await(d.T, `serving the proxy" address=(\S+)`), strings.TrimSpace(d.run("token", "create", "crawler"))
 }

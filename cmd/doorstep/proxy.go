@@ -41,17 +41,16 @@ func (c proxyCACommand) Run(e *environment) error {
 	return err
 }
 
-// proxy makes the proxy of the configured mode, whether or not it is on.
+// proxy makes the proxy of the configured mode. One that is off needs no authority, and so is made blind.
 func (e *environment) proxy() (*proxy.Proxy, error) {
-	if e.config.Server.ProxyMode == config.ProxyInspects && e.config.Server.ProxyListen == "" {
-		e.log.Warn("no proxy runs here: server.proxy_mode is set, but server.proxy_listen is not")
-	}
 	if !e.config.Server.RunsProxy(config.ProxyInspects) {
 		return proxy.New(e.store, e.gate(), e.log), nil
 	}
-	if _, err := e.store.Keys.EnsureProxyAuthority(e.ctx, audit.By{Actor: "serve"}); err != nil {
+	root, err := e.store.Keys.EnsureProxyAuthority(e.ctx, audit.By{Actor: "serve"})
+	if err != nil {
 		return nil, err
 	}
+	e.log.Info("for HTTPS, your crawlers must trust the proxy's certificate", "command", "doorstep proxy ca", "sha256", root.Fingerprint())
 	visitor, err := e.visitor()
 	if err != nil {
 		return nil, err

@@ -19,10 +19,7 @@ const (
 )
 
 func (e *examination) checkProxy(st *store.Store) {
-	server := e.config.Server
-	warnIf(server.ProxyMode == config.ProxyInspects && server.ProxyListen == "",
-		`server.proxy_mode is "inspect", but the proxy is off here`, "set server.proxy_listen")
-	if !server.RunsProxy(config.ProxyInspects) {
+	if !e.config.Server.RunsProxy(config.ProxyInspects) {
 		return
 	}
 	e.checkAuthority(st)

@@ -96,7 +96,7 @@ func Default() Config {
 		Server: Server{
 			Listen:         "127.0.0.1:8080",
 			TrustedProxies: []netip.Prefix{netip.MustParsePrefix("127.0.0.0/8"), netip.MustParsePrefix("::1/128")},
-			ProxyMode:      ProxyTunnels,
+			ProxyMode:      ProxyInspects,
 			OptOutsPerHour: 200,
 			ToolsPerHour:   60,
 			StaffSession:   policy.Duration(12 * time.Hour),

@@ -8,8 +8,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"os"
-	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -18,18 +16,13 @@ import (
 )
 
 func TestAFullDiskConfirmsNothingAndStopsTheCrawl(t *testing.T) {
-	testbed.OnlyOnSQLite(t)
 	d := deploy(t)
-	disk := t.TempDir()
-	if output, err := exec.Command("mount", "-t", "tmpfs", "-o", "size=24m", "tmpfs", disk).CombinedOutput(); err != nil {
-		t.Skipf("cannot mount a small disk: %s", output)
-	}
-	t.Cleanup(func() { _ = exec.Command("umount", "-l", disk).Run() })
-	d.set(map[string]string{"STORE_URL": disk + "/doorstep.db", "SERVER_OPT_OUTS_PER_HOUR": "0"})
+	d.onSmallDisk(24)
+	d.settings["SERVER_OPT_OUTS_PER_HOUR"] = "0"
 	s := d.serve()
 	stillCrawling := d.keepCrawling("a.test")
 	stillCrawling()
-	testbed.Contains(t, fmt.Sprint(os.WriteFile(disk+"/ballast", make([]byte, 24<<20), 0o600)), "no space")
+	empty := d.fillDisk(0)
 
 	b := startBurst(s, "full")
 	b.clients.Wait()
@@ -45,7 +38,7 @@ func TestAFullDiskConfirmsNothingAndStopsTheCrawl(t *testing.T) {
 	full := time.Now()
 	time.Sleep(time.Second)
 	d.wantStopped("that could not be recorded", full)
-	testbed.Must(t, os.Remove(disk+"/ballast"))
+	empty()
 	b.confirmed["after.test"] = s.optOut("after.test")
 	stillCrawling()
 	s.kill()

@@ -2,6 +2,7 @@
 package handlers
 
 import (
+	"cmp"
 	"net/http"
 	"net/netip"
 	"sync"
@@ -85,9 +86,10 @@ func (p *public) formRoutes(r chi.Router) {
 }
 
 func (p *public) ready(w http.ResponseWriter, r *http.Request) {
-	if err := p.Store.Exclusions.Ping(r.Context()); err != nil {
+	err := cmp.Or(p.Store.Exclusions.Ping(r.Context()), p.Store.Exclusions.Ready(r.Context()))
+	if err != nil {
 		p.LogFailure(r, err)
-		web.PlainText(w, http.StatusServiceUnavailable, "the store does not answer\n")
+		web.PlainText(w, http.StatusServiceUnavailable, "the store does not answer, or cannot take an opt-out\n")
 		return
 	}
 	web.PlainText(w, http.StatusOK, "ok\n")

@@ -39,6 +39,9 @@ func (s *Store) OptOut(ctx context.Context, request exclusion.OptOuts) (since []
 		}
 		return err
 	})
+	if err != nil && ctx.Err() == nil {
+		s.Exclusions.DoubtReadiness()
+	}
 	return since, err
 }
 

@@ -25,7 +25,7 @@ func (c statusCommand) Run(e *environment) error {
 	if c.JSON {
 		return printJSON(steering.StatusRecordOf(status))
 	}
-	fmt.Println(crawlState(status, e.store.Now()))
+	fmt.Println(crawlState(status, e.store.Now(), e.store.Exclusions.Ready(e.ctx)))
 	fmt.Printf("seeds: %d\nsites: %d\nstored pages: %d\nqueued: %d\n", status.Seeds, status.Sites, status.Pages, status.Queued)
 	terminal.Waits(status.Waiting)
 	fmt.Println("failing sites:", status.Failing)
@@ -39,8 +39,12 @@ func (c statusCommand) Run(e *environment) error {
 	return err
 }
 
-func crawlState(status reports.CrawlStatus, now time.Time) string {
+func crawlState(status reports.CrawlStatus, now time.Time, notReady error) string {
 	switch {
+	case notReady != nil:
+		return fmt.Sprint("standing still: ", notReady)
+	case status.Disk.IsLow():
+		return fmt.Sprint("standing still: ", status.Disk.CheckRoom(), "; free some space")
 	case status.Paused:
 		return `paused; "doorstep resume" starts fetching again`
 	case status.Workers == 0:

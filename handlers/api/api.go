@@ -135,9 +135,17 @@ func (s *server) handle(grant accounts.Grant, serve func(call) error) http.Handl
 			refused.send(w)
 		} else if err != nil {
 			s.LogFailure(r, err)
-			refuse(http.StatusServiceUnavailable, "unavailable", "the store does not answer; treat every URL as excluded").send(w)
+			unavailable(err).send(w)
 		}
 	}
+}
+
+func unavailable(cause error) *refusal {
+	message := "the store does not answer or cannot take an opt-out; treat every URL as excluded"
+	if errors.Is(cause, store.ErrNoRoom) {
+		message = "the store's disk is nearly full, and what is left is kept for opt-outs"
+	}
+	return refuse(http.StatusServiceUnavailable, "unavailable", message)
 }
 
 func readBody[Body any](c call) (body Body, err error) {

@@ -7,6 +7,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/desk"
 	"github.com/doorstep-bot/doorstep/internal/domain/cases"
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
+	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/store/accounts"
 	"github.com/doorstep-bot/doorstep/store/casebook"
 	"github.com/doorstep-bot/doorstep/templates"
@@ -56,6 +57,7 @@ var mistakes = []struct {
 	{accounts.ErrWrongCode, "code", phrase.New("problem_code")},
 	{casebook.ErrTitleTaken, "title", phrase.New("problem_name_taken")},
 	{casebook.ErrTooManyReplies, "", phrase.New("problem_many_replies", phrase.Number("Most", casebook.MaxSavedReplies))},
+	{store.ErrNoRoom, "", phrase.New("problem_low_disk")},
 	// No page sends these.
 	{desk.ErrUsesUnused, "", phrase.New("bad_request_title")},
 	{desk.ErrHoldUnused, "", phrase.New("bad_request_title")},

@@ -23,7 +23,7 @@ const (
 )
 
 func (s *server) overview(x *exchange) (err error) {
-	var summary console.Summary
+	summary := console.Summary{Disk: s.Store.Disk()}
 	summary.Counts, err = s.Store.Cases.Count(x.ctx)
 	if err != nil {
 		return err

@@ -60,7 +60,7 @@ func (s *server) addSeeds(x *exchange) error {
 	}
 	added, err := s.Store.Frontier.AddSeeds(x.unhurried(), seeds, nil)
 	if err != nil {
-		return err
+		return x.refuse(err, s.seeds)
 	}
 	x.form.Values = url.Values{}
 	return s.showSeeds(x, &added)

@@ -14,15 +14,16 @@ import (
 )
 
 // Gate answers the two questions that come before every request of one bot.
-// Its answer is "excluded" if the store cannot say, and it never waits behind a search or an export.
+// Its answer is "excluded" if the store cannot say or cannot take an opt-out, and it never waits behind a search or an export.
 type Gate struct {
-	db    db.Database
-	check func(*db.Conn, site.URL) (exclusion.Verdict, error)
+	db        db.Database
+	readiness *readiness
+	check     func(*db.Conn, site.URL) (exclusion.Verdict, error)
 }
 
 // GateFor answers for a bot with some uses.
 func (s *Store) GateFor(uses usage.Set) Gate {
-	return Gate{db: s.db, check: func(c *db.Conn, u site.URL) (exclusion.Verdict, error) {
+	return Gate{db: s.db, readiness: s.readiness, check: func(c *db.Conn, u site.URL) (exclusion.Verdict, error) {
 		verdict, err := Verdict(c, u)
 		return verdict.For(uses), err
 	}}
@@ -30,20 +31,31 @@ func (s *Store) GateFor(uses usage.Set) Gate {
 
 // Excluded reports whether the bot must not fetch a URL.
 func (g Gate) Excluded(ctx context.Context, u site.URL) (bool, error) {
-	verdict, err := g.check(g.db.Read(ctx, "checking exclusions"), u)
+	verdict, err := g.verdict(ctx, u)
 	return err != nil || verdict.Excluded(), err
 }
 
 // SiteExcluded reports whether the bot must fetch nothing from a URL's site.
 func (g Gate) SiteExcluded(ctx context.Context, u site.URL) (bool, error) {
-	verdict, err := g.check(g.db.Read(ctx, "checking exclusions"), u)
+	verdict, err := g.verdict(ctx, u)
 	return err != nil || verdict.OfWholeSite().Excluded(), err
 }
 
-// Check returns a verdict for each URL, whatever the use. A long list is read beside searches and exports.
+// verdict reads the exclusions last, since the test of readiness may wait.
+func (g Gate) verdict(ctx context.Context, u site.URL) (exclusion.Verdict, error) {
+	if err := g.readiness.check(ctx); err != nil {
+		return nil, err
+	}
+	return g.check(g.db.Read(ctx, "checking exclusions"), u)
+}
+
+// Check returns a verdict for each URL, whatever the use, or ErrNotReady. A long list is read beside searches and exports.
 func (s *Store) Check(ctx context.Context, urls ...site.URL) ([]exclusion.Verdict, error) {
 	if len(urls) <= urlsPerLookUp {
 		return s.CheckForGate(ctx, urls...)
+	}
+	if err := s.Ready(ctx); err != nil {
+		return nil, err
 	}
 	verdicts := make([]exclusion.Verdict, len(urls))
 	checkPart := func(from, to int) error {
@@ -60,6 +72,9 @@ func (s *Store) Check(ctx context.Context, urls ...site.URL) ([]exclusion.Verdic
 
 // CheckForGate never waits behind a search or an export, however many URLs it has.
 func (s *Store) CheckForGate(ctx context.Context, urls ...site.URL) ([]exclusion.Verdict, error) {
+	if err := s.Ready(ctx); err != nil {
+		return nil, err
+	}
 	return Verdicts(s.db.Read(ctx, "checking exclusions"), urls)
 }
 

@@ -20,7 +20,8 @@ type Store struct {
 
 // New is called by package store.
 func New(database db.Database) *Store {
-	return &Store{Gate: Gate{db: database, check: CrawlersVerdict}, db: database, names: &nameList{}}
+	gate := Gate{db: database, readiness: &readiness{db: database}, check: CrawlersVerdict}
+	return &Store{Gate: gate, db: database, names: &nameList{}}
 }
 
 // Expired lists the rights to undo and the uploads that have run out.

@@ -29,6 +29,7 @@ type Discovery struct {
 func (s *Store) Discover(ctx context.Context, lease Lease, found Discovery) error {
 	batch := db.Batch[Link]{Op: "queueing links", Items: found.Links, Stride: 32}
 	batch.Do = func(c *db.Conn, some []Link) (int, error) {
+		c.NeedRoom()
 		part := found
 		part.Links = some
 		LockSites(c, part.Sites(lease)...)

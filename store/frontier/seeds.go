@@ -45,6 +45,7 @@ func (s *Store) AddSeeds(ctx context.Context, seeds []Seed, progress func(done i
 	excluded, known := map[site.URL]bool{}, map[site.URL]knownSeed{}
 	batch := db.Batch[Seed]{Op: "queueing seeds", Items: seeds, Stride: 64, Progress: progress}
 	batch.Do = func(c *db.Conn, some []Seed) (int, error) {
+		c.NeedRoom()
 		if err := recallSeeds(c, some, known); err != nil {
 			return 0, err
 		}

@@ -15,6 +15,7 @@ const (
 	Working    WorkerState = "working"
 	Paused     WorkerState = "paused"
 	Superseded WorkerState = "superseded"
+	LowDisk    WorkerState = "low_disk"
 	Stopped    WorkerState = "stopped"
 )
 

@@ -22,6 +22,7 @@ func New(database db.Database) *Store { return &Store{db: database} }
 // CrawlStatus is how the whole crawl stands.
 type CrawlStatus struct {
 	Paused bool
+	Disk   db.Disk
 	// Queued counts the URLs that are due, and Waiting those of them by what they wait for.
 	Queued  int
 	Waiting map[frontier.Wait]int
@@ -54,6 +55,7 @@ func (s *Store) Status(ctx context.Context) (status CrawlStatus, err error) {
 	if err != nil {
 		return status, err
 	}
+	status.Disk = s.db.Engine.Disk()
 	status.Waiting = map[frontier.Wait]int{}
 	var reason frontier.Wait
 	var count int

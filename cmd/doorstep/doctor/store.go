@@ -47,13 +47,20 @@ func (e *examination) checkStore(st *store.Store) {
 		e.problem(err.Error(), "end the transaction that another program has open on the store")
 		return
 	}
+	if err == nil {
+		err = st.Exclusions.Ready(e.ctx)
+	}
 	if err != nil {
 		e.problem(err.Error(), "check the disk's free space and the store's permissions; restore a backup if it is damaged")
 		return
 	}
 	pass("the store is sound and can be written")
 	e.checkErasure(st)
-	e.checkIndex(st)
+	if err := st.Disk().CheckRoom(); err != nil {
+		e.problem(fmt.Sprint("crawling, indexing and imports stand still: ", err), "free some space on that disk")
+	} else {
+		e.checkIndex(st)
+	}
 	// Examine has just read and written, so an error here shows as the finding that follows it.
 	published, _ := st.Policies.Published(e.ctx)
 	control, _ := st.Policies.Control(e.ctx)

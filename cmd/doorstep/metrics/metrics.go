@@ -70,11 +70,13 @@ func (c collector) collectStore(out chan<- prometheus.Metric) {
 	cases, casesErr := c.store.Cases.Count(ctx)
 	workers, workersErr := c.store.Logbook.Workers(ctx)
 	changes, changesErr := c.store.Exclusions.LastChange(ctx)
-	up := errors.Join(controlErr, casesErr, workersErr, changesErr) == nil
-	out <- gauge("store_up", "Whether the store answers.", oneIf(up), nil)
-	if !up {
+	answers := errors.Join(controlErr, casesErr, workersErr, changesErr) == nil
+	up := answers && c.store.Exclusions.Ready(ctx) == nil
+	out <- gauge("store_up", "Whether the store answers, and can take an opt-out.", oneIf(up), nil)
+	if !answers {
 		return
 	}
+	out <- gauge("low_disk", "Whether crawling stands still to leave room for opt-outs.", oneIf(c.store.Disk().IsLow()), nil)
 	out <- gauge("paused", "Whether crawling is paused.", oneIf(control.Paused), nil)
 	out <- gauge("workers", "Crawling processes that are alive.", len(workers), nil)
 	out <- counter("exclusion_changes_total", "Exclusions ever added or lifted.", changes, nil)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/crawler/visit"
 	"github.com/doorstep-bot/doorstep/internal/process"
+	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/store/frontier"
 	"github.com/doorstep-bot/doorstep/store/logbook"
 )
@@ -73,7 +74,7 @@ func (d *dispatcher) loop(ctx context.Context) error {
 		if err == nil && once && len(d.active) == 0 {
 			unfinished, err = d.store.Frontier.Unfinished(ctx, d.horizon)
 		}
-		isStopped := errors.Is(err, frontier.ErrPaused) || errors.Is(err, frontier.ErrSuperseded)
+		isStopped := errors.Is(err, frontier.ErrPaused) || errors.Is(err, frontier.ErrSuperseded) || errors.Is(err, store.ErrNoRoom)
 		storeWasDown = err != nil && !isStopped
 		switch {
 		case err == nil && !unfinished:
@@ -158,12 +159,14 @@ func (d *dispatcher) obeyControl(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	state := logbook.Working
+	state, noRoom := logbook.Working, d.store.Disk().CheckRoom()
 	switch {
 	case control.PolicyDigest != d.visitor.Digest:
 		state, err = logbook.Superseded, d.superseded(ctx)
 	case control.Paused:
 		state, err = logbook.Paused, frontier.ErrPaused
+	case noRoom != nil:
+		state, err = logbook.LowDisk, noRoom
 	}
 	if state != d.state || time.Since(d.reportedAt) > logbook.HeartbeatInterval {
 		d.report(ctx, state)

@@ -39,6 +39,9 @@ func (c *Crawler) newSiteCrawl(claim frontier.Claim, horizon time.Time) *siteCra
 // work returns nil once a step has given the site back.
 func (c *siteCrawl) work(ctx context.Context) error {
 	for range visit.MaxSteps {
+		if err := c.store.Disk().CheckRoom(); err != nil {
+			return err
+		}
 		step, err := c.nextStep(ctx)
 		if err != nil {
 			return err

@@ -54,6 +54,7 @@ type StatusRecord struct {
 	Queued   int       `json:"queued"`
 	Pages    int       `json:"pages"`
 	Paused   bool      `json:"paused"`
+	LowDisk  bool      `json:"low_disk,omitempty"`
 	Seeds    int       `json:"seeds"`
 	Sites    int       `json:"sites"`
 	Failing  int       `json:"failing"`
@@ -64,7 +65,7 @@ type StatusRecord struct {
 // StatusRecordOf converts a status.
 func StatusRecordOf(s reports.CrawlStatus) StatusRecord {
 	return StatusRecord{
-		Queued: s.Queued, Pages: s.Pages, Paused: s.Paused, Seeds: s.Seeds, Sites: s.Sites,
+		Queued: s.Queued, Pages: s.Pages, Paused: s.Paused, LowDisk: s.Disk.IsLow(), Seeds: s.Seeds, Sites: s.Sites,
 		Failing: s.Failing, Workers: s.Workers, NextTurn: s.NextTurn,
 	}
 }

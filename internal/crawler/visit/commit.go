@@ -1,6 +1,7 @@
 package visit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -39,6 +40,10 @@ func (v *Visit) save(step *store.Step) error {
 		if errors.Is(err, frontier.ErrLeaseLost) {
 			return err
 		}
+		if errors.Is(err, store.ErrNoRoom) {
+			v.leaveUnsaved(step)
+			continue
+		}
 		v.visitor.Warnings.Warn(v.running, "a fetch could not be saved yet", err)
 		if process.Sleep(v.running, v.visitor.Timing.CommitRetry) != nil {
 			// The lease is left to run out, which counts the request and restarts the gap.
@@ -52,6 +57,13 @@ func (v *Visit) save(step *store.Step) error {
 			v.dropContent(step)
 		}
 	}
+}
+
+// leaveUnsaved ends the visit with only the request and the pace, so that its URL is fetched again once there is room.
+func (v *Visit) leaveUnsaved(step *store.Step) {
+	v.session.Close()
+	step.Fetch.Outcome = frontier.Interrupted
+	*step = store.Step{Pace: step.Pace, Fetch: step.Fetch, Rest: cmp.Or(step.Rest, &frontier.Rest{})}
 }
 
 // dropContent leaves of a step only that its request was made, and failed.

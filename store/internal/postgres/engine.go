@@ -120,7 +120,7 @@ func admit(ctx context.Context, share *semaphore.Weighted) (admitted context.Con
 	}, nil
 }
 
-// Write runs work in a transaction, and again if that was chosen to end a deadlock.
+// Write runs work in a transaction, and again if that was chosen to end a deadlock or met a read-only session.
 func (e *Engine) Write(ctx context.Context, op db.Operation, urgency db.Urgency, work func(*db.Conn) error) error {
 	const mostAttempts = 5
 	ctx, done, err := admit(ctx, e.writes[urgency])
@@ -130,15 +130,27 @@ func (e *Engine) Write(ctx context.Context, op db.Operation, urgency db.Urgency,
 	defer done()
 	for attempt := 1; ; attempt++ {
 		err := e.commit(ctx, op, work)
-		if !isDeadlock(err) || attempt == mostAttempts {
+		if attempt == 1 && hasCode(err, readOnlyTransaction) {
+			e.dropIdleConnections()
+			continue
+		}
+		if !hasCode(err, deadlockDetected) || attempt == mostAttempts {
 			return err
 		}
 	}
 }
 
-func isDeadlock(err error) bool {
+const deadlockDetected, readOnlyTransaction = "40P01", "25006"
+
+func hasCode(err error, code string) bool {
 	failure, ok := errors.AsType[*pgconn.PgError](err)
-	return ok && failure.Code == "40P01"
+	return ok && failure.Code == code
+}
+
+// dropIdleConnections is for sessions that began read-only, or on a standby. They stay so after the database has recovered.
+func (e *Engine) dropIdleConnections() {
+	e.pool.SetMaxIdleConns(0)
+	e.pool.SetMaxIdleConns(connections)
 }
 
 func (e *Engine) commit(ctx context.Context, op db.Operation, work func(*db.Conn) error) error {

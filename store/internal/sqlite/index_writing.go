@@ -14,6 +14,9 @@ func (x *index) Advance(ctx context.Context) (more bool, err error) {
 	if store.Err != nil || idle != nil && *idle == *x.standing(last) {
 		return false, store.Err
 	}
+	if err := x.engine.Disk().CheckRoom(); err != nil {
+		return false, err
+	}
 	position, more, err := x.advanceUnderLock(ctx)
 	if err != nil {
 		return false, err

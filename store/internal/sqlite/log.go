@@ -34,7 +34,7 @@ const (
 )
 
 func (w *writer) limitLog(urgency db.Urgency) error {
-	limit := w.logLimitFor(urgency)
+	limit := min(w.logLimitFor(urgency), longestLogOn(diskOf(w.path)))
 	if limit == noLogLimit {
 		select {
 		case w.logIsLong <- struct{}{}:
@@ -48,6 +48,15 @@ func (w *writer) limitLog(urgency db.Urgency) error {
 	// This pragma acts when it is compiled, so it must not be a prepared statement.
 	_, err := w.conn.ExecContext(context.Background(), fmt.Sprint(`PRAGMA wal_autocheckpoint = `, limit))
 	return err
+}
+
+// longestLogOn keeps the log, and the store when the log is copied into it, from using up a disk's reserve.
+func longestLogOn(disk db.Disk) (pages int) {
+	const pageBytes, shareOfFree, shortest = 4096, 8, 32
+	if disk.Size == 0 {
+		return logLimitForPeople
+	}
+	return int(min(max(disk.Free/shareOfFree/pageBytes, shortest), logLimitForPeople))
 }
 
 func (w *writer) logLimitFor(urgency db.Urgency) int {

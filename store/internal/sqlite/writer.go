@@ -25,6 +25,7 @@ type request struct {
 
 // writer owns the one writing connection.
 type writer struct {
+	path  string
 	clock func() time.Time
 	pool  *sql.DB
 	conn  *sql.Conn
@@ -47,7 +48,7 @@ func openWriter(ctx context.Context, path string, clock func() time.Time) (*writ
 		return nil, err
 	}
 	w := &writer{
-		clock: clock, pool: pool, turns: newTurns(path), logLimit: -1, logIsLong: make(chan struct{}, 1),
+		path: path, clock: clock, pool: pool, turns: newTurns(path), logLimit: -1, logIsLong: make(chan struct{}, 1),
 		closing: make(chan struct{}), closed: make(chan struct{}),
 	}
 	w.conn, err = pool.Conn(ctx)

@@ -40,7 +40,7 @@ func (s *server) finishSignOn(x *exchange) error {
 	}
 	name, err := s.Store.Accounts.SignOn(x.ctx, person.Identity, person.Name, s.roleOf(person))
 	if errors.Is(err, accounts.ErrNoAccess) {
-		s.Log.Warn("a single sign-on gave no role, or the account is disabled", "claim", s.Config.SignIn.GroupsClaim, "groups", person.Groups)
+		s.Log.Warn("a single sign-on gave no role, or the account is disabled; an address counts only if the provider calls it verified", "claim", s.Config.SignIn.GroupsClaim, "groups", person.Groups)
 		x.forbid("", "problem_sign_on_role", phrase.Text("Member", person.Name))
 		return s.loginForm(x)
 	}

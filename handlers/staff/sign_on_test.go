@@ -1,6 +1,8 @@
 package staff
 
 import (
+	"encoding/json"
+	"maps"
 	"net/http"
 	"net/url"
 	"strings"
@@ -20,13 +22,27 @@ import (
 type visitor struct {
 	*mockoidc.MockUser
 	spoil func(*mockoidc.IDTokenClaims)
+	// inToken and inUserInfo replace the user's own claims.
+	inToken, inUserInfo jwt.MapClaims
+}
+
+func (v visitor) Userinfo(scopes []string) ([]byte, error) {
+	if v.inUserInfo == nil {
+		return v.MockUser.Userinfo(scopes)
+	}
+	return json.Marshal(v.inUserInfo)
 }
 
 func (v visitor) Claims(scopes []string, claims *mockoidc.IDTokenClaims) (jwt.Claims, error) {
 	if v.spoil != nil {
 		v.spoil(claims)
 	}
-	return v.MockUser.Claims(scopes, claims)
+	if v.inToken == nil {
+		return v.MockUser.Claims(scopes, claims)
+	}
+	said := jwt.MapClaims{"iss": claims.Issuer, "sub": claims.Subject, "aud": claims.Audience, "exp": claims.ExpiresAt, "nonce": claims.Nonce}
+	maps.Copy(said, v.inToken)
+	return said, nil
 }
 
 func someone(subject, name string, groups ...string) visitor {
@@ -38,7 +54,7 @@ type signOnRig struct {
 	provider *mockoidc.MockOIDC
 }
 
-func newSignOnRig(t *testing.T) signOnRig {
+func newSignOnRig(t *testing.T, adjustments ...func(*config.Config)) signOnRig {
 	t.Helper()
 	provider, err := mockoidc.Run()
 	testbed.Must(t, err)
@@ -47,6 +63,9 @@ func newSignOnRig(t *testing.T) signOnRig {
 		c.SignIn.Issuer, c.SignIn.ClientID, c.SignIn.ClientSecret = provider.Issuer(), provider.ClientID, provider.ClientSecret
 		c.SignIn.AdminGroups, c.SignIn.ReviewerGroups, c.SignIn.AuditorGroups = []string{"ops"}, []string{"desk"}, []string{"legal"}
 		c.SignIn.RequireTOTP = true
+		for _, adjust := range adjustments {
+			adjust(c)
+		}
 	})}
 }
 
@@ -111,6 +130,51 @@ func TestSingleSignOnRefusesWhatIsNotForIt(t *testing.T) {
 	testbed.Equal(t, "accounts", r.Count(`staff WHERE identity IS NOT NULL`), 0)
 	r.Want(r.Get(back, cookie), 303)
 	r.Want(r.Get(back, cookie), 403)
+}
+
+func TestOnlyAVerifiedClaimGivesARole(t *testing.T) {
+	type said = jwt.MapClaims
+	const boss = "boss@a.test"
+	for name, test := range map[string]struct {
+		claim               string
+		inToken, inUserInfo said
+		status              int
+	}{
+		"verified":                {"email", said{"email": boss, "email_verified": true}, nil, 303},
+		"verified as text":        {"email", said{"email": boss, "email_verified": "true"}, nil, 303},
+		"unverified":              {"email", said{"email": boss, "email_verified": false}, nil, 403},
+		"unverified as text":      {"email", said{"email": boss, "email_verified": "false"}, nil, 403},
+		"no word on it":           {"email", said{"email": boss}, said{"sub": "1"}, 403},
+		"verified when asked":     {"email", said{"email": boss}, said{"sub": "1", "email": boss, "email_verified": true}, 303},
+		"another one is verified": {"email", said{"email_verified": true}, said{"sub": "1", "email": boss}, 403},
+		"another's answer":        {"email", said{}, said{"sub": "2", "email": boss, "email_verified": true}, 403},
+		"a telephone number":      {"phone_number", said{"phone_number": boss}, said{"sub": "1"}, 403},
+		"a nested twin":           {"work.mail", said{"work": said{"mail": boss, "mail_verified": false}}, nil, 403},
+		"a twin that is null":     {"upn", said{"upn": boss, "upn_verified": nil}, nil, 403},
+		"no twin":                 {"upn", said{"upn": boss}, nil, 303},
+		"the address by its name": {"upn", said{"upn": boss, "email": boss, "email_verified": false}, nil, 403},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newSignOnRig(t, func(c *config.Config) { c.SignIn.GroupsClaim, c.SignIn.AdminGroups = test.claim, []string{boss} })
+			who := someone("1", "")
+			who.inToken, who.inUserInfo = test.inToken, test.inUserInfo
+			r.Want(r.signOn(who), test.status)
+		})
+	}
+}
+
+func TestAnUnverifiedAddressNamesNoAccount(t *testing.T) {
+	r := newSignOnRig(t)
+	for subject, claims := range map[string]jwt.MapClaims{
+		"first":  {"email": "boss@a.test", "email_verified": false},
+		"second": {"email": "boss@a.test", "email_verified": false, "preferred_username": "Boss@a.test"},
+		"third":  {"email": "ada@a.test", "email_verified": true},
+	} {
+		who := someone(subject, "")
+		who.inToken, claims["groups"] = claims, "desk"
+		r.Want(r.signOn(who), 303)
+	}
+	testbed.Equal(t, "accounts", r.Count(`staff WHERE name IN ('first', 'second', 'ada@a.test')`), 3)
 }
 
 func TestPasswordsWorkWhileTheProviderIsAway(t *testing.T) {

@@ -3,14 +3,12 @@ package sso
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
 	"net/http"
 	"net/url"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -139,29 +137,6 @@ func (p *Provider) Finish(ctx context.Context, attempt Attempt, answer url.Value
 	return p.personIn(ctx, found, token, tokens)
 }
 
-type claims map[string]json.RawMessage
-
-// find takes a name such as realm_access.roles for a claim inside another, unless one has that very name.
-func (c claims) find(name string) json.RawMessage {
-	outer, rest, hasDot := strings.Cut(name, ".")
-	if c[name] != nil || !hasDot {
-		return c[name]
-	}
-	var inner claims
-	_ = json.Unmarshal(c[outer], &inner) // any other value holds no claim
-	return inner.find(rest)
-}
-
-// texts reads a claim that is a string or a list of them.
-func (c claims) texts(name string) (texts []string) {
-	var one string
-	if json.Unmarshal(c.find(name), &one) == nil && one != "" {
-		return []string{one}
-	}
-	_ = json.Unmarshal(c.find(name), &texts) // any other value names nothing
-	return texts
-}
-
 func (p *Provider) personIn(ctx context.Context, found *oidc.Provider, token *oidc.IDToken, tokens *oauth2.Token) (Person, error) {
 	var said claims
 	if err := token.Claims(&said); err != nil {
@@ -170,16 +145,32 @@ func (p *Provider) personIn(ctx context.Context, found *oidc.Provider, token *oi
 	if len(token.Audience) > 1 && !slices.Contains(said.texts("azp"), p.settings.ClientID) {
 		return Person{}, fmt.Errorf("%w: the token has several audiences, and was not issued to this one", ErrRefused)
 	}
-	// Some providers keep the token small, and give the groups only when asked.
-	if said.find(p.settings.GroupsClaim) == nil && found.UserInfoEndpoint() != "" {
-		more, err := found.UserInfo(ctx, oauth2.StaticTokenSource(tokens))
-		if err == nil && more.Subject == token.Subject {
-			err = more.Claims(&said)
-		}
+	groupsClaim := p.settings.GroupsClaim
+	var more claims
+	groups := said.vouched(groupsClaim)
+	// Some providers keep the token small, and say the rest only when asked.
+	if said.find(groupsClaim) == nil || said.lacksTwin(groupsClaim) {
+		var err error
+		more, err = userInfo(ctx, found, token.Subject, tokens)
 		if err != nil {
 			return Person{}, fmt.Errorf("%w: %w", ErrUnreachable, err)
 		}
+		groups = more.vouched(groupsClaim)
 	}
-	names := slices.Concat(said.texts("preferred_username"), said.texts("email"), []string{token.Subject})
-	return Person{Identity: token.Issuer + " " + token.Subject, Name: names[0], Groups: said.texts(p.settings.GroupsClaim)}, nil
+	names := slices.Concat(said.vouched("preferred_username"), more.vouched("preferred_username"),
+		said.vouched("email"), more.vouched("email"), []string{token.Subject})
+	return Person{Identity: token.Issuer + " " + token.Subject, Name: names[0], Groups: groups}, nil
+}
+
+// userInfo is empty if the provider has none, or speaks of someone else.
+func userInfo(ctx context.Context, found *oidc.Provider, subject string, tokens *oauth2.Token) (said claims, err error) {
+	if found.UserInfoEndpoint() == "" {
+		return claims{}, nil
+	}
+	info, err := found.UserInfo(ctx, oauth2.StaticTokenSource(tokens))
+	if err != nil || info.Subject != subject {
+		return claims{}, err
+	}
+	err = info.Claims(&said)
+	return said, err
 }

@@ -10,3 +10,9 @@ CREATE TABLE page_feed_ends (
 );
 CREATE INDEX page_feed_ends_by_mark ON page_feed_ends (mark);
 INSERT INTO page_feed_ends (id, mark) SELECT value, 0 FROM counters WHERE name = 'pages' AND value > 0;
+
+-- Seals a console form while its author signs in again.
+CREATE TABLE sealing_key (
+    only_row INTEGER PRIMARY KEY CHECK (only_row = 1),
+    secret   TEXT NOT NULL
+);

@@ -1,17 +1,18 @@
 package staff
 
 import (
-	"context"
+	"errors"
 	"net/http"
 	"net/url"
-	"strings"
-
-	"github.com/go-chi/chi/v5"
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
 	"github.com/doorstep-bot/doorstep/internal/domain/secret"
+	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/templates/console"
 )
+
+// A form that is sent without its author's session rides along in the sign-in form, sealed, so nothing
+// of it is stored or shown. Once its author has signed in, they see it and may send it again.
 
 func (s *server) signInFirst(x *exchange) {
 	if x.r.Method != http.MethodPost || x.r.ContentLength == 0 || x.view.Path == "/logout" {
@@ -25,6 +26,12 @@ func (s *server) signInFirst(x *exchange) {
 	s.handleAnyPath(s.carry)(x.w, x.r)
 }
 
+// isOfAnother is true of a form from a page that was shown before someone else signed in.
+func isOfAnother(x *exchange) bool {
+	author := x.r.PostForm.Get(console.AuthorField)
+	return author != "" && x.view.Member.Name != "" && author != x.view.Member.Name
+}
+
 func (s *server) carry(x *exchange) error {
 	sent := x.form.Values
 	x.form.Values, x.status = url.Values{}, http.StatusForbidden
@@ -33,30 +40,84 @@ func (s *server) carry(x *exchange) error {
 		x.view.Query.Set("next", uploadPath)
 		return s.loginForm(x)
 	}
-	x.form.Values = url.Values{console.CarriedPath: {x.view.Path}, console.CarriedForm: {sent.Encode()}}
-	return s.loginForm(x)
-}
-
-func carriedIn(x *exchange) console.Carried {
-	path := x.form.Values.Get(console.CarriedPath)
-	values, err := url.ParseQuery(x.form.Values.Get(console.CarriedForm))
-	// A link must not be able to make a sign-in do something.
-	if x.r.Method != http.MethodPost || err != nil || !isConsolePath(path) || strings.HasPrefix(path, "/login") {
-		return console.Carried{}
-	}
-	return console.Carried{Path: path, Values: values}
-}
-
-// deliver serves the carried form as if the new session had sent it.
-func (s *server) deliver(x *exchange, carried console.Carried, session secret.Token) error {
-	unrouted := context.WithValue(x.ctx, chi.RouteCtxKey, nil)
-	again, err := http.NewRequestWithContext(unrouted, http.MethodPost, "/", strings.NewReader(carried.Values.Encode()))
+	author, err := s.authorOf(x, sent)
 	if err != nil {
 		return err
 	}
-	again.URL.Path, again.Host, again.RemoteAddr, again.Header = carried.Path, x.r.Host, x.r.RemoteAddr, x.r.Header.Clone()
-	again.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-	again.Header.Set("Cookie", sessionCookie+"="+string(session))
-	s.router.ServeHTTP(x.w, again)
-	return nil
+	if author == "" {
+		x.form.Refuse("", "problem_session_form")
+		return s.loginForm(x)
+	}
+	sealer, err := s.Store.Keys.Sealer(x.ctx)
+	if err != nil {
+		return err
+	}
+	sent.Set(console.AuthorField, author)
+	carried := url.URL{Path: x.view.Path, RawQuery: sent.Encode()}
+	x.form.Values.Set(console.CarriedField, sealer.Seal(carried.String()))
+	return s.loginForm(x)
+}
+
+// authorOf falls back on the session that has run out, for a form that does not say.
+func (s *server) authorOf(x *exchange, sent url.Values) (string, error) {
+	if author := sent.Get(console.AuthorField); author != "" {
+		return author, nil
+	}
+	return s.Store.Accounts.SessionHolder(x.ctx, secret.Token(cookie(x.r, sessionCookie)))
+}
+
+// carriedIn returns the zero value unless a posted form carries one that this store has sealed.
+func (s *server) carriedIn(x *exchange) (console.Carried, error) {
+	sealed := x.form.Values.Get(console.CarriedField)
+	if x.r.Method != http.MethodPost || sealed == "" {
+		return console.Carried{}, nil
+	}
+	sealer, err := s.Store.Keys.Sealer(x.ctx)
+	if err != nil {
+		return console.Carried{}, err
+	}
+	return unseal(sealer, sealed), nil
+}
+
+func unseal(sealer secret.Sealer, sealed string) console.Carried {
+	text, err := sealer.Open(sealed)
+	if err != nil {
+		return console.Carried{}
+	}
+	opened, err := url.Parse(text)
+	if err != nil {
+		return console.Carried{}
+	}
+	return console.Carried{Path: opened.Path, Values: opened.Query(), Sealed: sealed}
+}
+
+// offerCarried shows a carried form to its author. For anyone else it goes on waiting.
+func (s *server) offerCarried(x *exchange) error {
+	carried, err := s.carriedIn(x)
+	if err != nil {
+		return err
+	}
+	if carried.Path == "" {
+		return x.goTo(x.view.To("/"))
+	}
+	x.view.AfterForm = true // the second half of a double click must press nothing
+	if carried.Author() != x.view.Member.Name {
+		x.form.Values = url.Values{console.CarriedField: {carried.Sealed}}
+		return s.loginForm(x)
+	}
+	x.view.Path = "/"
+	return x.render(console.ReviewCarried(x.view, carried))
+}
+
+// resumeCarried is for someone who has signed on in another tab.
+func (s *server) resumeCarried(x *exchange) (err error) {
+	x.view.Member, err = s.Store.Accounts.SessionMember(x.ctx, secret.Token(cookie(x.r, sessionCookie)))
+	if errors.Is(err, store.ErrNotFound) {
+		x.status = http.StatusForbidden
+		return s.loginForm(x)
+	}
+	if err != nil {
+		return err
+	}
+	return s.offerCarried(x)
 }

@@ -93,7 +93,11 @@ func (s *server) handleAnyPath(serve handler) http.HandlerFunc {
 		if r.PostForm != nil {
 			x.form.Values = r.PostForm
 		}
-		if err := serve(x); err != nil {
+		respond := serve
+		if isOfAnother(x) {
+			respond = s.carry
+		}
+		if err := respond(x); err != nil {
 			s.Fail(w, r, err)
 		}
 	}

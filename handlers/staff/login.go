@@ -21,11 +21,18 @@ const (
 )
 
 func (s *server) loginForm(x *exchange) error {
+	carried, err := s.carriedIn(x)
+	if err != nil {
+		return err
+	}
 	x.view.Path = "/login"
-	return x.render(console.SignIn(x.view, x.form, carriedIn(x), s.provider != nil))
+	return x.render(console.SignIn(x.view, x.form, carried, s.provider != nil))
 }
 
 func (s *server) login(x *exchange) error {
+	if x.form.Values.Has(console.ResumeField) {
+		return s.resumeCarried(x)
+	}
 	name, _ := accounts.CanonicalName(x.form.Values.Get("name")) // a bad name is simply unknown
 	member, err := s.Store.Accounts.Member(x.ctx, name)
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
@@ -69,8 +76,12 @@ func (s *server) afterPassword(x *exchange, member accounts.Member) error {
 }
 
 func (s *server) codeForm(x *exchange) error {
+	carried, err := s.carriedIn(x)
+	if err != nil {
+		return err
+	}
 	x.view.Path = "/login"
-	return x.render(console.EnterCode(x.view, x.form, carriedIn(x)))
+	return x.render(console.EnterCode(x.view, x.form, carried))
 }
 
 func (s *server) enterCode(x *exchange) error {
@@ -120,8 +131,9 @@ func (s *server) startSession(x *exchange, member accounts.Member) error {
 	if member.Password != "" {
 		s.setCookie(x.w, markCookie, member.Password.NewMark(), markLife)
 	}
-	if carried := carriedIn(x); carried.Path != "" {
-		return s.deliver(x, carried, token)
+	if x.form.Values.Has(console.CarriedField) {
+		x.view.Member = member
+		return s.offerCarried(x)
 	}
 	next := x.view.Query.Get("next")
 	if !isConsolePath(next) {

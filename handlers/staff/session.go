@@ -108,6 +108,3 @@ func (s *server) logout(x *exchange) error {
 	s.setCookie(x.w, sessionCookie, "", -time.Second)
 	return x.goTo(x.view.To("/login"))
 }
-
-// A form that is sent after its session has ended rides along in the sign-in
-// form, and is delivered after it. So nothing of it is stored for a stranger.

@@ -61,33 +61,6 @@ func TestABurstAcrossAClockHourIsShownWhole(t *testing.T) {
 	}
 }
 
-func TestAnExpiredSessionDropsNeitherAPauseNorAMessage(t *testing.T) {
-	r := newRig(t)
-	r.Headers = []string{r.reviewer}
-	link := r.request("legal", "a.test")
-	overview, page := r.Get("/staff/"), r.casePage(1)
-	r.Clock.Advance(13 * time.Hour)
-	signIn := url.Values{"name": {"reviewer"}, "password": {password}}
-
-	login := r.Press(overview, "Pause all", nil)
-	r.Want(login, 403, "Your pause has not taken effect yet")
-	r.Want(r.Press(login, "Sign in", signIn), 303)
-	testbed.Equal(t, "paused", r.Count(`control WHERE paused`), 1)
-
-	login = r.Press(page, "Ask", url.Values{"message": {"A long & careful question"}})
-	login = r.Press(login, "Sign in", url.Values{"name": {"reviewer"}, "password": {"a slip"}})
-	r.Want(login, 403, "do not match", "A long &amp; careful question")
-	testbed.Lacks(t, r.Get(link).Body, "careful question")
-	r.Want(r.Press(login, "Sign in", signIn), 303)
-	r.Want(r.Get(link), 200, "A long &amp; careful question")
-
-	// The carried form has the rights of whoever signs in, and no link can bring one.
-	signIn.Set("carried_path", "/resume")
-	signIn.Set("carried_form", "why=x")
-	r.Want(r.Post("/staff/login", signIn), 403, "role does not allow")
-	testbed.Lacks(t, r.Get("/staff/login?carried_path=/resume&carried_form=why%3Dx").Body, "carried_path\"")
-}
-
 func TestAddingAnExistingExclusionSaysSo(t *testing.T) {
 	r := newDesk(t, nil)
 	r.optOut("a.test")

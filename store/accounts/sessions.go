@@ -51,6 +51,13 @@ func (s *Store) memberWith(ctx context.Context, token secret.Token, awaitsCode b
 	return member, err
 }
 
+// SessionHolder returns whose session a token is or lately was, or "". It opens nothing.
+func (s *Store) SessionHolder(ctx context.Context, token secret.Token) (string, error) {
+	c := s.db.Read(ctx, "reading a session")
+	name := db.Value[string](c, `SELECT name FROM sessions WHERE hash = $1`, token.Hash())
+	return name, c.Err
+}
+
 // EndSession signs out.
 func (s *Store) EndSession(ctx context.Context, token secret.Token) error {
 	return s.db.Exec(ctx, "ending a session", db.Urgent, `DELETE FROM sessions WHERE hash = $1`, token.Hash())

@@ -1,0 +1,34 @@
+package secret
+
+import (
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/sha256"
+	"encoding/base64"
+)
+
+// Sealer hides a text that travels through a browser, and shows if it comes back changed.
+type Sealer struct{ cipher cipher.AEAD }
+
+// NewSealer makes one from a secret.
+func NewSealer(key Token) Sealer {
+	hash := sha256.Sum256([]byte(key))
+	block, _ := aes.NewCipher(hash[:])            // the length is valid
+	gcm, _ := cipher.NewGCMWithRandomNonce(block) // so is the cipher
+	return Sealer{cipher: gcm}
+}
+
+// Seal returns what only Open can read.
+func (s Sealer) Seal(text string) string {
+	return base64.RawURLEncoding.EncodeToString(s.cipher.Seal(nil, nil, []byte(text), nil))
+}
+
+// Open fails on anything that Seal did not return.
+func (s Sealer) Open(sealed string) (string, error) {
+	data, err := base64.RawURLEncoding.DecodeString(sealed)
+	if err != nil {
+		return "", err
+	}
+	text, err := s.cipher.Open(nil, nil, data, nil)
+	return string(text), err
+}

@@ -6,14 +6,12 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/crawler/steering"
 	"github.com/doorstep-bot/doorstep/internal/domain/cases"
-	"github.com/doorstep-bot/doorstep/internal/domain/corpus"
 	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
 	"github.com/doorstep-bot/doorstep/internal/domain/proof"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 	"github.com/doorstep-bot/doorstep/store/frontier"
-	"github.com/doorstep-bot/doorstep/store/logbook"
 	"github.com/doorstep-bot/doorstep/store/reports"
 )
 
@@ -34,16 +32,13 @@ type Owner struct {
 	// page. Outcome reports any other action.
 	Saved   bool
 	Outcome []phrase.Phrase
-	// Effect is set if that action was to exclude.
-	Effect *corpus.Effect
+	// Excluding is set in place of Outcome if that action was to exclude.
+	Excluding *Excluding
 
 	// The rest is loaded only with a valid proof.
-	Report   *reports.SiteReport
-	Paused   bool
-	Fetches  []frontier.Fetch
-	Denials  []frontier.Denial
-	ByDay    []logbook.Tally
-	Statuses []frontier.StatusCount
+	Report *reports.SiteReport
+	Paused bool
+	reports.Traffic
 	Changes  []exclusion.Change
 	Links    []proof.Proof
 	Removals []cases.Removal
@@ -62,13 +57,14 @@ func (o *Owner) FeedURL(v View) string {
 	return v.URL + "/" + v.Tag + "/owner/feed/" + o.Proof.FeedKey() + o.query()
 }
 
-// SourceOf says where an exclusion came from. A takedown counts as staff's own
-// doing, since an owner is not told that someone asked.
-func SourceOf(v View, e exclusion.Exclusion) string {
-	if slices.Contains(exclusion.OwnersSources, e.Source) {
-		return Named(v, "owner_source", e.Source)
+// SourceOf says where an exclusion came from, as an owner is told of it.
+func SourceOf(v View, e exclusion.Exclusion) string { return Named(v, "owner_source", e.Source) }
+
+func (o *Owner) outcome(v View) []phrase.Phrase {
+	if o.Excluding != nil {
+		return o.Excluding.sentences(v)
 	}
-	return v.T("owner_source_staff")
+	return o.Outcome
 }
 
 // DescribeChange says in a line what came or went.
@@ -82,7 +78,7 @@ func DescribeChange(v View, change exclusion.Change) string {
 
 // fetchesShown does not say that an answer was thrown away for an exclusion, unless the owner may know of it.
 func (o *Owner) fetchesShown() []frontier.Fetch {
-	shown, known := slices.Clone(o.Fetches), o.Report.Exclusions.SeenByOwner()
+	shown, known := slices.Clone(o.Fetches), o.Report.Exclusions
 	for i, fetch := range shown {
 		if fetch.Outcome == frontier.Excluded && !slices.ContainsFunc(known, func(e exclusion.Exclusion) bool { return e.Covers(fetch.URL) }) {
 			shown[i].Outcome = ""

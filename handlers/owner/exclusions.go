@@ -26,8 +26,8 @@ func (s *server) excludeAsOwner(x *web.Exchange, owner *templates.Owner) ownerCh
 			if !deletesAtOnce {
 				return nil, nil
 			}
-			deletable, held, err := s.Store.Pages.StoredUnder(x.Ctx, rule)
-			return &templates.Warning{Rule: rule, Pages: deletable, Held: held}, err
+			stored, isCounted, err := s.Store.Pages.CountForOwner(x.Ctx, rule)
+			return &templates.Warning{Rule: rule, Pages: stored, IsCounted: isCounted}, err
 		},
 	}
 }

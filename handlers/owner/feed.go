@@ -2,11 +2,14 @@ package owner
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 
 	"github.com/go-chi/chi/v5"
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
 	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/templates"
@@ -35,7 +38,7 @@ func (s *server) ownerFeed(x *web.Exchange) error {
 	for _, change := range changes {
 		title := templates.DescribeChange(view, change)
 		feed.Entries = append(feed.Entries, web.AtomEntry{
-			ID: fmt.Sprint(id, "#", change.Position), Title: title, Updated: change.Since,
+			ID: id + "#" + entryName(change), Title: title, Updated: change.Since,
 			Content: web.AtomContent{Body: title + "\n" + templates.SourceOf(view, change.Exclusion)},
 		})
 	}
@@ -47,4 +50,11 @@ func (s *server) ownerFeed(x *web.Exchange) error {
 	x.W.Header().Set("X-Robots-Tag", "noindex")
 	_ = feed.Encode(x.W) // the reader has gone
 	return nil
+}
+
+// entryName is not the change's number, since a gap in those would tell of a confidential one.
+func entryName(change exclusion.Change) string {
+	facts := fmt.Sprintln(change.Since.UnixMilli(), change.Op, change.Source, exclusion.Describe(change.Rule, change.Uses))
+	sum := sha256.Sum256([]byte(facts))
+	return hex.EncodeToString(sum[:16])
 }

@@ -8,7 +8,6 @@ import (
 	"strconv"
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
-	"github.com/doorstep-bot/doorstep/internal/domain/corpus"
 	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
@@ -44,45 +43,12 @@ func (s *server) reportOutcome(ctx context.Context, query url.Values, owner *tem
 }
 
 func (s *server) reportExclusion(ctx context.Context, rule site.Rule, owner *templates.Owner) error {
-	effect, err := s.Store.Pages.EffectOf(ctx, rule)
+	effect, isCounted, err := s.Store.Pages.EffectOf(ctx, rule)
 	if err != nil {
 		return err
 	}
-	owner.Effect, owner.Outcome = &effect, s.exclusionOutcome(rule, effect)
-	if published := s.Policy(); !published.IsBuiltIn() {
-		if effect.Stored+effect.Deleted+effect.Held+effect.Erasing == 0 {
-			owner.Outcome = owner.Outcome[:1] // "no pages are stored" would be said of a crawler that we cannot see into
-		}
-		owner.Outcome = append(owner.Outcome, phrase.New("case_outside"))
-	} else if published.HasSeveral() {
-		owner.Outcome = append(owner.Outcome, phrase.New("case_other_bots", phrase.Text("Name", published.Bot.Name)))
-	}
+	owner.Excluding = &templates.Excluding{Rule: rule, Effect: effect, IsCounted: isCounted}
 	return nil
-}
-
-func (s *server) exclusionOutcome(rule site.Rule, effect corpus.Effect) []phrase.Phrase {
-	outcome := []phrase.Phrase{phrase.New("owner_excluded", phrase.Text("Target", rule.Readable()))}
-	stored := phrase.Number("Pages", effect.Stored)
-	if effect.Deleted > 0 {
-		outcome = append(outcome, phrase.New("owner_pages_deleted", phrase.Number("Pages", effect.Deleted)))
-	}
-	switch {
-	case effect.IsDeleting(s.Store.Now()):
-		outcome = append(outcome, phrase.New("owner_pages_deleting", phrase.Number("Pages", effect.Stored+effect.Erasing)))
-	case effect.Stored == 0 && effect.Deleted+effect.Held > 0:
-	case effect.Stored == 0:
-		outcome = append(outcome, phrase.New("owner_pages_none"))
-	case !effect.Hides:
-		outcome = append(outcome, phrase.New("owner_pages_kept", stored))
-	case effect.DeleteAt.IsZero():
-		outcome = append(outcome, phrase.New("owner_pages_hidden", stored))
-	default:
-		outcome = append(outcome, phrase.New("owner_pages_due", stored, phrase.Moment("Moment", effect.DeleteAt)))
-	}
-	if effect.Held > 0 {
-		outcome = append(outcome, phrase.New("owner_pages_hidden", phrase.Number("Pages", effect.Held)))
-	}
-	return outcome
 }
 
 func liftOutcome(rule site.Rule, lifted usage.Set, owner *templates.Owner) []phrase.Phrase {
@@ -91,7 +57,7 @@ func liftOutcome(rule site.Rule, lifted usage.Set, owner *templates.Owner) []phr
 	}
 	target := phrase.Text("Target", rule.Readable())
 	isElsewhere := func(e exclusion.Exclusion) bool { return !e.Covers(rule.Start()) }
-	covering := slices.DeleteFunc(owner.Report.Exclusions.SeenByOwner(), isElsewhere)
+	covering := slices.DeleteFunc(slices.Clone(owner.Report.Exclusions), isElsewhere)
 	switch {
 	case covering.Refused().Includes(lifted):
 		return []phrase.Phrase{phrase.New("owner_still_excluded", target)}

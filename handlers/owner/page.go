@@ -77,19 +77,11 @@ func (s *server) loadCrawl(ctx context.Context, owner *templates.Owner) error {
 		return err
 	}
 	owner.Paused = control.Paused
-	owner.Report, err = s.Store.Reports.Site(ctx, owner.Subject)
+	owner.Report, err = s.Store.Reports.SiteForOwner(ctx, owner.Subject)
 	if err != nil {
 		return err
 	}
-	owner.Fetches, err = s.Store.Frontier.Fetches(ctx, owner.Subject, historyFetches)
-	if err != nil {
-		return err
-	}
-	owner.ByDay, owner.Statuses, err = s.Store.Frontier.History(ctx, owner.Subject, historyDays)
-	if err != nil {
-		return err
-	}
-	owner.Denials, err = s.Store.Frontier.OwnersDenials(ctx, owner.Subject, historyFetches)
+	owner.Traffic, err = s.Store.Reports.TrafficForOwner(ctx, owner.Report, historyFetches, historyDays)
 	return err
 }
 
@@ -140,7 +132,7 @@ func ownerAnswerOf(owner *templates.Owner, view templates.View) ownerAnswer {
 	if owner.Why != nil {
 		answer.Why = new(owner.Why.Record(view.Say))
 	}
-	if effect := owner.Effect; effect != nil {
+	if effect := owner.Excluding; effect != nil && effect.IsCounted {
 		answer.Deleted, answer.Deleting = &effect.Deleted, effect.IsDeleting(view.Now)
 	}
 	return answer

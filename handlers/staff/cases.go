@@ -73,7 +73,7 @@ func (s *server) loadTraffic(x *exchange, r *console.Review) (err error) {
 		if err != nil {
 			return err
 		}
-		traffic.ByDay, _, err = s.Store.Frontier.History(x.ctx, rule.Site, daysShown)
+		traffic.ByDay, err = s.Store.Frontier.History(x.ctx, rule.Site, daysShown)
 		if err != nil {
 			return err
 		}

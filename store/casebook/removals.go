@@ -47,20 +47,20 @@ func KnownToOwner(c *db.Conn, verdict exclusion.Verdict) (exclusion.Verdict, err
 		return c.Exists(`SELECT 1 `+disclosed+` AND lifted_at IS NULL AND site = $2 AND scope = $4 AND path = $5`, disclosedAt(e.Site, e.Scope, e.Path)...)
 	}
 	known := verdict.Where(func(e exclusion.Exclusion) bool {
-		return e.SeenByOwner() || e.Source == exclusion.FromCase && isDisclosed(e)
+		return !e.IsConfidential() || e.Source == exclusion.FromCase && isDisclosed(e)
 	})
 	return known, c.Err
 }
 
-// OwnersVerdict returns the exclusions of a URL that its site's owner may know of, and whether there are others.
-func (s *Store) OwnersVerdict(ctx context.Context, u site.URL) (known exclusion.Verdict, hasSecret bool, err error) {
+// OwnersVerdict returns the exclusions of a URL that its site's owner may know of, as they are told of them.
+func (s *Store) OwnersVerdict(ctx context.Context, u site.URL) (exclusion.Verdict, error) {
 	c := s.db.ReadInBulk(ctx, "checking exclusions")
 	verdict, err := exclusions.CrawlersVerdict(c, u)
 	if err != nil {
-		return nil, false, err
+		return nil, err
 	}
-	known, err = KnownToOwner(c, verdict)
-	return known, len(known) < len(verdict), err
+	known, err := KnownToOwner(c, verdict)
+	return known.AsToldToOwner(), err
 }
 
 // Object saves an owner's objection. It returns ErrNotFound unless the case is a removal that they are told of.

@@ -2,6 +2,7 @@ package frontier
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
@@ -53,9 +54,11 @@ func (s *Store) Denials(ctx context.Context, name site.Site, limit int) ([]Denia
 	return s.denials(ctx, name, true, limit)
 }
 
-// OwnersDenials leaves out the private ones.
-func (s *Store) OwnersDenials(ctx context.Context, name site.Site, limit int) ([]Denial, error) {
-	return s.denials(ctx, name, false, limit)
+// OwnersDenials leaves out the private ones, and those of URLs that have become confidential since.
+func (s *Store) OwnersDenials(ctx context.Context, name site.Site, isConfidential func(site.URL) bool, limit int) ([]Denial, error) {
+	denials, err := s.denials(ctx, name, false, MaxDenialsKept)
+	denials = slices.DeleteFunc(denials, func(d Denial) bool { return d.Reason != DeniedExcluded && isConfidential(d.URL) })
+	return denials[:min(len(denials), limit)], err
 }
 
 func (s *Store) denials(ctx context.Context, name site.Site, withPrivate bool, limit int) ([]Denial, error) {

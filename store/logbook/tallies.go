@@ -37,7 +37,7 @@ func (s *Store) Tallies(ctx context.Context, kind TallyKind, period time.Duratio
 }
 
 // Series adds up the times and counts that a query gives from $1 on. The key is its $2.
-func Series(c *db.Conn, period time.Duration, periods int, query, key string) ([]Tally, error) {
+func Series(c *db.Conn, period time.Duration, periods int, query string, args ...any) ([]Tally, error) {
 	start := c.Now.Truncate(period).Add(-period * time.Duration(periods-1))
 	series := make([]Tally, periods)
 	for i := range series {
@@ -46,6 +46,6 @@ func Series(c *db.Conn, period time.Duration, periods int, query, key string) ([
 	var row Tally
 	c.Each(db.Fields{&row.From, &row.Count}, func() {
 		series[min(int(row.From.Sub(start)/period), periods-1)].Count += row.Count
-	}, query, start, key)
+	}, query, append([]any{start}, args...)...)
 	return series, c.Err
 }

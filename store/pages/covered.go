@@ -9,7 +9,6 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/domain/corpus"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
-	"github.com/doorstep-bot/doorstep/store/exclusions"
 	"github.com/doorstep-bot/doorstep/store/frontier"
 	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
@@ -98,29 +97,4 @@ func (s *Store) Touched(ctx context.Context, rules []site.Rule, limit int) (coun
 	}
 	first = db.List(c, fields, `SELECT `+columns+` FROM pages WHERE id {ids $1} ORDER BY url`, ids[:min(len(ids), limit)])
 	return count, first, c.Err
-}
-
-// StoredUnder counts the pages under a rule that can be deleted, and those that a hold keeps.
-func (s *Store) StoredUnder(ctx context.Context, rule site.Rule) (deletable, held int, err error) {
-	holds, err := exclusions.HeldAmong(s.db.ReadInBulk(ctx, "looking for holds"), []site.Rule{rule}, exclusions.AnyHolder)
-	if err != nil {
-		return 0, 0, err
-	}
-	held, _, err = s.Touched(ctx, holds.Rules, 0)
-	if err != nil {
-		return 0, 0, err
-	}
-	stored, _, err := s.Touched(ctx, []site.Rule{rule}, 0)
-	return stored - held, held, err
-}
-
-// EffectOf returns ErrNotFound unless the owner's exclusion is in force.
-func (s *Store) EffectOf(ctx context.Context, rule site.Rule) (corpus.Effect, error) {
-	// The pages are counted second, so that a deletion in between is never reported as held back.
-	effect, err := exclusions.EffectOf(s.db.Read(ctx, "reading an exclusion's effect"), rule)
-	if err != nil {
-		return effect, err
-	}
-	effect.Stored, effect.Held, err = s.StoredUnder(ctx, rule)
-	return effect, err
 }

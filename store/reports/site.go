@@ -13,6 +13,7 @@ import (
 	"github.com/doorstep-bot/doorstep/store/frontier"
 	"github.com/doorstep-bot/doorstep/store/internal/db"
 	"github.com/doorstep-bot/doorstep/store/logbook"
+	"github.com/doorstep-bot/doorstep/store/pages"
 	"github.com/doorstep-bot/doorstep/store/policies"
 )
 
@@ -51,6 +52,8 @@ type SiteReport struct {
 	// Rules and CappedUntil say what holds for bots that a proxy inspects, which leave no Rest behind.
 	Rules       []frontier.Origin
 	CappedUntil time.Time
+	// Confidential is what a report for the site's owner leaves out. It is zero in any other.
+	Confidential pages.Confidential
 }
 
 // Site works for unknown sites too.

@@ -2,12 +2,9 @@
 package steering
 
 import (
-	"cmp"
 	"context"
-	"slices"
 	"time"
 
-	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/robots"
@@ -96,7 +93,11 @@ func (e *explainer) load(ctx context.Context, st *store.Store, u site.URL) error
 		return err
 	}
 	e.policy, e.paused = published.Policy, control.Paused
-	e.report, err = st.Reports.Site(ctx, u.Site)
+	reportOn := st.Reports.Site
+	if e.reader == Owner {
+		reportOn = st.Reports.SiteForOwner
+	}
+	e.report, err = reportOn(ctx, u.Site)
 	if err != nil {
 		return err
 	}
@@ -109,29 +110,19 @@ func (e *explainer) load(ctx context.Context, st *store.Store, u site.URL) error
 }
 
 // keepSecrets makes a URL under a confidential exclusion look like one that was never seen, and names none such.
-func (e *explainer) keepSecrets(ctx context.Context, st *store.Store) error {
-	var failure error
-	isSecret := func(u site.URL) bool {
-		if u == (site.URL{}) {
-			return false
-		}
-		_, hasSecret, err := st.Cases.OwnersVerdict(ctx, u)
-		failure = cmp.Or(failure, err)
-		return hasSecret
-	}
-	known, hasSecret, err := st.Cases.OwnersVerdict(ctx, e.URL)
-	e.Verdict = known
-	leadsToSecret := e.Page != nil && isSecret(e.Page.Canonical) || e.Entry != nil && isSecret(e.Entry.LeadsTo)
-	if hasSecret || leadsToSecret {
+func (e *explainer) keepSecrets(ctx context.Context, st *store.Store) (err error) {
+	secrets := e.report.Confidential
+	if secrets.AllCopies || secrets.Covers(e.URL) {
 		e.Entry, e.Page, e.Versions, e.Skipped = nil, nil, 0, frontier.SkippedLink{}
 		e.Seed, e.FoundOn = site.URL{}, site.URL{}
 	}
 	for _, other := range []*site.URL{&e.Seed, &e.FoundOn, &e.similar} {
-		if other.Site != e.URL.Site || isSecret(*other) {
+		if other.Site != e.URL.Site || secrets.Covers(*other) {
 			*other = site.URL{}
 		}
 	}
-	return cmp.Or(err, failure)
+	e.Verdict, err = st.Cases.OwnersVerdict(ctx, e.URL)
+	return err
 }
 
 func (e *explainer) say(id phrase.ID, args ...phrase.Arg) {
@@ -147,11 +138,7 @@ func (e *explainer) explainExcluded() {
 	for _, excluded := range e.Verdict {
 		target := phrase.Text("Target", excluded.Readable())
 		e.say(phrase.ID("trail_excluded_"+string(excluded.Scope)), target, moment(excluded.Since))
-		source := excluded.Source
-		if e.reader == Owner && !slices.Contains(exclusion.OwnersSources, source) {
-			source = exclusion.FromStaff
-		}
-		e.say(phrase.ID("trail_source_" + string(source)))
+		e.say(phrase.ID("trail_source_" + string(excluded.Source)))
 	}
 	if e.Entry != nil {
 		e.sayFound()

@@ -18,26 +18,9 @@ func (v Verdict) Public() Verdict {
 	return known
 }
 
-// SeenByOwner is false of what others had removed from a site, which is confidential.
-func (e Exclusion) SeenByOwner() bool {
-	return e.Path == "" || slices.Contains(OwnersSources, e.Source)
-}
-
-// SeenByOwner keeps the exclusions that the site's owner may know of.
-func (v Verdict) SeenByOwner() Verdict {
-	// An owner reads both as "staff", so a hold beside a takedown would only look like a second row.
-	repeatsTakedown := func(hold Exclusion) bool {
-		isSameRule := func(e Exclusion) bool { return e.Rule == hold.Rule }
-		return hold.Source == FromHold && slices.ContainsFunc(v.From(FromCase), isSameRule)
-	}
-	return v.Where(func(e Exclusion) bool { return e.SeenByOwner() && !repeatsTakedown(e) })
-}
-
-// Standing is what anyone may know about a site's exclusion.
+// Standing is what anyone may know about a site's exclusion. It is the same whoever has excluded the site.
 type Standing struct {
-	Subdomains bool
-	// Held is true if a legal hold keeps the whole site's pages, so that no promise to delete them holds.
-	Held        bool
+	Subdomains  bool
 	Since       time.Time   // zero unless every bot is stopped at the whole site
 	LiftedAt    time.Time   // when the last exclusion of the whole site was lifted
 	RefusedUses RefusedUses // of the whole site
@@ -51,7 +34,6 @@ func (v Verdict) Standing(terms *policy.Policy) Standing {
 	return Standing{
 		RefusedUses: refused,
 		Since:       refused.StopAll(terms),
-		Held:        whole.From(FromHold).Excluded(),
 		Subdomains:  domains.Refused() == whole.Refused(),
 	}
 }

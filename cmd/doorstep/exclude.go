@@ -219,6 +219,9 @@ func (e *environment) latestExclusions(uses usage.Set) func() (*blocklist.List, 
 	var list *blocklist.List
 	var position feed.Position
 	return func() (*blocklist.List, error) {
+		if err := e.store.Exclusions.Ready(e.ctx); err != nil {
+			return nil, err
+		}
 		latest, err := e.store.Exclusions.End(e.ctx)
 		if err != nil {
 			return nil, err

@@ -64,7 +64,7 @@ func (s *server) upload(x *exchange) error {
 	}
 	token, err := s.Store.Exclusions.SaveUpload(ctx, data)
 	if err != nil {
-		return err
+		return x.refuse(err, s.transferForm)
 	}
 	x.form.Values.Set("upload", string(token))
 	return s.previewImport(x, &list)
@@ -102,7 +102,7 @@ func (s *server) confirmImport(x *exchange) error {
 	}
 	added, err := s.Store.Exclusions.Import(x.unhurried(), list.Entries, by, func(int) {})
 	if err != nil {
-		return err
+		return x.refuse(err, s.transferForm)
 	}
 	return x.done("/exclusions", "imported", int64(added))
 }

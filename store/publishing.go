@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/corpus"
 	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/store/exclusions"
@@ -13,7 +14,7 @@ import (
 )
 
 const (
-	usesChangedCounter db.Counter = "uses_changed" // the last policy that changed the built-in crawler's uses
+	usesChangedCounter db.Counter = "uses_changed" // the last policy that may hide or show stored pages
 	usesAppliedCounter db.Counter = "uses_applied" // the last of those that the queue and the stored pages reflect
 )
 
@@ -26,26 +27,32 @@ func (s *Store) Publish(ctx context.Context, p policy.Policy, publisher policies
 		}
 		frontier.AdoptPolicy(c, before, p.Crawl)
 		exclusions.AdoptPolicy(c, before.Policy, p)
-		if before.Bot.UseSet() != p.Bot.UseSet() {
+		if corpus.JudgesOtherwise(&before.Policy, &p) {
 			c.Raise(usesChangedCounter, before.Version+1)
 		}
 		return nil
 	})
 }
 
-// ApplyUses judges the queue and every stored page again, if the built-in crawler's uses have
-// changed. Nothing waits for it: the gate and every reader of pages ask the policy themselves.
-func (s *Store) ApplyUses(ctx context.Context, judgeOf func(policy.Bot, frontier.Origin) pages.Judge) error {
-	changed, err := s.db.Progress(ctx, usesChangedCounter)
+// unappliedPolicy returns today's policy, and the last change that the stored pages have yet to reflect, or 0.
+func (s *Store) unappliedPolicy(ctx context.Context) (published policies.Published, changed int64, err error) {
+	changed, err = s.db.Progress(ctx, usesChangedCounter)
 	if err != nil {
-		return err
+		return published, 0, err
 	}
 	applied, err := s.db.Progress(ctx, usesAppliedCounter)
 	if err != nil || changed <= applied {
-		return err
+		return published, 0, err
 	}
-	published, err := s.Policies.Published(ctx)
-	if err != nil {
+	published, err = s.Policies.Published(ctx)
+	return published, changed, err
+}
+
+// ApplyUses judges the queue and every stored page again, if a new policy may hide or show some.
+// Nothing waits for it: the gate and every reader of pages ask the policy themselves.
+func (s *Store) ApplyUses(ctx context.Context, judgeOf func(policy.Bot, frontier.Origin) pages.Judge) error {
+	published, changed, err := s.unappliedPolicy(ctx)
+	if err != nil || changed == 0 {
 		return err
 	}
 	narrow, err := exclusions.Narrow(s.db.ReadInBulk(ctx, reviewing))
@@ -56,6 +63,12 @@ func (s *Store) ApplyUses(ctx context.Context, judgeOf func(policy.Bot, frontier
 		return err
 	}
 	if err := s.Pages.JudgeAll(ctx, published.Bot, judgeOf); err != nil {
+		return err
+	}
+	if err := s.Pages.BringBack(ctx); err != nil {
+		return err
+	}
+	if err := s.Pages.NoteAllHidden(ctx, published.At); err != nil {
 		return err
 	}
 	return s.db.RecordProgress(ctx, usesAppliedCounter, changed)

@@ -51,6 +51,12 @@ func (s *Store) review(ctx context.Context, changes []exclusion.Change) error {
 	if err := s.forSites(ctx, changed, s.reviewSite); err != nil {
 		return err
 	}
+	noteHidden := func(ctx context.Context, name site.Site, _ []site.Rule) error {
+		return s.Pages.NoteHidden(ctx, name, changes[0].Since)
+	}
+	if err := s.forSites(ctx, changed, noteHidden); err != nil {
+		return err
+	}
 	return s.db.RecordProgress(ctx, reviewedCounter, changes[len(changes)-1].Seq)
 }
 

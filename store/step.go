@@ -23,12 +23,12 @@ type Step struct {
 	Pace  frontier.Pace
 	Fetch *frontier.Fetch
 	Entry *frontier.Entry
-	// Page replaces the entry's stored page; DropPage deletes it; Confirm notes that it is still current.
+	// Page replaces the entry's stored page; DropPage says that it may no longer be kept; Confirm notes that it is still current.
 	Page     *corpus.Page
 	DropPage bool
 	Confirm  bool
-	// Archive keeps what Page replaces and DropPage drops, as keep = "versions" does.
-	Archive bool
+	// Objection is the reason for DropPage, unless the URL has only ceased to give a page.
+	Objection corpus.Objection
 	// Settle gives the crawler the last word on a page that names a canonical URL, within the transaction.
 	// It may be called again. If it returns false, the page is neither saved nor confirmed.
 	Settle func(*Step, Canonical) (keep bool)

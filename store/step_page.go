@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/corpus"
 	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/store/casebook"
@@ -48,7 +49,7 @@ func (step *Step) savePage(c *db.Conn) error {
 	switch {
 	case err != nil:
 	case step.DropPage:
-		_, err = pages.Drop(c, row, step.Entry.Outcome, step.Archive)
+		_, err = pages.Drop(c, row, step.Objection)
 	case keep && step.Page != nil:
 		err = step.replacePage(c, row)
 	case keep && step.Confirm:
@@ -94,20 +95,20 @@ func deleteIfPastRecall(c *db.Conn, row pages.Row, canonical site.URL, verdict e
 }
 
 func (step *Step) replacePage(c *db.Conn, row pages.Row) error {
-	err := pages.Save(c, row, step.Page, step.Archive)
+	err := pages.Save(c, row, step.Page)
 	if errors.Is(err, pages.ErrHeld) {
 		step.discardResponse()
 		return nil
 	}
-	if err != nil || step.Archive {
+	if err != nil {
 		return err
 	}
 	for _, other := range step.Replaced {
-		fate, err := pages.Delete(c, pages.Row{ID: other.ID, URL: other.URL})
+		deleted, err := pages.DeleteDuplicate(c, pages.Row{ID: other.ID, URL: other.URL})
 		if err != nil {
 			return err
 		}
-		if fate == pages.Deleted {
+		if deleted {
 			frontier.MarkRepeated(c, other.ID, row.URL)
 		}
 	}
@@ -119,7 +120,7 @@ func (step *Step) retireSession(c *db.Conn) error {
 	if old == nil || old.Seeded || old.FoundAs != frontier.AsRedirect {
 		return err
 	}
-	_, err = pages.Drop(c, pages.Row{ID: old.ID, URL: old.URL}, frontier.Repeated, step.Archive)
+	_, err = pages.Drop(c, pages.Row{ID: old.ID, URL: old.URL}, corpus.Objection{})
 	frontier.MarkRepeated(c, old.ID, step.Entry.URL)
 	return err
 }

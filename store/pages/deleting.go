@@ -68,20 +68,6 @@ func deleteResponses(c *db.Conn, row Row) error {
 	return c.Err
 }
 
-// Drop is for a URL that no longer gives a page to keep. An archive only withdraws the page, or marks it as gone.
-func Drop(c *db.Conn, row Row, why frontier.Outcome, archives bool) (dropped bool, err error) {
-	switch {
-	case !archives:
-		fate, err := Delete(c, row)
-		return fate == Deleted, err
-	case why == frontier.NoIndex, why == frontier.Disallowed:
-		dropped = c.Exec(`UPDATE pages SET withdrawn = TRUE, seq = NULL WHERE id = $1`, row.ID) > 0
-	default:
-		dropped = c.Exec(`UPDATE pages SET gone_at = $2, seq = NULL WHERE id = $1 AND gone_at IS NULL`, row.ID, c.Now) > 0
-	}
-	return dropped, c.Err
-}
-
 // DeleteAlias deletes a page whose canonical URL is due for deletion under an exclusion. If the
 // stored page names that URL too, it is left to go with the other pages of that exclusion.
 func DeleteAlias(c *db.Conn, row Row, canonical site.URL, due exclusion.Exclusion) (deleted bool, err error) {

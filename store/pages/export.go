@@ -69,6 +69,9 @@ func (s *Store) presentPages(ctx context.Context, wanted Selection) iter.Seq2[co
 
 func (s *Store) earlierVersions(ctx context.Context, page *corpus.Page, borrower *corpus.Borrower) iter.Seq2[corpus.Page, error] {
 	return s.shownPages(ctx, Selection{Borrower: borrower}, func(c *db.Conn, after int64) []corpus.Page {
+		if page.NoArchive {
+			return nil // it has some only if the bot was renamed
+		}
 		versions := versionsOf(c, page, after, pagesPerRead)
 		for i := range versions {
 			versions[i].Usage = versions[i].Usage.Merge(page.Usage) // what is refused today is refused of the past too

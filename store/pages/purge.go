@@ -34,10 +34,11 @@ func (s *Store) Purge(ctx context.Context, deletion Deletion) error {
 		return err
 	}
 	for name, rules := range bySite {
-		if err := s.purgeVersions(ctx, name, CoveredBy(rules), deletion); err != nil {
+		err := s.walkVersions(ctx, name, CoveredBy(rules), func(c *db.Conn, v version) error { return purgeVersion(c, v, deletion) })
+		if err != nil {
 			return err
 		}
-		err := s.Walk(ctx, purging, name, CoveredBy(rules), func(c *db.Conn, row Row) error { return purgePage(c, row, deletion) })
+		err = s.Walk(ctx, purging, name, CoveredBy(rules), func(c *db.Conn, row Row) error { return purgePage(c, row, deletion) })
 		if err != nil {
 			return err
 		}
@@ -77,15 +78,15 @@ type version struct {
 }
 
 func (v *version) fields() db.Fields {
-	return db.Fields{&v.ID, &v.URL, &v.canonical, &v.page.ID, &v.page.URL, &v.page.canonical}
+	return db.Fields{&v.ID, &v.URL, &v.canonical, &v.page.ID, &v.page.URL, &v.page.canonical, &v.page.hidden}
 }
 
-// purgeVersions deletes versions ahead of their pages, one by one, since a page can have too many for one
+// walkVersions is for deleting versions ahead of their pages, one by one, since a page can have too many for one
 // transaction. It also finds those that name a covered canonical URL while their page no longer does.
-func (s *Store) purgeVersions(ctx context.Context, name site.Site, isCovered func(Row) bool, deletion Deletion) error {
+func (s *Store) walkVersions(ctx context.Context, name site.Site, isCovered func(Row) bool, apply func(*db.Conn, version) error) error {
 	for after := int64(0); ; {
 		r := s.db.ReadInBulk(ctx, purging)
-		versions := db.List(r, (*version).fields, `SELECT versions.id, url, versions.canonical, page_id, url, pages.canonical
+		versions := db.List(r, (*version).fields, `SELECT versions.id, url, versions.canonical, page_id, url, pages.canonical, hidden_at IS NOT NULL
 			FROM versions JOIN pages ON pages.id = page_id WHERE versions.site = $1 AND versions.id > $2 ORDER BY versions.id LIMIT $3`,
 			name, after, db.RowsPerRead)
 		if len(versions) == 0 {
@@ -93,7 +94,10 @@ func (s *Store) purgeVersions(ctx context.Context, name site.Site, isCovered fun
 		}
 		after = versions[len(versions)-1].ID
 		versions = slices.DeleteFunc(versions, func(v version) bool { return !isCovered(v.Row) && !isCovered(v.page) })
-		err := db.ForEach(ctx, s.db, purging, versions, func(c *db.Conn, v version) error { return purgeVersion(c, v, deletion) })
+		err := db.ForEach(ctx, s.db, purging, versions, func(c *db.Conn, v version) error {
+			frontier.LockSites(c, name)
+			return apply(c, v)
+		})
 		if err != nil {
 			return err
 		}
@@ -101,17 +105,22 @@ func (s *Store) purgeVersions(ctx context.Context, name site.Site, isCovered fun
 }
 
 func purgeVersion(c *db.Conn, v version, deletion Deletion) error {
-	frontier.LockSites(c, v.URL.Site)
 	dueSince, err := deletion.DueSince(c)
 	if err != nil || dueSince.IsZero() {
 		return err
 	}
-	held, err := isHeld(c, v.Row)
-	if err != nil || held {
+	fate, err := deleteVersion(c, v)
+	if fate == Spared {
 		deletion.NoteSpared(c)
-		return err
+	}
+	return err
+}
+
+func deleteVersion(c *db.Conn, v version) (Fate, error) {
+	if held, err := isHeld(c, v.Row); held || err != nil {
+		return Spared, err
 	}
 	c.Exec(`DELETE FROM versions WHERE id = $1 AND page_id = $2`, v.ID, v.page.ID)
 	c.OweErasure()
-	return nil
+	return Deleted, c.Err
 }

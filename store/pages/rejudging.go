@@ -9,7 +9,6 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 	"github.com/doorstep-bot/doorstep/store/frontier"
 	"github.com/doorstep-bot/doorstep/store/internal/db"
-	"github.com/doorstep-bot/doorstep/store/policies"
 )
 
 // Judge returns a page's preferences under its origin's present rules, and why it may not be kept, if it may not.
@@ -17,7 +16,7 @@ import (
 type Judge func(corpus.Page) (usage.Preferences, frontier.Outcome)
 
 // ApplyRules brings an origin's URLs in line with its robots.txt and tdmrep.json: refused
-// pages leave the store, others take on new preferences, and URLs that are no longer
+// pages are dropped, others take on new preferences, and URLs that are no longer
 // disallowed are queued again.
 func (s *Store) ApplyRules(ctx context.Context, root site.URL, judge Judge) error {
 	// A large robots.txt is slow to match, so that is not done inside a transaction.
@@ -57,11 +56,7 @@ func (j judgement) apply(c *db.Conn, row Row) error {
 		return nil
 	}
 	if j.ban != "" {
-		terms, err := policies.Terms(c)
-		if err != nil {
-			return err
-		}
-		dropped, err := Drop(c, row, j.ban, j.ban == frontier.Disallowed && terms.Crawl.Archives())
+		dropped, err := Drop(c, row, corpus.Objection{Disallowed: j.ban == frontier.Disallowed, Stated: j.stated})
 		if err != nil || dropped {
 			frontier.DropValidators(c, row.ID, j.ban)
 			return err
@@ -71,11 +66,10 @@ func (j judgement) apply(c *db.Conn, row Row) error {
 	return nil
 }
 
-// JudgeAll applies the rules of every origin that has pages, for a bot whose uses have changed.
+// JudgeAll applies the rules of every origin that has pages, for a bot whose uses or names have changed.
 func (s *Store) JudgeAll(ctx context.Context, bot policy.Bot, judgeOf func(policy.Bot, frontier.Origin) Judge) error {
-	r := s.db.ReadInBulk(ctx, "applying the crawler's new uses")
-	var name site.Site
-	for r.Get(db.Fields{&name}, `SELECT site FROM pages WHERE site > $1 ORDER BY site LIMIT 1`, name) {
+	r := s.db.ReadInBulk(ctx, "applying the crawler's new policy")
+	return s.forSites(ctx, func(name site.Site) error {
 		roots, err := frontier.Roots(r, name)
 		if err != nil {
 			return err
@@ -93,8 +87,8 @@ func (s *Store) JudgeAll(ctx context.Context, bot policy.Bot, judgeOf func(polic
 				return err
 			}
 		}
-	}
-	return r.Err
+		return nil
+	})
 }
 
 func (s *Store) judgeOrigin(ctx context.Context, origin frontier.Origin, bot policy.Bot, judge Judge) error {

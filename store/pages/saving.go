@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/domain/corpus"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
@@ -16,8 +17,8 @@ import (
 // The hold's exclusion does not keep such a page from being fetched.
 var ErrHeld = errors.New("the page is under a legal hold")
 
-// Save stores the page of a URL in the queue. An archive keeps the one that it replaces.
-func Save(c *db.Conn, row Row, p *corpus.Page, archives bool) error {
+// Save stores the page of a URL in the queue.
+func Save(c *db.Conn, row Row, p *corpus.Page) error {
 	var oldText int64
 	var hasAliases bool
 	address := row.URL.String()
@@ -29,10 +30,10 @@ func Save(c *db.Conn, row Row, p *corpus.Page, archives bool) error {
 		}
 	}
 	capturedAt, isNewResponse := p.FetchedAt, true
-	if oldText != 0 && archives && !p.NoArchive {
-		capturedAt, isNewResponse = archiveResponse(c, row.ID, p)
-	} else if oldText != 0 {
-		if err := deleteResponses(c, row); err != nil {
+	if oldText != 0 {
+		var err error
+		capturedAt, isNewResponse, err = makeWay(c, row, p)
+		if err != nil {
 			return err
 		}
 	}
@@ -44,7 +45,8 @@ func Save(c *db.Conn, row Row, p *corpus.Page, archives bool) error {
 		VALUES ($1, $2, $3, $4, $5, $6, $7, nullif($8, ''), $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19)
 		ON CONFLICT (id) DO UPDATE SET text_id = $3, title = $4, description = $5, language = $6, usage = $7, canonical = nullif($8, ''),
 			no_archive = $9, no_snippet = $10, max_snippet = $11, fetched_at = $12, expires_at = $13, overrides_tdmrep = $15,
-			author = $16, published_at = $17, snippet_text = $18, captured_at = $19, gone_at = NULL, withdrawn = FALSE, seq = NULL`,
+			author = $16, published_at = $17, snippet_text = $18, captured_at = $19, gone_at = NULL, withdrawn = FALSE, seq = NULL,
+			shelved = FALSE, released = FALSE, hidden_at = NULL`,
 		row.ID, address, textID, p.Title, p.Description, p.Language, string(preferences), p.Canonical.String(),
 		p.NoArchive, p.NoSnippet, p.MaxSnippet, p.FetchedAt, p.ExpiresAt, string(row.URL.Site), p.OverridesTDMRep,
 		p.Author, p.PublishedAt, p.SnippetText, capturedAt)
@@ -54,20 +56,41 @@ func Save(c *db.Conn, row Row, p *corpus.Page, archives bool) error {
 	if p.Response != nil && isNewResponse {
 		c.Exec(`INSERT INTO responses (id, truncated, raw) VALUES ($1, $2, $3)`, row.ID, p.Truncated, p.Response)
 	}
-	if hasAliases && !archives {
+	if hasAliases {
 		return deleteAliasesOf(c, address)
 	}
 	return c.Err
+}
+
+// makeWay deals with the copy that a page's next reading replaces. capturedAt is for the response that is then the latest.
+func makeWay(c *db.Conn, row Row, next *corpus.Page) (capturedAt time.Time, isNewResponse bool, err error) {
+	stored, found, err := copyOf(c, row.ID)
+	if !found {
+		return next.FetchedAt, true, err
+	}
+	switch stored.ReplacedBy(next) {
+	case corpus.KeepAsVersion:
+		capturedAt, isNewResponse = archiveResponse(c, row.ID, next)
+		return capturedAt, isNewResponse, c.Err
+	case corpus.DeleteVersions:
+		return next.FetchedAt, true, deleteResponses(c, row)
+	default:
+		c.Exec(`DELETE FROM responses WHERE id = $1`, row.ID)
+		return next.FetchedAt, true, c.Err
+	}
 }
 
 func deleteAliasesOf(c *db.Conn, address string) error {
 	// Any further ones meet their canonical page at their revisit.
 	const mostAliases = 32
 	for _, alias := range db.List(c, idAndURL, `SELECT id, url FROM pages WHERE canonical = $1 LIMIT $2`, address, mostAliases) {
-		if _, err := Delete(c, alias); err != nil {
+		deleted, err := DeleteDuplicate(c, alias)
+		if err != nil {
 			return err
 		}
-		frontier.DropValidators(c, alias.ID, frontier.Duplicate)
+		if deleted {
+			frontier.DropValidators(c, alias.ID, frontier.Duplicate)
+		}
 	}
 	return c.Err
 }
@@ -80,10 +103,14 @@ func Confirm(c *db.Conn, row Row, stated usage.Preferences, restricted *corpus.P
 	if restricted == nil {
 		return c.Err
 	}
+	stored, found, err := copyOf(c, row.ID)
+	if !found {
+		return err
+	}
 	c.Exec(`UPDATE pages SET no_archive = no_archive OR $2, no_snippet = no_snippet OR $3, expires_at = coalesce($5, expires_at), seq = NULL,
 		max_snippet = CASE WHEN $4 > 0 THEN $4 ELSE max_snippet END WHERE id = $1`,
 		row.ID, restricted.NoArchive, restricted.NoSnippet, restricted.MaxSnippet, restricted.ExpiresAt)
-	if !restricted.NoArchive {
+	if stored.ReplacedBy(restricted) != corpus.DeleteVersions {
 		return c.Err
 	}
 	if held, err := isHeld(c, row); held || err != nil {

@@ -17,7 +17,11 @@ func archiveResponse(c *db.Conn, id int64, next *corpus.Page) (capturedAt time.T
 	var old corpus.Page
 	c.Get(db.Fields{&old.CapturedAt, &old.NoArchive, &old.Text, &old.Response},
 		`SELECT coalesce(captured_at, fetched_at), no_archive, body, raw `+wholePage, id)
-	if old.Response != nil && bytes.Equal(old.Payload(), next.Payload()) {
+	isSame := bytes.Equal(old.Payload(), next.Payload())
+	if next.Response == nil {
+		isSame = !next.NoArchive && old.Text == next.Text // there is no body to compare
+	}
+	if old.Response != nil && isSame {
 		return old.CapturedAt, false
 	}
 	if !old.NoArchive && (old.Response != nil || old.Text != next.Text) {

@@ -21,12 +21,15 @@ type Row struct {
 	canonical       site.URL
 	usage           usage.Preferences
 	overridesTDMRep bool
+	// hidden is what the count of hidden pages has.
+	hidden, shelved bool
 }
 
 func idAndURL(row *Row) db.Fields { return db.Fields{&row.ID, &row.URL} }
 
 func (row *Row) fields() db.Fields {
-	return db.Fields{&row.ID, &row.key, &row.URL, &row.Outcome, &row.stored, &row.canonical, (*usageColumn)(&row.usage), &row.overridesTDMRep}
+	return db.Fields{&row.ID, &row.key, &row.URL, &row.Outcome, &row.stored, &row.canonical, (*usageColumn)(&row.usage), &row.overridesTDMRep,
+		&row.hidden, &row.shelved}
 }
 
 // CoveredBy is true of the rules' own URLs, and of pages that name one as canonical.
@@ -45,7 +48,7 @@ func (s *Store) Walk(ctx context.Context, op db.Operation, name site.Site, conce
 	for after := ""; ; {
 		r := s.db.ReadInBulk(ctx, op)
 		rows := db.List(r, (*Row).fields, `SELECT id, urls.url, urls.url, outcome, pages.url IS NOT NULL, canonical,
-			usage, coalesce(overrides_tdmrep, FALSE)
+			usage, coalesce(overrides_tdmrep, FALSE), hidden_at IS NOT NULL, coalesce(shelved, FALSE)
 			FROM urls LEFT JOIN pages USING (id) WHERE urls.site = $1 AND urls.url > $2 ORDER BY urls.url LIMIT $3`, name, after, db.RowsPerRead)
 		if r.Err != nil || len(rows) == 0 {
 			return r.Err
@@ -60,6 +63,18 @@ func (s *Store) Walk(ctx context.Context, op db.Operation, name site.Site, conce
 			return err
 		}
 	}
+}
+
+// forSites calls work for each site that has pages.
+func (s *Store) forSites(ctx context.Context, work func(site.Site) error) error {
+	c := s.db.ReadInBulk(ctx, "listing the sites that have pages")
+	var name site.Site
+	for c.Get(db.Fields{&name}, `SELECT site FROM pages WHERE site > $1 ORDER BY site LIMIT 1`, name) {
+		if err := work(name); err != nil {
+			return err
+		}
+	}
+	return c.Err
 }
 
 // awaitSteps lets a step at the site that began before the caller's change finish first.

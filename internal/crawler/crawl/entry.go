@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/crawler/visit"
+	"github.com/doorstep-bot/doorstep/internal/domain/corpus"
 	"github.com/doorstep-bot/doorstep/internal/domain/proof"
 	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/store/frontier"
@@ -29,7 +30,7 @@ func (c *siteCrawl) handle(ctx context.Context, entry frontier.Entry) (*store.St
 }
 
 func (c *siteCrawl) fetchEntry(ctx context.Context, before frontier.Entry) (*store.Step, error) {
-	step := &store.Step{Found: c.newDiscovery(), Archive: c.policy.Crawl.Archives(), Settle: settleCanonical}
+	step := &store.Step{Found: c.newDiscovery(), Settle: c.settleCanonical}
 	body := &bodyReader{siteCrawl: c, entry: before, found: &step.Found}
 	sent, err := c.visit.Send(ctx, visit.Request{
 		Kind:        visit.Page,
@@ -112,7 +113,8 @@ func (c *siteCrawl) skipEntry(entry frontier.Entry, outcome frontier.Outcome) *s
 	if outcome == frontier.Disallowed || outcome == frontier.NotPublic {
 		entry.DueAt = c.store.Now().Add(c.policy.Crawl.NextRevisit(0, false))
 	}
-	return &store.Step{Entry: &entry, DropPage: outcome == frontier.Disallowed, Archive: c.policy.Crawl.Archives()}
+	isDisallowed := outcome == frontier.Disallowed
+	return &store.Step{Entry: &entry, DropPage: isDisallowed, Objection: corpus.Objection{Disallowed: isDisallowed}}
 }
 
 // forgetVersion has a URL read in full next time, and keeps other pages from being taken for its duplicates.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/crawler/extract"
 	"github.com/doorstep-bot/doorstep/internal/crawler/visit"
+	"github.com/doorstep-bot/doorstep/internal/domain/corpus"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 	"github.com/doorstep-bot/doorstep/store"
@@ -70,11 +71,11 @@ func (c *siteCrawl) outcomeOf(before frontier.Entry, a *answer) frontier.Outcome
 }
 
 // settleCanonical runs within the commit, where what the store says of a page's canonical URL cannot change.
-func settleCanonical(step *store.Step, canonical store.Canonical) (keep bool) {
+func (c *siteCrawl) settleCanonical(step *store.Step, canonical store.Canonical) (keep bool) {
 	switch {
 	case canonical.TookPageAlong:
 	case step.Page != nil && canonical.Excluded: // any stored copy stays until the canonical page is deleted
-	case step.Page != nil && canonical.Stored && !step.Archive:
+	case step.Page != nil && canonical.Stored && !c.policy.Crawl.Archives():
 		step.DropPage = true
 	default:
 		return true
@@ -86,25 +87,24 @@ func settleCanonical(step *store.Step, canonical store.Canonical) (keep bool) {
 
 // ban is a publisher's word that a page must not be kept. The zero value is none.
 type ban struct {
-	outcome frontier.Outcome
-	detail  string
-	// An archive outlasts a bare noindex, which is about search, but nothing that speaks of keeping.
-	coversArchive bool
+	outcome   frontier.Outcome
+	detail    string
+	objection corpus.Objection
 }
 
 func (c *siteCrawl) banOf(directives extract.Directives, stated usage.Preferences) ban {
 	expires := directives.UnavailableAfter
-	hasExpired := !expires.IsZero() && !expires.After(c.store.Now())
-	isNoAI := directives.NoAI && !c.policy.Crawl.KeepNoAI
-	bansUse := isNoAI || stated.RefusesAny(c.policy.Bot.Uses)
-	coversArchive := hasExpired || bansUse || directives.NoArchive
+	objection := corpus.Objection{
+		NoIndex: directives.NoIndex, NoArchive: directives.NoArchive, NoAI: directives.NoAI, Stated: stated,
+		Expired: !expires.IsZero() && !expires.After(c.store.Now()),
+	}
 	switch {
-	case directives.NoIndex, hasExpired:
-		return ban{frontier.NoIndex, directives.Refusing, coversArchive}
-	case isNoAI:
-		return ban{frontier.UseRefused, "noai", coversArchive}
-	case bansUse:
-		return ban{frontier.UseRefused, bannedUses(stated, c.policy.Bot.Uses), coversArchive}
+	case objection.NoIndex, objection.Expired:
+		return ban{frontier.NoIndex, directives.Refusing, objection}
+	case objection.NoAI && !c.policy.Crawl.KeepNoAI:
+		return ban{frontier.UseRefused, "noai", objection}
+	case stated.RefusesAny(c.policy.Bot.Uses):
+		return ban{frontier.UseRefused, bannedUses(stated, c.policy.Bot.Uses), objection}
 	}
 	return ban{}
 }

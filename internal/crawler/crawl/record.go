@@ -119,9 +119,12 @@ func (c *siteCrawl) recordNew(step *store.Step, before frontier.Entry, a *answer
 	switch outcome {
 	case frontier.Kept:
 		step.Page = a.page
+		a.page.Truncated = a.Truncated
 		if c.policy.Crawl.Keep != policy.KeepText && !a.page.NoArchive {
-			a.page.Response, a.page.Truncated = a.archived(), a.Truncated
+			a.page.Response = a.archived()
 		}
+	case frontier.OffTopic:
+		step.Objection.OffTopic = true
 	case frontier.Listed:
 		entry.Digest = a.digest
 	case frontier.OtherFile:
@@ -148,7 +151,7 @@ func setOutcome(step *store.Step, outcome frontier.Outcome) {
 
 func (b ban) noteIn(step *store.Step) {
 	step.Entry.Detail = b.detail
-	step.Archive = step.Archive && !b.coversArchive
+	step.Objection = b.objection
 }
 
 func validator(header http.Header, name string) []byte {

@@ -42,6 +42,8 @@ const (
 	Hold               Action = "hold"
 	EndHoldByDeleting  Action = "release_hold"
 	DeletePages        Action = "delete_pages"
+	DeleteHidden       Action = "delete_hidden"
+	DeleteVersions     Action = "delete_versions"
 	EndHoldByRestoring Action = "end_hold"
 	Undo               Action = "undo"
 	Reopen             Action = "reopen"
@@ -78,7 +80,7 @@ var Actions = []Action{
 	Exclude, Lift, LiftBurst, Import, Export, Pause, Resume, Publish, Seed,
 	Throttle, Score, EnterCase, Assign, Rescope, SetReason, Message, Approve, Reject,
 	RejectSpam, Undo, Reopen, Appeal, Object, LiftCase, Hold, EndHoldByDeleting, EndHoldByRestoring,
-	DeletePages, Invite, SetPassword, SignIn, Disable, Enable, SetRole, StartCodes,
+	DeletePages, DeleteHidden, DeleteVersions, Invite, SetPassword, SignIn, Disable, Enable, SetRole, StartCodes,
 	StopCodes, Recover, CreateToken, RevokeToken, Prove, EndLink, CreateKey, Backup,
 	CreateAuthority, CreateReceiptKey, RecordDataSet, ForgetDataSet, RemoveSeed, Recrawl,
 }

@@ -14,7 +14,10 @@ ALTER TABLE pages ADD COLUMN shelved BOOLEAN NOT NULL DEFAULT FALSE;  -- it woul
 ALTER TABLE pages ADD COLUMN released BOOLEAN NOT NULL DEFAULT FALSE; -- staff have given up the archive that this copy was part of
 ALTER TABLE pages ADD COLUMN hidden_at BIGINT;                        -- since when an exclusion or a setting hides it
 CREATE INDEX pages_hidden ON pages (site, hidden_at) WHERE hidden_at IS NOT NULL;
-CREATE INDEX pages_left_over ON pages (site) WHERE shelved OR withdrawn OR gone_at IS NOT NULL;
--- The chore that follows a change of policy fills in hidden_at.
+CREATE INDEX pages_shelved ON pages (site) WHERE shelved;
+CREATE INDEX pages_only_in_archive ON pages (site) WHERE (withdrawn OR gone_at IS NOT NULL);
+UPDATE pages SET hidden_at = (SELECT min(since) FROM exclusions WHERE exclusions.site = pages.site AND path = '' AND hides)
+    WHERE site IN (SELECT site FROM exclusions WHERE path = '' AND hides AND uses = 0);
+-- The chore that follows a change of policy completes hidden_at.
 UPDATE counters SET value = CASE name WHEN 'uses_changed' THEN (SELECT policy_version FROM control) ELSE 0 END
     WHERE name IN ('uses_changed', 'uses_applied');

@@ -17,7 +17,7 @@ type Clearing struct {
 	store  *Store
 	action audit.Action
 	count  func(context.Context, site.Site) (corpus.Surplus, error)
-	delete func(context.Context, site.Site) error
+	delete func(context.Context, site.Site) (corpus.SiteSurplus, error)
 }
 
 // HiddenPages are those that an exclusion or a setting hides.
@@ -58,18 +58,21 @@ func (k Clearing) Count(ctx context.Context, name site.Site) (corpus.Surplus, er
 	return k.count(ctx, name)
 }
 
-// Delete keeps to the sites that were counted, and erases what it has deleted.
+// Delete keeps to the sites that were counted, erases, and says what has gone.
 // It returns ErrLongReader if only the erasing has to wait.
-func (k Clearing) Delete(ctx context.Context, counted corpus.Surplus, by audit.By) error {
+func (k Clearing) Delete(ctx context.Context, counted corpus.Surplus, by audit.By) (deleted corpus.SiteSurplus, err error) {
+	var done corpus.Surplus
 	for _, one := range counted {
 		if err := k.record(ctx, one, by); err != nil {
-			return err
+			return deleted, err
 		}
-		if err := k.delete(ctx, one.Site); err != nil {
-			return err
+		gone, err := k.delete(ctx, one.Site)
+		if err != nil {
+			return deleted, err
 		}
+		done = append(done, gone)
 	}
-	return k.store.Erase(ctx)
+	return done.Total(), k.store.Erase(ctx)
 }
 
 // record comes first, so that a deletion that is cut short is in the audit log too.

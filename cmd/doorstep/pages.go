@@ -18,6 +18,7 @@ import (
 type pagesCommands struct {
 	Search pagesSearchCommand `cmd:"" help:"Find stored pages by their words."`
 	Export pagesExportCommand `cmd:"" store:"existing" help:"Write stored pages to standard output."`
+	Delete pagesDeleteCommand `cmd:"" store:"existing" help:"Count hidden pages or earlier versions, and with --yes delete them."`
 }
 
 type pagesSearchCommand struct {

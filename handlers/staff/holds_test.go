@@ -8,6 +8,7 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/domain/audit"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 	"github.com/doorstep-bot/doorstep/internal/testbed/webtest"
 )
@@ -31,11 +32,11 @@ func TestAHoldSurvivesARejection(t *testing.T) {
 	r := newDesk(t, map[string]string{"a.test/x": "evidence"})
 	link := r.request("legal", "a.test/x")
 	r.settle(1, "Reject", url.Values{"message": {"No."}, "hold": {"1"}})
-	r.optOut("a.test")
+	testbed.Must(t, r.Store.ExcludeAsOwner(t.Context(), site.Site("a.test").Rule(), false))
 	r.after(400 * policy.Day)
 	r.wantPages("", 1)
 	r.Want(r.Get(link), 200, "the requester&#39;s words", "A legal hold keeps")
-	// The opt-out's deletion was only put off.
+	// The owner's deletion was only put off.
 	r.endHold("/staff/cases/1", "restore")
 	r.wantPages("", 0)
 	testbed.Equal(t, "messages", r.Count("messages"), 0)

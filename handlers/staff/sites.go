@@ -51,6 +51,10 @@ func (s *server) loadSite(x *exchange, d *console.Dossier) (err error) {
 	if err != nil {
 		return err
 	}
+	d.Hidden, err = s.Store.HiddenAtAGlance(x.ctx, x.site)
+	if err != nil {
+		return err
+	}
 	d.Timeline, d.HasOlder, err = s.events(x, 0, eventsOnSitePage)
 	if err != nil {
 		return err

@@ -1,6 +1,7 @@
 package pages
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -20,19 +21,22 @@ const clearing = "deleting pages for staff"
 const onlyInArchive = `(withdrawn OR gone_at IS NOT NULL)`
 
 // DeleteHidden deletes those of a site's hidden pages that still are when their turn comes.
-func (s *Store) DeleteHidden(ctx context.Context, name site.Site) error {
-	startedAt := s.db.Now()
-	verdict, err := exclusions.CrawlersVerdict(s.db.Read(ctx, clearing), name.Home())
+func (s *Store) DeleteHidden(ctx context.Context, name site.Site) (deleted corpus.SiteSurplus, err error) {
+	c := s.db.Read(ctx, clearing)
+	startedAt := c.Now
+	verdict, err := exclusions.CrawlersVerdict(c, name.Home())
 	if err != nil {
-		return err
+		return deleted, err
 	}
 	// As with any deletion of a whole site, its URLs go with its pages.
 	isWholeSite := corpus.HiddenBy(verdict.OfWholeSite())
 	isCovered := func(row Row) bool { return row.hidden || isWholeSite && !row.stored }
 	if err := s.walkVersions(ctx, name, isCovered, deleteVersionIfHidden); err != nil {
-		return err
+		return deleted, err
 	}
-	return s.Walk(ctx, clearing, name, isCovered, func(c *db.Conn, row Row) error { return deleteIfHidden(c, row, startedAt) })
+	err = s.Walk(ctx, clearing, name, isCovered, func(c *db.Conn, row Row) error { return deleteIfHidden(c, row, startedAt) })
+	deleted.Pages = db.Value[int](c, `SELECT pages FROM deletions WHERE site = $1 AND case_id = 0 AND due_at = $2`, name, startedAt)
+	return deleted, cmp.Or(err, c.Err)
 }
 
 func isStillHidden(c *db.Conn, row Row) (bool, error) {
@@ -122,17 +126,27 @@ func countEarlier(c *db.Conn, name site.Site) (count corpus.SiteSurplus, err err
 }
 
 // DeleteEarlier deletes a site's earlier versions, and whatever else today's crawl.keep would not have kept.
-func (s *Store) DeleteEarlier(ctx context.Context, name site.Site) error {
-	startedAt := s.db.Now()
-	isStored := func(row Row) bool { return row.stored }
-	err := s.walkVersions(ctx, name, func(Row) bool { return true }, func(c *db.Conn, v version) error {
+func (s *Store) DeleteEarlier(ctx context.Context, name site.Site) (deleted corpus.SiteSurplus, err error) {
+	c := s.db.ReadInBulk(ctx, clearing)
+	startedAt := c.Now
+	before, err := countEarlier(c, name)
+	if err != nil {
+		return deleted, err
+	}
+	err = s.walkVersions(ctx, name, func(Row) bool { return true }, func(c *db.Conn, v version) error {
 		_, err := deleteVersion(c, v)
 		return err
 	})
 	if err != nil {
-		return err
+		return deleted, err
 	}
-	return s.Walk(ctx, clearing, name, isStored, func(c *db.Conn, row Row) error { return release(c, row, startedAt) })
+	isStored := func(row Row) bool { return row.stored }
+	err = s.Walk(ctx, clearing, name, isStored, func(c *db.Conn, row Row) error { return release(c, row, startedAt) })
+	if err != nil {
+		return deleted, err
+	}
+	left, err := countEarlier(c, name)
+	return before.Without(left), err
 }
 
 // release leaves of a page what today's policy keeps, and lets its next reading overwrite it.

@@ -24,14 +24,13 @@ func copyOf(c *db.Conn, id int64) (stored corpus.Copy, found bool, err error) {
 	return stored, err == nil, err
 }
 
-// Drop is for a URL that no longer gives a page to keep. It reports whether that has taken a stored page out of the search.
+// Drop is for a URL that no longer gives a page to keep. It reports false where none is stored, or a hold keeps it.
 func Drop(c *db.Conn, row Row, objection corpus.Objection) (dropped bool, err error) {
 	stored, found, err := copyOf(c, row.ID)
 	if !found {
 		return false, err
 	}
-	ruling := stored.Meets(objection)
-	switch ruling {
+	switch stored.Meets(objection) {
 	case corpus.Delete:
 		fate, err := Delete(c, row)
 		return fate == Deleted, err
@@ -42,10 +41,9 @@ func Drop(c *db.Conn, row Row, objection corpus.Objection) (dropped bool, err er
 			row.ID, c.Now, !stored.ShowsWhatIsGone())
 	case corpus.Shelve:
 		c.Exec(`UPDATE pages SET shelved = TRUE, seq = NULL WHERE id = $1 AND NOT shelved`, row.ID)
-	case corpus.NoteRefusal:
 	}
 	addPreferences(c, row.ID, objection.Stated)
-	return ruling != corpus.NoteRefusal, noteHiding(c, db.IDList{row.ID}, c.Now)
+	return true, noteHiding(c, db.IDList{row.ID}, c.Now)
 }
 
 // DeleteDuplicate deletes a page that another address stands for, unless it belongs to an archive.
@@ -58,28 +56,24 @@ func DeleteDuplicate(c *db.Conn, row Row) (deleted bool, err error) {
 	return fate == Deleted, err
 }
 
-// BringBack shows the pages again that a setting had turned down, and today's policy allows.
+// BringBack shows the shelved pages again that today's policy allows, unless robots.txt still disallows them.
 func (s *Store) BringBack(ctx context.Context) error {
-	return s.forSites(ctx, func(name site.Site) error {
-		return s.Walk(ctx, "bringing back pages", name, mayHaveBeenTurnedDown, bringBack)
-	})
-}
-
-// mayHaveBeenTurnedDown leaves out what robots.txt still disallows.
-func mayHaveBeenTurnedDown(row Row) bool {
-	return row.shelved && row.Outcome != frontier.Disallowed || row.stored && row.Outcome == frontier.UseRefused
+	isShelved := func(row Row) bool { return row.shelved && row.Outcome != frontier.Disallowed }
+	return s.forSites(ctx, func(name site.Site) error { return s.Walk(ctx, "bringing back pages", name, isShelved, bringBack) })
 }
 
 func bringBack(c *db.Conn, row Row) error {
 	stored, found, err := copyOf(c, row.ID)
-	if !found || !stored.MayReturn() {
+	if !found {
 		return err
 	}
-	c.Exec(`UPDATE pages SET shelved = FALSE, seq = NULL WHERE id = $1 AND shelved`, row.ID)
-	page, err := OfEntry(c, row.ID)
-	wasTurnedDown := slices.Contains([]frontier.Outcome{frontier.NoIndex, frontier.UseRefused, frontier.OffTopic}, row.Outcome)
-	if page != nil && !page.Hidden && wasTurnedDown {
+	if !stored.MayReturn(row.usage) {
+		frontier.ReadInFull(c, row.ID) // its next visit decides
+		return nil
+	}
+	c.Exec(`UPDATE pages SET shelved = FALSE, seq = NULL WHERE id = $1`, row.ID)
+	if slices.Contains([]frontier.Outcome{frontier.NoIndex, frontier.UseRefused, frontier.OffTopic}, row.Outcome) {
 		frontier.DropValidators(c, row.ID, frontier.Kept)
 	}
-	return err
+	return nil
 }

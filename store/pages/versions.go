@@ -7,7 +7,9 @@ import (
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/domain/corpus"
+	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/store/internal/db"
+	"github.com/doorstep-bot/doorstep/store/policies"
 )
 
 // archiveResponse makes way for a stored page's next response. It keeps the old one as a version,
@@ -73,5 +75,22 @@ func (s *Store) VersionOf(ctx context.Context, page *corpus.Page, id int64) (cor
 func (s *Store) HasVersions(ctx context.Context) (bool, error) {
 	c := s.db.Read(ctx, "looking for versions")
 	found := c.Exists(`SELECT 1 FROM versions`)
+	return found, c.Err
+}
+
+// KeepsEarlierCopies reports whether more is stored than today's policy would have kept.
+func (s *Store) KeepsEarlierCopies(ctx context.Context) (bool, error) {
+	c := s.db.Read(ctx, "looking for earlier copies")
+	terms, err := policies.Terms(c)
+	if err != nil {
+		return false, err
+	}
+	found := c.Exists(`SELECT 1 FROM pages WHERE shelved`)
+	if !terms.Crawl.Archives() {
+		found = found || c.Exists(`SELECT 1 FROM versions`) || c.Exists(`SELECT 1 FROM pages WHERE `+onlyInArchive)
+	}
+	if terms.Crawl.Keep == policy.KeepText {
+		found = found || c.Exists(`SELECT 1 FROM responses`)
+	}
 	return found, c.Err
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 	"github.com/doorstep-bot/doorstep/internal/testbed/crawltest"
+	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/store/pages"
 )
 
@@ -188,4 +189,26 @@ func TestNarrowerLimitsLeavePagesAsTheyAre(t *testing.T) {
 	})
 	r.RunAfter(200 * day)
 	r.WantKept("a.test/", "a.test/deep", "a.test/target", "b.test/")
+}
+
+func TestStaffCanDeleteAllThatAnEarlierSettingKept(t *testing.T) {
+	r := newArchive(t)
+	r.Page("a.test/reserved", crawltest.Meta("tdm-reservation", "1"))
+	r.Seed("a.test/reserved")
+	r.RunOnce()
+	r.configure(func(p *policy.Policy) { p.Crawl.Keep = policy.KeepText })
+	r.configure(gainUse)
+	for _, clearing := range []store.Clearing{r.Store.EarlierVersions(), r.Store.HiddenPages()} {
+		keepsMore, err := r.Store.Pages.KeepsEarlierCopies(t.Context())
+		testbed.Equal(t, "more is kept than the policy says", keepsMore, true)
+		counted, countErr := clearing.Count(t.Context(), "")
+		_, deleteErr := clearing.Delete(t.Context(), counted, reviewer)
+		testbed.Must(t, errors.Join(err, countErr, deleteErr))
+	}
+	r.Page("a.test/jane", "fourthword")
+	r.RunAfter(31 * day)
+	r.wantVersions("fourthword")
+	keepsMore, err := r.Store.Pages.KeepsEarlierCopies(t.Context())
+	testbed.Must(t, err)
+	testbed.Equal(t, "more is kept afterwards", keepsMore, false)
 }

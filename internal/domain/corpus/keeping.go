@@ -39,8 +39,6 @@ const (
 	MarkGone
 	// Shelve hides it until the settings allow it again.
 	Shelve
-	// NoteRefusal saves what it has stated, which hides it for as long as the bot has that use.
-	NoteRefusal
 )
 
 // Meets rules on an objection.
@@ -57,7 +55,7 @@ func (c Copy) Meets(o Objection) Ruling {
 	case o.Disallowed, o.NoIndex:
 		return Withdraw
 	case o.Stated.RefusesAny(today.Bot.Uses):
-		return NoteRefusal
+		return Shelve
 	case c.IsInArchive():
 		return MarkGone
 	}
@@ -116,9 +114,12 @@ func (c Copy) IsInArchive() bool {
 // ShowsWhatIsGone is false of a former archive, whose bot page no longer says that it keeps such pages.
 func (c Copy) ShowsWhatIsGone() bool { return c.today().Crawl.Archives() }
 
-// MayReturn reports whether today's policy would keep whatever was kept when a shelved copy came.
-func (c Copy) MayReturn() bool {
+// MayReturn reports whether today's policy allows a shelved page all that the one under which it came did.
+func (c Copy) MayReturn(stated usage.Preferences) bool {
 	first, today := c.Policies[0], c.today()
+	if stated.RefusesAny(today.Bot.Uses) {
+		return false
+	}
 	return hasSameNames(first, today) && !hasFewerTopics(today.Crawl, first.Crawl) && (today.Crawl.KeepNoAI || !first.Crawl.KeepNoAI)
 }
 

@@ -41,6 +41,11 @@ type SiteSurplus struct {
 // Copies adds up the pages, versions and responses.
 func (s SiteSurplus) Copies() int { return s.Pages + s.Versions + s.Responses }
 
+// Without subtracts what is left. A crawl may have added to that.
+func (s SiteSurplus) Without(left SiteSurplus) SiteSurplus {
+	return SiteSurplus{Site: s.Site, Pages: max(s.Pages-left.Pages, 0), Versions: max(s.Versions-left.Versions, 0), Responses: max(s.Responses-left.Responses, 0)}
+}
+
 // Total adds up the sites.
 func (s Surplus) Total() (total SiteSurplus) {
 	for _, one := range s {

@@ -1,0 +1,32 @@
+package staff
+
+import (
+	"net/url"
+	"testing"
+
+	"github.com/doorstep-bot/doorstep/internal/domain/policy"
+	"github.com/doorstep-bot/doorstep/internal/testbed"
+)
+
+const deleteHidden = "Delete the hidden pages"
+
+func TestStaffSeeHiddenPagesAndDeleteThemInOneStep(t *testing.T) {
+	r := newDesk(t, map[string]string{"a.test/1": "one", "a.test/2": "two", "b.test/": "three", "c.test/": "four"})
+	testbed.Lacks(t, r.Get("/staff/sites/a.test").Body, "Hidden pages")
+	r.optOut("a.test")
+	r.optOut("b.test")
+	r.Want(r.Get("/staff/sites/a.test"), 200, "Hidden pages: 2, the first since")
+	r.after(400 * policy.Day)
+	all := r.Get("/staff/hidden")
+	r.Want(all, 200, "a.test", "b.test", "with all their versions: 3.")
+
+	ofSite := r.Get("/staff/sites/a.test/hidden")
+	r.Want(r.Press(ofSite, deleteHidden, nil), 422)
+	testbed.Equal(t, "pages, without a reason", r.Count("pages"), 4)
+	r.Want(r.Press(ofSite, deleteHidden, url.Values{"why": {"a year has passed"}}), 303)
+	testbed.Equal(t, "pages", r.Count("pages"), 2)
+	r.Want(r.Get("/staff/sites/a.test"), 200, "Ordered hidden pages deleted", "a year has passed", "Pages deleted")
+
+	r.Want(r.Press(all, deleteHidden, byCounsel), 409, "has changed", "with all their versions: 1.")
+	testbed.Equal(t, "pages, after a stale count", r.Count("pages"), 2)
+}

@@ -120,7 +120,7 @@ func TestImportReportsEveryRejectedRow(t *testing.T) {
 		saved, source := d.run("exclude", "export", "--format", format), d.storeURL
 		d.settings["STORE_URL"] = testbed.StoreURL(t)
 		d.run("exclude", "import", d.write("saved", saved))
-		testbed.Equal(t, "after a round trip", d.run("exclude", "export", "--format", format), saved)
+		testbed.Equal(t, "after a round trip", d.run("exclude", "export", "--format", format), strings.ReplaceAll(saved, "staff", "import"))
 		d.settings["STORE_URL"] = source
 	}
 	testbed.Equal(t, "seeds", d.run("seed", "import", d.write("seeds.txt", "\ufeffb.test/you\r\nb.test/me/1\r\nb.test/you")), "added 1, already present 1, rejected 0, excluded 1\n")

@@ -21,7 +21,7 @@ type excludeCommands struct {
 	Add    excludeAddCommand    `cmd:"" store:"any" help:"Exclude sites, domains, prefixes or URLs."`
 	Remove excludeRemoveCommand `cmd:"" store:"existing" help:"Lift exclusions."`
 	Import excludeImportCommand `cmd:"" store:"any" help:"Add the exclusions in a file."`
-	Export excludeExportCommand `cmd:"" help:"Write all exclusions to standard output."`
+	Export excludeExportCommand `cmd:"" help:"Write the exclusions to standard output, takedowns and holds too unless --source is given."`
 	Check  excludeCheckCommand  `cmd:"" store:"existing" help:"Say whether URLs are excluded."`
 	Filter excludeFilterCommand `cmd:"" store:"existing" help:"Copy a URL list or JSON Lines to standard output without what is excluded."`
 }
@@ -132,7 +132,9 @@ type excludeImportCommand struct {
 }
 
 func (c excludeImportCommand) Run(e *environment) error {
-	list, err := readFile(c.File, lists.ReadExclusions)
+	list, err := readFile(c.File, func(input io.Reader) (lists.Exclusions, error) {
+		return lists.ReadExclusionsAt(input, e.store.Now())
+	})
 	if err != nil {
 		return err
 	}
@@ -149,6 +151,7 @@ func (c excludeImportCommand) Run(e *environment) error {
 
 type excludeExportCommand struct {
 	Format lists.Format `default:"text" help:"One of: text, csv, json, squid, nutch, heritrix, stormcrawler."`
+	Source []string     `sep:"none" placeholder:"SOURCE" help:"Only these sources: form, owner, staff, import, case, hold. A list for outsiders leaves out the last two."`
 	someUses
 }
 
@@ -156,10 +159,14 @@ func (c excludeExportCommand) Run(e *environment) error {
 	if !slices.Contains(lists.Formats, c.Format) {
 		return usageErrorf("--format must be one of %v", lists.Formats)
 	}
+	sources, err := lists.ParseSources(c.Source)
+	if err != nil {
+		return usageErrorf("--source: %w", err)
+	}
 	if err := e.openExisting(); err != nil {
 		return err
 	}
-	omitted, err := lists.ExportStore(e.ctx, os.Stdout, c.Format, e.store, c.uses)
+	omitted, err := lists.ExportStore(e.ctx, os.Stdout, c.Format, e.store, c.uses, sources...)
 	if len(omitted) > 0 {
 		note("left out, because the format %s cannot hold them: %s", c.Format, omitted)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
+	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 	"github.com/doorstep-bot/doorstep/internal/testbed/webtest"
 )
@@ -93,7 +94,8 @@ func TestApprovalHidesAtOnceAndCanBeUndoneUntilItDeletes(t *testing.T) {
 
 func TestUndoingLiftsOnlyWhatThatDecisionAdded(t *testing.T) {
 	r := newDesk(t, nil)
-	_, err := r.Store.Exclusions.Import(t.Context(), []exclusion.Exclusion{{Rule: site.Site("imported.test").Rule(), Source: exclusion.FromCase}}, audit.By{}, nil)
+	// An older release imported takedowns, which have no case.
+	_, err := r.Store.Exclusions.Exclude(t.Context(), []site.Rule{site.Site("imported.test").Rule()}, usage.Everything, exclusion.FromCase, audit.By{})
 	testbed.Must(t, err)
 	r.request("legal", "both.test")
 	r.request("legal", "both.test own.test imported.test")

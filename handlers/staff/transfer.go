@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
 	"github.com/doorstep-bot/doorstep/internal/data/lists"
@@ -49,7 +50,7 @@ func (s *server) upload(x *exchange) error {
 	data, err := uploadedFile(x.r)
 	var list lists.Exclusions
 	if err == nil {
-		list, err = lists.ReadExclusions(bytes.NewReader(data))
+		list, err = lists.ReadExclusionsAt(bytes.NewReader(data), s.Store.Now())
 	}
 	switch {
 	case lists.CauseOf(err) != "":
@@ -84,7 +85,7 @@ func (s *server) uploadedList(x *exchange) (lists.Exclusions, error) {
 	if err != nil {
 		return lists.Exclusions{}, err
 	}
-	return lists.ReadExclusions(file)
+	return lists.ReadExclusionsAt(file, s.Store.Now())
 }
 
 func (s *server) confirmImport(x *exchange) error {
@@ -122,12 +123,20 @@ func (s *server) rejectedRows(x *exchange) error {
 
 func (s *server) export(x *exchange) error {
 	format, reader := web.Choice(&x.form, "format", lists.Formats), x.view.Policy.UsesOf(x.chosenBot())
+	chosen := x.form.Values["source"]
+	if slices.Equal(chosen, []string{""}) {
+		chosen = nil // the form's choice of every source
+	}
+	sources, err := lists.ParseSources(chosen)
+	if err != nil {
+		x.form.Refuse("source", "problem_choose")
+	}
 	if !x.form.OK() {
 		return s.transferForm(x)
 	}
 	ctx := x.unhurried()
 	var file bytes.Buffer
-	omitted, err := lists.ExportStore(ctx, &file, format, s.Store, reader)
+	omitted, err := lists.ExportStore(ctx, &file, format, s.Store, reader, sources...)
 	if err != nil {
 		return err
 	}

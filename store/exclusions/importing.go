@@ -12,51 +12,53 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/audit"
 	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/secret"
-	"github.com/doorstep-bot/doorstep/internal/domain/site"
-	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 	"github.com/doorstep-bot/doorstep/store/internal/db"
 	"github.com/doorstep-bot/doorstep/store/logbook"
 )
 
-// Import adds exclusions in short transactions, so that the form keeps
-// answering, and reports progress in entries. It sorts them. It counts the
-// entries that refuse more than was refused before.
+// Import adds what is new among a list's entries, and counts that. It works in short transactions, so that
+// the form keeps answering, and reports progress in entries. It sorts them.
 func (s *Store) Import(ctx context.Context, entries []exclusion.Exclusion, by audit.By, progress func(done int)) (int, error) {
 	// In key order, each transaction touches few pages of the table.
 	slices.SortStableFunc(entries, func(a, b exclusion.Exclusion) int { return cmp.Compare(a.Site, b.Site) })
+	fresh, err := s.freshAmong(ctx, entries)
+	if err != nil {
+		return 0, err
+	}
 	if err := logbook.New(s.db).Audit(ctx, by, audit.Import, strconv.Itoa(len(entries))); err != nil {
 		return 0, err
 	}
-	batch := db.Batch[exclusion.Exclusion]{Op: "importing exclusions", Items: entries, Stride: 128, Progress: progress}
+	batch := db.Batch[exclusion.Exclusion]{Op: "importing exclusions", Items: fresh, Stride: 128, Progress: progress}
+	if progress != nil {
+		progress(len(entries) - len(fresh))
+	}
 	batch.Do = func(c *db.Conn, some []exclusion.Exclusion) (int, error) {
 		c.NeedRoom()
 		added, err := AddListed(c, some)
-		return exclusion.CountWider(added), err
+		return len(added), err
 	}
 	return batch.Run(ctx, s.db)
 }
 
-// CountNew says how many entries an import would count.
-func (s *Store) CountNew(ctx context.Context, entries []exclusion.Exclusion) (count int, err error) {
-	seen := make(map[site.Rule]usage.Set, len(entries))
-	c := s.db.ReadInBulk(ctx, "previewing an import")
+// CountNew says how many entries an import would add.
+func (s *Store) CountNew(ctx context.Context, entries []exclusion.Exclusion) (int, error) {
+	fresh, err := s.freshAmong(ctx, entries)
+	return len(fresh), err
+}
+
+func (s *Store) freshAmong(ctx context.Context, entries []exclusion.Exclusion) ([]exclusion.Exclusion, error) {
+	importing := exclusion.NewImporting()
+	c := s.db.ReadInBulk(ctx, "comparing a list with the exclusions")
 	for chunk := range slices.Chunk(entries, db.RowsPerRead) {
 		inForce, err := At(c, exclusion.RulesOf(chunk))
 		if err != nil {
-			return 0, err
+			return nil, err
 		}
-		for _, e := range chunk {
-			refused, found := seen[e.Rule]
-			if !found {
-				refused = inForce[e.Rule].Refused()
-			}
-			if !refused.Includes(e.Uses) {
-				count++
-			}
-			seen[e.Rule] = refused.With(e.Uses)
+		for _, entry := range chunk {
+			importing.Take(entry, inForce[entry.Rule])
 		}
 	}
-	return count, nil
+	return importing.Fresh(), nil
 }
 
 // UploadLife is how long a previewed list waits to be imported.

@@ -36,7 +36,7 @@ func eachAddress(r row, visit func(row)) {
 		}
 		isException = amongExceptions(line, isException)
 		if isException {
-			one.cells[actionColumn] = "allow"
+			one.mark = one.mark.with(mark{standing: void})
 		}
 		for _, address := range addresses {
 			one.cells[addressColumn] = address

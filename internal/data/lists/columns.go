@@ -23,7 +23,7 @@ const (
 	depthColumn
 	withinColumn
 	subdomainsColumn
-	actionColumn
+	severityColumn
 	columnCount
 )
 
@@ -38,12 +38,12 @@ var headings = [columnCount][]string{
 	scopeColumn:      {"scope"},
 	sourceColumn:     {"source"},
 	usesColumn:       {"uses", "refuseduses"},
-	dateColumn:       {"since", "date", "added", "dateadded", "addedon", "addedat", "created", "createdat", "optedout", "timestamp"},
+	dateColumn:       {"since", "date", "added", "dateadded", "addedon", "addedat", "created", "createdat", "optedout", "timestamp", "time"},
 	priorityColumn:   {"priority"},
 	depthColumn:      {"depth", "maxdepth"},
 	withinColumn:     {"within"},
 	subdomainsColumn: {"subdomains", "includesubdomains"},
-	actionColumn:     {"severity", "action", "status", "state", "policy"},
+	severityColumn:   {"severity"},
 }
 
 // header says what the cells of a row are.
@@ -56,8 +56,9 @@ type header struct {
 	rivals []int
 	// headings is the header as it is written.
 	headings []string
-	// holds and ends are the cells that can take a row back.
-	holds, ends []int
+	// marks are the cells that can take a row back, and statuses those among them that are there for that.
+	marks    []markColumn
+	statuses []int
 	// isLoose is true if no heading for the address is one of the known ones.
 	isLoose bool
 	// coversSubdomains is true of Mastodon's lists.
@@ -87,13 +88,15 @@ func readHeader(cells []string) (h header, found bool) {
 	}
 	h.places[usesColumn] = nil
 	for i, name := range names {
-		switch {
-		case slices.Contains(headings[usesColumn], name):
+		if slices.Contains(headings[usesColumn], name) {
 			h.places[usesColumn] = append(h.places[usesColumn], i) // all of them count
-		case holdsHeading.MatchString(name):
-			h.holds = append(h.holds, i)
-		case endsHeading.MatchString(name):
-			h.ends = append(h.ends, i)
+		}
+		reader, isStatus := markReaderFor(name)
+		if isStatus {
+			h.statuses = append(h.statuses, i)
+		}
+		if !slices.Contains(h.places[addressColumn], i) {
+			h.marks = append(h.marks, markColumn{i, reader})
 		}
 	}
 	h.headings = slices.Clone(cells)
@@ -110,7 +113,7 @@ func readHeader(cells []string) (h header, found bool) {
 var mastodonSeverities = []string{"suspend", "silence", "limit"}
 
 func (h *header) row(line int, cells []string) row {
-	r := row{line: line}
+	r := row{line: line, mark: h.markOf(cells)}
 	for c, places := range h.places {
 		for _, i := range places {
 			if i < len(cells) && (r.cells[c] == "" || column(c) == addressColumn && isPageOf(cells[i], r.cells[c])) {
@@ -119,11 +122,8 @@ func (h *header) row(line int, cells []string) row {
 		}
 	}
 	r.cells[usesColumn], r.err = h.usesIn(cells)
-	if h.coversSubdomains || slices.Contains(mastodonSeverities, r.cells[actionColumn]) && slices.Contains(h.headings, "severity") {
+	if h.coversSubdomains || slices.Contains(mastodonSeverities, r.cells[severityColumn]) {
 		r.cells[subdomainsColumn] = "yes"
-	}
-	if h.takesBack(cells) {
-		r.cells[actionColumn] = "allow"
 	}
 	if h.isNumbered() {
 		r.cells[addressColumn] = strings.Join(h.rivalCells(cells), ", ")
@@ -188,35 +188,27 @@ var (
 	dateHeading    = regexp.MustCompile(`\b(date|since|(added|blocked|excluded|received|requested)( at| on)?$)\b`)
 	// A heading with one of these is about something else.
 	otherHeading = regexp.MustCompile(`\b(number|count|owner|requester|contact|evidence|source|allowed|except\w*|expir\w*|until|end|updated|lifted|removed|revoked|withdrawn|unblocked|review\w*|due)\b`)
-	// These say whether a row holds, and when it ended.
-	holdsHeading = regexp.MustCompile(`^(is)?(block(ed)?|excluded?|opt(ed)?out|active|enabled)\??$`)
-	endsHeading  = regexp.MustCompile(`^(date|is)?(removed|lifted|revoked|withdrawn|unblocked|allow(ed)?)(date|on|at)?\??$`)
 )
 
 // readLooseHeadings takes headings such as "List of domains/URLs" and "Date blocked" by their words.
 func (h *header) readLooseHeadings(cells []string) {
 	const mostWords = 8
 	taken := slices.Concat(h.places[:]...)
-	taken = append(taken, h.ends...)
 	for i, cell := range cells {
 		words := strings.ToLower(strings.ReplaceAll(cell, "_", " "))
 		switch {
 		case cell == "", slices.Contains(taken, i):
+		case slices.Contains(h.statuses, i) && !holdsHeading.MatchString(plainHeading(cell)): // "Blocked" may hold the date
 		case otherHeading.MatchString(words), len(strings.Fields(words)) > mostWords:
 			h.unread = append(h.unread, cell)
 		case dateHeading.MatchString(words):
 			h.places[dateColumn] = append(h.places[dateColumn], i)
 		case listHeading.MatchString(words), h.isLoose && addressHeading.MatchString(words):
 			h.places[addressColumn], h.rivals = append(h.places[addressColumn], i), append(h.rivals, i)
-		case !slices.Contains(h.holds, i):
+		case !slices.Contains(h.statuses, i):
 			h.unread = append(h.unread, cell)
 		}
 	}
-}
-
-func (h *header) takesBack(cells []string) bool {
-	return slices.ContainsFunc(h.holds, func(i int) bool { return i < len(cells) && isNo(cells[i]) }) ||
-		slices.ContainsFunc(h.ends, func(i int) bool { return i < len(cells) && cells[i] != "" && !isNo(cells[i]) })
 }
 
 // isNumbered is true of headings such as "Domain 1" and "Domain 2", which are one list.

@@ -1,10 +1,12 @@
 package lists
 
 import (
+	"cmp"
 	"io"
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/domain/dates"
 	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
@@ -14,6 +16,7 @@ import (
 
 // Exclusions is a list of exclusions as read from a file.
 type Exclusions struct {
+	// Entries have the source that the file names, by which an import knows the store's own rows.
 	Entries []exclusion.Exclusion
 	Report
 	// Sections counts addresses with a path and no scope, which became prefixes.
@@ -32,47 +35,62 @@ func (list *Exclusions) Narrow() (count int) {
 	return count
 }
 
-// ReadExclusions never widens an address with a path to its whole site.
-func ReadExclusions(input io.Reader) (list Exclusions, err error) {
+// ReadExclusions is ReadExclusionsAt for a caller without a store's clock.
+func ReadExclusions(input io.Reader) (Exclusions, error) { return ReadExclusionsAt(input, time.Now()) }
+
+// ReadExclusionsAt takes the rows that hold at a time. It never widens an address with a path to its whole site.
+func ReadExclusionsAt(input io.Reader, now time.Time) (list Exclusions, err error) {
+	removed := removals{byRule: map[site.Rule][]removedAt{}}
 	list.Report, err = read(input, func(r row) error {
-		rule, err := ruleOf(r)
-		if err != nil {
+		entry, isDateRead, err := entryOf(r)
+		if err == nil && r.mark.standing == removal {
+			removed.add(entry, r.cells[scopeColumn] != "" && r.cells[sourceColumn] != "")
+		}
+		if err := cmp.Or(r.mark.fault(now), err); err != nil {
 			return err
 		}
-		entry := exclusion.Exclusion{Rule: rule, Source: exclusion.FromImport}
-		// Other programs' lists have a source column too, but no scope beside it.
-		source := exclusion.Source(strings.ToLower(r.cells[sourceColumn]))
-		if r.cells[scopeColumn] != "" && slices.Contains(exclusion.Sources, source) {
-			entry.Source = source
+		if !isDateRead {
+			list.UnreadDates++
 		}
-		entry.Uses, err = usage.ParseSet(r.cells[usesColumn])
-		if err != nil {
-			return BadUse
-		}
-		if entry.Source == exclusion.FromCase {
-			entry.Uses = usage.Everything // a takedown leaves nothing to use
-		}
-		if date := r.cells[dateColumn]; date != "" && !isYes(date) {
-			var understood bool
-			entry.Since, understood = dates.Parse(date)
-			if !understood {
-				list.UnreadDates++
-			}
-		}
-		if r.cells[scopeColumn] == "" && rule.Scope == site.ScopePrefix {
+		if r.cells[scopeColumn] == "" && entry.Scope == site.ScopePrefix {
 			list.Sections++
 		}
-		list.Entries = append(list.Entries, entry)
+		list.Entries, removed.lines = append(list.Entries, entry), append(removed.lines, r.line)
 		return nil
 	})
+	removed.apply(&list)
 	return list, err
+}
+
+func entryOf(r row) (entry exclusion.Exclusion, isDateRead bool, err error) {
+	entry.Rule, err = ruleOf(r)
+	if err != nil {
+		return entry, false, err
+	}
+	entry.Uses, err = usage.ParseSet(r.cells[usesColumn])
+	if err != nil {
+		return entry, false, BadUse
+	}
+	entry.Source = sourceNamedBy(r)
+	date := r.cells[dateColumn]
+	if date == "" || isYes(date) {
+		return entry, true, nil
+	}
+	entry.Since, isDateRead = dates.Parse(date)
+	return entry, isDateRead, nil
+}
+
+func sourceNamedBy(r row) exclusion.Source {
+	source := exclusion.Source(strings.ToLower(r.cells[sourceColumn]))
+	// Other programs' lists have a source column too, but no scope beside it.
+	if r.cells[scopeColumn] == "" || !slices.Contains(AllSources, source) {
+		return exclusion.FromImport
+	}
+	return source
 }
 
 func ruleOf(r row) (site.Rule, error) {
 	address := r.address()
-	if allows(r.cells[actionColumn]) {
-		return site.Rule{}, NoExclusion
-	}
 	if holdsAddresses(r.cells[subdomainsColumn]) {
 		return site.Rule{}, SeveralColumns
 	}

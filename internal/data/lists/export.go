@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"slices"
 	"strings"
 	"time"
 
@@ -41,23 +42,45 @@ func (f Format) FileName() string {
 	}[f]
 }
 
+// AllSources are those that an export can have.
+var AllSources = append(slices.Clip(exclusion.Sources), exclusion.FromHold)
+
+// SharedSources leave out takedowns and legal holds, which are no business of outsiders.
+var SharedSources = []exclusion.Source{exclusion.FromForm, exclusion.FromOwner, exclusion.FromStaff, exclusion.FromImport}
+
+// ParseSources reads values that may each be a list with commas.
+func ParseSources(values []string) (sources []exclusion.Source, err error) {
+	for _, value := range values {
+		for name := range strings.SplitSeq(value, ",") {
+			source := exclusion.Source(strings.TrimSpace(name))
+			if !slices.Contains(AllSources, source) {
+				return nil, fmt.Errorf("%.40q is not one of %v", name, AllSources)
+			}
+			sources = append(sources, source)
+		}
+	}
+	return sources, nil
+}
+
 // Source is what is exported.
 type Source struct {
 	// Rows yields every exclusion in key order, as often as it is ranged over.
 	Rows iter.Seq2[exclusion.Exclusion, error]
 	// Reader is the uses of whoever the export is for. Exclusions that refuse none of them are left out.
 	Reader usage.Set
+	// Only, unless it is empty, has the sources to keep.
+	Only []exclusion.Source
 	// HasNarrow says that some exclusions refuse only some uses, for which CSV needs a further column.
 	HasNarrow bool
 }
 
-// ExportStore writes the exclusions that a store holds now.
-func ExportStore(ctx context.Context, out io.Writer, format Format, st *store.Store, reader usage.Set) (Omitted, error) {
+// ExportStore writes the exclusions that a store holds now, from every source unless some are named.
+func ExportStore(ctx context.Context, out io.Writer, format Format, st *store.Store, reader usage.Set, only ...exclusion.Source) (Omitted, error) {
 	hasNarrow, err := st.Exclusions.HasNarrowExclusions(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return Export(out, format, Source{Rows: st.Exclusions.All(ctx), Reader: reader, HasNarrow: hasNarrow})
+	return Export(out, format, Source{Rows: st.Exclusions.All(ctx), Reader: reader, Only: only, HasNarrow: hasNarrow})
 }
 
 // Omitted counts by scope the rules that a format cannot hold.
@@ -107,6 +130,9 @@ func (e *exporter) exclusions(yield func(exclusion.Exclusion) bool) {
 		if err != nil {
 			e.err = err
 			return
+		}
+		if len(e.source.Only) > 0 && !slices.Contains(e.source.Only, next.Source) {
+			continue
 		}
 		if next.Rule != merged.Rule || next.Source != merged.Source {
 			if !flush() {

@@ -55,7 +55,7 @@ func readBare(all []record, lastTitle string, visit func(row)) error {
 		}
 		for _, parsed := range rows {
 			if isException {
-				parsed.cells[actionColumn] = "allow"
+				parsed.mark = parsed.mark.with(mark{standing: void})
 			}
 			visit(parsed)
 		}
@@ -157,8 +157,8 @@ func rowsAmong(line int, text string, cells []string) []row {
 			found.cells[dateColumn] = cell
 		} else if _, err := site.ParseScope(cell); err == nil {
 			found.cells[scopeColumn] = cell
-		} else if allows(cell) {
-			found.cells[actionColumn] = cell
+		} else if said := standingOf(cell); said != inForce {
+			found.mark = found.mark.with(mark{standing: said})
 		} else if cell[0] == '/' {
 			found.cells[pathColumn] = cell
 		} else if _, err := usage.ParseSet(cell); err == nil && found.cells[scopeColumn] != "" {

@@ -96,28 +96,47 @@ func (r *jsonReader) object(depth int) error {
 			return err
 		}
 	}
-	if h, found := readHeader(names); found {
-		entry := h.row(line, cells)
-		// What is nested is a detail of this entry, unless it could be what was meant.
-		isTarget := func(nested row) bool { return isAddress(nested.address()) || strings.HasPrefix(nested.address(), "/") }
-		if slices.ContainsFunc(r.rows[rowsBefore:], isTarget) {
-			entry.err = BadJSON
-		}
-		r.rows = append(r.rows[:rowsBefore], entry)
-	} else if !wraps && len(names) > 0 {
-		r.rows = append(r.rows, rowOf(line, strings.Join(slices.Concat(names, cells), " "), BadJSON))
+	h, found := readHeader(names)
+	own, nested := h.row(line, cells), r.rows[rowsBefore:]
+	switch {
+	case found:
+		r.rows = append(r.rows[:rowsBefore], withDetails(own, nested))
+	case wraps && own.mark.standing >= void:
+		markAll(nested, own.mark)
+	case !wraps && len(names) > 0:
+		stray := rowOf(line, strings.Join(slices.Concat(names, cells), " "), BadJSON)
+		stray.mark = own.mark
+		r.rows = append(r.rows, stray)
 	}
 	_, err := r.Token()
 	return err
+}
+
+// withDetails takes what is nested for details of an entry, unless it could be what was meant, or says that the entry is over.
+func withDetails(entry row, details []row) row {
+	for _, detail := range details {
+		text := detail.address()
+		if isAddress(text) || strings.HasPrefix(text, "/") {
+			entry.err = BadJSON
+		}
+		if detail.mark.with(readRemark(text)).standing != inForce {
+			entry.mark = entry.mark.with(mark{standing: unclear, quote: fmt.Sprintf("it has %.60q", text)})
+		}
+	}
+	return entry
+}
+
+func markAll(rows []row, said mark) {
+	for i := range rows {
+		rows[i].mark = rows[i].mark.with(said)
+	}
 }
 
 // list reads what stands under a name, which may say that it is a list of exceptions.
 func (r *jsonReader) list(name string, token json.Token, depth int) error {
 	first := len(r.rows)
 	err := r.entry(token, depth)
-	for i := first; allows(name) && i < len(r.rows); i++ {
-		r.rows[i].cells[actionColumn] = name
-	}
+	markAll(r.rows[first:], mark{standing: min(standingOf(name), void)}) // lists side by side have no order
 	return err
 }
 

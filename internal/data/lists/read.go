@@ -38,6 +38,8 @@ const (
 	AmongWords     Cause = "among_words"
 	OtherSyntax    Cause = "other_syntax"
 	NoExclusion    Cause = "no_exclusion"
+	UnclearStatus  Cause = "unclear_status"
+	TakenBack      Cause = "taken_back"
 	CommentOrRow   Cause = "comment_or_row"
 )
 
@@ -51,6 +53,8 @@ var explanations = map[Cause]string{
 	AmongWords:     "has words beside an address, which may change what is meant; leave only addresses",
 	OtherSyntax:    "a pattern or another program's rule, which no exclusion can express; write a site, *.domain or the start of a path",
 	NoExclusion:    "the row says that it allows crawling, or no longer holds",
+	UnclearStatus:  `cannot tell whether the row still holds; write "active" or "removed" as its status and a date as 2030-01-31, or remove the column`,
+	TakenBack:      "another row of the file takes this one back",
 	CommentOrRow:   "starts like a comment but has an address; put its first cell in quotes, or a space after the #",
 	BadScope:       "unknown scope; use site, domain, prefix or url",
 	BadUse:         "unknown use; leave it empty for every use, or name in one cell any of " + usage.Everything.String(),
@@ -62,6 +66,7 @@ func (c Cause) Error() string { return explanations[c] }
 type row struct {
 	line  int
 	cells [columnCount]string
+	mark  mark
 	err   error
 }
 

@@ -33,21 +33,11 @@ func isPattern(address string) bool {
 	return notARange == nil || isOtherSyntax(address) || patternPart.MatchString(afterScheme(address))
 }
 
-var allowingWords = []string{
-	"allow", "allowed", "allowlist", "whitelist", "permit", "exceptions", "direct", "noop", "unblock", "unblocked", "lifted", "revoked", "withdrawn", "inactive",
-	"optin", "optedin", "donotblock", "donotexclude", "whitelisted", "allowlisted", "permitted", "expired", "cancelled", "canceled", "disabled",
-}
-
-// allows is true of a word which says that its row is no exclusion.
-func allows(word string) bool {
-	word, _, _ = strings.Cut(word, "(")
-	return slices.Contains(allowingWords, plainHeading(word))
-}
-
 var (
 	// With one of these, the words after an address may narrow it, widen it or take it back.
 	qualifier       = regexp.MustCompile(`(?i)\b(except\w*|excluding|not|don.t|unless|only|sub-?domains?)\b`)
-	exceptionsStart = regexp.MustCompile(`(?i)^\W*(except\w*|excluding|allow(ed|list)?|whitelist|(do not|don.t) (block|exclude))\b[^.]*$`)
+	exceptionsStart = regexp.MustCompile(`(?i)^\W*(except\w*|excluding|allow(ed|list)?|whitelist|(do not|don.t) (block|exclude))\b[^.]*$` +
+		`|^\W*(removed|deleted|lifted|withdrawn|revoked|rejected|undone|expired|inactive)( \w+)?\W*$`)
 )
 
 // amongExceptions follows the headings within a list. What stands under "Except:" is no exclusion.

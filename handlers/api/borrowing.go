@@ -2,6 +2,7 @@ package api
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/doorstep-bot/doorstep/internal/domain/corpus"
 	"github.com/doorstep-bot/doorstep/internal/domain/robots"
@@ -18,6 +19,7 @@ func (s *server) borrowerOf(c call) (*corpus.Borrower, error) {
 	uses, err := s.readerOf(c)
 	borrower := &corpus.Borrower{Uses: uses}
 	if isOtherBot {
+		borrower.Name = c.token.Bot
 		borrower.ReadRobots = robotsReader([]string{c.token.Bot}, uses.List())
 	}
 	return borrower, err
@@ -33,9 +35,21 @@ func robotsReader(names []string, uses []usage.Use) func([]byte) func(site.URL) 
 }
 
 // warningFor says what could not be checked for a borrower, if anything.
-func (s *server) warningFor(borrower *corpus.Borrower) string {
-	if borrower == nil || s.Policy().Bot.Mines() || !slices.ContainsFunc(borrower.Uses.List(), usage.Use.IsMining) {
+func (s *server) warningFor(c call, borrower *corpus.Borrower) string {
+	if borrower == nil {
 		return ""
 	}
-	return "these pages were not checked against tdmrep.json, which is read only while bot.uses has ai-use, train-ai or research"
+	var warnings []string
+	if !s.Policy().Bot.Mines() && slices.ContainsFunc(borrower.Uses.List(), usage.Use.IsMining) {
+		warnings = append(warnings, "these pages were not checked against tdmrep.json, which is read only while bot.uses has ai-use, train-ai or research")
+	}
+	if borrower.Name != "" && s.hasUnreadPages(c) {
+		warnings = append(warnings, "pages that an older release stored are left out until they are fetched again, which doorstep recrawl brings forward")
+	}
+	return strings.Join(warnings, "; ")
+}
+
+func (s *server) hasUnreadPages(c call) bool {
+	found, _ := s.Store.Pages.HasUnread(c.ctx) // a store that fails here fails the call's own reading too
+	return found
 }

@@ -57,7 +57,7 @@ func (s *server) pages(c call) error {
 		if !page.More {
 			complete = s.Store.Now()
 		}
-		page.Warning = s.warningFor(borrower)
+		page.Warning = s.warningFor(c, borrower)
 		for _, entry := range changes {
 			change := pageChange{Op: "delete", URL: entry.Page.URL.String()}
 			if !entry.Deleted {
@@ -88,7 +88,7 @@ func (s *server) exportPages(c call) error {
 	if err != nil {
 		return err
 	}
-	if warning := s.warningFor(wanted.Borrower); warning != "" {
+	if warning := s.warningFor(c, wanted.Borrower); warning != "" {
 		c.w.Header().Set("Doorstep-Warning", warning)
 	}
 	s.SendPages(c.w, c.r, format, wanted)

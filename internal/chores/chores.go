@@ -70,6 +70,7 @@ func OfStore(st *store.Store, search bool, retention time.Duration) []Chore {
 		{"applying exclusions to the queue", time.Second, st.ReviewQueue},
 		{"deleting taken-down pages", time.Second, st.DeleteTakedowns},
 		{"deleting excluded and expired pages", time.Second, st.DeleteDuePages},
+		{"listing pages that have expired for a bot", time.Second, st.Pages.RelistExpired},
 		{"pruning logs", 10 * time.Minute, func(ctx context.Context) error { return st.Prune(ctx, retention) }},
 		{"erasing", time.Second, st.EraseWhenDue},
 		indexing,

@@ -40,7 +40,8 @@ func (s *Store) Select(ctx context.Context, wanted Selection) iter.Seq2[corpus.P
 					yield(corpus.Page{}, err)
 					return
 				}
-				if !version.CapturedAt.Before(wanted.Since) && !yield(version, nil) {
+				isWanted := !version.NoArchive && !version.CapturedAt.Before(wanted.Since) // only a borrower finds one marked
+				if isWanted && !yield(version, nil) {
 					return
 				}
 			}
@@ -75,6 +76,7 @@ func (s *Store) earlierVersions(ctx context.Context, page *corpus.Page, borrower
 		versions := versionsOf(c, page, after, pagesPerRead)
 		for i := range versions {
 			versions[i].Usage = versions[i].Usage.Merge(page.Usage) // what is refused today is refused of the past too
+			versions[i].Addressed = versions[i].Addressed.With(page.Addressed)
 		}
 		return versions
 	})

@@ -70,6 +70,7 @@ func asShown(c *db.Conn, changes []Change, borrower *corpus.Borrower) (shown []C
 		if change.Deleted && isStored(c, change.Page.URL) {
 			continue
 		}
+		change.Page = pages[i] // with the borrower's limits
 		if hidden[i] {
 			change.Deleted, change.Page = true, corpus.Page{URL: change.Page.URL}
 		}

@@ -41,15 +41,15 @@ func Save(c *db.Conn, row Row, p *corpus.Page) error {
 	preferences, err := json.Marshal(p.Usage)
 	c.Fail(err)
 	c.Exec(`INSERT INTO pages (id, url, text_id, title, description, language, usage, canonical, no_archive, no_snippet, max_snippet,
-			fetched_at, expires_at, site, overrides_tdmrep, author, published_at, snippet_text, captured_at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, nullif($8, ''), $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19)
+			fetched_at, expires_at, site, overrides_tdmrep, author, published_at, snippet_text, captured_at, addressed, relist_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, nullif($8, ''), $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21)
 		ON CONFLICT (id) DO UPDATE SET text_id = $3, title = $4, description = $5, language = $6, usage = $7, canonical = nullif($8, ''),
 			no_archive = $9, no_snippet = $10, max_snippet = $11, fetched_at = $12, expires_at = $13, overrides_tdmrep = $15,
-			author = $16, published_at = $17, snippet_text = $18, captured_at = $19, gone_at = NULL, withdrawn = FALSE, seq = NULL,
-			shelved = FALSE, released = FALSE, hidden_at = NULL`,
+			author = $16, published_at = $17, snippet_text = $18, captured_at = $19, addressed = $20, relist_at = $21,
+			gone_at = NULL, withdrawn = FALSE, seq = NULL, shelved = FALSE, released = FALSE, hidden_at = NULL`,
 		row.ID, address, textID, p.Title, p.Description, p.Language, string(preferences), p.Canonical.String(),
 		p.NoArchive, p.NoSnippet, p.MaxSnippet, p.FetchedAt, p.ExpiresAt, string(row.URL.Site), p.OverridesTDMRep,
-		p.Author, p.PublishedAt, p.SnippetText, capturedAt)
+		p.Author, p.PublishedAt, p.SnippetText, capturedAt, spellAddressed(c, p.Addressed), p.Addressed.NextExpiry(c.Now))
 	if oldText != 0 {
 		deleteTextIfUnused(c, oldText)
 	}
@@ -107,6 +107,7 @@ func Confirm(c *db.Conn, row Row, stated usage.Preferences, restricted *corpus.P
 	if !found {
 		return err
 	}
+	addAddressed(c, row.ID, restricted.Addressed)
 	c.Exec(`UPDATE pages SET no_archive = no_archive OR $2, no_snippet = no_snippet OR $3, expires_at = coalesce($5, expires_at), seq = NULL,
 		max_snippet = CASE WHEN $4 > 0 THEN $4 ELSE max_snippet END WHERE id = $1`,
 		row.ID, restricted.NoArchive, restricted.NoSnippet, restricted.MaxSnippet, restricted.ExpiresAt)

@@ -46,6 +46,7 @@ func factsOf(c *db.Conn, pages []corpus.Page) ([]corpus.Facts, error) {
 }
 
 // hiddenAmong reports for each page whether it is left out of a selection.
+// It gives the pages the limits that they address to a bot that borrows them.
 func hiddenAmong(c *db.Conn, pages []corpus.Page, wanted Selection) ([]bool, error) {
 	facts, err := factsOf(c, pages)
 	if err != nil {
@@ -59,8 +60,11 @@ func hiddenAmong(c *db.Conn, pages []corpus.Page, wanted Selection) ([]bool, err
 	for i := range pages {
 		hidden[i] = isHidden(&pages[i], facts[i]) || wanted.Borrower != nil && pages[i].HiddenFrom(*wanted.Borrower, facts[i])
 	}
-	if wanted.Borrower == nil || wanted.Borrower.ReadRobots == nil {
+	if wanted.Borrower == nil || wanted.Borrower.Name == "" {
 		return hidden, nil
+	}
+	for i := range pages {
+		hidden[i] = hidden[i] || !pages[i].LendTo(wanted.Borrower.Name, facts[i].Now)
 	}
 	return hidden, hideDisallowed(c, pages, *wanted.Borrower, hidden)
 }

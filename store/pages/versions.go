@@ -28,20 +28,21 @@ func archiveResponse(c *db.Conn, id int64, next *corpus.Page) (capturedAt time.T
 	}
 	if !old.NoArchive && (old.Response != nil || old.Text != next.Text) {
 		c.Exec(`INSERT INTO versions (page_id, site, captured_at, fetched_at, title, description, language, author, published_at,
-				usage, canonical, no_snippet, max_snippet, truncated, text_digest, snippet_text, body, raw)
+				usage, canonical, no_snippet, max_snippet, truncated, text_digest, snippet_text, addressed, body, raw)
 			SELECT pages.id, site, coalesce(captured_at, fetched_at), fetched_at, pages.title, description, language, author, published_at,
-				usage, canonical, no_snippet, max_snippet, coalesce(truncated, FALSE), digest, snippet_text, body, raw `+wholePage, id)
+				usage, canonical, no_snippet, max_snippet, coalesce(truncated, FALSE), digest, snippet_text, addressed, body, raw `+wholePage, id)
 	}
 	c.Exec(`DELETE FROM responses WHERE id = $1`, id)
 	return next.FetchedAt, true
 }
 
 const versionColumns = `id, captured_at, fetched_at, title, description, language, author, published_at, usage, canonical,
-	no_snippet, max_snippet, truncated, snippet_text, body, raw`
+	no_snippet, max_snippet, truncated, snippet_text, addressed, body, raw`
 
 func versionFields(p *corpus.Page) db.Fields {
 	return db.Fields{&p.ID, &p.CapturedAt, &p.FetchedAt, &p.Title, &p.Description, &p.Language, &p.Author, &p.PublishedAt,
-		(*usageColumn)(&p.Usage), &p.Canonical, &p.NoSnippet, &p.MaxSnippet, &p.Truncated, &p.SnippetText, &p.Text, &p.Response}
+		(*usageColumn)(&p.Usage), &p.Canonical, &p.NoSnippet, &p.MaxSnippet, &p.Truncated, &p.SnippetText,
+		(*addressedColumn)(&p.Addressed), &p.Text, &p.Response}
 }
 
 // versionsOf returns some of a page's earlier versions, oldest first. Each has the ID of the version.

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/text/language"
 
 	"github.com/doorstep-bot/doorstep/internal/crawler/extract"
+	"github.com/doorstep-bot/doorstep/internal/domain/corpus"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 )
 
@@ -33,6 +34,14 @@ func (c *siteCrawl) headerDirectives(header http.Header, directives extract.Dire
 		directives.Add(value, c.names)
 	}
 	return directives
+}
+
+func addressedIn(header http.Header) corpus.Addressed {
+	var addressees extract.Addressees
+	for _, value := range header.Values("X-Robots-Tag") {
+		addressees.Add(value)
+	}
+	return addressees.Addressed
 }
 
 func headerUsage(header http.Header, known usage.Preferences) usage.Preferences {

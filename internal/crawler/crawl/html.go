@@ -48,6 +48,7 @@ func (c *siteCrawl) pageOf(u site.URL, directives extract.Directives, a *answer)
 		MaxSnippet:      directives.MaxSnippet,
 		FetchedAt:       a.Log.At,
 		ExpiresAt:       directives.UnavailableAfter,
+		Addressed:       addressedIn(a.Header).With(document.Addressed),
 	}
 	if page.Language == "" {
 		page.Language = headerLanguage(a.Header)

@@ -91,12 +91,14 @@ func (c *siteCrawl) recordUnchanged(step *store.Step, header http.Header) {
 	step.Fetch.Outcome = frontier.Unchanged
 	step.Confirm = true
 	limitsSnippets := directives.NoSnippet || directives.MaxSnippet > 0
-	if directives.NoArchive || limitsSnippets || !directives.UnavailableAfter.IsZero() {
+	addressed := addressedIn(header)
+	if directives.NoArchive || limitsSnippets || !directives.UnavailableAfter.IsZero() || !addressed.IsEmpty() {
 		step.Restricted = &corpus.Page{
 			NoArchive:  directives.NoArchive,
 			NoSnippet:  directives.NoSnippet,
 			MaxSnippet: directives.MaxSnippet,
 			ExpiresAt:  directives.UnavailableAfter,
+			Addressed:  addressed,
 		}
 	}
 }

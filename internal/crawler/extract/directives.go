@@ -70,7 +70,7 @@ func (d *Directives) Add(value string, names []string) {
 		switch {
 		case i > 0 && terms[i-1].rule == "maximagepreview" && t.rule == "none": // its value, and no rule
 		case namesCrawler(value, terms[i:]):
-			ours = isForUs(t.word, names) || i > 0 && !terms[i-1].hasColon && isOneOf(terms[i-1].word, names)
+			ours = slices.ContainsFunc(lastNames(terms[:i+1]), func(name string) bool { return isForUs(name, names) })
 		case ours && t.rule != "":
 			d.apply(t.rule, argumentOf(value, terms[i:]))
 		}
@@ -107,8 +107,19 @@ func argumentOf(value string, terms []term) string {
 	return strings.Trim(value[terms[0].end:end], ",;\"'[] \t\r\n")
 }
 
-func isForUs(addressee string, names []string) bool {
-	name, _, _ := strings.Cut(addressee, "/") // a version may follow
+// lastNames returns the crawlers that the last term's colon speaks to, as in "one, other/2.0: noindex".
+func lastNames(terms []term) (names []string) {
+	for i, t := range slices.Backward(terms) {
+		if i < len(terms)-1 && (t.hasColon || t.rule != "") {
+			break
+		}
+		name, _, _ := strings.Cut(t.word, "/") // a version may follow
+		names = append(names, name)
+	}
+	return names
+}
+
+func isForUs(name string, names []string) bool {
 	return name == "*" || isOneOf(name, []string{"robots", "x-robots-tag"}) || isOneOf(name, names)
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/corpus"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 )
 
@@ -26,7 +27,8 @@ func TestHTML(t *testing.T) {
 	want := Page{
 		Title: "A & B", Description: "About it", Language: "en-GB", Text: "Head\nOne two, three\nFour five",
 		Base: "/b/", Canonical: "/c", Links: []string{"/menu"}, Feeds: []string{"/feed"}, NoFollowLinks: []string{"/no"}, Directives: Directives{NoArchive: true},
-		HeadMeta: map[string][]string{"description": {"About  it"}, "oldbot": {"noarchive"}, "otherbot": {"noindex"}},
+		HeadMeta:  map[string][]string{"description": {"About  it"}, "oldbot": {"noarchive"}, "otherbot": {"noindex"}},
+		Addressed: corpus.Addressed{ByName: map[string]corpus.Terms{"oldbot": {NoArchive: true}, "otherbot": {Refused: true}}},
 	}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got  %+v\nwant %+v", got, want)

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/net/html/charset"
 	"golang.org/x/text/encoding"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/corpus"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 )
 
@@ -35,6 +36,7 @@ type Page struct {
 	// NoFollowLinks are not among Links.
 	NoFollowLinks             []string
 	Directives                Directives
+	Addressed                 corpus.Addressed
 	TDMReservation, TDMPolicy string
 	// HeadMeta holds the contents of the head's meta tags, by lower-case name.
 	HeadMeta map[string][]string
@@ -42,11 +44,12 @@ type Page struct {
 
 type reader struct {
 	scanner
-	page   Page
-	names  []string
-	prose  textCollector
-	inBody bool
-	byline bylineCollector
+	page       Page
+	names      []string
+	prose      textCollector
+	inBody     bool
+	byline     bylineCollector
+	addressees Addressees
 	// svg has titles of its own, and a refresh in noscript is not for browsers.
 	svg, noscript region
 	// encoding is nil for UTF-8.
@@ -93,6 +96,7 @@ func (r *reader) read(body []byte) {
 }
 
 func (r *reader) finish() {
+	r.page.Addressed = r.addressees.Addressed
 	r.page.Text, r.page.Byline = r.prose.String(), r.byline.best()
 	if len(r.prose.unquotedParts) == 0 {
 		return
@@ -195,10 +199,12 @@ func (r *reader) readMeta(a *attributes) {
 	if !r.inBody && name != "" {
 		r.page.HeadMeta[name] = append(r.page.HeadMeta[name], content)
 	}
+	r.addressees.addMeta(name, content)
 	switch {
 	case hasWord(a.name, "robots") || hasWord(a.name, r.names...) ||
 		hasWord(a.property, "robots") || hasWord(a.httpEquiv, "x-robots-tag", "robots"):
 		r.page.Directives.Add(content, r.names)
+		r.addressees.Add(content)
 	case name == "description" && r.page.Description == "":
 		r.page.Description = oneLine(a.content, maxDescriptionBytes)
 	case name == "tdm-reservation":
@@ -219,8 +225,10 @@ func (r *reader) readRefresh(content string) {
 	r.link([]byte(target))
 }
 
+func isWordBreak(r rune) bool { return r <= ' ' || r == ',' }
+
 func hasWord(list []byte, words ...string) bool {
-	for word := range bytes.FieldsFuncSeq(list, func(r rune) bool { return r <= ' ' || r == ',' }) {
+	for word := range bytes.FieldsFuncSeq(list, isWordBreak) {
 		for _, wanted := range words {
 			if len(word) == len(wanted) && strings.EqualFold(string(word), wanted) {
 				return true

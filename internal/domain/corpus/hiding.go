@@ -65,6 +65,8 @@ func (p *Page) mayRefuse(uses usage.Set, facts Facts) bool {
 
 // Borrower is a reader of the built-in crawler's pages that has uses, and maybe a name, of its own.
 type Borrower struct {
+	// Name is empty unless it is another bot.
+	Name string
 	Uses usage.Set
 	// ReadRobots, unless it is nil, says what an origin's robots.txt allows it.
 	ReadRobots func(file []byte) (allows func(site.URL) bool)

@@ -28,6 +28,8 @@ type Page struct {
 	NoArchive, NoSnippet bool
 	MaxSnippet           int
 	FetchedAt, ExpiresAt time.Time
+	// Addressed matters once the page is lent to another bot.
+	Addressed Addressed
 	// CapturedAt is when this response first came, and FetchedAt when it was last seen.
 	CapturedAt time.Time
 	// An archive keeps a page that is gone, and one that is withdrawn by noindex or robots.txt. Only an export of all versions has the latter.

@@ -52,20 +52,28 @@ func purgePage(c *db.Conn, row Row, deletion Deletion) error {
 		return err
 	}
 	fate, err := Delete(c, row)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case fate == Spared:
+	}
+	if fate == Spared {
 		deletion.NoteSpared(c)
 		return nil
-	case fate == Deleted:
-		_, caseID := deletion.Covers()
-		countDeletion(c, row.URL.Site, caseID, dueSince)
-		deletion.NoteDeleted(c)
 	}
 	verdict, err := exclusions.CrawlersVerdict(c, row.URL)
 	if err != nil {
 		return err
+	}
+	isConfidential, err := keepConfidence(c, row, verdict)
+	if err != nil {
+		return err
+	}
+	if fate == Deleted {
+		_, caseID := deletion.Covers()
+		countDeletion(c, row.URL.Site, caseID, dueSince)
+		// An exclusion's own count is shown to the site's owner.
+		if caseID != 0 || !isConfidential {
+			deletion.NoteDeleted(c)
+		}
 	}
 	frontier.Forget(c, row.ID, row.URL.Site, corpus.KeepsURL(row.URL, verdict))
 	return nil

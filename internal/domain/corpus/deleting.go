@@ -37,8 +37,6 @@ type Effect struct {
 	Stored, Deleted int
 	// Erasing counts pages that have left the tables but not yet the files. Deleted does not.
 	Erasing int
-	// Held counts pages that a legal hold keeps. Stored does not.
-	Held int
 }
 
 // IsDeleting reports whether pages are due to go, or have gone and are not erased yet.

@@ -28,6 +28,9 @@ func (p *public) caseForm(page casePage) http.HandlerFunc {
 func (p *public) openCase(page casePage, kinds ...cases.Kind) http.HandlerFunc {
 	return p.HandleUpTo(maxCaseBytes, func(x *web.Exchange) error {
 		request, link := web.CaseRequest(&x.Form, kinds, p.Config.Cases), web.LinkFor(x.Form)
+		if !p.Config.Cases.FormalNotices {
+			refuseNotice(&x.Form)
+		}
 		x.Save(p.cases, 1, func() (err error) {
 			if request.Kind == cases.LiftOptOut {
 				request.Targets, err = p.optOutsAt(x)
@@ -43,6 +46,15 @@ func (p *public) openCase(page casePage, kinds ...cases.Kind) http.HandlerFunc {
 		}
 		return x.Created("case_url", "/case/"+string(link))
 	})
+}
+
+// refuseNotice keeps anyone from believing that they have given a formal notice where none is taken.
+func refuseNotice(form *templates.Form) {
+	for _, field := range []string{"name", "contact", "good_faith"} {
+		if web.Typed(form, field) != "" {
+			web.RefuseField(form, field, "problem_unused_field")
+		}
+	}
 }
 
 // optOutsAt finds what a request to lift means: the section that is stopped at

@@ -111,16 +111,17 @@ func withoutDoubts(entries []intent.Entry, scope site.Scope) (plain []intent.Ent
 	return plain
 }
 
-// literalRule refuses a path unless the scope says what it means.
+// literalRule refuses an address inside a site unless the scope says what it means.
 func literalRule(typed string, scope site.Scope) (site.Rule, error) {
-	if scope == site.ScopePrefix {
+	switch scope {
+	case site.ScopePrefix:
 		return intent.Section(typed)
+	case site.ScopeSite:
+		name, err := site.ParseAnyPage(typed)
+		return name.Rule(), err
+	default:
+		return intent.WholeSite(typed)
 	}
-	name, err := site.Parse(typed)
-	if scope == site.ScopeSite && errors.Is(err, site.HasPath) {
-		return name.Rule(), nil
-	}
-	return name.Rule(), err
 }
 
 func chosenOf(entry intent.Entry, answer string) (choice intent.Choice, settled bool) {

@@ -88,7 +88,7 @@ func TestMistakesAreToldOnceAndSayThatNothingWasSaved(t *testing.T) {
 
 func TestProgramsAreAskedNoQuestions(t *testing.T) {
 	r := newRig(t, nil)
-	r.Want(r.OptOut("example.con ww.a.test b.test/?author=anna", wantJSON), 200)
+	r.Want(r.OptOut("example.con ww.a.test b.test/?utm_source=mail", wantJSON), 200)
 	section := func(typed string) webtest.Reply {
 		return r.Post("/opt-out", url.Values{"site": {typed}, "scope": {"prefix"}}, wantJSON)
 	}

@@ -28,6 +28,9 @@ type checker struct {
 
 func (s *server) checkProof(x *web.Exchange, owner *templates.Owner) ownerChange {
 	claim, method := owner.Proof, web.Choice(&x.Form, "method", []proof.Method{proof.DNS, proof.File, proof.Meta})
+	if x.Form.Values.Get("host") != "" {
+		web.Choice(&x.Form, "host", claim.Site.Hosts())
+	}
 	return ownerChange{do: func() error {
 		if method == proof.DNS {
 			result, reply := claim.Token.InDNS(x.Ctx, s.Resolver, claim.Site)

@@ -213,7 +213,7 @@ func TestASiteThatExistsOnlyWithWWWCanProve(t *testing.T) {
 
 	chosen, _ := r.Claim("c.test")
 	r.WantText(r.Follow(r.Post(chosen, url.Values{"action": {"check"}, "method": {"meta"}, "host": {"www.c.test"}, "plain": {"1"}})), 200, "http://www.c.test/")
-	r.WantText(r.Follow(r.Post(chosen, url.Values{"action": {"check"}, "method": {"meta"}, "host": {"other.test"}})), 200, "https://c.test/")
+	r.WantText(r.Post(chosen, url.Values{"action": {"check"}, "method": {"meta"}, "host": {"other.test"}}), 422, "Choose one of the options")
 }
 
 func TestARefreshCoversBothNames(t *testing.T) {

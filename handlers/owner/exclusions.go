@@ -64,6 +64,9 @@ func (s *server) liftAsOwner(x *web.Exchange, owner *templates.Owner) ownerChang
 	if err != nil || !exclusion.OwnerMayLift(owner.Proof, owner.Subject, exclusion.Exclusion{Rule: rule, Source: exclusion.FromOwner}) {
 		x.Form.Refuse("", "owner_lift_staff")
 	}
+	if rule.Path == "" && strings.Trim(x.Form.Values.Get("rule_path"), "/") != "" && x.Form.OK() {
+		web.RefuseField(&x.Form, "rule_path", "problem_unused_field")
+	}
 	lifting := web.Lift(&x.Form, rule, exclusion.OwnersSources...)
 	return ownerChange{
 		lifts:   rule,

@@ -43,7 +43,12 @@ func (f *Front) HandleUpTo(limit int64, serve func(*Exchange) error) http.Handle
 			return
 		}
 		x := &Exchange{W: w, R: r, Ctx: r.Context(), Form: form, Status: http.StatusUnprocessableEntity, front: f}
-		if err := serve(x); err != nil {
+		answer := serve
+		vet(r, &x.Form)
+		if !x.Form.OK() {
+			answer = (*Exchange).rejectFields
+		}
+		if err := answer(x); err != nil {
 			f.Fail(w, r, err)
 		}
 	}

@@ -121,7 +121,7 @@ func Limits(form *templates.Form) policy.Limits {
 
 // IsTicked reads a checkbox, as a browser or a script sends it.
 func IsTicked(form *templates.Form, field string) bool {
-	return slices.Contains([]string{"1", "on", "true", "yes"}, form.Values.Get(field))
+	return slices.Contains(yes, form.Values.Get(field))
 }
 
 // Uses reads the uses that a form names. With none, it means every use.
@@ -148,9 +148,20 @@ func OneSite(form *templates.Form) site.URL {
 	typed := form.Values.Get("site")
 	if _, err := site.ParseAnyPage(typed); err != nil {
 		form.RefuseAddress("site", typed, err)
+	} else if namesSeveralSites(typed) {
+		form.RefuseAs(string(site.TooMany), "site", phrase.New("problem_too_many", phrase.Count(1)))
 	}
 	u, _ := site.ParseTyped(typed)
 	return u.At("/")
+}
+
+// namesSeveralSites is true of "a.org/ b.org", which would parse as one address with a space in its path.
+func namesSeveralSites(typed string) bool {
+	first, _ := site.ParseAnyPage(typed)
+	return slices.ContainsFunc(site.Split(typed), func(word string) bool {
+		name, err := site.ParseAnyPage(word)
+		return err == nil && name != first && !name.HasUnknownEnding()
+	})
 }
 
 // PrefilledSite is the form of a link that may name a site, with any mistake in it.

@@ -25,6 +25,15 @@ func Section(typed string) (site.Rule, error) {
 	return written.section()
 }
 
+// WholeSite returns the rule for a site's front door. Where a path, a query or a route picks a page, the error is HasPath.
+func WholeSite(typed string) (site.Rule, error) {
+	written, err := parseAddress(typed)
+	if err == nil && (written.route || !written.isWholeSite()) {
+		return site.Rule{}, site.HasPath
+	}
+	return written.url.Site.Rule(), err
+}
+
 func (a address) section() (site.Rule, error) {
 	if a.route {
 		return site.Rule{}, site.Pattern

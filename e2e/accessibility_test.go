@@ -32,6 +32,7 @@ func publicScreens(s *server, d *deployment) (screens []screen, owner string) {
 	proved := proveTwice(s, d)[0]
 	s.post("/opt-out", url.Values{"site": {"a.test/~anna"}, "scope": {"prefix"}})
 	undoable := s.post("/opt-out", url.Values{"site": {"bücher.example host.example/~anna c.example d.example"}, "scope": {"prefix"}}).header.Get("Location")
+	s.optOut("shop.a.test")
 	s.post(proved, url.Values{"action": {"exclude"}, "path": {"/private"}})
 	takedown := private("/takedown", "case_url", url.Values{"urls": {"a.test/1/ a.test/2"}, "reason": {"privacy"}, "details": {"Please remove this."}, "urgent": {"1"}})
 	lift := private("/report", "case_url", url.Values{"kind": {"lift"}, "urls": {"gone.example"}})
@@ -49,6 +50,7 @@ func publicScreens(s *server, d *deployment) (screens []screen, owner string) {
 		{"question", "/opt-out?site=a.test/~anna/cv/index.html", ""}, {"question-typo", "/opt-out?site=www.my+shop.de", ""},
 		{"question-list-mistake", "/opt-out?site=a.test+example.con+host.org/%23/anna", ".answers button"}, {"opt-out-list", "/opt-out?site=a.test%0Aco.uk", ""},
 		{"done-undo", undoable, ""}, {"tester-change", "/robots-test?site=a.test&change=block_folder&folder=drafts", ""},
+		{"owner-opted-out", proved + "?site=shop.a.test", ""}, {"field-refused", "/opt-out?site=a.test&scope=domain", ""},
 		{"owner-end", proved, ".link button"}, {"submitted", "/submit/status?site=a.test", ""},
 		{"owner", proved + "?why=/1", ""}, {"owner-path-mistake", proved, "#exclude button"}, {"submit-mistake", "/submit", button},
 	}, proved

@@ -83,7 +83,7 @@ func TestConfirmationSaysWhatIsCovered(t *testing.T) {
 	r := newRig(t, nil)
 	confirmation := func(typed string) webtest.Reply { return r.Get(r.OptOut(typed).Header.Get("Location")) }
 	answer := confirmation("example.com")
-	r.Want(answer, 200, "Crawling has stopped", "example.com, www.example.com: every page", "shop.example.com", "deleted after 7 days", " UTC")
+	r.Want(answer, 200, "Crawling has stopped", "example.com, www.example.com: every page", "shop.example.com", "deletes nothing", " UTC")
 	testbed.Lacks(t, answer.Body, "not a known ending")
 	r.Want(r.Follow(r.Press(r.OptOut("example.con"), "right as typed", nil)), 200, "“.con” is not a known ending")
 	r.Want(confirmation("bücher.example"), 200, "bücher.example, www.bücher.example: every page")
@@ -141,7 +141,7 @@ func TestAnOutsideCrawlerPublishesOnlyWhatHolds(t *testing.T) {
 	r := newRig(t, func(c *config.Config) { c.Bot.Promises = []string{"stop", "robots"} })
 	page := r.Get("/")
 	r.Want(page, 200, "sends that site nothing more", "Disallow: /private/")
-	testbed.Lacks(t, page.Body+r.Get(r.OptOut("a.test").Header.Get("Location")).Body, "Crawl-delay", "It waits", "deleted after", "/robots-test", "Every figure here")
+	testbed.Lacks(t, page.Body+r.Get(r.OptOut("a.test").Header.Get("Location")).Body, "Crawl-delay", "It waits", "deletes nothing", "/robots-test", "Every figure here")
 }
 
 func TestPageShowsWhatTheOperatorSays(t *testing.T) {

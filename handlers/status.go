@@ -9,7 +9,6 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/intent"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
-	"github.com/doorstep-bot/doorstep/store/policies"
 	"github.com/doorstep-bot/doorstep/templates"
 )
 
@@ -56,6 +55,7 @@ type statusAnswer struct {
 	Excluded bool      `json:"excluded"`
 	Since    time.Time `json:"since,omitzero"`
 	LiftedAt time.Time `json:"lifted_at,omitzero"`
+	DeleteAt time.Time `json:"delete_at,omitzero"`
 	Section  *stopped  `json:"section,omitempty"`
 	// Refused is set where some uses are refused at the whole site, and others are not.
 	Refused []usage.Use `json:"refused_uses,omitempty"`
@@ -67,22 +67,29 @@ type botStatus struct {
 	Excluded bool   `json:"excluded"`
 	// InSection is set where it is stopped only in the section that was asked about.
 	InSection bool `json:"excluded_from_section,omitempty"`
+	// Tunnelled is set in its place where the bot's proxy cannot see that section.
+	Tunnelled bool `json:"tunnelled,omitempty"`
 }
 
-func statusAnswerOf(s templates.SiteStanding, published *policies.Published) statusAnswer {
+func statusAnswerOf(s templates.SiteStanding, view templates.View) statusAnswer {
 	answer := statusAnswer{
 		Site:     s.Site,
 		Excluded: !s.Since.IsZero(),
 		Since:    s.Since.Truncate(time.Second),
 		LiftedAt: s.LiftedAt.Truncate(time.Second),
+		DeleteAt: s.DeleteAt.Truncate(time.Second),
 		Refused:  s.RefusedUses.Uses().Limited(),
 	}
 	if s.Section.Path != "" && !s.Partly {
 		answer.Section = &stopped{Site: s.Section.Site, Path: s.Section.Path, Since: s.Section.Since.Truncate(time.Second)}
 	}
-	for _, bot := range published.Each() {
-		atSite, inSection := !s.RefusedUses.Stop(bot.Bot).IsZero(), !s.InSection.Stop(bot.Bot).IsZero()
-		answer.Bots = append(answer.Bots, botStatus{Name: bot.Bot.Name, Excluded: atSite, InSection: inSection && !atSite})
+	for _, bot := range view.Policy.Each() {
+		status := botStatus{Name: bot.Bot.Name, Excluded: !s.RefusedUses.Stop(bot.Bot).IsZero()}
+		if !status.Excluded && !s.InSection.Stop(bot.Bot).IsZero() {
+			status.Tunnelled = view.MayTunnel(bot)
+			status.InSection = !status.Tunnelled
+		}
+		answer.Bots = append(answer.Bots, status)
 	}
 	return answer
 }
@@ -103,5 +110,5 @@ func (p *public) status(x *web.Exchange) error {
 		return err
 	}
 	page := templates.Status(view, x.Form, templates.WithDoubts(sites, typed))
-	return x.Answer(statusAnswerOf(sites[0], view.Policy), page)
+	return x.Answer(statusAnswerOf(sites[0], view), page)
 }

@@ -39,7 +39,7 @@ func TestASecondOptOutAddsToTheFirst(t *testing.T) {
 	r.wantBotsStopped("a.test", "Trainer")
 
 	second := r.Follow(r.Press(first, "Stop all crawling", nil))
-	r.WantText(second, 200, "Crawling has stopped", "Searcher: When a site opts out")
+	r.WantText(second, 200, "Crawling has stopped", "Searcher: Any that we store are hidden")
 	r.wantBotsStopped("a.test", "Searcher Trainer Assistant")
 	r.WantText(r.Follow(r.Press(second, "Undo", nil)), 200, "The opt-out was undone")
 	r.wantBotsStopped("a.test", "Trainer") // or a stranger could lift any narrow opt-out this way

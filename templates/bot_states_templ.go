@@ -14,6 +14,7 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
+	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 )
 
 // AllStopped reports whether every bot is stopped at each of the sites.
@@ -25,11 +26,26 @@ func (v View) allPromiseToStop() bool {
 	return !slices.ContainsFunc(v.eachBot(), func(bot View) bool { return !bot.Policy.Makes("stop") })
 }
 
+// MayTunnel is true of a bot that may be behind a proxy that cannot see paths. Where no
+// outside bot is listed, whatever uses that proxy goes by the built-in crawler's name.
+func (v View) MayTunnel(bot policy.Policy) bool {
+	return v.Tunnels && (!bot.IsBuiltIn() || !v.Whole().HasOutside())
+}
+
+// letsThrough is true where a tunnel may carry requests for a section that is excluded.
+func (v View) letsThrough(s SiteStanding) bool {
+	return slices.ContainsFunc(v.Whole().Each(), func(bot policy.Policy) bool {
+		return v.MayTunnel(bot) && s.RefusedUses.Stop(bot.Bot).IsZero() && !s.InSection.Stop(bot.Bot).IsZero()
+	})
+}
+
 // confirmationOf says that crawling has stopped only where that is promised of every bot.
 func confirmationOf(v View, sites []SiteStanding) (title phrase.ID, text phrase.Phrase) {
 	switch {
 	case !AllStopped(sites):
 		return "done_saved_title", phrase.New("done_some_text", useNames(v, sites[0].Asked))
+	case slices.ContainsFunc(sites, v.letsThrough):
+		return "done_saved_title", phrase.New("done_tunnels_text")
 	case !v.allPromiseToStop():
 		return "done_saved_title", phrase.New("done_listed_text")
 	}
@@ -39,22 +55,6 @@ func confirmationOf(v View, sites []SiteStanding) (title phrase.ID, text phrase.
 // stopsMoreThanAsked is true where someone has chosen one use, and every bot is stopped all the same.
 func (s SiteStanding) stopsMoreThanAsked(v View) bool {
 	return s.Stopped() && len(v.Policy.StoppedBy(s.Asked)) < len(v.Policy.BotNames())
-}
-
-// fateOfPages says for each stopped bot what is promised of the pages that it has read.
-func fateOfPages(v View, s SiteStanding) (sentences []string) {
-	for _, bot := range v.eachBot() {
-		isStopped := !s.RefusedUses.Stop(bot.Policy.Bot).IsZero() || !s.Since.IsZero()
-		isPromised := bot.Policy.Makes("on_opt_out")
-		switch {
-		case !isStopped:
-		case isPromised:
-			sentences = append(sentences, aboutBots(v, []string{bot.Policy.Bot.Name}, v.Policy.Crawl.OptOutPromise()))
-		case !bot.Policy.IsBuiltIn():
-			sentences = append(sentences, v.T("status_pages_unknown", bot.BotName()))
-		}
-	}
-	return sentences
 }
 
 // BotStates says for each bot whether it is stopped at a whole site.
@@ -171,6 +171,11 @@ func botStates(v View, s SiteStanding) templ.Component {
 			}
 			if atSite.IsZero() && inSection.IsZero() {
 				templ_7745c5c3_Err = Tag("plain", v.T("bot_running")).Render(ctx, templ_7745c5c3_Buffer)
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
+			} else if atSite.IsZero() && v.MayTunnel(bot.Policy.Policy) {
+				templ_7745c5c3_Err = Tag("warn", v.T("bot_tunnelled")).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

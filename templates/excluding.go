@@ -44,6 +44,9 @@ func (e Excluding) fateOfPages(v View) (sentences []phrase.Phrase) {
 	default:
 		sentences = append(sentences, phrase.New("owner_uncounted_deleted"))
 	}
+	if v.LeavesTraces && e.Hides {
+		sentences = append(sentences, phrase.New("deleted_traces"))
+	}
 	return sentences
 }
 

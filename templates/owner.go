@@ -50,6 +50,13 @@ func (o *Owner) otherLinks() []proof.Proof {
 	return slices.DeleteFunc(slices.Clone(o.Links), func(link proof.Proof) bool { return link.ID == o.Proof.ID })
 }
 
+// isOnlyOptedOut is true where the form has stopped the built-in crawler, and no owner has excluded the site yet.
+func (o *Owner) isOnlyOptedOut(v View) bool {
+	whole := o.Report.Exclusions.OfWholeSite().For(v.Policy.Bot.UseSet())
+	hasOwnExclusion := whole.From(exclusion.FromOwner).Excluded()
+	return whole.From(exclusion.FromForm).Excluded() && !hasOwnExclusion
+}
+
 func (o *Owner) query() string { return "?site=" + url.QueryEscape(o.Subject.InURL()) }
 
 // FeedURL is the address of the subject's private Atom feed.

@@ -34,6 +34,8 @@ type Frame struct {
 	Submissions bool
 	// Tunnels says that outside crawlers use the proxy, which cannot see paths inside HTTPS.
 	Tunnels bool
+	// LeavesTraces says that deleted text can linger in the store's files.
+	LeavesTraces bool
 }
 
 // View is one request's language and place.

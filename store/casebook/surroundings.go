@@ -64,6 +64,7 @@ func checkTargets(c *db.Conn, k *cases.Case) error {
 			continue
 		}
 		k.Addresses[i].RefusedUses = verdict.Public().RefusedUses()
+		k.Addresses[i].RefusedAtSite = verdict.OfWholeSite().RefusedUses()
 		if k.State == cases.Approved || k.HasLifted {
 			k.StillExcluded = dates.Latest(k.StillExcluded, verdict.Standing(terms).Since)
 		}

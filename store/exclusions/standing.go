@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/corpus"
+	"github.com/doorstep-bot/doorstep/internal/domain/dates"
 	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/store/internal/db"
@@ -25,7 +27,18 @@ func (s *Store) Standing(ctx context.Context, name site.Site) (standing exclusio
 	if err != nil {
 		return standing, err
 	}
-	return verdict.Standing(terms), nil
+	standing = verdict.Standing(terms)
+	standing.HidesPages = corpus.Hides(exclusion.Exclusion{Rule: name.Rule(), Source: exclusion.FromForm}, terms.Crawl)
+	// What any other source does to the pages would tell a takedown from a hold.
+	for _, optOut := range verdict.OfWholeSite().From(exclusion.FromForm).For(terms.Bot.UseSet()) {
+		deleteAt, err := GraceEnd(c, optOut)
+		if err != nil {
+			return standing, err
+		}
+		standing.HidesPages = standing.HidesPages || optOut.Hides
+		standing.DeleteAt = dates.Earliest(standing.DeleteAt, deleteAt)
+	}
+	return standing, nil
 }
 
 // StandingOfSection returns what anyone may know about a section.

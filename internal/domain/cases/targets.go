@@ -27,6 +27,8 @@ type Target struct {
 	Fetchable bool
 	// RefusedUses is what anyone may know to be refused there now. It is set in a request to lift.
 	RefusedUses exclusion.RefusedUses
+	// RefusedAtSite is the part of that which holds for the whole site.
+	RefusedAtSite exclusion.RefusedUses
 }
 
 // Period says when a case excluded a target, and when that ended, whoever lifted it.

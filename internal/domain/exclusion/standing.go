@@ -24,6 +24,9 @@ type Standing struct {
 	Since       time.Time   // zero unless every bot is stopped at the whole site
 	LiftedAt    time.Time   // when the last exclusion of the whole site was lifted
 	RefusedUses RefusedUses // of the whole site
+	// HidesPages and DeleteAt say what an opt-out does to stored pages here. Only an older one has a date.
+	HidesPages bool
+	DeleteAt   time.Time
 }
 
 // Standing is for the verdict on a site's home page. It says nothing of pages and sections.

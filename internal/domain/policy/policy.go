@@ -113,6 +113,8 @@ type Crawl struct {
 	OnOptOut          OnOptOut   `toml:"on_opt_out" promise:"on_opt_out"`
 	RemovalGrace      Duration   `toml:"removal_grace" promise:"on_opt_out"`
 	Sites             []Override `toml:"sites" private:"names single sites, and is only ever gentler than what is published"`
+	// OptOutsDeleted marks a version from when an opt-out deleted pages, so that the list of changes keeps its words.
+	OptOutsDeleted bool `toml:"-"`
 }
 
 // Archives reports whether every distinct response is kept.

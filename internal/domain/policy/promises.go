@@ -116,7 +116,7 @@ func (p Policy) builtInPromises() []Promise {
 	} else {
 		list.add("gone")
 	}
-	return append(list.promises, Promise{Name: "on_opt_out", Topic: TopicKeeping, Phrase: c.OptOutPromise()})
+	return append(list.promises, Promise{Name: "on_opt_out", Topic: TopicKeeping, Phrase: c.optOutPromise()})
 }
 
 // revisitPromise says how often a page is read again.
@@ -131,15 +131,20 @@ func (c Crawl) revisitPromise() phrase.Phrase {
 	return phrase.New("promise_revisit", phrase.Span("Time", first), phrase.Span("Shortest", shortest), phrase.Span("Longest", longest))
 }
 
-// OptOutPromise says what an opt-out does to pages already read.
-func (c Crawl) OptOutPromise() phrase.Phrase {
-	if c.OnOptOut == KeepOnOptOut {
+// optOutPromise says what an opt-out, and an owner's exclusion, do to pages already read.
+func (c Crawl) optOutPromise() phrase.Phrase {
+	grace := phrase.Span("Time", c.RemovalGrace)
+	switch {
+	case c.OnOptOut == KeepOnOptOut:
 		return phrase.New("promise_on_opt_out_keep")
-	}
-	if c.RemovalGrace == 0 {
+	case c.OptOutsDeleted && c.RemovalGrace == 0:
 		return phrase.New("promise_on_opt_out_zero")
+	case c.OptOutsDeleted:
+		return phrase.New("promise_on_opt_out_remove", grace)
+	case c.RemovalGrace == 0:
+		return phrase.New("promise_on_opt_out_hide_zero")
 	}
-	return phrase.New("promise_on_opt_out_remove", phrase.Span("Time", c.RemovalGrace))
+	return phrase.New("promise_on_opt_out_hide", grace)
 }
 
 // Figures returns the few numbers that an owner looks for first. Each bears the

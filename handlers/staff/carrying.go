@@ -111,7 +111,7 @@ func (s *server) offerCarried(x *exchange) error {
 
 // resumeCarried is for someone who has signed on in another tab.
 func (s *server) resumeCarried(x *exchange) (err error) {
-	x.view.Member, err = s.Store.Accounts.SessionMember(x.ctx, secret.Token(cookie(x.r, sessionCookie)))
+	x.view.Member, err = s.signedIn(x.r)
 	if errors.Is(err, store.ErrNotFound) {
 		x.status = http.StatusForbidden
 		return s.loginForm(x)

@@ -59,10 +59,14 @@ func memberOf(r *http.Request) accounts.Member {
 	return member
 }
 
+func (s *server) signedIn(r *http.Request) (accounts.Member, error) {
+	return s.Store.Accounts.SessionMember(r.Context(), secret.Token(cookie(r, sessionCookie)), s.Config.Server.StaffSession.Std())
+}
+
 // requireSession asks the store on every request, so that disabling an account ends its sessions at once.
 func (s *server) requireSession(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		member, err := s.Store.Accounts.SessionMember(r.Context(), secret.Token(cookie(r, sessionCookie)))
+		member, err := s.signedIn(r)
 		switch {
 		case errors.Is(err, store.ErrNotFound):
 			s.signInFirst(s.exchange(w, r))

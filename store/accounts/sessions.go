@@ -35,19 +35,21 @@ func (s *Store) AwaitCode(ctx context.Context, name string) (secret.Token, error
 
 // TicketMember returns whose code a ticket waits for, or ErrNotFound.
 func (s *Store) TicketMember(ctx context.Context, ticket secret.Token) (Member, error) {
-	return s.memberWith(ctx, ticket, true)
+	return s.memberWith(ctx, ticket, true, CodeTime)
 }
 
-// SessionMember returns who is signed in, or ErrNotFound.
-func (s *Store) SessionMember(ctx context.Context, token secret.Token) (Member, error) {
-	return s.memberWith(ctx, token, false)
+// SessionMember returns who is signed in, or ErrNotFound. A session with more than
+// its whole life left is from a clock that was ahead, and does not count.
+func (s *Store) SessionMember(ctx context.Context, token secret.Token, life time.Duration) (Member, error) {
+	return s.memberWith(ctx, token, false, life)
 }
 
-func (s *Store) memberWith(ctx context.Context, token secret.Token, awaitsCode bool) (Member, error) {
+func (s *Store) memberWith(ctx context.Context, token secret.Token, awaitsCode bool, life time.Duration) (Member, error) {
 	var member Member
 	c := s.db.Read(ctx, "reading a session")
 	err := c.MustGet(member.fields(), `SELECT `+memberColumns+` FROM sessions JOIN staff USING (name)
-		WHERE hash = $1 AND expires_at > $2 AND awaits_code = $3 AND NOT disabled`, token.Hash(), c.Now, awaitsCode)
+		WHERE hash = $1 AND expires_at > $2 AND awaits_code = $3 AND expires_at <= $4 AND NOT disabled`,
+		token.Hash(), c.Now, awaitsCode, c.Now.Add(life+db.Skew))
 	return member, err
 }
 

@@ -72,7 +72,8 @@ func (s *Store) AnnounceBurst(ctx context.Context, least int64) error {
 	if r.Counter(burstCounter) >= hourAgo.UnixMilli() {
 		return r.Err
 	}
-	optOuts := db.Value[int64](r, `SELECT count(*) FROM exclusions WHERE source = 'form' AND since > $1`, hourAgo)
+	optOuts := db.Value[int64](r, `SELECT count(*) FROM exclusions WHERE source = 'form' AND since > $1 AND since < $2`,
+		hourAgo, r.Now.Add(db.Skew))
 	if r.Err != nil || optOuts < least {
 		return r.Err
 	}

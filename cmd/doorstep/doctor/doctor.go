@@ -24,6 +24,7 @@ func Examine(ctx context.Context, settings config.Config) (isSound bool) {
 	if st != nil {
 		defer st.Close()
 		e.checkStore(st)
+		e.checkClock(st)
 	}
 	e.checkPublicURL()
 	if st != nil {

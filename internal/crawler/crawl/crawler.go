@@ -40,4 +40,10 @@ func New(visitor *visit.Visitor) *Crawler {
 func (c *Crawler) Run(ctx context.Context) { _ = c.run(ctx, endOfTime) }
 
 // Once crawls until every URL due now is fetched, skipped or put off.
-func (c *Crawler) Once(ctx context.Context) error { return c.run(ctx, c.store.Now()) }
+func (c *Crawler) Once(ctx context.Context) error {
+	// A run that finds nothing due ends before any chore could bring its work back from the future.
+	if err := c.store.FollowClock(ctx); err != nil {
+		return err
+	}
+	return c.run(ctx, c.store.Now())
+}

@@ -137,7 +137,8 @@ func (v *Visit) awaitAddress(ctx context.Context, address netip.Addr, delay time
 		if err != nil || freeAt.IsZero() {
 			return err
 		}
-		if err := process.Sleep(ctx, freeAt.Sub(v.store.Now())); err != nil {
+		// A time from a clock that was ahead is brought back meanwhile.
+		if err := process.Sleep(ctx, min(freeAt.Sub(v.store.Now()), delay)); err != nil {
 			return err
 		}
 	}

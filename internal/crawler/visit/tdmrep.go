@@ -14,17 +14,13 @@ import (
 	"github.com/doorstep-bot/doorstep/store/frontier"
 )
 
-// Longer than a reading of robots.txt, so that on a very slow site the two
-// files do not take every turn between them.
-const tdmRepLife = 3 * policy.Day
-
 // needsTDMRep is true of an old reading, and of one from before the page was last fetched, if it was.
 func (v *Visit) needsTDMRep(lastFetched time.Time) bool {
 	if !v.policy.Bot.Mines() {
 		return false
 	}
 	readAt := v.Rules.TDMRepReadAt
-	return v.Rules.TDMRepFailures > 0 || v.store.Now().Sub(readAt) >= tdmRepLife || !readAt.After(lastFetched)
+	return v.Rules.TDMRepFailures > 0 || v.store.Now().Sub(readAt) >= policy.TDMRepLife || !readAt.After(lastFetched)
 }
 
 func (v *Visit) isReserved(u site.URL) (reserved bool) {

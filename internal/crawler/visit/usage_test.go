@@ -174,7 +174,7 @@ func TestAnOldPermissionOfTheFileDoesNotOutliveIt(t *testing.T) {
 	for i, file := range []string{`[{"location":"/","tdm-reservation":0}]`, "", reservesClosed} {
 		r.Reply(tdmRepOfA, 200, file)
 		r.Seed([]string{"a.test/closed", "a.test/1", "a.test/2"}[i])
-		r.RunAfter(visit.TDMRepLife)
+		r.RunAfter(policy.TDMRepLife)
 	}
 	r.WantKept("a.test/1", "a.test/2")
 }

@@ -26,7 +26,9 @@ const (
 	maxAttempts = 55
 )
 
-func retryAfter(attempts int) time.Duration { return min(15*time.Second<<min(attempts, 10), time.Hour) }
+func retryAfter(attempts int) time.Duration {
+	return min(15*time.Second<<min(attempts, 10), logbook.LongestRetry)
+}
 
 // Sender delivers announcements at least once.
 type Sender struct {

@@ -99,7 +99,8 @@ func NewIssuer(root Root) (*Issuer, error) {
 func (i *Issuer) Issue(host string, now time.Time) (*tls.Certificate, error) {
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	if known := i.byHost[host]; now.Before(known.renewAt) {
+	// One that is due later than a new one would be is from a clock that was ahead.
+	if known := i.byHost[host]; now.Before(known.renewAt) && known.renewAt.Sub(now) < siteLife/2+clockSlack {
 		return known.certificate, nil
 	}
 	der, err := x509.CreateCertificate(rand.Reader, templateFor(host, now), i.Authority, i.siteKey.Public(), i.rootKey)

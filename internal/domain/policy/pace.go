@@ -2,6 +2,7 @@ package policy
 
 import (
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -71,6 +72,20 @@ func (c Crawl) BackoffAfter(failures int, retryAfter time.Duration) time.Duratio
 	return max(rung.Std(), min(retryAfter, c.MaxRetryAfter.Std()))
 }
 
+// LongestBackoff is the most that BackoffAfter gives.
+func (c Crawl) LongestBackoff() time.Duration {
+	return max(slices.Max(c.Backoff), c.MaxRetryAfter).Std()
+}
+
+// LongestDelay is the most that LimitsFor gives any site.
+func (c Crawl) LongestDelay() time.Duration {
+	longest := c.MinDelay
+	for _, override := range c.Sites {
+		longest = max(longest, override.MinDelay)
+	}
+	return longest.Std()
+}
+
 // RetryAfter reads the header in either form. A date is measured against the
 // response's own Date, so that a wrong clock at either end does not matter.
 func RetryAfter(header http.Header, now time.Time) time.Duration {
@@ -97,6 +112,12 @@ func (c Crawl) revisitRange() (shortest, first, longest time.Duration) {
 	return c.MinRevisit.Std(), first, max(c.MaxRevisit.Std(), first)
 }
 
+// LongestRevisit is the most that NextRevisit gives.
+func (c Crawl) LongestRevisit() time.Duration {
+	_, _, longest := c.revisitRange()
+	return longest
+}
+
 // NextRevisit halves the wait for a page that changed and doubles it for one
 // that did not. A zero last means the page was read for the first time.
 func (c Crawl) NextRevisit(last time.Duration, changed bool) time.Duration {
@@ -111,6 +132,10 @@ func (c Crawl) NextRevisit(last time.Duration, changed bool) time.Duration {
 	}
 	return min(max(last, shortest), longest)
 }
+
+// TDMRepLife is longer than a reading of robots.txt, so that on a very slow site the two
+// files do not take every turn between them.
+const TDMRepLife = 3 * Day
 
 // RobotsFresh reports whether a reading of robots.txt may still be used. One
 // that has served no page yet outlives RobotsTTL, or a long Crawl-delay would

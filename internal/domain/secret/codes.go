@@ -15,7 +15,6 @@ import (
 type CodeKey string
 
 const (
-	period = 30 * time.Second
 	// 160 bits, as RFC 4226 recommends.
 	keyLength = 32
 )
@@ -34,15 +33,18 @@ func (k CodeKey) URL(issuer, account string) string {
 	return (&url.URL{Scheme: "otpauth", Host: "totp", Path: "/" + issuer + ":" + account, RawQuery: query.Encode()}).String()
 }
 
+// CodePeriod is how long one code lasts.
+const CodePeriod = 30 * time.Second
+
 // Match returns the time step of a code, which may be one early or late. A step must be accepted only once.
 func (k CodeKey) Match(typed string, now time.Time) (step int64, matches bool) {
 	if !k.IsWellFormed() {
 		return 0, false
 	}
-	for _, at := range []time.Time{now, now.Add(-period), now.Add(period)} {
+	for _, at := range []time.Time{now, now.Add(-CodePeriod), now.Add(CodePeriod)} {
 		code, err := totp.GenerateCode(string(k), at)
 		if err == nil && subtle.ConstantTimeCompare([]byte(code), []byte(plain(typed))) == 1 {
-			return at.Unix() / int64(period.Seconds()), true
+			return at.Unix() / int64(CodePeriod.Seconds()), true
 		}
 	}
 	return 0, false

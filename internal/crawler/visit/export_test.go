@@ -1,3 +1,0 @@
-package visit
-
-const TDMRepLife = tdmRepLife

@@ -27,7 +27,7 @@ func StorePages(t testing.TB, st *store.Store, robots string, texts map[string]s
 		Must(t, err)
 		entry, err := st.Frontier.NextEntry(ctx, u.Site, frontier.Pick{DueBy: st.Now()})
 		Must(t, err)
-		entry.Outcome, entry.DueAt = frontier.Kept, st.Now().Add(365*policy.Day)
+		entry.Outcome, entry.DueAt = frontier.Kept, st.Now().Add(policy.Default().Crawl.LongestRevisit())
 		page := &corpus.Page{URL: u, Title: "Title of " + u.Path(), FetchedAt: st.Now()}
 		page.SetText(texts[address])
 		Must(t, st.Complete(ctx, claims[0].Lease, &store.Step{

@@ -147,8 +147,8 @@ func tablesIn(p *packages.Package, pattern *regexp.Regexp) []string {
 		if call, isCall := expression.(*ast.CallExpr); isCall && matches(`.*/db\.Expired\w+`, nameOf(typeutil.Callee(p.TypesInfo, call))) {
 			tables[constant.StringVal(p.TypesInfo.Types[call.Args[0]].Value)] = true
 		}
-		// Moving a whole store to PostgreSQL replaces every table.
-		if known.Value == nil || strings.HasSuffix(p.Fset.Position(expression.Pos()).Filename, "postgres/copy.go") {
+		// Moving a store to PostgreSQL, and its records to another file, replaces whole tables.
+		if known.Value == nil || matches(`.*(postgres/copy|sqlite/records|sqlite/journal_queue)\.go`, p.Fset.Position(expression.Pos()).Filename) {
 			continue
 		}
 		for _, match := range pattern.FindAllStringSubmatch(known.Value.ExactString(), -1) {

@@ -12,27 +12,6 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 )
 
-func TestRestoringABackupAndCarryingOptOutsOver(t *testing.T) {
-	testbed.OnlyOnSQLite(t)
-	d := deploy(t)
-	s := d.serve()
-	d.keepCrawling("a.test")()
-	s.optOut("old.test")
-	d.run("backup", "copy.db")
-	d.wantFailure(1, "exists", "backup", "copy.db")
-	s.optOut("new.test")
-	since := s.get("/status?site=new.test", wantJSON).body
-	s.stop(os.Interrupt)
-	newer := d.write("newer.csv", d.run("exclude", "export", "--format", "csv"))
-
-	d.settings["STORE_URL"] = "copy.db"
-	testbed.Equal(t, "in the copy", d.run("exclude", "export"), "old.test\n")
-	testbed.Equal(t, "carried over", d.run("exclude", "import", newer), "added 1, already present 1, rejected 0\n")
-	testbed.Contains(t, d.run("pages", "search", "a.test"), d.URL("a.test/"))
-	testbed.Equal(t, "status", d.serve().get("/status?site=new.test", wantJSON).body, since)
-	d.awaitMore(3, "a.test")
-}
-
 func TestCopyIntoPostgres(t *testing.T) {
 	onlyOnPostgres(t)
 	d := deploy(t)

@@ -25,13 +25,18 @@ func (s *Store) Publish(ctx context.Context, p policy.Policy, publisher policies
 		if err != nil || !isNew {
 			return err
 		}
-		frontier.AdoptPolicy(c, before, p.Crawl)
 		exclusions.AdoptPolicy(c, before.Policy, p)
-		if corpus.JudgesOtherwise(&before.Policy, &p) {
-			c.Raise(usesChangedCounter, before.Version+1)
-		}
+		crawlUnder(c, before, p)
 		return nil
 	})
+}
+
+// crawlUnder has the queue and the stored pages follow a new policy.
+func crawlUnder(c *db.Conn, before policies.Published, p policy.Policy) {
+	frontier.AdoptPolicy(c, before, p.Crawl)
+	if corpus.JudgesOtherwise(&before.Policy, &p) {
+		c.Raise(usesChangedCounter, before.Version+1)
+	}
 }
 
 // unappliedPolicy returns today's policy, and the last change that the stored pages have yet to reflect, or 0.

@@ -88,7 +88,7 @@ func Open(ctx context.Context, url string, options Options) (*Store, error) {
 	if options.IfOlder == KeepFormat {
 		return s, nil
 	}
-	if err := s.finishUpgrade(ctx); err != nil {
+	if err := errors.Join(s.pauseIfBackup(ctx), s.finishUpgrade(ctx)); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil

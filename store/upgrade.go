@@ -27,7 +27,7 @@ func (s *Store) finishUpgrade(ctx context.Context) error {
 		if from < firstFormatWithHolds {
 			err = exclusions.ExcludeHolds(c)
 		}
-		c.FinishUpgrade()
+		c.Drop(db.UpgradingFrom)
 		return err
 	})
 }

@@ -4,25 +4,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/doorstep-bot/doorstep/internal/domain/audit"
 	"github.com/doorstep-bot/doorstep/store"
 )
-
-type backupCommand struct {
-	File string `arg:"" help:"A new file, usable as store.url."`
-	audited
-}
-
-func (c backupCommand) Run(e *environment) error {
-	if err := e.openWith(store.Options{MustExist: true, IfOlder: store.KeepFormat}); err != nil {
-		return err
-	}
-	if err := e.store.Backup(e.ctx, c.File); err != nil {
-		return err
-	}
-	fmt.Println("wrote", c.File)
-	return e.store.Logbook.Audit(e.ctx, c.by(), audit.Backup, c.File)
-}
 
 type copyCommand struct {
 	To string `arg:"" name:"postgres-url" help:"An empty PostgreSQL database."`

@@ -59,6 +59,7 @@ func (e *environment) openWith(options store.Options) (err error) {
 	if err := e.loadConfig(); err != nil {
 		return err
 	}
+	options.Journal = e.config.Backup.Journal()
 	e.store, err = store.Open(e.ctx, e.config.Store.URL, options)
 	if errors.Is(err, store.ErrNoStore) {
 		return fmt.Errorf("there is no store %s; check store.url, --config and the working directory", e.storePlace())
@@ -72,7 +73,14 @@ func (e *environment) openWith(options store.Options) (err error) {
 	if format := e.store.UpgradedFrom(); format > 0 {
 		note("note: the store was upgraded from format %d; restart any process of an older release with this one", format)
 	}
-	return nil
+	if options.IfOlder == store.KeepFormat {
+		return nil
+	}
+	control, err := e.store.Policies.Control(e.ctx)
+	if control.FromBackup {
+		note(`note: %s; check, and run "doorstep resume"`, store.WhyPausedAsBackup)
+	}
+	return err
 }
 
 // storePlace leaves out a database's address, which may hold a password.
@@ -92,6 +100,10 @@ func (e *environment) closeStore() error {
 	e.store = nil
 	if opened == nil {
 		return nil
+	}
+	// What has been done stands, and serve will try again.
+	if err := opened.KeepJournal(context.WithoutCancel(e.ctx)); err != nil {
+		note("warning: %v", err)
 	}
 	return opened.Close()
 }

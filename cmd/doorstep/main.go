@@ -53,6 +53,7 @@ type commands struct {
 	Keys    keysCommands    `cmd:"" help:"Manage the keys that sign requests and webhooks."`
 	Score   scoreCommand    `cmd:"" help:"Set the score that a site's verified owner sees."`
 	Backup  backupCommand   `cmd:"" help:"Write a consistent copy of a live SQLite store."`
+	Restore restoreCommand  `cmd:"" help:"Put a backup in the store's place, with all that was closed since."`
 	Migrate migrateCommand  `cmd:"" help:"Upgrade a store that an older release wrote."`
 	Copy    copyCommand     `cmd:"" help:"Copy a SQLite store into PostgreSQL."`
 	Doctor  doctorCommand   `cmd:"" help:"Check the configuration, the store, the public URL and the keys."`

@@ -18,6 +18,9 @@ func (e *environment) checkOutputs(outputs, inputs []string) error {
 	kept.add("an input", inputs...)
 	kept.reserve("the configuration", cmp.Or(e.configFile, config.DefaultFile))
 	kept.reserve("a file of the store", store.OwnFiles(e.config.Store.URL)...)
+	if e.config.Backup.Folder != "" {
+		kept.reserve("the journal", e.config.Backup.Journal())
+	}
 
 	written := map[string]bool{}
 	for _, name := range outputs {

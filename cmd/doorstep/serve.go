@@ -36,6 +36,9 @@ func (c serveCommand) Run(e *environment) error {
 	if err := e.openWith(store.Options{}); err != nil {
 		return err
 	}
+	if err := e.startJournal(); err != nil {
+		return err
+	}
 	return c.serve(e, e.welcomeStaff)
 }
 
@@ -168,6 +171,9 @@ func (e *environment) serverChores(front *web.Front) []chores.Chore {
 	}
 	if e.config.Server.RunsProxy(config.ProxyInspects) && os.Getenv("GOGC") == "" {
 		all = append(all, chores.Chore{Name: "limiting garbage", Every: 250 * time.Millisecond, Do: process.LimitGarbage})
+	}
+	if e.config.Backup.Folder != "" {
+		all = append(all, chores.OfBackups(e.store, e.config.Backup)...)
 	}
 	if cases.Webhook != "" {
 		sender := webhook.New(e.store, cases.Webhook, e.config.ConsoleURL()+staff.Prefix, cases.Burst, e.resolver())

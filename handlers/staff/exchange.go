@@ -89,7 +89,7 @@ func (s *server) handleAnyPath(serve handler) http.HandlerFunc {
 			return
 		}
 		x := s.exchange(w, r)
-		x.view.Paused = control.Paused
+		x.view.Paused, x.view.FromBackup = control.Paused, control.FromBackup
 		if r.PostForm != nil {
 			x.form.Values = r.PostForm
 		}

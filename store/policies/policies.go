@@ -27,7 +27,9 @@ type Digest string
 
 // Control is the state that every worker obeys.
 type Control struct {
-	Paused        bool
+	Paused bool
+	// FromBackup says why it is paused: the store may lack what was closed since a backup.
+	FromBackup    bool
 	PolicyVersion int64
 	PolicyDigest  Digest
 }
@@ -55,8 +57,8 @@ func (e *MismatchError) Error() string {
 // Control returns the pause switch and which policy is published.
 func (s *Store) Control(ctx context.Context) (Control, error) {
 	var control Control
-	err := s.db.Read(ctx, "reading the pause switch").MustGet(db.Fields{&control.Paused, &control.PolicyVersion, &control.PolicyDigest},
-		`SELECT paused, policy_version, policy_digest FROM control`)
+	err := s.db.Read(ctx, "reading the pause switch").MustGet(db.Fields{&control.Paused, &control.FromBackup, &control.PolicyVersion, &control.PolicyDigest},
+		`SELECT paused, from_backup, policy_version, policy_digest FROM control`)
 	return control, err
 }
 
@@ -70,19 +72,24 @@ func (s *Store) SetPaused(ctx context.Context, paused bool, by audit.By) error {
 		if paused {
 			c.NoteClosedAnywhere()
 		}
-		if c.Exec(`UPDATE control SET paused = $1 WHERE paused <> $1`, paused) > 0 {
+		if c.Exec(`UPDATE control SET paused = $1, from_backup = FALSE WHERE paused <> $1`, paused) > 0 {
 			logbook.Audit(c, by, action, "")
 		}
 		return nil
 	})
 }
 
+// PauseAsBackup lasts until someone resumes. It adds nothing to the audit log, so that a backup that has
+// only been looked at is still a part of its store's history.
+func PauseAsBackup(c *db.Conn) { c.Exec(`UPDATE control SET paused = TRUE, from_backup = TRUE`) }
+
 // Published returns the current policy, or the default one with version 0.
 func (s *Store) Published(ctx context.Context) (Published, error) {
-	return current(s.db.Read(ctx, "reading the policy"))
+	return Current(s.db.Read(ctx, "reading the policy"))
 }
 
-func current(c *db.Conn) (published Published, err error) {
+// Current is Published, within a transaction.
+func Current(c *db.Conn) (published Published, err error) {
 	var body string
 	c.Get(db.Fields{&published.Version, &published.At, &body},
 		`SELECT version, published_at, body FROM policies JOIN control ON version = policy_version`)
@@ -103,7 +110,7 @@ const (
 // Publish makes p the current policy. If that takes a new version, it is the one after the policy that is returned.
 func Publish(c *db.Conn, p policy.Policy, publisher Publisher) (before Published, isNew bool, err error) {
 	served := db.Value[bool](c, `SELECT served FROM control {lock}`)
-	before, err = current(c)
+	before, err = Current(c)
 	if err != nil {
 		return before, false, err
 	}
@@ -132,7 +139,7 @@ func Terms(c *db.Conn) (*policy.Policy, error) {
 	if terms, found := cached.(*policy.Policy); found {
 		return terms, c.Err
 	}
-	published, err := current(c)
+	published, err := Current(c)
 	if err != nil {
 		return nil, err
 	}

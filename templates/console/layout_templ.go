@@ -370,7 +370,7 @@ func page(v View, title string, f form) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if v.Paused && v.Member.Name != "" && v.Path != "/" {
-			templ_7745c5c3_Err = alert(v.To("/"), v.T("staff_paused")).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = alert(v.To("/"), v.whyPaused()).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -29,6 +29,15 @@ type View struct {
 	Done, Skipped phrase.Phrase
 	// Paused is there for every page to say that crawling is paused.
 	Paused bool
+	// FromBackup is why, if it is true.
+	FromBackup bool
+}
+
+func (v View) whyPaused() string {
+	if v.FromBackup {
+		return v.T("staff_paused_from_backup")
+	}
+	return v.T("staff_paused")
 }
 
 // mayAct is false for an auditor.

@@ -25,7 +25,7 @@ func (e *examination) openStore() *store.Store {
 		othersCanRead := info.Mode().Perm()&0o004 != 0 && os.PathSeparator == '/'
 		warnIf(othersCanRead, "every user of this machine can read the store", "chmod 600 "+address)
 	}
-	st, err := store.Open(e.ctx, address, store.Options{MustExist: true, IfOlder: store.Refuse})
+	st, err := store.Open(e.ctx, address, store.Options{MustExist: true, IfOlder: store.Refuse, Journal: e.config.Backup.Journal()})
 	switch {
 	case errors.Is(err, store.ErrNoStore):
 		e.problem("there is no store at store.url", `check store.url; "doorstep serve" creates a new one`)
@@ -60,6 +60,7 @@ func (e *examination) checkStore(st *store.Store) {
 		e.problem(fmt.Sprint("crawling, indexing and imports stand still: ", err), "free some space on that disk")
 	} else {
 		e.checkIndex(st)
+		e.checkBackups(st)
 	}
 	// Examine has just read and written, so an error here shows as the finding that follows it.
 	published, _ := st.Policies.Published(e.ctx)
@@ -70,7 +71,8 @@ func (e *examination) checkStore(st *store.Store) {
 	differences := published.Differences(e.config.Policy())
 	warnIf(len(differences) > 0, "the bot page shows another policy, differing in "+strings.Join(differences, ", "),
 		"restart serve with this configuration, and then each worker")
-	warnIf(control.Paused, "crawling is paused", `run "doorstep resume"`)
+	warnIf(control.FromBackup, store.WhyPausedAsBackup, `run "doorstep restore" with a journal, or add them again and run "doorstep resume"`)
+	warnIf(control.Paused && !control.FromBackup, "crawling is paused", `run "doorstep resume"`)
 	warnIf(len(workers) == 0 && !proxies.Inspecting,
 		"no crawler is running", `run "doorstep serve" without --no-crawl, or "doorstep crawl"`)
 	e.checkSignIn(members)

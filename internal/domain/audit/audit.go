@@ -69,6 +69,7 @@ const (
 	RecordDataSet    Action = "record_data_set"
 	ForgetDataSet    Action = "forget_data_set"
 	Backup           Action = "backup"
+	Restore          Action = "restore"
 	Enable           Action = "enable"
 	StartCodes       Action = "start_codes"
 	StopCodes        Action = "stop_codes"
@@ -82,7 +83,7 @@ var Actions = []Action{
 	RejectSpam, Undo, Reopen, Appeal, Object, LiftCase, Hold, EndHoldByDeleting, EndHoldByRestoring,
 	DeletePages, DeleteHidden, DeleteVersions, Invite, SetPassword, SignIn, Disable, Enable, SetRole, StartCodes,
 	StopCodes, Recover, CreateToken, RevokeToken, Prove, EndLink, CreateKey, Backup,
-	CreateAuthority, CreateReceiptKey, RecordDataSet, ForgetDataSet, RemoveSeed, Recrawl,
+	CreateAuthority, CreateReceiptKey, RecordDataSet, ForgetDataSet, RemoveSeed, Recrawl, Restore,
 }
 
 // Event is something that the webhook is told of.

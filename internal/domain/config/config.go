@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/netip"
 	"net/url"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -68,6 +69,14 @@ type Backup struct {
 	Folder string          `toml:"folder"`
 	Every  policy.Duration `toml:"every"`
 	Keep   int             `toml:"keep"`
+}
+
+// Journal is the path of the journal, or "" without a folder.
+func (b Backup) Journal() string {
+	if b.Folder == "" {
+		return ""
+	}
+	return filepath.Join(b.Folder, "doorstep.journal")
 }
 
 // Cases configures takedowns and other reports.

@@ -26,6 +26,17 @@ func (c *Conn) Set(name Counter, to int64) {
 	c.Exec(`UPDATE counters SET value = $2 WHERE name = $1`, name, to)
 }
 
+// OpenedAsBackup is 1 from the first opening of a backup as a store, until that has been paused. Otherwise it is absent.
+const OpenedAsBackup Counter = "opened_as_backup"
+
+// Start adds a counter that is usually absent, unless it is there.
+func (c *Conn) Start(name Counter, value int64) {
+	c.Exec(`INSERT INTO counters (name, value) VALUES ($1, $2) ON CONFLICT DO NOTHING`, name, value)
+}
+
+// Drop takes away a counter that is usually absent.
+func (c *Conn) Drop(name Counter) { c.Exec(`DELETE FROM counters WHERE name = $1`, name) }
+
 // Progress reads a counter that says how far some background work has come.
 func (d Database) Progress(ctx context.Context, name Counter) (int64, error) {
 	c := d.Read(ctx, Operation("reading the counter "+name))

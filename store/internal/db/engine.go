@@ -30,6 +30,8 @@ type Options struct {
 	MustExist bool
 	// IfOlder says what happens to a store of an older format.
 	IfOlder FormatChoice
+	// Journal is the path of a SQLite store's journal, or "" if it has none.
+	Journal string
 	// LockPatience is how long a write to SQLite waits for another process. Zero is the default.
 	LockPatience time.Duration
 }

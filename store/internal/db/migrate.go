@@ -36,9 +36,12 @@ const (
 // NewestFormat is the one that this release writes.
 var NewestFormat = sync.OnceValue(func() int { return len(sharedMigrations()) })
 
+// FormatOf fails on a database that has never been migrated.
+func FormatOf(c *Conn) int { return Value[int](c, `SELECT max(version_id) FROM goose_db_version`) }
+
 // requireKnownFormat keeps a process from writing to a store that a later release has upgraded under it.
 func requireKnownFormat(c *Conn) error {
-	format := Value[int](c, `SELECT max(version_id) FROM goose_db_version`)
+	format := FormatOf(c)
 	if format > NewestFormat() {
 		return errNewer(format)
 	}
@@ -49,12 +52,9 @@ func errNewer(format int) error {
 	return fmt.Errorf("%w: it has format %d and this release reads up to %d; upgrade doorstep", ErrNewer, format, NewestFormat())
 }
 
-// UpgradingFrom has a store's old format from before its migrations until FinishUpgrade,
-// so that the steps that SQL alone cannot do survive a crash. Otherwise it is absent, and reads as 0.
+// UpgradingFrom has a store's old format from before its migrations until the steps that
+// SQL alone cannot do are done, so that those survive a crash. Otherwise it is absent, and reads as 0.
 const UpgradingFrom Counter = "upgrading_from"
-
-// FinishUpgrade belongs in the transaction of the last such step.
-func (c *Conn) FinishUpgrade() { c.Exec(`DELETE FROM counters WHERE name = $1`, UpgradingFrom) }
 
 // Run returns the format that the store had, or 0 if it was new or has not changed.
 func (m Migration) Run(ctx context.Context, options Options) (upgradedFrom int, err error) {

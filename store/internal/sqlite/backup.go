@@ -5,32 +5,72 @@ import (
 	"database/sql"
 	"fmt"
 	"os"
+	"path/filepath"
 
 	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
 
-// Backup writes the live rows to a new file. The search index stays out of it.
+// PartialEnding is that of a backup that is being written, or whose writer was killed.
+const PartialEnding = ".partial"
+
+// Backup writes the live rows to a file, in place of any that is there. The search index stays out of it.
 func (e *Engine) Backup(ctx context.Context, path string) error {
-	if _, err := os.Lstat(path); err == nil {
-		return fmt.Errorf("%s: %w", path, os.ErrExist)
-	}
 	// Under its own name only when whole, so that half a copy is never taken for one.
-	partial := fmt.Sprintf("%s.%d.partial", path, os.Getpid())
+	partial, err := filepath.Abs(fmt.Sprint(path, ".", os.Getpid(), PartialEnding))
+	if err != nil {
+		return err
+	}
 	if err := createPrivately(partial); err != nil {
 		return err
 	}
 	defer os.Remove(partial)
-	pool, err := sql.Open("sqlite", dsn(e.path, "busy_timeout(5000)", "synchronous(FULL)"))
+	store, err := connect(e.path)
 	if err != nil {
 		return err
 	}
-	defer pool.Close()
-	c := db.NewConn(ctx, "writing a backup", pool, Dialect, e.clock())
-	c.Exec(`VACUUM INTO $1`, partial)
+	defer store.Close()
+	if err := store.copyTo(ctx, partial); err != nil {
+		return err
+	}
+	return moveIntoPlace(partial, path)
+}
+
+// copyTo fills an empty file. It leaves a disk its reserve, since the store may lie on the same one.
+func (f *File) copyTo(ctx context.Context, path string) error {
+	c := f.Conn(ctx, "writing a copy")
+	size := db.Value[int64](c, `SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size`)
+	disk := diskOf(path)
+	if disk.Size > 0 && disk.Free-size < disk.Reserve() {
+		return fmt.Errorf("the copy needs %d MiB on its disk, which has %d", (size+disk.Reserve())>>20, disk.Free>>20)
+	}
+	c.Exec(`VACUUM INTO $1`, path)
 	if c.Err != nil {
 		return c.Err
 	}
-	return os.Rename(partial, path)
+	copied, err := connect(path)
+	if err != nil {
+		return err
+	}
+	defer copied.Close()
+	// The journal is the original's alone.
+	c = copied.Conn(ctx, "writing a copy")
+	c.Exec(`BEGIN`)
+	dropQueue(c)
+	c.Exec(`COMMIT`)
+	return c.Err
+}
+
+// moveIntoPlace renames a file so that the new name survives a power cut.
+func moveIntoPlace(from, to string) error {
+	if err := os.Rename(from, to); err != nil {
+		return err
+	}
+	folder, err := os.Open(filepath.Dir(to))
+	if err != nil {
+		return err
+	}
+	_ = folder.Sync() // some systems cannot sync a folder, and need not
+	return folder.Close()
 }
 
 // Snapshot starts a reading that sees no later commit. The caller rolls it back.

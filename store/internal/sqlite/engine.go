@@ -9,6 +9,9 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/gofrs/flock"
+	driver "modernc.org/sqlite"
+
 	"github.com/doorstep-bot/doorstep/internal/process"
 	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
@@ -25,6 +28,9 @@ type Engine struct {
 	// upkeep is held to write the index or to erase.
 	upkeep *fileLock
 	index  *index
+	inUse  *flock.Flock
+	// journal is nil if there is none.
+	journal *journal
 }
 
 type readers struct {
@@ -44,16 +50,41 @@ func openReaders(path string, connections int) (*readers, error) {
 
 // Open opens a store's file and brings it to the newest format.
 func Open(ctx context.Context, name string, options db.Options) (*Engine, error) {
-	path, opening, err := prepareFile(ctx, name, options)
+	// Syncing a file's times as well can double the cost of a commit.
+	_, _ = driver.Fdatasync(true) // where it is not available, fsync is right
+
+	path, isNew, err := findFile(ctx, name, options.MustExist)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
+	inUse, err := markInUse(path)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	e, err := open(ctx, path, isNew, options)
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("%s: %w", name, err), inUse.Unlock())
+	}
+	e.inUse = inUse
+	return e, nil
+}
+
+func open(ctx context.Context, path string, isNew bool, options db.Options) (*Engine, error) {
+	upgradedFrom, err := prepareFile(ctx, path, isNew, options)
+	if err != nil {
+		return nil, err
+	}
 	for _, ending := range []string{upkeepEnding, bellEnding} {
-		if err := createBeside(path, ending); err != nil {
+		if err := createLike(path, path+ending); err != nil {
 			return nil, err
 		}
 	}
-	e := &Engine{path: path, opening: opening, clock: options.Clock, upkeep: newFileLock(path + upkeepEnding)}
+	e := &Engine{path: path, clock: options.Clock, upkeep: newFileLock(path + upkeepEnding)}
+	e.opening = db.Opening{Created: isNew, UpgradedFrom: upgradedFrom}
+	e.journal, err = newJournal(e, options.Journal)
+	if err != nil {
+		return nil, err
+	}
 	e.lockPatience = cmp.Or(options.LockPatience, defaultLockPatience)
 	if e.clock == nil {
 		e.clock = time.Now
@@ -92,7 +123,11 @@ func (e *Engine) Read(ctx context.Context, op db.Operation, lane db.Lane) *db.Co
 
 // Write runs work in a transaction, and returns once that is on disk.
 func (e *Engine) Write(ctx context.Context, op db.Operation, urgency db.Urgency, work func(*db.Conn) error) error {
-	return e.writer.write(request{ctx: ctx, op: op, urgency: urgency, work: work, deadline: time.Now().Add(e.lockPatience)})
+	err := e.writer.write(request{ctx: ctx, op: op, urgency: urgency, work: work, deadline: time.Now().Add(e.lockPatience)})
+	if err == nil && e.journal != nil && urgency.PersonWaits() {
+		e.journal.await()
+	}
+	return err
 }
 
 func (e *Engine) peopleAreAbout() bool { return e.writer.turns.peopleAreAbout() }
@@ -124,5 +159,5 @@ func (e *Engine) Examine(ctx context.Context) error {
 
 // Close waits for writes under way.
 func (e *Engine) Close() error {
-	return errors.Join(e.prompt.pool.Close(), e.bulk.pool.Close(), e.writer.close())
+	return errors.Join(e.prompt.pool.Close(), e.bulk.pool.Close(), e.writer.close(), e.inUse.Unlock())
 }

@@ -22,44 +22,71 @@ var realSyncs = []string{"fullfsync(1)", "checkpoint_fullfsync(1)"}
 
 // dsn never creates the file, which would then be readable by all.
 func dsn(path string, pragmas ...string) string {
+	query := url.Values{"mode": {"rw"}, "_pragma": slices.Concat(pragmas, realSyncs)}
+	return fileURL(path, query.Encode())
+}
+
+func fileURL(path, query string) string {
 	slashed := filepath.ToSlash(path)
 	if !strings.HasPrefix(slashed, "/") {
 		slashed = "/" + slashed // a Windows drive
 	}
-	query := url.Values{"mode": {"rw"}, "_pragma": slices.Concat(pragmas, realSyncs)}
-	return (&url.URL{Scheme: "file", Path: slashed, RawQuery: query.Encode()}).String()
+	return (&url.URL{Scheme: "file", Path: slashed, RawQuery: query}).String()
 }
 
 // The driver sorts pragmas by name, and applies this after them. As one of them
 // it would come before page_size, and fix the size of a new file's pages.
 const withLog = "&_journal_mode=WAL"
 
-// prepareFile makes or migrates a store, and returns where it really lies.
-func prepareFile(ctx context.Context, name string, options db.Options) (path string, opening db.Opening, err error) {
-	// Syncing a file's times as well can double the cost of a commit.
-	_, _ = driver.Fdatasync(true) // where it is not available, fsync is right
-
-	if !options.MustExist {
+// findFile creates the file if it may, and returns where it really lies.
+func findFile(ctx context.Context, name string, mustExist bool) (path string, isNew bool, err error) {
+	if !mustExist {
 		if err := createPrivately(name); err != nil && !errors.Is(err, os.ErrExist) {
-			return "", opening, err
+			return "", false, err
 		}
 	}
 	path, err = realPath(name)
 	if errors.Is(err, os.ErrNotExist) {
-		return "", opening, db.ErrNoStore
+		return "", false, db.ErrNoStore
 	}
 	if err != nil {
-		return "", opening, err
+		return "", false, err
 	}
-	opening.Created, err = isEmpty(ctx, path)
+	isNew, err = isEmpty(ctx, path)
+	if err == nil && mustExist && isNew {
+		return "", false, db.ErrNoStore
+	}
+	return path, isNew, err
+}
+
+// prepareFile makes or migrates a store.
+func prepareFile(ctx context.Context, path string, isNew bool, options db.Options) (upgradedFrom int, err error) {
+	if isNew {
+		return migrate(ctx, dsn(path, migrating...)+withLog, options)
+	}
+	upgradedFrom, err = migrate(ctx, dsn(path, migrating...), options)
 	if err != nil {
-		return "", opening, err
+		return 0, err
 	}
-	if options.MustExist && opening.Created {
-		return "", opening, db.ErrNoStore
+	return upgradedFrom, adoptBackup(ctx, path)
+}
+
+// hasLog is true of every store in use. A backup is written without one, by any release.
+func hasLog(c *db.Conn) bool { return db.Value[string](c, `PRAGMA journal_mode`) == "wal" }
+
+// adoptBackup leaves word that the file was a backup before it gives it a log.
+func adoptBackup(ctx context.Context, path string) error {
+	file, err := connect(path)
+	if err != nil {
+		return err
 	}
-	opening.UpgradedFrom, err = migrate(ctx, path, options)
-	return path, opening, err
+	defer file.Close()
+	c := file.Conn(ctx, "taking a backup into use")
+	if !hasLog(c) {
+		c.Start(db.OpenedAsBackup, 1)
+		c.Exec(`PRAGMA journal_mode = WAL`)
+	}
+	return c.Err
 }
 
 // realPath follows symbolic links as SQLite does, so that all side files lie together.
@@ -98,19 +125,20 @@ func isEmpty(ctx context.Context, path string) (empty bool, err error) {
 	return tables == 0, err
 }
 
+var migrating = []string{"busy_timeout(5000)", "page_size(4096)", "secure_delete(1)", "synchronous(FULL)"}
+
 // Two processes that start on a new file at once can both begin a migration.
 // The loser's is rolled back, and it finds the work done when it tries again.
-func migrate(ctx context.Context, path string, options db.Options) (upgradedFrom int, err error) {
+func migrate(ctx context.Context, address string, options db.Options) (upgradedFrom int, err error) {
 	const mostAttempts = 10
-	address := dsn(path, "busy_timeout(5000)", "page_size(4096)", "secure_delete(1)", "synchronous(FULL)")
-	pool, err := sql.Open("sqlite", address+withLog+"&_txlock=immediate")
+	pool, err := sql.Open("sqlite", address+"&_txlock=immediate")
 	if err != nil {
 		return 0, err
 	}
 	defer pool.Close()
 	for attempt := 1; ; attempt++ {
 		upgradedFrom, err = db.Migration{Pool: pool, Dialect: Dialect, Kind: goose.DialectSQLite3}.Run(ctx, options)
-		if err == nil || errors.Is(err, db.ErrNewer) || attempt == mostAttempts {
+		if err == nil || errors.Is(err, db.ErrNewer) || errors.Is(err, db.ErrOlder) || attempt == mostAttempts {
 			return upgradedFrom, err
 		}
 		time.Sleep(time.Duration(attempt) * 10 * time.Millisecond)
@@ -121,32 +149,4 @@ func migrate(ctx context.Context, path string, options db.Options) (upgradedFrom
 func hasCode(err error, codes ...int) bool {
 	failure, ok := errors.AsType[*driver.Error](err)
 	return ok && slices.Contains(codes, failure.Code()&0xff)
-}
-
-// The files beside a store are named by these endings.
-const (
-	indexEnding  = "-search"
-	upkeepEnding = "-upkeep"
-	bellEnding   = "-waiting"
-)
-
-// createBeside gives a side file the store's mode and owner, as SQLite does with
-// its own. Otherwise one command run as root would lock the service out of it.
-func createBeside(store, ending string) error {
-	info, err := os.Stat(store)
-	if err != nil {
-		return err
-	}
-	path := store + ending
-	err = createPrivately(path)
-	if errors.Is(err, os.ErrExist) {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	// Only root may give a file away, and some file systems have no modes. It works for its maker all the same.
-	_ = os.Chmod(path, info.Mode().Perm())
-	_ = copyOwner(path, info)
-	return nil
 }

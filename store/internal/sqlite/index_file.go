@@ -157,7 +157,7 @@ func (x *index) startAfresh(ctx context.Context) error {
 	if err := x.discard(); err != nil {
 		return err
 	}
-	if err := createBeside(x.engine.path, indexEnding); err != nil {
+	if err := createLike(x.engine.path, x.path); err != nil {
 		return op.Wrap(err)
 	}
 	return x.connect(ctx, op, withLog, func(f *indexFile) error {

@@ -2,6 +2,7 @@ package sqlite
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -35,6 +36,19 @@ func (l *fileLock) lock(ctx context.Context) error {
 func (l *fileLock) unlock() {
 	_ = l.file.Unlock() // it fails only on a file that is not open
 	l.own.Release(1)
+}
+
+// markInUse shares a lock that a restore needs for itself.
+func markInUse(path string) (*flock.Flock, error) {
+	if err := createLike(path, path+openEnding); err != nil {
+		return nil, err
+	}
+	lock := flock.New(path + openEnding)
+	isLocked, err := lock.TryRLock()
+	if err == nil && !isLocked {
+		return nil, errors.New("a restore is under way")
+	}
+	return lock, err
 }
 
 // bell lets a writer tell other processes that it waits, since SQLite's own lock

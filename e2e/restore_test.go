@@ -1,0 +1,131 @@
+//go:build slow
+
+package e2e
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/testbed"
+	"github.com/doorstep-bot/doorstep/store"
+)
+
+func deployWithBackups(t *testing.T) *deployment {
+	t.Helper()
+	testbed.OnlyOnSQLite(t)
+	d := deploy(t)
+	d.settings["BACKUP_FOLDER"] = "backups"
+	return d
+}
+
+func (d *deployment) awaitBackup() (path string) {
+	d.Helper()
+	testbed.Eventually(d, "a backup", func() bool {
+		found, _ := filepath.Glob(filepath.Join(d.dir, "backups", "doorstep-*.db"))
+		path = strings.Join(found, " ")
+		return len(found) == 1
+	})
+	return path
+}
+
+func (d *deployment) loseStore() {
+	for _, name := range store.OwnFiles(d.storeURL) {
+		testbed.Must(d, os.RemoveAll(name))
+	}
+}
+
+func (d *deployment) awaitJournal(exclusions int) {
+	d.Helper()
+	testbed.Eventually(d, "the journal", func() bool {
+		return testbed.Count(d, filepath.Join(d.dir, "backups", "doorstep.journal"), `SELECT count(*) FROM exclusions`) == exclusions
+	})
+}
+
+func TestALostStoreComesBackWithAllThatWasClosed(t *testing.T) {
+	d := deployWithBackups(t)
+	stillCrawling := d.keepCrawling("a.test")
+	d.keepCrawling("out.test")
+	token := strings.TrimSpace(d.run("token", "create", "consumer", "--scope", "check"))
+	s := d.serve()
+	backup := d.awaitBackup()
+	d.wantFailure(1, "another process is using the store", "restore", backup)
+	stoppedAt := s.optOut("out.test")
+	since := s.get("/status?site=out.test", wantJSON).body
+	d.awaitJournal(1)
+	s.kill()
+	d.run("token", "revoke", "consumer")
+	d.loseStore()
+
+	d.wantFailure(1, "doorstep restore", "serve")
+	_, notes, status := d.try("restore", backup)
+	testbed.Equal(t, notes, status, 0)
+	testbed.Contains(t, notes, "doorstep.journal")
+	testbed.Lacks(t, notes, "paused")
+	s = d.serve()
+	testbed.Equal(t, "status", s.get("/status?site=out.test", wantJSON).body, since)
+	testbed.Equal(t, "with the revoked token", s.get("/api/v1/check?url=a.test", "Authorization: Bearer "+token).status, 401)
+	stillCrawling()
+	d.wantStopped("after its opt-out", stoppedAt, "out.test")
+}
+
+func TestServeCatchesUpWithTheJournalOnABackupThatWasPutInPlaceByHand(t *testing.T) {
+	d := deployWithBackups(t)
+	s := d.serve("--no-crawl")
+	content, err := os.ReadFile(d.awaitBackup())
+	testbed.Must(t, err)
+	s.optOut("out.test")
+	s.stop(os.Interrupt)
+	d.loseStore()
+	testbed.Must(t, os.WriteFile(d.storeURL, content, 0o600))
+
+	s = d.serve()
+	testbed.Contains(t, s.log(), "paused, because this store comes from a backup")
+	testbed.Equal(t, "exclusions", d.run("exclude", "export"), "out.test\n")
+	testbed.Contains(t, d.run("status"), "paused")
+	s.optOut("later.test")
+	d.awaitJournal(2)
+}
+
+func TestABackupReplacesAFileOnlyWhenToldAndCanBePiped(t *testing.T) {
+	d := deployWithBackups(t)
+	d.run("exclude", "add", "a.test")
+	d.run("backup", "copy.db")
+	d.wantFailure(1, "--replace", "backup", "copy.db")
+	d.wantFailure(2, "a file of the store", "backup", "--replace", d.storeURL)
+	d.wantFailure(2, "the journal", "backup", "--replace", "backups/doorstep.journal")
+	d.run("exclude", "add", "b.test")
+	d.run("backup", "--replace", "copy.db")
+	d.write("piped.db", d.run("backup", "-"))
+	for _, name := range []string{"copy.db", "piped.db"} {
+		testbed.Equal(t, name, testbed.Count(t, filepath.Join(d.dir, name), `SELECT count(*) FROM exclusions`), 2)
+	}
+}
+
+func TestAKilledRestoreLeavesTheOldStoreOrTheNew(t *testing.T) {
+	d, random := deployWithBackups(t), rand.New(rand.NewPCG(9, 10))
+	d.run("backup", "copy.db")
+	started := time.Now()
+	d.run("restore", "copy.db")
+	took := time.Since(started)
+	for round := range killRounds(t) {
+		// The old store has a seed that the backup lacks.
+		d.run("seed", "add", "a.test")
+		d.run("exclude", "add", fmt.Sprintf("s%d.test", round))
+		restores := testbed.Count(t, d.storeURL, `SELECT count(*) FROM audit WHERE action = 'restore'`)
+		restore := d.start("restore", "copy.db")
+		time.Sleep(time.Duration(random.Int64N(int64(took))))
+		restore.kill()
+
+		isNew := testbed.Count(t, d.storeURL, `SELECT count(*) FROM audit WHERE action = 'restore'`) > restores
+		t.Log("restored:", isNew)
+		testbed.Equal(t, "has the seed", d.run("seed", "list") != "", !isNew)
+		testbed.Equal(t, "exclusions", len(strings.Fields(d.run("exclude", "export"))), round+1)
+	}
+	findings, _, _ := d.try("doctor")
+	testbed.Contains(t, findings, "the store is sound")
+}

@@ -1,0 +1,99 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
+	"github.com/doorstep-bot/doorstep/store/internal/sqlite"
+)
+
+// Restoration puts a backup in the place of a SQLite store. The crawl comes from the backup,
+// and the records from the replaced store or a journal, whichever has the most.
+type Restoration struct {
+	Store, Backup string
+	// Journals may be missing.
+	Journals []string
+	// StayPaused is for a store that nobody has asked to have restored.
+	StayPaused bool
+	By         audit.By
+	Clock      Clock
+}
+
+// Restored is what a restore has done. Its files are named by the paths that they had.
+type Restored struct {
+	// RecordsFrom is empty if no file knew more than the backup.
+	RecordsFrom string
+	// LacksMessages is true if that was a journal.
+	LacksMessages bool
+	// LastRecord is the time of the latest change or action that the store now has.
+	LastRecord time.Time
+	// Merged files went on in another way. Only their exclusions and revocations were taken.
+	Merged []string
+	// Unread says why files could not be read.
+	Unread []error
+	// OldStore is the replaced store's new name, or "" if it was lost.
+	OldStore string
+}
+
+// Restore leaves the old store or the new one, wherever it is cut short.
+func Restore(ctx context.Context, r Restoration) (restored Restored, err error) {
+	if IsPostgres(r.Store) {
+		return restored, ErrNotSQLite
+	}
+	replacement, err := sqlite.BeginReplacement(ctx, r.Store)
+	if err != nil {
+		return restored, err
+	}
+	defer func() { err = errors.Join(err, replacement.End()) }()
+	gathered, err := r.gather(ctx, replacement)
+	if err != nil {
+		return restored, err
+	}
+	restored = gathered.Restored
+	if err := r.settle(ctx, replacement.Draft(), gathered); err != nil {
+		return restored, err
+	}
+	restored.OldStore, err = replacement.Finish(r.Clock())
+	if err != nil {
+		return restored, err
+	}
+	// The new store does not continue these, so it could not write to them.
+	for _, journal := range gathered.mergedJournals {
+		err = errors.Join(err, sqlite.SetAside(journal, r.Clock()))
+	}
+	return restored, err
+}
+
+// gather makes the draft of the new store from the backup and the other files.
+func (r Restoration) gather(ctx context.Context, replacement *sqlite.Replacement) (*gathering, error) {
+	draft, err := draftFrom(ctx, replacement, r.Backup)
+	if err != nil {
+		return nil, fmt.Errorf("the backup %s: %w", r.Backup, err)
+	}
+	g := &gathering{draft: &witness{File: draft, name: r.Backup, isBackup: true}}
+	defer g.close()
+	if err := g.hear(ctx, replacement.Place, false); err != nil {
+		return nil, err
+	}
+	for _, journal := range r.Journals {
+		if err := g.hear(ctx, journal, true); err != nil {
+			return nil, err
+		}
+	}
+	return g, g.takeRecords(ctx)
+}
+
+func draftFrom(ctx context.Context, replacement *sqlite.Replacement, path string) (*sqlite.File, error) {
+	backup, err := sqlite.OpenFile(ctx, path)
+	if errors.Is(err, ErrNoStore) {
+		return nil, errors.New("it is missing or empty")
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer backup.Close()
+	return replacement.StartFrom(ctx, backup)
+}

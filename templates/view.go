@@ -52,6 +52,8 @@ type View struct {
 	Now    time.Time
 	// AfterForm is true of a page that a button led to. Its own buttons wait for a double click to end.
 	AfterForm bool
+	// EarlierCopies says that the store holds more than today's policy would have kept.
+	EarlierCopies bool
 	// everyBot is the published policy, while Policy is that of one bot alone.
 	everyBot *policies.Published
 }

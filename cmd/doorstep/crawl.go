@@ -126,10 +126,6 @@ func (e *environment) crawler() (*crawl.Crawler, error) {
 	if !e.config.Policy().Reachable() {
 		e.log.Warn(fetch.ErrAnonymous.Error())
 	}
-	hasVersions, _ := e.store.Pages.HasVersions(e.ctx) // a store that fails is reported next
-	if hasVersions && !e.config.Crawl.Archives() {
-		e.log.Warn(`crawl.keep is no longer "versions", so each page's earlier versions are deleted when it is next read`)
-	}
 	visitor, err := e.visitor()
 	if err != nil {
 		return nil, err

@@ -43,7 +43,7 @@ type handler func(*exchange) error
 // The messages that a redirect may ask to have shown.
 var confirmations = []string{
 	"saved", "approved", "rejected", "asked", "undone", "reopened", "spam",
-	"added", "excluded", "lifted", "imported", "ended", "recrawl", "unseeded",
+	"added", "excluded", "lifted", "imported", "ended", "recrawl", "unseeded", "cleared",
 }
 
 // These also say how many things were left as they were.

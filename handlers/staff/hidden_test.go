@@ -1,9 +1,11 @@
 package staff
 
 import (
+	"errors"
 	"net/url"
 	"testing"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/audit"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 )
@@ -17,6 +19,7 @@ func TestStaffSeeHiddenPagesAndDeleteThemInOneStep(t *testing.T) {
 	r.optOut("b.test")
 	r.Want(r.Get("/staff/sites/a.test"), 200, "Hidden pages: 2, the first since")
 	r.after(400 * policy.Day)
+	r.Want(r.Get("/staff/"), 200, "Hidden pages: 3, the first since")
 	all := r.Get("/staff/hidden")
 	r.Want(all, 200, "a.test", "b.test", "with all their versions: 3.")
 
@@ -29,4 +32,18 @@ func TestStaffSeeHiddenPagesAndDeleteThemInOneStep(t *testing.T) {
 
 	r.Want(r.Press(all, deleteHidden, byCounsel), 409, "has changed", "with all their versions: 1.")
 	testbed.Equal(t, "pages, after a stale count", r.Count("pages"), 2)
+}
+
+func TestTheBotPageSaysSoWhileEarlierCopiesAreKept(t *testing.T) {
+	const sentence = "copies from before its settings changed"
+	r := newDesk(t, map[string]string{"a.test/": "one"})
+	testbed.Lacks(t, r.Get("/").Body, sentence)
+	testbed.Exec(t, r.StoreURL, `INSERT INTO responses SELECT id, FALSE, 'raw' FROM pages`)
+	testbed.Must(t, r.Front.Refresh(t.Context()))
+	r.Want(r.Get("/"), 200, sentence)
+	counted, err := r.Store.EarlierVersions().Count(t.Context(), "")
+	testbed.Must(t, err)
+	_, err = r.Store.EarlierVersions().Delete(t.Context(), counted, audit.By{})
+	testbed.Must(t, errors.Join(err, r.Front.Refresh(t.Context())))
+	testbed.Lacks(t, r.Get("/").Body, sentence)
 }

@@ -13,7 +13,7 @@ import (
 
 const (
 	chartDays = 30
-	// Unusual opt-outs are pointed out for as long as pages wait to be deleted, by default.
+	// Unusual opt-outs are pointed out for a week.
 	burstHours = 7 * 24
 	maxBursts  = 5
 	maxOverdue = 10
@@ -45,6 +45,10 @@ func (s *server) overview(x *exchange) (err error) {
 		return err
 	}
 	summary.OwnedOptOuts, err = s.Store.Owners.OwnedOptOuts(x.ctx, x.view.Now.Add(-burstHours*time.Hour), maxAlerts)
+	if err != nil {
+		return err
+	}
+	summary.Hidden, err = s.Store.HiddenAtAGlance(x.ctx, "")
 	if err != nil {
 		return err
 	}

@@ -32,7 +32,7 @@ func TestEveryRouteRefusesStrangersAndTheWrongRole(t *testing.T) {
 	forAll := []string{
 		"GET /", "GET /cases", "GET /cases/{id}", "GET /exclusions", "GET /exclusions/burst", "GET /sites", "GET /sites/{site}",
 		"GET /sites/{site}/history", "GET /sites/{site}/history/signed",
-		"GET /status", "GET /seeds", "GET /why",
+		"GET /status", "GET /seeds", "GET /why", "GET /hidden", "GET /sites/{site}/hidden",
 		"GET /pages", "GET /pages/{id}", "GET /report", "GET /report/export", "GET /account", "POST /account/codes",
 	}
 	forAuditors := append([]string{"GET /audit", "GET /audit/export"}, forAll...)

@@ -76,7 +76,7 @@ func TestUndoingALiftPutsBackJustWhatWasRefused(t *testing.T) {
 	r.wantRefused("a.test", usage.SetOf(usage.TrainAI, usage.AIUse))
 }
 
-func TestPagesGoOnlyWhereTheBuiltInCrawlerIsStopped(t *testing.T) {
+func TestPagesAreHiddenOnlyWhereTheBuiltInCrawlerIsStopped(t *testing.T) {
 	r := newDesk(t, map[string]string{"a.test/": "one", "b.test/": "two", "c.test/": "three"}, webtest.Lab)
 	r.refuse("a.test", "train-ai")
 	r.refuse("b.test", "search")
@@ -85,14 +85,11 @@ func TestPagesGoOnlyWhereTheBuiltInCrawlerIsStopped(t *testing.T) {
 	_, _, err := r.Store.Lift(t.Context(), exclusion.Lift{Rule: site.Site("c.test").Rule(), Uses: usage.SetOf(usage.Search), Sources: exclusion.Sources}, audit.By{})
 	testbed.Must(t, err)
 	r.after(8 * policy.Day)
-	r.wantPages("a.test/ c.test/", 2)
+	r.wantPages("a.test/ c.test/", 3)
 
-	r.refuse("c.test") // this has a grace of its own
 	r.Republish(func(p *policy.Policy) { p.Bot.Uses = append(p.Bot.Uses, usage.TrainAI) })
-	r.after(6 * policy.Day)
-	r.wantPages("", 2)
-	r.after(2 * policy.Day)
-	r.wantPages("", 0)
+	r.after(8 * policy.Day)
+	r.wantPages("", 3)
 }
 
 func TestNothingIsPromisedOfOutsideCrawlers(t *testing.T) {

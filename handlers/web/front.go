@@ -101,10 +101,14 @@ func (f *Front) Refresh(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	earlierCopies, err := f.Store.Pages.KeepsEarlierCopies(ctx)
+	if err != nil {
+		return err
+	}
 	inspected := proxies.Inspected()
 	shown := f.shown.Load()
 	isCurrent := shown != nil && shown.Version == control.PolicyVersion && shown.digest == control.PolicyDigest
-	if isCurrent && slices.Equal(shown.inspected, inspected) && shown.tunnels == proxies.Tunnelling {
+	if isCurrent && slices.Equal(shown.inspected, inspected) && shown.tunnels == proxies.Tunnelling && shown.earlierCopies == earlierCopies {
 		return nil
 	}
 	published, err := f.Store.Policies.Published(ctx)
@@ -112,7 +116,7 @@ func (f *Front) Refresh(ctx context.Context) error {
 		return err
 	}
 	published.Policy = published.WithInspected(inspected)
-	f.shown.Store(&shownPolicy{Published: published, digest: control.PolicyDigest, inspected: inspected, tunnels: proxies.Tunnelling})
+	f.shown.Store(&shownPolicy{Published: published, digest: control.PolicyDigest, inspected: inspected, tunnels: proxies.Tunnelling, earlierCopies: earlierCopies})
 	return nil
 }
 
@@ -122,7 +126,8 @@ type shownPolicy struct {
 	digest    policies.Digest
 	inspected []string
 	// tunnels says that some machine runs a proxy in tunnel mode.
-	tunnels bool
+	tunnels       bool
+	earlierCopies bool
 }
 
 // Policy returns the published policy.
@@ -138,6 +143,7 @@ func (f *Front) View(r *http.Request) templates.View {
 		view.Frame = new(f.Frame)
 		view.Tunnels = true
 	}
+	view.EarlierCopies = shown.earlierCopies
 	view.AfterForm = r.Method == http.MethodPost
 	if named, ok := r.Context().Value(languageKey{}).(*locales.Printer); ok {
 		view.Printer, view.Prefix = named, "/"+named.Tag

@@ -72,13 +72,6 @@ func (s *Store) VersionOf(ctx context.Context, page *corpus.Page, id int64) (cor
 	return versions[0], nil
 }
 
-// HasVersions reports whether any earlier version is kept.
-func (s *Store) HasVersions(ctx context.Context) (bool, error) {
-	c := s.db.Read(ctx, "looking for versions")
-	found := c.Exists(`SELECT 1 FROM versions`)
-	return found, c.Err
-}
-
 // KeepsEarlierCopies reports whether more is stored than today's policy would have kept.
 func (s *Store) KeepsEarlierCopies(ctx context.Context) (bool, error) {
 	c := s.db.Read(ctx, "looking for earlier copies")

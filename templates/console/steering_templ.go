@@ -1096,7 +1096,7 @@ func ExportPages(v View, f form) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if v.Policy.Crawl.Archives() {
+			if v.Policy.Crawl.Archives() || v.EarlierCopies {
 				templ_7745c5c3_Err = templates.Checkbox(v.View, f, field{Name: "all_versions", Label: v.T("staff_all_versions")}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

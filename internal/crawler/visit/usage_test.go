@@ -133,7 +133,7 @@ func TestStoredPagesAreJudgedAgainUnderANewUse(t *testing.T) {
 	r.NewCrawler()
 	r.WantKept("a.test/closed", "a.test/open") // before any chore
 	r.takeUses(usage.Search, usage.TrainAI)
-	testbed.Equal(t, "pages stored", testbed.Count(t, r.StoreURL, `SELECT count(*) FROM pages`), 2)
+	testbed.Equal(t, "pages stored", testbed.Count(t, r.StoreURL, `SELECT count(*) FROM pages`), 6)
 	r.RunOnce()
 	r.WantKept("a.test/open")
 }

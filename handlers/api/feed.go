@@ -126,6 +126,10 @@ func (s *server) acknowledge(c call) error {
 
 func (s *server) export(c call) error {
 	format := oneOf(c.query, "format", lists.Text, lists.Formats)
+	sources, err := lists.ParseSources(c.query.Values["source"])
+	if err != nil {
+		c.query.refuse("source: %v", err)
+	}
 	if c.query.mistake != nil {
 		return c.query.mistake
 	}
@@ -141,13 +145,16 @@ func (s *server) export(c call) error {
 	}
 	// In memory, so that a failure half-way cannot pass for a shorter list.
 	var file bytes.Buffer
-	omitted, err := lists.ExportStore(c.ctx, &file, format, s.Store, view.reader)
+	omitted, err := lists.ExportStore(c.ctx, &file, format, s.Store, view.reader, sources...)
 	if err != nil {
 		return err
 	}
 	web.Attach(c.w, format.FileName())
 	c.w.Header().Set("Content-Length", strconv.Itoa(file.Len()))
-	c.w.Header().Set("Doorstep-Cursor", view.cursor(last))
+	// Whoever went on from a part of the list, or acknowledged it, would pass over takedowns.
+	if len(sources) == 0 {
+		c.w.Header().Set("Doorstep-Cursor", view.cursor(last))
+	}
 	if len(omitted) > 0 {
 		c.w.Header().Set("Doorstep-Omitted", omitted.String())
 	}

@@ -92,13 +92,13 @@ func TestNoScreenPromisesADeletionThatAHoldPrevents(t *testing.T) {
 	r.settle(1, "Approve", nil)
 	r.Want(r.Get(link), 200, "A legal hold keeps them from being deleted")
 	testbed.Lacks(t, r.Get(link).Body+r.Get(link, webtest.WantJSON).Body, "will be deleted", `"deleting"`)
-	testbed.Lacks(t, r.Get("/status?site=a.test").Body, "Pages already read")
+	testbed.Lacks(t, r.Get("/status?site=a.test").Text(), "get deleted", "legal hold")
 
 	r.request("legal", "b.test")
 	r.Want(r.casePage(3), 200, "deletes them after", "keeps some of the pages")
 	warning := r.Post(owner, url.Values{"action": {"exclude"}, "path": {"/"}, "delete": {"1"}})
-	r.Want(warning, 422, "will be deleted: 1.", "cannot be deleted for now: 1.")
-	r.Want(r.Follow(r.Press(warning, "Exclude and delete", nil)), 200, "cannot be deleted for now: 1.")
+	r.Want(warning, 422, "will be deleted: 1.", "unless the law requires us to keep them")
+	r.Want(r.Follow(r.Press(warning, "Exclude and delete", nil)), 200, "being deleted: 1.", "unless the law requires us to keep them")
 }
 
 func TestAHoldSaysWhatItCoversBeyondANarrowedCase(t *testing.T) {

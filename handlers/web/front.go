@@ -58,11 +58,12 @@ func NewFront(st *store.Store, settings config.Config, resolver *net.Resolver, l
 	f.Desk = &desk.Desk{Store: st, Resolver: resolver, Log: log, UndoTime: settings.Cases.Undo.Std()}
 	f.ToolLimit = f.Hourly(settings.Server.ToolsPerHour)
 	f.Frame = templates.Frame{
-		URL:         settings.URL(),
-		Base:        address.Path,
-		Score:       settings.Server.ScoreName,
-		Submissions: settings.Server.Submissions,
-		Tunnels:     settings.Server.RunsProxy(config.ProxyTunnels),
+		URL:          settings.URL(),
+		Base:         address.Path,
+		Score:        settings.Server.ScoreName,
+		LeavesTraces: st.LeavesTraces(),
+		Submissions:  settings.Server.Submissions,
+		Tunnels:      settings.Server.RunsProxy(config.ProxyTunnels),
 	}
 	look, err := theme.Load(settings.Server.Theme, settings.Server.Languages)
 	if err != nil {

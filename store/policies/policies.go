@@ -119,7 +119,9 @@ func Publish(c *db.Conn, p policy.Policy, publisher Publisher) (before Published
 		return before, false, &MismatchError{Keys: keys}
 	}
 	version := before.Version
-	isNew = version == 0 || len(keys) > 0
+	// The same settings promise something else since opt-outs ceased to delete.
+	isOutdated := p.Crawl.OnOptOut == policy.RemoveOnOptOut && c.Exists(`SELECT 1 FROM policies WHERE version = $1 AND opt_outs_deleted`, version)
+	isNew = version == 0 || len(keys) > 0 || isOutdated
 	if isNew {
 		version++
 		c.Exec(`INSERT INTO policies (version, published_at, body) VALUES ($1, $2, $3)`, version, c.Now, p.Encode())
@@ -152,10 +154,12 @@ func (s *Store) Versions(ctx context.Context, newest int64, limit int) (versions
 	c := s.db.ReadInBulk(ctx, "listing published policies")
 	var version Published
 	var body string
-	c.Each(db.Fields{&version.Version, &version.At, &body}, func() {
+	var optOutsDeleted bool
+	c.Each(db.Fields{&version.Version, &version.At, &body, &optOutsDeleted}, func() {
 		version.Policy, err = policy.Decode(body)
+		version.Crawl.OptOutsDeleted = optOutsDeleted
 		c.Fail(err)
 		versions = append(versions, version)
-	}, `SELECT version, published_at, body FROM policies WHERE version <= $1 ORDER BY version DESC LIMIT $2`, newest, limit)
+	}, `SELECT version, published_at, body, opt_outs_deleted FROM policies WHERE version <= $1 ORDER BY version DESC LIMIT $2`, newest, limit)
 	return versions, c.Err
 }

@@ -89,7 +89,11 @@ func (c crawlCommand) crawl(e *environment, crawler *crawl.Crawler) error {
 		handler := metrics.New(e.store, crawler.Stats).Handler()
 		background.Go(func() { _ = serveHTTP(ctx, listener, handler) }) // the crawl goes on without them
 	}
-	background.Go(func() { chores.Repeat(ctx, e.log, e.chores()) })
+	upkeep := e.chores()
+	if !c.Once {
+		upkeep = append(upkeep, chores.OfClock(e.store))
+	}
+	background.Go(func() { chores.Repeat(ctx, e.log, upkeep) })
 	background.Go(func() { terminal.Follow(ctx, crawler.Stats) })
 	if c.Once {
 		err = crawler.Once(ctx)

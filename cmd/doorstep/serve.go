@@ -165,6 +165,7 @@ func (e *environment) serverChores(front *web.Front) []chores.Chore {
 		chores.Chore{Name: "listing excluded names", Every: 10 * time.Second, Do: e.store.Exclusions.ListNames},
 		chores.OfCases(e.store, cases.EraseAfter.Std()),
 		chores.OfProofs(e.store, e.resolver()),
+		chores.OfClock(e.store),
 	)
 	if e.config.Server.RunsProxy(config.ProxyTunnels) {
 		all = append(all, chores.Chore{Name: "noting that the proxy runs", Every: accounts.ProxyInterval, Do: e.noteProxy})

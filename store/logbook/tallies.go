@@ -45,6 +45,9 @@ func Series(c *db.Conn, period time.Duration, periods int, query string, args ..
 	}
 	var row Tally
 	c.Each(db.Fields{&row.From, &row.Count}, func() {
+		if row.From.After(c.Now.Add(db.Skew)) {
+			return // counted by a clock that was ahead
+		}
 		series[min(int(row.From.Sub(start)/period), periods-1)].Count += row.Count
 	}, query, append([]any{start}, args...)...)
 	return series, c.Err

@@ -141,3 +141,21 @@ func TestAThemeWithUnknownKeysLoadsWithAWarning(t *testing.T) {
 	findings, _, _ = d.try("doctor")
 	testbed.Lacks(t, findings+d.serve("--no-crawl").log(), "server.theme")
 }
+
+func TestNoCommandSucceedsWhoseOutputWasLost(t *testing.T) {
+	d := deploy(t)
+	full, err := os.OpenFile("/dev/full", os.O_WRONLY, 0)
+	if err != nil {
+		t.Skip(err)
+	}
+	defer full.Close()
+	for _, line := range []string{"token create lost", "staff add anna", "exclude check a.test", "status", "keys webhook", "why a.test", "--help", "--version"} {
+		var notes strings.Builder
+		command := d.command(strings.Fields(line)...)
+		command.Stdout, command.Stderr = full, &notes
+		_ = command.Run() // its status is compared
+		testbed.Equal(t, line+" fails", command.ProcessState.ExitCode() > 0, true)
+		testbed.Contains(t, notes.String(), "no space left")
+	}
+	testbed.Equal(t, "tokens", d.run("token", "list"), "")
+}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/doorstep-bot/doorstep/cmd/doorstep/terminal"
 	"github.com/doorstep-bot/doorstep/handlers/staff"
 	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/store/accounts"
@@ -32,7 +33,7 @@ func (c staffAddCommand) Run(e *environment) error {
 	if err != nil {
 		return err
 	}
-	fmt.Println(staff.SetupURL(e.config.ConsoleURL(), token))
+	terminal.Println(staff.SetupURL(e.config.ConsoleURL(), token))
 	name, _ := accounts.CanonicalName(c.Name) // Invite has checked it
 	if member, err := e.store.Accounts.Member(e.ctx, name); err == nil {
 		note("note: %s has an account already, as %s. Whoever uses this link replaces its password, and signs in as %s.",
@@ -94,10 +95,15 @@ func (c tokenCreateCommand) Run(e *environment) error {
 		return c.about(err)
 	}
 	token, err := e.store.Accounts.CreateToken(e.ctx, c.name(), bot, c.Scope, c.by())
-	if err == nil {
-		fmt.Println(token)
+	if err != nil {
+		return c.about(err)
 	}
-	return c.about(err)
+	terminal.Println(token)
+	if err := terminal.Out.Err(); err != nil {
+		// Nobody has the token, and it would keep its name taken.
+		return errors.Join(err, e.store.Accounts.RevokeToken(e.ctx, c.name(), c.by()))
+	}
+	return nil
 }
 
 // botName spells --bot as the bot page does, or else as the configuration does.
@@ -130,7 +136,7 @@ func (tokenListCommand) Run(e *environment) error {
 		if _, found := published.Named(token.Bot); !found && token.Bot != "" {
 			note("note: %s is not on the bot page, so the token %s takes any refusal as a full exclusion", token.Bot, token.Name)
 		}
-		fmt.Println(strings.TrimSpace(token.Name + "\t" + token.Scopes + "\t" + token.Bot))
+		terminal.Println(strings.TrimSpace(token.Name + "\t" + token.Scopes + "\t" + token.Bot))
 	}
 	return nil
 }

@@ -7,8 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"golang.org/x/term"
-
+	"github.com/doorstep-bot/doorstep/cmd/doorstep/terminal"
 	"github.com/doorstep-bot/doorstep/internal/domain/audit"
 	"github.com/doorstep-bot/doorstep/store"
 )
@@ -47,7 +46,7 @@ func (c backupCommand) writeFile(e *environment) error {
 	if err := e.store.Backup(e.ctx, realPath(c.File)); err != nil {
 		return err
 	}
-	fmt.Println("wrote", c.File)
+	terminal.Println("wrote", c.File)
 	return nil
 }
 
@@ -56,7 +55,7 @@ func printBackup(e *environment) error {
 	if store.IsPostgres(e.config.Store.URL) {
 		return store.ErrNotSQLite
 	}
-	if term.IsTerminal(int(os.Stdout.Fd())) {
+	if terminal.Out.IsTerminal() {
 		return usageErrorf("a backup is not for a terminal; send it to a file or a program")
 	}
 	folder, err := os.MkdirTemp(filepath.Dir(e.config.Store.URL), "doorstep-backup-")
@@ -74,6 +73,6 @@ func printBackup(e *environment) error {
 	}
 	// A reader that hangs up ends this process at once. Where an open file can be removed, nothing is left then.
 	_ = os.RemoveAll(folder)
-	_, err = io.Copy(os.Stdout, file)
+	_, err = io.Copy(terminal.Out, file)
 	return errors.Join(err, file.Close())
 }

@@ -2,8 +2,8 @@ package main
 
 import (
 	"errors"
-	"fmt"
 
+	"github.com/doorstep-bot/doorstep/cmd/doorstep/terminal"
 	"github.com/doorstep-bot/doorstep/store"
 )
 
@@ -24,7 +24,7 @@ func (c copyCommand) Run(e *environment) error {
 	}
 	err = e.store.CopyTo(e.ctx, target, func(table string, rows int64) { note("%s: %d rows", table, rows) })
 	if err == nil {
-		fmt.Println("copied; now set store.url to the new database")
+		terminal.Println("copied; now set store.url to the new database")
 	}
 	return errors.Join(err, target.Close())
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/doorstep-bot/doorstep/cmd/doorstep/terminal"
 	"github.com/doorstep-bot/doorstep/internal/data/dataset"
@@ -85,7 +84,7 @@ func (c datasetSnapshotCommand) Run(e *environment) error {
 		return err
 	}
 	note("the exclusions for %s at position %d", c.uses.InWords(), position)
-	return exclusions.WriteSnapshot(os.Stdout)
+	return exclusions.WriteSnapshot(terminal.Out)
 }
 
 type datasetRecordCommand struct {
@@ -114,7 +113,7 @@ func (c datasetRecordCommand) Run(e *environment) error {
 	if err != nil {
 		return err
 	}
-	if _, err := os.Stdout.Write(signed); err != nil || c.name == "" {
+	if _, err := terminal.Out.Write(signed); err != nil || c.name == "" {
 		return err
 	}
 	return c.record(e, whole.Filtering())
@@ -170,7 +169,7 @@ func (datasetListCommand) Run(e *environment) error {
 		note("no data set is on record; dataset filter --name puts one there")
 	}
 	for _, set := range sets {
-		fmt.Println(describeDataSet(set))
+		terminal.Println(describeDataSet(set))
 	}
 	return err
 }
@@ -193,7 +192,7 @@ func (c datasetForgetCommand) Run(e *environment) error {
 		return fmt.Errorf("no data set is called %s; see dataset list", name)
 	}
 	if err == nil {
-		fmt.Println("forgot", name)
+		terminal.Println("forgot", name)
 	}
 	return err
 }

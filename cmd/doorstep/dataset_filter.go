@@ -96,7 +96,7 @@ func (c datasetFilterCommand) filter(e *environment, workspace *dataset.Workspac
 	} else if err := c.conclude(e, workspace, receipt); err != nil {
 		return false, err
 	}
-	fmt.Println(receipt.Total())
+	terminal.Println(receipt.Total())
 	if receipt.Failed() > 0 || receipt.Total().Rejected > 0 {
 		return receipt.Failed() == 0, errReported
 	}
@@ -219,7 +219,7 @@ func tellOutcome(file dataset.Outcome) {
 		}
 		return
 	}
-	fmt.Printf("%s: %s\n", terminal.Printable(file.Name), file.Counts)
+	terminal.Printf("%s: %s\n", terminal.Printable(file.Name), file.Counts)
 	for _, rejection := range file.Rejections {
 		say("left out " + rejection)
 	}

@@ -2,9 +2,9 @@ package main
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/doorstep-bot/doorstep/cmd/doorstep/demo"
+	"github.com/doorstep-bot/doorstep/cmd/doorstep/terminal"
 	"github.com/doorstep-bot/doorstep/handlers/staff"
 	"github.com/doorstep-bot/doorstep/store"
 )
@@ -30,7 +30,7 @@ func (demoCommand) Run(e *environment) (err error) {
 		return err
 	}
 	return serveCommand{}.serve(e, func() error {
-		fmt.Printf("\nBot page:  %s\nConsole:   %s\nName:      %s\nPassword:  %s\nCrawling:  %v, all on this machine\n\nCtrl-C ends the demo and deletes its store.\n",
+		terminal.Printf("\nBot page:  %s\nConsole:   %s\nName:      %s\nPassword:  %s\nCrawling:  %v, all on this machine\n\nCtrl-C ends the demo and deletes its store.\n",
 			e.config.URL(), e.config.ConsoleURL()+staff.Prefix, demo.Account, password, demo.Sites)
 		return nil
 	})

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 
 	"github.com/doorstep-bot/doorstep/cmd/doorstep/terminal"
@@ -49,7 +48,7 @@ func (c excludeAddCommand) Run(e *environment) error {
 		return err
 	}
 	for _, rule := range rules {
-		fmt.Println("excluded", exclusion.Describe(rule, c.uses))
+		terminal.Println("excluded", exclusion.Describe(rule, c.uses))
 	}
 	noteCount("note: already present", len(rules)-added)
 	published, err := e.store.Policies.Published(e.ctx)
@@ -79,7 +78,7 @@ func (c excludeRemoveCommand) Run(e *environment) error {
 			return err
 		}
 		if lifted > 0 {
-			fmt.Println("lifted", exclusion.Describe(rule, c.uses))
+			terminal.Println("lifted", exclusion.Describe(rule, c.uses))
 		}
 		switch {
 		case slices.Contains(remaining, exclusion.FromHold):
@@ -142,7 +141,7 @@ func (c excludeImportCommand) Run(e *environment) error {
 	if err != nil {
 		return fmt.Errorf("stopped after adding %d; importing the file again is safe: %w", added, err)
 	}
-	fmt.Printf("added %d, already present %d, rejected %d\n", added, len(list.Entries)-added, len(list.Rejected))
+	terminal.Printf("added %d, already present %d, rejected %d\n", added, len(list.Entries)-added, len(list.Rejected))
 	noteCount("note: entries that refuse only the uses that they name", list.Narrow())
 	noteCount("note: addresses with a path exclude that section only, not their whole site", list.Sections)
 	noteCount("note: dates that are ambiguous or unreadable were replaced with today's (write them as 2006-01-31)", list.UnreadDates)
@@ -166,7 +165,7 @@ func (c excludeExportCommand) Run(e *environment) error {
 	if err := e.openExisting(); err != nil {
 		return err
 	}
-	omitted, err := lists.ExportStore(e.ctx, os.Stdout, c.Format, e.store, c.uses, sources...)
+	omitted, err := lists.ExportStore(e.ctx, terminal.Out, c.Format, e.store, c.uses, sources...)
 	if len(omitted) > 0 {
 		note("left out, because the format %s cannot hold them: %s", c.Format, omitted)
 	}
@@ -190,9 +189,9 @@ func (c excludeCheckCommand) Run(e *environment) error {
 	for i, verdict := range verdicts {
 		verdict = verdict.For(c.uses)
 		if verdict.Excluded() {
-			fmt.Printf("excluded %s (%s, from %s)\n", urls[i], exclusion.Describe(verdict[0].Rule, verdict[0].Uses), verdict[0].Source)
+			terminal.Printf("excluded %s (%s, from %s)\n", urls[i], exclusion.Describe(verdict[0].Rule, verdict[0].Uses), verdict[0].Source)
 		} else {
-			fmt.Println("allowed", urls[i])
+			terminal.Println("allowed", urls[i])
 		}
 	}
 	return nil
@@ -210,7 +209,7 @@ func (c excludeFilterCommand) Run(e *environment) error {
 		List:   e.latestExclusions(c.uses),
 		Reject: func(number int64, line []byte, cause error) { note("line %d: %.120q: %v", number, line, cause) },
 	}
-	counts, err := readFile(c.File, func(input io.Reader) (sieve.Counts, error) { return stream.Filter(input, os.Stdout) })
+	counts, err := readFile(c.File, func(input io.Reader) (sieve.Counts, error) { return stream.Filter(input, terminal.Out) })
 	if errors.Is(err, sieve.ErrNotLines) {
 		return err
 	}

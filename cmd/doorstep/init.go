@@ -3,9 +3,9 @@ package main
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"os"
 
+	"github.com/doorstep-bot/doorstep/cmd/doorstep/terminal"
 	"github.com/doorstep-bot/doorstep/internal/domain/config"
 )
 
@@ -21,6 +21,6 @@ func (initCommand) Run(e *environment) error {
 	if err := errors.Join(err, file.Close()); err != nil {
 		return err
 	}
-	fmt.Printf("wrote %s; set bot.name, bot.operator, bot.contact and server.public_url in it\n", name)
+	terminal.Printf("wrote %s; set bot.name, bot.operator, bot.contact and server.public_url in it\n", name)
 	return nil
 }

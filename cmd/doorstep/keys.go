@@ -1,9 +1,9 @@
 package main
 
 import (
-	"fmt"
 	"time"
 
+	"github.com/doorstep-bot/doorstep/cmd/doorstep/terminal"
 	"github.com/doorstep-bot/doorstep/internal/desk/webhook"
 )
 
@@ -50,7 +50,7 @@ func (keysListCommand) Run(e *environment) error {
 		if !key.RetiresAt.IsZero() {
 			line += ", published until " + key.RetiresAt.Format(time.RFC3339)
 		}
-		fmt.Println(line)
+		terminal.Println(line)
 	}
 	return err
 }
@@ -68,7 +68,7 @@ func (c keysWebhookCommand) Run(e *environment) error {
 	}
 	key, err := e.store.Keys.WebhookKey(e.ctx)
 	if err == nil {
-		fmt.Println(webhook.Secret(key))
+		terminal.Println(webhook.Secret(key))
 	}
 	return err
 }

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/doorstep-bot/doorstep/cmd/doorstep/terminal"
 	"github.com/doorstep-bot/doorstep/internal/data/export"
 	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
@@ -83,6 +85,8 @@ func run() int {
 	}
 	parser := kong.Must(&cli, kong.Name("doorstep"), vars,
 		kong.Description("A bot page, an opt-out form and a crawler that obeys them."),
+		kong.Writers(terminal.Out, os.Stderr),
+		kong.Exit(func(status int) { os.Exit(max(status, exitStatus(nil))) }),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
 	chosen, err := parser.Parse(os.Args[1:])
 	if err != nil {
@@ -101,7 +105,9 @@ func run() int {
 	return exitStatus(errors.Join(err, e.closeStore()))
 }
 
+// exitStatus reports the command's error, or else that of standard output.
 func exitStatus(err error) int {
+	err = cmp.Or(err, terminal.Out.Err())
 	if err == nil {
 		return 0
 	}
@@ -132,7 +138,7 @@ func noteCount(text string, count int) {
 }
 
 func printJSON[Record any](record Record) error {
-	encoder := json.NewEncoder(os.Stdout)
+	encoder := json.NewEncoder(terminal.Out)
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(record)
 }

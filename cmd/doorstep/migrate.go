@@ -1,8 +1,7 @@
 package main
 
 import (
-	"fmt"
-
+	"github.com/doorstep-bot/doorstep/cmd/doorstep/terminal"
 	"github.com/doorstep-bot/doorstep/store"
 )
 
@@ -12,6 +11,6 @@ func (migrateCommand) Run(e *environment) error {
 	if err := e.openWith(store.Options{MustExist: true}); err != nil {
 		return err
 	}
-	fmt.Println("the store is up to date")
+	terminal.Println("the store is up to date")
 	return nil
 }

@@ -2,8 +2,6 @@ package main
 
 import (
 	"errors"
-	"fmt"
-	"os"
 	"strings"
 
 	"github.com/doorstep-bot/doorstep/cmd/doorstep/terminal"
@@ -56,7 +54,7 @@ func (c pagesSearchCommand) Run(e *environment) error {
 		return usageError{err}
 	}
 	for _, hit := range results.Hits {
-		fmt.Printf("%s\t%s\t%s\n", hit.URL, terminal.Printable(hit.Title), terminal.Printable(hit.Snippet))
+		terminal.Printf("%s\t%s\t%s\n", hit.URL, terminal.Printable(hit.Title), terminal.Printable(hit.Snippet))
 	}
 	if err == nil && len(results.Hits) == 0 {
 		note("there are no hits")
@@ -104,7 +102,7 @@ func (c pagesExportCommand) Run(e *environment) error {
 		return err
 	}
 	wanted := pages.Selection{Site: name, Since: since, AllVersions: c.AllVersions, Borrower: e.gainedUses(published.Bot)}
-	count, err := export.Pages(e.ctx, os.Stdout, c.Format, e.store, wanted)
+	count, err := export.Pages(e.ctx, terminal.Out, c.Format, e.store, wanted)
 	noteCount("pages left out because they are marked noarchive", count.Withheld)
 	if err == nil && count == (export.Exported{}) && c.Site+c.Since != "" {
 		note("note: no stored page matches")

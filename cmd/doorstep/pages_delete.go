@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/doorstep-bot/doorstep/cmd/doorstep/terminal"
 	"github.com/doorstep-bot/doorstep/internal/domain/corpus"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/store"
@@ -46,7 +47,7 @@ func (c pagesDeleteCommand) Run(e *environment) error {
 	if err != nil {
 		return err
 	}
-	fmt.Println("deleted", c.describe(deleted))
+	terminal.Println("deleted", c.describe(deleted))
 	return nil
 }
 
@@ -71,11 +72,11 @@ func (e *environment) noteHolds() error {
 func (c pagesDeleteCommand) printCount(counted corpus.Surplus) {
 	for _, one := range counted {
 		if one.Copies() > 0 {
-			fmt.Printf("%s\t%s\n", one.Site, c.describe(one))
+			terminal.Printf("%s\t%s\n", one.Site, c.describe(one))
 		}
 	}
 	total := counted.Total()
-	fmt.Printf("in all\t%s\n", c.describe(total))
+	terminal.Printf("in all\t%s\n", c.describe(total))
 	if total.Copies() > 0 {
 		note("nothing was deleted; --yes deletes them for good")
 	}

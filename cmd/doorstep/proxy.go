@@ -2,8 +2,8 @@ package main
 
 import (
 	"context"
-	"os"
 
+	"github.com/doorstep-bot/doorstep/cmd/doorstep/terminal"
 	"github.com/doorstep-bot/doorstep/handlers/proxy"
 	"github.com/doorstep-bot/doorstep/internal/crawler/relay"
 	"github.com/doorstep-bot/doorstep/internal/domain/audit"
@@ -37,7 +37,7 @@ func (c proxyCACommand) Run(e *environment) error {
 	if c.Replace {
 		note("note: give your crawlers this certificate, and take the old one away from them")
 	}
-	_, err = os.Stdout.Write(root.PEM())
+	_, err = terminal.Out.Write(root.PEM())
 	return err
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/doorstep-bot/doorstep/cmd/doorstep/terminal"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/statement"
 )
@@ -36,7 +37,7 @@ func (c receiptVerifyCommand) Run() error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", c.Receipt, err)
 	}
-	fmt.Println("good signature by", signed.By)
+	terminal.Println("good signature by", signed.By)
 	return nil
 }
 
@@ -53,7 +54,7 @@ type receiptKeysCommand struct{}
 func (receiptKeysCommand) Run(e *environment) error {
 	keys, err := e.store.Keys.ReceiptKeys(e.ctx)
 	for _, key := range keys {
-		fmt.Println(key.Verifier)
+		terminal.Println(key.Verifier)
 	}
 	return err
 }

@@ -3,9 +3,9 @@ package main
 import (
 	"fmt"
 	"math"
-	"os"
 	"time"
 
+	"github.com/doorstep-bot/doorstep/cmd/doorstep/terminal"
 	"github.com/doorstep-bot/doorstep/internal/data/export"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 )
@@ -38,7 +38,7 @@ func (c historyCommand) Run(e *environment) error {
 	if len(entries) == 0 {
 		note("nothing has been done about %s", address.Site)
 	}
-	return write(os.Stdout, entries)
+	return write(terminal.Out, entries)
 }
 
 func (e *environment) printSignedHistory(name site.Site, write export.TimelineWriter) error {
@@ -50,7 +50,7 @@ func (e *environment) printSignedHistory(name site.Site, write export.TimelineWr
 	if err != nil {
 		return err
 	}
-	_, err = os.Stdout.Write(signed)
+	_, err = terminal.Out.Write(signed)
 	return err
 }
 
@@ -80,5 +80,5 @@ func (c reportCommand) Run(e *environment) error {
 	if err != nil {
 		return err
 	}
-	return export.WriteReport(os.Stdout, rows)
+	return export.WriteReport(terminal.Out, rows)
 }

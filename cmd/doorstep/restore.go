@@ -32,7 +32,7 @@ func (c restoreCommand) Run(e *environment) error {
 	if err := e.restore(store.Restoration{Backup: c.Backup, Journals: journals, By: c.by()}); err != nil {
 		return err
 	}
-	fmt.Println("restored", c.Backup, "to the store", e.storePlace())
+	terminal.Println("restored", c.Backup, "to the store", e.storePlace())
 	return e.store.SetJournaled(e.ctx, e.config.Backup.Folder != "")
 }
 

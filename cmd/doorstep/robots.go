@@ -45,7 +45,7 @@ func (c robotsTestCommand) Run(e *environment) error {
 		if verdict.Line.Number > 0 {
 			why = fmt.Sprintf("line %d: %s", verdict.Line.Number, terminal.Printable(verdict.Line.Text))
 		}
-		fmt.Printf("%s %s (%s)\n", answer, terminal.Printable(c.URLs[i]), why)
+		terminal.Printf("%s %s (%s)\n", answer, terminal.Printable(c.URLs[i]), why)
 	}
 	if delay := file.Delay(names); delay > 0 {
 		note("Crawl-delay: %s", delay)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 
@@ -85,10 +84,10 @@ func (c seedAddCommand) Run(e *environment) error {
 	}
 	result, err := e.addSeeds(seeds, c.by(), nil)
 	if err == nil {
-		fmt.Printf("added %d, already present %d, excluded %d\n", result.Added, result.Present, len(result.Excluded))
+		terminal.Printf("added %d, already present %d, excluded %d\n", result.Added, result.Present, len(result.Excluded))
 	}
 	for _, entry := range result.Fetched {
-		fmt.Println(e.whenDue(entry))
+		terminal.Println(e.whenDue(entry))
 	}
 	return err
 }
@@ -129,7 +128,7 @@ func (c seedImportCommand) Run(e *environment) error {
 	if err != nil {
 		return err
 	}
-	fmt.Printf("added %d, already present %d, rejected %d, excluded %d\n",
+	terminal.Printf("added %d, already present %d, rejected %d, excluded %d\n",
 		result.Added, result.Present, len(report.Rejected), len(result.Excluded))
 	noteCount("note: seeds that have been asked for already, and keep their dates", len(result.Fetched))
 	return tell(report, len(seeds))
@@ -167,7 +166,7 @@ func (c seedListCommand) Run(e *environment) error {
 	if err := e.openExisting(); err != nil {
 		return err
 	}
-	out := bufio.NewWriter(os.Stdout)
+	out := bufio.NewWriter(terminal.Out)
 	for after := (site.URL{}); ; {
 		seeds, err := e.store.Frontier.Seeds(e.ctx, name, after, seedsPerRead)
 		if len(seeds) == 0 && err == nil && after == (site.URL{}) {
@@ -212,12 +211,12 @@ func (c seedRemoveCommand) Run(e *environment) error {
 	if err != nil {
 		return err
 	}
-	fmt.Printf("removed %d, not seeds %d; URLs that are no longer fetched: %d\n", result.Removed, len(result.Unknown), result.SetAside)
+	terminal.Printf("removed %d, not seeds %d; URLs that are no longer fetched: %d\n", result.Removed, len(result.Unknown), result.SetAside)
 	if result.Deleted > 0 {
 		if err := e.store.Erase(e.ctx); err != nil {
 			return fmt.Errorf("%d pages are out of the tables, but not erased from the files yet: %w", result.Deleted, err)
 		}
-		fmt.Println("pages deleted:", result.Deleted)
+		terminal.Println("pages deleted:", result.Deleted)
 	}
 	switch {
 	case result.Pages > 0 && c.DeletePages:

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"net"
 	"net/http"
 	"os"
@@ -12,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/doorstep-bot/doorstep/cmd/doorstep/metrics"
+	"github.com/doorstep-bot/doorstep/cmd/doorstep/terminal"
 	"github.com/doorstep-bot/doorstep/handlers"
 	"github.com/doorstep-bot/doorstep/handlers/api"
 	"github.com/doorstep-bot/doorstep/handlers/owner"
@@ -46,7 +46,7 @@ func (c serveCommand) Run(e *environment) error {
 func (e *environment) welcomeStaff() error {
 	token, err := e.store.Accounts.InviteFirstAdmin(e.ctx)
 	if token != "" {
-		fmt.Printf("Set up the first staff account at this one-time link:\n%s\n", staff.SetupURL(e.config.ConsoleURL(), token))
+		terminal.Printf("Set up the first staff account at this one-time link:\n%s\n", staff.SetupURL(e.config.ConsoleURL(), token))
 	}
 	if token != "" || err != nil {
 		return err

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"text/tabwriter"
 	"time"
 
@@ -25,16 +24,16 @@ func (c statusCommand) Run(e *environment) error {
 	if c.JSON {
 		return printJSON(steering.StatusRecordOf(status))
 	}
-	fmt.Println(crawlState(status, e.store.Now(), e.store.Exclusions.Ready(e.ctx)))
-	fmt.Printf("seeds: %d\nsites: %d\nstored pages: %d\nqueued: %d\n", status.Seeds, status.Sites, status.Pages, status.Queued)
+	terminal.Println(crawlState(status, e.store.Now(), e.store.Exclusions.Ready(e.ctx)))
+	terminal.Printf("seeds: %d\nsites: %d\nstored pages: %d\nqueued: %d\n", status.Seeds, status.Sites, status.Pages, status.Queued)
 	terminal.Waits(status.Waiting)
-	fmt.Println("failing sites:", status.Failing)
+	terminal.Println("failing sites:", status.Failing)
 	failing, err := e.store.Reports.Sites(e.ctx, reports.SiteFilter{Group: reports.FailingSites, Limit: failingShown})
 	for _, line := range failing {
-		fmt.Printf("  %s: %s\n", line.Site, steering.SiteRecordOf(line, locales.English).Trouble)
+		terminal.Printf("  %s: %s\n", line.Site, steering.SiteRecordOf(line, locales.English).Trouble)
 	}
 	if status.Failing > failingShown {
-		fmt.Println(`  "doorstep sites --only failing" lists more`)
+		terminal.Println(`  "doorstep sites --only failing" lists more`)
 	}
 	return err
 }
@@ -96,7 +95,7 @@ func (c sitesCommand) Run(e *environment) error {
 }
 
 func printSites(lines []reports.SiteLine, now time.Time) error {
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	table := tabwriter.NewWriter(terminal.Out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "site\tqueued\tstored\tfailing\tnext turn\ttrouble")
 	for _, line := range lines {
 		turn := "now"

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/doorstep-bot/doorstep/cmd/doorstep/terminal"
 	"github.com/doorstep-bot/doorstep/internal/crawler/steering"
 	"github.com/doorstep-bot/doorstep/internal/domain/audit"
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
@@ -44,9 +45,9 @@ func (c recrawlCommand) Run(e *environment) error {
 		wasDisallowed, err := e.store.Frontier.Recrawl(e.ctx, u, c.by())
 		switch {
 		case wasDisallowed:
-			fmt.Printf("disallowed: %s is fetched only if robots.txt has changed, which is checked once the copy is crawl.robots_ttl old\n", u)
+			terminal.Printf("disallowed: %s is fetched only if robots.txt has changed, which is checked once the copy is crawl.robots_ttl old\n", u)
 		case err == nil:
-			fmt.Println("due now:", u)
+			terminal.Println("due now:", u)
 			names = append(names, u.Site)
 		case steering.NotRecrawled(err) != "":
 			note("%s: %s", u, locales.English(phrase.New(steering.NotRecrawled(err))))
@@ -67,7 +68,7 @@ func (c recrawlCommand) recrawlSite(e *environment, name site.Site) error {
 	if err != nil {
 		return err
 	}
-	fmt.Printf("due now: %d URLs of %s\n", due, name)
+	terminal.Printf("due now: %d URLs of %s\n", due, name)
 	return e.noteWaits(name)
 }
 
@@ -100,7 +101,7 @@ func (e *environment) setPaused(paused bool, done string, by audit.By) error {
 	if err := e.store.Policies.SetPaused(e.ctx, paused, by); err != nil {
 		return err
 	}
-	fmt.Println(done)
+	terminal.Println(done)
 	return nil
 }
 

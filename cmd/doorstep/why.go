@@ -1,8 +1,6 @@
 package main
 
 import (
-	"fmt"
-
 	"github.com/doorstep-bot/doorstep/cmd/doorstep/terminal"
 	"github.com/doorstep-bot/doorstep/internal/crawler/steering"
 	"github.com/doorstep-bot/doorstep/locales"
@@ -30,11 +28,11 @@ func (c whyCommand) Run(e *environment) error {
 			continue
 		}
 		if i > 0 {
-			fmt.Println()
+			terminal.Println()
 		}
-		fmt.Println(explanation.State, u)
+		terminal.Println(explanation.State, u)
 		for _, sentence := range explanation.Sentences {
-			fmt.Println(" ", terminal.Printable(locales.English(sentence)))
+			terminal.Println(" ", terminal.Printable(locales.English(sentence)))
 		}
 	}
 	return nil

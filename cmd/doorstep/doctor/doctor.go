@@ -3,8 +3,8 @@ package doctor
 
 import (
 	"context"
-	"fmt"
 
+	"github.com/doorstep-bot/doorstep/cmd/doorstep/terminal"
 	"github.com/doorstep-bot/doorstep/internal/domain/config"
 )
 
@@ -39,9 +39,11 @@ func ReportBadConfig() {
 	report("PROBLEM", "the configuration does not load", `correct the key named below; "doorstep init" writes an example`)
 }
 
-func report(level, text, fix string) { fmt.Printf("%-8s %s\n%-8s fix: %s\n", level, text, "", fix) }
+func report(level, text, fix string) {
+	terminal.Printf("%-8s %s\n%-8s fix: %s\n", level, text, "", fix)
+}
 
-func pass(text string) { fmt.Printf("%-8s %s\n", "ok", text) }
+func pass(text string) { terminal.Printf("%-8s %s\n", "ok", text) }
 
 func warn(text, fix string) { report("warning", text, fix) }
 

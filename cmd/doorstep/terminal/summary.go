@@ -2,7 +2,6 @@ package terminal
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -53,7 +52,7 @@ var waits = map[frontier.Wait]string{
 // Summary prints what a crawl fetched and why the rest was not.
 func Summary(counts visit.Counts, backlog map[frontier.Wait]int, took time.Duration) {
 	took = took.Round(100 * time.Millisecond)
-	fmt.Printf("requests: %d (%.1f MB in %s)\n", counts.Requests, float64(counts.Bytes)/1e6, took)
+	Printf("requests: %d (%.1f MB in %s)\n", counts.Requests, float64(counts.Bytes)/1e6, took)
 	printCounts(counts.Outcomes, outcomes)
 	Waits(backlog)
 }
@@ -67,6 +66,6 @@ func Moment(at time.Time) string { return at.UTC().Format(time.DateTime) + " UTC
 func printCounts[Key ~string](counts map[Key]int, labels map[Key]string) {
 	largestFirst := func(a, b Key) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) }
 	for _, key := range slices.SortedFunc(maps.Keys(counts), largestFirst) {
-		fmt.Printf("%8d  %s\n", counts[key], labels[key])
+		Printf("%8d  %s\n", counts[key], labels[key])
 	}
 }

@@ -3,7 +3,9 @@ package store_test
 import (
 	"errors"
 	"testing"
+	"time"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/cases"
 	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/feed"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
@@ -30,6 +32,21 @@ func TestWhatFollowsTheFeedNoticesARewindingThoughTheClockStandsStill(t *testing
 	_, err = r.DataSets.RecordFiltering(ctx, run, staff)
 	testbed.Equal(t, "the run is refused", errors.Is(err, datasets.ErrOtherHistory), true)
 	testbed.Equal(t, "data sets", testbed.Count(t, address, `SELECT count(*) FROM data_sets`), 0)
+}
+
+func TestARewoundStoreGivesNoEventAnEarlierOnesID(t *testing.T) {
+	r := newRig(t)
+	nextID := func() int64 {
+		_, _, err := testbed.OpenCase(t.Context(), r.Store, cases.Request{Kind: cases.Takedown, Targets: []site.Rule{site.Site("a.test").Rule()}}, time.Hour)
+		testbed.Must(t, err)
+		event, err := r.Logbook.ClaimAnnouncement(t.Context(), func(int) time.Duration { return time.Hour })
+		testbed.Must(t, err)
+		return event.PublicID()
+	}
+	rewind := testbed.Checkpoint(t, r.address)
+	lost := nextID()
+	rewind()
+	testbed.Equal(t, "the same ID", nextID() == lost, false)
 }
 
 func TestPositionsFromBeforeMarksHoldOnlyForEntriesOfThatTime(t *testing.T) {

@@ -74,11 +74,11 @@ func (d Database) BringBack(ctx context.Context, o Overshoot, asOf time.Time) er
 	mend := func(c *Conn, key string) error {
 		if o.BringBack != nil {
 			o.BringBack(c, key)
-			return nil
+			return c.Err
 		}
 		elapsed := c.Now.Sub(asOf)
 		c.Exec(update, o.Limit.Add(elapsed), o.To.Add(elapsed), key)
-		return nil
+		return c.Err
 	}
 	return d.EachOvershot(ctx, o, asOf, func(keys []string) error {
 		return ForEach(ctx, d, "bringing back times from the future", keys, mend)

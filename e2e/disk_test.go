@@ -4,12 +4,14 @@ package e2e
 
 import (
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -32,12 +34,15 @@ func (d *deployment) onSmallDisk(size int) {
 }
 
 // fillDisk leaves so many MiB of a small disk free, until empty is called.
-func (d *deployment) fillDisk(left int64) (empty func()) {
-	ballast := filepath.Join(filepath.Dir(d.storeURL), "ballast")
-	testbed.Contains(d, fmt.Sprint(os.WriteFile(ballast, make([]byte, 64*mebibyte), 0o600)), "no space")
-	info, err := os.Stat(ballast)
-	testbed.Must(d, err)
-	testbed.Must(d, os.Truncate(ballast, info.Size()-left*mebibyte))
+func (d *deployment) fillDisk(left int) (empty func()) {
+	ballast := filepath.Join(filepath.Dir(d.storeURL), "ballast-"+rand.Text())
+	var disk syscall.Statfs_t
+	testbed.Must(d, syscall.Statfs(filepath.Dir(ballast), &disk))
+	size := int(disk.Bavail)*int(disk.Bsize) - left*mebibyte //nolint:gosec // the disk is small
+	err := os.WriteFile(ballast, make([]byte, max(size, 0)), 0o600)
+	if !errors.Is(err, syscall.ENOSPC) { // the store may have grown meanwhile
+		testbed.Must(d, err)
+	}
 	return func() { testbed.Must(d, os.Remove(ballast)) }
 }
 
@@ -68,10 +73,9 @@ func TestTheCrawlLeavesRoomForTheForm(t *testing.T) {
 	}
 	testbed.Equal(t, "readyz", s.get("/readyz").status, http.StatusOK)
 	testbed.Lacks(t, s.log(), "disk is full")
-	empty()
 
 	// A checkpoint may have freed some space meanwhile, so what follows starts from a known amount.
-	empty = d.fillDisk(4)
+	d.fillDisk(5)
 	testbed.Contains(t, d.run("status"), why)
 	low := time.Now()
 	testbed.Contains(t, d.run("status", "--json"), `"low_disk":true`)

@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"math"
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/domain/words"
@@ -11,6 +12,8 @@ const (
 	// Only an erasure can be waiting for one transaction of indexing, and long ones are cheaper.
 	indexingTime = time.Second
 	textsPerRead = 16
+	// With room for fewer bytes of text than this, texts are read one by one.
+	ampleRoom = 4 << 20
 )
 
 // progress is how far an index has come.
@@ -25,6 +28,8 @@ type progress struct {
 type textSource struct {
 	store   *db.Conn
 	batches chan textBatch
+	// room is how many more bytes of text the transaction may take.
+	room int64
 	// These may be read once batches is closed.
 	progress
 	more bool
@@ -40,11 +45,28 @@ type splitText struct {
 	title, body, joined string
 }
 
+// roomForTexts keeps one transaction from using up a disk's reserve. Words may take several times
+// their text's size, in the log and again in the file, while the crawl fills the same disk.
+func roomForTexts(disk db.Disk) int64 {
+	const shareOfFree = 64
+	if disk.Size == 0 {
+		return math.MaxInt64
+	}
+	return disk.Free / shareOfFree
+}
+
+func (s *textSource) perRead() int {
+	if s.room < ampleRoom {
+		return 1
+	}
+	return textsPerRead
+}
+
 func (s *textSource) run() {
 	defer close(s.batches)
 	s.store.Fail(s.store.Do(func(*db.Conn) error {
 		s.more = true
-		for started := time.Now(); s.more && time.Since(started) < indexingTime; {
+		for started := time.Now(); s.more && s.room >= 0 && time.Since(started) < indexingTime; {
 			s.more = s.followJournal() || s.fill()
 		}
 		return nil
@@ -62,7 +84,7 @@ func (s *textSource) followJournal() bool {
 		} else {
 			added = append(added, id)
 		}
-	}, `SELECT seq, text_id, deleted FROM text_changes WHERE seq > $1 ORDER BY seq LIMIT $2`, s.position, textsPerRead)
+	}, `SELECT seq, text_id, deleted FROM text_changes WHERE seq > $1 ORDER BY seq LIMIT $2`, s.position, s.perRead())
 	// Texts are read as they are now. A later entry puts right any that changes again.
 	s.batches <- textBatch{deleted: deleted, added: s.split(`id {ids $1} ORDER BY id`, added)}
 	return len(added)+len(deleted) > 0
@@ -70,7 +92,7 @@ func (s *textSource) followJournal() bool {
 
 // fill sends the next few texts that are older than the index, and reports whether there were any.
 func (s *textSource) fill() bool {
-	texts := s.split(`id > $1 AND id <= $2 ORDER BY id LIMIT $3`, s.filledThrough, s.lastToFill, textsPerRead)
+	texts := s.split(`id > $1 AND id <= $2 ORDER BY id LIMIT $3`, s.filledThrough, s.lastToFill, s.perRead())
 	if len(texts) == 0 {
 		s.filledThrough = s.lastToFill
 		return false
@@ -84,6 +106,7 @@ func (s *textSource) split(condition string, args ...any) []splitText {
 	fields := func(t *splitText) db.Fields { return db.Fields{&t.id, &t.title, &t.body} }
 	texts := db.List(s.store, fields, `SELECT id, title, body FROM texts WHERE `+condition, args...)
 	for i, t := range texts {
+		s.room -= int64(len(t.title) + len(t.body))
 		title, body := words.Split(t.title), words.Split(t.body)
 		texts[i] = splitText{id: t.id, title: title.InOrder, body: body.InOrder, joined: title.Joined + body.Joined}
 	}

@@ -53,7 +53,7 @@ func (f *indexFile) advance() (more bool) {
 	if f.filledThrough == f.lastToFill && f.position == lastEntry(f.store).seq {
 		return false
 	}
-	source := &textSource{store: f.store, progress: f.progress, batches: make(chan textBatch, 1)}
+	source := &textSource{store: f.store, progress: f.progress, room: roomForTexts(f.engine.Disk()), batches: make(chan textBatch, 1)}
 	go source.run()
 	f.Exec(`BEGIN IMMEDIATE`)
 	for batch := range source.batches {

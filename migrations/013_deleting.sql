@@ -19,5 +19,5 @@ CREATE INDEX pages_only_in_archive ON pages (site) WHERE (withdrawn OR gone_at I
 UPDATE pages SET hidden_at = (SELECT min(since) FROM exclusions WHERE exclusions.site = pages.site AND path = '' AND hides)
     WHERE site IN (SELECT site FROM exclusions WHERE path = '' AND hides AND uses = 0);
 -- The chore that follows a change of policy completes hidden_at.
-UPDATE counters SET value = CASE name WHEN 'uses_changed' THEN (SELECT policy_version FROM control) ELSE 0 END
-    WHERE name IN ('uses_changed', 'uses_applied');
+UPDATE counters SET value = CASE name WHEN 'uses_changed' THEN 1 ELSE 0 END
+    WHERE name IN ('uses_changed', 'uses_applied') AND EXISTS (SELECT 1 FROM pages);

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/domain/cases"
 	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
@@ -26,9 +27,7 @@ func newRigWithPage(t *testing.T) *rig {
 // storedAfter lets some days pass, does the chores, and counts the pages.
 func (r *rig) storedAfter(days int) int {
 	r.Helper()
-	for range days {
-		r.clock.Advance(policy.Day)
-	}
+	r.clock.Advance(time.Duration(days) * policy.Day)
 	testbed.Must(r, errors.Join(r.ReviewQueue(r.Context()), testbed.Purge(r.Context(), r.Store)))
 	return testbed.Count(r, r.address, `SELECT count(*) FROM pages`)
 }
@@ -135,4 +134,17 @@ func TestAnOlderStoreKeepsOnlyTheDatesThatItConfirmed(t *testing.T) {
 			SELECT id, site, url, 1, '', '', '', '', FALSE, FALSE, 0, 1 FROM urls`)
 	testbed.Equal(t, "stored", r.storedAfter(400), 3)
 	testbed.Equal(t, "stored under lists", testbed.Count(t, r.address, `SELECT count(*) FROM pages WHERE site LIKE 'list%'`), 3)
+}
+
+func TestLearningTrackingParametersDeletesNothingForAList(t *testing.T) {
+	r := upgraded(t, 5, `
+		INSERT INTO sites (site, reversed) VALUES ('a.test', 'test.a.');
+		INSERT INTO exclusions (site, path, scope, source, since, hides) VALUES ('a.test', '/jane?utm_source=x', 'url', 'import', 2000, TRUE);
+		INSERT INTO urls (id, site, url, outcome, seeded, listing, priority, depth, max_depth, hops)
+			VALUES (1, 'a.test', 'https://a.test/jane', 'kept', FALSE, FALSE, 5, 0, 5, 0);
+		INSERT INTO texts (id, digest, title, body) VALUES (1, 'digest', '', 'words');
+		INSERT INTO pages (id, site, url, text_id, title, description, language, usage, no_archive, no_snippet, max_snippet, fetched_at)
+			SELECT id, site, url, 1, '', '', '', '', FALSE, FALSE, 0, 1 FROM urls`)
+	testbed.Equal(t, "stored", r.storedAfter(400), 1)
+	testbed.Equal(t, "counted as hidden", r.counted(r.HiddenPages(), "").Total().Pages, 1)
 }

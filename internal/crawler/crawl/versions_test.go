@@ -1,6 +1,7 @@
 package crawl_test
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -169,4 +170,21 @@ func TestAPageThatOnceSaidTheSameIsOfferedAsACopy(t *testing.T) {
 	copies, err := r.Store.Pages.CopiesOf(t.Context(), &takedown)
 	testbed.Must(t, err)
 	testbed.Equal(t, "copies", fmt.Sprint(len(copies.Found), copies.Found[0].Path, copies.Found[0].Ticked), "1/twinfalse")
+}
+
+func TestLiftingAnOptOutBringsEverythingBack(t *testing.T) {
+	r := newArchive(t)
+	r.Crawl.OnOptOut = policy.RemoveOnOptOut
+	r.NewCrawler()
+	r.OptOut("a.test")
+	r.RunAfter(400 * day)
+	r.wantVersions("")
+	testbed.Exec(t, r.StoreURL, `UPDATE pages SET seq = 1`)
+	_, _, err := r.Store.Lift(t.Context(), exclusion.Lift{Rule: janesPage.Site.Rule(), Sources: exclusion.Sources}, reviewer)
+	testbed.Must(t, errors.Join(err, r.Store.ReviewQueue(t.Context())))
+	r.wantVersions(editions)
+	testbed.Equal(t, "hits, and entries for the page feed", []int{len(r.search("thirdword")), r.count("pages WHERE seq IS NULL")}, []int{1, 1})
+	r.Page("a.test/jane", "fourthword")
+	r.RunAfter(day)
+	r.wantVersions(editions + " fourthword")
 }

@@ -5,7 +5,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/doorstep-bot/doorstep/internal/domain/cases"
 	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/feed"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
@@ -37,8 +36,8 @@ func TestWhatFollowsTheFeedNoticesARewindingThoughTheClockStandsStill(t *testing
 func TestARewoundStoreGivesNoEventAnEarlierOnesID(t *testing.T) {
 	r := newRig(t)
 	nextID := func() int64 {
-		_, _, err := testbed.OpenCase(t.Context(), r.Store, cases.Request{Kind: cases.Takedown, Targets: []site.Rule{site.Site("a.test").Rule()}}, time.Hour)
-		testbed.Must(t, err)
+		r.exclude(exclusion.FromForm, site.Site("a.test").Rule())
+		testbed.Must(t, r.Exclusions.AnnounceBurst(t.Context(), 1))
 		event, err := r.Logbook.ClaimAnnouncement(t.Context(), func(int) time.Duration { return time.Hour })
 		testbed.Must(t, err)
 		return event.PublicID()

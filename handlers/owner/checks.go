@@ -57,7 +57,7 @@ func (s *server) checkProof(x *web.Exchange, owner *templates.Owner) ownerChange
 func (s *server) homeToCheck(ctx context.Context, form *templates.Form, claim *proof.Proof) (site.URL, error) {
 	home := claim.Site.Home()
 	if excluded, err := s.Store.Exclusions.SiteExcluded(ctx, home); excluded {
-		return home, errors.Join(err, frontier.ErrExcluded) // not even its name is looked up
+		return home, cmp.Or(err, frontier.ErrExcluded) // not even its name is looked up
 	}
 	origins, err := s.Store.Frontier.Origins(ctx, claim.Site)
 	if err != nil {

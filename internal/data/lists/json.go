@@ -11,7 +11,24 @@ import (
 	"strings"
 )
 
-var jsonStart = regexp.MustCompile(`^\s*(\{\s*["}]|\[\s*["{\]])`)
+var (
+	jsonStart = regexp.MustCompile(`^\s*(\{\s*["}]|\[\s*["{\]])`)
+	// No line of JSON starts like a comment, or like a fence of Markdown.
+	commentLine = regexp.MustCompile("(?m)^[ \t]*(#|//|```).*")
+)
+
+func isJSON(data []byte) bool {
+	const startBytes = 4096
+	return jsonStart.Match(commentLine.ReplaceAll(data[:min(len(data), startBytes)], nil))
+}
+
+// withoutComments keeps the lines' numbers, and searches only a file that starts with one.
+func withoutComments(data []byte) []byte {
+	if jsonStart.Match(data) {
+		return data
+	}
+	return commentLine.ReplaceAll(data, nil)
+}
 
 // jsonReader takes lists of addresses or objects, on their own, one a line, or
 // inside a wrapping object.
@@ -24,6 +41,7 @@ type jsonReader struct {
 }
 
 func readJSON(data []byte, visit func(row)) error {
+	data = withoutComments(data)
 	r := &jsonReader{Decoder: json.NewDecoder(bytes.NewReader(data)), data: data, line: 1}
 	r.UseNumber()
 	for {

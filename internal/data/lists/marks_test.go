@@ -37,6 +37,8 @@ func TestARowThatNoLongerHoldsIsNoExclusion(t *testing.T) {
 		"site,valid_until\na.test,2099-01-01\nb.test,2001-01-01",
 		"site,Expiry date\na.test,never\nb.test,2001-01-01",
 		"a.test\n\nb.test (removed)",
+		"```json\n{\"site\": \"a.test\"}\n{\"site\": \"b.test\", \"op\": \"remove\"}\n```\n",
+		"# the feed\r\n[{\"site\": \"a.test\"},\r\n{\"op\": \"remove\",\r\n\"site\": \"b.test\"\r\n}]",
 		"\n{\"site\":\"a.test\",\"active\":true}\n{\"site\":\"b.test\",\"active\":false}",
 		"{\"added\":[\"a.test\"],\n\n\"removed\":[\"b.test\"]}",
 		"{\"status\":\"200 fine\",\"sites\":[\"a.test\"]}\n\n{\"sites\":[\"b.test\"],\"op\":\"remove\"}",

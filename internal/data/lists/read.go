@@ -119,7 +119,7 @@ func read(input io.Reader, use func(row) error) (Report, error) {
 		}
 	}
 	visit := func(r row) { eachAddress(r, visitOne) }
-	if jsonStart.Match(data[:min(len(data), 1024)]) {
+	if isJSON(data) {
 		err = readJSON(data, visit)
 	} else {
 		err = readTable(string(data), &report, visit)

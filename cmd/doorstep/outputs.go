@@ -127,7 +127,7 @@ func (w *linkWalk) follow(from, name string) string {
 	if path, err := filepath.EvalSymlinks(name); err == nil {
 		return path
 	}
-	folder, base := filepath.Split(strings.TrimRight(name, "/"+separator))
+	folder, base := filepath.Split(strings.TrimRight(filepath.FromSlash(name), separator))
 	if base == "" {
 		return name // a drive that is not there
 	}

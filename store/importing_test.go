@@ -55,7 +55,7 @@ func importText(t *testing.T, st *store.Store, text string) []exclusion.Change {
 func TestImportingTheStoresOwnExportChangesNothing(t *testing.T) {
 	t.Parallel()
 	st := storeOfEverySource(t)
-	for _, format := range []lists.Format{lists.CSV, lists.JSON, lists.Text, lists.Squid} {
+	for _, format := range []lists.Format{lists.CSV, lists.JSON} {
 		testbed.Equal(t, "changes from "+string(format), len(importText(t, st, exportedAs(t, st, format))), 0)
 	}
 	testbed.Equal(t, "changes from one more row", len(importText(t, st, exportedAs(t, st, lists.CSV)+"site,new.test,staff,\n")), 1)
@@ -81,4 +81,14 @@ func TestAnImportOutlastsAnOptOutOfTheSameSite(t *testing.T) {
 	_, remaining, err := st.Lift(t.Context(), lift, audit.By{})
 	testbed.Must(t, err)
 	testbed.Equal(t, "sources left", remaining, []exclusion.Source{exclusion.FromImport})
+}
+
+func TestAnImportOutlastsAHoldOfTheSameSite(t *testing.T) {
+	t.Parallel()
+	st := storeOfEverySource(t)
+	testbed.Equal(t, "changes", len(importText(t, st, "hold.test")), 1)
+	testbed.Must(t, st.Cases.EndSiteHold(t.Context(), "hold.test", exclusion.EndByRestoring, audit.By{}))
+	excluded, err := st.Exclusions.Excluded(t.Context(), site.Site("hold.test").Home())
+	testbed.Must(t, err)
+	testbed.Equal(t, "excluded", excluded, true)
 }

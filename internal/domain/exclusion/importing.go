@@ -10,8 +10,6 @@ type Importing struct {
 	fresh []Exclusion
 	// taken is what those refuse.
 	taken map[site.Rule]usage.Set
-	// A list that names a held rule, and refuses nothing new, is the store's own export in a format without sources.
-	namesHold, refusesMore bool
 }
 
 // NewImporting starts on a list.
@@ -20,9 +18,6 @@ func NewImporting() *Importing { return &Importing{taken: map[site.Rule]usage.Se
 // Take judges an entry by the exclusions that its rule has. It becomes an import whatever source it names,
 // since nobody has proved anything to this store.
 func (i *Importing) Take(entry Exclusion, inForce Verdict) {
-	i.namesHold = i.namesHold || inForce.From(FromHold).Excluded()
-	i.refusesMore = i.refusesMore || !inForce.Refused().Includes(entry.Uses)
-
 	// An exclusion that someone else can take back does not stand in for the entry, unless the entry is its copy.
 	standIns := inForce.Where(func(e Exclusion) bool {
 		return e.Source == FromStaff || e.Source == FromImport || e.Source == entry.Source
@@ -40,9 +35,4 @@ func (i *Importing) Take(entry Exclusion, inForce Verdict) {
 }
 
 // Fresh returns the exclusions to add.
-func (i *Importing) Fresh() []Exclusion {
-	if i.namesHold && !i.refusesMore {
-		return nil
-	}
-	return i.fresh
-}
+func (i *Importing) Fresh() []Exclusion { return i.fresh }

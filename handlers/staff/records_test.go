@@ -19,10 +19,13 @@ func TestASitesTimelineOutlivesItsCasesText(t *testing.T) {
 	r := newDesk(t, map[string]string{"shop.a.test/1": "one", "shop.a.test/2": "two", "blog.a.test/": "three"})
 	r.optOut("shop.a.test")
 	r.Post("/staff/exclusions/lift", url.Values{"scope": {"site"}, "target": {"shop.a.test"}, "source": {"form"}, "why": {"a stranger's"}})
+	r.Clock.Advance(time.Second) // events of one millisecond have no order
 	r.request("privacy", "shop.a.test/secret-path")
 	r.settle(1, "Reject", becauseOf)
+	r.Clock.Advance(time.Second)
 	r.openCase(cases.Traffic, false, site.Site("shop.a.test").Rule())
 	r.settle(2, "Approve", url.Values{"delay": {"90"}})
+	r.Clock.Advance(time.Second)
 	r.request("legal", "a.test")
 	r.request("legal", "*.a.test")
 	r.settle(4, "Approve", nil)

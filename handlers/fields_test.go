@@ -85,4 +85,5 @@ func TestAFieldThatSaysNothingNewIsLetThrough(t *testing.T) {
 	r := newRig(t, nil)
 	r.Want(r.Do("POST", "/opt-out?utm_source=mail", "site=b.org/x&scope=&scope=site&scope=site&path=&subdomains=0&submit=Go", wantJSON), 200)
 	r.WantStopped("b.org")
+	r.Want(r.Do("HEAD", "/de/status?site=b.org", ""), 200)
 }

@@ -29,7 +29,7 @@ func (v Verdict) SeenByOwner() Verdict {
 func (v Verdict) AsToldToOwner() (told Verdict) {
 	operators := v.Where(Exclusion.IsOperators)
 	slices.SortFunc(operators, func(a, b Exclusion) int {
-		return cmp.Or(a.Since.Compare(b.Since), cmp.Compare(a.Uses, b.Uses), cmp.Compare(a.Rule.String(), b.Rule.String()))
+		return cmp.Or(a.Since.Compare(b.Since), cmp.Compare(a.Uses, b.Uses), cmp.Compare(a.String(), b.String()))
 	})
 	for _, e := range operators {
 		earlier := told.Where(func(other Exclusion) bool { return other.Rule == e.Rule })

@@ -53,9 +53,9 @@ func (s *Store) unappliedPolicy(ctx context.Context) (published policies.Publish
 	return published, changed, err
 }
 
-// ApplyUses judges the queue and every stored page again, if a new policy may hide or show some.
+// ApplyPolicy judges the queue and every stored page again, if a new policy may hide or show some.
 // Nothing waits for it: the gate and every reader of pages ask the policy themselves.
-func (s *Store) ApplyUses(ctx context.Context, judgeOf func(policy.Bot, frontier.Origin) pages.Judge) error {
+func (s *Store) ApplyPolicy(ctx context.Context, judgeOf func(policy.Bot, frontier.Origin) pages.Judge) error {
 	published, changed, err := s.unappliedPolicy(ctx)
 	if err != nil || changed == 0 {
 		return err

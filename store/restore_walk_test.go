@@ -35,13 +35,18 @@ func randomAction(random *rand.Rand) func(*journaled) error {
 		}
 	}
 	actions := []func(*journaled) error{
-		func(j *journaled) error { _, err := testbed.OptOut(j.Context(), j.Store, []site.Site{name}); return err },
+		func(j *journaled) error {
+			_, err := testbed.OptOut(j.Context(), j.Store, []site.Site{name})
+			return err
+		},
 		func(j *journaled) error { return j.ExcludeAsOwner(j.Context(), page, coin) },
 		func(j *journaled) error { j.liftAll(name.Rule()); return nil },
 		func(j *journaled) error { j.liftAll(page); return nil },
 		func(j *journaled) error { j.approve(coin, page); return nil },
 		func(j *journaled) error { j.approve(false, page); return nil },
-		onCase(func(j *journaled, k *cases.Case) error { return j.Cases.Undo(j.Context(), k.ID, k.Revision, "mistaken", staff) }),
+		onCase(func(j *journaled, k *cases.Case) error {
+			return j.Cases.Undo(j.Context(), k.ID, k.Revision, "mistaken", staff)
+		}),
 		onCase(func(j *journaled, k *cases.Case) error { return j.Cases.EndHold(j.Context(), k.ID, ending, staff) }),
 		func(j *journaled) error { return j.Exclusions.HoldSite(j.Context(), name, staff) },
 		func(j *journaled) error { return j.Cases.EndSiteHold(j.Context(), name, ending, staff) },

@@ -64,7 +64,7 @@ func (c crawlCommand) prepare(e *environment) (*crawl.Crawler, error) {
 			return nil, err
 		}
 	}
-	return crawler, errors.Join(e.store.ReviewQueue(e.ctx), e.store.ApplyUses(e.ctx, visit.JudgeOf))
+	return crawler, errors.Join(e.store.ReviewQueue(e.ctx), e.store.ApplyPolicy(e.ctx, visit.JudgeOf))
 }
 
 func (e *environment) summarise(counts visit.Counts, took time.Duration) error {
@@ -151,7 +151,7 @@ func (e *environment) visitor() (*visit.Visitor, error) {
 }
 
 func (e *environment) chores() []chores.Chore {
-	judge := func(ctx context.Context) error { return e.store.ApplyUses(ctx, visit.JudgeOf) }
+	judge := func(ctx context.Context) error { return e.store.ApplyPolicy(ctx, visit.JudgeOf) }
 	judgePages := chores.Chore{Name: "judging stored pages under new uses", Every: time.Second, Do: judge}
 	ofStore := chores.OfStore(e.store, e.config.Crawl.Search, e.config.Store.Retention.Std())
 	return append([]chores.Chore{judgePages}, ofStore...)

@@ -2,6 +2,10 @@ package staff
 
 import (
 	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
 	"testing"
 	"time"
 
@@ -95,4 +99,19 @@ func TestACarriedFormWaitsForItsAuthorToSignOn(t *testing.T) {
 	r.Headers = []string{cookieIn(r.signOn(someone("1", "ada", "desk")))}
 	r.Want(r.Press(r.Press(login, "Continue", nil), "Send again", nil), 303)
 	r.Want(r.Get(link), 200, "careful question")
+}
+
+func TestEveryFormNamesItsAuthor(t *testing.T) {
+	posting := regexp.MustCompile(`(<form .*method="post".*)\n\s*(.*)`)
+	exempt := regexp.MustCompile(`"/login"|"/logout"|multipart|carried\.Path`)
+	names, _ := filepath.Glob("../../templates/console/*.templ")
+	for _, name := range names {
+		source, err := os.ReadFile(name)
+		testbed.Must(t, err)
+		for _, form := range posting.FindAllStringSubmatch(string(source), -1) {
+			if !exempt.MatchString(form[1]) && !strings.HasPrefix(form[2], "@author(v)") {
+				t.Errorf("%s: %s", name, form[1])
+			}
+		}
+	}
 }

@@ -19,7 +19,7 @@ func (r *rig) configure(change func(*policy.Policy)) {
 	r.Helper()
 	change(&r.Policy)
 	r.NewCrawler()
-	testbed.Must(r, errors.Join(r.Store.ReviewQueue(r.Context()), r.Store.ApplyUses(r.Context(), visit.JudgeOf)))
+	testbed.Must(r, errors.Join(r.Store.ReviewQueue(r.Context()), r.Store.ApplyPolicy(r.Context(), visit.JudgeOf)))
 }
 
 func (r *rig) count(table string) int {

@@ -44,7 +44,7 @@ func (r *rig) unchanging(route, text string, headers ...string) {
 func (r *rig) takeUses(uses ...usage.Use) {
 	r.Policy.Bot.Uses = uses
 	r.NewCrawler()
-	testbed.Must(r, r.Store.ApplyUses(r.Context(), visit.JudgeOf))
+	testbed.Must(r, r.Store.ApplyPolicy(r.Context(), visit.JudgeOf))
 }
 
 func TestTDMRepIsFoundBehindRedirects(t *testing.T) {

@@ -125,6 +125,7 @@ func newTwin(t *testing.T, seed uint64, hasSecrets bool) *twin {
 	w.Clock.Advance(now.Truncate(policy.Day).Add(30 * time.Hour).Sub(now))
 	w.link = w.ProveInDNS("a.test")
 	w.publish()
+	w.Crawl()
 	return w
 }
 

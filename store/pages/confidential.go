@@ -111,7 +111,7 @@ func (s *Store) EffectOf(ctx context.Context, rule site.Rule) (effect corpus.Eff
 }
 
 // keepConfidence is for a URL that is about to be forgotten, and with it where it led.
-// If that is confidential, its requests stay out of the owner's log.
+// If that is confidential, the URL goes altogether, and its requests stay out of the owner's log.
 func keepConfidence(c *db.Conn, row Row, verdict exclusion.Verdict) (isConfidential bool, err error) {
 	leadsTo := db.Value[site.URL](c, `SELECT leads_to FROM urls WHERE id = $1`, row.ID)
 	for _, other := range []site.URL{row.canonical, leadsTo} {
@@ -124,6 +124,7 @@ func keepConfidence(c *db.Conn, row Row, verdict exclusion.Verdict) (isConfident
 		}
 		if slices.ContainsFunc(ofOther, exclusion.Exclusion.IsConfidential) {
 			frontier.KeepFetchesPrivate(c, row.URL)
+			frontier.Forget(c, row.ID, row.URL.Site, false)
 			return true, c.Err
 		}
 	}

@@ -120,7 +120,7 @@ func literalRule(typed string, scope site.Scope) (site.Rule, error) {
 		name, err := site.ParseAnyPage(typed)
 		return name.Rule(), err
 	default:
-		return intent.WholeSite(typed)
+		return site.ParseRule(site.ScopeSite, typed)
 	}
 }
 

@@ -25,7 +25,7 @@ func Meant(ctx context.Context, st *store.Store, typed string) (site.URL, error)
 // ParseSite reads a site of the crawl, which may be a private host. It rejects a path, which would be ignored.
 func ParseSite(typed string) (site.Site, error) {
 	u, err := site.ParseAny(typed)
-	if err == nil && !site.IsFrontDoor(u.Path()) {
+	if err == nil && site.PicksPage(u, typed) {
 		return "", ErrHasPath
 	}
 	return u.Site, err

@@ -1,9 +1,7 @@
 package intent
 
 import (
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 )
@@ -20,25 +18,7 @@ func parseAddress(typed string) (address, error) {
 		return address{}, err
 	}
 	u, _ := site.ParseTyped(typed) // it has just parsed
-	path, query, _ := strings.Cut(strings.TrimRight(u.Target, site.SentenceEnds), "?")
-	query = withoutTracking(query)
-	if query != "" {
-		path += "?" + query
-	}
-	return address{url: u.At(path), route: hasRoute(typed)}, nil
-}
-
-// hasRoute tells a fragment that picks a page from one that scrolls in it.
-func hasRoute(typed string) bool {
-	_, fragment, _ := strings.Cut(typed, "#")
-	fragment, _, _ = strings.Cut(fragment, ":~:") // text that a browser highlights
-	if strings.Trim(fragment, "!/") == "" || fragment == "_=_" {
-		return false
-	}
-	if strings.Contains(fragment, "=") {
-		return withoutTracking(strings.TrimLeft(fragment, "!/?")) != ""
-	}
-	return strings.Contains(fragment, "/") || strings.ContainsAny(fragment[:1], "!@~")
+	return address{url: u.At(u.MeantTarget()), route: site.HasRoute(typed)}, nil
 }
 
 // on moves the address to another site.
@@ -87,16 +67,4 @@ func appendNew(choices []Choice, choice Choice) []Choice {
 		return choices
 	}
 	return append(choices, choice)
-}
-
-// likelyTracking matches names that usually only track a visitor. That is enough
-// for a question to the person, though not for an exclusion to ignore them.
-var likelyTracking = regexp.MustCompile(`(?i)^((pk|mc|ref|at|ga)_\w+|ref|referrer|source|si|trk|cmpid)$`)
-
-func withoutTracking(query string) string {
-	kept := slices.DeleteFunc(strings.Split(query, "&"), func(parameter string) bool {
-		name, _, _ := strings.Cut(parameter, "=")
-		return parameter == "" || site.IsTracking(parameter) || likelyTracking.MatchString(name)
-	})
-	return strings.Join(kept, "&")
 }

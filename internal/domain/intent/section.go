@@ -25,15 +25,6 @@ func Section(typed string) (site.Rule, error) {
 	return written.section()
 }
 
-// WholeSite returns the rule for a site's front door. Where a path, a query or a route picks a page, the error is HasPath.
-func WholeSite(typed string) (site.Rule, error) {
-	written, err := parseAddress(typed)
-	if err == nil && (written.route || !written.isWholeSite()) {
-		return site.Rule{}, site.HasPath
-	}
-	return written.url.Site.Rule(), err
-}
-
 func (a address) section() (site.Rule, error) {
 	if a.route {
 		return site.Rule{}, site.Pattern
@@ -112,7 +103,7 @@ func IsSeveralPaths(typed string) bool { return secondPath.MatchString(typed) }
 // match nothing, or a whole site where one page was meant.
 func Removal(typed string) (site.Rule, error) {
 	rule, err := site.RequestedRule(typed)
-	if err == nil && (hasRoute(typed) || isPattern(rule.Path) || rule.Scope == site.ScopePrefix && strings.HasSuffix(rule.Path, "=")) {
+	if err == nil && (site.HasRoute(typed) || isPattern(rule.Path) || rule.Scope == site.ScopePrefix && strings.HasSuffix(rule.Path, "=")) {
 		return site.Rule{}, site.Pattern
 	}
 	return rule, err

@@ -10,7 +10,6 @@ var (
 	// http and https as fingers and mail filters leave them, repeats included.
 	webScheme   = regexp.MustCompile(`^(?i:view-source:)?(?i:(?:h{0,2}[tx]{1,3}p{1,2}s{0,2}|htt?s|httsp)(?:[:;]+/*|/{2,})|https?/|:?/{2,})+`)
 	otherScheme = regexp.MustCompile(`^(?i)[a-z][a-z0-9+-]*(:/|:[^0-9@][^@]*$)`)
-	frontDoor   = regexp.MustCompile(`^(?i)/+((index|default)\.([sx]?html?|php\d?|aspx?|jsp|cfm|cgi)|robots\.txt|sitemap(_index)?\.xml|favicon\.ico)?$`)
 )
 
 // Parse returns the site that a person means by typed. An address deeper than
@@ -20,15 +19,10 @@ func Parse(typed string) (Site, error) {
 	if err != nil {
 		return "", err
 	}
-	if !IsFrontDoor(u.Path()) {
+	if PicksPage(u, typed) {
 		return u.Site, HasPath
 	}
 	return u.Site, nil
-}
-
-// IsFrontDoor reports whether a path stands for its whole site, as /index.html does.
-func IsFrontDoor(path string) bool {
-	return frontDoor.MatchString(strings.TrimRight(path, SentenceEnds))
 }
 
 // ParseAnyPage returns the site of a typed address, whichever page of it that names.

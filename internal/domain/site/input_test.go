@@ -42,7 +42,7 @@ var typedKinds = map[string][]string{
 		"https//example.com", "http:/example.com", "https:example.com", "htp://example.com", "htps://example.com", "ttps://example.com",
 		"hxxps://example.com", `https:\\example.com`, "https;//example.com", "://example.com", "https://https://example.com", "http:///example.com",
 		"ｈｔｔｐｓ：／／ｅｘａｍｐｌｅ．ｃｏｍ／", "view-source:https://example.com/", "user:secret@example.com", "https://me@example.com",
-		"example.com/index.php?x=1", "example.com/Default.aspx", "example.com/index.htm", "example.com/sitemap.xml", "example.com#a", "example.com.:80",
+		"example.com/index.php?utm_source=x", "example.com/Default.aspx", "example.com/index.htm", "example.com/sitemap.xml", "example.com#a", "example.com.:80",
 	},
 	"r3---sn-abc.example.com": {"r3---sn-abc.example.com"},
 	"-me-.example.com":        {"-me-.example.com"},

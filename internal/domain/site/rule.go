@@ -74,6 +74,7 @@ func ParseRule(scope Scope, typed string) (Rule, error) {
 		name, err := Parse(typed)
 		return Rule{Scope: scope, Site: name}, err
 	}
+	hasRoute := HasRoute(typed)
 	if isBarePath(typed) {
 		typed += "#" // its last bytes are part of the path, whatever they are
 	}
@@ -92,6 +93,9 @@ func ParseRule(scope Scope, typed string) (Rule, error) {
 		path = trimPrefixTail(path)
 		if len(prefixesOf(path)) > maxPrefixParts {
 			return Rule{}, TooDeep
+		}
+		if path == "/" && hasRoute {
+			return Rule{}, Pattern // the prefix would be the whole site
 		}
 	}
 	if u.onSuffix && path == "/" {
@@ -127,7 +131,7 @@ func GuessRule(typed string) (Rule, error) {
 		return ParseRule(ScopeDomain, typed)
 	case err != nil:
 		return Rule{}, err
-	case u.Target == "/*" || u.rulePath() == "/":
+	case u.Target == "/*" || u.rulePath() == "/" && !HasRoute(typed):
 		return u.Site.Rule(), nil
 	}
 	return ParseRule(ScopePrefix, typed)
@@ -141,6 +145,9 @@ func RequestedRule(typed string) (Rule, error) {
 		if section, sectionErr := ParseRule(ScopePrefix, typed); sectionErr == nil {
 			rule, err = section, nil
 		}
+	}
+	if errors.Is(err, Pattern) {
+		return ParseRule(ScopeURL, typed) // the page in which the route lies
 	}
 	if rule.Scope != ScopePrefix && (err == nil || ProblemOf(err) != TooDeep) {
 		return rule, err

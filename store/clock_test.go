@@ -91,14 +91,13 @@ func TestOnlyRecordsKeepTheTimesOfAClockThatWasAhead(t *testing.T) {
 	wantAhead(false)
 
 	records := []string{
-		"audit.at", "case_targets.excluded_at", "changes.at", "exclusions.since",
+		"audit.at", "case_targets.excluded_at", "changes.at", "exclusions.grace_end", "exclusions.purge_at", "exclusions.since",
 		"pages.captured_at", "pages.fetched_at", "policies.published_at", "tallies.hour",
 	}
 	testbed.Equal(t, "still ahead", columnsBeyond(t, address, r.Now().Add(year/2)), records)
 	for query, want := range map[string]time.Duration{
-		`purge_at - since FROM exclusions WHERE site = 'b.test'`: policy.Default().Crawl.RemovalGrace.Std(),
-		`delete_at - closed_at FROM cases`:                       time.Hour,
-		`max(signs_from - created_at) FROM signing_keys`:         policy.Day,
+		`delete_at - closed_at FROM cases`:               time.Hour,
+		`max(signs_from - created_at) FROM signing_keys`: policy.Day,
 	} {
 		testbed.Equal(t, query, int64(testbed.Count(t, address, `SELECT `+query)), want.Milliseconds())
 	}

@@ -5,7 +5,9 @@ package e2e
 import (
 	"fmt"
 	"math/rand/v2"
+	"net/url"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -128,4 +130,26 @@ func TestAKilledRestoreLeavesTheOldStoreOrTheNew(t *testing.T) {
 	}
 	findings, _, _ := d.try("doctor")
 	testbed.Contains(t, findings, "the store is sound")
+}
+
+func TestAStoreThatIsLoadedFromADumpStartsPaused(t *testing.T) {
+	onlyOnPostgres(t)
+	d := deploy(t)
+	d.run("exclude", "add", "a.test")
+	testbed.Lacks(t, d.run("status"), "paused")
+	address, err := url.Parse(d.storeURL)
+	testbed.Must(t, err)
+	server, dump := os.Getenv(testbed.PostgresVariable), filepath.Join(d.dir, "store.dump")
+	for _, command := range [][]string{
+		{"pg_dump", "--dbname", server, "--schema", address.Query().Get("search_path"), "--format", "custom", "--file", dump},
+		{"pg_restore", "--dbname", server, "--clean", dump},
+	} {
+		output, err := exec.CommandContext(t.Context(), need(t, command[0]), command[1:]...).CombinedOutput()
+		testbed.Equal(t, string(output), err, nil)
+	}
+	stdout, notes, _ := d.try("status")
+	testbed.Contains(t, stdout, "paused")
+	testbed.Contains(t, notes, "comes from a backup")
+	d.run("resume")
+	testbed.Lacks(t, d.run("status"), "paused")
 }

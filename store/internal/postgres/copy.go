@@ -42,7 +42,9 @@ func copyTables(ctx context.Context, source Source, tx pgx.Tx) error {
 	if used {
 		return errors.New("the PostgreSQL store has been used; copy into an empty database")
 	}
-	if _, err := tx.Exec(ctx, `SET LOCAL idle_in_transaction_session_timeout = 0; DELETE FROM counters; DELETE FROM control`); err != nil {
+	_, err = tx.Exec(ctx, `SET LOCAL idle_in_transaction_session_timeout = 0;
+		DELETE FROM counters WHERE name <> '`+string(tableNumber)+`'; DELETE FROM control`)
+	if err != nil {
 		return err
 	}
 	for _, table := range source.Tables {

@@ -61,6 +61,9 @@ func Open(ctx context.Context, url string, options db.Options) (*Engine, error) 
 	if err != nil {
 		return nil, errors.Join(err, e.pool.Close())
 	}
+	if err := e.adoptDump(ctx); err != nil {
+		return nil, errors.Join(err, e.Close())
+	}
 	return e, nil
 }
 

@@ -148,7 +148,7 @@ func tablesIn(p *packages.Package, pattern *regexp.Regexp) []string {
 			tables[constant.StringVal(p.TypesInfo.Types[call.Args[0]].Value)] = true
 		}
 		// Moving a store to PostgreSQL, and its records to another file, replaces whole tables.
-		if known.Value == nil || matches(`.*(postgres/copy|sqlite/records|sqlite/journal_queue)\.go`, p.Fset.Position(expression.Pos()).Filename) {
+		if known.Value == nil || matches(`.*(postgres/copy|sqlite/records|sqlite/journal_\w+)\.go`, p.Fset.Position(expression.Pos()).Filename) {
 			continue
 		}
 		for _, match := range pattern.FindAllStringSubmatch(known.Value.ExactString(), -1) {

@@ -63,7 +63,9 @@ func TestALostStoreComesBackWithAllThatWasClosed(t *testing.T) {
 	d.run("token", "revoke", "consumer")
 	d.loseStore()
 
-	d.wantFailure(1, "doorstep restore", "serve")
+	for _, command := range []string{"serve", "exclude check out.test", "crawl --once out.test"} {
+		d.wantFailure(1, "doorstep restore", strings.Fields(command)...)
+	}
 	_, notes, status := d.try("restore", backup)
 	testbed.Equal(t, notes, status, 0)
 	testbed.Contains(t, notes, "doorstep.journal")
@@ -75,7 +77,7 @@ func TestALostStoreComesBackWithAllThatWasClosed(t *testing.T) {
 	d.wantStopped("after its opt-out", stoppedAt, "out.test")
 }
 
-func TestServeCatchesUpWithTheJournalOnABackupThatWasPutInPlaceByHand(t *testing.T) {
+func TestAnyCommandCatchesUpWithTheJournalOnABackupThatWasPutInPlaceByHand(t *testing.T) {
 	d := deployWithBackups(t)
 	s := d.serve("--no-crawl")
 	content, err := os.ReadFile(d.awaitBackup())
@@ -85,12 +87,41 @@ func TestServeCatchesUpWithTheJournalOnABackupThatWasPutInPlaceByHand(t *testing
 	d.loseStore()
 	testbed.Must(t, os.WriteFile(d.storeURL, content, 0o600))
 
+	testbed.Equal(t, "exclusions", d.run("exclude", "export"), "out.test\n")
 	s = d.serve()
 	testbed.Contains(t, s.log(), "paused, because this store comes from a backup")
-	testbed.Equal(t, "exclusions", d.run("exclude", "export"), "out.test\n")
 	testbed.Contains(t, d.run("status"), "paused")
 	s.optOut("later.test")
 	d.awaitJournal(2)
+}
+
+func TestARehearsedRestoreLeavesTheLiveJournalAlone(t *testing.T) {
+	d := deployWithBackups(t)
+	s := d.serve("--no-crawl")
+	backup := d.awaitBackup()
+	s.optOut("a.test")
+	d.awaitJournal(1)
+	d.settings["STORE_URL"] = "rehearsal.db"
+	d.run("restore", backup)
+	d.run("exclude", "add", "rehearsed.test", "also-rehearsed.test")
+	testbed.Contains(t, d.run("exclude", "export"), "a.test")
+	d.wantFailure(1, "belongs to another store", "serve")
+	s.optOut("b.test")
+	d.awaitJournal(2)
+}
+
+func TestAStoreIsNotUpgradedUnderAnOlderServe(t *testing.T) {
+	d := deploy(t)
+	released, err := os.ReadFile("../store/testdata/format-12.db")
+	testbed.Must(t, err)
+	path := d.write("old.db", string(released))
+	d.settings["STORE_URL"] = path
+	older := testbed.Raw(t, path)
+	_, err = older.Exec(`PRAGMA journal_mode = WAL; UPDATE counters SET value = unixepoch() * 1000 + 600000 WHERE name = 'served_at'`)
+	testbed.Must(t, err)
+	d.wantFailure(1, "stop it first", "migrate")
+	testbed.Must(t, older.Close())
+	d.run("migrate")
 }
 
 func TestABackupReplacesAFileOnlyWhenToldAndCanBePiped(t *testing.T) {

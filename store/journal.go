@@ -2,47 +2,46 @@ package store
 
 import (
 	"context"
-	"errors"
+	"fmt"
 
 	"github.com/doorstep-bot/doorstep/store/internal/sqlite"
 )
 
-// Standing is how a store's history stands to that of a journal or a backup.
-type Standing int
-
-// The standings.
-const (
-	HasAll    Standing = iota // the store has all that the file has
-	LacksSome                 // the two began alike, and the file went on without the store
-	Unrelated
+// Why a store does not go on where a journal or a backup ends.
+var (
+	// ErrBehind means that the two began alike, and the file went on without the store.
+	ErrBehind = sqlite.ErrBehind
+	// ErrUnrelated means that they have nothing in common.
+	ErrUnrelated = sqlite.ErrUnrelated
+	// ErrElsewhere means that the journal is that of a store in another place, of which this may be a copy.
+	ErrElsewhere = sqlite.ErrElsewhere
 )
 
-// StandingTo reads a journal or a backup. One that is missing has nothing that the store could lack.
-func (s *Store) StandingTo(ctx context.Context, path string) (Standing, error) {
+// RequireHeirOf returns nil if the store has all that a journal or a backup has, or that file is missing.
+// It gives up on a disk that hangs.
+func (s *Store) RequireHeirOf(ctx context.Context, path string) error {
 	engine, isSQLite := s.db.Engine.(*sqlite.Engine)
 	if !isSQLite {
-		return HasAll, ErrNotSQLite
+		return ErrNotSQLite
 	}
-	file, err := sqlite.OpenFile(ctx, path)
-	if errors.Is(err, ErrNoStore) {
-		return HasAll, nil
+	ctx, cancel := context.WithTimeout(ctx, sqlite.JournalPatience)
+	defer cancel()
+	result := make(chan error, 1)
+	go func() { result <- engine.RequireHeirOf(ctx, path) }()
+	var err error
+	select {
+	case err = <-result:
+	case <-ctx.Done():
+		err = ctx.Err()
 	}
 	if err != nil {
-		return HasAll, err
+		return fmt.Errorf("%s: %w", path, err)
 	}
-	defer file.Close()
-	comparison, err := engine.History(ctx).Compare(file.History(ctx))
-	switch {
-	case err != nil, comparison.Continues():
-		return HasAll, err
-	case comparison.IsRelated():
-		return LacksSome, nil
-	}
-	return Unrelated, nil
+	return nil
 }
 
-// SetJournaled says whether the store's changes are to be queued for a journal, by every process.
-// Each person's change reaches the journal of Options before it is confirmed, unless that is slow or failing.
+// SetJournaled says whether every process is to queue its changes for a journal.
+// A change then reaches the journal of Options before it is confirmed, unless that is failing.
 func (s *Store) SetJournaled(ctx context.Context, isJournaled bool) error {
 	engine, isSQLite := s.db.Engine.(*sqlite.Engine)
 	switch {
@@ -54,11 +53,20 @@ func (s *Store) SetJournaled(ctx context.Context, isJournaled bool) error {
 	return engine.StopJournal(ctx)
 }
 
-// KeepJournal writes what is queued to the journal of Options, if there is one.
+// KeepJournal brings the journal of Options up to date, if there is one.
 func (s *Store) KeepJournal(ctx context.Context) error {
 	engine, isSQLite := s.db.Engine.(*sqlite.Engine)
 	if !isSQLite {
 		return nil
 	}
 	return engine.KeepJournal(ctx)
+}
+
+// JournalFailure is nil unless this process's last writing of the journal has failed or is late.
+func (s *Store) JournalFailure() error {
+	engine, isSQLite := s.db.Engine.(*sqlite.Engine)
+	if !isSQLite {
+		return nil
+	}
+	return engine.JournalFailure()
 }

@@ -14,8 +14,9 @@ import (
 // and the records from the replaced store or a journal, whichever has the most.
 type Restoration struct {
 	Store, Backup string
-	// Journals may be missing.
-	Journals []string
+	// Journal is the one that the store is configured to keep. FoundJournal is any other, which may
+	// have been given up long ago, so crawling stays paused on its word. Either may be missing.
+	Journal, FoundJournal string
 	// StayPaused is for a store that nobody has asked to have restored.
 	StayPaused bool
 	By         audit.By
@@ -26,8 +27,8 @@ type Restoration struct {
 type Restored struct {
 	// RecordsFrom is empty if no file knew more than the backup.
 	RecordsFrom string
-	// LacksMessages is true if that was a journal.
-	LacksMessages bool
+	// IsFromJournal means that cases lack their later messages.
+	IsFromJournal bool
 	// LastRecord is the time of the latest change or action that the store now has.
 	LastRecord time.Time
 	// Merged files went on in another way. Only their exclusions and revocations were taken.
@@ -70,18 +71,21 @@ func Restore(ctx context.Context, r Restoration) (restored Restored, err error) 
 // gather makes the draft of the new store from the backup and the other files.
 func (r Restoration) gather(ctx context.Context, replacement *sqlite.Replacement) (*gathering, error) {
 	draft, err := draftFrom(ctx, replacement, r.Backup)
+	if sqlite.IsDamage(err) {
+		return nil, fmt.Errorf("the backup %s: %w; unpack it if it is compressed, or try an older one", r.Backup, err)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("the backup %s: %w", r.Backup, err)
 	}
-	g := &gathering{draft: &witness{File: draft, name: r.Backup, isBackup: true}}
+	g := &gathering{replacement: replacement, draft: &witness{File: draft, name: r.Backup, kind: sqlite.Backup}}
 	defer g.close()
-	if err := g.hear(ctx, replacement.Place, false); err != nil {
-		return nil, err
-	}
-	for _, journal := range r.Journals {
-		if err := g.hear(ctx, journal, true); err != nil {
+	for _, path := range []string{replacement.Place, r.Journal} {
+		if err := g.hear(ctx, path, true); err != nil {
 			return nil, err
 		}
+	}
+	if err := g.hear(ctx, r.FoundJournal, false); err != nil {
+		return nil, err
 	}
 	return g, g.takeRecords(ctx)
 }
@@ -95,5 +99,12 @@ func draftFrom(ctx context.Context, replacement *sqlite.Replacement, path string
 		return nil, err
 	}
 	defer backup.Close()
+	kind, _, err := backup.Kind(ctx, replacement.Place)
+	if err != nil {
+		return nil, err
+	}
+	if kind == sqlite.Journal {
+		return nil, errors.New("it is a journal, which has no pages; name a backup, and the journal is read with it")
+	}
 	return replacement.StartFrom(ctx, backup)
 }

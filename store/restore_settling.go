@@ -3,10 +3,8 @@ package store
 import (
 	"context"
 	"errors"
-	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/domain/audit"
-	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/store/accounts"
 	"github.com/doorstep-bot/doorstep/store/casebook"
 	"github.com/doorstep-bot/doorstep/store/exclusions"
@@ -55,24 +53,14 @@ func (s *Store) closeAccounts(ctx context.Context, tokens, members []string, by 
 
 // deleteAgain deletes and erases the backup's copies of pages that people have been told are gone.
 func (s *Store) deleteAgain(ctx context.Context) error {
-	rules, err := casebook.AlreadyDeleted(s.db.ReadInBulk(ctx, restoring))
+	deletions, err := casebook.DeletionsToRepeat(s.db.ReadInBulk(ctx, restoring))
 	if err != nil {
 		return err
 	}
-	if err := s.Pages.Purge(ctx, repeatedDeletion{rules: rules, at: s.Now()}); err != nil {
-		return err
+	for _, deletion := range deletions {
+		if err := s.Pages.Purge(ctx, deletion); err != nil {
+			return err
+		}
 	}
 	return s.Erase(ctx)
 }
-
-// repeatedDeletion adds to no case's or exclusion's count, which has these pages already.
-type repeatedDeletion struct {
-	rules []site.Rule
-	at    time.Time
-}
-
-func (d repeatedDeletion) Covers() (rules []site.Rule, caseID int64) { return d.rules, 0 }
-func (d repeatedDeletion) DueSince(*db.Conn) (time.Time, error)      { return d.at, nil }
-func (repeatedDeletion) NoteDeleted(*db.Conn)                        {}
-func (repeatedDeletion) NoteSpared(*db.Conn)                         {}
-func (repeatedDeletion) Finish(*db.Conn) error                       { return nil }

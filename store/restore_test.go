@@ -70,7 +70,7 @@ func (j *journaled) loseFiles() {
 }
 
 func (j *journaled) tryRestore(backup string) (store.Restored, error) {
-	return store.Restore(j.Context(), store.Restoration{Store: j.address, Backup: backup, Journals: []string{j.journal}, By: staff, Clock: j.clock})
+	return store.Restore(j.Context(), store.Restoration{Store: j.address, Backup: backup, Journal: j.journal, By: staff, Clock: j.clock})
 }
 
 func (j *journaled) restore(backup string, filesAreLost bool) store.Restored {
@@ -150,7 +150,7 @@ func TestTheJournalHasNoMessagesAndBringsNoErasedOneBack(t *testing.T) {
 	testbed.Must(t, err)
 	testbed.Lacks(t, string(journal), "early secret", "later secret", "walrus")
 
-	testbed.Equal(t, "says so", j.restore(backup, true).LacksMessages, true)
+	testbed.Equal(t, "says so", j.restore(backup, true).IsFromJournal, true)
 	testbed.Lacks(t, testbed.StoreFiles(t, j.address), "early secret")
 	testbed.Equal(t, "the later case", j.caseNow(later).State, cases.Approved)
 }
@@ -206,10 +206,7 @@ func TestABackupThatIsPutInPlaceByHandIsPausedAndSignedOut(t *testing.T) {
 	j.open()
 	testbed.Equal(t, "paused", j.isPausedAsBackup(), true)
 	testbed.Equal(t, "sessions", testbed.Count(t, j.address, `SELECT count(*) FROM sessions`), 0)
-	standing, err := j.StandingTo(t.Context(), j.journal)
-	testbed.Must(t, err)
-	testbed.Equal(t, "standing", standing, store.LacksSome)
-	testbed.Contains(t, j.KeepJournal(t.Context()).Error(), "records that this store lacks")
+	testbed.Equal(t, "kept from the journal", errors.Is(j.KeepJournal(t.Context()), store.ErrBehind), true)
 }
 
 func TestHistoriesThatHavePartedBothKeepWhatTheyClosed(t *testing.T) {
@@ -274,6 +271,12 @@ func TestARestoreThatIsRefusedChangesNothing(t *testing.T) {
 	testbed.Must(t, other.Close())
 
 	testbed.Contains(t, refusal(backup+".missing"), "missing or empty")
+	testbed.Contains(t, refusal(j.journal), "it is a journal")
+	stranger := newJournaled(t)
+	stranger.now = stranger.now.Add(time.Hour)
+	stranger.optOut("b.test")
+	testbed.Exec(t, stranger.address, `DROP TRIGGER audit_not_updated; UPDATE audit SET at = at + 1`)
+	testbed.Contains(t, refusal(stranger.backUp()), "a backup of another store")
 	info, err := os.Stat(backup)
 	testbed.Must(t, err)
 	testbed.Must(t, os.Truncate(backup, info.Size()/2))
@@ -295,6 +298,76 @@ func TestAJournalThatHasGoneOrIsDamagedIsWrittenAgain(t *testing.T) {
 	j.optOut("b.test")
 	testbed.Eventually(t, "a new journal", func() bool { return j.KeepJournal(t.Context()) == nil })
 	testbed.Equal(t, "exclusions", testbed.Count(t, j.journal, `SELECT count(*) FROM exclusions`), 2)
+}
+
+func TestAHoldThatCameAfterADeletionOnlyPutsItsRepeatOff(t *testing.T) {
+	t.Parallel()
+	j := newJournaled(t)
+	backup := j.backUp()
+	j.approve(false, site.Rule{Scope: site.ScopeURL, Site: "a.test", Path: "/0"})
+	testbed.Must(t, j.ExcludeAsOwner(t.Context(), site.Rule{Scope: site.ScopeURL, Site: "a.test", Path: "/1"}, true))
+	testbed.Must(t, testbed.Purge(t.Context(), j.Store))
+	testbed.Must(t, j.Exclusions.HoldSite(t.Context(), "a.test", staff))
+	j.restore(backup, false)
+	testbed.Must(t, j.Cases.EndSiteHold(t.Context(), "a.test", exclusion.EndByRestoring, staff))
+	testbed.Must(t, testbed.Purge(t.Context(), j.Store))
+	testbed.Lacks(t, strings.Join(j.storedURLs(), " "), "a.test")
+}
+
+func TestARestoreKeepsTheRestThatASiteHasAskedFor(t *testing.T) {
+	t.Parallel()
+	j := newJournaled(t)
+	backup := j.backUp()
+	testbed.Exec(t, j.address, `UPDATE sites SET backoff_until = 9e12 WHERE site = 'a.test'`)
+	j.restore(backup, false)
+	testbed.Equal(t, "resting", testbed.Count(t, j.address, `SELECT count(*) FROM sites WHERE backoff_until = 9e12`), 1)
+}
+
+func TestAJournalThatIsNotConfiguredServesButCannotVouch(t *testing.T) {
+	t.Parallel()
+	j := newJournaled(t)
+	backup := j.backUp()
+	j.optOut("a.test")
+	j.awaitJournal()
+	testbed.Must(t, j.Close())
+	j.loseFiles()
+	_, err := store.Restore(t.Context(), store.Restoration{Store: j.address, Backup: backup, FoundJournal: j.journal, Clock: j.clock})
+	testbed.Must(t, err)
+	j.open()
+	testbed.Equal(t, "excluded, paused", []bool{j.excluded("a.test"), j.isPausedAsBackup()}, []bool{true, true})
+}
+
+func TestAJournalThatHasBeenExchangedForAnEarlierOneCatchesUp(t *testing.T) {
+	t.Parallel()
+	j := newJournaled(t)
+	j.awaitJournal()
+	testbed.Must(t, os.Rename(j.journal, j.journal+".unmounted"))
+	j.optOut("a.test")
+	j.awaitJournal()
+	testbed.Must(t, os.Rename(j.journal+".unmounted", j.journal))
+	j.awaitJournal()
+	testbed.Equal(t, "exclusions", testbed.Count(t, j.journal, `SELECT count(*) FROM exclusions`), 1)
+}
+
+func TestNothingIsConfirmedOnceTheStoresFileHasGone(t *testing.T) {
+	t.Parallel()
+	j := newJournaled(t)
+	j.loseFiles()
+	_, err := testbed.OptOut(t.Context(), j.Store, []site.Site{"a.test"})
+	testbed.Equal(t, "refused", errors.Is(err, os.ErrNotExist), true)
+}
+
+func TestAReplacedStoreOfAnOlderFormatStaysAWayBack(t *testing.T) {
+	t.Parallel()
+	released, err := os.ReadFile("testdata/format-12.db")
+	testbed.Must(t, err)
+	r := store.Restoration{Store: filepath.Join(t.TempDir(), "store.db"), Backup: filepath.Join(t.TempDir(), "backup.db"), Clock: fixtureTime}
+	testbed.Must(t, errors.Join(os.WriteFile(r.Store, released, 0o600), os.WriteFile(r.Backup, released, 0o600)))
+	testbed.Exec(t, r.Store, `PRAGMA journal_mode = WAL; DELETE FROM tokens`)
+	restored, err := store.Restore(t.Context(), r)
+	testbed.Must(t, err)
+	testbed.Equal(t, "tokens", testbed.Count(t, r.Store, `SELECT count(*) FROM tokens`), 0)
+	testbed.Equal(t, "format", testbed.Count(t, restored.OldStore, `SELECT max(version_id) FROM goose_db_version`), 12)
 }
 
 // A new table must be journaled, or be listed here as one that a restore takes from the backup.

@@ -59,6 +59,9 @@ func (e *environment) openWith(options store.Options) (err error) {
 	if err := e.loadConfig(); err != nil {
 		return err
 	}
+	if e.isLost() {
+		return e.withWayOut(errors.New("there are backups, but no store"))
+	}
 	options.Journal = e.config.Backup.Journal()
 	e.store, err = store.Open(e.ctx, e.config.Store.URL, options)
 	if errors.Is(err, store.ErrNoStore) {
@@ -76,9 +79,16 @@ func (e *environment) openWith(options store.Options) (err error) {
 	if options.IfOlder == store.KeepFormat {
 		return nil
 	}
+	if err := e.followJournal(); err != nil {
+		return err
+	}
+	return e.noteWhyPaused()
+}
+
+func (e *environment) noteWhyPaused() error {
 	control, err := e.store.Policies.Control(e.ctx)
 	if control.FromBackup {
-		note(`note: %s; check, and run "doorstep resume"`, store.WhyPausedAsBackup)
+		note(`note: %s; add any that are missing, and run "doorstep resume"`, store.WhyPausedAsBackup)
 	}
 	return err
 }
@@ -102,7 +112,7 @@ func (e *environment) closeStore() error {
 		return nil
 	}
 	// What has been done stands, and serve will try again.
-	if err := opened.KeepJournal(context.WithoutCancel(e.ctx)); err != nil {
+	if err := opened.JournalFailure(); err != nil {
 		note("warning: %v", err)
 	}
 	return opened.Close()

@@ -79,8 +79,11 @@ func (d Deletion) NoteDeleted(c *db.Conn) {
 }
 
 // NoteSpared has the deletion done again when any hold ends.
-func (d Deletion) NoteSpared(c *db.Conn) {
-	c.Exec(`UPDATE exclusions SET spared = TRUE WHERE `+ByKey, Key(d.exclusion)...)
+func (d Deletion) NoteSpared(c *db.Conn) { NoteSpared(c, d.exclusion) }
+
+// NoteSpared has an exclusion delete its pages again when any hold ends.
+func NoteSpared(c *db.Conn, e exclusion.Exclusion) {
+	c.Exec(`UPDATE exclusions SET spared = TRUE WHERE `+ByKey, Key(e)...)
 }
 
 // Finish leaves a later time in place: a hold has ended meanwhile, and the walk starts again.

@@ -38,7 +38,7 @@ func Recount(c *db.Conn) {
 	c.Raise(db.ErasureOwed, db.Value[int64](c, `SELECT coalesce(max(erasure), 0) FROM exclusions`))
 }
 
-// WithNothingWaiting returns those that hide pages of known sites, and have no deletion ahead of them.
+// WithNothingWaiting returns those that may hide stored pages, and have no deletion ahead of them.
 func WithNothingWaiting(c *db.Conn) ([]exclusion.Exclusion, error) {
-	return Where(c, `hides AND purge_at IS NULL AND (scope = 'domain' OR site IN (SELECT site FROM sites))`)
+	return Where(c, `hides AND purge_at IS NULL AND (scope = 'domain' OR site IN (SELECT site FROM pages))`)
 }

@@ -25,7 +25,7 @@ func wholeLog(c *db.Conn, name site.Site) RequestLog {
 }
 
 // OwnersLog leaves out the requests for confidential URLs.
-func OwnersLog(c *db.Conn, name site.Site, isConfidential func(site.URL) bool) RequestLog {
+func OwnersLog(c *db.Conn, name site.Site, isConfidential func(site.URL) bool) (RequestLog, error) {
 	log := RequestLog{c: c, site: name, leftOut: db.TextList{}}
 	var logged string
 	var u site.URL
@@ -34,7 +34,7 @@ func OwnersLog(c *db.Conn, name site.Site, isConfidential func(site.URL) bool) R
 			log.leftOut = append(log.leftOut, logged)
 		}
 	}, `SELECT DISTINCT url, url FROM fetches WHERE site = $1`, name)
-	return log
+	return log, c.Err
 }
 
 // KeepFetchesPrivate takes the requests for a URL out of its owner's log for good.

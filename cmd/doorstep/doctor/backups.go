@@ -2,6 +2,8 @@ package doctor
 
 import (
 	"fmt"
+	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/chores"
@@ -12,6 +14,9 @@ import (
 const backupLeeway = time.Hour
 
 func (e *examination) checkBackups(st *store.Store) {
+	replaced, _ := filepath.Glob(e.config.Store.URL + ".replaced-*Z") // a name that is no pattern finds none
+	warnIf(len(replaced) > 0, "nothing is erased from what a restore has set aside: "+strings.Join(replaced, ", "),
+		"delete those files, and any that start with their names, once you are content with the restore")
 	settings := e.config.Backup
 	if settings.Folder == "" {
 		return
@@ -24,6 +29,10 @@ func (e *examination) checkBackups(st *store.Store) {
 		pass("the newest backup is " + backups[len(backups)-1].Path)
 	}
 	if err != nil {
+		return
+	}
+	if err := st.RequireHeirOf(e.ctx, settings.Journal()); err != nil {
+		e.problem(err.Error(), `run "doorstep restore" with the newest backup if this is its store, or else give this one a folder of its own`)
 		return
 	}
 	if _, err := e.try(st.KeepJournal); err != nil {

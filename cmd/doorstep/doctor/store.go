@@ -19,7 +19,7 @@ func (e *examination) openStore() *store.Store {
 		info, err := os.Stat(address)
 		if err != nil {
 			e.problem(fmt.Sprint("the store cannot be found: ", err),
-				`check store.url and the working directory; "doorstep serve" creates a new one`)
+				`check store.url and the working directory; "doorstep restore" brings a lost one back, and "doorstep serve" creates a new one`)
 			return nil
 		}
 		othersCanRead := info.Mode().Perm()&0o004 != 0 && os.PathSeparator == '/'
@@ -71,7 +71,7 @@ func (e *examination) checkStore(st *store.Store) {
 	differences := published.Differences(e.config.Policy())
 	warnIf(len(differences) > 0, "the bot page shows another policy, differing in "+strings.Join(differences, ", "),
 		"restart serve with this configuration, and then each worker")
-	warnIf(control.FromBackup, store.WhyPausedAsBackup, `run "doorstep restore" with a journal, or add them again and run "doorstep resume"`)
+	warnIf(control.FromBackup, store.WhyPausedAsBackup, `add any that are missing, and run "doorstep resume"`)
 	warnIf(control.Paused && !control.FromBackup, "crawling is paused", `run "doorstep resume"`)
 	warnIf(len(workers) == 0 && !proxies.Inspecting,
 		"no crawler is running", `run "doorstep serve" without --no-crawl, or "doorstep crawl"`)

@@ -77,6 +77,7 @@ func (c collector) collectStore(out chan<- prometheus.Metric) {
 		return
 	}
 	out <- gauge("low_disk", "Whether crawling stands still to leave room for opt-outs.", oneIf(c.store.Disk().IsLow()), nil)
+	out <- gauge("journal_failing", "Whether a restore would lack what is closed now.", oneIf(c.store.JournalFailure() != nil), nil)
 	out <- gauge("paused", "Whether crawling is paused.", oneIf(control.Paused), nil)
 	out <- gauge("workers", "Crawling processes that are alive.", len(workers), nil)
 	out <- counter("exclusion_changes_total", "Exclusions ever added or lifted.", changes, nil)

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"time"
 
+	sqlitelib "modernc.org/sqlite/lib"
+
 	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
 
@@ -28,6 +30,9 @@ func OpenFile(ctx context.Context, name string) (*File, error) {
 		return nil, err
 	}
 	empty, err := isEmpty(ctx, path)
+	if hasCode(err, sqlitelib.SQLITE_CANTOPEN) {
+		return nil, errors.New("it is no file that this user may read")
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -59,23 +64,43 @@ func (f *File) History(ctx context.Context) History {
 	return History{c: f.Conn(ctx, "reading its history"), schema: "main"}
 }
 
-// IsBackup reports whether the file was written as a copy, and has not been used as a store since.
-func (f *File) IsBackup(ctx context.Context) (bool, error) {
+// Kind is what a file has been used as.
+type Kind int
+
+// The kinds.
+const (
+	Store Kind = iota
+	Backup
+	Journal
+)
+
+// Kind also reports whether the file is the journal of a store in another place than this.
+func (f *File) Kind(ctx context.Context, place string) (kind Kind, isElsewhere bool, err error) {
 	c := f.Conn(ctx, "reading its kind")
-	isBackup := !hasLog(c)
-	return isBackup, c.Err
+	owner := labelOf(c)
+	switch {
+	case owner != label{}:
+		kind = Journal
+	case !hasLog(c):
+		kind = Backup
+	}
+	return kind, owner.isElsewhere(place), c.Err
 }
 
-// CheckRecords brings the file to the newest format, and reads its records for damage.
-func (f *File) CheckRecords(ctx context.Context) error {
-	if _, err := migrate(ctx, dsn(f.Path, migrating...), db.Options{}); err != nil {
-		return err
-	}
+var errDamagedRecords = errors.New("its records are damaged")
+
+// IsDamage tells a file that cannot be read from one that is only out of reach.
+func IsDamage(err error) bool {
+	return errors.Is(err, errDamagedRecords) || errors.Is(err, errForeign) || hasCode(err, sqlitelib.SQLITE_CORRUPT, sqlitelib.SQLITE_NOTADB)
+}
+
+func (f *File) checkRecords(ctx context.Context) error {
 	c := f.Conn(ctx, "looking for damage")
 	for _, table := range slices.Concat(recordTables, []recordTable{messages, siteSettings}) {
-		verdict := db.Value[string](c, `PRAGMA quick_check(`+table.name+`)`)
-		if c.Err == nil && verdict != "ok" {
-			return fmt.Errorf("its table %s is damaged", table.name)
+		isSound := c.Exists(`SELECT 1 FROM sqlite_schema WHERE name = $1`, table.name) &&
+			db.Value[string](c, `PRAGMA quick_check(`+table.name+`)`) == "ok"
+		if c.Err == nil && !isSound {
+			return fmt.Errorf("%w, in the table %s", errDamagedRecords, table.name)
 		}
 	}
 	return c.Err

@@ -7,6 +7,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"os"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -19,6 +20,7 @@ import (
 // Engine has one writing connection, and a pool of readers for each lane.
 type Engine struct {
 	path         string
+	file         os.FileInfo
 	clock        func() time.Time
 	opening      db.Opening
 	lockPatience time.Duration
@@ -81,6 +83,10 @@ func open(ctx context.Context, path string, isNew bool, options db.Options) (*En
 	}
 	e := &Engine{path: path, clock: options.Clock, upkeep: newFileLock(path + upkeepEnding)}
 	e.opening = db.Opening{Created: isNew, UpgradedFrom: upgradedFrom}
+	e.file, err = os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
 	e.journal, err = newJournal(e, options.Journal)
 	if err != nil {
 		return nil, err
@@ -123,9 +129,22 @@ func (e *Engine) Read(ctx context.Context, op db.Operation, lane db.Lane) *db.Co
 
 // Write runs work in a transaction, and returns once that is on disk.
 func (e *Engine) Write(ctx context.Context, op db.Operation, urgency db.Urgency, work func(*db.Conn) error) error {
+	if err := e.requireInPlace(); err != nil {
+		return op.Wrap(err)
+	}
 	err := e.writer.write(request{ctx: ctx, op: op, urgency: urgency, work: work, deadline: time.Now().Add(e.lockPatience)})
-	if err == nil && e.journal != nil && urgency.PersonWaits() {
+	// Bulk work waits too, or an opt-out would find the journal far behind.
+	if err == nil && e.journal != nil && (urgency.PersonWaits() || urgency == db.Background) {
 		e.journal.await()
+	}
+	return err
+}
+
+// requireInPlace keeps a process from confirming what it could only write to a file that nobody will open again.
+func (e *Engine) requireInPlace() error {
+	present, err := os.Stat(e.path)
+	if err == nil && !os.SameFile(present, e.file) {
+		return errors.New("another file has been put in the store's place; restart this process")
 	}
 	return err
 }

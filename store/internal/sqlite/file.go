@@ -64,6 +64,9 @@ func prepareFile(ctx context.Context, path string, isNew bool, options db.Option
 	if isNew {
 		return migrate(ctx, dsn(path, migrating...)+withLog, options)
 	}
+	if options.IfOlder == db.Upgrade && isRunByOlderRelease(ctx, path) {
+		return 0, errors.New("a process of an older release is using the store, and would go on writing in its own format; stop it first")
+	}
 	upgradedFrom, err = migrate(ctx, dsn(path, migrating...), options)
 	if err != nil {
 		return 0, err

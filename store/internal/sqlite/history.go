@@ -2,7 +2,6 @@ package sqlite
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"sort"
 	"time"
@@ -43,7 +42,9 @@ func (c Comparison) IsRelated() bool { return c.Shared.Total() > 0 || c.Continue
 
 // Compare finds how far two histories agree.
 func (h History) Compare(other History) (Comparison, error) {
-	own, others := h.extent(), other.extent()
+	// The other is measured first, since a live store may be writing to its journal.
+	others := other.extent()
+	own := h.extent()
 	shared := Extent{
 		Changes: h.sharedRows(other, changesTable, min(own.Changes, others.Changes)),
 		Audit:   h.sharedRows(other, auditTable, min(own.Audit, others.Audit)),
@@ -72,14 +73,9 @@ func (h History) entry(table growingTable, number int64) string {
 	return db.Value[string](h.c, fmt.Sprintf(`SELECT %s FROM %s.%s WHERE %s = $1`, table.entry, h.schema, table.name, table.number), number)
 }
 
-// End is the time of the last change or action.
-func (h History) End() (time.Time, error) {
-	end := db.Value[time.Time](h.c, fmt.Sprintf(`SELECT max(at) FROM (SELECT at FROM %s.changes WHERE seq = $1
-		UNION ALL SELECT at FROM %[1]s.audit WHERE id = $2)`, h.schema), h.length(changesTable), h.length(auditTable))
-	return end, h.c.Err
-}
-
-// History is the store's own.
-func (e *Engine) History(ctx context.Context) History {
-	return History{c: e.Read(ctx, "reading the store's history", db.Bulk), schema: "main"}
+// Span is the time of the first and the last change or action. Both are zero if there has been none.
+func (h History) Span() (first, last time.Time, err error) {
+	h.c.Get(db.Fields{&first, &last}, fmt.Sprintf(`SELECT min(at), max(at) FROM (SELECT at FROM %s.changes WHERE seq IN (1, $1)
+		UNION ALL SELECT at FROM %[1]s.audit WHERE id IN (1, $2))`, h.schema), h.length(changesTable), h.length(auditTable))
+	return first, last, h.c.Err
 }

@@ -35,7 +35,6 @@ func queueTriggers() (wanted []trigger) {
 	return wanted
 }
 
-// startQueue leaves an entry in it, so that the journal is looked at.
 func startQueue(c *db.Conn) error {
 	present, wanted := triggers(c), queueTriggers()
 	if slices.ContainsFunc(wanted, func(t trigger) bool { return !slices.Contains(present, t) }) {
@@ -46,7 +45,6 @@ func startQueue(c *db.Conn) error {
 			c.Exec(t.definition)
 		}
 	}
-	c.Exec(`INSERT INTO ` + queueTable + ` DEFAULT VALUES`)
 	return c.Err
 }
 
@@ -59,7 +57,7 @@ func dropQueue(c *db.Conn) {
 	c.Exec(`DROP TABLE IF EXISTS main.` + queueTable)
 }
 
-// queueSpan has the numbers of the queue's ends. The first entry is in the journal already.
+// queueSpan has the numbers of the queue's ends. The first entry names no record that the journal lacks.
 type queueSpan struct{ first, last int64 }
 
 func (s queueSpan) has(position int64) bool { return s.first <= position && position <= s.last }

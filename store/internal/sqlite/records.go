@@ -78,6 +78,13 @@ func replaceRecords(c *db.Conn) {
 	}
 }
 
+// copyUnjournaled adds what only a store has: messages, and the rests that sites have asked for or earned.
+func copyUnjournaled(c *db.Conn) {
+	messages.copyRows(c, `TRUE`)
+	c.Exec(`UPDATE main.sites AS own SET backoff_until = latest.backoff_until FROM source.sites AS latest
+		WHERE latest.site = own.site AND latest.backoff_until > coalesce(own.backoff_until, 0)`)
+}
+
 type trigger struct{ name, definition string }
 
 func triggers(c *db.Conn) []trigger {

@@ -2,6 +2,7 @@ package sqlite
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
@@ -9,7 +10,6 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
-	sqlitelib "modernc.org/sqlite/lib"
 
 	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
@@ -31,7 +31,7 @@ func BeginReplacement(ctx context.Context, name string) (*Replacement, error) {
 		return nil, err
 	}
 	if err := createLike(likeness(place), place+openEnding); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("the folder of store.url: %w", err)
 	}
 	r := &Replacement{Place: place, folder: place + restoringEnding, lock: flock.New(place + openEnding)}
 	isLocked, err := r.lock.TryLock()
@@ -44,6 +44,9 @@ func BeginReplacement(ctx context.Context, name string) (*Replacement, error) {
 	// A restore that was killed has left its folder.
 	if err := errors.Join(os.RemoveAll(r.folder), os.Mkdir(r.folder, 0o700)); err != nil {
 		return nil, errors.Join(err, r.End())
+	}
+	if owner, err := os.Stat(likeness(place)); err == nil {
+		_ = copyOwner(r.folder, owner) // only root may, and only root need
 	}
 	return r, nil
 }
@@ -72,43 +75,56 @@ func likeness(place string) string {
 	return place
 }
 
-// isOpenElsewhere finds older releases and other programs, which know only SQLite's own locks.
-func isOpenElsewhere(ctx context.Context, path string) bool {
-	file, err := connect(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	c := file.Conn(ctx, "locking the store")
-	c.Exec(`PRAGMA busy_timeout = 0; PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE`)
-	return hasCode(c.Err, sqlitelib.SQLITE_BUSY)
-}
-
 // Draft is where the new store lies until Finish.
 func (r *Replacement) Draft() string { return filepath.Join(r.folder, "store.db") }
 
 // StartFrom copies a backup to the draft, and brings that to the newest format.
 func (r *Replacement) StartFrom(ctx context.Context, backup *File) (*File, error) {
-	if err := createLike(likeness(r.Place), r.Draft()); err != nil {
-		return nil, err
-	}
-	if err := backup.copyTo(ctx, r.Draft()); err != nil {
-		return nil, err
-	}
-	if _, err := migrate(ctx, dsn(r.Draft(), migrating...)+withLog, db.Options{}); err != nil {
-		return nil, err
-	}
-	return connect(r.Draft())
+	return r.upgradedCopy(ctx, backup, r.Draft())
 }
 
-// TakeRecords replaces a draft's records with those of a store or a journal.
-func TakeRecords(draft *db.Conn, source *File) error {
+func (r *Replacement) upgradedCopy(ctx context.Context, original *File, path string) (*File, error) {
+	if err := createLike(likeness(r.Place), path); err != nil {
+		return nil, err
+	}
+	if err := original.copyTo(ctx, path); err != nil {
+		return nil, err
+	}
+	if _, err := migrate(ctx, dsn(path, migrating...)+withLog, db.Options{}); err != nil {
+		return nil, err
+	}
+	return connect(path)
+}
+
+// OpenRecords returns a file whose records are sound and in the newest format. For one of another
+// format that is a copy, so that the original stays a way back to its release.
+func (r *Replacement) OpenRecords(ctx context.Context, original *File) (file *File, err error) {
+	c := original.Conn(ctx, "reading its format")
+	format := db.FormatOf(c)
+	switch {
+	case c.Err != nil:
+		return nil, c.Err
+	case format == db.NewestFormat():
+		file, err = connect(original.Path)
+	default:
+		file, err = r.upgradedCopy(ctx, original, filepath.Join(r.folder, rand.Text()))
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := file.checkRecords(ctx); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return file, nil
+}
+
+// TakeRecords replaces a draft's records with those of another file.
+func TakeRecords(draft *db.Conn, source *File, kind Kind) error {
 	attach(draft, source.Path)
 	draft.Exec(`BEGIN`)
 	replaceRecords(draft)
-	isJournal := draft.Exists(`SELECT 1 FROM source.counters WHERE name = $1`, journalPosition)
-	if !isJournal {
-		messages.copyRows(draft, `TRUE`)
+	if kind != Journal {
+		copyUnjournaled(draft)
 	}
 	draft.Exec(`COMMIT`)
 	return draft.Err

@@ -47,26 +47,28 @@ func TestNoSettingDeletesAPage(t *testing.T) {
 			change: func(p *policy.Policy) { p.Bot.Name = "NewBot" },
 		},
 	} {
-		t.Run(name, func(t *testing.T) {
-			r := newRig(t)
-			r.Crawl.KeepNoAI = true
-			before := r.Policy
-			r.Robots("a.test", c.robots)
-			r.Page("a.test/jane", c.tag+"walrus")
-			r.Seed("a.test/jane")
-			r.RunOnce()
-			r.configure(c.change)
-			r.RunAfter(200 * day)
-			r.RunAfter(200 * day)
-			testbed.Equal(t, "stored, shown and found", []int{r.count("pages"), len(r.Pages()), len(r.search("walrus"))}, []int{1, 0, 0})
-			r.wantVersions("")
-			testbed.Equal(t, "counted as hidden", r.count("pages WHERE hidden_at IS NOT NULL"), 1)
-			testbed.Equal(t, "left to be numbered for the feed", r.count("pages WHERE seq IS NULL"), 1)
-			testbed.Exec(t, r.StoreURL, `UPDATE pages SET seq = 1`)
-			r.configure(func(p *policy.Policy) { *p = before })
-			r.WantKept("a.test/jane")
-			testbed.Equal(t, "back in the feed", r.count("pages WHERE seq IS NULL AND hidden_at IS NULL"), 1)
-		})
+		for _, keep := range []policy.Keep{policy.KeepText, policy.KeepVersions} {
+			t.Run(name+", keeping "+string(keep), func(t *testing.T) {
+				r := newRig(t)
+				r.Crawl.KeepNoAI, r.Crawl.Keep = true, keep
+				before := r.Policy
+				r.Robots("a.test", c.robots)
+				r.Page("a.test/jane", c.tag+"walrus")
+				r.Seed("a.test/jane")
+				r.RunOnce()
+				r.configure(c.change)
+				r.RunAfter(200 * day)
+				r.RunAfter(200 * day)
+				testbed.Equal(t, "stored, shown and found", []int{r.count("pages"), len(r.Pages()), len(r.search("walrus"))}, []int{1, 0, 0})
+				r.wantVersions("")
+				testbed.Equal(t, "counted as hidden", r.count("pages WHERE hidden_at IS NOT NULL"), 1)
+				testbed.Equal(t, "left to be numbered for the feed", r.count("pages WHERE seq IS NULL"), 1)
+				testbed.Exec(t, r.StoreURL, `UPDATE pages SET seq = 1`)
+				r.configure(func(p *policy.Policy) { *p = before })
+				r.WantKept("a.test/jane")
+				testbed.Equal(t, "back in the feed", r.count("pages WHERE seq IS NULL AND hidden_at IS NULL"), 1)
+			})
+		}
 	}
 }
 

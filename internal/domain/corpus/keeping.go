@@ -17,6 +17,9 @@ type Objection struct {
 	OffTopic                                      bool
 }
 
+// leavesOut is true of an objection that only an archive outlasts.
+func (o Objection) leavesOut() bool { return o.Disallowed || o.NoIndex || o.OffTopic }
+
 // Copy is what is known of a stored page's past.
 type Copy struct {
 	// Policies are those that have been in force since it came, oldest first. The last is today's.
@@ -48,9 +51,9 @@ func (c Copy) Meets(o Objection) Ruling {
 	switch {
 	case own.Expired, own.NoIndex && own.NoArchive, own.NoAI, own.Stated.RefusesAny(c.lastingUses()):
 		return Delete
-	case !c.IsInArchive() && (own.Disallowed || own.NoIndex || own.OffTopic):
+	case own.leavesOut() && !c.IsInArchive():
 		return Delete
-	case forbidsArchiving, !c.IsInArchive() && (o.Disallowed || o.NoIndex || o.OffTopic):
+	case forbidsArchiving, o.leavesOut() && !own.leavesOut():
 		return Shelve
 	case o.Disallowed, o.NoIndex:
 		return Withdraw

@@ -19,7 +19,8 @@ CREATE INDEX pages_hidden ON pages (site, hidden_at) WHERE hidden_at IS NOT NULL
 CREATE INDEX pages_shelved ON pages (site) WHERE shelved;
 CREATE INDEX pages_only_in_archive ON pages (site) WHERE (withdrawn OR gone_at IS NOT NULL);
 UPDATE pages SET hidden_at = (SELECT min(since) FROM exclusions WHERE exclusions.site = pages.site AND path = '' AND hides)
-    WHERE site IN (SELECT site FROM exclusions WHERE path = '' AND hides AND uses = 0);
+    WHERE site IN (SELECT site FROM exclusions WHERE path = '' AND hides AND uses = 0)
+    AND site NOT IN (SELECT site FROM exclusions WHERE source IN ('hold', 'case'));
 -- The chore that follows a change of policy completes hidden_at.
 UPDATE counters SET value = CASE name WHEN 'uses_changed' THEN 1 ELSE 0 END
     WHERE name IN ('uses_changed', 'uses_applied') AND EXISTS (SELECT 1 FROM pages);

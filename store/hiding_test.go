@@ -148,3 +148,17 @@ func TestLearningTrackingParametersDeletesNothingForAList(t *testing.T) {
 	testbed.Equal(t, "stored", r.storedAfter(400), 1)
 	testbed.Equal(t, "counted as hidden", r.counted(r.HiddenPages(), "").Total().Pages, 1)
 }
+
+func TestPagesUnderAnOlderHoldAreNotOfferedForDeletion(t *testing.T) {
+	r := upgraded(t, 12, `
+		INSERT INTO sites (site, reversed) VALUES ('a.test', 'test.a.');
+		INSERT INTO exclusions (site, path, scope, source, since, hides) VALUES ('a.test', '', 'site', 'hold', 2000, TRUE);
+		INSERT INTO holds VALUES ('a.test', '', 'site', 0);
+		INSERT INTO urls (id, site, url, outcome, seeded, listing, priority, depth, max_depth, hops)
+			VALUES (1, 'a.test', 'https://a.test/jane', 'kept', FALSE, FALSE, 5, 0, 5, 0);
+		INSERT INTO texts (id, digest, title, body) VALUES (1, 'digest', '', 'words');
+		INSERT INTO pages (id, site, url, text_id, title, description, language, usage, no_archive, no_snippet, max_snippet, fetched_at)
+			SELECT id, site, url, 1, '', '', '', '', FALSE, FALSE, 0, 1 FROM urls`)
+	testbed.Equal(t, "noted as hidden before any chore", r.rows("pages WHERE hidden_at IS NOT NULL"), 0)
+	testbed.Equal(t, "counted as hidden", r.counted(r.HiddenPages(), "").Total().Pages, 0)
+}

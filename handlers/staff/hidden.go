@@ -2,9 +2,7 @@ package staff
 
 import (
 	"errors"
-	"math"
 
-	"github.com/doorstep-bot/doorstep/handlers/web"
 	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/templates/console"
 )
@@ -19,13 +17,13 @@ func (s *server) hiddenPages(x *exchange) error {
 }
 
 func (s *server) deleteHiddenPages(x *exchange) error {
-	by, seen := x.by(), web.Whole(&x.form, console.SeenPagesField, math.MaxInt32)
+	by := x.by()
 	ctx, clearing := x.unhurried(), s.Store.HiddenPages()
 	hidden, err := clearing.Count(ctx, x.site)
 	if err != nil {
 		return err
 	}
-	if x.form.OK() && hidden.Total().Pages != seen {
+	if x.form.OK() && hidden.Digest() != x.form.Values.Get(console.SeenField) {
 		x.conflict("problem_hidden_changed")
 	}
 	if !x.form.OK() {

@@ -6,7 +6,9 @@ import (
 	"testing"
 
 	"github.com/doorstep-bot/doorstep/internal/domain/audit"
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 )
 
@@ -32,6 +34,18 @@ func TestStaffSeeHiddenPagesAndDeleteThemInOneStep(t *testing.T) {
 
 	r.Want(r.Press(all, deleteHidden, byCounsel), 409, "has changed", "with all their versions: 1.")
 	testbed.Equal(t, "pages, after a stale count", r.Count("pages"), 2)
+}
+
+func TestASiteThatWasNotShownIsNotDeletedThoughTheTotalIsTheSame(t *testing.T) {
+	r := newDesk(t, map[string]string{"a.test/": "one", "b.test/": "two"})
+	r.optOut("a.test")
+	shown := r.Get("/staff/hidden")
+	lift := exclusion.Lift{Rule: site.Site("a.test").Rule(), Sources: []exclusion.Source{exclusion.FromForm}}
+	_, _, err := r.Store.Lift(t.Context(), lift, audit.By{})
+	testbed.Must(t, err)
+	r.optOut("b.test")
+	r.Want(r.Press(shown, deleteHidden, byCounsel), 409, "has changed")
+	testbed.Equal(t, "pages", r.Count("pages"), 2)
 }
 
 func TestTheBotPageSaysSoWhileEarlierCopiesAreKept(t *testing.T) {

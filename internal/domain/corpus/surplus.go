@@ -1,6 +1,9 @@
 package corpus
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/domain/dates"
@@ -55,4 +58,13 @@ func (s Surplus) Total() (total SiteSurplus) {
 		total.Since = dates.Earliest(total.Since, one.Since)
 	}
 	return total
+}
+
+// Digest changes with any site or count.
+func (s Surplus) Digest() string {
+	hash := sha256.New()
+	for _, one := range s {
+		fmt.Fprintln(hash, one.Site, one.Copies())
+	}
+	return hex.EncodeToString(hash.Sum(nil)[:8])
 }

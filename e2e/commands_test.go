@@ -159,3 +159,9 @@ func TestNoCommandSucceedsWhoseOutputWasLost(t *testing.T) {
 	}
 	testbed.Equal(t, "tokens", d.run("token", "list"), "")
 }
+
+func TestAFlagThatTakesOneValueIsNotGivenTwo(t *testing.T) {
+	d := deploy(t)
+	d.wantFailure(2, "--site takes one value", "pages", "delete", "--hidden", "--site", "a.test", "--site", "b.test")
+	testbed.Contains(t, d.run("exclude", "add", "--use", "search", "--use", "train-ai", "a.test"), "a.test")
+}

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/alecthomas/kong"
+
 	"github.com/doorstep-bot/doorstep/internal/crawler/steering"
 	"github.com/doorstep-bot/doorstep/internal/domain/audit"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
@@ -101,4 +103,20 @@ func readFile[T any](name string, read func(io.Reader) (T, error)) (content T, e
 		return content, fmt.Errorf("%s: %w", name, err)
 	}
 	return content, nil
+}
+
+// refuseRepeatedFlags keeps a flag that takes one value from dropping another.
+func refuseRepeatedFlags(chosen *kong.Context) error {
+	given := map[*kong.Flag]bool{}
+	for _, part := range chosen.Path {
+		flag := part.Flag
+		if flag == nil || flag.IsBool() || flag.IsCumulative() {
+			continue
+		}
+		if given[flag] {
+			return fmt.Errorf("--%s takes one value, and was given twice", flag.Name)
+		}
+		given[flag] = true
+	}
+	return nil
 }

@@ -89,6 +89,9 @@ func run() int {
 		kong.Exit(func(status int) { os.Exit(max(status, exitStatus(nil))) }),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
 	chosen, err := parser.Parse(os.Args[1:])
+	if err == nil {
+		err = refuseRepeatedFlags(chosen)
+	}
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "doorstep: %v\nRun \"doorstep --help\" for the commands.\n", err)
 		return 2

@@ -178,6 +178,14 @@ func (q *query) refuse(format string, args ...any) {
 	}
 }
 
+func (q *query) only(known ...string) {
+	for name := range q.Values {
+		if !slices.Contains(known, name) {
+			q.refuse("%q is not a parameter here; there are %v", name, known)
+		}
+	}
+}
+
 func (q *query) number(name string, unset, least, most int) int {
 	number, err := strconv.Atoi(cmp.Or(q.Get(name), strconv.Itoa(unset)))
 	if err != nil || number < least || number > most {

@@ -20,4 +20,5 @@ func TestAnExportOfSomeSourcesHasNoCursorToAcknowledge(t *testing.T) {
 	testbed.Equal(t, "to share", []string{shared.Body, shared.Header.Get("Doorstep-Cursor")}, []string{"out.test\n", ""})
 	r.Want(r.get("/exclusions/export?source=takedown"), 422, "source")
 	r.Want(r.get("/exclusions/export?source="), 422, "source")
+	r.Want(r.Get(Prefix+"/exclusions/export?sources=form", r.bearer), 422, "sources")
 }

@@ -125,6 +125,8 @@ func (s *server) acknowledge(c call) error {
 }
 
 func (s *server) export(c call) error {
+	// A mistyped filter would give out the takedowns.
+	c.query.only("format", "source", "use")
 	format := oneOf(c.query, "format", lists.Text, lists.Formats)
 	sources, err := lists.ParseSources(c.query.Values["source"])
 	if err != nil {

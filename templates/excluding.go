@@ -16,38 +16,44 @@ type Excluding struct {
 	IsCounted bool
 }
 
-func (e Excluding) sentences(v View) []phrase.Phrase {
-	sentences := []phrase.Phrase{phrase.New("owner_excluded", phrase.Text("Target", e.Rule.Readable()))}
+func (e Excluding) paragraphs(v View) []string {
+	paragraphs := []string{v.T("owner_excluded", phrase.Text("Target", e.Rule.Readable()))}
 	hasPages := e.IsCounted && e.Stored+e.Deleted+e.Erasing > 0
 	if v.Policy.IsBuiltIn() || hasPages {
-		sentences = append(sentences, e.fateOfPages(v)...)
+		paragraphs = append(paragraphs, e.fateOfPages(v)...)
 	}
 	if !v.Policy.IsBuiltIn() {
-		sentences = append(sentences, phrase.New("case_outside"))
+		paragraphs = append(paragraphs, v.T("case_outside"))
 	} else if v.Policy.HasSeveral() {
-		sentences = append(sentences, phrase.New("case_other_bots", v.BotName()))
+		paragraphs = append(paragraphs, v.T("case_other_bots", v.BotName()))
 	}
-	return sentences
+	return paragraphs
 }
 
-// fateOfPages ends in the same reservation whether or not there is a legal hold.
-func (e Excluding) fateOfPages(v View) (sentences []phrase.Phrase) {
+func (e Excluding) fateOfPages(v View) (paragraphs []string) {
 	if e.IsCounted {
-		sentences = append(e.counts(v.Now), phrase.New("owner_pages_left_out"))
-	} else {
-		sentences = []phrase.Phrase{phrase.New("owner_pages_uncounted")}
+		paragraphs = Spell(e.counts(v.Now), v.Say)
+	}
+	paragraphs = append(paragraphs, e.fateOfUncounted(v))
+	if v.LeavesTraces && e.Hides {
+		paragraphs = append(paragraphs, v.T("deleted_traces"))
+	}
+	return paragraphs
+}
+
+// fateOfUncounted ends in the same reservation whether or not there is a legal hold.
+func (e Excluding) fateOfUncounted(v View) string {
+	which := v.T("owner_pages_uncounted")
+	if e.IsCounted {
+		which = v.T("owner_pages_left_out")
 	}
 	switch {
 	case !e.Hides:
+		return which
 	case e.DeleteAt.After(v.Now):
-		sentences = append(sentences, phrase.New("owner_uncounted_due", phrase.Moment("Moment", e.DeleteAt)))
-	default:
-		sentences = append(sentences, phrase.New("owner_uncounted_deleted"))
+		return which + " " + v.T("owner_uncounted_due", phrase.Moment("Moment", e.DeleteAt))
 	}
-	if v.LeavesTraces && e.Hides {
-		sentences = append(sentences, phrase.New("deleted_traces"))
-	}
-	return sentences
+	return which + " " + v.T("owner_uncounted_deleted")
 }
 
 func (e Excluding) counts(now time.Time) (sentences []phrase.Phrase) {

@@ -67,11 +67,11 @@ func (o *Owner) FeedURL(v View) string {
 // SourceOf says where an exclusion came from, as an owner is told of it.
 func SourceOf(v View, e exclusion.Exclusion) string { return Named(v, "owner_source", e.Source) }
 
-func (o *Owner) outcome(v View) []phrase.Phrase {
+func (o *Owner) outcome(v View) []string {
 	if o.Excluding != nil {
-		return o.Excluding.sentences(v)
+		return o.Excluding.paragraphs(v)
 	}
-	return o.Outcome
+	return Spell(o.Outcome, v.Say)
 }
 
 // DescribeChange says in a line what came or went.

@@ -87,8 +87,9 @@ func TestAnyCommandCatchesUpWithTheJournalOnABackupThatWasPutInPlaceByHand(t *te
 	d.loseStore()
 	testbed.Must(t, os.WriteFile(d.storeURL, content, 0o600))
 
+	worker, s := d.start("crawl"), d.serve()
+	worker.await(t, "comes from a backup")
 	testbed.Equal(t, "exclusions", d.run("exclude", "export"), "out.test\n")
-	s = d.serve()
 	testbed.Contains(t, s.log(), "paused, because this store comes from a backup")
 	testbed.Contains(t, d.run("status"), "paused")
 	s.optOut("later.test")
@@ -108,6 +109,45 @@ func TestARehearsedRestoreLeavesTheLiveJournalAlone(t *testing.T) {
 	d.wantFailure(1, "belongs to another store", "serve")
 	s.optOut("b.test")
 	d.awaitJournal(2)
+
+	s.stop(os.Interrupt)
+	d.loseStore()
+	d.settings["STORE_URL"] = "second-rehearsal.db"
+	d.run("restore", backup)
+	d.run("exclude", "remove", "a.test")
+	d.settings["STORE_URL"] = d.storeURL
+	d.run("restore", backup)
+	testbed.Equal(t, "exclusions", d.run("exclude", "export"), "a.test\nb.test\n")
+}
+
+func TestAJournalAloneGivesAStoreWithoutPages(t *testing.T) {
+	d := deployWithBackups(t)
+	s := d.serve("--no-crawl")
+	backup := d.awaitBackup()
+	s.optOut("a.test")
+	s.stop(os.Interrupt)
+	d.loseStore()
+	d.wantFailure(1, "it is a journal", "restore", "backups/doorstep.journal")
+	testbed.Must(t, os.Remove(backup))
+	d.wantFailure(1, "doorstep restore backups/doorstep.journal", "serve")
+	d.run("restore", "backups/doorstep.journal")
+	d.run("exclude", "add", "b.test")
+	d.awaitJournal(2)
+}
+
+func TestCommandsThatStartTogetherOnNoStoreAllSucceed(t *testing.T) {
+	d := deployWithBackups(t)
+	d.settings["STORE_URL"] = "new.db"
+	var commands []*process
+	for i := range 4 {
+		commands = append(commands, d.start("exclude", "add", fmt.Sprintf("s%d.test", i)))
+		time.Sleep(15 * time.Millisecond)
+	}
+	for _, command := range commands {
+		<-command.ended
+		testbed.Equal(t, command.log(), command.ProcessState.ExitCode(), 0)
+		testbed.Lacks(t, command.log(), "upgraded")
+	}
 }
 
 func TestAStoreIsNotUpgradedUnderAnOlderServe(t *testing.T) {

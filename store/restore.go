@@ -10,6 +10,9 @@ import (
 	"github.com/doorstep-bot/doorstep/store/internal/sqlite"
 )
 
+// ErrInUse means that another process has the store open.
+var ErrInUse = sqlite.ErrInUse
+
 // Restoration puts a backup in the place of a SQLite store. The crawl comes from the backup,
 // and the records from the replaced store or a journal, whichever has the most.
 type Restoration struct {
@@ -17,6 +20,8 @@ type Restoration struct {
 	// Journal is the one that the store is configured to keep. FoundJournal is any other, which may
 	// have been given up long ago, so crawling stays paused on its word. Either may be missing.
 	Journal, FoundJournal string
+	// HasNoBackup lets Backup be a journal, which gives a store without pages.
+	HasNoBackup bool
 	// StayPaused is for a store that nobody has asked to have restored.
 	StayPaused bool
 	By         audit.By
@@ -70,7 +75,7 @@ func Restore(ctx context.Context, r Restoration) (restored Restored, err error) 
 
 // gather makes the draft of the new store from the backup and the other files.
 func (r Restoration) gather(ctx context.Context, replacement *sqlite.Replacement) (*gathering, error) {
-	draft, err := draftFrom(ctx, replacement, r.Backup)
+	draft, err := r.draftFrom(ctx, replacement)
 	if sqlite.IsDamage(err) {
 		return nil, fmt.Errorf("the backup %s: %w; unpack it if it is compressed, or try an older one", r.Backup, err)
 	}
@@ -90,8 +95,8 @@ func (r Restoration) gather(ctx context.Context, replacement *sqlite.Replacement
 	return g, g.takeRecords(ctx)
 }
 
-func draftFrom(ctx context.Context, replacement *sqlite.Replacement, path string) (*sqlite.File, error) {
-	backup, err := sqlite.OpenFile(ctx, path)
+func (r Restoration) draftFrom(ctx context.Context, replacement *sqlite.Replacement) (*sqlite.File, error) {
+	backup, err := sqlite.OpenFile(ctx, r.Backup)
 	if errors.Is(err, ErrNoStore) {
 		return nil, errors.New("it is missing or empty")
 	}
@@ -103,7 +108,7 @@ func draftFrom(ctx context.Context, replacement *sqlite.Replacement, path string
 	if err != nil {
 		return nil, err
 	}
-	if kind == sqlite.Journal {
+	if kind == sqlite.Journal && !r.HasNoBackup {
 		return nil, errors.New("it is a journal, which has no pages; name a backup, and the journal is read with it")
 	}
 	return replacement.StartFrom(ctx, backup)

@@ -275,7 +275,7 @@ func TestARestoreThatIsRefusedChangesNothing(t *testing.T) {
 	stranger := newJournaled(t)
 	stranger.now = stranger.now.Add(time.Hour)
 	stranger.optOut("b.test")
-	testbed.Exec(t, stranger.address, `DROP TRIGGER audit_not_updated; UPDATE audit SET at = at + 1`)
+	testbed.Exec(t, stranger.address, `DROP TRIGGER audit_not_updated; UPDATE audit SET at = at - 1000`)
 	testbed.Contains(t, refusal(stranger.backUp()), "a backup of another store")
 	info, err := os.Stat(backup)
 	testbed.Must(t, err)
@@ -347,6 +347,15 @@ func TestAJournalThatHasBeenExchangedForAnEarlierOneCatchesUp(t *testing.T) {
 	testbed.Must(t, os.Rename(j.journal+".unmounted", j.journal))
 	j.awaitJournal()
 	testbed.Equal(t, "exclusions", testbed.Count(t, j.journal, `SELECT count(*) FROM exclusions`), 1)
+}
+
+func TestCrawlingPausesWhenAJournalTurnsUpThatKnowsMore(t *testing.T) {
+	t.Parallel()
+	j := newJournaled(t)
+	j.awaitJournal()
+	testbed.Exec(t, j.journal, `INSERT INTO audit (at, actor, action, subject, reason) VALUES (1, '', 'revoke_token', 'consumer', '')`)
+	testbed.Equal(t, "behind", errors.Is(j.KeepJournal(t.Context()), store.ErrBehind), true)
+	testbed.Equal(t, "paused", j.isPausedAsBackup(), true)
 }
 
 func TestNothingIsConfirmedOnceTheStoresFileHasGone(t *testing.T) {

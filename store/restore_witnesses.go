@@ -87,6 +87,9 @@ func (g *gathering) choose(ctx context.Context) (chosen *witness, shared sqlite.
 
 // requireFreshStart tells a store that was begun after the loss from one that was in use beside the backup's own.
 func (g *gathering) requireFreshStart(ctx context.Context, unrelated *witness) error {
+	if unrelated.isOwnJournal {
+		return fmt.Errorf("%s is a backup of another store than the one that keeps %s; name one from that folder", g.draft.name, unrelated.name)
+	}
 	_, backupEnd, err := g.draft.History(ctx).Span()
 	if err != nil {
 		return err

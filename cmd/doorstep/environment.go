@@ -54,15 +54,29 @@ func (e *environment) openExistingIf(mustExist bool) error {
 	return e.openWith(store.Options{MustExist: mustExist, IfOlder: store.Refuse})
 }
 
-// openWith says so if it creates a store, since the path may have been mistyped.
-func (e *environment) openWith(options store.Options) (err error) {
+func (e *environment) openWith(options store.Options) error {
 	if err := e.loadConfig(); err != nil {
 		return err
 	}
-	if e.isLost() {
-		return e.withWayOut(errors.New("there are backups, but no store"))
+	// Only serve makes a journal, so that a command in another working directory leaves none there.
+	if exists(e.config.Backup.Journal()) {
+		options.Journal = e.config.Backup.Journal()
 	}
-	options.Journal = e.config.Backup.Journal()
+	return e.openLoaded(options)
+}
+
+func (e *environment) openLoaded(options store.Options) error {
+	if e.isLost() {
+		return e.withWayOut(errors.New("backup.folder is in use, but there is no store"))
+	}
+	if err := e.openInStep(options); err != nil || options.IfOlder == store.KeepFormat {
+		return err
+	}
+	return e.noteWhyPaused()
+}
+
+// openStore says so if it creates a store, since the path may have been mistyped.
+func (e *environment) openStore(options store.Options) (err error) {
 	e.store, err = store.Open(e.ctx, e.config.Store.URL, options)
 	if errors.Is(err, store.ErrNoStore) {
 		return fmt.Errorf("there is no store %s; check store.url, --config and the working directory", e.storePlace())
@@ -76,13 +90,7 @@ func (e *environment) openWith(options store.Options) (err error) {
 	if format := e.store.UpgradedFrom(); format > 0 {
 		note("note: the store was upgraded from format %d; restart any process of an older release with this one", format)
 	}
-	if options.IfOlder == store.KeepFormat {
-		return nil
-	}
-	if err := e.followJournal(); err != nil {
-		return err
-	}
-	return e.noteWhyPaused()
+	return nil
 }
 
 func (e *environment) noteWhyPaused() error {

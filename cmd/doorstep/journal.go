@@ -1,10 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
-	"path/filepath"
+	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/chores"
 	"github.com/doorstep-bot/doorstep/internal/domain/audit"
@@ -15,45 +17,71 @@ import (
 
 // isLost reports whether there are backups, and no store. A new one would call every site allowed.
 func (e *environment) isLost() bool {
-	if _, err := os.Stat(e.config.Store.URL); e.config.Backup.Folder == "" || err == nil {
-		return false
-	}
-	_, noJournal := os.Stat(e.config.Backup.Journal())
-	backups, _ := chores.Backups(e.config.Backup.Folder) // there are none in a folder that is missing
-	return noJournal == nil || len(backups) > 0
+	return e.config.Backup.Folder != "" && !exists(e.config.Store.URL) && exists(e.newestBackup())
 }
 
-// withWayOut says what to do about a folder of backups that do not belong to the store.
-func (e *environment) withWayOut(fault error) error {
-	return fmt.Errorf(`%w; if the store %s was lost, run "doorstep restore %s", and otherwise give it a backup.folder of its own`,
-		fault, e.storePlace(), e.newestBackup())
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
-// newestBackup is a name to fill in if there is none.
+// newestBackup is the journal if there is no other.
 func (e *environment) newestBackup() string {
 	backups, _ := chores.Backups(e.config.Backup.Folder) // the chore reports a folder that cannot be read
 	if len(backups) == 0 {
-		return filepath.Join(e.config.Backup.Folder, "BACKUP")
+		return e.config.Backup.Journal()
 	}
 	return backups[len(backups)-1].Path
 }
 
-// followJournal restores the records of a store that has been set back by hand. A copy in another place is left as it is.
+// withWayOut says what to do about a folder of backups that do not belong to the store.
+func (e *environment) withWayOut(fault error) error {
+	if errors.Is(fault, store.ErrElsewhere) {
+		return fmt.Errorf("%w; if the store %s is to take its place, move that one away, and otherwise give each a backup.folder of its own",
+			fault, e.storePlace())
+	}
+	return fmt.Errorf(`%w; if the store %s was lost, run "doorstep restore %s", and to start afresh give it an empty backup.folder`,
+		fault, e.storePlace(), e.newestBackup())
+}
+
+// Processes that start together each find the store set back, and must let one of them restore it.
+const attemptsToCatchUp = 20
+
+// openInStep opens the store, and first restores its records if it has been set back by hand.
+func (e *environment) openInStep(options store.Options) error {
+	for attempt := 1; ; attempt++ {
+		if err := e.openStore(options); err != nil || options.IfOlder == store.KeepFormat {
+			return err
+		}
+		err := e.followJournal()
+		if !errors.Is(err, store.ErrBehind) {
+			return err
+		}
+		if err := e.closeStore(); err != nil {
+			return err
+		}
+		journal := e.config.Backup.Journal()
+		err = e.restore(store.Restoration{Backup: e.config.Store.URL, Journal: journal, StayPaused: true, By: audit.By{Actor: "doorstep"}})
+		if err != nil && !errors.Is(err, store.ErrInUse) || attempt == attemptsToCatchUp {
+			return fmt.Errorf("the store has been set back, and must be restored from its journal: %w", cmp.Or(err, store.ErrBehind))
+		}
+		time.Sleep(rand.N(200 * time.Millisecond))
+	}
+}
+
+// followJournal leaves a copy in another place as it is. Only serve lets a store take a journal over.
 func (e *environment) followJournal() error {
 	if e.config.Backup.Folder == "" {
 		return nil
 	}
-	journal := e.config.Backup.Journal()
-	err := e.store.RequireHeirOf(e.ctx, journal)
+	isOwn, err := e.store.RequireHeirOf(e.ctx, e.config.Backup.Journal())
 	switch {
 	case errors.Is(err, store.ErrBehind):
-		note("the store has been set back, so its records are restored from the journal")
-		if err := e.closeStore(); err != nil {
-			return err
-		}
-		return e.restore(store.Restoration{Backup: e.config.Store.URL, Journal: journal, StayPaused: true, By: audit.By{Actor: "doorstep"}})
+		return err
 	case errors.Is(err, store.ErrUnrelated):
 		return e.withWayOut(err)
+	case isOwn:
+		return e.store.SetJournaled(e.ctx, true)
 	case err != nil && !errors.Is(err, store.ErrElsewhere):
 		note("warning: could not read %v", err) // which must not keep the bot page down
 	}
@@ -66,7 +94,7 @@ func (e *environment) startJournal() error {
 		return e.store.SetJournaled(e.ctx, false)
 	}
 	for _, path := range []string{e.config.Backup.Journal(), e.newestBackup()} {
-		err := e.store.RequireHeirOf(e.ctx, path)
+		_, err := e.store.RequireHeirOf(e.ctx, path)
 		if errors.Is(err, store.ErrUnrelated) || errors.Is(err, store.ErrElsewhere) {
 			return e.withWayOut(err)
 		}

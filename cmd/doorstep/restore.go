@@ -20,18 +20,18 @@ func (c restoreCommand) Run(e *environment) error {
 	}
 	// The configuration may have been lost with the store, or the folder brought from elsewhere.
 	beside := config.Backup{Folder: filepath.Dir(c.Backup)}
-	err := e.restore(store.Restoration{Backup: c.Backup, Journal: e.config.Backup.Journal(), FoundJournal: beside.Journal(), By: c.by()})
-	if err != nil {
+	r := store.Restoration{Backup: c.Backup, Journal: e.config.Backup.Journal(), FoundJournal: beside.Journal(), By: c.by()}
+	r.HasNoBackup = e.isLost() && e.newestBackup() == r.Journal
+	if err := e.restore(r); err != nil {
 		return err
 	}
-	if err := e.noteWhyPaused(); err != nil {
+	if err := e.openExisting(); err != nil {
 		return err
 	}
 	terminal.Println("restored the store", e.storePlace()+`; start "doorstep serve", and staff sign in again`)
 	return nil
 }
 
-// restore leaves the new store open.
 func (e *environment) restore(r store.Restoration) error {
 	r.Store, r.Clock = e.config.Store.URL, time.Now
 	restored, err := store.Restore(e.ctx, r)
@@ -39,12 +39,7 @@ func (e *environment) restore(r store.Restoration) error {
 		return err
 	}
 	describeRestored(restored)
-	e.store, err = store.Open(e.ctx, r.Store, store.Options{MustExist: true, Journal: r.Journal})
-	if err != nil {
-		return err
-	}
-	isOwnJournal := r.Journal != "" && e.store.RequireHeirOf(e.ctx, r.Journal) == nil
-	return e.store.SetJournaled(e.ctx, isOwnJournal)
+	return nil
 }
 
 func describeRestored(r store.Restored) {

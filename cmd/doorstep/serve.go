@@ -33,7 +33,10 @@ type serveCommand struct {
 }
 
 func (c serveCommand) Run(e *environment) error {
-	if err := e.openWith(store.Options{}); err != nil {
+	if err := e.loadConfig(); err != nil {
+		return err
+	}
+	if err := e.openLoaded(store.Options{Journal: e.config.Backup.Journal()}); err != nil {
 		return err
 	}
 	if err := e.startJournal(); err != nil {

@@ -81,7 +81,9 @@ func (s *Store) SetPaused(ctx context.Context, paused bool, by audit.By) error {
 
 // PauseAsBackup lasts until someone resumes. It adds nothing to the audit log, so that a backup that has
 // only been looked at is still a part of its store's history.
-func PauseAsBackup(c *db.Conn) { c.Exec(`UPDATE control SET paused = TRUE, from_backup = TRUE`) }
+func PauseAsBackup(c *db.Conn) {
+	c.Exec(`UPDATE control SET paused = TRUE, from_backup = TRUE WHERE NOT from_backup`)
+}
 
 // Published returns the current policy, or the default one with version 0.
 func (s *Store) Published(ctx context.Context) (Published, error) {

@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -22,17 +23,19 @@ func (e *examination) checkBackups(st *store.Store) {
 		return
 	}
 	const advice = `leave "doorstep serve" running, and see that it can write to backup.folder; its log says why not`
-	backups, err := chores.Backups(settings.Folder)
+	backups, _ := chores.Backups(settings.Folder) // there are none in a folder that cannot be read
 	if len(backups) == 0 || st.Now().Sub(backups[len(backups)-1].At) > settings.Every.Std()+backupLeeway {
 		warn("backup.folder has no recent backup", advice)
 	} else {
 		pass("the newest backup is " + backups[len(backups)-1].Path)
 	}
-	if err != nil {
+	isOwn, err := st.RequireHeirOf(e.ctx, settings.Journal())
+	switch {
+	case errors.Is(err, store.ErrBehind), errors.Is(err, store.ErrUnrelated), errors.Is(err, store.ErrElsewhere):
+		e.problem(err.Error(), `start "doorstep serve" anew, which mends this or says how`)
 		return
-	}
-	if err := st.RequireHeirOf(e.ctx, settings.Journal()); err != nil {
-		e.problem(err.Error(), `run "doorstep restore" with the newest backup if this is its store, or else give this one a folder of its own`)
+	case err == nil && !isOwn:
+		warn("this store has no journal yet", advice)
 		return
 	}
 	if _, err := e.try(st.KeepJournal); err != nil {

@@ -19,7 +19,7 @@ func (e *examination) openStore() *store.Store {
 		info, err := os.Stat(address)
 		if err != nil {
 			e.problem(fmt.Sprint("the store cannot be found: ", err),
-				`check store.url and the working directory; "doorstep restore" brings a lost one back, and "doorstep serve" creates a new one`)
+				`check store.url and the working directory; "doorstep restore" brings a lost one back, and "doorstep serve" creates a first one`)
 			return nil
 		}
 		othersCanRead := info.Mode().Perm()&0o004 != 0 && os.PathSeparator == '/'

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/pressly/goose/v3"
 
@@ -71,7 +72,9 @@ func (m Migration) Run(ctx context.Context, options Options) (upgradedFrom int, 
 		return 0, errNewer(current)
 	case current == newest, options.IfOlder == KeepFormat:
 		return 0, nil
-	case options.IfOlder == Refuse && current > 0:
+	}
+	isUnused := current == 0 || m.isUnused(ctx)
+	if options.IfOlder == Refuse && !isUnused {
 		return 0, fmt.Errorf(`%w: it has format %d, not %d; stop the older processes and run "doorstep migrate"`, ErrOlder, current, newest)
 	}
 	if current > 0 {
@@ -81,7 +84,17 @@ func (m Migration) Run(ctx context.Context, options Options) (upgradedFrom int, 
 		}
 	}
 	_, err = provider.Up(ctx)
+	if isUnused {
+		return 0, err
+	}
 	return current, err
+}
+
+// isUnused is true of a store that another process is still creating.
+func (m Migration) isUnused(ctx context.Context) bool {
+	c := NewConn(ctx, "looking at the store", m.Pool, m.Dialect, time.Time{})
+	isUsed := c.Exists(`SELECT 1 FROM audit UNION ALL SELECT 1 FROM changes UNION ALL SELECT 1 FROM exclusions`)
+	return c.Err == nil && !isUsed
 }
 
 func (m Migration) provider() (*goose.Provider, error) {

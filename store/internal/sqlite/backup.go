@@ -56,6 +56,7 @@ func (f *File) copyTo(ctx context.Context, path string) error {
 	c = copied.Conn(ctx, "writing a copy")
 	c.Exec(`BEGIN`)
 	dropQueue(c)
+	c.Exec(`DROP TABLE IF EXISTS ` + labelTable)
 	c.Exec(`COMMIT`)
 	return c.Err
 }

@@ -55,15 +55,15 @@ func Open(ctx context.Context, name string, options db.Options) (*Engine, error)
 	// Syncing a file's times as well can double the cost of a commit.
 	_, _ = driver.Fdatasync(true) // where it is not available, fsync is right
 
-	path, isNew, err := findFile(ctx, name, options.MustExist)
+	path, err := findFile(ctx, name, options.MustExist)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	inUse, err := markInUse(path)
+	inUse, err := markInUse(ctx, path)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	e, err := open(ctx, path, isNew, options)
+	e, err := open(ctx, path, options)
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: %w", name, err), inUse.Unlock())
 	}
@@ -71,7 +71,11 @@ func Open(ctx context.Context, name string, options db.Options) (*Engine, error)
 	return e, nil
 }
 
-func open(ctx context.Context, path string, isNew bool, options db.Options) (*Engine, error) {
+func open(ctx context.Context, path string, options db.Options) (*Engine, error) {
+	isNew, err := isEmpty(ctx, path) // a restore may have filled it while the lock was awaited
+	if err != nil {
+		return nil, err
+	}
 	upgradedFrom, err := prepareFile(ctx, path, isNew, options)
 	if err != nil {
 		return nil, err

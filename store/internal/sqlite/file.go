@@ -39,24 +39,24 @@ func fileURL(path, query string) string {
 const withLog = "&_journal_mode=WAL"
 
 // findFile creates the file if it may, and returns where it really lies.
-func findFile(ctx context.Context, name string, mustExist bool) (path string, isNew bool, err error) {
+func findFile(ctx context.Context, name string, mustExist bool) (path string, err error) {
 	if !mustExist {
 		if err := createPrivately(name); err != nil && !errors.Is(err, os.ErrExist) {
-			return "", false, err
+			return "", err
 		}
 	}
 	path, err = realPath(name)
 	if errors.Is(err, os.ErrNotExist) {
-		return "", false, db.ErrNoStore
+		return "", db.ErrNoStore
 	}
 	if err != nil {
-		return "", false, err
+		return "", err
 	}
-	isNew, err = isEmpty(ctx, path)
+	isNew, err := isEmpty(ctx, path)
 	if err == nil && mustExist && isNew {
-		return "", false, db.ErrNoStore
+		return "", db.ErrNoStore
 	}
-	return path, isNew, err
+	return path, err
 }
 
 // prepareFile makes or migrates a store.

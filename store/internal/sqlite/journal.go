@@ -38,7 +38,12 @@ func newJournal(e *Engine, name string) (*journal, error) {
 
 // StartJournal has every process queue its changes for the journal.
 func (e *Engine) StartJournal(ctx context.Context) error {
-	return db.New(e).Write(ctx, "starting the journal", db.Background, startQueue)
+	const op = "starting the journal"
+	c := e.Read(ctx, op, db.Prompt)
+	if hasQueue(c) || c.Err != nil {
+		return c.Err
+	}
+	return db.New(e).Write(ctx, op, db.Background, startQueue)
 }
 
 // StopJournal leaves the journal's file as it is.
@@ -129,6 +134,9 @@ func (j *journal) update(ctx context.Context) error {
 	j.startedAt.Store(new(time.Now()))
 	defer j.startedAt.Store(nil)
 	position, err := writeJournal(ctx, j.engine.path, j.path)
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
 	if err != nil {
 		err = fmt.Errorf("the journal %s: %w", j.path, err)
 		j.failure.Store(&err)

@@ -62,17 +62,19 @@ func requireHeir(path string, store, file History) error {
 }
 
 // RequireHeirOf compares the store with a journal or a backup. One that is missing has nothing that the store could lack.
-func (e *Engine) RequireHeirOf(ctx context.Context, path string) error {
+// It also reports whether the file is a journal that was last written by a store in this place.
+func (e *Engine) RequireHeirOf(ctx context.Context, path string) (isOwnJournal bool, err error) {
 	file, err := OpenFile(ctx, path)
 	if errors.Is(err, db.ErrNoStore) {
-		return nil
+		return false, nil
 	}
 	if err != nil {
-		return err
+		return false, err
 	}
 	defer file.Close()
-	own := History{c: e.Read(ctx, "reading the store's history", db.Bulk), schema: "main"}
-	return requireHeir(e.path, own, file.History(ctx))
+	own, other := History{c: e.Read(ctx, "reading the store's history", db.Bulk), schema: "main"}, file.History(ctx)
+	isOwnJournal = labelOf(other.c).store == e.path
+	return isOwnJournal, requireHeir(e.path, own, other)
 }
 
 // writeJournal opens the file each time, so that it outlasts a folder that was mounted again.

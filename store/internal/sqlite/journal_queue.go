@@ -35,15 +35,20 @@ func queueTriggers() (wanted []trigger) {
 	return wanted
 }
 
+func hasQueue(c *db.Conn) bool {
+	present := triggers(c)
+	return !slices.ContainsFunc(queueTriggers(), func(wanted trigger) bool { return !slices.Contains(present, wanted) })
+}
+
 func startQueue(c *db.Conn) error {
-	present, wanted := triggers(c), queueTriggers()
-	if slices.ContainsFunc(wanted, func(t trigger) bool { return !slices.Contains(present, t) }) {
-		dropQueue(c)
-		c.Exec(`CREATE TABLE ` + queueTable + ` (seq INTEGER PRIMARY KEY, name TEXT, key)`)
-		c.Exec(`INSERT INTO ` + queueTable + ` (seq) VALUES (abs(random() / 2))`)
-		for _, t := range wanted {
-			c.Exec(t.definition)
-		}
+	if hasQueue(c) {
+		return c.Err
+	}
+	dropQueue(c)
+	c.Exec(`CREATE TABLE ` + queueTable + ` (seq INTEGER PRIMARY KEY, name TEXT, key)`)
+	c.Exec(`INSERT INTO ` + queueTable + ` (seq) VALUES (abs(random() / 2))`)
+	for _, t := range queueTriggers() {
+		c.Exec(t.definition)
 	}
 	return c.Err
 }

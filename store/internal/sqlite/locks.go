@@ -38,14 +38,19 @@ func (l *fileLock) unlock() {
 	l.own.Release(1)
 }
 
+// restorePatience is how long opening a store waits for a restore to end.
+const restorePatience = time.Minute
+
 // markInUse shares a lock that a restore needs for itself.
-func markInUse(path string) (*flock.Flock, error) {
+func markInUse(ctx context.Context, path string) (*flock.Flock, error) {
 	if err := createLike(path, path+openEnding); err != nil {
 		return nil, err
 	}
 	lock := flock.New(path + openEnding)
-	isLocked, err := lock.TryRLock()
-	if err == nil && !isLocked {
+	ctx, cancel := context.WithTimeout(ctx, restorePatience)
+	defer cancel()
+	_, err := lock.TryRLockContext(ctx, 10*fileLockPoll)
+	if errors.Is(err, context.DeadlineExceeded) {
 		return nil, errors.New("a restore is under way")
 	}
 	return lock, err

@@ -14,7 +14,8 @@ import (
 	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
 
-var errInUse = errors.New("another process is using the store; stop it first")
+// ErrInUse keeps a store from being replaced.
+var ErrInUse = errors.New("another process is using the store; stop it first")
 
 // Replacement is a store that is put together in a folder beside another, and then takes its place in one step.
 type Replacement struct {
@@ -39,7 +40,7 @@ func BeginReplacement(ctx context.Context, name string) (*Replacement, error) {
 		return nil, err
 	}
 	if !isLocked || isOpenElsewhere(ctx, place) {
-		return nil, errors.Join(errInUse, r.lock.Unlock())
+		return nil, errors.Join(ErrInUse, r.lock.Unlock())
 	}
 	// A restore that was killed has left its folder.
 	if err := errors.Join(os.RemoveAll(r.folder), os.Mkdir(r.folder, 0o700)); err != nil {

@@ -93,7 +93,8 @@ func TestAStoreThatCannotTakeAnOptOutAllowsNothing(t *testing.T) {
 
 			mend := fault.cause(d)
 			wantClosed(t, "the tunnel", tunnel)
-			testbed.Eventually(t, "a no", func() bool { return s.get("/readyz").status != http.StatusOK })
+			// One answer is not enough: a session that was ended fails a read before any trial has failed.
+			testbed.Eventually(t, "a no from all", func() bool { return answers() == allNo })
 			requests := len(d.Requests())
 			testbed.Equal(t, "meanwhile", answers(), allNo)
 			testbed.Equal(t, "requests meanwhile", len(d.Requests()), requests)

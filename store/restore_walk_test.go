@@ -76,7 +76,7 @@ func (j *journaled) closures() string {
 		`concat_ws(' ', site, path, scope, source, uses, since, hides, grace_end) AS line FROM exclusions`,
 		`concat_ws(' ', seq, op, site, path, source) AS line FROM changes`,
 		`concat_ws(' ', site, path, case_id) AS line FROM holds`,
-		`concat_ws(' ', id, state, revision, hold) AS line FROM cases`,
+		`concat_ws(' ', id, state, hold) AS line FROM cases`,
 		`concat_ws(' ', case_id, site, path, excluded_at, lifted_at) AS line FROM case_targets`,
 		`name AS line FROM tokens`, `concat_ws(' ', name, disabled) AS line FROM staff`, `paused AS line FROM control`,
 		`concat_ws(' ', site, owner_cap) AS line FROM sites WHERE owner_cap > 0`,

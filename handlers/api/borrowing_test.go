@@ -77,6 +77,9 @@ func (l lender) fed(records map[string]export.Record, cursor, bearer string) str
 			records[path.Base(change.URL)] = *change.Page
 		}
 	}
+	if page.More {
+		return l.fed(records, page.Cursor, bearer)
+	}
 	return page.Cursor
 }
 

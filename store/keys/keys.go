@@ -9,7 +9,6 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/domain/audit"
 	"github.com/doorstep-bot/doorstep/internal/domain/botauth"
-	"github.com/doorstep-bot/doorstep/internal/domain/secret"
 	"github.com/doorstep-bot/doorstep/store/internal/db"
 	"github.com/doorstep-bot/doorstep/store/logbook"
 )
@@ -71,17 +70,12 @@ func addSigningKey(c *db.Conn, signsFrom time.Time, by audit.By) {
 }
 
 // WebhookKey returns the secret that signs the webhook's calls, and makes it on first use.
-func (s *Store) WebhookKey(ctx context.Context) (key []byte, err error) {
-	r := s.db.Read(ctx, "reading the webhook's secret")
-	if r.Get(db.Fields{&key}, `SELECT secret FROM webhook_key`) || r.Err != nil {
-		return key, r.Err
-	}
-	err = s.db.Exec(ctx, "making the webhook's secret", db.Urgent,
-		`INSERT INTO webhook_key (only_row, secret) VALUES (1, $1) ON CONFLICT DO NOTHING`, secret.New()+secret.New())
+func (s *Store) WebhookKey(ctx context.Context) ([]byte, error) {
+	key, err := s.readOrMake(ctx, webhookKey)
 	if err != nil {
 		return nil, err
 	}
-	return s.WebhookKey(ctx)
+	return []byte(key), nil
 }
 
 // DropWebhookKey makes the next use of WebhookKey make another.

@@ -39,7 +39,7 @@ type enforcers struct {
 }
 
 func (e *enforcers) tell(ctx context.Context, closure Closure) {
-	if e == nil || len(closure.Sites) == 0 && !closure.Anywhere {
+	if len(closure.Sites) == 0 && !closure.Anywhere {
 		return
 	}
 	e.mu.RLock()

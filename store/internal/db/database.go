@@ -15,7 +15,7 @@ type Database struct {
 	enforcers *enforcers
 }
 
-// New makes the Database that all subjects of a store share.
+// New makes a Database. The subjects of a store share one, so that each closure reaches its enforcers.
 func New(engine Engine) Database { return Database{Engine: engine, enforcers: &enforcers{}} }
 
 // Now is the store's time, to the millisecond that it keeps.

@@ -113,7 +113,7 @@ func TestAnOptOutGetsInBetweenTheItemsOfASlowBatch(t *testing.T) {
 			seen = numbersIn(t, engine)
 		}
 	}
-	total, err := batch.Run(t.Context(), db.Database{Engine: engine})
+	total, err := batch.Run(t.Context(), db.New(engine))
 	testbed.Must(t, errors.Join(err, <-optedOut))
 	testbed.Equal(t, "numbers after the first slice", seen, []int{1, 100})
 	testbed.Equal(t, "items done", total, 6)

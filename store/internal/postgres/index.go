@@ -35,7 +35,7 @@ func (x index) Advance(ctx context.Context) (more bool, err error) {
 	if len(waiting) == 0 {
 		return false, r.Err
 	}
-	err = db.ForEach(ctx, db.Database{Engine: x.engine}, "indexing", waiting, indexText)
+	err = db.ForEach(ctx, db.New(x.engine), "indexing", waiting, indexText)
 	return err == nil, err
 }
 

@@ -55,7 +55,7 @@ func (e *Engine) zeroGapsOnce(ctx context.Context) error {
 		if len(batch.Items) < pagesPerGapScan && last > pagesPerGapScan {
 			continue
 		}
-		if _, err := batch.Run(ctx, db.Database{Engine: e}); err != nil {
+		if _, err := batch.Run(ctx, db.New(e)); err != nil {
 			return err
 		}
 		batch.Items = nil

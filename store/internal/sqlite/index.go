@@ -63,7 +63,7 @@ func (x *index) Abandon(ctx context.Context) error {
 
 // trimJournal deletes the entries before one. That one stays, for the index to be recognised by.
 func (x *index) trimJournal(ctx context.Context, keptSeq int64) error {
-	return db.Database{Engine: x.engine}.Repeat(ctx, "trimming the journal of texts",
+	return db.New(x.engine).Repeat(ctx, "trimming the journal of texts",
 		`DELETE FROM text_changes WHERE seq IN (SELECT seq FROM text_changes WHERE seq < $1 ORDER BY seq LIMIT 500)`, keptSeq)
 }
 

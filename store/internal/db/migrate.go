@@ -78,9 +78,10 @@ func (m Migration) Run(ctx context.Context, options Options) (upgradedFrom int, 
 		return 0, fmt.Errorf(`%w: it has format %d, not %d; stop the older processes and run "doorstep migrate"`, ErrOlder, current, newest)
 	}
 	if current > 0 {
-		note := fmt.Sprintf(`INSERT INTO counters (name, value) VALUES ('%s', %d) ON CONFLICT DO NOTHING`, UpgradingFrom, current)
-		if _, err := m.Pool.ExecContext(ctx, note); err != nil {
-			return 0, err
+		c := m.conn(ctx, "noting the store's old format")
+		c.Start(UpgradingFrom, int64(current))
+		if c.Err != nil {
+			return 0, c.Err
 		}
 	}
 	_, err = provider.Up(ctx)
@@ -92,9 +93,13 @@ func (m Migration) Run(ctx context.Context, options Options) (upgradedFrom int, 
 
 // isUnused is true of a store that another process is still creating.
 func (m Migration) isUnused(ctx context.Context) bool {
-	c := NewConn(ctx, "looking at the store", m.Pool, m.Dialect, time.Time{})
+	c := m.conn(ctx, "looking at the store")
 	isUsed := c.Exists(`SELECT 1 FROM audit UNION ALL SELECT 1 FROM changes UNION ALL SELECT 1 FROM exclusions`)
 	return c.Err == nil && !isUsed
+}
+
+func (m Migration) conn(ctx context.Context, op Operation) *Conn {
+	return NewConn(ctx, op, m.Pool, m.Dialect, time.Time{})
 }
 
 func (m Migration) provider() (*goose.Provider, error) {

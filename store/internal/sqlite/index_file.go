@@ -143,8 +143,8 @@ func (f *indexFile) followsStore() bool {
 
 // discard needs the upkeep lock.
 func (x *index) discard() error {
-	for _, suffix := range []string{"", "-wal", "-shm", "-journal"} {
-		if err := os.Remove(x.path + suffix); err != nil && !errors.Is(err, os.ErrNotExist) {
+	for _, file := range filesOf(x.path) {
+		if err := os.Remove(file); err != nil && !errors.Is(err, os.ErrNotExist) {
 			return fmt.Errorf("store: discarding the search index: %w", err)
 		}
 	}

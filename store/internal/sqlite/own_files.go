@@ -21,10 +21,13 @@ func OwnFiles(name string) (files []string) {
 	if err != nil {
 		path = filepath.Clean(name) // it has not been made yet
 	}
-	for _, database := range []string{path, path + indexEnding} {
-		files = append(files, database, database+"-wal", database+"-shm", database+"-journal")
-	}
+	files = append(filesOf(path), filesOf(path+indexEnding)...)
 	return append(files, path+upkeepEnding, path+bellEnding, path+openEnding, path+restoringEnding)
+}
+
+// filesOf names a database and what SQLite itself keeps beside it.
+func filesOf(database string) []string {
+	return []string{database, database + "-wal", database + "-shm", database + "-journal"}
 }
 
 // createLike gives a file that is missing the owner of a store or a folder, and a store's mode, as SQLite

@@ -28,7 +28,6 @@ type server struct {
 	root, sheet string
 	secure      bool
 
-	router chi.Router
 	// provider is nil without single sign-on.
 	provider *sso.Provider
 
@@ -50,13 +49,13 @@ func New(front *web.Front) chi.Router {
 	if settings := front.Config.SignIn; settings.Issuer != "" {
 		s.provider = sso.New(settings, front.Config.ConsoleURL()+Prefix+signOnDonePath, front.Resolver, front.Store.Now)
 	}
-	s.router = chi.NewRouter()
-	s.router.Use(s.chooseLanguage)
-	s.router.NotFound(front.NotFound)
-	s.router.MethodNotAllowed(front.WrongMethod)
-	s.router.With(front.PrivateLink).Get("/setup/{link}", s.handle(s.setupForm))
-	s.router.With(front.PrivateLink).Post("/setup/{link}", s.handle(s.setup))
-	open := s.router.With(front.SameOrigin)
+	router := chi.NewRouter()
+	router.Use(s.chooseLanguage)
+	router.NotFound(front.NotFound)
+	router.MethodNotAllowed(front.WrongMethod)
+	router.With(front.PrivateLink).Get("/setup/{link}", s.handle(s.setupForm))
+	router.With(front.PrivateLink).Post("/setup/{link}", s.handle(s.setup))
+	open := router.With(front.SameOrigin)
 	s.strangersRoutes(open)
 	signedIn := open.With(s.requireSession)
 	s.accountRoutes(signedIn)
@@ -65,7 +64,7 @@ func New(front *web.Front) chi.Router {
 	s.auditingRoutes(staff.With(s.require(accounts.Auditor)))
 	s.reviewerRoutes(staff.With(s.require(accounts.Reviewer)))
 	s.adminRoutes(staff.With(s.require(accounts.Admin)))
-	return s.router
+	return router
 }
 
 func (s *server) strangersRoutes(r chi.Router) {

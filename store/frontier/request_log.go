@@ -24,13 +24,22 @@ func wholeLog(c *db.Conn, name site.Site) RequestLog {
 	return RequestLog{c: c, site: name, withPrivate: true, leftOut: db.TextList{}}
 }
 
+// Confidential says which URLs a site's owner is not told of. Without rules it covers none.
+type Confidential interface {
+	HasRules() bool
+	Covers(site.URL) bool
+}
+
 // OwnersLog leaves out the requests for confidential URLs.
-func OwnersLog(c *db.Conn, name site.Site, isConfidential func(site.URL) bool) (RequestLog, error) {
+func OwnersLog(c *db.Conn, name site.Site, confidential Confidential) (RequestLog, error) {
 	log := RequestLog{c: c, site: name, leftOut: db.TextList{}}
+	if !confidential.HasRules() {
+		return log, c.Err
+	}
 	var logged string
 	var u site.URL
 	c.Each(db.Fields{&logged, &u}, func() {
-		if isConfidential(u) {
+		if confidential.Covers(u) {
 			log.leftOut = append(log.leftOut, logged)
 		}
 	}, `SELECT DISTINCT url, url FROM fetches WHERE site = $1`, name)

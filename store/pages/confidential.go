@@ -30,6 +30,9 @@ func (secrets Confidential) Covers(u site.URL) bool {
 	return u != site.URL{} && (secrets.rules.Covers(u) || secrets.aliases[u.String()])
 }
 
+// HasRules is false of most sites. Covers is then false of every URL.
+func (secrets Confidential) HasRules() bool { return len(secrets.rules) > 0 }
+
 // ConfidentialAt reads all of a site's URLs, but only where the operator has excluded part of it.
 func ConfidentialAt(c *db.Conn, name site.Site) (Confidential, error) {
 	secrets := Confidential{IDs: db.IDList{}, aliases: map[string]bool{}}

@@ -53,7 +53,7 @@ type Traffic struct {
 
 // TrafficForOwner takes a report from SiteForOwner. It lists up to limit requests, and counts those of some days.
 func (s *Store) TrafficForOwner(ctx context.Context, r *SiteReport, limit, days int) (traffic Traffic, err error) {
-	log, err := frontier.OwnersLog(s.db.ReadInBulk(ctx, "listing a site's requests"), r.Site, r.Confidential.Covers)
+	log, err := frontier.OwnersLog(s.db.ReadInBulk(ctx, "listing a site's requests"), r.Site, r.Confidential)
 	if err != nil {
 		return traffic, err
 	}

@@ -36,7 +36,7 @@ func (s *Store) Tallies(ctx context.Context, kind TallyKind, period time.Duratio
 	return Series(c, period, periods, `SELECT hour, count FROM tallies WHERE hour >= $1 AND kind = $2`, string(kind))
 }
 
-// Series adds up the times and counts that a query gives from $1 on. The key is its $2.
+// Series adds up the times and counts that a query gives from $1 on. The arguments are its $2 and after.
 func Series(c *db.Conn, period time.Duration, periods int, query string, args ...any) ([]Tally, error) {
 	start := c.Now.Truncate(period).Add(-period * time.Duration(periods-1))
 	series := make([]Tally, periods)

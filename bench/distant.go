@@ -54,13 +54,13 @@ func addressOf(site int) netip.Addr {
 	return netip.AddrFrom4([4]byte{127, 1, byte(site / 250), byte(1 + site%250)})
 }
 
-func ownAddresses(question dnsmessage.Question) []dnsmessage.ResourceBody {
+func ownAddresses(question dnsmessage.Question) ([]dnsmessage.ResourceBody, dnsmessage.RCode) {
 	name := question.Name.String()
 	if question.Type != dnsmessage.TypeA {
-		return nil
+		return nil, dnsmessage.RCodeSuccess
 	}
 	number := must(strconv.Atoi(name[len("h") : len(name)-len(".test.")]))
-	return []dnsmessage.ResourceBody{&dnsmessage.AResource{A: addressOf(number).As4()}}
+	return []dnsmessage.ResourceBody{&dnsmessage.AResource{A: addressOf(number).As4()}}, dnsmessage.RCodeSuccess
 }
 
 func (w *distantWeb) home(site int) string { return fmt.Sprintf("http://h%d.test:%d/0", site, w.port) }

@@ -36,7 +36,7 @@ var rows = []row{
 	{`internal/(certificate|chores|desk.*|data/.*)`, true},
 	{`internal/crawler/(crawl|relay|steering|identity)`, false},
 	{`internal/crawler/visit`, false},
-	{`internal/crawler/(fetch|extract)`, false},
+	{`internal/crawler/(fetch|extract|lookout)`, false},
 
 	{`store`, false},
 	{`store/reports`, false},

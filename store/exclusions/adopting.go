@@ -30,7 +30,7 @@ func AdoptPolicy(c *db.Conn, old, next policy.Policy) {
 // adoptHiding shows again only what a setting hid. An exclusion that hid from the start was confirmed as such.
 func adoptHiding(c *db.Conn, crawl policy.Crawl) {
 	c.Exec(`UPDATE exclusions SET hides = FALSE, hides_by_setting = FALSE WHERE hides_by_setting`)
-	hiding := slices.DeleteFunc(append(slices.Clone(exclusion.Sources), exclusion.FromList), func(source exclusion.Source) bool {
+	hiding := slices.DeleteFunc(append(slices.Clone(exclusion.Sources), exclusion.FromList, exclusion.FromDNS), func(source exclusion.Source) bool {
 		return !corpus.Hides(exclusion.Exclusion{Rule: site.Rule{Scope: site.ScopeSite}, Source: source}, crawl)
 	})
 	const kind = `CASE WHEN source LIKE 'list:%' THEN 'list' ELSE source END`

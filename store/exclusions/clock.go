@@ -15,6 +15,7 @@ func Overshoots(now time.Time) []db.Overshoot {
 		db.LateColumn("uploaded lists", "uploads", "hash", "at", now),
 		db.LateColumn("followed lists", "lists", "name", "tried_at", now),
 		db.LateColumn("followed lists", "lists", "name", "busy_until", now.Add(ListLease)),
+		db.LateColumn("opt-out records", "exclusions", "site", "asked_at", now),
 		db.LateCounter("notifications", burstCounter, now),
 	}
 }

@@ -43,15 +43,15 @@ func (f Format) FileName() string {
 }
 
 // AllSources are those that an export can have, apart from the followed lists.
-var AllSources = append(slices.Clip(exclusion.Sources), exclusion.FromHold)
+var AllSources = append(slices.Clip(exclusion.Sources), exclusion.FromDNS, exclusion.FromHold)
 
 func isSource(source exclusion.Source) bool {
-	return source.CanBeLifted() || source == exclusion.FromHold
+	return source.CanBeLifted() || slices.Contains(AllSources, source)
 }
 
 // SharedSources leave out takedowns and legal holds, which are no business of outsiders,
 // and followed lists, since two stores that follow each other would keep an entry alive for ever.
-var SharedSources = []exclusion.Source{exclusion.FromForm, exclusion.FromOwner, exclusion.FromStaff, exclusion.FromImport}
+var SharedSources = []exclusion.Source{exclusion.FromForm, exclusion.FromOwner, exclusion.FromStaff, exclusion.FromImport, exclusion.FromDNS}
 
 // ParseSources reads values that may each be a list with commas.
 func ParseSources(values []string) (sources []exclusion.Source, err error) {

@@ -15,6 +15,9 @@ var ByOwner = By{Actor: "verified owner"}
 // ByServe stands for what serve does on a schedule.
 var ByServe = By{Actor: "serve"}
 
+// ByRecord stands for the removal of an opt-out record.
+var ByRecord = By{Actor: "DNS record", Reason: "withdrawn"}
+
 // ByUndo stands for whoever undid their own opt-out.
 var ByUndo = By{Actor: "opt-out form", Reason: "undo"}
 

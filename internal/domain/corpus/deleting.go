@@ -12,7 +12,7 @@ import (
 // Deletes reports whether an exclusion that is added now deletes its pages after a grace. That needs proof: anyone
 // can use the form or write a list, so those only hide. A takedown's case says when its pages are deleted.
 func Deletes(e exclusion.Exclusion, terms *policy.Policy) bool {
-	isProven := e.Source == exclusion.FromOwner || e.Source == exclusion.FromStaff
+	isProven := e.Source == exclusion.FromOwner || e.Source == exclusion.FromDNS || e.Source == exclusion.FromStaff
 	return isProven && Hides(e, terms.Crawl) && e.Uses.Overlaps(terms.Bot.UseSet())
 }
 

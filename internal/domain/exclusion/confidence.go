@@ -14,8 +14,11 @@ import (
 //   - A whole site shows as excluded, since the silence in its log says so anyway. Nothing is
 //     said of its stored pages, which some of those sources delete and others keep.
 
-// IsOperators is true of an exclusion that came from neither the form nor an owner.
-func (e Exclusion) IsOperators() bool { return !slices.Contains(OwnersSources, e.Source) }
+// OpenSources are those that an owner is told by name.
+var OpenSources = []Source{FromForm, FromOwner, FromDNS}
+
+// IsOperators is true of an exclusion that came from none of OpenSources.
+func (e Exclusion) IsOperators() bool { return !slices.Contains(OpenSources, e.Source) }
 
 // IsConfidential is true of what others have had removed from a site.
 func (e Exclusion) IsConfidential() bool { return e.IsOperators() && e.Path != "" }

@@ -26,6 +26,8 @@ const (
 	FromCase   Source = "case"
 	// FromHold comes and goes only with a legal hold.
 	FromHold Source = "hold"
+	// FromDNS comes and goes only with the site's opt-out record.
+	FromDNS Source = "dns"
 	// FromList stands for every followed list. Each is a source of its own, from OfList.
 	FromList Source = "list"
 )
@@ -62,7 +64,7 @@ func (s Source) IsAmong(chosen []Source) bool {
 	return slices.Contains(chosen, s) || slices.Contains(chosen, s.Kind())
 }
 
-// CanBeLifted is false of a hold's exclusion, and of a source that does not exist.
+// CanBeLifted is false of a hold's exclusion, of a record's, and of a source that does not exist.
 func (s Source) CanBeLifted() bool {
 	return slices.Contains(Sources, s) || s == FromList || s.List() != ""
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // Who may lift an exclusion:
-//   - An administrator may lift any of Sources. A hold's exclusion is not among them, and ends only with the hold.
+//   - An administrator may lift any of Sources. A hold's exclusion ends only with the hold, and a record's with the record.
 //   - An administrator may also lift an entry of a followed list, which no reading then brings back.
 //   - A reviewer lifts only by deciding a case: its own takedown, or the SourcesOnRequest of a request to lift.
 //   - A proven owner may lift what the form or an owner has excluded at their site.

@@ -139,6 +139,12 @@ func (s Site) IsPublicSuffix() bool {
 	return errors.Is(err, PublicSuffix)
 }
 
+// IsCanonical is false of a private name, a public suffix, and a name with a "www." that a site would drop.
+func (s Site) IsCanonical() bool {
+	name, err := siteOf(string(s))
+	return err == nil && name == s
+}
+
 // IsAddress reports whether the site is an IP address rather than a name.
 func (s Site) IsAddress() bool {
 	_, ok := s.Address()

@@ -8,15 +8,15 @@ import (
 	"golang.org/x/net/dns/dnsmessage"
 )
 
-// Zone returns the records that answer a question.
-type Zone func(dnsmessage.Question) []dnsmessage.ResourceBody
+// Zone returns the records that answer a question, or the code of a failure. It may take its time.
+type Zone func(dnsmessage.Question) ([]dnsmessage.ResourceBody, dnsmessage.RCode)
 
 // ThisMachine gives every name the address 127.0.0.1, and no other record.
-func ThisMachine(question dnsmessage.Question) []dnsmessage.ResourceBody {
+func ThisMachine(question dnsmessage.Question) ([]dnsmessage.ResourceBody, dnsmessage.RCode) {
 	if question.Type != dnsmessage.TypeA {
-		return nil
+		return nil, dnsmessage.RCodeSuccess
 	}
-	return []dnsmessage.ResourceBody{&dnsmessage.AResource{A: [4]byte{127, 0, 0, 1}}}
+	return []dnsmessage.ResourceBody{&dnsmessage.AResource{A: [4]byte{127, 0, 0, 1}}}, dnsmessage.RCodeSuccess
 }
 
 // DNS is a name server.
@@ -47,17 +47,24 @@ func (d *DNS) serve(zone Zone) {
 			return
 		}
 		var query dnsmessage.Message
-		if query.Unpack(packet[:size]) != nil || len(query.Questions) != 1 {
-			continue
+		if query.Unpack(packet[:size]) == nil && len(query.Questions) == 1 {
+			go d.reply(client, query, zone)
 		}
-		reply := dnsmessage.Message{Questions: query.Questions}
-		reply.Header = dnsmessage.Header{ID: query.ID, Response: true, Authoritative: true}
-		header := dnsmessage.ResourceHeader{Name: query.Questions[0].Name, Class: dnsmessage.ClassINET}
-		for _, body := range zone(query.Questions[0]) {
-			reply.Answers = append(reply.Answers, dnsmessage.Resource{Header: header, Body: body})
+	}
+}
+
+func (d *DNS) reply(client net.Addr, query dnsmessage.Message, zone Zone) {
+	records, code := zone(query.Questions[0])
+	reply := dnsmessage.Message{Questions: query.Questions}
+	reply.Header = dnsmessage.Header{ID: query.ID, Response: true, Authoritative: true, RCode: code}
+	header := dnsmessage.ResourceHeader{Name: query.Questions[0].Name, Class: dnsmessage.ClassINET}
+	for _, body := range records {
+		reply.Answers = append(reply.Answers, dnsmessage.Resource{Header: header, Body: body})
+		if alias, isAlias := body.(*dnsmessage.CNAMEResource); isAlias {
+			header.Name = alias.CNAME
 		}
-		if packed, err := reply.Pack(); err == nil {
-			_, _ = d.conn.WriteTo(packed, client) // the client asks again
-		}
+	}
+	if packed, err := reply.Pack(); err == nil {
+		_, _ = d.conn.WriteTo(packed, client) // the client asks again
 	}
 }

@@ -26,7 +26,7 @@ func suffixRules(t *testing.T) (rules []string) {
 	}
 	_, list, _ := strings.Cut(string(source), "var rules = ")
 	list, _, _ = strings.Cut(list, "}")
-	for _, match := range regexp.MustCompile(`"([^"!]+)"`).FindAllStringSubmatch(list, -1) {
+	for _, match := range regexp.MustCompile(`\t"([^"!]+)",`).FindAllStringSubmatch(list, -1) {
 		rules = append(rules, match[1])
 	}
 	return rules

@@ -34,12 +34,13 @@ func New(front *web.Front, others ...func(*web.Front, chi.Router)) http.Handler 
 		cases:   front.Hourly(front.Config.Cases.PerHour),
 	}
 	router := chi.NewRouter()
-	router.Use(middleware.GetHead)
+	router.Use(middleware.GetHead, web.AllowAnyOrigin("/status", "/bots.json"))
 	router.NotFound(front.NotFound)
 	router.MethodNotAllowed(front.WrongMethod)
 	router.With(p.SameOrigin).Get("/", p.home)
 	router.With(p.SameOrigin).Get("/bots/{name}", p.botPage)
 	router.Get("/bots.json", p.botsInJSON)
+	router.Get("/openapi.json", p.description().ServeHTTP)
 	router.Get("/changes", p.changes)
 	router.Get("/changes.atom", p.changesFeed)
 	router.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { web.PlainText(w, http.StatusOK, "ok\n") })
@@ -48,6 +49,7 @@ func New(front *web.Front, others ...func(*web.Front, chi.Router)) http.Handler 
 	router.Get(identity.RangesPath, p.Handle(p.ranges))
 	router.Get("/.well-known/security.txt", p.securityTxt)
 	router.Get(botauth.DirectoryPath, p.Handle(p.keyDirectory))
+	p.statusListRoute(router)
 	p.formRoutes(router)
 	for _, addRoutes := range others {
 		addRoutes(front, router)

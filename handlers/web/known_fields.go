@@ -11,6 +11,8 @@ import (
 type field struct {
 	// isList is set where every repeat is used.
 	isList bool
+	// keepsEmpty is set for a list whose answers go by position.
+	keepsEmpty bool
 	// values, unless it is nil, has all that are understood.
 	values []string
 }
@@ -30,7 +32,7 @@ var routeFields = map[string]fields{
 	"/opt-out":      optOutFields,
 	"/opt-out/done": {"site": list, templates.UseField: list},
 	"/opt-out/undo": {"site": list, templates.UseField: list, "only": list},
-	"/status":       {"site": list},
+	"/status":       {"site": {isList: true, keepsEmpty: true}},
 	"/receipt":      siteAlone,
 	"/takedown": {
 		"kind": {values: []string{"takedown"}}, "urls": list, "reason": single, "details": single, "urgent": single,

@@ -32,11 +32,15 @@ func WantsJSON(r *http.Request) bool {
 
 // JSON sends a value.
 func JSON[Body any](w http.ResponseWriter, status int, body Body) {
+	setJSONHeaders(w)
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body) // the client has gone
+}
+
+func setJSONHeaders(w http.ResponseWriter) {
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("Vary", "Accept")
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body) // the client has gone
 }
 
 const keptForBack = "private, max-age=0"
@@ -146,8 +150,16 @@ func (f *Front) ReadForm(w http.ResponseWriter, r *http.Request, limit int64) (t
 }
 
 func (f *Front) parse(w http.ResponseWriter, r *http.Request, limit int64) bool {
+	return f.readBody(w, r, limit, func(r *http.Request) error { return parseForm(r, limit) })
+}
+
+// readBody has answered the request if it returns false.
+func (f *Front) readBody(w http.ResponseWriter, r *http.Request, limit int64, read func(*http.Request) error) bool {
 	r.Body = http.MaxBytesReader(w, r.Body, limit)
-	err := parseForm(r, limit)
+	var err error = &http.MaxBytesError{Limit: limit}
+	if r.ContentLength <= limit {
+		err = read(r)
+	}
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		f.Refuse(w, r, http.StatusRequestEntityTooLarge, "too_large", phrase.Bytes("Size", limit))
 		return false
@@ -160,9 +172,6 @@ func (f *Front) parse(w http.ResponseWriter, r *http.Request, limit int64) bool 
 }
 
 func parseForm(r *http.Request, limit int64) error {
-	if r.ContentLength > limit {
-		return &http.MaxBytesError{Limit: limit}
-	}
 	if err := r.ParseForm(); err != nil {
 		return err
 	}

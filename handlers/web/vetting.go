@@ -64,6 +64,7 @@ func vetField(form *templates.Form, name string, taken fields) {
 		RefuseField(form, name, "problem_repeated_field")
 	case reading.values != nil && !slices.Contains(reading.values, values[0]):
 		RefuseField(form, name, "problem_bad_value", phrase.List("Values", reading.values))
+	case reading.keepsEmpty:
 	case reading.isList:
 		form.Values[name] = slices.DeleteFunc(form.Values[name], isEmpty)
 	default:

@@ -34,7 +34,7 @@ type piece struct {
 }
 
 // linesOf returns the lines that it has read even with an error, since they may explain it.
-func linesOf(field string) (lines []line, err error) {
+func linesOf(field string, most int) (lines []line, err error) {
 	var pieces []piece
 	field = withoutListMarks(field)
 	rest := field
@@ -42,7 +42,7 @@ func linesOf(field string) (lines []line, err error) {
 		if strings.TrimSpace(text) == "" {
 			continue
 		}
-		for _, word := range site.Split(text) {
+		for _, word := range site.SplitUpTo(text, most) {
 			gap, after, found := strings.Cut(rest, word)
 			if !found {
 				gap, after = "", rest // Split has repaired it
@@ -50,7 +50,7 @@ func linesOf(field string) (lines []line, err error) {
 			pieces, rest = append(pieces, piece{text: word, gap: gap, line: len(lines)}), after
 		}
 		lines = append(lines, line{text: text})
-		if len(pieces) > site.MaxPerSubmission {
+		if len(pieces) > most {
 			err = site.TooMany
 			break
 		}

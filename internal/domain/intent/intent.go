@@ -62,7 +62,7 @@ func Read(field string, scope site.Scope) []Entry {
 	if prose := ProseIn(field); prose != "" {
 		return []Entry{{Typed: prose, Err: site.Prose}}
 	}
-	lines, err := linesOf(field)
+	lines, err := linesOf(field, site.MaxPerSubmission)
 	if err != nil {
 		return []Entry{{Err: err}}
 	}
@@ -76,7 +76,7 @@ func Read(field string, scope site.Scope) []Entry {
 // ProseIn returns a field's first line that is a log line or a sentence, and not
 // a list of addresses with a slip in it.
 func ProseIn(field string) string {
-	lines, _ := linesOf(field) // a long log has too many words, and is prose all the same
+	lines, _ := linesOf(field, site.MaxPerSubmission) // a long log has too many words, and is prose all the same
 	for _, typed := range lines {
 		if isProse(typed.words) {
 			return strings.TrimSpace(typed.text)

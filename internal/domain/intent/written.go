@@ -18,7 +18,7 @@ type Written struct {
 
 // Divide cuts a field into its addresses.
 func Divide(field string) (addresses []Written, err error) {
-	lines, err := linesOf(field)
+	lines, err := linesOf(field, site.MaxPerSubmission)
 	if err != nil {
 		return nil, err
 	}

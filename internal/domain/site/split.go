@@ -12,12 +12,13 @@ var schemeGap = regexp.MustCompile(`(?i)\b(https?) ?(:?//|:) +`)
 
 // Split divides a form field into addresses at line breaks, spaces and commas.
 // It stops as soon as there are more than MaxPerSubmission.
-func Split(field string) []string { return split(field, MaxPerSubmission) }
+func Split(field string) []string { return SplitUpTo(field, MaxPerSubmission) }
 
 // SplitAll cuts a field into its addresses, however many there are.
-func SplitAll(field string) []string { return split(field, len(field)) }
+func SplitAll(field string) []string { return SplitUpTo(field, len(field)) }
 
-func split(field string, most int) []string {
+// SplitUpTo stops as soon as there are more than so many.
+func SplitUpTo(field string, most int) []string {
 	field = schemeGap.ReplaceAllString(markdownLink.ReplaceAllString(field, "$1"), "$1://")
 	var addresses []string
 	for word := range strings.FieldsSeq(field) {

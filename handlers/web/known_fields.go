@@ -52,6 +52,9 @@ var routeFields = map[string]fields{
 	"/owner":            siteAlone,
 	"/owner/feed/{key}": siteAlone,
 	ownersRoute:         {"site": single, templates.WhyField: single, templates.UseField: list},
+
+	"/owner/{link}/pages":       {"site": single, "q": single, "after": single},
+	"/owner/{link}/pages.jsonl": siteAlone,
 }
 
 // ownersRoute names its site in the query, also when a form is posted to it.
@@ -63,6 +66,7 @@ var actionFields = map[string]fields{
 	"pace":    {"delay": single, "cap": single, "quiet_from": single, "quiet_to": single, "zone": single, "pause": single},
 	"pause":   {"pause": single, "resume": single},
 	"exclude": {"path": single, "subdomains": single, "delete": single},
+	"delete":  {"urls": list, "q": single, "after": single},
 	"lift":    {"scope": single, "rule_path": single, templates.UseField: list, templates.RefusedField: list},
 	"end":     {"link": single},
 	"object":  {"removal": single, "objection": single},

@@ -72,11 +72,15 @@ func (p *public) botPage(w http.ResponseWriter, r *http.Request) {
 }
 
 type botsAnswer struct {
-	Operator  string      `json:"operator,omitempty"`
-	Contact   string      `json:"contact,omitempty"`
-	OptOutURL string      `json:"opt_out_url"`
-	Version   int64       `json:"policy_version"`
-	Bots      []botAnswer `json:"bots"`
+	Operator   string      `json:"operator,omitempty"`
+	Contact    string      `json:"contact,omitempty"`
+	OptOutURL  string      `json:"opt_out_url"`
+	BulkURL    string      `json:"bulk_opt_out_url"`
+	RecordURL  string      `json:"record_url"`
+	StatusURL  string      `json:"status_url"`
+	OpenAPIURL string      `json:"openapi_url"`
+	Version    int64       `json:"policy_version"`
+	Bots       []botAnswer `json:"bots"`
 }
 
 type botAnswer struct {
@@ -95,10 +99,14 @@ type botAnswer struct {
 func (p *public) botsInJSON(w http.ResponseWriter, r *http.Request) {
 	view := p.View(r)
 	answer := botsAnswer{
-		Operator:  view.Policy.Bot.Operator,
-		Contact:   view.Policy.Bot.Contact,
-		OptOutURL: view.URL + "/opt-out",
-		Version:   view.Policy.Version,
+		Operator:   view.Policy.Bot.Operator,
+		Contact:    view.Policy.Bot.Contact,
+		OptOutURL:  view.URL + "/opt-out",
+		BulkURL:    view.URL + "/opt-out/bulk",
+		RecordURL:  view.URL + "/opt-out/record",
+		StatusURL:  view.URL + "/status",
+		OpenAPIURL: view.URL + "/openapi.json",
+		Version:    view.Policy.Version,
 	}
 	for _, each := range view.Policy.Each() {
 		bot := botAnswer{

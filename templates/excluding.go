@@ -11,13 +11,15 @@ import (
 // Excluding is what has come of an owner's exclusion.
 type Excluding struct {
 	Rule site.Rule
+	// Ticked counts the single pages that were excluded together, in place of Rule.
+	Ticked int
 	corpus.Effect
 	// IsCounted is false where the owner is told nothing of stored pages.
 	IsCounted bool
 }
 
 func (e Excluding) paragraphs(v View) []string {
-	paragraphs := []string{v.T("owner_excluded", phrase.Text("Target", e.Rule.Readable()))}
+	paragraphs := []string{v.Say(e.whatIsExcluded())}
 	hasPages := e.IsCounted && e.Stored+e.Deleted+e.Erasing > 0
 	if v.Policy.IsBuiltIn() || hasPages {
 		paragraphs = append(paragraphs, e.fateOfPages(v)...)
@@ -28,6 +30,13 @@ func (e Excluding) paragraphs(v View) []string {
 		paragraphs = append(paragraphs, v.T("case_other_bots", v.BotName()))
 	}
 	return paragraphs
+}
+
+func (e Excluding) whatIsExcluded() phrase.Phrase {
+	if e.Ticked > 0 {
+		return phrase.New("stored_excluded", phrase.Number("Number", e.Ticked))
+	}
+	return phrase.New("owner_excluded", phrase.Text("Target", e.Rule.Readable()))
 }
 
 func (e Excluding) fateOfPages(v View) (paragraphs []string) {

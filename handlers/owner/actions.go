@@ -25,6 +25,8 @@ type ownerChange struct {
 	// setsLimits and doOnTrial mark the changes that can clear the way for a check.
 	setsLimits bool
 	doOnTrial  func() error
+	// isFromList marks a change that goes back to the list of stored pages.
+	isFromList bool
 }
 
 var ownerActions = map[string]ownerAction{
@@ -32,6 +34,7 @@ var ownerActions = map[string]ownerAction{
 	"pace":    (*server).setPace,
 	"pause":   (*server).setPause,
 	"exclude": (*server).excludeAsOwner,
+	"delete":  (*server).deleteTicked,
 	"lift":    (*server).liftAsOwner,
 	"end":     (*server).endLink,
 	"object":  (*server).objectToRemoval,
@@ -71,15 +74,26 @@ func (s *server) actAsOwner(x *web.Exchange) error {
 		}
 	}
 	x.Save(s.ToolLimit, 1, change.do)
-	if !x.Form.OK() {
-		return s.renderOwner(x, owner)
+	return s.answerChange(x, owner, change)
+}
+
+// answerChange goes back to the page that the form was on, with its faults or its outcome.
+func (s *server) answerChange(x *web.Exchange, owner *templates.Owner, change ownerChange) error {
+	path, render := ownersPath(x), s.renderOwner
+	if change.isFromList {
+		path, render = path+templates.PagesPath, s.listPages
 	}
-	next := x.R.URL.EscapedPath() + "?site=" + url.QueryEscape(owner.Subject.InURL())
+	if !x.Form.OK() {
+		return render(x, owner)
+	}
+	next := path + "?site=" + url.QueryEscape(owner.Subject.InURL())
 	if len(change.outcome) > 0 {
 		next += "&" + change.outcome.Encode()
 	}
 	return x.SeeOther(next)
 }
+
+func ownersPath(x *web.Exchange) string { return "/owner/" + url.PathEscape(string(web.LinkOf(x.R))) }
 
 func (s *server) endLink(x *web.Exchange, owner *templates.Owner) ownerChange {
 	id, _ := strconv.ParseInt(x.Form.Values.Get("link"), 10, 64) // 0 is no link's

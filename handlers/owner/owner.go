@@ -13,6 +13,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/proof"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
+	"github.com/doorstep-bot/doorstep/internal/process"
 	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/templates"
 )
@@ -20,11 +21,18 @@ import (
 type server struct {
 	*web.Front
 	checks *web.Limiter[checker]
+	// These bound the work on stored pages, however many links ask for it.
+	searches, downloads *web.Lane
 }
 
 // Routes adds the owners' pages to the public ones.
 func Routes(front *web.Front, r chi.Router) {
-	s := &server{Front: front, checks: web.NewLimiter[checker](promptChecksPerClient, policy.Day, front.Store.Now)}
+	s := &server{
+		Front:     front,
+		checks:    web.NewLimiter[checker](promptChecksPerClient, policy.Day, front.Store.Now),
+		searches:  web.NewLane(process.HalfTheCores(), 1),
+		downloads: web.NewLane(downloadsAtOnce, downloadsPerClient),
+	}
 	once := s.OnlyOnce(web.MaxFormBytes)
 
 	start := r.With(s.SameOrigin, web.KeepForBack)
@@ -34,6 +42,8 @@ func Routes(front *web.Front, r chi.Router) {
 	private := r.With(s.PrivateLink)
 	private.Get("/owner/{link}", s.Handle(s.showOwner))
 	private.With(web.KeepForBack, once).Post("/owner/{link}", s.Handle(s.actAsOwner))
+	private.Get("/owner/{link}/pages", s.Handle(s.withPages(s.listPages)))
+	private.With(s.InLane(s.downloads)).Get("/owner/{link}/pages.jsonl", s.Handle(s.withPages(s.downloadPages)))
 	private.Get("/owner/feed/{key}", s.Handle(s.ownerFeed))
 }
 

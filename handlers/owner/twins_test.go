@@ -139,6 +139,7 @@ func (w *twin) walk() {
 		{"a stranger opts out", w.optOut},
 		{"the owner lifts", w.lift},
 		{"the owner excludes", func() { w.exclude(w.pick(append(w.folders, "/")), w.toss()) }},
+		{"the owner ticks", func() { w.tick(w.pick(w.watched), w.pick(w.watched)) }},
 		{"a hold of the site begins or ends", w.holdSite},
 		{"a takedown in confidence", func() { w.removeInConfidence(cases.Decision{Approve: true, Hold: w.toss(), Undo: w.undoTime()}) }},
 		{"a hold of a page", func() { w.removeInConfidence(cases.Decision{Hold: true}) }},
@@ -263,6 +264,7 @@ func (w *twin) readEverything() {
 	w.note("the receipt", w.Get("/receipt?site="+last))
 	w.note("the confirmation", w.Get("/opt-out/done?site="+last))
 	w.note("the feed", w.Press(w.Get(w.link), "Private Atom feed", nil))
+	w.readStoredPages()
 	if w.outcome != "" {
 		w.read(w.outcome)
 	}
@@ -274,7 +276,7 @@ func (w *twin) read(path string) {
 }
 
 // byChance matches what differs between any two stores: times of day, ports, tokens and signatures.
-var byChance = regexp.MustCompile(`\d\d:\d\d(:\d\d(\.\d+)?)?|\d+ seconds?|\.test:\d+|[\w-]{22,}|— .*`)
+var byChance = regexp.MustCompile(`\d\d:\d\d(:\d\d(\.\d+)?)?|\d+ seconds?|\.test:\d+|[\w-]{22,}|— .*|ordered=\d+|test%3A\d+`)
 
 func (w *twin) note(question string, answer webtest.Reply) {
 	text := fmt.Sprintf("%s, after: %s\n%d %s", question, strings.Join(w.history, "; "), answer.Status, answer.Body)

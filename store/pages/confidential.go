@@ -4,8 +4,10 @@ import (
 	"context"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/domain/corpus"
+	"github.com/doorstep-bot/doorstep/internal/domain/dates"
 	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/store/exclusions"
@@ -35,6 +37,20 @@ func (secrets Confidential) HasRules() bool { return len(secrets.rules) > 0 }
 
 // ConfidentialAt reads all of a site's URLs, but only where the operator has excluded part of it.
 func ConfidentialAt(c *db.Conn, name site.Site) (Confidential, error) {
+	return readConfidential(c, name, `SELECT id, urls.url, leads_to, canonical FROM urls LEFT JOIN pages USING (id) WHERE urls.site = $1
+		UNION ALL SELECT page_id, url, NULL, versions.canonical FROM versions JOIN pages ON pages.id = page_id
+		WHERE versions.site = $1 AND versions.canonical IS NOT NULL`, name)
+}
+
+// confidentialAmong answers only for some of a site's URLs.
+func confidentialAmong(c *db.Conn, name site.Site, ids db.IDList) (Confidential, error) {
+	return readConfidential(c, name, `SELECT id, urls.url, leads_to, canonical FROM urls LEFT JOIN pages USING (id) WHERE urls.id {ids $1}
+		UNION ALL SELECT page_id, url, NULL, versions.canonical FROM versions JOIN pages ON pages.id = page_id
+		WHERE page_id {ids $1} AND versions.canonical IS NOT NULL`, ids)
+}
+
+// readConfidential judges the rows of a query: a URL's ID, its address, where it leads, and a canonical URL that it has named.
+func readConfidential[Key site.Site | db.IDList](c *db.Conn, name site.Site, query string, key Key) (Confidential, error) {
 	secrets := Confidential{IDs: db.IDList{}, aliases: map[string]bool{}}
 	ofHome, err := exclusions.CrawlersVerdict(c, name.Home())
 	if err != nil {
@@ -57,9 +73,7 @@ func ConfidentialAt(c *db.Conn, name site.Site) (Confidential, error) {
 		if isAlias || isRemoved(u) {
 			secrets.IDs = append(secrets.IDs, id)
 		}
-	}, `SELECT id, urls.url, leads_to, canonical FROM urls LEFT JOIN pages USING (id) WHERE urls.site = $1
-		UNION ALL SELECT page_id, url, NULL, versions.canonical FROM versions JOIN pages ON pages.id = page_id
-		WHERE versions.site = $1 AND versions.canonical IS NOT NULL`, name)
+	}, query, key)
 	return secrets, c.Err
 }
 
@@ -68,28 +82,29 @@ func confidentialRules(c *db.Conn, name site.Site) ([]site.Rule, error) {
 	if err != nil {
 		return nil, err
 	}
-	paths, err := exclusions.Where(c, `site {texts $1} AND path > ''`, db.Texts(name.Home().RuleSites()))
+	// An owner who deletes page by page has many exclusions, and none of them is confidential.
+	paths, err := exclusions.Where(c, `site {texts $1} AND path > '' AND source <> $2`, db.Texts(name.Home().RuleSites()), exclusion.FromOwner)
 	confidential := exclusion.Verdict(paths).For(terms.Bot.UseSet()).Where(exclusion.Exclusion.IsConfidential)
 	return exclusion.RulesOf(confidential), err
 }
 
-// CountForOwner counts the pages under a rule that are not confidential, and so are under no legal hold.
-func (s *Store) CountForOwner(ctx context.Context, rule site.Rule) (stored int, isCounted bool, err error) {
+// CountForOwner counts the pages under some rules that are not confidential, and so are under no legal hold.
+func (s *Store) CountForOwner(ctx context.Context, rules ...site.Rule) (stored int, isCounted bool, err error) {
 	c := s.db.ReadInBulk(ctx, "counting an owner's pages")
-	bySite, err := frontier.RulesBySite(c, []site.Rule{rule})
+	bySite, err := frontier.RulesBySite(c, rules)
 	if err != nil {
 		return 0, false, err
 	}
-	for name := range bySite {
+	for name, rules := range bySite {
 		secrets, err := ConfidentialAt(c, name)
 		if err != nil || secrets.AllCopies {
 			return 0, false, err
 		}
-		if isWholeSite(rule) {
+		if slices.ContainsFunc(rules, isWholeSite) {
 			stored += db.Value[int](c, `SELECT count(*) FROM pages WHERE site = $1 AND NOT (id {ids $2})`, name, secrets.IDs)
 			continue
 		}
-		fetched, err := fetchedUnder(c, name, []site.Rule{rule}, math.MaxInt32)
+		fetched, err := fetchedUnder(c, name, rules, math.MaxInt32)
 		if err != nil {
 			return 0, false, err
 		}
@@ -102,15 +117,28 @@ func (s *Store) CountForOwner(ctx context.Context, rule site.Rule) (stored int, 
 	return stored, true, c.Err
 }
 
-// EffectOf returns ErrNotFound unless the owner's exclusion is in force. Its counts mean nothing unless isCounted.
-func (s *Store) EffectOf(ctx context.Context, rule site.Rule) (effect corpus.Effect, isCounted bool, err error) {
-	// The pages are counted second, so that a deletion in between is never reported as held back.
-	effect, err = exclusions.EffectOf(s.db.Read(ctx, "reading an exclusion's effect"), rule)
-	if err != nil {
-		return effect, false, err
+// EffectOf returns ErrNotFound unless the owner's exclusions are in force. Its counts mean nothing unless isCounted.
+func (s *Store) EffectOf(ctx context.Context, rules ...site.Rule) (effect corpus.Effect, isCounted bool, err error) {
+	c := s.db.Read(ctx, "reading an exclusion's effect")
+	for _, rule := range rules {
+		one, err := exclusions.EffectOf(c, rule)
+		if err != nil {
+			return effect, false, err
+		}
+		effect.Hides, effect.DeleteAt = effect.Hides || one.Hides, dates.Latest(effect.DeleteAt, one.DeleteAt)
+		effect.Deleted += one.Deleted
+		effect.Erasing += one.Erasing
 	}
-	effect.Stored, isCounted, err = s.CountForOwner(ctx, rule)
+	// The pages are counted second, so that a deletion in between is never reported as held back.
+	effect.Stored, isCounted, err = s.CountForOwner(ctx, rules...)
 	return effect, isCounted, err
+}
+
+// OrderedAt returns the single pages of a site whose deletion its owner ordered at one time, and that are still excluded.
+func (s *Store) OrderedAt(ctx context.Context, name site.Site, at time.Time) ([]site.Rule, error) {
+	ordered, err := exclusions.Where(s.db.Read(ctx, "reading an owner's deletion"), `site = $1 AND scope = $2 AND source = $3 AND grace_end = $4`,
+		name, site.ScopeURL, exclusion.FromOwner, at)
+	return exclusion.RulesOf(ordered), err
 }
 
 // keepConfidence is for a URL that is about to be forgotten, and with it where it led.

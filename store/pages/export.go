@@ -17,6 +17,8 @@ type Selection struct {
 	Since time.Time
 	// AllVersions puts each page's earlier versions before it, and adds the pages that are withdrawn.
 	AllVersions bool
+	// ForOwner selects every copy of Site's pages that its owner may have, hidden ones too, and without responses.
+	ForOwner bool
 	// Borrower, unless it is nil, gets only what it may have.
 	Borrower *corpus.Borrower
 	// OnUnread, if set, is called for each page that is left out until its site's files have been read.
@@ -27,6 +29,9 @@ const pagesPerRead = 50
 
 // Select yields the wanted pages that may be shown, with their text and any response.
 func (s *Store) Select(ctx context.Context, wanted Selection) iter.Seq2[corpus.Page, error] {
+	if wanted.ForOwner {
+		return s.ownersCopies(ctx, wanted.Site)
+	}
 	pages := s.presentPages(ctx, wanted)
 	if !wanted.AllVersions {
 		return pages

@@ -26,24 +26,71 @@ type Deletion interface {
 
 const purging = "deleting excluded pages"
 
-// Purge carries out a deletion in short transactions. If it is cut short, it can be run again.
-func (s *Store) Purge(ctx context.Context, deletion Deletion) error {
-	rules, _ := deletion.Covers()
-	bySite, err := frontier.RulesBySite(s.db.ReadInBulk(ctx, purging), rules)
-	if err != nil {
-		return err
-	}
-	for name, rules := range bySite {
-		err := s.walkVersions(ctx, name, CoveredBy(rules), func(c *db.Conn, v version) error { return purgeVersion(c, v, deletion) })
+// Purge carries out deletions in short transactions. One walk of a site serves them all, since an
+// owner can order many at once. If it is cut short, it can be run again.
+func (s *Store) Purge(ctx context.Context, deletions ...Deletion) error {
+	bySite := map[site.Site]sitePurge{}
+	for _, deletion := range deletions {
+		rules, _ := deletion.Covers()
+		rulesBySite, err := frontier.RulesBySite(s.db.ReadInBulk(ctx, purging), rules)
 		if err != nil {
 			return err
 		}
-		err = s.Walk(ctx, purging, name, CoveredBy(rules), func(c *db.Conn, row Row) error { return purgePage(c, row, deletion) })
-		if err != nil {
+		for name, rules := range rulesBySite {
+			bySite[name] = append(bySite[name], siteDeletion{Deletion: deletion, rules: rules, covers: CoveredBy(rules)})
+		}
+	}
+	for name, purge := range bySite {
+		isCovered := CoveredBy(purge.rules())
+		if err := s.walkVersions(ctx, name, isCovered, purge.version); err != nil {
+			return err
+		}
+		if err := s.Walk(ctx, purging, name, isCovered, purge.page); err != nil {
 			return err
 		}
 	}
-	return s.db.Write(ctx, purging, db.Background, deletion.Finish)
+	return db.ForEach(ctx, s.db, purging, deletions, func(c *db.Conn, deletion Deletion) error { return deletion.Finish(c) })
+}
+
+// siteDeletion is a deletion with those of its rules that cover one site.
+type siteDeletion struct {
+	Deletion
+	rules  []site.Rule
+	covers func(Row) bool
+}
+
+// sitePurge is all that is to be deleted at one site.
+type sitePurge []siteDeletion
+
+func (p sitePurge) rules() (all []site.Rule) {
+	for _, deletion := range p {
+		all = append(all, deletion.rules...)
+	}
+	return all
+}
+
+func (p sitePurge) page(c *db.Conn, row Row) error {
+	for _, deletion := range p {
+		if !deletion.covers(row) {
+			continue
+		}
+		if err := purgePage(c, row, deletion); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p sitePurge) version(c *db.Conn, v version) error {
+	for _, deletion := range p {
+		if !deletion.covers(v.Row) && !deletion.covers(v.page) {
+			continue
+		}
+		if err := purgeVersion(c, v, deletion); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func purgePage(c *db.Conn, row Row, deletion Deletion) error {

@@ -73,15 +73,26 @@ var staffScreens = []screen{
 type inspector struct {
 	*browser
 	axe string
+	// isThorough runs axe in every language, and not only in one of each direction.
+	isThorough bool
 }
 
 func openInspector(t *testing.T) inspector {
 	t.Helper()
 	axe, err := os.ReadFile(filepath.Join(needModule(t, "axe-core"), "axe.min.js"))
 	testbed.Must(t, err)
-	look := inspector{openBrowser(t), string(axe)}
+	look := inspector{browser: openBrowser(t), axe: string(axe)}
 	look.allowScripts(true)
 	look.resize(320, 640)
+	return look
+}
+
+// openThoroughInspector loads each page with JavaScript off, and runs axe in every language.
+func openThoroughInspector(t *testing.T) inspector {
+	t.Helper()
+	look := openInspector(t)
+	look.isThorough = true
+	look.allowScripts(false)
 	return look
 }
 
@@ -111,7 +122,10 @@ func (i inspector) check(name, tag string) {
 	}
 	inspect[bool](i.browser, `document.querySelector(".languages").open = false`)
 	i.photograph(name + "-" + tag)
-	if tag != "en" && tag != "ar" {
+	if i.isThorough {
+		i.allowScripts(true) // axe itself needs timers
+		defer i.allowScripts(false)
+	} else if tag != "en" && tag != "ar" {
 		return
 	}
 	found := inspect[[]string](i.browser, i.axe+`;axe.run({preload: false, runOnly: ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]})

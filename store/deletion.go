@@ -57,10 +57,12 @@ func (s *Store) DeleteDuePages(ctx context.Context) error {
 		if len(due) == 0 {
 			return s.Pages.DeleteExpired(ctx)
 		}
-		for _, deletion := range due {
-			if err := s.Pages.Purge(ctx, deletion); err != nil {
-				return err
-			}
+		deletions := make([]pages.Deletion, len(due))
+		for i, deletion := range due {
+			deletions[i] = deletion
+		}
+		if err := s.Pages.Purge(ctx, deletions...); err != nil {
+			return err
 		}
 	}
 }

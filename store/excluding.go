@@ -12,7 +12,6 @@ import (
 	"github.com/doorstep-bot/doorstep/store/exclusions"
 	"github.com/doorstep-bot/doorstep/store/frontier"
 	"github.com/doorstep-bot/doorstep/store/internal/db"
-	"github.com/doorstep-bot/doorstep/store/logbook"
 	"github.com/doorstep-bot/doorstep/store/owners"
 )
 
@@ -48,15 +47,8 @@ func (s *Store) OptOut(ctx context.Context, request exclusion.OptOuts) (since []
 // ExcludeAsOwner adds an owner's exclusion. With deleteNow its pages are hidden
 // whatever the policy says, and deleted by a chore.
 func (s *Store) ExcludeAsOwner(ctx context.Context, rule site.Rule, deleteNow bool) error {
-	wanted := []exclusion.Exclusion{{Rule: rule, Source: exclusion.FromOwner}}
 	return s.db.Write(ctx, "excluding for an owner", db.Urgent, func(c *db.Conn) error {
-		_, err := exclusions.AddOnRecord(c, wanted, audit.ByOwner)
-		casebook.NoteRepeatedOptOut(c, rule, exclusion.FromOwner)
-		if deleteNow {
-			exclusions.DeleteNow(c, wanted)
-			logbook.AuditRule(c, audit.ByOwner, audit.DeletePages, rule, usage.Everything)
-		}
-		return err
+		return excludeAsOwner(c, []site.Rule{rule}, deleteNow)
 	})
 }
 

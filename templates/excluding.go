@@ -19,7 +19,7 @@ type Excluding struct {
 }
 
 func (e Excluding) paragraphs(v View) []string {
-	paragraphs := []string{v.Say(e.whatIsExcluded())}
+	paragraphs := []string{e.whatIsExcluded(v)}
 	hasPages := e.IsCounted && e.Stored+e.Deleted+e.Erasing > 0
 	if v.Policy.IsBuiltIn() || hasPages {
 		paragraphs = append(paragraphs, e.fateOfPages(v)...)
@@ -32,11 +32,19 @@ func (e Excluding) paragraphs(v View) []string {
 	return paragraphs
 }
 
-func (e Excluding) whatIsExcluded() phrase.Phrase {
+func (e Excluding) whatIsExcluded(v View) string {
 	if e.Ticked > 0 {
-		return phrase.New("stored_excluded", phrase.Number("Number", e.Ticked))
+		return v.T("stored_excluded", phrase.Number("Number", e.Ticked)) + " " + notFetchedAgain(v)
 	}
-	return phrase.New("owner_excluded", phrase.Text("Target", e.Rule.Readable()))
+	return v.T("owner_excluded", phrase.Text("Target", e.Rule.Readable()))
+}
+
+// notFetchedAgain is empty where the crawler is a separate program, which only gets the exclusions.
+func notFetchedAgain(v View) string {
+	if !v.Policy.IsBuiltIn() {
+		return ""
+	}
+	return v.T("stored_not_fetched", v.BotName())
 }
 
 func (e Excluding) fateOfPages(v View) (paragraphs []string) {

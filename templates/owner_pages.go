@@ -25,17 +25,17 @@ type StoredPages struct {
 	Path string
 	// IsListed is false where the owner is told nothing of stored pages.
 	IsListed bool
-	// Count is of all the site's pages, whatever was searched for.
-	Count int
+	// HasAny is about the whole list, whatever was searched for.
+	HasAny bool
 	pages.OwnersList
 }
 
 // IsOffered is true after a deletion too, which may have taken the last page.
-func (s *StoredPages) IsOffered(v View) bool { return offersPages(v, s.Count) || s.Excluding != nil }
+func (s *StoredPages) IsOffered(v View) bool { return offersPages(v, s.HasAny) || s.Excluding != nil }
 
-// offersPages goes by the owner's own count where the built-in crawler is off. Whether the
+// offersPages goes by the owner's own list where the built-in crawler is off. Whether the
 // store has any page at all could tell of a legal hold.
-func offersPages(v View, count int) bool { return v.Policy.IsBuiltIn() || count > 0 }
+func offersPages(v View, hasAny bool) bool { return v.Policy.IsBuiltIn() || hasAny }
 
 // PlaceInList keeps those of a form's fields that say which part of the list it was on.
 func PlaceInList(form Form) url.Values {

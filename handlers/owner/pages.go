@@ -21,8 +21,8 @@ const (
 	pagesPerPart = 50
 	// With every address ticked, and each byte sent as three, the form still fits.
 	addressBytesPerPart = web.MaxFormBytes / 4
-	// A search that has read this much offers to go on.
-	readBytesPerPart = 256 << 20
+	// A search that has taken this long offers to go on. The next in its lane waits a little longer.
+	timePerPart = 8 * time.Second
 )
 
 const (
@@ -51,7 +51,7 @@ func (s *server) withPages(serve func(*web.Exchange, *templates.Owner) error) fu
 }
 
 func (s *server) listPages(x *web.Exchange, owner *templates.Owner) error {
-	stored, err := s.countPages(x, owner)
+	stored, err := s.lookForPages(x, owner)
 	if err != nil {
 		return err
 	}
@@ -62,11 +62,11 @@ func (s *server) listPages(x *web.Exchange, owner *templates.Owner) error {
 		return store.ErrNotFound
 	}
 	query, isUnderstood := pagesAskedFor(&x.Form, owner.Subject)
-	if isUnderstood && stored.IsListed {
+	if isUnderstood && stored.HasAny {
 		stored.OwnersList, err = s.findPages(x, query)
 	}
 	if errors.Is(err, pages.ErrNotListed) {
-		stored.IsListed, stored.OwnersList = false, pages.OwnersList{} // since they were counted
+		stored = &templates.StoredPages{Owner: owner, Path: stored.Path} // the site has just been excluded
 	} else if err != nil {
 		return err
 	}
@@ -79,15 +79,21 @@ func (s *server) listPages(x *web.Exchange, owner *templates.Owner) error {
 	return x.Answer(pagesAnswerOf(stored, view, x.Form), page)
 }
 
-func (s *server) countPages(x *web.Exchange, owner *templates.Owner) (*templates.StoredPages, error) {
-	count, isListed, err := s.Store.Pages.CountForOwner(x.Ctx, owner.Subject.Rule())
-	return &templates.StoredPages{Owner: owner, Path: ownersPath(x), Count: count, IsListed: isListed}, err
+// lookForPages counts none, since a large site takes longer to count if some of it is confidential.
+func (s *server) lookForPages(x *web.Exchange, owner *templates.Owner) (*templates.StoredPages, error) {
+	stored := &templates.StoredPages{Owner: owner, Path: ownersPath(x)}
+	hasAny, err := s.Store.Pages.AnyForOwner(x.Ctx, owner.Subject)
+	if errors.Is(err, pages.ErrNotListed) {
+		return stored, nil
+	}
+	stored.IsListed, stored.HasAny = true, hasAny
+	return stored, err
 }
 
 func pagesAskedFor(form *templates.Form, name site.Site) (query pages.OwnersQuery, isUnderstood bool) {
 	query = pages.OwnersQuery{
 		Site: name, After: form.Values.Get(templates.AfterField),
-		MostPages: pagesPerPart, MostAddressBytes: addressBytesPerPart, MostReadBytes: readBytesPerPart,
+		MostPages: pagesPerPart, MostAddressBytes: addressBytesPerPart, MostTime: timePerPart,
 	}
 	isNotInAddresses := func(r rune) bool { return r <= ' ' || r > '~' }
 	if strings.ContainsFunc(query.After, isNotInAddresses) {
@@ -119,7 +125,7 @@ func (s *server) findPages(x *web.Exchange, query pages.OwnersQuery) (list pages
 }
 
 func (s *server) downloadPages(x *web.Exchange, owner *templates.Owner) error {
-	stored, err := s.countPages(x, owner)
+	stored, err := s.lookForPages(x, owner)
 	if err != nil {
 		return err
 	}
@@ -148,7 +154,6 @@ func (s *server) downloadPages(x *web.Exchange, owner *templates.Owner) error {
 type pagesAnswer struct {
 	Site     site.Site    `json:"site"`
 	Listed   bool         `json:"listed"`
-	Stored   *int         `json:"pages_stored,omitempty"`
 	Pages    []pageAnswer `json:"pages"`
 	NextURL  string       `json:"next_url,omitempty"`
 	Deleted  *int         `json:"pages_deleted,omitempty"`
@@ -166,9 +171,6 @@ type pageAnswer struct {
 
 func pagesAnswerOf(stored *templates.StoredPages, view templates.View, form templates.Form) pagesAnswer {
 	answer := pagesAnswer{Site: stored.Subject, Listed: stored.IsListed, Pages: []pageAnswer{}}
-	if stored.IsListed {
-		answer.Stored = &stored.Count
-	}
 	for _, page := range stored.Pages {
 		answer.Pages = append(answer.Pages, pageAnswer{
 			URL: page.URL.String(), Title: page.Title, FetchedAt: page.FetchedAt,

@@ -73,10 +73,10 @@ func TestAnOwnerWhoHasOptedOutListsSearchesAndDownloads(t *testing.T) {
 	r.Seed("a.test/odd")
 	r.storePages("a.test/b", "a.test/a", "b.test/a")
 	list := r.ProveInDNS("a.test") + "/pages"
-	testbed.Lacks(t, r.Get(list).Text(), "It is hidden")
+	testbed.Lacks(t, r.Get(list).Text(), "left out of search")
 	r.OptOut("a.test")
 
-	r.WantText(r.Get(list), 200, "Stored pages: 3.", "<b>title", "It is hidden")
+	r.WantText(r.Get(list), 200, "<b>title", "left out of search")
 	testbed.Equal(t, "the list", r.listed(list), "a.test/a a.test/b a.test/odd")
 	testbed.Equal(t, "the download", r.downloaded(list+".jsonl"), "the text of a.test/a; the text of a.test/b; Crème <img src=x> brûlée")
 
@@ -101,6 +101,8 @@ func TestStoredPagesNeedAProofThatCoversTheSite(t *testing.T) {
 		r.Want(r.Get(byDNS+route+"?site=b.test"), 404)
 	}
 	testbed.Equal(t, "the subdomain's list", r.listed(byDNS+"/pages?site=shop.a.test"), "shop.a.test/")
+
+	r.WantText(r.Get(byDNS+"/pages?site=new.a.test"), 200, "Stored pages: 0.")
 
 	r.Want(r.Post(unproved, r.ticking("a.test/"), wantJSON), 403)
 	r.Want(r.Post(byDNS, r.ticking("a.test/", "b.test/"), wantJSON), 422, "other_site")
@@ -134,7 +136,7 @@ func TestTickedPagesAreDeletedWithTheirVersionsAndNotFetchedAgain(t *testing.T) 
 	entries := r.Count("audit")
 	testbed.Equal(t, "a second click", r.Press(warning, "Exclude and delete", nil).Header.Get("Location"), done.Header.Get("Location"))
 	testbed.Equal(t, "the audit log after it", r.Count("audit"), entries)
-	r.WantText(r.Follow(done), 200, "will not be fetched again unless you lift that: 2.", "being deleted: 2.")
+	r.WantText(r.Follow(done), 200, "Addresses excluded: 2. DoorstepBot will not fetch", "being deleted: 2.")
 
 	r.Crawl()
 	r.WantText(r.Follow(done), 200, "Stored pages deleted: 2.")
@@ -175,10 +177,10 @@ func TestALongListComesInParts(t *testing.T) {
 	r.WantText(r.Press(r.Get(link+"/pages"), "Show more", nil), 200, routes[pagesPerPart], "Back to the start")
 	r.Want(r.Post(link, r.ticking(routes...), wantJSON), 422, "too_many")
 
-	// A search that has read its fill says where to go on.
+	// A search that is out of time says where to go on.
 	terms, err := words.ParseQuery("001")
 	testbed.Must(t, err)
-	query := pages.OwnersQuery{Site: ownSite, Words: terms, MostPages: pagesPerPart, MostAddressBytes: addressBytesPerPart, MostReadBytes: 1}
+	query := pages.OwnersQuery{Site: ownSite, Words: terms, MostPages: pagesPerPart, MostAddressBytes: addressBytesPerPart}
 	for hits := range 2 {
 		part, err := r.Store.Pages.ListForOwner(t.Context(), query)
 		testbed.Must(t, err)
@@ -186,6 +188,15 @@ func TestALongListComesInParts(t *testing.T) {
 		testbed.Equal(t, "where to go on", part.Next, r.Web.URL(routes[hits]))
 		query.After = part.Next
 	}
+}
+
+func TestASiteThatStaffExcludedIsNotSaidToHaveNoPages(t *testing.T) {
+	r := newCrawledRig(t, nil)
+	r.storePages("a.test/")
+	link := r.ProveInDNS("a.test")
+	testbed.Must(t, r.Store.Exclusions.HoldSite(t.Context(), ownSite, byStaff))
+	r.Want(r.Get(link+"/pages", wantJSON), 200, `"listed":false,"pages":[]`)
+	r.Want(r.Get(link+"/pages.jsonl", wantJSON), 409, "not_listed")
 }
 
 func TestWithoutTheBuiltInCrawlerThereIsNoListOfPages(t *testing.T) {

@@ -1,6 +1,7 @@
 package pages
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -96,25 +97,37 @@ func (s *Store) CountForOwner(ctx context.Context, rules ...site.Rule) (stored i
 		return 0, false, err
 	}
 	for name, rules := range bySite {
-		secrets, err := ConfidentialAt(c, name)
+		count, secrets, err := countAtSite(c, name, rules)
 		if err != nil || secrets.AllCopies {
 			return 0, false, err
 		}
-		if slices.ContainsFunc(rules, isWholeSite) {
-			stored += db.Value[int](c, `SELECT count(*) FROM pages WHERE site = $1 AND NOT (id {ids $2})`, name, secrets.IDs)
-			continue
-		}
-		fetched, err := fetchedUnder(c, name, rules, math.MaxInt32)
-		if err != nil {
-			return 0, false, err
-		}
-		for _, row := range fetched {
-			if row.textID != 0 && !secrets.Covers(row.url) {
-				stored++
-			}
+		stored += count
+	}
+	return stored, true, nil
+}
+
+// countAtSite judges only the URLs under the rules, so that its time tells nothing of the rest of a large site.
+func countAtSite(c *db.Conn, name site.Site, rules []site.Rule) (stored int, secrets Confidential, err error) {
+	if slices.ContainsFunc(rules, isWholeSite) {
+		secrets, err = ConfidentialAt(c, name)
+		stored = db.Value[int](c, `SELECT count(*) FROM pages WHERE site = $1 AND NOT (id {ids $2})`, name, secrets.IDs)
+		return stored, secrets, cmp.Or(err, c.Err)
+	}
+	fetched, err := fetchedUnder(c, name, rules, math.MaxInt32)
+	if err != nil {
+		return 0, secrets, err
+	}
+	var ids db.IDList
+	for _, row := range fetched {
+		ids = append(ids, row.id)
+	}
+	secrets, err = confidentialAmong(c, name, ids)
+	for _, row := range fetched {
+		if row.textID != 0 && !secrets.Covers(row.url) {
+			stored++
 		}
 	}
-	return stored, true, c.Err
+	return stored, secrets, err
 }
 
 // EffectOf returns ErrNotFound unless the owner's exclusions are in force. Its counts mean nothing unless isCounted.

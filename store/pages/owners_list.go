@@ -6,6 +6,7 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/domain/corpus"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
@@ -29,8 +30,9 @@ type OwnersQuery struct {
 	After string
 	// Words, unless it is nil, must all be in a page's address, title, description, author or text.
 	Words words.Query
-	// The part ends when it has this many pages, or bytes of addresses, or has cost this many bytes of reading.
-	MostPages, MostAddressBytes, MostReadBytes int
+	// The part ends when it has this many pages or bytes of addresses, or has taken this long.
+	MostPages, MostAddressBytes int
+	MostTime                    time.Duration
 }
 
 // OwnersList is one part of a site's list.
@@ -48,23 +50,27 @@ type Listed struct {
 	EarlierVersions int
 }
 
-// Finding a page costs about as much as reading this much of its text.
-const bytesPerLookUp = 2 << 10
+// AnyForOwner returns ErrNotListed, or whether a site's list has a page.
+func (s *Store) AnyForOwner(ctx context.Context, name site.Site) (bool, error) {
+	for _, err := range s.ownersPages(ctx, name, "") {
+		return err == nil, err
+	}
+	return false, nil
+}
 
 // ListForOwner returns ErrNotListed, or a site's pages in the order of their addresses.
 func (s *Store) ListForOwner(ctx context.Context, query OwnersQuery) (list OwnersList, err error) {
-	var addressBytes, readBytes int
-	var last string
+	started, addressBytes, last := time.Now(), 0, ""
 	for page, err := range s.ownersPages(ctx, query.Site, query.After) {
 		if err != nil {
 			return list, err
 		}
-		if len(list.Pages) >= query.MostPages || addressBytes >= query.MostAddressBytes || readBytes >= query.MostReadBytes {
+		isOver := len(list.Pages) >= query.MostPages || addressBytes >= query.MostAddressBytes || time.Since(started) >= query.MostTime
+		if isOver && last != "" {
 			list.Next = last
 			break
 		}
 		last = page.address
-		readBytes += bytesPerLookUp + len(page.Text)
 		snippet, matches := match(query.Words, &page.Page)
 		if matches {
 			page.Text = ""

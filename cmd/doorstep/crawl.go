@@ -14,6 +14,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/chores"
 	"github.com/doorstep-bot/doorstep/internal/crawler/crawl"
 	"github.com/doorstep-bot/doorstep/internal/crawler/fetch"
+	"github.com/doorstep-bot/doorstep/internal/crawler/lookout"
 	"github.com/doorstep-bot/doorstep/internal/crawler/visit"
 	"github.com/doorstep-bot/doorstep/internal/domain/botauth"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
@@ -65,6 +66,12 @@ func (c crawlCommand) prepare(e *environment) (*crawl.Crawler, error) {
 			return nil, err
 		}
 	}
+	if c.Once {
+		// A site whose record is gone belongs in this run.
+		if err := lookout.Recheck(e.ctx, e.store, e.resolver()); err != nil {
+			return nil, err
+		}
+	}
 	return crawler, errors.Join(e.store.ReviewQueue(e.ctx), e.store.ApplyPolicy(e.ctx, visit.JudgeOf))
 }
 
@@ -113,7 +120,7 @@ func (c crawlCommand) crawl(e *environment, crawler *crawl.Crawler) error {
 	}
 	upkeep := append(e.chores(), limitingCrawlGarbage)
 	if !c.Once {
-		upkeep = append(upkeep, chores.OfClock(e.store))
+		upkeep = append(upkeep, chores.OfClock(e.store), chores.OfRecords(e.store, e.resolver()))
 	}
 	background.Go(func() { chores.Repeat(ctx, e.log, upkeep) })
 	background.Go(func() { terminal.Follow(ctx, crawler.Stats) })
@@ -140,6 +147,7 @@ func (e *environment) resolver() *net.Resolver { return fetch.NewResolver(e.conf
 
 func (e *environment) gate() *fetch.Gate {
 	return fetch.New(e.store.Exclusions, fetch.Options{
+		Lookout:  lookout.New(e.store, e.resolver(), e.config.Crawl.RobotsTTL.Std()),
 		Resolver: e.resolver(), AllowPrivate: e.config.Network.AllowPrivate, Reachable: e.config.Policy().Reachable(),
 	})
 }

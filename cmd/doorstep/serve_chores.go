@@ -19,6 +19,7 @@ func (e *environment) serverChores(front *web.Front) []chores.Chore {
 		chores.Chore{Name: "listing excluded names", Every: 10 * time.Second, Do: e.store.Exclusions.ListNames},
 		chores.OfCases(e.store, e.config.Cases.EraseAfter.Std()),
 		chores.OfProofs(e.store, e.resolver()),
+		chores.OfRecords(e.store, e.resolver()),
 		chores.OfClock(e.store),
 	)
 	if e.config.Server.RunsProxy(config.ProxyTunnels) {

@@ -18,11 +18,13 @@ import (
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
 	"github.com/doorstep-bot/doorstep/handlers/web/crowd"
+	"github.com/doorstep-bot/doorstep/internal/crawler/lookout"
 	"github.com/doorstep-bot/doorstep/internal/crawler/steering"
 	"github.com/doorstep-bot/doorstep/internal/domain/audit"
 	"github.com/doorstep-bot/doorstep/internal/domain/secret"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
+	"github.com/doorstep-bot/doorstep/internal/process"
 	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/store/accounts"
 )
@@ -44,11 +46,14 @@ type server struct {
 	*web.Front
 	// stopping ends long polls when the process does.
 	stopping <-chan struct{}
+	lookout  *lookout.Lookout
+	warnings *process.Warnings
 }
 
 // New returns the API's routes, to be served with Prefix stripped.
 func New(ctx context.Context, front *web.Front) chi.Router {
-	s := &server{Front: front, stopping: ctx.Done()}
+	s := &server{Front: front, stopping: ctx.Done(), warnings: process.NewWarnings(front.Log)}
+	s.lookout = lookout.New(front.Store, front.Resolver, front.Config.Crawl.RobotsTTL.Std())
 	r := chi.NewRouter()
 	r.NotFound(func(w http.ResponseWriter, _ *http.Request) {
 		refuse(http.StatusNotFound, "not_found", "see "+Prefix+"/openapi.json").send(w)

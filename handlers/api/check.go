@@ -4,7 +4,9 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/doorstep-bot/doorstep/internal/crawler/lookout"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
+	"github.com/doorstep-bot/doorstep/internal/domain/proof"
 	"github.com/doorstep-bot/doorstep/internal/domain/reservation"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/sitefile"
@@ -36,7 +38,7 @@ func (r *result) show(clearance policy.Clearance) {
 	r.Delay = clearance.Delay.Seconds()
 }
 
-func (s *server) check(c call, addresses []string) ([]result, error) {
+func (s *server) check(c call, addresses []string, patience lookout.Patience) ([]result, error) {
 	uses, err := s.readerOf(c)
 	if err != nil {
 		return nil, err
@@ -56,18 +58,22 @@ func (s *server) check(c call, addresses []string) ([]result, error) {
 		urls = append(urls, u)
 		judged = append(judged, &results[i])
 	}
-	clearances, err := s.Store.Clear(c.ctx, sitefile.Question{Bot: c.token.Bot, Uses: uses, NamesUses: c.namesUse()}, urls)
+	question := sitefile.Question{Bot: c.token.Bot, Uses: uses, NamesUses: c.namesUse()}
+	clearances, err := s.lookout.Clear(c.ctx, question, urls, patience)
 	if err != nil {
 		return nil, err
 	}
 	for i, clearance := range clearances {
 		judged[i].show(clearance)
+		if clearance.Obstacle == policy.Paused && clearance.IsUnread {
+			s.warnings.Warn(c.ctx, "a crawler that asks is kept from a site", proof.ErrRecordUnknown)
+		}
 	}
 	return results, nil
 }
 
 func (s *server) checkOne(c call) error {
-	results, err := s.check(c, []string{c.query.Get("url")})
+	results, err := s.check(c, []string{c.query.Get("url")}, lookout.ForOne)
 	if err != nil {
 		return err
 	}
@@ -88,7 +94,7 @@ func (s *server) checkMany(c call) error {
 	if body.URLs == nil || len(body.URLs) > maxBatch {
 		return notAList("urls", maxBatch)
 	}
-	results, err := s.check(c, body.URLs)
+	results, err := s.check(c, body.URLs, lookout.ForBatch)
 	if err != nil {
 		return err
 	}

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/crawler/fetch"
+	"github.com/doorstep-bot/doorstep/internal/crawler/lookout"
 	"github.com/doorstep-bot/doorstep/internal/domain/audit"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
@@ -27,6 +28,7 @@ func startProxy(t *testing.T, st *store.Store, web *testbed.Web) *http.Client {
 	token, err := st.Accounts.CreateToken(t.Context(), "crawler", "", accounts.Grants, audit.By{})
 	testbed.Must(t, err)
 	gate := fetch.New(st.Exclusions, fetch.Options{
+		Lookout:  lookout.New(st, fetch.NewResolver(web.DNS.Addr()), time.Hour),
 		Resolver: fetch.NewResolver(web.DNS.Addr()), AllowPrivate: []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")},
 	})
 	proxy := New(st, gate, slog.New(slog.NewTextHandler(t.Output(), nil)))

@@ -19,6 +19,7 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/crawler/crawl"
 	"github.com/doorstep-bot/doorstep/internal/crawler/fetch"
+	"github.com/doorstep-bot/doorstep/internal/crawler/lookout"
 	"github.com/doorstep-bot/doorstep/internal/crawler/relay"
 	"github.com/doorstep-bot/doorstep/internal/crawler/visit"
 	"github.com/doorstep-bot/doorstep/internal/domain/audit"
@@ -65,6 +66,7 @@ func newRig(t *testing.T) *rig {
 
 func (r *rig) gate() *fetch.Gate {
 	return fetch.New(r.store.Exclusions, fetch.Options{
+		Lookout:  lookout.New(r.store, fetch.NewResolver(r.DNS.Addr()), r.crawl.RobotsTTL.Std()),
 		Resolver: fetch.NewResolver(r.DNS.Addr()), AllowPrivate: []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}, Roots: r.Roots,
 	})
 }

@@ -29,6 +29,7 @@ func Examine(ctx context.Context, settings config.Config) (isSound bool) {
 		e.checkCertificate(st)
 	}
 	e.checkPublicURL()
+	e.checkRecords()
 	if st != nil {
 		e.checkKeys(st)
 		e.checkProxy(st)

@@ -15,7 +15,10 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/crawler/fetch"
 	"github.com/doorstep-bot/doorstep/internal/desk/sso"
 	"github.com/doorstep-bot/doorstep/internal/domain/botauth"
+	"github.com/doorstep-bot/doorstep/internal/domain/dnsrecord"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
+	"github.com/doorstep-bot/doorstep/internal/domain/proof"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/store"
 	"github.com/doorstep-bot/doorstep/store/accounts"
 )
@@ -62,6 +65,19 @@ func (e *examination) checkPublicURL() {
 		return
 	}
 	pass("the bot page answers at " + address)
+}
+
+// checkRecords asks about the bot page's own host, so that nobody else's DNS hears of it.
+func (e *examination) checkRecords() {
+	own, err := site.ParseURL(e.config.Server.PublicURL)
+	if err != nil {
+		return
+	}
+	finding := dnsrecord.LookUp(e.ctx, fetch.NewResolver(e.config.Network.DNSServer), own.Site, time.Now())
+	if finding.Failed() {
+		e.problem("DNS does not answer for TXT "+proof.RecordName(own.Site)+", and no site is fetched or allowed until it answers for that site",
+			"give this machine a resolver that answers TXT questions, or set network.dns_server")
+	}
 }
 
 func (e *examination) checkKeys(st *store.Store) {

@@ -18,6 +18,9 @@ func admitAtOnce(context.Context, netip.Addr) error { return nil }
 // so only exclusions of whole sites apply; the caller must keep watching them.
 func (g *Gate) Tunnel(ctx context.Context, u site.URL, permit Permit) (net.Conn, error) {
 	check := checker(u, permit, g.exclusions.SiteExcluded)
+	if err := g.awaitRecord(ctx, u, check); err != nil {
+		return nil, err
+	}
 	conn, _, err := g.dial(ctx, u, check, admitAtOnce)
 	if err != nil {
 		return nil, err

@@ -3,7 +3,6 @@ package fetch
 import (
 	"context"
 	"net/http"
-	"net/netip"
 	"testing"
 	"time"
 
@@ -13,9 +12,7 @@ import (
 
 func TestARelaySendsOnlyTheRequestThatItChecked(t *testing.T) {
 	web := testbed.NewWeb(t, time.Now)
-	gate := New(testbed.OpenStore(t, testbed.MigratedStoreURL(t), nil).Exclusions, Options{
-		Resolver: NewResolver(web.DNS.Addr()), AllowPrivate: []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")},
-	})
+	gate := gateTo(t, web)
 	checked, err := site.ParseURL(web.URL("a.test/page"))
 	testbed.Must(t, err)
 	forwarder := gate.Forwarder(checked, func(context.Context) error { return nil })

@@ -1,9 +1,10 @@
 // Package fetch is the gate: the only code that opens a connection to a crawled
-// site. It asks the store before it resolves a name, before it connects, and
-// again just before it writes a request.
+// site. It waits until the site's opt-out record is known, and asks the store before
+// it resolves a name, before it connects, and again just before it writes a request.
 package fetch
 
 import (
+	"cmp"
 	"context"
 	"crypto/x509"
 	"errors"
@@ -11,6 +12,7 @@ import (
 	"net/http"
 	"net/netip"
 
+	"github.com/doorstep-bot/doorstep/internal/domain/proof"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 )
 
@@ -33,8 +35,17 @@ type Exclusions interface {
 	SiteExcluded(ctx context.Context, u site.URL) (bool, error)
 }
 
+// Lookout turns a site's opt-out record into an exclusion.
+type Lookout interface {
+	// Knows is true while there is no need to call Await.
+	Knows(name site.Site) bool
+	// Await returns proof.ErrRecordUnknown if DNS has never answered.
+	Await(ctx context.Context, name site.Site) error
+}
+
 // Options configures a gate.
 type Options struct {
+	Lookout      Lookout
 	Resolver     *net.Resolver
 	AllowPrivate []netip.Prefix
 	// Reachable says that the bot page and a contact are configured.
@@ -108,6 +119,21 @@ func checker(u site.URL, permit Permit, excluded func(context.Context, site.URL)
 		}
 		return err
 	}
+}
+
+// awaitRecord comes before each request. It checks first, so that a site which is stopped is not even looked up.
+func (g *Gate) awaitRecord(ctx context.Context, u site.URL, check Permit) error {
+	if g.options.Lookout.Knows(u.Site) {
+		return nil
+	}
+	if err := check(ctx); err != nil {
+		return err
+	}
+	err := g.options.Lookout.Await(ctx, u.Site)
+	if errors.Is(err, proof.ErrRecordUnknown) {
+		return cmp.Or(check(ctx), error(&NetworkError{err})) // a parent's record may have been found all the same
+	}
+	return err
 }
 
 // Obeying returns the same gate for a crawler that other exclusions stop.

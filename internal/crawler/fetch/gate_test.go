@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/doorstep-bot/doorstep/internal/crawler/lookout"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 )
@@ -42,15 +43,22 @@ func TestVet(t *testing.T) {
 	}
 }
 
+func gateTo(t *testing.T, web *testbed.Web) *Gate {
+	t.Helper()
+	st, resolver := testbed.OpenStore(t, testbed.MigratedStoreURL(t), nil), NewResolver(web.DNS.Addr())
+	return New(st.Exclusions, Options{
+		Lookout:  lookout.New(st, resolver, time.Hour),
+		Resolver: resolver, AllowPrivate: []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}, Roots: web.Roots,
+	})
+}
+
 func TestEachStageChecksAgain(t *testing.T) {
 	refusal := errors.New("no")
-	// Refusing the first, second or third check stops the look-up, the connection or the request.
-	for checks, want := range [][3]int{{0, 0, 0}, {1, 0, 0}, {1, 1, 0}, {1, 1, 1}} {
+	// Refusing the first, second, third or fourth check stops the record's look-up, the address's, the connection or the request.
+	for checks, want := range [][4]int{{0, 0, 0, 0}, {1, 0, 0, 0}, {1, 1, 0, 0}, {1, 1, 1, 0}, {1, 1, 1, 1}} {
 		web := testbed.NewWeb(t, time.Now)
 		t.Setenv("HTTPS_PROXY", web.URL("proxy.test/"))
-		gate := New(testbed.OpenStore(t, testbed.MigratedStoreURL(t), nil).Exclusions, Options{
-			Resolver: NewResolver(web.DNS.Addr()), AllowPrivate: []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}, Roots: web.Roots,
-		})
+		gate := gateTo(t, web)
 		left := checks
 		session := gate.Session(func(context.Context) error {
 			if left--; left < 0 {
@@ -61,7 +69,7 @@ func TestEachStageChecksAgain(t *testing.T) {
 		u, _ := site.ParseURL(web.SecureURL("a.test/"))
 		_, err := session.Get(t.Context(), Request{URL: u, Timeout: time.Minute, Read: func(*Response, io.Reader) {}})
 		session.Close()
-		testbed.Equal(t, "refused", errors.Is(err, refusal), want[2] == 0)
-		testbed.Equal(t, "look-ups, connections and requests", [3]int{min(web.DNS.Asked("a.test"), 1), web.Connections(), len(web.Requests("a.test"))}, want)
+		testbed.Equal(t, "refused", errors.Is(err, refusal), want[3] == 0)
+		testbed.Equal(t, "look-ups, connections and requests", [4]int{web.DNS.Asked("_doorstep.a.test"), min(web.DNS.Asked("a.test"), 1), web.Connections(), len(web.Requests("a.test"))}, want)
 	}
 }

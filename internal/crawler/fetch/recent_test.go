@@ -13,8 +13,7 @@ import (
 
 func TestAnAddressIsRememberedBrieflyAndAFailureNotAtAll(t *testing.T) {
 	web, loopback := testbed.NewWeb(t, time.Now), netip.MustParsePrefix("127.0.0.1/32")
-	gate := New(testbed.OpenStore(t, testbed.MigratedStoreURL(t), nil).Exclusions,
-		Options{Resolver: NewResolver(web.DNS.Addr()), AllowPrivate: []netip.Prefix{loopback}})
+	gate := gateTo(t, web)
 	u, err := site.ParseURL(web.URL("a.test/"))
 	testbed.Must(t, err)
 	isReachedAt := func(address netip.Addr) bool {

@@ -143,6 +143,9 @@ func (r Request) outgoingForward(ctx context.Context) *http.Request {
 // waits between the final check and the write.
 func (s *Session) connect(ctx context.Context, request Request, check Permit) error {
 	u := request.URL
+	if err := s.gate.awaitRecord(ctx, u, check); err != nil {
+		return err
+	}
 	if s.conn != nil && s.origin == u.Origin() {
 		if err := s.admit(ctx, s.address); err != nil {
 			return err

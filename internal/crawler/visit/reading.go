@@ -67,13 +67,25 @@ func (v *Visit) readRules(ctx context.Context, origin frontier.Origin, job *fron
 		return v.unreadable(step, origin, a), a, nil
 	case a.Skip == Disallowed:
 		return v.saveFile(step, origin, fileOf(origin, job).Barred(v.store.Now())), a, nil
-	case a.Skip == RobotsUnread, a.Skip == Excluded:
+	case a.Skip == Excluded:
+		return v.endExcluded(ctx, step, origin, a)
+	case a.Skip == RobotsUnread:
 		return v.unreadable(step, origin, a), a, nil
 	case a.Skip != NotSkipped:
 		return nil, a, nil
 	}
 	v.recordReading(ctx, step, origin, a)
 	return step, a, nil
+}
+
+// endExcluded drops a reading whose own site has just been stopped, as by a record that the gate has found.
+// That is no failure of its files, which would keep away the bots that the exclusion leaves alone.
+func (v *Visit) endExcluded(ctx context.Context, step *store.Step, origin frontier.Origin, a Answer) (*store.Step, Answer, error) {
+	isStopped, err := v.bot.SiteExcluded(ctx, origin.Root)
+	if err != nil || isStopped {
+		return step, a, err
+	}
+	return v.unreadable(step, origin, a), a, nil
 }
 
 // holdsUpPages is true of a barred file for which a page may be waiting. Counting it as a failure makes that page back off.

@@ -24,11 +24,11 @@ type Clearance struct {
 	Obstacle Obstacle
 	// Delay is the least time between two requests to the site.
 	Delay time.Duration
-	// Until is the end of a pause of this one site. It is zero while all crawling is paused.
+	// Until is the end of a pause of this one site, or of its next look-up. It is zero while all crawling is paused.
 	Until time.Time
 	// Signal is how the site has reserved the URL.
 	Signal reservation.Signal
-	// IsPending says that one of the site's files is about to be read, and IsUnread that one could not be.
+	// IsPending says that the site's record or one of its files is about to be read, and IsUnread that one could not be.
 	IsPending, IsUnread bool
 }
 
@@ -36,6 +36,14 @@ type Clearance struct {
 func (c *Clearance) Reserve(signal reservation.Signal) {
 	if signal != "" {
 		c.Obstacle, c.Signal = Reserved, signal
+	}
+}
+
+// AwaitRecord pauses a site whose opt-out record is not known. Once DNS keeps failing, waiting for it is of no use.
+func (c *Clearance) AwaitRecord(until time.Time, keepsFailing bool) {
+	if c.Obstacle == NoObstacle {
+		c.Obstacle, c.Until = Paused, until
+		c.IsPending, c.IsUnread = !keepsFailing, keepsFailing
 	}
 }
 

@@ -26,6 +26,7 @@ type Cause string
 const (
 	NoSuchName     Cause = "no_such_name"
 	NoDNSAnswer    Cause = "no_dns_answer"
+	RecordUnknown  Cause = "record_unknown"
 	Refused        Cause = "refused"
 	BadCertificate Cause = "certificate"
 	TimedOut       Cause = "timeout"
@@ -34,8 +35,14 @@ const (
 	NoAnswer       Cause = "no_answer"
 )
 
+// ErrRecordUnknown is why nothing is sent to a site whose addresses may well resolve.
+var ErrRecordUnknown = errors.New("DNS has not said whether the site has an opt-out record (TXT at _doorstep)")
+
 // CauseOf sorts a network error. Its text is not shown, since it names the operator's own machines.
 func CauseOf(err error) Cause {
+	if errors.Is(err, ErrRecordUnknown) {
+		return RecordUnknown
+	}
 	if dns, ok := errors.AsType[*net.DNSError](err); ok {
 		if dns.IsNotFound {
 			return NoSuchName

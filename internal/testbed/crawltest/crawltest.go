@@ -16,6 +16,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/chores"
 	"github.com/doorstep-bot/doorstep/internal/crawler/crawl"
 	"github.com/doorstep-bot/doorstep/internal/crawler/fetch"
+	"github.com/doorstep-bot/doorstep/internal/crawler/lookout"
 	"github.com/doorstep-bot/doorstep/internal/crawler/visit"
 	"github.com/doorstep-bot/doorstep/internal/domain/corpus"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
@@ -96,6 +97,7 @@ func (r *Rig) NewCrawler() *crawl.Crawler {
 	testbed.Must(r, r.Policy.Normalise())
 	testbed.Must(r, r.Store.Publish(r.Context(), r.Policy, policies.ByServe))
 	gate := fetch.New(r.Store.Exclusions, fetch.Options{
+		Lookout:  lookout.New(r.Store, fetch.NewResolver(r.DNS.Addr()), r.Policy.Crawl.RobotsTTL.Std()),
 		Resolver: fetch.NewResolver(r.DNS.Addr()), AllowPrivate: []netip.Prefix{netip.MustParsePrefix("127.0.0.0/24")}, Roots: r.Roots,
 	})
 	return crawl.New(visit.NewVisitor(r.Store, gate, visit.Options{

@@ -7,6 +7,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/chores"
 	"github.com/doorstep-bot/doorstep/internal/crawler/crawl"
 	"github.com/doorstep-bot/doorstep/internal/crawler/fetch"
+	"github.com/doorstep-bot/doorstep/internal/crawler/lookout"
 	"github.com/doorstep-bot/doorstep/internal/crawler/visit"
 	"github.com/doorstep-bot/doorstep/internal/domain/config"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
@@ -59,7 +60,10 @@ func (c *Crawler) Crawl() {
 	upkeep := chores.OfStore(r.Store, false, 30*policy.Day)
 	testbed.Must(r, chores.Once(r.Context(), append(upkeep, chores.OfProofs(r.Store, r.Front.Resolver))))
 	c.useTestPort()
-	gate := fetch.New(r.Store.Exclusions, fetch.Options{Resolver: r.Front.Resolver, AllowPrivate: []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}})
+	gate := fetch.New(r.Store.Exclusions, fetch.Options{
+		Lookout:  lookout.New(r.Store, r.Front.Resolver, r.Front.Config.Crawl.RobotsTTL.Std()),
+		Resolver: r.Front.Resolver, AllowPrivate: []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")},
+	})
 	options := visit.Options{Policy: r.Front.Config.Policy(), UserAgent: "DoorstepBot", Log: slog.New(slog.NewTextHandler(r.Output(), nil))}
 	testbed.Must(r, crawl.New(visit.NewVisitor(r.Store, gate, options)).Once(r.Context()))
 	testbed.Must(r, chores.Finish(r.Context(), r.Store, upkeep))

@@ -1,0 +1,92 @@
+package lookout
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/doorstep-bot/doorstep/internal/domain/dates"
+	"github.com/doorstep-bot/doorstep/internal/domain/dnsrecord"
+	"github.com/doorstep-bot/doorstep/internal/domain/policy"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
+	"github.com/doorstep-bot/doorstep/internal/domain/sitefile"
+)
+
+// Patience is how long a question waits for the look-ups that it has started.
+type Patience time.Duration
+
+// A batch waits only for what a near resolver takes, which spares most crawlers a second call.
+const (
+	ForOne   = Patience(2 * time.Second)
+	ForBatch = Patience(100 * time.Millisecond)
+)
+
+// Clear is the store's, for sites whose records are known. It starts the look-ups of the others, and holds their URLs back.
+func (l *Lookout) Clear(ctx context.Context, question sitefile.Question, urls []site.URL, patience Patience) ([]policy.Clearance, error) {
+	// What is recalled comes before what is read, so that a record found in between is not missed.
+	known := l.recallAll(urls)
+	clearances, err := l.store.Clear(ctx, question, urls)
+	if err != nil {
+		return nil, err
+	}
+	if l.awaitSome(ctx, l.startDue(urls, known, clearances, patience), patience) {
+		known = l.recallAll(urls)
+		clearances, err = l.store.Clear(ctx, question, urls)
+		if err != nil {
+			return nil, err
+		}
+	}
+	now := l.store.Now()
+	for i := range clearances {
+		if !known[i].servesCheck(now, l.ttl) {
+			retryEnds := dates.Latest(now, known[i].dueAt(l.ttl)).Add(dnsrecord.LookUpTime)
+			clearances[i].AwaitRecord(retryEnds, known[i].keepsFailing)
+		}
+	}
+	return clearances, nil
+}
+
+func (l *Lookout) recallAll(urls []site.URL) []knowledge {
+	known := make([]knowledge, len(urls))
+	for i, u := range urls {
+		known[i] = l.memory.recall(u.Site)
+	}
+	return known
+}
+
+// startDue asks nothing about a site that is refused for another reason.
+func (l *Lookout) startDue(urls []site.URL, known []knowledge, clearances []policy.Clearance, patience Patience) (started []*lookUp) {
+	through := l.batches
+	if patience == ForOne {
+		through = l.requests
+	}
+	now := l.store.Now()
+	for i, u := range urls {
+		if clearances[i].Obstacle == policy.NoObstacle && known[i].isDue(now, l.ttl) && !through.isFull() {
+			started = append(started, l.start(u.Site, through))
+		}
+	}
+	return started
+}
+
+// awaitSome reports whether any of the look-ups has ended in time.
+func (l *Lookout) awaitSome(ctx context.Context, started []*lookUp, patience Patience) bool {
+	if len(started) == 0 {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(ctx, time.Duration(patience))
+	defer cancel()
+	for _, u := range started {
+		_ = u.wait(ctx) // a site whose look-up fails or is late stays unknown
+	}
+	return slices.ContainsFunc(started, (*lookUp).isDone)
+}
+
+func (u *lookUp) isDone() bool {
+	select {
+	case <-u.done:
+		return true
+	default:
+		return false
+	}
+}

@@ -153,6 +153,8 @@ func (r *clientRig) wantOptOutsObeyed() {
 	r.server.optOut("out.test")
 	r.run("exclude", "add", "--scope", "prefix", "part.test/private")
 	r.setOwnerSettings("resting.test", policy.OwnerSettings{PausedUntil: time.Now().Add(policy.Day)})
+	r.DNS.SetTexts("_doorstep.record.test", "v=doorstep1; refuse=all; subdomains=yes")
+	r.Redirect("a.test/record", r.URL("blog.record.test/"))
 	r.Redirect("a.test/out", r.URL("www.out.test/there"))
 	r.Redirect("a.test/on", r.URL("led-to.test/"))
 	r.Redirect("b.test/robots.txt", r.URL("out.test/robots.txt"))
@@ -164,11 +166,13 @@ func (r *clientRig) wantOptOutsObeyed() {
 	r.optOutDuring("cut.test", 2, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
 
 	r.awaitEnd(r.startFetching(1, "out.test/", "a.test/out", "a.test/on", "b.test/", "flaky.test/", "resting.test/",
+		"a.test/record", "record.test/",
 		"part.test/%70rivate/1", "part.test/x/../private?a=b&c", "part.test/public",
 		"queued.test/1", "queued.test/2", "queued.test/3", "retried.test/", "moved.test/", "cut.test/1", "cut.test/2",
 		"long.test/?q="+strings.Repeat("long", 1500)))
 
 	testbed.Equal(r, "requests to sites that were out or paused from the start", r.Paths("out.test", "www.out.test", "resting.test"), "")
+	testbed.Equal(r, "requests to a site with a record", r.Paths("record.test", "blog.record.test"), "")
 	for _, host := range []string{"queued.test", "retried.test", "moved.test", "cut.test"} {
 		testbed.Equal(r, "requests after the opt-out of "+host, r.since(r.stoppedAt(host), host), 0)
 	}

@@ -27,12 +27,32 @@ func (r *rig) ask(address string) result {
 	return answer
 }
 
+func TestACheckHeedsTheOptOutRecord(t *testing.T) {
+	r := newRig(t)
+	r.DNS.SetTexts("_doorstep.a.test", "v=doorstep1; refuse=train-ai; subdomains=yes")
+	r.Want(r.get("/check?url=https://blog.a.test/"), 200, `"excluded":true,"fetch":false,"reason":"excluded"`)
+	r.Want(r.get("/check?url=https://blog.a.test/&use=search"), 200, `"fetch":true`)
+	r.Want(r.get("/exclusions/export?format=csv"), 200, "a.test", "domain", "dns")
+
+	r.DNS.Hold(t, "_doorstep.slow.test")
+	r.Want(r.call(http.MethodPost, "/check", `{"urls":["https://slow.test/"]}`), 200,
+		`"excluded":false,"fetch":false,"reason":"paused","pending":true,"until":"`)
+
+	r.DNS.SetFailing("_doorstep.broken.test", true)
+	r.Want(r.get("/check?url=https://broken.test/"), 200, `"fetch":false,"reason":"paused","pending":true`)
+	r.Clock.Advance(time.Minute)
+	r.Want(r.get("/check?url=https://broken.test/"), 200, `"fetch":false,"reason":"paused","unread":true,"until":"`)
+}
+
 func TestCheck(t *testing.T) {
 	r := newRig(t)
 	r.exclude(exclusion.FromStaff, site.Rule{Scope: site.ScopePrefix, Site: "a.test", Path: "/blog"})
 	r.Want(r.get("/check?url=http://www.a.test/blog/1"), 200,
 		`{"url":"http://www.a.test/blog/1","excluded":true,"fetch":false,"reason":"excluded","delay":0,"site":"a.test"}`)
 	r.Want(r.get("/check?url=ftp://a.test"), 422, `"code":"scheme"`)
+	// A batch may not wait for these sites' records.
+	r.ask("a.test")
+	r.ask("s3.amazonaws.com/b")
 	r.Want(r.call(http.MethodPost, "/check", `{"urls":["http://a.test/blogger","http://s3.amazonaws.com/b/x","ftp://a.test","a.test/blog"]}`), 200,
 		`/blogger","excluded":false,"fetch":true,"delay":0,"site":"a.test"},{"url":"http://s3.amazonaws.com/b/x","excluded":false,"fetch":true,`,
 		`{"url":"ftp://a.test","excluded":true,"fetch":false,"reason":"excluded","delay":0,"error":"scheme"},{"url":"a.test/blog","excluded":true,`)

@@ -89,7 +89,8 @@ func TestABurstWaitsInTurnUntilTheNextIsTooLate(t *testing.T) {
 	for range burst - 1 {
 		got := <-answers
 		seconds, _ := strconv.Atoi(got.header.Get("Retry-After"))
-		if got.outcome != "200" && (got.outcome != "429 pace" || seconds < 11 || seconds > 12) {
+		// The store rounds a turn up to its millisecond, and Retry-After rounds that up to a second.
+		if got.outcome != "200" && (got.outcome != "429 pace" || seconds < 11 || seconds > 13) {
 			t.Errorf("got %s, and back in %d s; want the third turn", got.outcome, seconds)
 		}
 	}

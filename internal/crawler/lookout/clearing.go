@@ -2,7 +2,6 @@ package lookout
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/domain/dates"
@@ -55,38 +54,30 @@ func (l *Lookout) recallAll(urls []site.URL) []knowledge {
 }
 
 // startDue asks nothing about a site that is refused for another reason.
-func (l *Lookout) startDue(urls []site.URL, known []knowledge, clearances []policy.Clearance, patience Patience) (started []*lookUp) {
+func (l *Lookout) startDue(urls []site.URL, known []knowledge, clearances []policy.Clearance, patience Patience) map[*lookUp]bool {
 	through := l.batches
 	if patience == ForOne {
 		through = l.requests
 	}
-	now := l.store.Now()
+	now, started := l.store.Now(), map[*lookUp]bool{}
 	for i, u := range urls {
 		if clearances[i].Obstacle == policy.NoObstacle && known[i].isDue(now, l.ttl) && !through.isFull() {
-			started = append(started, l.start(u.Site, through))
+			started[l.start(u.Site, through)] = true
 		}
 	}
 	return started
 }
 
-// awaitSome reports whether any of the look-ups has ended in time.
-func (l *Lookout) awaitSome(ctx context.Context, started []*lookUp, patience Patience) bool {
-	if len(started) == 0 {
+// awaitSome reports whether any of the look-ups has ended in time. It does not wait for more than can run at once.
+func (l *Lookout) awaitSome(ctx context.Context, started map[*lookUp]bool, patience Patience) (hasNews bool) {
+	if len(started) == 0 || len(started) > l.batches.width {
 		return false
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Duration(patience))
 	defer cancel()
-	for _, u := range started {
+	for u := range started {
 		_ = u.wait(ctx) // a site whose look-up fails or is late stays unknown
+		hasNews = hasNews || u.isDone()
 	}
-	return slices.ContainsFunc(started, (*lookUp).isDone)
-}
-
-func (u *lookUp) isDone() bool {
-	select {
-	case <-u.done:
-		return true
-	default:
-		return false
-	}
+	return hasNews
 }

@@ -33,7 +33,7 @@ func (r Record) String() string {
 	return text
 }
 
-// exclusionAt keeps a shared host's record to the host itself. Its own subdomains are excluded as they are met.
+// exclusionAt keeps a shared host's record to the host itself. Its own subdomains each get an exclusion when they are met.
 func (r Record) exclusionAt(name site.Site) exclusion.Exclusion {
 	rule := name.Rule()
 	if r.Subdomains && !name.HasTenants() {

@@ -83,7 +83,7 @@ func TestTheGuideToACrawlerOfOnesOwn(t *testing.T) {
 	testbed.Equal(t, "status of init", questions.status(), 0)
 	testbed.Contains(t, questions.log(), commands[2:]...)
 	testbed.Equal(t, "the command that startUnit stands for", commands[2], "sudo systemctl enable --now doorstep")
-	m.startUnit(installedUnit, authority, "DOORSTEP_NETWORK_DNS_SERVER="+web.DNS.Addr())
+	m.startUnit(installedUnit, authority+" DOORSTEP_NETWORK_DNS_SERVER="+web.DNS.Addr())
 	m.env = append(m.env, strings.Fields(m.run(commands[3]+"; env | grep ^DOORSTEP_"))...)
 	testbed.Contains(t, m.run(commands[3]), "token revoke crawler")
 	testbed.Equal(t, "a backup's owner", m.run("SUDO_UID=1234 doorstep backup mine.db >/dev/null; stat -c '%u %a' mine.db"), "1234 600\n")

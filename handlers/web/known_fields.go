@@ -53,6 +53,7 @@ var routeFields = map[string]fields{
 	"/owner/feed/{key}": siteAlone,
 	ownersRoute:         {"site": single, templates.WhyField: single, templates.UseField: list},
 
+	"/opt-out/record":           {"site": single, templates.UseField: list, "subdomains": single},
 	"/owner/{link}/pages":       {"site": single, "q": single, "after": single},
 	"/owner/{link}/pages.jsonl": siteAlone,
 }

@@ -43,7 +43,7 @@ var rows = []row{
 	{`store/(casebook|owners)`, false},
 	{`store/pages`, false},
 	{`store/(frontier|datasets)`, false},
-	{`store/(exclusions|accounts|keys)`, false},
+	{`store/(exclusions|accounts|keys|bulklists)`, false},
 	{`store/policies`, false},
 	{`store/logbook`, false},
 	{`store/internal/(sqlite|postgres)`, false},

@@ -19,7 +19,7 @@ import (
 
 func (p *public) ownRobots(w http.ResponseWriter, _ *http.Request) {
 	rules := "User-agent: *\n"
-	for _, path := range []string{"/staff", "/api/", "/case/", "/*/case/", "/owner/", "/*/owner/", "/*?"} {
+	for _, path := range []string{"/staff", "/api/", "/case/", "/*/case/", "/owner/", "/*/owner/", "/opt-out/bulk/", "/*/opt-out/bulk/", "/*?"} {
 		rules += "Disallow: " + p.Frame.Base + path + "\n"
 	}
 	web.PlainText(w, http.StatusOK, rules)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/doorstep-bot/doorstep/store/accounts"
+	"github.com/doorstep-bot/doorstep/store/bulklists"
 	"github.com/doorstep-bot/doorstep/store/casebook"
 	"github.com/doorstep-bot/doorstep/store/exclusions"
 	"github.com/doorstep-bot/doorstep/store/frontier"
@@ -32,7 +33,7 @@ func (s *Store) overshoots(ctx context.Context, now time.Time) ([]db.Overshoot, 
 		return nil, err
 	}
 	return slices.Concat(accounts.Overshoots(now), logbook.Overshoots(now), frontier.Overshoots(now, published.Crawl), casebook.Overshoots(now),
-		exclusions.Overshoots(now), owners.Overshoots(now), keys.Overshoots(now), pages.Overshoots(now)), nil
+		exclusions.Overshoots(now), owners.Overshoots(now), keys.Overshoots(now), pages.Overshoots(now), bulklists.Overshoots(now)), nil
 }
 
 // FollowClock brings back the times that lie further ahead than any rule could have put them.

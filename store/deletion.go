@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/doorstep-bot/doorstep/store/accounts"
+	"github.com/doorstep-bot/doorstep/store/bulklists"
 	"github.com/doorstep-bot/doorstep/store/casebook"
 	"github.com/doorstep-bot/doorstep/store/exclusions"
 	"github.com/doorstep-bot/doorstep/store/frontier"
@@ -72,7 +73,7 @@ func (s *Store) Prune(ctx context.Context, retention time.Duration) error {
 	now := s.Now()
 	cutoff := now.Add(-retention)
 	expired := slices.Concat(frontier.Expired(now, cutoff), pages.Expired(cutoff), logbook.Expired(now, cutoff),
-		accounts.Expired(now), exclusions.Expired(now), owners.Expired(now, retention), keys.Expired(now))
+		accounts.Expired(now), exclusions.Expired(now), owners.Expired(now, retention), keys.Expired(now), bulklists.Expired(now))
 	for _, expiry := range expired {
 		if err := s.db.Repeat(ctx, "pruning", expiry.Statement, expiry.Before); err != nil {
 			return err

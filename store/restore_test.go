@@ -400,7 +400,7 @@ func TestAReplacedStoreOfAnOlderFormatStaysAWayBack(t *testing.T) {
 func TestEveryTableIsARecordOrComesFromTheBackup(t *testing.T) {
 	t.Parallel()
 	j := newJournaled(t)
-	fromBackup := strings.Fields(`_journal_queue addresses allowances copies counters data_set_checks data_set_origins errands fetches goose_db_version messages origins page_feed_ends pages
+	fromBackup := strings.Fields(`_journal_queue addresses allowances bulk_lists copies counters data_set_checks data_set_origins errands fetches goose_db_version messages origins page_feed_ends pages
 		proxy_refusals removals responses sealing_key sessions skipped_links sqlite_sequence tallies text_changes texts uploads urls versions workers`)
 	database := testbed.Raw(t, j.address)
 	defer database.Close()

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/doorstep-bot/doorstep/store/accounts"
+	"github.com/doorstep-bot/doorstep/store/bulklists"
 	"github.com/doorstep-bot/doorstep/store/casebook"
 	"github.com/doorstep-bot/doorstep/store/datasets"
 	"github.com/doorstep-bot/doorstep/store/exclusions"
@@ -43,6 +44,7 @@ var (
 // Store is safe for concurrent use, also beside other processes.
 type Store struct {
 	Accounts   *accounts.Store
+	BulkLists  *bulklists.Store
 	Cases      *casebook.Store
 	DataSets   *datasets.Store
 	Exclusions *exclusions.Store
@@ -83,7 +85,7 @@ func Open(ctx context.Context, url string, options Options) (*Store, error) {
 	}
 	d := db.New(engine)
 	s := &Store{
-		Accounts: accounts.New(d), Cases: casebook.New(d), DataSets: datasets.New(d), Exclusions: exclusions.New(d),
+		Accounts: accounts.New(d), BulkLists: bulklists.New(d), Cases: casebook.New(d), DataSets: datasets.New(d), Exclusions: exclusions.New(d),
 		Frontier: frontier.New(d), Keys: keys.New(d), Logbook: logbook.New(d), Owners: owners.New(d),
 		Pages: pages.New(d), Policies: policies.New(d), Reports: reports.New(d),
 		db: d, erasures: newErasures(),

@@ -59,19 +59,20 @@ type Finding struct {
 
 // LookUp asks about all of a site's places at once.
 func LookUp(ctx context.Context, resolver proof.Resolver, name site.Site, now time.Time) Finding {
-	ctx, cancel := context.WithTimeout(ctx, LookUpTime)
-	defer cancel()
 	places := Places(name)
 	answers := make([]Answer, len(places))
 	var asking sync.WaitGroup
 	for i, place := range places {
-		asking.Go(func() { answers[i] = ask(ctx, resolver, place) })
+		asking.Go(func() { answers[i] = Ask(ctx, resolver, place) })
 	}
 	asking.Wait()
 	return Finding{Site: name, AskedAt: now, Answers: answers}
 }
 
-func ask(ctx context.Context, resolver proof.Resolver, place site.Site) Answer {
+// Ask asks about one place.
+func Ask(ctx context.Context, resolver proof.Resolver, place site.Site) Answer {
+	ctx, cancel := context.WithTimeout(ctx, LookUpTime)
+	defer cancel()
 	texts, err := resolver.LookupTXT(ctx, proof.RecordName(place)+".")
 	if err != nil && proof.CauseOf(err) != proof.NoSuchName {
 		return Answer{Place: place, Failure: err}

@@ -56,10 +56,17 @@ type statusAnswer struct {
 	// RefusedInSection is set where more are refused at the path, but not all.
 	RefusedInSection []usage.Use `json:"refused_uses_in_section,omitempty"`
 	Domain           site.Site   `json:"domain,omitempty"`
+	// Record is set where the site itself has said so, in DNS.
+	Record *recordStatus `json:"dns_record,omitempty"`
 	// Sections lie within what was asked about.
 	Sections     []stopped   `json:"sections,omitempty"`
 	MoreSections bool        `json:"more_sections,omitempty"`
 	Bots         []botStatus `json:"bots"`
+}
+
+type recordStatus struct {
+	Since time.Time   `json:"since"`
+	Uses  []usage.Use `json:"uses,omitempty"`
 }
 
 type botStatus struct {
@@ -84,6 +91,10 @@ func statusAnswerOf(s templates.SiteStanding, view templates.View) statusAnswer 
 	}
 	if s.Refused() != s.RefusedUses.Uses() {
 		answer.RefusedInSection = s.Refused().Limited()
+	}
+	if s.Records.Excluded() {
+		since := s.Records.RefusedSince(s.Records.Refused())
+		answer.Record = &recordStatus{Since: since.Truncate(time.Second), Uses: s.Records.Refused().Limited()}
 	}
 	for _, section := range s.Within.Shown {
 		answer.Sections = append(answer.Sections, stopped{

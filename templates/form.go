@@ -31,6 +31,14 @@ type Fault struct {
 	Message phrase.Phrase `json:"-"`
 	// Meant lists what a doubtful address may stand for.
 	Meant []string `json:"meant,omitempty"`
+	// WayOut may be zero.
+	WayOut WayOut `json:"-"`
+}
+
+// WayOut links to a public page that can do what a form cannot.
+type WayOut struct {
+	Path  string
+	Label phrase.ID
 }
 
 // Refuse adds a fault.

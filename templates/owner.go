@@ -27,6 +27,8 @@ type Owner struct {
 	// Subject is the proof's site or a subdomain that it covers.
 	Subject          site.Site
 	Proved, Excluded bool
+	// Records are the exclusions of the proof's site that follow an opt-out record.
+	Records exclusion.Verdict
 	// Unchecked is set while an exclusion covers the file or page that holds the token.
 	Unchecked bool
 	// OffersWebChecks is false where no process would look for a token in a file or a page.
@@ -55,11 +57,12 @@ func (o *Owner) otherLinks() []proof.Proof {
 	return slices.DeleteFunc(slices.Clone(o.Links), func(link proof.Proof) bool { return link.ID == o.Proof.ID })
 }
 
-// isOnlyOptedOut is true where the form has stopped the built-in crawler, and no owner has excluded the site yet.
+// isOnlyOptedOut is true where the form or a record has stopped the built-in crawler, and no owner has excluded the site yet.
 func (o *Owner) isOnlyOptedOut(v View) bool {
 	whole := o.Report.Exclusions.OfWholeSite().For(v.Policy.Bot.UseSet())
 	hasOwnExclusion := whole.From(exclusion.FromOwner).Excluded()
-	return whole.From(exclusion.FromForm).Excluded() && !hasOwnExclusion
+	isOptedOut := whole.From(exclusion.FromForm).Excluded() || whole.From(exclusion.FromDNS).Excluded()
+	return isOptedOut && !hasOwnExclusion
 }
 
 func (o *Owner) query() string { return "?site=" + url.QueryEscape(o.Subject.InURL()) }

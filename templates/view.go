@@ -104,6 +104,9 @@ func (v View) PageName() string {
 // Link returns the address of a public path in the view's language.
 func (v View) Link(path string) templ.SafeURL { return templ.SafeURL(v.Base + v.Prefix + path) }
 
+// PublicLink is Link in full, for what the console shows too. That may be at another address.
+func (v View) PublicLink(path string) templ.SafeURL { return templ.SafeURL(v.URL + v.Prefix + path) }
+
 // BotName fills {{.Name}}.
 func (v View) BotName() phrase.Arg { return phrase.Text("Name", v.Policy.Bot.Name) }
 

@@ -66,6 +66,9 @@ type excludeRemoveCommand struct {
 // Validate is called by the parser, so that a mistake is a usage error.
 func (c excludeRemoveCommand) Validate() error {
 	for _, source := range c.Source {
+		if source == exclusion.FromDNS {
+			return errors.New("--source dns cannot be lifted: it ends when the site removes its opt-out record")
+		}
 		if !source.CanBeLifted() {
 			return fmt.Errorf("--source must be one of %s, list or list:NAME but got %.40q", enum(exclusion.Sources), source)
 		}
@@ -90,14 +93,17 @@ func (c excludeRemoveCommand) Run(e *environment) error {
 		if lifted > 0 {
 			terminal.Println("lifted", exclusion.Describe(rule, c.uses))
 		}
+		if slices.Contains(remaining, exclusion.FromDNS) {
+			note("%s stays in force until the site removes its opt-out record from DNS; the bot page checks that at /opt-out/record", rule)
+		}
 		switch {
 		case slices.Contains(remaining, exclusion.FromHold):
 			note("%s stays in force under a legal hold, which an administrator can end in the console", rule)
 		case slices.Contains(remaining, exclusion.FromCase) && c.uses != usage.Everything:
 			note("%s stays in force from a takedown, which cannot be lifted for some uses only", rule)
-		case len(remaining) > 0:
+		case slices.ContainsFunc(remaining, exclusion.Source.CanBeLifted):
 			note("%s stays in force from %v; see --source", rule, remaining)
-		case lifted == 0:
+		case lifted+len(remaining) == 0:
 			note("there is no exclusion %s; see --scope", exclusion.Describe(rule, c.uses))
 		}
 		if lifted == 0 {
@@ -175,7 +181,7 @@ func (c excludeImportCommand) Run(e *environment) error {
 
 type excludeExportCommand struct {
 	Format lists.Format `default:"text" help:"One of: text, csv, json, squid, nutch, heritrix, stormcrawler."`
-	Source []string     `sep:"none" placeholder:"SOURCE" help:"Only these sources: form, owner, staff, import, case, hold, list or list:NAME. A list for outsiders has the first four."`
+	Source []string     `sep:"none" placeholder:"SOURCE" help:"Only these sources: form, owner, staff, import, dns, case, hold, list or list:NAME. A list for outsiders has the first five."`
 	someUses
 }
 

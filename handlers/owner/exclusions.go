@@ -2,6 +2,7 @@ package owner
 
 import (
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
@@ -75,6 +76,10 @@ func (s *server) liftAsOwner(x *web.Exchange, owner *templates.Owner) ownerChang
 			lifted, remaining, err := s.Store.Lift(x.Ctx, lifting, audit.ByOwner)
 			switch {
 			case err != nil, lifted > 0:
+			case slices.Contains(remaining, exclusion.FromDNS):
+				standing, err := s.Store.Exclusions.Standing(x.Ctx, rule.Site)
+				x.Form.RefuseForRecord("", rule, standing.Records)
+				return err
 			case len(remaining) > 0 && rule.Path == "":
 				x.Form.Refuse("", "owner_lift_staff")
 			default:

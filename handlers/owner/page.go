@@ -75,6 +75,7 @@ func (s *server) loadExcluded(ctx context.Context, owner *templates.Owner) error
 		return err
 	}
 	owner.Excluded = !standing.RefusedUses.Stop(s.Policy().Bot).IsZero()
+	owner.Records = standing.Records
 	owner.OffersWebChecks, err = s.offersWebChecks(ctx)
 	return err
 }

@@ -1,5 +1,5 @@
-// Package tools serves the public tools: the robots.txt tester, the checks of a
-// visitor's address and of a receipt, and the form that suggests a site.
+// Package tools serves the public tools: the robots.txt tester, the checks of an opt-out record,
+// of a visitor's address and of a receipt, and the form that suggests a site.
 package tools
 
 import (
@@ -9,6 +9,7 @@ import (
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
 	"github.com/doorstep-bot/doorstep/internal/process"
+	"github.com/doorstep-bot/doorstep/templates"
 )
 
 type server struct {
@@ -21,6 +22,7 @@ type server struct {
 func Routes(front *web.Front, r chi.Router) {
 	s := &server{Front: front, computing: web.NewLane(process.HalfTheCores(), 1)}
 	r.Get("/receipt-keys", s.Handle(s.receiptKeys))
+	r.With(s.SameOrigin, s.InLane(web.NewLane(recordChecksAtOnce, recordChecksPerClient))).Get(templates.RecordPath, s.Handle(s.record))
 
 	forms := r.With(s.SameOrigin, web.KeepForBack)
 	large := forms.With(s.LargeInLane)

@@ -19,8 +19,9 @@ func NameOptOuts(ctx context.Context, list *exclusions.Store, form *templates.Fo
 			return err
 		}
 		if len(found) == 0 {
-			form.Refuse("urls", "problem_not_opted_out", phrase.Text("Input", asked.Readable()))
-			form.Faults[len(form.Faults)-1].Input = asked.Target()
+			if err := refuseNothingToLift(ctx, list, form, asked); err != nil {
+				return err
+			}
 		}
 		for _, rule := range found {
 			if !slices.Contains(request.Targets, rule) {
@@ -31,5 +32,19 @@ func NameOptOuts(ctx context.Context, list *exclusions.Store, form *templates.Fo
 	if len(request.Targets) > cases.MaxTargets {
 		form.RefuseAs(string(site.TooMany), "urls", phrase.New("problem_too_many_opt_outs", phrase.Number("Most", cases.MaxTargets)))
 	}
+	return nil
+}
+
+func refuseNothingToLift(ctx context.Context, list *exclusions.Store, form *templates.Form, asked site.Rule) error {
+	standing, err := list.Standing(ctx, asked.Site)
+	if err != nil {
+		return err
+	}
+	if standing.Records.Excluded() {
+		form.RefuseForRecord("urls", asked, standing.Records)
+		return nil
+	}
+	form.Refuse("urls", "problem_not_opted_out", phrase.Text("Input", asked.Readable()))
+	form.Faults[len(form.Faults)-1].Input = asked.Target()
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/cases"
 	"github.com/doorstep-bot/doorstep/internal/domain/dates"
 	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/store/accounts"
 	"github.com/doorstep-bot/doorstep/store/datasets"
 	"github.com/doorstep-bot/doorstep/store/exclusions"
@@ -54,6 +55,7 @@ func checkTargets(c *db.Conn, k *cases.Case) error {
 	if err != nil {
 		return err
 	}
+	k.Records = map[site.Site]exclusion.Verdict{}
 	for i, target := range k.Addresses {
 		if k.Kind != cases.LiftOptOut && target.LiftedAt.IsZero() {
 			continue
@@ -68,6 +70,7 @@ func checkTargets(c *db.Conn, k *cases.Case) error {
 		}
 		k.Addresses[i].RefusedUses = verdict.Public().RefusedUses()
 		k.Addresses[i].RefusedAtSite = verdict.OfWholeSite().RefusedUses()
+		k.Records[target.Site] = verdict.From(exclusion.FromDNS)
 		if k.State == cases.Approved || k.HasLifted {
 			k.StillExcluded = dates.Latest(k.StillExcluded, verdict.Standing(terms).Since)
 		}

@@ -31,13 +31,16 @@ func (s *Store) Standing(ctx context.Context, name site.Site) (standing exclusio
 	standing.Domain = verdict.DomainAbove(name)
 	standing.HidesPages = corpus.Hides(exclusion.Exclusion{Rule: name.Rule(), Source: exclusion.FromForm}, terms.Crawl)
 	// What any other source does to the pages would tell a takedown from a hold.
-	for _, optOut := range verdict.OfWholeSite().From(exclusion.FromForm).For(terms.Bot.UseSet()) {
+	optOuts := append(verdict.OfWholeSite().From(exclusion.FromForm), standing.Records...)
+	for _, optOut := range optOuts.For(terms.Bot.UseSet()) {
 		deleteAt, err := GraceEnd(c, optOut)
 		if err != nil {
 			return standing, err
 		}
 		standing.HidesPages = standing.HidesPages || optOut.Hides
-		standing.DeleteAt = dates.Earliest(standing.DeleteAt, deleteAt)
+		if earliest := dates.Earliest(standing.DeleteAt, deleteAt); !earliest.Equal(standing.DeleteAt) {
+			standing.DeleteAt, standing.DeletesByRecord = earliest, optOut.Source == exclusion.FromDNS
+		}
 	}
 	return standing, nil
 }
@@ -72,16 +75,16 @@ func (s *Store) SectionsWithin(ctx context.Context, rule site.Rule) (exclusion.S
 }
 
 // OptOutAround returns the widest public exclusion around a site or a section, or ErrNotFound.
-func (s *Store) OptOutAround(ctx context.Context, asked site.Rule) (widest site.Rule, refused exclusion.RefusedUses, err error) {
+func (s *Store) OptOutAround(ctx context.Context, asked site.Rule) (widest site.Rule, holding exclusion.Verdict, err error) {
 	verdict, err := Verdict(s.db.Read(ctx, "reading an opt-out"), asked.Start())
 	if err != nil {
-		return widest, refused, err
+		return widest, nil, err
 	}
-	widest, refused, found := verdict.OptOutAround(asked)
+	widest, holding, found := verdict.OptOutAround(asked)
 	if !found {
-		return widest, refused, db.ErrNotFound
+		return widest, nil, db.ErrNotFound
 	}
-	return widest, refused, nil
+	return widest, holding, nil
 }
 
 // ToLift returns the public exclusions at and within an address. A rule may come more than once.

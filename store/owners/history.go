@@ -20,7 +20,7 @@ func (s *Store) History(ctx context.Context, p *proof.Proof, name site.Site, lim
 	c := s.db.ReadInBulk(ctx, "reading a site's history")
 	alerted := db.Column[site.Site](c, `SELECT DISTINCT site `+alertsSince, audit.OwnedOptOut, 0)
 	below := slices.DeleteFunc(alerted, func(other site.Site) bool { return !other.Within(name) || !p.Covers(other, c.Now) })
-	names, sources := db.Texts(append(below, name)), db.Texts(exclusion.OwnersSources)
+	names, sources := db.Texts(append(below, name)), db.Texts(exclusion.OpenSources)
 	changes, err := exclusions.ChangesWhere(c, `site {texts $1} AND source {texts $2} ORDER BY seq DESC LIMIT $3`, names, sources, limit)
 	if err != nil {
 		return nil, err
@@ -38,9 +38,11 @@ const putBack exclusion.Source = "put_back"
 // creditLifts credits each lift, and the undoing of one on trial, to whoever made it, in place of the exclusion's source.
 func creditLifts(c *db.Conn, changes []exclusion.Change) []exclusion.Change {
 	for i, change := range changes {
-		if change.Op == exclusion.OpRemove {
+		switch {
+		case change.Source == exclusion.FromDNS: // only its record adds or lifts it
+		case change.Op == exclusion.OpRemove:
 			changes[i].Source = lifterAt(c, change.Site, change.Since)
-		} else if isPutBack(c, change) {
+		case isPutBack(c, change):
 			changes[i].Source = putBack
 		}
 	}

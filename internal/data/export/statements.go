@@ -22,10 +22,11 @@ import (
 // It returns store.ErrNotFound if there is none.
 func OptOutReceipt(ctx context.Context, st *store.Store, issuer policy.Policy, asked site.Rule) ([]byte, error) {
 	now := st.Now() // before the reading, so that the opt-out was still there at this time
-	rule, refusals, err := st.Exclusions.OptOutAround(ctx, asked)
+	rule, holding, err := st.Exclusions.OptOutAround(ctx, asked)
 	if err != nil {
 		return nil, err
 	}
+	refusals, records := holding.RefusedUses(), holding.From(exclusion.FromDNS)
 	text := statement.Begin(statement.OptOut, issuer, dates.Latest(append(refusals[:], now)...))
 	text.Field("site", string(rule.Site))
 	text.Field("section", rule.Path)
@@ -33,11 +34,17 @@ func OptOutReceipt(ctx context.Context, st *store.Store, issuer policy.Policy, a
 		text.Field("also written", rule.Readable())
 	}
 	for _, refusal := range describeRefusals(refusals) {
-		text.Field("refused", refusal)
+		text.Field(statement.Refused, refusal)
+	}
+	for _, refusal := range describeRefusals(records.RefusedUses()) {
+		text.Field(statement.RefusedInDNS, refusal)
 	}
 	text.Field("applies to", strings.Join(issuer.StoppedBy(refusals.Uses()), ", "))
 	text.Line("")
 	text.Line("When this was issued, the operator held this refusal.")
+	if records.Excluded() {
+		text.Line("The site itself had said so, with an opt-out record in DNS.")
+	}
 	text.Line("Check it at " + issuer.Server.PublicURL + "/receipt/check")
 	text.Line("To check it without the operator, keep a copy of " + issuer.Server.PublicURL + "/receipt-keys")
 	return st.Keys.Sign(ctx, text)

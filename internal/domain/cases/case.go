@@ -141,6 +141,8 @@ type Surroundings struct {
 	DuplicateOf int64
 	// StillExcluded is set if an approved request to lift has left a site excluded by something else.
 	StillExcluded time.Time
+	// Records has what an opt-out record refuses at each site of a request to lift. No approval lifts that.
+	Records map[site.Site]exclusion.Verdict
 	// Limits is what a complaint about traffic has set and not taken back, or nil.
 	Limits *policy.Limits
 	// LimitsEased is true if one of its sites no longer has those.

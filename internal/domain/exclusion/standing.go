@@ -18,16 +18,19 @@ func (v Verdict) Public() Verdict {
 	return known
 }
 
-// Standing is what anyone may know about a site's exclusion. It is the same whoever has excluded the site.
+// Standing is what anyone may know about a site's exclusion. It is the same whoever has excluded the site,
+// but for an opt-out record, which anyone can read in DNS.
 type Standing struct {
 	Subdomains  bool
 	Domain      site.Site   // set where the site is excluded as a subdomain of this
 	Since       time.Time   // zero unless every bot is stopped at the whole site
 	LiftedAt    time.Time   // when the last exclusion of the whole site was lifted
 	RefusedUses RefusedUses // of the whole site
-	// HidesPages and DeleteAt say what an opt-out does to stored pages here. Only an older one has a date.
-	HidesPages bool
-	DeleteAt   time.Time
+	Records     Verdict     // the exclusions that follow an opt-out record
+	// HidesPages and DeleteAt say what an opt-out does to stored pages here. Only a record, or an older opt-out, has a date.
+	HidesPages      bool
+	DeleteAt        time.Time
+	DeletesByRecord bool
 }
 
 // Standing is for the verdict on a site's home page. It says nothing of pages and sections.
@@ -37,6 +40,7 @@ func (v Verdict) Standing(terms *policy.Policy) Standing {
 	refused := whole.RefusedUses()
 	return Standing{
 		RefusedUses: refused,
+		Records:     whole.From(FromDNS),
 		Since:       refused.StopAll(terms),
 		Subdomains:  domains.Refused() == whole.Refused(),
 	}
@@ -110,25 +114,26 @@ func (v Verdict) SectionStanding(terms *policy.Policy) SectionStanding {
 	return standing
 }
 
-// OptOutAround returns what anyone may know to be refused at a site or a section,
-// with the widest rule under all of which that holds.
-func (v Verdict) OptOutAround(asked site.Rule) (widest site.Rule, refused RefusedUses, found bool) {
+// OptOutAround returns the exclusions that anyone may know of at a site or a section,
+// with the widest rule under all of which they hold.
+func (v Verdict) OptOutAround(asked site.Rule) (widest site.Rule, holding Verdict, found bool) {
 	known := v.Public()
 	if asked.Path == "" {
 		known = known.OfWholeSite()
 	}
 	if len(known) == 0 {
-		return widest, refused, false
+		return widest, nil, false
 	}
 	last := known.lastToRefuseMore()
 	if known[last].Path == "" {
-		return asked.Site.Rule(), known.OfWholeSite().RefusedUses(), true
+		return asked.Site.Rule(), known.OfWholeSite(), true
 	}
-	return known[last].Rule, known[:last+1].RefusedUses(), true
+	return known[last].Rule, known[:last+1], true
 }
 
 // ToLift returns what a request to lift an address names, of what anyone may know: the sections around it, and those within.
 // The whole site needs its owner's proof, so it is named for a section only if there is nothing else.
+// No request lifts what a record refuses.
 func (v Verdict) ToLift(asked site.Rule, within Sections) (rules []site.Rule) {
 	for _, e := range v.Public() {
 		if e.Path != "" && asked.Path != "" {
@@ -138,7 +143,8 @@ func (v Verdict) ToLift(asked site.Rule, within Sections) (rules []site.Rule) {
 	for _, section := range within.Shown {
 		rules = append(rules, section.Rule)
 	}
-	if v.OfWholeSite().Excluded() && (asked.Path == "" || len(rules) == 0) {
+	besidesRecords := v.OfWholeSite().Where(func(e Exclusion) bool { return e.Source != FromDNS })
+	if besidesRecords.Excluded() && (asked.Path == "" || len(rules) == 0) {
 		return slices.Insert(rules, 0, asked.Site.Rule())
 	}
 	return rules

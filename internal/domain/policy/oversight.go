@@ -83,7 +83,7 @@ func (p Policy) HasPaced() bool { return p.IsBuiltIn() || p.Has(Inspected) }
 
 // enforced are the promises that the inspecting proxy keeps for any crawler.
 var enforced = []string{
-	"stop", "robots", "former_names", "robots_ttl", "robots_errors", "reservations",
+	"stop", "record", "robots", "former_names", "robots_ttl", "robots_errors", "reservations",
 	"one_at_a_time", "min_delay", "crawl_delay", "latency", "address_delay", "daily_cap", "backoff", "retry_after",
 	"identity", "signed",
 }

@@ -80,7 +80,7 @@ func (p Policy) OptOutPromise() phrase.Phrase {
 // detailed are the sentences that go beyond their promise's name, into how Doorstep keeps it.
 // Each has a barer one for a promise that rests on the operator's word.
 var detailed = []phrase.ID{
-	"promise_stop", "promise_crawl_delay", "promise_backoff", "promise_refusals", "promise_retry_after",
+	"promise_stop", "promise_record", "promise_crawl_delay", "promise_backoff", "promise_refusals", "promise_retry_after",
 	"promise_revisit", "promise_recrawl", "promise_get_only", "promise_redirects", "promise_sitemaps", "promise_other_files",
 	"promise_keep_text", "promise_keep_pages", "promise_keep_versions", "promise_gone", "promise_gone_versions",
 	"promise_on_opt_out_hide",
@@ -89,6 +89,7 @@ var detailed = []phrase.ID{
 func (p Policy) builtInPromises() []Promise {
 	c, list := p.Crawl, promiseList{topic: TopicRobots}
 	list.add("stop")
+	list.add("record")
 	list.add("robots", phrase.Text("Name", p.Bot.Name))
 	list.addIf(len(p.Bot.FormerNames) > 0, "former_names", phrase.List("Names", p.Bot.FormerNames))
 	list.addUnlessZero(c.RobotsTTL == 0, "robots_ttl", phrase.Span("Time", c.RobotsTTL), phrase.Span("Longest", Day))

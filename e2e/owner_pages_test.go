@@ -63,6 +63,7 @@ func TestEveryScreenOfAnOwnersPagesIsAccessible(t *testing.T) {
 		{"pages", list, ""}, {"pages-next", list, `[rel="next"]`}, {"pages-none-ticked", list + "?q=bücher", deleteButton},
 		{"pages-none-found", list + "?q=walrus", ""}, {"pages-mistake", list + "?q=*", ""}, {"pages-deleted", deleted, ""},
 		{"pages-not-listed", list + "?site=closed.a.test", ""}, {"pages-refused", list + "?site=b.test", ""},
+		{"pages-empty", list + "?site=new.a.test", ""},
 	}
 	for _, language := range languagesInBrowser(t) {
 		look.setSchemeFor(language)

@@ -9,9 +9,13 @@ import (
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/data/export"
+	"github.com/doorstep-bot/doorstep/internal/domain/cases"
 	"github.com/doorstep-bot/doorstep/internal/domain/config"
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/proof"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
+	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 	"github.com/doorstep-bot/doorstep/internal/domain/words"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 	"github.com/doorstep-bot/doorstep/store/pages"
@@ -25,6 +29,16 @@ func (r crawledRig) storePages(routes ...string) {
 		r.Seed(route)
 	}
 	r.Crawl()
+}
+
+// storeManyPages returns their routes, in the order of the list.
+func (r crawledRig) storeManyPages(count int) (routes []string) {
+	r.Helper()
+	for i := range count {
+		routes = append(routes, fmt.Sprintf("a.test/%03d", i))
+	}
+	r.storePages(routes...)
+	return routes
 }
 
 func (r crawledRig) ticking(routes ...string) url.Values {
@@ -167,11 +181,7 @@ func TestTickingAnAddressCoversThatPageHoweverItIsSpelt(t *testing.T) {
 
 func TestALongListComesInParts(t *testing.T) {
 	r := newCrawledRig(t, nil)
-	var routes []string
-	for i := range pagesPerPart + 1 {
-		routes = append(routes, fmt.Sprintf("a.test/%03d", i))
-	}
-	r.storePages(routes...)
+	routes := r.storeManyPages(pagesPerPart + 1)
 	link := r.ProveInDNS("a.test")
 	testbed.Equal(t, "the list", r.listed(link+"/pages"), strings.Join(routes, " "))
 	r.WantText(r.Press(r.Get(link+"/pages"), "Show more", nil), 200, routes[pagesPerPart], "Back to the start")
@@ -188,6 +198,34 @@ func TestALongListComesInParts(t *testing.T) {
 		testbed.Equal(t, "where to go on", part.Next, r.Web.URL(routes[hits]))
 		query.After = part.Next
 	}
+}
+
+func TestADownloadLeavesOutWhatIsTakenDownWhileItRuns(t *testing.T) {
+	r := newCrawledRig(t, nil)
+	routes := r.storeManyPages(pagesPerPart + 1)
+	last, err := pageRule(r.Web.URL(routes[pagesPerPart]))
+	testbed.Must(t, err)
+	count := 0
+	for _, err := range r.Store.Pages.Select(t.Context(), pages.Selection{Site: ownSite, ForOwner: true}) {
+		testbed.Must(t, err)
+		if count == 0 {
+			r.decide("privacy", last, cases.Decision{Approve: true, Undo: time.Hour})
+		}
+		count++
+	}
+	testbed.Equal(t, "pages", count, pagesPerPart)
+}
+
+func TestPagesThatTheSitesRecordHidesAreListedAndDeleted(t *testing.T) {
+	r := newCrawledRig(t, nil)
+	r.storePages("a.test/a", "a.test/b")
+	link := r.ProveInDNS("a.test")
+	_, err := r.Store.Exclusions.Exclude(t.Context(), []site.Rule{ownSite.Rule()}, usage.Everything, exclusion.FromDNS, byStaff)
+	testbed.Must(t, err)
+	r.Want(r.Get(link+"/pages", wantJSON), 200, `"hidden":true`)
+	r.Want(r.Post(link, r.ticking("a.test/a"), wantJSON), 303)
+	r.Crawl()
+	testbed.Equal(t, "the list", r.listed(link+"/pages"), "a.test/b")
 }
 
 func TestASiteThatStaffExcludedIsNotSaidToHaveNoPages(t *testing.T) {

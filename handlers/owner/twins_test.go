@@ -206,11 +206,11 @@ func (w *twin) removeOpenly() {
 	w.watched = append(w.watched, folder+"/")
 }
 
-func (w *twin) decide(reason cases.Reason, rule site.Rule, decision cases.Decision) {
+func (r rig) decide(reason cases.Reason, rule site.Rule, decision cases.Decision) {
 	request := cases.Request{Kind: cases.Takedown, Reason: reason, Targets: []site.Rule{rule}}
-	id, _, err := testbed.OpenCase(w.Context(), w.Store, request, policy.Day)
-	testbed.Must(w, err)
-	testbed.Must(w, w.Store.Cases.Decide(w.Context(), id, decision, byStaff))
+	id, _, err := testbed.OpenCase(r.Context(), r.Store, request, policy.Day)
+	testbed.Must(r, err)
+	testbed.Must(r, r.Store.Cases.Decide(r.Context(), id, decision, byStaff))
 }
 
 func (w *twin) holdSite() {

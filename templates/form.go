@@ -31,6 +31,8 @@ type Fault struct {
 	Message phrase.Phrase `json:"-"`
 	// Meant lists what a doubtful address may stand for.
 	Meant []string `json:"meant,omitempty"`
+	// BulkURL is where to send what is too much for the opt-out form.
+	BulkURL string `json:"bulk_url,omitempty"`
 	// WayOut may be zero.
 	WayOut WayOut `json:"-"`
 }

@@ -32,7 +32,7 @@ var routeFields = map[string]fields{
 	"/opt-out":      optOutFields,
 	"/opt-out/done": {"site": list, templates.UseField: list},
 	"/opt-out/undo": {"site": list, templates.UseField: list, "only": list},
-	"/opt-out/bulk": {"site": list},
+	"/opt-out/bulk": {"site": list, templates.UseField: list},
 	"/status":       {"site": {isList: true, keepsEmpty: true}},
 	"/receipt":      siteAlone,
 	"/takedown": {

@@ -10,7 +10,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 )
 
-const saidSo = "The site itself has said so"
+const saidSo = "The site itself has said “stop”"
 
 // publish replaces the TXT records at a site's record name, and has them checked.
 func (r rig) publish(name string, texts ...string) {
@@ -60,11 +60,7 @@ func TestAnOptOutAndItsUndoLeaveARecordStanding(t *testing.T) {
 
 	done = r.Follow(r.OptOut("b.test"))
 	r.publish("b.test", "v=doorstep1; refuse=all")
-	undone := r.Press(done, "Undo", nil)
-	if undone.Status == 303 {
-		undone = r.Follow(undone)
-	}
-	testbed.Contains(t, undone.Text(), saidSo, "has been excluded")
+	r.WantText(r.Press(done, "Undo", nil), 409, "Nothing was undone", saidSo)
 	r.WantExcluded("b.test", true)
 
 	r.publish("a.test")

@@ -263,7 +263,7 @@ func behaviourQuestions(v View) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = restate(v, "on_opt_out").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = restate(v, "record", "on_opt_out").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

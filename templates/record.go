@@ -31,11 +31,6 @@ var outcomeTones = map[dnsrecord.Outcome]string{
 	dnsrecord.Found: "good", dnsrecord.Inherited: "good", dnsrecord.Differs: "warn", dnsrecord.NoAnswer: "warn", dnsrecord.Missing: "plain",
 }
 
-// RecordNeedsName says why an IP address can have no record.
-func RecordNeedsName(address site.Site) phrase.Phrase {
-	return phrase.New("problem_ip_address", phrase.Text("Input", address))
-}
-
 func checkPath(name site.Site, wanted dnsrecord.Record) string {
 	query := url.Values{"site": {string(name)}}
 	for _, use := range wanted.Uses.Limited() {

@@ -123,7 +123,7 @@ func (c excludeRemoveCommand) nameWiderRule(e *environment, rule site.Rule) erro
 	}
 	for _, wider := range verdicts[0].For(c.uses) {
 		if wider.Rule != rule && wider.Includes(rule) {
-			note("note: %s is still covered by %s", rule, exclusion.Describe(wider.Rule, wider.Uses))
+			note("note: %s is still covered by %s, from %s", rule, exclusion.Describe(wider.Rule, wider.Uses), wider.Source)
 			break
 		}
 	}

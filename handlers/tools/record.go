@@ -3,17 +3,23 @@ package tools
 import (
 	"context"
 	"strings"
+	"time"
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
 	"github.com/doorstep-bot/doorstep/internal/domain/dnsrecord"
+	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
 	"github.com/doorstep-bot/doorstep/internal/domain/proof"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 	"github.com/doorstep-bot/doorstep/templates"
 )
 
-// A check may wait seconds for DNS, so one client gets few of the places.
-const recordChecksAtOnce, recordChecksPerClient = 32, 2
+const (
+	// A check may wait seconds for DNS, so one client gets few of the places.
+	recordChecksAtOnce, recordChecksPerClient = 32, 2
+	// A client's own limit does not stop someone with many addresses from flooding one domain's servers.
+	recordChecksPerDomain, recordChecksWindow = 60, time.Minute
+)
 
 // record writes the opt-out record for an owner's choice, and makes the site's exclusions follow what DNS says now.
 func (s *server) record(x *web.Exchange) error {
@@ -25,13 +31,23 @@ func (s *server) record(x *web.Exchange) error {
 	if !x.Form.OK() {
 		return x.Reject(templates.RecordPage(view, x.Form, nil))
 	}
-	if !x.Spend(s.ToolLimit, 1) {
+	if !s.mayCheck(x, check.Site) {
 		return x.Reject(templates.RecordPage(view, x.Form, check)) // the record can be published without a check
 	}
 	if err := s.checkRecord(x.Ctx, check); err != nil {
 		return err
 	}
 	return x.Answer(recordAnswerOf(check), templates.RecordPage(view, x.Form, check))
+}
+
+func (s *server) mayCheck(x *web.Exchange, name site.Site) bool {
+	if !x.Spend(s.ToolLimit, 1) {
+		return false
+	}
+	if wait := s.checkedDomains.Take(name.Domain(), 1); wait > 0 {
+		x.Status = web.RefuseFor(x.W, &x.Form, "record_domain_busy", wait)
+	}
+	return x.Form.OK()
 }
 
 func chosenRecord(form *templates.Form) *templates.RecordCheck {
@@ -46,7 +62,7 @@ func chosenRecord(form *templates.Form) *templates.RecordCheck {
 	switch {
 	case !form.OK():
 	case len(dnsrecord.Places(name)) == 0:
-		form.RefuseAs("ip_address", "site", templates.RecordNeedsName(name))
+		form.Refuse("site", "problem_ip_address", phrase.Text("Input", name))
 		form.Faults[0].Input = typed
 	case !dnsrecord.NameFits(name):
 		form.RefuseAddress("site", typed, site.TooLong)

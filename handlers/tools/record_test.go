@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"fmt"
 	"net/url"
 	"slices"
 	"strings"
@@ -58,12 +59,12 @@ func TestTheCheckSaysWhatWasFound(t *testing.T) {
 		{"typo.test&use=train-ai", "differs", "an unknown use refuses every use"},
 		{"two.test&use=train-ai,ai-use", "found", "without its subdomains: AI answers"},
 		{"alone.test&subdomains=yes", "differs", "does not say what you chose"},
-		{"shop.alone.test", "no_record", "_doorstep.alone.test " + refuseAll + " Refused for that name, without its subdomains"},
+		{"shop.alone.test", "no_record", "_doorstep.alone.test " + refuseAll + " Refused for that site, without its subdomains"},
 		{"shop.parent.test&use=train-ai", "inherited", "covers it. _doorstep.shop"},
 		{"shop.parent.test", "inherited", "It refuses less than you chose"},
 		{"*.parent.test&use=train-ai", "found", "subdomains=yes"},
 		{"_doorstep.alone.test", "found", "has been excluded"},
-		{"crowd.test", "found", refuseAll + " Refused for that name"},
+		{"crowd.test", "found", refuseAll + " Refused for that site"},
 		{"shop.down.test", "no_answer", "_doorstep.down.test DNS did not answer."},
 	} {
 		r.WantText(r.Get(checkRecord+c.query), 200, c.words)
@@ -93,6 +94,18 @@ func TestPastTheLimitARecordIsWrittenButNotChecked(t *testing.T) {
 	r.WantText(page, 429, refuseAll)
 	testbed.Lacks(t, page.Text(), "was found")
 	testbed.Equal(t, "questions", r.DNS.AskedBelow("b.test"), 0)
+}
+
+func TestManyClientsCannotFloodOneDomain(t *testing.T) {
+	r := newRig(t, nil)
+	for i := range recordChecksPerDomain {
+		r.Want(r.Get(fmt.Sprint(checkRecord, i, ".a.test"), wantJSON, fmt.Sprint("Peer: 198.51.100.", i, ":1")), 200)
+	}
+	r.WantText(r.Get(checkRecord+"next.a.test"), 429, "checked very often", refuseAll)
+	testbed.Equal(t, "questions", r.DNS.Asked("_doorstep.a.test"), recordChecksPerDomain)
+	r.Want(r.Get(checkRecord+"b.test"), 200)
+	r.Clock.Advance(recordChecksWindow)
+	r.Want(r.Get(checkRecord+"next.a.test"), 200)
 }
 
 func TestSlowChecksHoldUpNeitherAnOptOutNorAnotherClient(t *testing.T) {

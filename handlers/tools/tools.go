@@ -8,6 +8,7 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
+	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/process"
 	"github.com/doorstep-bot/doorstep/templates"
 )
@@ -16,11 +17,17 @@ type server struct {
 	*web.Front
 	// computing is for work that keeps a core busy. It leaves at least half of them to the form.
 	computing *web.Lane
+	// checkedDomains counts the checks of opt-out records.
+	checkedDomains *web.Limiter[site.Site]
 }
 
 // Routes adds the tools to the public pages.
 func Routes(front *web.Front, r chi.Router) {
-	s := &server{Front: front, computing: web.NewLane(process.HalfTheCores(), 1)}
+	s := &server{
+		Front:          front,
+		computing:      web.NewLane(process.HalfTheCores(), 1),
+		checkedDomains: web.NewLimiter[site.Site](recordChecksPerDomain, recordChecksWindow, front.Store.Now),
+	}
 	r.Get("/receipt-keys", s.Handle(s.receiptKeys))
 	r.With(s.SameOrigin, s.InLane(web.NewLane(recordChecksAtOnce, recordChecksPerClient))).Get(templates.RecordPath, s.Handle(s.record))
 

@@ -40,6 +40,7 @@ func (p *public) optOut(x *web.Exchange) error {
 		return err
 	})
 	if !x.Form.OK() {
+		pointToBulk(x, view)
 		return x.Reject(templates.OptOut(view, x.Form))
 	}
 	query := confirmationQuery(templates.Targets(request.Rules), request.Undo, request.Uses)

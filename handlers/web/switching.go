@@ -65,7 +65,7 @@ func (f *Front) SwitchLanguage(next http.Handler) http.Handler {
 func readSwitch(r *http.Request) *languageSwitch {
 	refusal := r.PostForm.Get(templates.RefusalField)
 	posted := takeCarried(r.PostForm)
-	PasteChosenReceipt(r)
+	pasteChosenFile(r)
 	return &languageSwitch{posted: posted, draft: r.PostForm, refusal: refusal}
 }
 

@@ -24,6 +24,8 @@ type Exclusions struct {
 	// UnreadDates counts dates such as 01/02/2024, for which today is used.
 	UnreadDates int
 	Inexact     []Inexact
+	// lines has the line of each entry.
+	lines []int
 }
 
 // Inexact is a line of Heritrix's whose rule is not quite what it seems to say.

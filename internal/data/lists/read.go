@@ -65,6 +65,9 @@ var explanations = map[Cause]string{
 
 func (c Cause) Error() string { return explanations[c] }
 
+// IsKnown tells a cause from other codes.
+func (c Cause) IsKnown() bool { return explanations[c] != "" }
+
 // row is one address with the cells beside it.
 type row struct {
 	line  int
@@ -95,6 +98,8 @@ type Report struct {
 	Titles []int
 	// UnreadColumns are the headings that mean nothing here.
 	UnreadColumns []string
+	// doubtfulTitles are the Titles of a list without a header, which may be mistyped addresses instead.
+	doubtfulTitles []Rejection
 }
 
 // Unreadable leaves out the rejected rows that plainly ask for no exclusion.

@@ -43,7 +43,7 @@ func (at removedAt) follows(entry exclusion.Exclusion, place int) bool {
 
 // apply rejects the entries of which nothing is left.
 func (r *removals) apply(list *Exclusions) {
-	kept := list.Entries[:0]
+	kept, lines := list.Entries[:0], r.lines[:0]
 	for place, entry := range list.Entries {
 		for _, at := range r.byRule[entry.Rule] {
 			if at.follows(entry, place) {
@@ -54,8 +54,8 @@ func (r *removals) apply(list *Exclusions) {
 			list.Rejected = append(list.Rejected, Rejection{Line: r.lines[place], Text: entry.Target(), Cause: TakenBack})
 			continue
 		}
-		kept = append(kept, entry)
+		kept, lines = append(kept, entry), append(lines, r.lines[place])
 	}
-	list.Entries = kept
+	list.Entries, list.lines = kept, lines
 	slices.SortStableFunc(list.Rejected, func(a, b Rejection) int { return cmp.Compare(a.Line, b.Line) })
 }

@@ -22,6 +22,7 @@ func split(text string, separator rune) []string { return tables.Cells([]byte(te
 // readTable reads one address a line, a hosts file, or a table with or without a header.
 func readTable(text string, report *Report, visit func(row)) error {
 	all, lastTitle := records(text), ""
+	var titles []Rejection
 	for len(all) > 0 && len(report.Titles) < maxTitleLines {
 		if t, found := tableAt(all); found {
 			t.report, report.UnreadColumns = report, t.unread
@@ -35,8 +36,10 @@ func readTable(text string, report *Report, visit func(row)) error {
 		if len(all) == 1 || !isTitle(all[0]) {
 			break
 		}
+		titles = append(titles, Rejection{Line: all[0].line, Text: all[0].text, Cause: site.NotASite})
 		report.Titles, lastTitle, all = append(report.Titles, all[0].line), all[0].text, all[1:]
 	}
+	report.doubtfulTitles = titles
 	return readBare(all, lastTitle, visit)
 }
 

@@ -5,7 +5,6 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/domain/dnsrecord"
 	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
-	"github.com/doorstep-bot/doorstep/internal/domain/proof"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 )
@@ -72,6 +71,12 @@ func (r Result) Unchecked() Unchecked {
 	return NotAsked
 }
 
+// CoversSubdomains is true if all that the site's records refuse holds below it too.
+func (r Result) CoversSubdomains() bool { return r.State() == Stopped && r.OfSubdomains == r.ByRecord }
+
+// Otherwise is what is refused without a record, as through the form.
+func (r Result) Otherwise() usage.Set { return r.Refused.Without(r.ByRecord) }
+
 // Name is the site, or the text in its place.
 func (r Result) Name() string { return string(r.Site) + r.Text }
 
@@ -85,10 +90,10 @@ func (r Result) Missing() []dnsrecord.Record {
 	})
 }
 
-// ZoneLines spells the missing records. Neither a site nor a record has a character that needs escaping.
+// ZoneLines spells the missing records.
 func (r Result) ZoneLines() (lines []string) {
 	for _, record := range r.Missing() {
-		lines = append(lines, proof.RecordName(r.Site)+`. IN TXT "`+record.String()+`"`)
+		lines = append(lines, record.ZoneLine(r.Site))
 	}
 	return lines
 }

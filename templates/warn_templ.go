@@ -90,7 +90,7 @@ func Warn(v View, form Form, o *Owner, w *Warning) templ.Component {
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var3 string
-					templ_7745c5c3_Var3, templ_7745c5c3_Err = templ.JoinStringErrs(v.T("stored_warn"))
+					templ_7745c5c3_Var3, templ_7745c5c3_Err = templ.JoinStringErrs(notFetchedAgain(v))
 					if templ_7745c5c3_Err != nil {
 						return templ.Error{Err: templ_7745c5c3_Err, FileName: `warn.templ`, Line: 43, Col: 28}
 					}
@@ -103,7 +103,7 @@ func Warn(v View, form Form, o *Owner, w *Warning) templ.Component {
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var4 string
-					templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(notFetchedAgain(v))
+					templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(v.T("stored_warn"))
 					if templ_7745c5c3_Err != nil {
 						return templ.Error{Err: templ_7745c5c3_Err, FileName: `warn.templ`, Line: 43, Col: 51}
 					}

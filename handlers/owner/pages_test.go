@@ -87,10 +87,10 @@ func TestAnOwnerWhoHasOptedOutListsSearchesAndDownloads(t *testing.T) {
 	r.Seed("a.test/odd")
 	r.storePages("a.test/b", "a.test/a", "b.test/a")
 	list := r.ProveInDNS("a.test") + "/pages"
-	testbed.Lacks(t, r.Get(list).Text(), "left out of search")
+	testbed.Lacks(t, r.Get(list).Text(), "copy is hidden")
 	r.OptOut("a.test")
 
-	r.WantText(r.Get(list), 200, "<b>title", "left out of search")
+	r.WantText(r.Get(list), 200, "<b>title", "copy is hidden")
 	testbed.Equal(t, "the list", r.listed(list), "a.test/a a.test/b a.test/odd")
 	testbed.Equal(t, "the download", r.downloaded(list+".jsonl"), "the text of a.test/a; the text of a.test/b; Crème <img src=x> brûlée")
 

@@ -51,6 +51,7 @@ func New(front *web.Front, others ...func(*web.Front, chi.Router)) http.Handler 
 	router.Get(botauth.DirectoryPath, p.Handle(p.keyDirectory))
 	p.statusListRoute(router)
 	p.formRoutes(router)
+	p.bulkRoutes(router)
 	for _, addRoutes := range others {
 		addRoutes(front, router)
 	}
@@ -74,7 +75,7 @@ func (p *public) formRoutes(r chi.Router) {
 
 	forms := r.With(p.SameOrigin, web.KeepForBack)
 	forms.Get("/opt-out", p.Handle(p.optOutForm))
-	forms.Post("/opt-out", p.Handle(p.optOut))
+	forms.With(p.pointToBulkIfLarge).Post("/opt-out", p.Handle(p.optOut))
 	forms.Post("/opt-out/undo", p.HandleUpTo(maxCaseBytes, p.undo))
 	forms.Get("/takedown", p.caseForm(templates.Takedown))
 	forms.Get("/report", p.caseForm(templates.Report))

@@ -6,6 +6,7 @@ import (
 
 	"github.com/doorstep-bot/doorstep/handlers/web"
 	"github.com/doorstep-bot/doorstep/internal/chores"
+	"github.com/doorstep-bot/doorstep/internal/data/checker"
 	"github.com/doorstep-bot/doorstep/internal/domain/config"
 	"github.com/doorstep-bot/doorstep/internal/process"
 	"github.com/doorstep-bot/doorstep/store/accounts"
@@ -20,6 +21,7 @@ func (e *environment) serverChores(front *web.Front) []chores.Chore {
 		chores.OfCases(e.store, e.config.Cases.EraseAfter.Std()),
 		chores.OfProofs(e.store, e.resolver()),
 		chores.OfRecords(e.store, e.resolver()),
+		chores.Chore{Name: "checking visitors' lists of sites", Every: time.Second, Do: checker.New(e.store, e.resolver(), e.log).Run},
 		chores.OfClock(e.store),
 	)
 	if e.config.Server.RunsProxy(config.ProxyTunnels) {

@@ -33,7 +33,7 @@ type distantWeb struct {
 }
 
 func startDistantWeb(sites int, latency time.Duration, content http.Handler) *distantWeb {
-	w := &distantWeb{dns: must(loopback.StartDNS(ownAddresses)), answeredAt: map[string]time.Time{}, shortestGap: time.Hour}
+	w := &distantWeb{dns: must(loopback.StartDNS(distantZone(ownAddresses))), answeredAt: map[string]time.Time{}, shortestGap: time.Hour}
 	delayed := http.HandlerFunc(func(response http.ResponseWriter, r *http.Request) {
 		w.noteRequest(r.Host)
 		time.Sleep(latency)
@@ -47,6 +47,16 @@ func startDistantWeb(sites int, latency time.Duration, content http.Handler) *di
 		go http.Serve(listener, delayed) //nolint:errcheck // it ends with the listener
 	}
 	return w
+}
+
+// dnsLatency is that of a resolver which has to ask another.
+const dnsLatency = 20 * time.Millisecond
+
+func distantZone(zone loopback.Zone) loopback.Zone {
+	return func(question dnsmessage.Question) ([]dnsmessage.ResourceBody, dnsmessage.RCode) {
+		time.Sleep(dnsLatency)
+		return zone(question)
+	}
 }
 
 func addressOf(site int) netip.Addr {

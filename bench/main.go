@@ -16,7 +16,7 @@ var (
 	only     = flag.String("run", "", "run only the scenarios that match this regular expression")
 	rounds   = flag.Int("rounds", 3, "how often the compared measurements are repeated; the median counts")
 	tenfold  = flag.Bool("tenfold", false, "also filter ten times the data, which needs 25 GB of disk")
-	scale    = flag.Float64("scale", 1, "the share of their sites that the scenarios polite, flood, survey and filter-reserved take, such as 0.1")
+	scale    = flag.Float64("scale", 1, "the share of their sites that the scenarios polite, flood, survey, bulk and filter-reserved take, such as 0.1")
 	postgres = flag.String("postgres", "", "an empty database on this machine, for the scenarios console and fleet")
 )
 
@@ -25,7 +25,7 @@ var scenarios = []struct {
 	run  func(*bench)
 }{
 	{"crawl", (*bench).crawl}, {"frontier", (*bench).frontier}, {"page", (*bench).page}, {"page-tls", (*bench).pageOverTLS}, {"opt-outs", (*bench).optOuts},
-	{"polite", (*bench).polite}, {"flood", (*bench).flood}, {"survey", (*bench).survey},
+	{"polite", (*bench).polite}, {"flood", (*bench).flood}, {"survey", (*bench).survey}, {"bulk", (*bench).bulk},
 	{"takedown", (*bench).takedown}, {"busy", (*bench).busy}, {"sitemaps", (*bench).sitemaps},
 	{"check", (*bench).check}, {"colly", (*bench).colly}, {"console", (*bench).console}, {"idle", (*bench).idle}, {"fleet", (*bench).fleet},
 	{"scrapy", (*bench).scrapy}, {"proxy", (*bench).proxy}, {"waiting", (*bench).waiting}, {"bodies", (*bench).bodies},

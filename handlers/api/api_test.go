@@ -1,21 +1,18 @@
 package api
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"net/http"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
 	"github.com/go-chi/chi/v5"
-	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/doorstep-bot/doorstep/internal/domain/audit"
 	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
@@ -23,39 +20,24 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
+	"github.com/doorstep-bot/doorstep/internal/testbed/openapi"
 	"github.com/doorstep-bot/doorstep/internal/testbed/webtest"
 	"github.com/doorstep-bot/doorstep/store/accounts"
 )
 
-type operation struct {
-	Security   []map[string][]accounts.Grant
-	Parameters []struct{ Name string }
-	Responses  map[string]struct {
-		Ref string `json:"$ref"`
-	}
-}
-
-// rig checks every exchange against the OpenAPI document.
 type rig struct {
 	*webtest.Rig
-	router  chi.Router
-	paths   map[string]map[string]operation
-	schemas *jsonschema.Compiler
-	bearer  string
+	router   chi.Router
+	document *openapi.Document
+	bearer   string
 }
 
 func newRig(t *testing.T) *rig {
 	t.Helper()
-	r := &rig{Rig: webtest.New(t, nil), schemas: jsonschema.NewCompiler()}
+	r := &rig{Rig: webtest.New(t, nil)}
 	r.router = New(t.Context(), r.Front)
 	r.Serve(Prefix, r.router)
-	served := r.Get(Prefix + "/openapi.json").Body
-	r.paths = decode[struct {
-		Paths map[string]map[string]operation
-	}](t, served).Paths
-	document, err := jsonschema.UnmarshalJSON(strings.NewReader(served))
-	testbed.Must(t, err)
-	testbed.Must(t, r.schemas.AddResource("urn:api", document))
+	r.document = r.Description(r.router)
 	r.bearer = r.token("all", accounts.Grants...)
 	return r
 }
@@ -72,37 +54,15 @@ func (r *rig) token(name string, grants ...accounts.Grant) string {
 	return "Authorization: Bearer " + string(token)
 }
 
-func (r *rig) conforms(pointer, body string) {
-	r.Helper()
-	schema, err := r.schemas.Compile("urn:api" + pointer + "/content/application~1json/schema")
-	testbed.Must(r, err)
-	instance, err := jsonschema.UnmarshalJSON(bytes.NewReader([]byte(body)))
-	testbed.Must(r, err)
-	testbed.Must(r, schema.Validate(instance))
-}
-
+// call checks the request against the OpenAPI document, as Do checks the answer.
 func (r *rig) call(method, target, body string, headers ...string) webtest.Reply {
 	r.Helper()
 	answer := r.Do(method, Prefix+target, body, append([]string{r.bearer}, headers...)...)
 	address, _ := url.Parse(target)
-	route := r.router.Find(chi.NewRouteContext(), method, address.Path)
-	op, pointer := r.paths[route][strings.ToLower(method)], "#/paths/"+url.PathEscape(strings.ReplaceAll(route, "/", "~1"))+"/"+strings.ToLower(method)
-	for name := range address.Query() {
-		if !slices.ContainsFunc(op.Parameters, func(p struct{ Name string }) bool { return p.Name == name }) {
-			r.Errorf("%s: the parameter %s is not described", route, name)
-		}
-	}
-	response, described := op.Responses[strconv.Itoa(answer.Status)]
-	switch {
-	case !described:
-		r.Errorf("%s %s: the status %d is not described", method, route, answer.Status)
-	case response.Ref != "":
-		r.conforms(response.Ref, answer.Body)
-	case answer.Header.Get("Content-Type") == "application/json":
-		r.conforms(pointer+"/responses/"+strconv.Itoa(answer.Status), answer.Body)
-	}
+	op, _ := r.document.Find(method, address.Path)
+	op.CheckQuery(r, address.Query())
 	if body != "" && answer.Status < 300 {
-		r.conforms(pointer+"/requestBody", body)
+		r.document.CheckRequest(r, op, body)
 	}
 	return answer
 }
@@ -123,23 +83,18 @@ func TestEveryRouteIsDescribedAndNeedsItsScope(t *testing.T) {
 	}
 	revoked := r.token("revoked", accounts.Grants...)
 	testbed.Must(t, r.Store.Accounts.RevokeToken(t.Context(), "revoked", audit.By{}))
-	described := 0
-	for _, operations := range r.paths {
-		described += len(operations)
-	}
-	testbed.Must(t, chi.Walk(r.router, func(method, route string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
-		if described--; route == "/openapi.json" {
-			return nil
+	r.document.CheckRoutes(t, r.router)
+	for route, op := range r.document.Operations {
+		if op.Path == "/openapi.json" {
+			continue
 		}
-		path, needed := strings.Replace(route, "{site}", "a.test", 1), r.paths[route][strings.ToLower(method)].Security[0]["token"][0]
+		method, path, needed := op.Method, strings.Replace(op.Path, "{site}", "a.test", 1), accounts.Grant(op.Security[0]["token"][0])
 		r.Want(r.call(method, path, "", revoked), 401)
 		r.Want(r.call(method, path, "", "Authorization: "), 401)
 		for grant, bearer := range tokens {
 			testbed.Equal(t, fmt.Sprint(route, " refuses ", grant), r.call(method, path, "", bearer).Status == 403, grant != needed)
 		}
-		return nil
-	}))
-	testbed.Equal(t, "operations without a route", described, 0)
+	}
 }
 
 const everyUse = `"uses":["search","ai-use","train-ai","archive","research"]`

@@ -62,9 +62,9 @@ func (r *Rig) Serve(prefix string, handler http.Handler) {
 	r.ServeBeside(prefix, handler, handler)
 }
 
-// ServeBeside mounts a handler under a prefix, and another on the rest.
+// ServeBeside mounts a handler under a prefix, and another on the rest. Each is held to its OpenAPI document.
 func (r *Rig) ServeBeside(prefix string, handler, other http.Handler) {
-	r.handler = r.Front.Protect(web.Mount(prefix, handler, other))
+	r.handler = r.Front.Protect(web.Mount(prefix, r.heldToDescription(handler), r.heldToDescription(other)))
 }
 
 // Reply is a recorded answer.

@@ -20,15 +20,15 @@ import (
 type bulkLists struct {
 	*public
 	checks, names *web.Limiter[netip.Prefix]
-	// working leaves at least half of the cores to the form.
-	working *web.Lane
+	// Each lane has one place, which leaves cores and readers to the form. A list that is slow to read holds up no status.
+	reading, working *web.Lane
 }
 
 func (p *public) bulkRoutes(r chi.Router) {
 	const atOnce, perClient = 16, 4
 	b := bulkLists{
 		public: p, checks: p.Hourly(p.Config.Server.ToolsPerHour), names: p.Hourly(bulk.NamesPerHour),
-		working: web.NewLane(process.HalfTheCores(), 1),
+		reading: web.NewLane(1, 1), working: web.NewLane(1, 1),
 	}
 	forms := r.With(p.SameOrigin, web.KeepForBack)
 	forms.Get(templates.BulkPath, p.Handle(b.form))
@@ -63,7 +63,7 @@ func (b bulkLists) read(x *web.Exchange) (list bulk.List, err error) {
 	x.Form.Values.Del(web.FileField)
 	x.Form.Values.Set("site", strings.Join(pasted, "\n"))
 	var mistake error
-	err = b.working.Run(x.Ctx, b.Client(x.R), func() {
+	err = b.reading.Run(x.Ctx, b.Client(x.R), func() {
 		process.Aside(func() { list, mistake = lists.ReadSites(texts, uses, b.Store.Now()) })
 	})
 	if mistake != nil {

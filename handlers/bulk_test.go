@@ -196,6 +196,7 @@ func TestAListPastALimitIsRefusedAndKept(t *testing.T) {
 	r.Want(r.upload("file", "PK\x03\x04\x00"), 422, `"code":"not_text"`)
 	r.Want(r.upload("file", strings.Repeat("a", bulk.MaxBytes)), 413)
 	r.Want(r.upload("file", strings.Repeat("x\n", bulk.MaxRows+1)), 422, `"code":"too_many"`)
+	r.Want(r.upload("file", strings.Repeat(",", 500_000)+"a.test"), 422, `"code":"too_large"`)
 	r.Want(r.Post("/opt-out/bulk", url.Values{"site": {"a.test"}, "subdomains": {"1"}}, wantJSON), 422, `"code":"unused_field"`)
 	testbed.Equal(t, "lists", r.Count("bulk_lists"), 0)
 

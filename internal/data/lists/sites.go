@@ -18,7 +18,7 @@ const mostPieces = 40 * bulk.MaxRows
 // Lines are counted on from one text to the next. The error is site.Empty, site.TooMany, or has a Cause.
 func ReadSites(texts []string, uses usage.Set, now time.Time) (list bulk.List, err error) {
 	if countPieces(texts) > mostPieces {
-		return list, site.TooMany
+		return list, TooLarge
 	}
 	linesBefore := 0
 	for _, text := range texts {
@@ -48,13 +48,14 @@ func ReadSites(texts []string, uses usage.Set, now time.Time) (list bulk.List, e
 	return list, nil
 }
 
-// countPieces counts what could become rows.
+// countPieces counts the words and the cells, empty ones too.
 func countPieces(texts []string) (count int) {
-	isGap := func(r rune) bool { return r <= ' ' || r == '\u00a0' || strings.ContainsRune(separators, r) }
 	for _, text := range texts {
-		// UTF-16 has a zero beside each letter.
-		for range strings.FieldsFuncSeq(strings.ReplaceAll(text, "\x00", ""), isGap) {
+		for range strings.FieldsSeq(strings.ReplaceAll(text, "\x00", "")) { // UTF-16 has a zero beside each letter
 			count++
+		}
+		for _, separator := range separators + "，、،" {
+			count += strings.Count(text, string(separator))
 		}
 	}
 	return count

@@ -1,9 +1,9 @@
 package handlers
 
 import (
-	"context"
 	"encoding/csv"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"mime/multipart"
 	"net/url"
@@ -107,6 +107,7 @@ func TestAListStopsTheSitesThatHaveRecordsAndNoOthers(t *testing.T) {
 	r.WantText(page.Within("stopped"), 200, "a.parent.test Only:", "alias.test Its record refuses less")
 	r.WantText(page.Within("unchecked"), 200, "failing.test DNS did not answer")
 	r.WantText(page.Within("no_record"), 200, "form.test Already refused")
+	r.WantText(page.Within("records"), 200, "Only Doorstep reads it", "get deleted")
 	testbed.Equal(t, "headers", []string{page.Header.Get("Referrer-Policy"), page.Header.Get("Cache-Control"), page.Header.Get("X-Robots-Tag")},
 		[]string{"no-referrer", "no-store", "noindex"})
 	testbed.Equal(t, "zone file", r.Press(page, "Download all the lines", nil).Body,
@@ -156,7 +157,18 @@ func TestAListIsTakenOverFromAProcessThatDied(t *testing.T) {
 	r.checkLists()
 	r.wantSites(link, "{site:a.test,state:no_record}", "{site:b.test,state:stopped}")
 	testbed.Equal(t, "questions about the first", r.DNS.Asked("_doorstep.a.test"), 0)
-	testbed.Equal(t, "the old turn is over", r.Store.BulkLists.Save(context.Background(), turn, turn.Progress) == store.ErrNotFound, true) //nolint:errorlint // as returned
+	err = r.Store.BulkLists.Save(t.Context(), turn, turn.Progress)
+	testbed.Equal(t, "the old turn is over", errors.Is(err, store.ErrNotFound), true)
+}
+
+func TestOnlyFinishedListsMakeRoomForANewOne(t *testing.T) {
+	r := newRig(t, nil)
+	old := r.sendList("a.test")
+	testbed.Exec(t, r.StoreURL, `UPDATE bulk_lists SET bytes = 134217728`)
+	r.Want(r.upload("file", "b.test"), 503, `"code":"not_saved"`)
+	testbed.Exec(t, r.StoreURL, `UPDATE bulk_lists SET busy_until = NULL`)
+	r.Want(r.Get(r.sendList("b.test"), wantJSON), 200)
+	r.Want(r.Get(old), 404)
 }
 
 func TestAListWhoseDNSIsSilentHoldsUpNoOther(t *testing.T) {

@@ -63,7 +63,7 @@ type Task struct {
 	// held is what the site's records were known to refuse.
 	held     usage.Set
 	failedAt time.Time
-	wasFree  bool
+	payer    payer
 }
 
 // NewCheck takes up the rows that are pending. Results must follow the order of all the rows.
@@ -143,9 +143,8 @@ func (c *Check) begin(task *Task, now time.Time) bool {
 // pay takes questions from the rations as if they would be wasted. A gain brings them back.
 func (c *Check) pay(task *Task, questions int, now time.Time) bool {
 	rations, domain := c.rations, task.domain
-	isFree := domain.gains > 0 || !c.IsRationed && task.held == usage.Nothing &&
-		rations.perSite.hasToken(task.site, now) && rations.overall.hasToken(everyone, now)
-	if domain.credit <= 0 || !isFree && c.credit <= 0 {
+	task.payer = c.payerOf(task, now)
+	if domain.credit <= 0 || task.payer == byList && c.credit <= 0 {
 		return false
 	}
 	if now.Sub(task.failedAt) < retryAfter {
@@ -159,14 +158,37 @@ func (c *Check) pay(task *Task, questions int, now time.Time) bool {
 	rations.perDomain.take(domain.name, questions, now)
 	domain.credit -= questions
 	domain.tries++
-	task.wasFree = isFree
-	if isFree {
+	switch task.payer {
+	case byRations:
 		rations.perSite.take(task.site, 1, now)
 		rations.overall.take(everyone, questions, now)
-	} else {
+	case byList:
 		c.credit -= questions
+	case byDomain:
 	}
 	return true
+}
+
+// payer says who is charged for a question besides its domain.
+type payer int
+
+const (
+	byRations payer = iota
+	byList
+	// byDomain is for a domain that has had a gain, and so earns its own questions.
+	byDomain
+)
+
+func (c *Check) payerOf(task *Task, now time.Time) payer {
+	switch {
+	case task.domain.gains > 0:
+		return byDomain
+	case c.IsRationed, task.held != usage.Nothing:
+		return byList
+	case !c.rations.perSite.hasToken(task.site, now), !c.rations.overall.hasToken(everyone, now):
+		return byList
+	}
+	return byRations
 }
 
 // reward adds to the list's credit only once for a domain, since one wildcard record makes any number of gains there.
@@ -176,11 +198,13 @@ func (c *Check) reward(task *Task, now time.Time) {
 	questions, domain := len(task.Answers), task.domain
 	c.rations.perDomain.give(domain.name, questions+reward, now)
 	domain.credit += questions + reward
-	if task.wasFree {
+	switch task.payer {
+	case byRations:
 		c.rations.perSite.give(task.site, 1, now)
 		c.rations.overall.give(everyone, questions, now)
-	} else {
+	case byList:
 		c.credit += questions
+	case byDomain:
 	}
 	if domain.gains == 0 {
 		c.credit += reward

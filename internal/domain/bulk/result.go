@@ -124,3 +124,14 @@ func (r *Report) ZoneLines() (lines []string) {
 	}
 	return lines
 }
+
+// MissingUses is what those records would refuse between them.
+func (r *Report) MissingUses() usage.Set {
+	uses := usage.Nothing
+	for _, result := range r.Results {
+		for _, record := range result.Missing() {
+			uses = uses.With(record.Uses)
+		}
+	}
+	return uses
+}

@@ -17,7 +17,7 @@ func TestOneRecordStopsTwoDoorsteps(t *testing.T) {
 	both := []*deployment{first, &second}
 	crawlADayLater := func() {
 		for _, d := range both {
-			testbed.Exec(t, d.storeURL, `UPDATE exclusions SET asked_at = asked_at - 86400000`)
+			testbed.Exec(t, d.storeURL, `UPDATE exclusions SET ask_at = ask_at - 86400000`)
 			d.run("crawl", "--once")
 		}
 	}

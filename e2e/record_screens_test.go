@@ -16,7 +16,7 @@ func TestTheScreensOfARecordAreAccessible(t *testing.T) {
 	d := deploy(t)
 	d.set(map[string]string{"SERVER_TOOLS_PER_HOUR": "0"})
 	s, look := d.serve(), openInspector(t)
-	d.DNS.SetTexts("_doorstep.typo.test", "v=doorstep1; refuse=trian-ai", "v=spf1 include:"+strings.Repeat("long", 30)+".test -all")
+	d.DNS.SetTexts("_doorstep.typo.test", "v=doorstep1; refuse=trian-ai", "doorstep-verification="+strings.Repeat("long", 30), "v=spf1 -all")
 	d.DNS.SetFailing("_doorstep.down.test", true)
 
 	look.allowScripts(false)

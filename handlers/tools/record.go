@@ -107,6 +107,7 @@ type recordLookUp struct {
 	Name     string        `json:"name"`
 	Answered bool          `json:"answered"`
 	Texts    []string      `json:"texts,omitempty"`
+	Others   int           `json:"other_texts,omitempty"`
 	Records  []foundRecord `json:"records,omitempty"`
 }
 
@@ -131,7 +132,7 @@ func recordAnswerOf(check *templates.RecordCheck) recordAnswer {
 		Refused:  check.Here.Refused().Limited(),
 	}
 	for _, said := range check.Answers {
-		lookUp := recordLookUp{Name: proof.RecordName(said.Place), Answered: said.Failure == nil, Texts: said.Texts}
+		lookUp := recordLookUp{Name: proof.RecordName(said.Place), Answered: said.Failure == nil, Texts: said.Texts, Others: said.Others}
 		for _, record := range said.Records {
 			lookUp.Records = append(lookUp.Records, foundRecord{Uses: record.Uses.List(), Subdomains: record.Subdomains, IsUnclear: record.IsUnclear})
 		}

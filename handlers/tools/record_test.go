@@ -10,6 +10,7 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/domain/config"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
+	"github.com/doorstep-bot/doorstep/internal/domain/proof"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 	"github.com/doorstep-bot/doorstep/internal/testbed/webtest"
 )
@@ -47,15 +48,15 @@ func TestARecordIsWrittenFoundAndWithdrawn(t *testing.T) {
 
 func TestTheCheckSaysWhatWasFound(t *testing.T) {
 	r := newRig(t, nil)
-	r.DNS.SetTexts("_doorstep.spf.test", "v=spf1 <script>\xff -all")
+	r.DNS.SetTexts("_doorstep.spf.test", "v=spf1 ip4:10.1.2.3 -all", "doorstep <script>\xff")
 	r.DNS.SetTexts("_doorstep.typo.test", "v=doorstep1; refuse=trian-ai")
 	r.DNS.SetTexts("_doorstep.two.test", "v=doorstep1; refuse=ai-use", `"V=DOORSTEP1;refuse = train-ai"`)
 	r.DNS.SetTexts("_doorstep.parent.test", "v=doorstep1; refuse=train-ai; subdomains=yes")
 	r.DNS.SetTexts("_doorstep.alone.test", refuseAll)
-	r.DNS.SetTexts("_doorstep.crowd.test", append(slices.Repeat([]string{"other"}, 20), refuseAll)...)
+	r.DNS.SetTexts("_doorstep.crowd.test", append(slices.Repeat([]string{"doorstep-verification=other"}, 20), refuseAll)...)
 	r.DNS.SetFailing("_doorstep.down.test", true)
 	for _, c := range []struct{ query, state, words string }{
-		{"spf.test", "no_record", "v=spf1 <script>\uFFFD -all This is not an opt-out record"},
+		{"spf.test", "no_record", "doorstep <script>\uFFFD This is not an opt-out record. Other TXT records there, which mean nothing to Doorstep: 1"},
 		{"typo.test&use=train-ai", "differs", "an unknown use refuses every use"},
 		{"two.test&use=train-ai,ai-use", "found", "without its subdomains: AI answers"},
 		{"alone.test&subdomains=yes", "differs", "does not say what you chose"},
@@ -151,4 +152,15 @@ func TestARecordForSomeUsesStopsOnlyTheirBots(t *testing.T) {
 	r.Want(r.Get(checkRecord+"a.test&use=train-ai", wantJSON), 200, `"excluded":false,"refused_uses":["train-ai"]`)
 	r.WantText(r.Get("/status?site=a.test"), 200, "It refuses: AI training")
 	r.Want(r.Get("/status?site=a.test", wantJSON), 200, `"uses":["train-ai"]}`)
+}
+
+func TestAnAliasIntoAPrivateZoneShowsNothingOfIt(t *testing.T) {
+	r := newRig(t, nil)
+	r.DNS.SetAlias("_doorstep.a.test", "secrets.corp.test")
+	r.DNS.SetTexts("secrets.corp.test", "key=hunter2")
+	for _, accept := range []string{"Accept: text/html", webtest.WantJSON} {
+		testbed.Lacks(t, r.Get("/opt-out/record?site=a.test", accept).Body, "hunter2")
+	}
+	_, reply := proof.Token("token").InDNS(t.Context(), r.Front.Resolver, "a.test")
+	testbed.Equal(t, "what a check of ownership quotes", reply.Detail, "")
 }

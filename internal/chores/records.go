@@ -11,7 +11,7 @@ import (
 
 // OfRecords lifts the exclusions whose opt-out records are gone.
 func OfRecords(st *store.Store, resolver *net.Resolver) Chore {
-	return Chore{"looking up opt-out records again", 10 * time.Second, func(ctx context.Context) error {
+	return Chore{"looking up opt-out records again", time.Second, func(ctx context.Context) error {
 		return lookout.Recheck(ctx, st, resolver)
 	}}
 }

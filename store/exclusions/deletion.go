@@ -44,9 +44,9 @@ type Deletion struct {
 
 const stillDue = ByKey + ` AND purge_at <= $6`
 
-// DueDeletions returns some of those that are due.
+// DueDeletions returns some of those that are due. A record's waits until DNS has shown that it outlasted the grace.
 func DueDeletions(c *db.Conn) (deletions []Deletion, err error) {
-	due, err := Where(c, `purge_at <= $1 LIMIT 100`, c.Now)
+	due, err := Where(c, `purge_at <= $1 AND (source <> 'dns' OR seen_at >= purge_at) LIMIT 100`, c.Now)
 	if err != nil || len(due) == 0 {
 		return nil, err
 	}

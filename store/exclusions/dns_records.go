@@ -40,7 +40,7 @@ func followRecord(c *db.Conn, finding dnsrecord.Finding) error {
 		return err
 	}
 	for _, e := range plan.Add {
-		c.Exec(`UPDATE exclusions SET asked_at = $6 WHERE `+ByKey, Key(e, c.Now)...)
+		noteSeen(c, []site.Site{e.Site})
 	}
 	isOfRecord := func(e exclusion.Exclusion) bool { return e.Source == exclusion.FromDNS }
 	for _, e := range plan.Lift {
@@ -52,36 +52,42 @@ func followRecord(c *db.Conn, finding dnsrecord.Finding) error {
 	return c.Err
 }
 
-// ClaimRechecks returns some sites whose records are due to be looked up again. No other process gets them
-// for dnsrecord.RetryAfter, and then they are due again unless NoteRechecked has been called.
+const ofRecordsAt = `site {texts $1} AND path = '' AND source = 'dns'`
+
+// noteSeen plans the next look-up, and sooner if a deletion is waiting for one.
+func noteSeen(c *db.Conn, names []site.Site) {
+	c.Exec(`UPDATE exclusions SET seen_at = $2, ask_at = CASE WHEN purge_at > $2 AND purge_at < $3 THEN purge_at ELSE $3 END WHERE `+ofRecordsAt,
+		db.Texts(names), c.Now, c.Now.Add(dnsrecord.RecheckAfter))
+}
+
+// ClaimRechecks returns some sites whose records are due to be looked up again.
+// They are due once more after dnsrecord.RetryAfter, unless NoteRechecked is called.
 func (s *Store) ClaimRechecks(ctx context.Context, most int) (names []site.Site, err error) {
-	if due, err := dueRechecks(s.db.Read(ctx, "finding records to look up"), 1); err != nil || len(due) == 0 {
+	due, err := dueRechecks(s.db.Read(ctx, "finding records to look up"), 1)
+	if err != nil || len(due) == 0 {
 		return nil, err
 	}
 	err = s.db.Write(ctx, "claiming records to look up", db.Background, func(c *db.Conn) (err error) {
 		Lock(c)
 		names, err = dueRechecks(c, most)
-		c.Exec(setAskedAt, db.Texts(names), c.Now.Add(dnsrecord.RetryAfter-dnsrecord.RecheckAfter))
+		c.Exec(`UPDATE exclusions SET ask_at = $2 WHERE `+ofRecordsAt, db.Texts(names), c.Now.Add(dnsrecord.RetryAfter))
 		return err
 	})
 	return names, err
 }
 
-const setAskedAt = `UPDATE exclusions SET asked_at = $2 WHERE site {texts $1} AND path = '' AND source = 'dns'`
-
 func dueRechecks(c *db.Conn, most int) ([]site.Site, error) {
 	const ofRecords = `SELECT site FROM exclusions WHERE source = 'dns' AND `
-	names := db.Column[site.Site](c, ofRecords+`asked_at IS NULL UNION ALL `+ofRecords+`asked_at <= $1 LIMIT $2`,
-		c.Now.Add(-dnsrecord.RecheckAfter), most)
+	names := db.Column[site.Site](c, ofRecords+`ask_at IS NULL UNION ALL `+ofRecords+`ask_at <= $1 LIMIT $2`, c.Now, most)
 	slices.Sort(names)
 	return slices.Compact(names), c.Err
 }
 
-// NoteRechecked puts off the next look-up of sites for which DNS has answered.
+// NoteRechecked is for sites whose findings are certain, and have been followed.
 func (s *Store) NoteRechecked(ctx context.Context, names []site.Site) error {
 	return s.db.Write(ctx, "noting that records were looked up", db.Background, func(c *db.Conn) error {
 		Lock(c)
-		c.Exec(setAskedAt, db.Texts(names), c.Now)
+		noteSeen(c, names)
 		return nil
 	})
 }

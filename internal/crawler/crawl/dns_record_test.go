@@ -73,9 +73,36 @@ func TestANewRecordStopsARunningCrawlAndDeletesAfterTheGrace(t *testing.T) {
 	testbed.Equal(t, "requests", r.Paths(), "/robots.txt /")
 	r.WantKept()
 
-	r.Clock.Advance(r.Crawl.RemovalGrace.Std())
-	testbed.Must(t, testbed.Purge(t.Context(), r.Store))
-	testbed.Equal(t, "stored pages", testbed.Count(t, r.StoreURL, `SELECT count(*) FROM pages`), 0)
+	testbed.Equal(t, "stored pages within the grace", r.pagesLeftAfter(r.Crawl.RemovalGrace.Std()-time.Minute), 1)
+	testbed.Equal(t, "stored pages after it", r.pagesLeftAfter(time.Minute), 0)
+}
+
+func (r *rig) pagesLeftAfter(wait time.Duration) int {
+	r.Helper()
+	r.Clock.Advance(wait)
+	testbed.Must(r, testbed.Purge(r.Context(), r.Store))
+	testbed.Must(r, lookout.Recheck(r.Context(), r.Store, fetch.NewResolver(r.DNS.Addr())))
+	testbed.Must(r, testbed.Purge(r.Context(), r.Store))
+	return testbed.Count(r, r.StoreURL, `SELECT count(*) FROM pages`)
+}
+
+func TestARecordThatIsRemovedJustInTimeDeletesNothing(t *testing.T) {
+	r := newRig(t)
+	r.Page("*", "text")
+	r.Seed("a.test/")
+	r.RunOnce()
+	r.DNS.SetTexts("_doorstep.a.test", refuseAll)
+	r.Seed("a.test/later")
+	r.RunOnce()
+	r.WantKept()
+	r.pagesLeftAfter(r.Crawl.RemovalGrace.Std() - time.Minute)
+
+	r.DNS.SetTexts("_doorstep.a.test")
+	r.DNS.SetFailing("_doorstep.a.test", true)
+	testbed.Equal(t, "stored pages while DNS fails", r.pagesLeftAfter(time.Minute), 1)
+	r.DNS.SetFailing("_doorstep.a.test", false)
+	r.pagesLeftAfter(time.Hour)
+	r.WantKept("a.test/")
 }
 
 func TestANewSiteWaitsUntilDNSAnswersForItsRecord(t *testing.T) {

@@ -11,9 +11,9 @@ import (
 	"github.com/doorstep-bot/doorstep/store"
 )
 
-const rechecksPerClaim, rechecksAtOnce = 500, 32
+const rechecksPerClaim, rechecksAtOnce = 200, 32
 
-// Recheck looks up the records that have been exclusions for a day, and lifts those that are gone.
+// Recheck looks up the records that are due, and lifts those that are gone.
 func Recheck(ctx context.Context, st *store.Store, resolver *net.Resolver) error {
 	for {
 		names, err := st.Exclusions.ClaimRechecks(ctx, rechecksPerClaim)

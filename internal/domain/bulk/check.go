@@ -147,6 +147,9 @@ func (c *Check) pay(task *Task, questions int, now time.Time) bool {
 	if domain.credit <= 0 || task.payer == byList && c.credit <= 0 {
 		return false
 	}
+	if domain.gains > 0 && !rations.gainsPerDomain.hasToken(domain.name, now) {
+		return false
+	}
 	if now.Sub(task.failedAt) < retryAfter {
 		c.mayGoOn = true
 		return false
@@ -197,6 +200,7 @@ func (c *Check) reward(task *Task, now time.Time) {
 	defer c.rations.mu.Unlock()
 	questions, domain := len(task.Answers), task.domain
 	c.rations.perDomain.give(domain.name, questions+reward, now)
+	c.rations.gainsPerDomain.take(domain.name, questions, now)
 	domain.credit += questions + reward
 	switch task.payer {
 	case byRations:

@@ -122,6 +122,16 @@ func TestAParentsRecordEarnsNoQuestionsBelowIt(t *testing.T) {
 	w.want(seen.outcomes[Answered] == listSize && seen.stopped == listSize && seen.questions == 2, "below a record for all", seen)
 }
 
+func TestAWildcardRecordEarnsOnlySoManyQuestions(t *testing.T) {
+	w := newWorld(t)
+	w.rations.gainsPerDomain.size = listSize
+	w.answer = recordWhere(startsWith("s"), dnsrecord.Record{})
+	seen := w.check("s%d.wild.test", listSize, false)
+	w.want(seen.stopped >= listSize-1, "the first list", seen)
+	seen = w.check("second%d.wild.test", listSize, false)
+	w.want(seen.questions < mostWaste, "the next", seen)
+}
+
 func TestTheSameDomainsAreAskedAboutOnlyTwiceInARow(t *testing.T) {
 	w := newWorld(t)
 	for _, want := range []int{listSize, listSize, mostWaste} {

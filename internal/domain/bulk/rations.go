@@ -12,7 +12,7 @@ import (
 )
 
 // A site is a gain if asking about it finds a record that refuses something new. Other questions are wasted,
-// and only those are rationed. So a host whose sites have records is never held back, whatever was sent before.
+// and those are rationed tightly. So a host whose sites have records is not held back by what others have sent.
 const (
 	// NamesPerHour is how many sites a visitor's lists may name before the next ones are rationed.
 	NamesPerHour = 3 * MaxRows
@@ -27,6 +27,8 @@ type Rations struct {
 	mu sync.Mutex
 	// pace is for every question, and perDomain for the wasted ones. No list gets past these two.
 	pace, perDomain bucket
+	// gainsPerDomain is wide, and is there because one wildcard record makes any number of gains.
+	gainsPerDomain bucket
 	// Where one of these is empty, a list must use its own credit.
 	perSite, overall bucket
 }
@@ -34,10 +36,11 @@ type Rations struct {
 // NewRations starts with every bucket full.
 func NewRations() *Rations {
 	return &Rations{
-		pace:      newBucket(100, time.Second/500),
-		perDomain: newBucket(mostWaste, time.Second),
-		perSite:   newBucket(2, 30*time.Minute),
-		overall:   newBucket(6*MaxRows, time.Second/20),
+		pace:           newBucket(100, time.Second/500),
+		perDomain:      newBucket(mostWaste, time.Second),
+		gainsPerDomain: newBucket(2*MaxRows, time.Second),
+		perSite:        newBucket(2, 30*time.Minute),
+		overall:        newBucket(6*MaxRows, time.Second/20),
 	}
 }
 

@@ -43,8 +43,9 @@ func parentOf(name site.Site) site.Site {
 type Answer struct {
 	Place   site.Site
 	Records []Record
-	// Texts are all its TXT records, ours or not.
-	Texts []string
+	// Texts are the TXT records that may be shown, and Others counts the rest.
+	Texts  []string
+	Others int
 	// Failure is set unless DNS has said for certain what there is.
 	Failure error
 }
@@ -77,7 +78,8 @@ func Ask(ctx context.Context, resolver proof.Resolver, place site.Site) Answer {
 	if err != nil && proof.CauseOf(err) != proof.NoSuchName {
 		return Answer{Place: place, Failure: err}
 	}
-	answer := Answer{Place: place, Texts: texts}
+	answer := Answer{Place: place, Texts: proof.Quotable(texts)}
+	answer.Others = len(texts) - len(answer.Texts)
 	for _, text := range texts {
 		if record, isOurs := Parse(text); isOurs {
 			answer.Records = append(answer.Records, record)

@@ -66,7 +66,7 @@ func (t Token) InDNS(ctx context.Context, resolver Resolver, name site.Site) (Re
 			result, reply.Cause = Unreachable, NoDNSAnswer
 		}
 		if host == reply.Asked {
-			reply.Detail = Excerpt(records...)
+			reply.Detail = Excerpt(Quotable(records)...)
 		}
 	}
 	return result, reply

@@ -4,6 +4,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"net"
+	"slices"
 	"strings"
 	"syscall"
 )
@@ -70,4 +71,13 @@ func Excerpt(values ...string) string {
 		return string(letters[:longest]) + "…"
 	}
 	return text
+}
+
+// Quotable keeps the TXT records that were meant for us. A stranger's CNAME can lead
+// to a zone that only our resolver sees, so no other may be shown.
+func Quotable(records []string) []string {
+	return slices.DeleteFunc(slices.Clone(records), func(record string) bool {
+		record = strings.ToLower(record)
+		return !strings.Contains(record, "doorstep") && !strings.Contains(record, "refuse=")
+	})
 }

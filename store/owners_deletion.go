@@ -37,5 +37,5 @@ func excludeAsOwner(c *db.Conn, rules []site.Rule, deleteNow bool) error {
 	for _, rule := range rules {
 		logbook.AuditRule(c, audit.ByOwner, audit.DeletePages, rule, usage.Everything)
 	}
-	return c.Err
+	return nil
 }

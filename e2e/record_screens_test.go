@@ -10,16 +10,15 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 )
 
-func TestTheScreensOfARecordAreAccessible(t *testing.T) {
+func TestEveryScreenOfARecordIsAccessible(t *testing.T) {
 	sameOnEitherEngine(t)
 	const check = "/opt-out/record?site="
 	d := deploy(t)
 	d.set(map[string]string{"SERVER_TOOLS_PER_HOUR": "0"})
-	s, look := d.serve(), openInspector(t)
+	s, look := d.serve(), openThoroughInspector(t)
 	d.DNS.SetTexts("_doorstep.typo.test", "v=doorstep1; refuse=trian-ai", "doorstep-verification="+strings.Repeat("long", 30), "v=spf1 -all")
 	d.DNS.SetFailing("_doorstep.down.test", true)
 
-	look.allowScripts(false)
 	look.visit(s.url)
 	look.follow(".offer a")
 	look.fill("#site", "a.test")
@@ -28,7 +27,6 @@ func TestTheScreensOfARecordAreAccessible(t *testing.T) {
 	d.DNS.SetTexts("_doorstep.a.test", look.text("#record dd:nth-of-type(3)"))
 	look.follow("#finding a")
 	testbed.Contains(t, look.text("#finding"), "it says what you chose", "has been excluded")
-	look.allowScripts(true) // for axe
 
 	s.optOut("shop.a.test")
 	lift := s.post("/report", url.Values{"kind": {"lift"}, "urls": {"shop.a.test"}}).header.Get("Location")

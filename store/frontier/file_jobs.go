@@ -119,7 +119,7 @@ func (w Wish) jobsFor(c *db.Conn, roots []site.URL, wished *Wished) (jobs []Job,
 	if err != nil {
 		return nil, err
 	}
-	mines := slices.ContainsFunc(w.Readers, sitefile.Mines)
+	mines := slices.ContainsFunc(w.Readers, reservation.Reader.Mines)
 	for i, root := range roots {
 		if verdicts[i].For(w.Bot.UseSet()).Excluded() {
 			wished.Excluded++

@@ -25,7 +25,7 @@ func (s *showing) hideReserved(c *db.Conn, pages []corpus.Page, borrower *corpus
 	}
 	s.wish = frontier.Wish{
 		Bot:      terms.Bot,
-		Readers:  slices.DeleteFunc(slices.Clone(audience.Readers), func(r reservation.Reader) bool { return !sitefile.Mines(r) }),
+		Readers:  slices.DeleteFunc(slices.Clone(audience.Readers), func(r reservation.Reader) bool { return !r.Mines() }),
 		Fresh:    sitefile.FreshAt(c.Now, sitefile.Life),
 		Licences: map[site.Origin][]reservation.Wanted{},
 	}

@@ -78,7 +78,7 @@ func (e *exchange) isWithheld() bool { return e.verdict.Reserved() && e.head == 
 // meetLicences has those read that the answer names. It reports whether the request is to wait for one, and be sent again.
 func (e *exchange) meetLicences(ctx context.Context, step *store.Step) bool {
 	v := e.parent.visit
-	if !sitefile.Mines(v.Reader()) {
+	if !v.Reader().Mines() {
 		return false
 	}
 	if v.LoadRules(ctx, e.req.url) != nil {

@@ -66,7 +66,7 @@ func fileOf(origin frontier.Origin, job *frontier.Job) sitefile.File {
 // isOverridable is true of a URL that only its own answer can free from tdmrep.json.
 func (v *Visit) isOverridable(u site.URL) (isReserved bool) {
 	r := v.Reader()
-	if sitefile.Mines(r) {
+	if r.Mines() {
 		v.Compute(func() { isReserved = v.Rules.Files.Check(r, u, reservation.Page{}).Reserved() })
 	}
 	return isReserved

@@ -31,7 +31,7 @@ func (v *View) JudgeForwarded(ctx context.Context, u site.URL, said reservation.
 // readsTags reports whether the start of a body is worth waiting for. It is only for a bot that mines.
 func (v *View) readsTags(a *Answer) bool {
 	mediaType := strings.ToLower(strings.Join(a.Header.Values("Content-Type"), ","))
-	return sitefile.Mines(v.Reader()) && (mediaType == "" || strings.Contains(mediaType, "html"))
+	return v.Reader().Mines() && (mediaType == "" || strings.Contains(mediaType, "html"))
 }
 
 // ReadReservations returns what a forwarded answer's headers and first tags reserve, and the bytes that it took to find out.

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/doorstep-bot/doorstep/internal/domain/reservation"
-	"github.com/doorstep-bot/doorstep/internal/domain/sitefile"
 	"github.com/doorstep-bot/doorstep/store/datasets"
 )
 
@@ -52,5 +51,5 @@ func (r Receipt) filtering(locate func(Outcome) datasets.File) datasets.Filterin
 // lacksASurvey is true of a run for mining that kept unread sites, and had no site's tdmrep.json, which a survey asks all for.
 func (r Receipt) lacksASurvey() bool {
 	keepsUnread := r.UnreadSites.Count() > 0 && !r.RemovesUnread
-	return keepsUnread && slices.ContainsFunc(r.Readers, sitefile.Mines) && !slices.Contains(r.Kinds, reservation.TDMRep)
+	return keepsUnread && slices.ContainsFunc(r.Readers, reservation.Reader.Mines) && !slices.Contains(r.Kinds, reservation.TDMRep)
 }

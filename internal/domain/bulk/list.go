@@ -11,7 +11,6 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/dnsrecord"
 	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
-	"github.com/doorstep-bot/doorstep/internal/domain/proof"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 )
 
@@ -49,8 +48,6 @@ const (
 	IPAddress = Cause("ip_address")
 )
 
-const longestDNSName = 253
-
 // RowOf refuses a path, since a record would stop more than the row asks for.
 func RowOf(line int, entry exclusion.Exclusion) Row {
 	switch {
@@ -58,7 +55,7 @@ func RowOf(line int, entry exclusion.Exclusion) Row {
 		return InvalidRow(line, entry.Readable(), HasPath)
 	case entry.Site.IsAddress():
 		return InvalidRow(line, entry.Target(), IPAddress)
-	case len(proof.RecordName(entry.Site)) > longestDNSName:
+	case !dnsrecord.NameFits(entry.Site):
 		return InvalidRow(line, entry.Target(), Cause(site.TooLong))
 	}
 	row := Row{Line: line, Site: entry.Site}

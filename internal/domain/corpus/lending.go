@@ -57,7 +57,7 @@ func (a Audience) Consult(held sitefile.Held) func(*Page) Word {
 	files := held.Parse()
 	isUnread := slices.ContainsFunc(a.Readers, func(r reservation.Reader) bool {
 		standing := held.Standing(files, r, sitefile.Freshness{})
-		return sitefile.Mines(r) && (!standing.Tried || standing.Withheld)
+		return r.Mines() && (!standing.Tried || standing.Withheld)
 	})
 	return func(p *Page) Word {
 		word := Word{Unread: isUnread}

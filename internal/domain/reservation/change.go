@@ -11,7 +11,7 @@ import (
 // ReservesMore reports whether some URL may be reserved now that was not before. It errs towards true.
 func (f *Files) ReservesMore(than *Files, r Reader) bool {
 	return refusesMore(than.robotsClauses(r), f.robotsClauses(r)) ||
-		r.mines() && f.tdmRep.reservesMore(than.tdmRep) ||
+		r.Mines() && f.tdmRep.reservesMore(than.tdmRep) ||
 		refusesMore(than.aiTxtClauses(r), f.aiTxtClauses(r)) ||
 		f.licencesRefuseMore(than, r)
 }

@@ -115,7 +115,7 @@ func (f *Files) Robots() *robots.File { return f.robots }
 // held, since it names the licences. It has any held file that refuses the reader, so that a withdrawal is seen.
 func (f *Files) Needs(r Reader) []Wanted {
 	needs := []Wanted{{Kind: Robots}}
-	if r.mines() {
+	if r.Mines() {
 		needs = append(needs, Wanted{Kind: TDMRep})
 	}
 	if r.Uses.Overlaps(training) || anyRefuses(f.aiTxtClauses(r)) {

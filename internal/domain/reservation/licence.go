@@ -87,7 +87,7 @@ func withLicence(named []robots.Licence, next robots.Licence) []robots.Licence {
 
 func (f *Files) neededOf(r Reader, named []robots.Licence) (needs []Wanted) {
 	for _, n := range named {
-		if n.URL != "" && (r.mines() || anyRefuses(f.licences[n.URL].clauses(r.Uses))) {
+		if n.URL != "" && (r.Mines() || anyRefuses(f.licences[n.URL].clauses(r.Uses))) {
 			needs = append(needs, Wanted{Kind: Licence, URL: n.URL})
 		}
 	}
@@ -109,7 +109,7 @@ func (f *Files) checkLicences(r Reader, u site.URL, named []robots.Licence) Verd
 
 // unlicensed refuses mining where a licence is named and no valid copy is held, as RSL demands.
 func (f *Files) unlicensed(r Reader, named []robots.Licence, namedIn Wanted) (unread Verdict) {
-	if !r.mines() {
+	if !r.Mines() {
 		return Verdict{}
 	}
 	for _, n := range named {

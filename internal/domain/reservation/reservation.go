@@ -27,7 +27,8 @@ func (r Reader) names() []string {
 	return r.Names
 }
 
-func (r Reader) mines() bool { return r.Uses.Overlaps(usage.Mining) }
+// Mines reports whether the reader has a use for which more than robots.txt is read.
+func (r Reader) Mines() bool { return r.Uses.Overlaps(usage.Mining) }
 
 // Signal is the short word for a way of saying no.
 type Signal string

@@ -45,7 +45,7 @@ func (t tdmRep) ruleFor(target string) *tdmRule {
 
 // checkTDMRep lets the page's own word, whichever it is, override the file.
 func (f *Files) checkTDMRep(r Reader, target string, page *Page) Verdict {
-	if !r.mines() || page.tdm.answer == usage.Yes {
+	if !r.Mines() || page.tdm.answer == usage.Yes {
 		return Verdict{}
 	}
 	if rule := f.tdmRep.ruleFor(target); rule != nil && rule.answer == usage.No {

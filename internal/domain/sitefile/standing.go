@@ -7,7 +7,6 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/dates"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
 	"github.com/doorstep-bot/doorstep/internal/domain/reservation"
-	"github.com/doorstep-bot/doorstep/internal/domain/usage"
 )
 
 // Life is how long a reading of any file but robots.txt lasts. It is longer than one of
@@ -21,9 +20,6 @@ var RobotsTxt = reservation.Wanted{Kind: reservation.Robots}
 func ReaderOf(bot policy.Bot) reservation.Reader {
 	return reservation.Reader{Names: bot.Names(), Uses: bot.UseSet()}
 }
-
-// Mines reports whether a reader has a use for which more than robots.txt is read.
-func Mines(r reservation.Reader) bool { return r.Uses.Overlaps(usage.Mining) }
 
 // Freshness holds the times after which a file must have been tried to be fresh. With the zero value none is old.
 type Freshness struct {
@@ -95,7 +91,7 @@ func (h Held) Standing(parsed *reservation.Files, r reservation.Reader, fresh Fr
 	}
 	for _, file := range h.Files {
 		isNamedByPage := file.Kind == reservation.Licence && !slices.Contains(needs, file.Name())
-		if isNamedByPage && !file.IsTried() && Mines(r) {
+		if isNamedByPage && !file.IsTried() && r.Mines() {
 			standing.Due = append(standing.Due, file)
 		}
 	}

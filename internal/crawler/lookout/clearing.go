@@ -37,9 +37,10 @@ func (l *Lookout) Clear(ctx context.Context, question sitefile.Question, urls []
 	}
 	now := l.store.Now()
 	for i := range clearances {
-		if !known[i].servesCheck(now, l.ttl) {
+		isStale := known[i].isStale(now, l.ttl)
+		if isStale || !known[i].wasAnswered {
 			retryEnds := dates.Latest(now, known[i].dueAt(l.ttl)).Add(dnsrecord.LookUpTime)
-			clearances[i].AwaitRecord(retryEnds, known[i].keepsFailing)
+			clearances[i].AwaitRecord(retryEnds, known[i].keepsFailing && !isStale)
 		}
 	}
 	return clearances, nil
@@ -55,17 +56,25 @@ func (l *Lookout) recallAll(urls []site.URL) []knowledge {
 
 // startDue asks nothing about a site that is refused for another reason.
 func (l *Lookout) startDue(urls []site.URL, known []knowledge, clearances []policy.Clearance, patience Patience) map[*lookUp]bool {
-	through := l.batches
-	if patience == ForOne {
-		through = l.requests
-	}
 	now, started := l.store.Now(), map[*lookUp]bool{}
 	for i, u := range urls {
-		if clearances[i].Obstacle == policy.NoObstacle && known[i].isDue(now, l.ttl) && !through.isFull() {
+		if clearances[i].Obstacle != policy.NoObstacle || !known[i].isDue(now, l.ttl) {
+			continue
+		}
+		through := l.laneFor(len(urls), patience)
+		if !through.isFull() {
 			started[l.start(u.Site, through)] = true
 		}
 	}
 	return started
+}
+
+// laneFor gives a short batch the requests' free places. Clients ask in such batches, and would give up behind a long one.
+func (l *Lookout) laneFor(urls int, patience Patience) *lane {
+	if patience == ForOne || (urls <= l.requests.width && l.requests.hasFreePlace()) {
+		return l.requests
+	}
+	return l.batches
 }
 
 // awaitSome reports whether any of the look-ups has ended in time. It does not wait for more than can run at once.

@@ -8,7 +8,7 @@ import (
 
 const (
 	firstRetry, laterRetries = 5 * time.Second, time.Minute
-	// An answer serves /check this long past its time, so that a site which is being crawled is never pending.
+	// A look-up serves /check this long past its time, so that a site which is being crawled is never pending.
 	overtime = time.Minute
 )
 
@@ -43,7 +43,7 @@ func (k knowledge) isDue(now time.Time, ttl time.Duration) bool {
 	return !now.Before(k.dueAt(ttl)) || now.UnixMilli() < k.triedAt
 }
 
-// servesCheck reports whether a crawler that asks may go by the store. A failure leaves an earlier answer standing.
-func (k knowledge) servesCheck(now time.Time, ttl time.Duration) bool {
-	return k.wasAnswered && (k.hasFailed || now.Before(k.dueAt(ttl).Add(overtime)))
+// isStale is true if a crawler that asks must wait for the next look-up, whatever became of the last.
+func (k knowledge) isStale(now time.Time, ttl time.Duration) bool {
+	return !now.Before(k.dueAt(ttl).Add(overtime))
 }

@@ -30,6 +30,12 @@ func (l *lane) isFull() bool {
 	return len(l.waiting) >= mostWaiting
 }
 
+func (l *lane) hasFreePlace() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.running < l.width
+}
+
 func (l *lane) drain() {
 	for task := l.next(); task != nil; task = l.next() {
 		task()

@@ -22,7 +22,7 @@ type Lookout struct {
 	// ttl is how long an answer lasts.
 	ttl    time.Duration
 	memory *memory
-	// A request that waits has a lane of its own, which no batch can fill.
+	// A request that waits has a lane of its own, in which no batch can queue.
 	requests, batches *lane
 
 	mu       sync.Mutex

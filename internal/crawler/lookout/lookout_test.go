@@ -278,14 +278,41 @@ func TestABusySiteIsNeverPendingButAnIdleOneIs(t *testing.T) {
 	testbed.Equal(t, "well past it", r.clear(0, "a.test"), "paused/pending")
 }
 
+func (r *rig) silentHosts(count int) (hosts []string) {
+	for i := range count {
+		hosts = append(hosts, fmt.Sprintf("silent%d.test", i))
+		r.dns.Hold(r, "_doorstep."+hosts[i])
+	}
+	return hosts
+}
+
 func TestARequestDoesNotWaitBehindABatch(t *testing.T) {
 	r := newRig(t)
-	var hosts []string
-	for i := range 100 {
-		hosts = append(hosts, fmt.Sprintf("silent%d.test", i))
-		r.dns.Hold(t, "_doorstep."+hosts[i])
-	}
-	r.clear(0, append(hosts, "last.test")...)
+	r.clear(0, append(r.silentHosts(300), "last.test")...)
 	r.awaitAfter(0, "last.test")
-	testbed.Equal(t, "questions about a site that waits its turn", r.dns.Asked("_doorstep.silent99.test"), 0)
+	testbed.Equal(t, "questions about a site that waits its turn", r.dns.Asked("_doorstep.silent299.test"), 0)
+}
+
+func TestAClientsBatchDoesNotWaitBehindALongOne(t *testing.T) {
+	r := newRig(t)
+	r.clear(0, r.silentHosts(300)...)
+	testbed.Eventually(t, "the client's sites are known", func() bool { return r.clear(lookout.ForBatch, "a.test", "b.test") == "fetch fetch" })
+	testbed.Equal(t, "questions about the long one's last site", r.dns.Asked("_doorstep.silent299.test"), 0)
+}
+
+func TestAnOldFailureDoesNotStandInForALookUp(t *testing.T) {
+	r := newRig(t)
+	r.awaitAfter(0, "known.test")
+	r.dns.SetFailing("_doorstep.known.test", true)
+	r.dns.SetFailing("_doorstep.new.test", true)
+	for range 2 {
+		r.clock.Advance(time.Hour)
+		r.clear(patient, "known.test", "new.test")
+	}
+	r.dns.Hold(t, "_doorstep.known.test")
+	r.dns.Hold(t, "_doorstep.new.test")
+	r.clock.Advance(time.Minute)
+	testbed.Equal(t, "while they are asked about", r.clear(0, "known.test", "new.test"), "fetch paused/unread")
+	r.clock.Advance(day)
+	testbed.Equal(t, "after a day", r.clear(0, "known.test", "new.test"), "paused/pending paused/pending")
 }

@@ -44,7 +44,11 @@ func (r Record) exclusionAt(name site.Site) exclusion.Exclusion {
 
 var (
 	// Panels keep the quotes that people paste, and some escape them, and semicolons too.
-	strayMarks = strings.NewReplacer(`\`, "", `"`, "", "'", "", "`", "", "“", "", "”", "", "„", "", "‘", "", "’", "", "«", "", "»", "")
+	strayMarks = strings.NewReplacer(`\`, "", "&quot;", "", `"`, "", "'", "", "`", "", "“", "", "”", "", "„", "", "‘", "", "’", "", "«", "", "»", "")
+	// Phones and word processors turn hyphens into dashes.
+	dashes = regexp.MustCompile(`\p{Pd}`)
+	// A zone file's whole line may have been pasted as the value.
+	zoneLineStart = regexp.MustCompile(`^[^=;]*\btxt `)
 	// DNS joins a record's strings with nothing between them, so a tag may touch the value before it.
 	gluedTag = regexp.MustCompile(`([a-z0-9])((refuse|subdomains?) ?=)`)
 	bareTag  = regexp.MustCompile(`^(refuse|subdomains?)\b`)
@@ -83,6 +87,8 @@ func Parse(text string) (record Record, isOurs bool) {
 func tagsIn(text string) []string {
 	text = strayMarks.Replace(strings.ToLower(text))
 	text = strings.Join(strings.Fields(text), " ")
+	text = dashes.ReplaceAllString(text, "-")
+	text = zoneLineStart.ReplaceAllString(text, "")
 	text = gluedTag.ReplaceAllString(text, "$1;$2")
 	text = anyTag.ReplaceAllString(text, ";$0")
 	return strings.Split(text, ";")

@@ -108,7 +108,8 @@ func (p *public) outcomesOf(ctx context.Context, rules []site.Rule, uses usage.S
 		}
 		standing.Undo, standing.UndoUntil, standing.Asked = token, undo.Until, uses
 		standing.InWider = around.Besides(rules).Refused().Includes(uses)
-		standing.Undone = undo.IsDone && (standing.IsOpen() || around.Refused().Includes(uses))
+		refusedOtherwise := around.Refused().With(standing.Records.Refused())
+		standing.Undone = undo.IsDone && (standing.IsOpen() || refusedOtherwise.Includes(uses))
 		sites = append(sites, standing)
 	}
 	return sites, nil

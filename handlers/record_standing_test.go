@@ -55,13 +55,15 @@ func TestAnOptOutAndItsUndoLeaveARecordStanding(t *testing.T) {
 	r := newRig(t, nil)
 	r.publish("a.test", "v=doorstep1; refuse=all")
 	done := r.Follow(r.OptOut("a.test"))
-	r.WantText(done, 200, saidSo)
-	testbed.Lacks(t, done.Text(), "Undo", "deletes nothing")
+	r.WantText(done, 200, saidSo, "Undo")
+	testbed.Lacks(t, done.Text(), "deletes nothing")
 
 	done = r.Follow(r.OptOut("b.test"))
 	r.publish("b.test", "v=doorstep1; refuse=all")
-	r.WantText(r.Press(done, "Undo", nil), 409, "Nothing was undone", saidSo)
+	r.WantText(r.Follow(r.Press(done, "Undo", nil)), 200, "The opt-out was undone", saidSo)
 	r.WantExcluded("b.test", true)
+	r.publish("b.test")
+	r.WantExcluded("b.test", false)
 
 	r.publish("a.test")
 	r.WantText(r.Get("/status?site=a.test"), 200, "has been excluded", "Lift this", "deletes nothing")

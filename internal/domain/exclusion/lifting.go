@@ -71,8 +71,8 @@ const UndoTime = 15 * time.Minute
 var ErrCannotUndo = errors.New("the opt-out can no longer be undone")
 
 // MakesUndoPointless reports whether other exclusions refuse as much of the whole site as an opt-out of it does.
-// A section's opt-out is always worth undoing, since it would outlast them.
+// A section's opt-out is always worth undoing, since it would outlast them. So would any opt-out outlast a record.
 func (v Verdict) MakesUndoPointless(optOut Exclusion) bool {
-	others := v.OfWholeSite().Where(func(e Exclusion) bool { return !e.IsSameAs(optOut) })
+	others := v.OfWholeSite().Where(func(e Exclusion) bool { return !e.IsSameAs(optOut) && e.Source != FromDNS })
 	return optOut.Path == "" && others.Refused().Includes(optOut.Uses)
 }

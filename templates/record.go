@@ -68,9 +68,17 @@ func (c *RecordCheck) answersShown() []dnsrecord.Answer {
 	})
 }
 
-// isShortOfChoice is true where a parent's record leaves some of the chosen uses allowed.
-func (c *RecordCheck) isShortOfChoice() bool {
-	return c.Outcome == dnsrecord.Inherited && !c.Here.Records.Refused().Includes(c.Wanted.Uses)
+// advice names the likely reason why the chosen record is not in force, if there is one.
+func (c *RecordCheck) advice(v View) string {
+	switch {
+	case c.Outcome == dnsrecord.Inherited && !c.Here.Records.Refused().Includes(c.Wanted.Uses):
+		return v.T("record_short")
+	case c.Outcome == dnsrecord.Differs && len(c.Answers[0].Records) > 1:
+		return v.T("record_several")
+	case c.Outcome == dnsrecord.Missing:
+		return v.T("record_name_hint")
+	}
+	return ""
 }
 
 // effectOnPages says for each bot what the chosen record does to the pages that it has read.
@@ -80,7 +88,7 @@ func (c *RecordCheck) effectOnPages(v View) (sentences []string) {
 		names := []string{terms.Bot.Name}
 		switch {
 		case !c.Wanted.Uses.Overlaps(terms.Bot.UseSet()):
-			sentences = append(sentences, v.T("record_pages_other_uses", bot.BotName()))
+			sentences = append(sentences, v.T("record_pages_not_stopped", bot.BotName()))
 		case !terms.IsBuiltIn():
 			sentences = append(sentences, v.T("status_pages_unknown", bot.BotName()))
 		case !c.Wanted.Deletes(c.Site, &terms):

@@ -104,7 +104,11 @@ func pagesAskedFor(form *templates.Form, name site.Site) (query pages.OwnersQuer
 	if typed == "" {
 		return query, true
 	}
-	var err error
+	// A pasted address is searched for as the list spells it, without its scheme or www.
+	u, err := site.ParseAny(typed)
+	if err == nil && u.Site == name && !strings.Contains(typed, " ") {
+		typed = u.Readable()
+	}
 	query.Words, err = words.ParseQuery(typed)
 	if err != nil {
 		form.Refuse(templates.SearchField, "problem_search_words")

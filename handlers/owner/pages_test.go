@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -19,6 +20,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/domain/words"
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 	"github.com/doorstep-bot/doorstep/store/pages"
+	"github.com/doorstep-bot/doorstep/store/reports"
 )
 
 // storePages has each route crawled, with a text of its own.
@@ -243,4 +245,43 @@ func TestWithoutTheBuiltInCrawlerThereIsNoListOfPages(t *testing.T) {
 	testbed.Lacks(t, r.Get(link).Body, "/pages")
 	r.Want(r.Get(link+"/pages"), 404)
 	r.Want(r.Get(link+"/pages.jsonl"), 404)
+}
+
+func TestPagesBeingDeletedAreNotOfferedAgain(t *testing.T) {
+	r := newCrawledRig(t, nil)
+	r.storePages("a.test/a", "a.test/b")
+	link := r.ProveInDNS("a.test")
+	r.Want(r.Post(link, r.ticking("a.test/a"), wantJSON), 303)
+	testbed.Equal(t, "the list", r.listed(link+"/pages"), "a.test/b")
+	r.WantText(r.Follow(r.Post(link, r.ticking("a.test/b"), wantJSON)), 200, "being deleted: 1.", "There are no more.")
+}
+
+func TestAPastedAddressFindsItsPage(t *testing.T) {
+	r := newCrawledRig(t, nil)
+	r.storePages("a.test/cake", "a.test/bread")
+	list := r.ProveInDNS("a.test") + "/pages?q="
+	for _, typed := range []string{"https://a.test/cake", "www.a.test/cake", "http://www.a.test/cake#top"} {
+		testbed.Equal(t, typed, r.listed(list+url.QueryEscape(typed)), "a.test/cake")
+	}
+}
+
+func TestAnyOfManyDeletionsCanBeLiftedAndTheyHideNoOptOut(t *testing.T) {
+	r := newCrawledRig(t, nil)
+	link := r.ProveInDNS("a.test")
+	var routes []string
+	for i := range reports.MaxPathsListed + 1 {
+		routes = append(routes, fmt.Sprintf("a.test/%03d", i))
+	}
+	for some := range slices.Chunk(routes, pagesPerPart) {
+		r.Want(r.Post(link, r.ticking(some...), wantJSON), 303)
+	}
+	r.Want(r.Post("/opt-out", url.Values{"site": {"a.test/shop"}, "scope": {"prefix"}}, wantJSON), 200)
+	r.Want(r.Get(link), 200, `name="rule_path" value="/shop"`)
+
+	last := fmt.Sprintf("/%03d", reports.MaxPathsListed)
+	button := `name="rule_path" value="` + last + `"`
+	testbed.Lacks(t, r.Get(link).Body, button)
+	r.Want(r.Get(link+"?why="+last), 200, button)
+	r.Want(r.Post(link, url.Values{"action": {"lift"}, "scope": {"url"}, "rule_path": {last}}), 303)
+	testbed.Lacks(t, r.Get(link+"?why="+last).Body, button)
 }

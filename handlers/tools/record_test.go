@@ -164,3 +164,20 @@ func TestAnAliasIntoAPrivateZoneShowsNothingOfIt(t *testing.T) {
 	_, reply := proof.Token("token").InDNS(t.Context(), r.Front.Resolver, "a.test")
 	testbed.Equal(t, "what a check of ownership quotes", reply.Detail, "")
 }
+
+func TestTheCheckSaysWhatIsLeftToDo(t *testing.T) {
+	r := newRig(t, nil)
+	const notByRecord = "does not come from a record"
+	missing := r.Get(checkRecord + "a.test")
+	r.WantText(missing, 200, "add the domain a second time", "cannot change your DNS")
+	testbed.Lacks(t, missing.Text(), notByRecord)
+
+	r.DNS.SetTexts("_doorstep.a.test", refuseAll)
+	testbed.Lacks(t, r.Get(checkRecord+"a.test").Text(), "The record to publish", "Once we find", notByRecord)
+	r.DNS.SetTexts("_doorstep.a.test", refuseAll, "v=doorstep1; refuse=archive")
+	r.WantText(r.Get(checkRecord+"a.test&use=archive"), 200, "Records add up", "this record does not stop it")
+
+	r.OptOut("a.test")
+	r.DNS.SetTexts("_doorstep.a.test")
+	r.WantText(r.Get(checkRecord+"a.test"), 200, notByRecord)
+}

@@ -9,8 +9,10 @@ import (
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/domain/corpus"
+	"github.com/doorstep-bot/doorstep/internal/domain/exclusion"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/internal/domain/words"
+	"github.com/doorstep-bot/doorstep/store/exclusions"
 	"github.com/doorstep-bot/doorstep/store/internal/db"
 )
 
@@ -59,7 +61,14 @@ func (s *Store) AnyForOwner(ctx context.Context, name site.Site) (bool, error) {
 }
 
 // ListForOwner returns ErrNotListed, or a site's pages in the order of their addresses.
+// It leaves out those that the owner has had deleted, which may take a moment to go.
 func (s *Store) ListForOwner(ctx context.Context, query OwnersQuery) (list OwnersList, err error) {
+	c := s.db.ReadInBulk(ctx, listingForOwner)
+	due, err := exclusions.Where(c, `site = $1 AND source = $2 AND purge_at <= $3`, query.Site, exclusion.FromOwner, c.Now)
+	if err != nil {
+		return list, err
+	}
+	beingDeleted := site.CoverageOf(exclusion.RulesOf(due))
 	started, addressBytes, last := time.Now(), 0, ""
 	for page, err := range s.ownersPages(ctx, query.Site, query.After) {
 		if err != nil {
@@ -72,7 +81,7 @@ func (s *Store) ListForOwner(ctx context.Context, query OwnersQuery) (list Owner
 		}
 		last = page.address
 		snippet, matches := match(query.Words, &page.Page)
-		if matches {
+		if matches && !beingDeleted.Covers(page.URL) {
 			page.Text = ""
 			list.Pages = append(list.Pages, Listed{StoredPage: corpus.StoredPage{Page: page.Page}, Snippet: snippet})
 			addressBytes += len(page.address)

@@ -118,7 +118,9 @@ func (r *SiteReport) readExclusions(c *db.Conn, terms *policy.Policy) error {
 	r.RefusedUses = whole.RefusedUses()
 	r.ExcludedSince = r.RefusedUses.Stop(terms.Bot)
 	r.Failing = r.Failing && r.ExcludedSince.IsZero() // the queue learns of an exclusion a moment later
-	paths, err := exclusions.Where(c, `site = $1 AND path > '' ORDER BY source <> 'owner', source <> 'form', path, uses LIMIT $2`,
+	// An owner's many deleted pages must not push out an opt-out. What may be confidential comes last, so that it pushes out nothing.
+	paths, err := exclusions.Where(c, `site = $1 AND path > ''
+		ORDER BY NOT (source = 'owner' AND scope <> 'url'), source <> 'form', source <> 'owner', path, uses LIMIT $2`,
 		r.Site, MaxPathsListed)
 	r.Exclusions = slices.Concat(whole, paths)
 	return err

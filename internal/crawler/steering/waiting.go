@@ -5,6 +5,7 @@ import (
 
 	"github.com/doorstep-bot/doorstep/internal/domain/phrase"
 	"github.com/doorstep-bot/doorstep/internal/domain/policy"
+	"github.com/doorstep-bot/doorstep/internal/domain/proof"
 	"github.com/doorstep-bot/doorstep/store/frontier"
 	"github.com/doorstep-bot/doorstep/store/reports"
 )
@@ -60,6 +61,8 @@ func WaitingAtProxy(now time.Time, r *reports.SiteReport, paused bool) phrase.Ph
 		return until("why_quiet", r.Owner.QuietUntil(now))
 	case r.CappedUntil.After(now) && r.CappedUntil.After(r.BackoffUntil):
 		return until("why_cap", r.CappedUntil)
+	case r.BackoffUntil.After(now) && r.Trouble.Cause == frontier.Cause(proof.RecordUnknown):
+		return causeOf(r.Trouble.Cause, 0)
 	case r.BackoffUntil.After(now):
 		return until("why_backoff", r.BackoffUntil)
 	case r.LastDone.IsZero():

@@ -56,7 +56,10 @@ func liftOutcome(rule site.Rule, lifted usage.Set, owner *templates.Owner) []phr
 		return nil
 	}
 	target := phrase.Text("Target", rule.Readable())
-	isElsewhere := func(e exclusion.Exclusion) bool { return !e.Covers(rule.Start()) }
+	// A single page's exclusion covers no site or section, not even one that starts with it.
+	isElsewhere := func(e exclusion.Exclusion) bool {
+		return !e.Covers(rule.Start()) || e.Scope == site.ScopeURL && rule.Scope != site.ScopeURL
+	}
 	covering := slices.DeleteFunc(slices.Clone(owner.Report.Exclusions), isElsewhere)
 	isItsLift := func(change exclusion.Change) bool { return change.Op == exclusion.OpRemove && change.Rule == rule }
 	switch {

@@ -285,3 +285,11 @@ func TestAnyOfManyDeletionsCanBeLiftedAndTheyHideNoOptOut(t *testing.T) {
 	r.Want(r.Post(link, url.Values{"action": {"lift"}, "scope": {"url"}, "rule_path": {last}}), 303)
 	testbed.Lacks(t, r.Get(link+"?why="+last).Body, button)
 }
+
+func TestADeletedHomePageDoesNotKeepItsSiteExcluded(t *testing.T) {
+	r := newCrawledRig(t, nil)
+	link := r.ProveInDNS("a.test")
+	r.Want(r.Post(link, r.ticking("a.test/"), wantJSON), 303)
+	r.OptOut("a.test")
+	r.WantText(r.Follow(r.Post(link, url.Values{"action": {"lift"}, "scope": {"site"}})), 200, "a.test is no longer excluded")
+}

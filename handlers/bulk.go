@@ -64,7 +64,7 @@ func (b bulkLists) read(x *web.Exchange) (list bulk.List, err error) {
 	x.Form.Values.Set("site", strings.Join(pasted, "\n"))
 	var mistake error
 	err = b.reading.Run(x.Ctx, b.Client(x.R), func() {
-		process.Aside(func() { list, mistake = lists.ReadSites(texts, uses, b.Store.Now()) })
+		process.Aside(func() { list, mistake = lists.ReadSites(texts, uses) })
 	})
 	if mistake != nil {
 		templates.RefuseList(&x.Form, mistake)

@@ -60,7 +60,11 @@ func ReadExclusionsAt(input io.Reader, now time.Time) (Exclusions, error) {
 
 // ReadExclusionsFor takes the rows that hold at a time, and gives uses to those that name none.
 // Only in Heritrix's syntax can an address with a path stand for its whole site.
-func ReadExclusionsFor(input io.Reader, uses usage.Set, now time.Time) (list Exclusions, err error) {
+func ReadExclusionsFor(input io.Reader, uses usage.Set, now time.Time) (Exclusions, error) {
+	return readExclusions(input, uses, func(m mark) error { return m.fault(now) })
+}
+
+func readExclusions(input io.Reader, uses usage.Set, faultOf func(mark) error) (list Exclusions, err error) {
 	removed := removals{byRule: map[site.Rule][]removedAt{}}
 	list.Report, err = read(input, func(r row) error {
 		entry, fit, err := entryOf(r, uses)
@@ -69,7 +73,7 @@ func ReadExclusionsFor(input io.Reader, uses usage.Set, now time.Time) (list Exc
 		if err == nil && r.mark.standing == removal {
 			removed.add(entry, r.cells[scopeColumn] != "" && r.cells[sourceColumn] != "")
 		}
-		if err := cmp.Or(r.mark.fault(now), err); err != nil {
+		if err := cmp.Or(faultOf(r.mark), err); err != nil {
 			return err
 		}
 		if fit != "" {

@@ -68,13 +68,14 @@ func (r *jsonReader) currentLine() int {
 	return r.line
 }
 
+const maxDepth = 8
+
 func (r *jsonReader) entry(token json.Token, depth int) error {
-	const maxDepth = 8
 	switch {
 	case depth > maxDepth || len(r.rows) > maxRows:
 		return TooLarge
 	case token == json.Delim('{'):
-		return r.object(depth)
+		return r.object(depth, true)
 	case token == nil:
 		return nil
 	case token != json.Delim('['):
@@ -92,7 +93,8 @@ func (r *jsonReader) entry(token json.Token, depth int) error {
 	}
 }
 
-func (r *jsonReader) object(depth int) error {
+// object may take an item's name for its address, as DNS providers list their zones.
+func (r *jsonReader) object(depth int, isItem bool) error {
 	line, rowsBefore := r.currentLine(), len(r.rows)
 	var names, cells []string
 	wraps := false
@@ -116,6 +118,11 @@ func (r *jsonReader) object(depth int) error {
 	}
 	h, found := readHeader(names)
 	own, nested := h.row(line, cells), r.rows[rowsBefore:]
+	name := slices.IndexFunc(names, func(name string) bool { return plainHeading(name) == "name" })
+	wrapsAddresses := slices.ContainsFunc(nested, func(detail row) bool { return isAddress(detail.address()) })
+	if !found && isItem && name >= 0 && isAddress(cells[name]) && !wrapsAddresses {
+		own.cells[addressColumn], found = cells[name], true
+	}
 	switch {
 	case found:
 		r.rows = append(r.rows[:rowsBefore], withDetails(own, nested))
@@ -151,9 +158,16 @@ func markAll(rows []row, said mark) {
 }
 
 // list reads what stands under a name, which may say that it is a list of exceptions.
-func (r *jsonReader) list(name string, token json.Token, depth int) error {
+func (r *jsonReader) list(name string, token json.Token, depth int) (err error) {
 	first := len(r.rows)
-	err := r.entry(token, depth)
+	if token == json.Delim('{') && depth <= maxDepth {
+		err = r.object(depth, false)
+	} else {
+		err = r.entry(token, depth)
+	}
+	if strings.HasSuffix(plainHeading(name), "nameservers") {
+		r.rows = r.rows[:first]
+	}
 	markAll(r.rows[first:], mark{standing: min(standingOf(name), void)}) // lists side by side have no order
 	return err
 }

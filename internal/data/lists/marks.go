@@ -50,6 +50,14 @@ func (m mark) fault(now time.Time) error {
 	return nil
 }
 
+// plainFault is for an owner's list, which stops nothing by itself. Its statuses and expiries are mostly a registrar's.
+func (m mark) plainFault() error {
+	if m.standing >= void {
+		return NoExclusion
+	}
+	return nil
+}
+
 // These words are spelt as plainHeading leaves them.
 var (
 	removalWords = []string{
@@ -93,6 +101,8 @@ type markReader func(cell string) mark
 
 var (
 	statusHeading = regexp.MustCompile(`^(\w*status|(request|case|optout|block|exclusion)?state|action|op|operation|decision|outcome|resolution|verdict|disposition)$`)
+	// These are a registrar's switches, which may be off for a row that holds.
+	settingHeading = regexp.MustCompile(`(privacy|protection|whois|renew|renewal|(^|[^b])lock|ssl|dnssec)status$`)
 	// These may say whether a row holds, or be about something else.
 	kindHeading   = regexp.MustCompile(`^(severity|policy|(event|change)(type)?)$`)
 	holdsHeading  = regexp.MustCompile(`^(is)?(block(ed)?|excluded?|opt(ed)?out|active|enabled|inforce|valid|approved)\??$`)
@@ -106,6 +116,8 @@ var (
 // markReaderFor takes a plain heading. isStatus is false where the column says more than is read from it.
 func markReaderFor(heading string) (reader markReader, isStatus bool) {
 	switch {
+	case settingHeading.MatchString(heading):
+		return func(string) mark { return mark{} }, false
 	case statusHeading.MatchString(heading):
 		return readStatus, true
 	case kindHeading.MatchString(heading):

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/domain/bulk"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
@@ -16,13 +15,13 @@ const mostPieces = 40 * bulk.MaxRows
 
 // ReadSites reads a visitor's lists as one, and gives uses to the rows that name none.
 // Lines are counted on from one text to the next. The error is site.Empty, site.TooMany, or has a Cause.
-func ReadSites(texts []string, uses usage.Set, now time.Time) (list bulk.List, err error) {
+func ReadSites(texts []string, uses usage.Set) (list bulk.List, err error) {
 	if countPieces(texts) > mostPieces {
 		return list, TooLarge
 	}
 	linesBefore := 0
 	for _, text := range texts {
-		part, err := readSites(text, uses, now)
+		part, err := readSites(text, uses)
 		if err != nil && len(texts) > 1 && !strings.Contains(text, "\n") {
 			part.Rows, err = []bulk.Row{bulk.InvalidRow(1, text, causeOfRow(err))}, nil // one item of a program's list
 		}
@@ -61,8 +60,8 @@ func countPieces(texts []string) (count int) {
 	return count
 }
 
-func readSites(text string, uses usage.Set, now time.Time) (list bulk.List, err error) {
-	found, err := ReadExclusionsFor(strings.NewReader(text), uses, now)
+func readSites(text string, uses usage.Set) (list bulk.List, err error) {
+	found, err := readExclusions(strings.NewReader(text), uses, mark.plainFault)
 	if err != nil {
 		return list, err
 	}

@@ -18,7 +18,7 @@ type receiptCommands struct {
 
 type receiptVerifyCommand struct {
 	Keys    string `required:"" placeholder:"FILE" help:"The operator's public keys, as saved from /receipt-keys."`
-	Receipt string `arg:"" help:"The signed statement or a mail that holds it, or - for standard input."`
+	Receipt string `arg:"" help:"The signed statement, a mail that holds it, the CSV of a list of sites, or - for standard input."`
 }
 
 func (c receiptVerifyCommand) Run() error {
@@ -34,7 +34,7 @@ func (c receiptVerifyCommand) Run() error {
 	if err != nil {
 		return err
 	}
-	findings := statement.Find(receipt, keys)
+	findings := statement.FindInFile(receipt, keys)
 	var faults []error
 	for i, finding := range findings {
 		name := c.Receipt

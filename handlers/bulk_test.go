@@ -105,9 +105,9 @@ func TestAListStopsTheSitesThatHaveRecordsAndNoOthers(t *testing.T) {
 
 	page := r.Get(link)
 	r.WantText(page.Within("stopped"), 200, "a.parent.test Only:", "alias.test Its record refuses less")
-	r.WantText(page.Within("unchecked"), 200, "failing.test DNS did not answer")
+	r.WantText(page.Within("unchecked"), 200, "failing.test DNS did not answer", "a list of just those")
 	r.WantText(page.Within("no_record"), 200, "form.test Already refused")
-	r.WantText(page.Within("records"), 200, "Only Doorstep reads it", "get deleted")
+	r.WantText(page.Within("records"), 200, "Only Doorstep reads it", "get deleted", "all the sites below")
 	testbed.Equal(t, "headers", []string{page.Header.Get("Referrer-Policy"), page.Header.Get("Cache-Control"), page.Header.Get("X-Robots-Tag")},
 		[]string{"no-referrer", "no-store", "noindex"})
 	testbed.Equal(t, "zone file", r.Press(page, "Download all the lines", nil).Body,

@@ -24,8 +24,8 @@ const (
 	mostLists     = 64
 	mostLongLists = 8
 	shortList     = 1000
-	// The questions under way, of all lists and of one.
-	mostQuestions, widest = 512, 64
+	// The questions under way, of all lists and of one. Each dead name holds a place until it times out.
+	mostQuestions, widest = 512, 256
 
 	// A round gathers answers for one commit.
 	roundTime = 25 * time.Millisecond

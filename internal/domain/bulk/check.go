@@ -33,7 +33,7 @@ type Check struct {
 	places map[site.Site]*place
 	// credit is for the questions that Rations do not give freely.
 	credit int
-	// failures is how far they outnumber the answers.
+	// failures is how far they outnumber the answers. A site with a record counts as many, so that dead names hide none.
 	failures, underWay int
 	begunAt, activeAt  time.Time
 	mayGoOn            bool
@@ -71,6 +71,9 @@ func NewCheck(results []Result, progress Progress, rations *Rations, now time.Ti
 	c := &Check{Progress: progress, rations: rations, places: map[site.Site]*place{}, credit: mostWaste, begunAt: now, activeAt: now}
 	domains := map[site.Site]*domainTally{}
 	for row, result := range results {
+		if result.State() == Stopped {
+			c.failures -= reward
+		}
 		if !result.IsPending() {
 			continue
 		}
@@ -214,6 +217,7 @@ func (c *Check) reward(task *Task, now time.Time) {
 		c.credit += reward
 	}
 	domain.gains++
+	c.failures -= reward
 }
 
 // Note takes a task's answers. The finding must be saved before Progress is.

@@ -3,6 +3,7 @@ package bulk
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -174,4 +175,23 @@ func TestAFailureIsTriedAgainAndManyEndTheCheck(t *testing.T) {
 	w.answer = func(string) dnsrecord.Answer { return failure }
 	seen = w.check("s%d.test", listSize, false)
 	w.want(seen.questions < 2*mostFailures && seen.outcomes[Answered] == 0, "without any answer", seen)
+}
+
+func TestDeadNamesKeepNoRecordFromBeingFound(t *testing.T) {
+	w := newWorld(t)
+	var published *regexp.Regexp
+	w.answer = func(place string) dnsrecord.Answer {
+		if published.MatchString(place) {
+			return dnsrecord.Answer{Records: []dnsrecord.Record{{}}}
+		}
+		return dnsrecord.Answer{Failure: errors.New("SERVFAIL")}
+	}
+	published = regexp.MustCompile(`[0-3]\.`)
+	seen := w.check("s%d.test", listSize, false)
+	w.want(seen.stopped == 400, "with most names dead", seen)
+
+	w.now = w.now.Add(time.Hour)
+	published = regexp.MustCompile(`[0-3]\.|99\.`)
+	seen = w.check("s%d.test", listSize, false)
+	w.want(seen.stopped == 410, "with a few more records", seen)
 }

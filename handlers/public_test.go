@@ -98,7 +98,7 @@ func TestStatusHidesTakedownsOfPages(t *testing.T) {
 	_, _, err = r.Store.Lift(t.Context(), exclusion.Lift{Rule: rules[1], Sources: exclusion.Sources}, audit.By{})
 	testbed.Must(t, err)
 	r.Want(r.Get("/status?site=a.test", wantJSON), 200, `{"site":"a.test","excluded":false,"bots":[{"name":"DoorstepBot","excluded":false}]}`)
-	r.Want(r.Get("/status?site=shop.b.test"), 200, "Its subdomains are excluded too")
+	r.Want(r.Get("/status?site=shop.b.test"), 200, "That includes its subdomains")
 	_, _, err = r.Store.Lift(t.Context(), exclusion.Lift{Rule: rules[2], Sources: exclusion.Sources}, audit.By{})
 	testbed.Must(t, err)
 	r.Want(r.Get("/status?site=b.test"), 200, "was lifted on")

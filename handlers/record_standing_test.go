@@ -10,7 +10,7 @@ import (
 	"github.com/doorstep-bot/doorstep/internal/testbed"
 )
 
-const saidSo = "The site itself has said “stop”"
+const saidSo = "The site itself has said no"
 
 // publish replaces the TXT records at a site's record name, and has them checked.
 func (r rig) publish(name string, texts ...string) {

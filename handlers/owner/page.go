@@ -27,8 +27,7 @@ func (s *server) showOwner(x *web.Exchange) error {
 	owner, err := s.ownerOf(x.R)
 	switch {
 	case errors.Is(err, errNotCovered):
-		x.Form.RefuseAs("not_found", "", phrase.New("owner_not_covered", phrase.Text("Site", owner.Subject.Unicode())))
-		x.Status = http.StatusNotFound
+		refuseUncovered(x, owner)
 	case err != nil:
 		return err
 	case question != "" && owner.Proved:
@@ -37,6 +36,11 @@ func (s *server) showOwner(x *web.Exchange) error {
 		}
 	}
 	return s.renderOwner(x, owner)
+}
+
+func refuseUncovered(x *web.Exchange, owner *templates.Owner) {
+	x.Form.RefuseAs("not_found", "", phrase.New("owner_not_covered", phrase.Text("Site", owner.Subject.Unicode())))
+	x.Status = http.StatusNotFound
 }
 
 func (s *server) renderOwner(x *web.Exchange, owner *templates.Owner) error {

@@ -21,10 +21,15 @@ type Fetch struct {
 	// Bot is empty for the built-in crawler. Another's Uses decide whether its answer is thrown away, and are not logged.
 	Bot  string
 	Uses usage.Set
+	// IsHeldBack is true of one that failed because the site's opt-out record was not known.
+	IsHeldBack bool
 }
 
-// LogFetch adds a request to a site's log.
+// LogFetch adds a request to a site's log. One that was held back is left out, since the site may turn out to have said stop.
 func LogFetch(c *db.Conn, name site.Site, f Fetch) {
+	if f.IsHeldBack {
+		return
+	}
 	c.Exec(`INSERT INTO fetches (site, at, url, status, bytes, took, outcome, bot) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
 		string(name), f.At, f.URL.String(), f.Status, f.Bytes, f.Took, string(f.Outcome), f.Bot)
 }

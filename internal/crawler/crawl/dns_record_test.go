@@ -113,6 +113,7 @@ func TestANewSiteWaitsUntilDNSAnswersForItsRecord(t *testing.T) {
 	r.RunOnce()
 	testbed.Equal(t, "connections", r.Connections(), 0)
 	r.wantFailing(1)
+	testbed.Equal(t, "requests in its history", testbed.Count(t, r.StoreURL, `SELECT count(*) FROM fetches`), 0)
 	r.DNS.SetFailing("_doorstep.a.test", false)
 	r.RunAfter(time.Hour)
 	testbed.Equal(t, "the page", r.Asked("a.test", "/"), 1)

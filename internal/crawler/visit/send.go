@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/doorstep-bot/doorstep/internal/crawler/fetch"
+	"github.com/doorstep-bot/doorstep/internal/domain/proof"
 	"github.com/doorstep-bot/doorstep/internal/domain/site"
 	"github.com/doorstep-bot/doorstep/store/frontier"
 )
@@ -109,6 +110,7 @@ func (v *Visit) exchange(ctx context.Context, request Request) (Answer, error) {
 	}
 	a.Response, a.NetworkError = response, err
 	a.Log = frontier.Fetch{At: v.store.Now(), URL: request.URL, Outcome: frontier.Failed, Bot: v.bot.Name, Uses: v.bot.Uses}
+	a.Log.IsHeldBack = errors.Is(err, proof.ErrRecordUnknown)
 	switch {
 	case ourFailure != nil:
 		v.visitor.Warnings.Warn(ctx, "a response could not be read to its end", ourFailure)

@@ -36,8 +36,7 @@ func (s *server) withPages(serve func(*web.Exchange, *templates.Owner) error) fu
 		owner, err := s.ownerOf(x.R)
 		switch {
 		case errors.Is(err, errNotCovered):
-			x.Form.RefuseAs("not_found", "", phrase.New("owner_not_covered", phrase.Text("Site", owner.Subject.Unicode())))
-			x.Status = http.StatusNotFound
+			refuseUncovered(x, owner)
 		case err != nil:
 			return err
 		case !owner.Proved:

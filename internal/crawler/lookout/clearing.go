@@ -28,7 +28,11 @@ func (l *Lookout) Clear(ctx context.Context, question sitefile.Question, urls []
 	if err != nil {
 		return nil, err
 	}
-	if l.awaitSome(ctx, l.startDue(urls, known, clearances, patience), patience) {
+	started := l.startDue(urls, known, clearances, patience)
+	// More than can run at once would not end in time.
+	if len(started) > 0 && len(started) <= l.batches.width {
+		awaitAll(ctx, started, patience)
+		// A record may have been found meanwhile, or an opt-out made.
 		known = l.recallAll(urls)
 		clearances, err = l.store.Clear(ctx, question, urls)
 		if err != nil {
@@ -77,16 +81,10 @@ func (l *Lookout) laneFor(urls int, patience Patience) *lane {
 	return l.batches
 }
 
-// awaitSome reports whether any of the look-ups has ended in time. It does not wait for more than can run at once.
-func (l *Lookout) awaitSome(ctx context.Context, started map[*lookUp]bool, patience Patience) (hasNews bool) {
-	if len(started) == 0 || len(started) > l.batches.width {
-		return false
-	}
+func awaitAll(ctx context.Context, started map[*lookUp]bool, patience Patience) {
 	ctx, cancel := context.WithTimeout(ctx, time.Duration(patience))
 	defer cancel()
 	for u := range started {
 		_ = u.wait(ctx) // a site whose look-up fails or is late stays unknown
-		hasNews = hasNews || u.isDone()
 	}
-	return hasNews
 }

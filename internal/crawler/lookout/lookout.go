@@ -78,15 +78,6 @@ func (u *lookUp) wait(ctx context.Context) error {
 	}
 }
 
-func (u *lookUp) isDone() bool {
-	select {
-	case <-u.done:
-		return true
-	default:
-		return false
-	}
-}
-
 // start joins the site's look-up if it has one. A request does not wait for that one's turn in a batch.
 func (l *Lookout) start(name site.Site, through *lane) *lookUp {
 	l.mu.Lock()
